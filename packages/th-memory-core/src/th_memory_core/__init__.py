@@ -1,0 +1,1 @@
+"""The store, search and rules of th-memory."""

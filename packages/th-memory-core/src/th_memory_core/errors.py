@@ -1,0 +1,21 @@
+"""Everything that core raises on purpose. Each message says what is wrong and what to do."""
+
+
+class ThMemoryError(Exception):
+    """The base of all errors of th-memory."""
+
+
+class InvalidInputError(ThMemoryError):
+    """The caller's input was refused, and nothing changed."""
+
+
+class NotFoundError(InvalidInputError):
+    """An id or a file that the caller named does not exist."""
+
+
+class StoreError(ThMemoryError):
+    """The store cannot be opened, read or written."""
+
+
+class StoreUnavailableError(StoreError):
+    """The store is locked or awaits an upgrade, so the same call may work later."""

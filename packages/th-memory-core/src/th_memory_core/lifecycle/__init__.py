@@ -1,0 +1,1 @@
+"""How memories are written, changed, related, aged and erased."""

@@ -1,0 +1,1 @@
+"""The SQLite file: opening it and keeping its layout current."""

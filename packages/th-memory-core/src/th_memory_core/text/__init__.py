@@ -1,0 +1,1 @@
+"""Turning Thai, English and code into things that can be compared."""

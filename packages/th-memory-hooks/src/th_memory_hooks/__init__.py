@@ -1,0 +1,1 @@
+"""The host hooks of th-memory."""
