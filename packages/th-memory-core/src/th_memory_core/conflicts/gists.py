@@ -1,0 +1,43 @@
+"""A normal form so cautious that equal gists are certainly the same statement."""
+
+from __future__ import annotations
+
+from th_memory_core.text.folding import fold
+
+# Longest first. Plain "คะ" and "นะ" also end words (โยคะ, ชนะ, สถานะ), which _WORDS_LIKE_PARTICLES protects.
+_PARTICLES = ("ครับผม", "ครับ", "ค่ะ", "คะ", "จ้ะ", "นะ")
+_WORDS_LIKE_PARTICLES = ("โยคะ", "ราคะ", "ชนะ", "านะ", "ศนะ", "ยนะ", "วนะ")
+_WORDS_BEFORE_PARTICLES = ("ด้วยนะ", "เลยนะ", "แล้วนะ", "ไทยนะ", "หน่อยนะ")
+
+
+def gist(text: str) -> str:
+    """Drop case, width, spacing, final punctuation and Thai polite particles; keep tone marks, digits and signs.
+
+    Stores keep a checksum of the gist, so a change here needs their index rebuilt.
+    """
+    spaced = fold(text).replace("\u200b", "").split()
+    pieces = spaced[:1]
+    for piece in spaced[1:]:
+        joins = _is_unspaced(pieces[-1][-1]) or _is_unspaced(piece[0])
+        between_numbers = pieces[-1][-1].isdigit() and piece[0].isdigit()
+        pieces.append(piece if joins and not between_numbers else " " + piece)
+    whole = "".join(pieces)
+    return whole[: _end_of_statement(whole)] or whole
+
+
+def _is_unspaced(character: str) -> bool:
+    return "\u0e01" <= character <= "\u0e5b" or "\u3000" <= character <= "\u9fff"
+
+
+def _end_of_statement(text: str) -> int:
+    end = len(text)
+    # After a space or a sign, a dot is an argument: "git add .", "cd ..".
+    stem = text.rstrip(".!。")
+    if stem and (stem[-1].isalnum() or stem[-1] in ")]\"'`%+#" or _is_unspaced(stem[-1])):
+        end = len(stem)
+    while not text.endswith(_WORDS_LIKE_PARTICLES, 0, end) or text.endswith(_WORDS_BEFORE_PARTICLES, 0, end):
+        particle = next((particle for particle in _PARTICLES if text.endswith(particle, 0, end)), None)
+        if particle is None:
+            break
+        end -= len(particle)
+    return end

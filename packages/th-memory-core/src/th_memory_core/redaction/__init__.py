@@ -1,0 +1,6 @@
+"""Masking secrets before they reach the disk. A safety net: it knows formats and phrasings, not what is secret."""
+
+from th_memory_core.redaction.masking import redact, redact_json
+from th_memory_core.redaction.values import MASK
+
+__all__ = ["MASK", "redact", "redact_json"]

@@ -1,0 +1,59 @@
+"""What the name of a variable, key, header or flag says about its value."""
+
+from __future__ import annotations
+
+from th_memory_core.text.wordlists import words
+
+
+class Secrecy:
+    """How readily a value is masked. Plain numbers, as an Enum takes a noticeable time to build."""
+
+    NONE = 0
+    VAGUE = 1  # "auth", "key": usually a setting, so only a random-looking value is masked
+    TOKEN = 2  # "token", "secret": everyday words too, so a plain word is kept
+    CERTAIN = 3  # "password", "api_key": whatever is not a placeholder is masked
+
+
+_CERTAIN_ENDINGS = (
+    *("password", "passwd", "passphrase", "passcode", "apikey", "accesskey", "secretkey", "privatekey", "masterkey"),
+    *("signingkey", "encryptionkey", "accountkey", "licensekey", "clientkeydata", "clientsecret"),
+    *("accesstoken", "authtoken", "apitoken", "refreshtoken", "รหัสผ่าน", "พาสเวิร์ด", "รหัสลับ", "密码"),
+)
+_SHORT_FOR_PASSWORD = words("pass pwd pw psk")
+_VAGUE = words("auth authorization bearer cookie credential credentials creds key passwords secrets sessionid tokens")
+# "db_password_prod" is still a password, where "password_hashing" is not.
+_VARIANTS = words("prod production staging stage dev test local live old new value plain base confirmation")
+_NOT_CREDENTIALS = words(
+    "page next continuation design eos bos pad sep unk max min per first second last one single "
+    "has is use show hide require forgot reset public publishable idempotency cache primary foreign partition sort"
+)
+_LONGEST_NAME = 80
+
+
+def secrecy_of(name: str) -> int:
+    """Judge a name by its last words, however they are joined."""
+    parts = _split(name[-_LONGEST_NAME:])
+    while parts and parts[-1] in _VARIANTS:
+        parts.pop()
+    if not parts or (len(parts) > 1 and parts[-2] in _NOT_CREDENTIALS):
+        return Secrecy.NONE
+    last = parts[-1]
+    if "".join(parts).endswith(_CERTAIN_ENDINGS):
+        return Secrecy.CERTAIN
+    is_variable = "_" in name
+    if last in _SHORT_FOR_PASSWORD or last.endswith(("token", "secret")):
+        return Secrecy.CERTAIN if is_variable and name.isupper() else Secrecy.TOKEN
+    if last == "key" and is_variable and name.isupper():
+        return Secrecy.TOKEN
+    return Secrecy.VAGUE if last in _VAGUE else Secrecy.NONE
+
+
+def _split(name: str) -> list[str]:
+    letters = []
+    previous = ""
+    for character in name:
+        if character.isupper() and previous.islower():
+            letters.append(" ")
+        letters.append(character if character.isalpha() or not character.isascii() else " ")
+        previous = character
+    return "".join(letters).lower().split()
