@@ -1,0 +1,258 @@
+"""Finding the clauses of a prompt that last, and how far each statement reaches.
+
+A cue nominates a clause. The statement then grows over the neighbours that complete it and stops at a task or a
+question. Vetoes have the last word, because a junk memory costs more than a missed one.
+"""
+
+from __future__ import annotations
+
+from th_memory_core.extraction.clauses import PADDING, Clause, Languages, clauses_of
+from th_memory_core.extraction.grammar import matches
+from th_memory_core.extraction.prose import own_lines
+from th_memory_core.struct import Struct
+
+# As much as the hook keeps of a prompt.
+_LONGEST_PROMPT = 4000
+# In bytes of UTF-8, which evens out the scripts: less than "use uv" says nothing.
+_SHORTEST = 6
+# In letters, about five lines of a terminal: more is pasted text that lacks full stops.
+_LONGEST = 500
+# Where a statement shows evidence of several types, the first wins.
+_TYPES = ("LESSON", "DECISION", "PREFERENCE", "PROCEDURE", "CONSTRAINT")
+_COLONS = (":", "：")
+
+
+class Statement(Struct):
+    text: str
+    """In the user's own words."""
+    type: str
+    """PREFERENCE, CONSTRAINT, DECISION, FACT, PROCEDURE or LESSON."""
+    personal: bool
+    """It follows the user from project to project, rather than concerning this code base."""
+    requested: bool
+    """The user asked for it to be remembered."""
+
+
+def statements_in(prompt: str) -> list[Statement]:
+    """Return what a prompt says that should outlive its conversation, in order and without repeats."""
+    prompt = prompt[:_LONGEST_PROMPT]
+    languages = Languages(prompt)
+    found: dict[str, Statement] = {}
+    heading, in_task = "", False
+    for text, listed in own_lines(prompt):
+        if not text:
+            continue
+        line = _Line(text, languages, in_task=in_task)
+        for statement in line.statements(heading):
+            found.setdefault(statement.text.casefold(), statement)
+        if line.introduces_material():
+            break
+        heading = heading if listed else line.heading()
+        in_task = line.has_task_before(len(line.clauses))
+    return list(found.values())
+
+
+class _Line:
+    def __init__(self, text: str, languages: Languages, *, in_task: bool) -> None:
+        self.text = text
+        self.languages = languages
+        self.has = languages.has
+        self.clauses = clauses_of(text, languages)
+        self.in_task = in_task
+        self.taken: set[int] = set()
+
+    def statements(self, heading: str) -> list[Statement]:
+        found = []
+        for at, clause in enumerate(self.clauses):
+            if at in self.taken or clause.asks:
+                continue
+            cue = self._cue(at) or (heading if at == 0 else "")
+            if not cue:
+                continue
+            if heading == "request":
+                cue = heading
+            reach = range(self._first(at, cue), self._last(at, cue) + 1)
+            if not self._vetoed(at, reach, cue) and (statement := self._statement(reach, cue)):
+                found.append(statement)
+                self.taken.update(reach)
+        return found
+
+    def heading(self) -> str:
+        """Return the cue that a line such as "Remember these:" lends to the list under it."""
+        if not self.clauses or not self._is_bare(last := self.clauses[-1]):
+            return ""
+        return last.lead_in or ("firm" if self.has("henceforth", last.words) else "")
+
+    def introduces_material(self) -> bool:
+        return (
+            self.text.endswith(_COLONS)
+            and not self.heading()
+            and any(self.has("pasted", each.words) or self.has("unowned", each.words) for each in self.clauses)
+        )
+
+    def has_task_before(self, at: int) -> bool:
+        return self.in_task or any(self._is_task(self.clauses[each]) for each in range(at) if each not in self.taken)
+
+    def _cue(self, at: int) -> str:
+        clause = self.clauses[at]
+        if clause.lead_in == "request":
+            return "request"
+        if self.has("afterthought", clause.words):
+            return "afterthought"
+        if self.has("henceforth", clause.words):
+            return "firm"
+        for kind in ("firm", "weak"):
+            if self.has(kind, clause.words):
+                return kind
+        return clause.lead_in
+
+    def _is_task(self, clause: Clause) -> bool:
+        return self.has("order", clause.words) or self.has("errand", clause.words)
+
+    def _is_bare(self, clause: Clause) -> bool:
+        """Say whether the clause is a cue and nothing more."""
+        words = self.languages.before("closing", clause.words)
+        return not self.languages.after("henceforth", words) or not self.languages.after("afterthought", words)
+
+    def _follows(self, at: int) -> bool:
+        """Say whether a clause is in the same sentence as the one before it."""
+        return 0 < at < len(self.clauses) and self.clauses[at].sentence == self.clauses[at - 1].sentence
+
+    def _first(self, at: int, cue: str) -> int:
+        clause, first = self.clauses[at], at
+        points_back = self.has("pointer", clause.words) and not clause.lead_in
+        trails = self._is_bare(clause) and (cue == "afterthought" or not self._goes_on(at))
+        if (trails or points_back) and at > 0 and at - 1 not in self.taken and not self.clauses[at - 1].asks:
+            if trails or not self.has("errand", self.clauses[at - 1].words):
+                first -= 1
+        elif clause.lead_in or self.languages.after("henceforth", clause.words) != clause.words:
+            return at - 1 if self._follows(at) and self.has("frame", self.clauses[at - 1].words) else at
+        while self._follows(first) and first - 1 not in self.taken and not self.clauses[first].new_topic:
+            before = self.clauses[first - 1]
+            if not before.words or before.asks or self.has("temporary", before.words):
+                break
+            if not self.has("frame", before.words) and (self._is_task(before) or self.has("symptom", before.words)):
+                break
+            first -= 1
+        return first
+
+    def _goes_on(self, at: int) -> bool:
+        """Say whether a bare cue is about what follows it."""
+        if at + 1 == len(self.clauses):
+            return self.text.endswith(_COLONS)
+        return at == 0 or self._follows(at + 1)
+
+    def _last(self, at: int, cue: str) -> int:
+        last = at
+        complete = cue == "afterthought" or not self._is_bare(self.clauses[at]) or not self._goes_on(at)
+        while cue != "afterthought" and last + 1 < len(self.clauses):
+            this, following = self.clauses[last], self.clauses[last + 1]
+            if not complete:
+                complete = not self._is_bare(following)
+            elif not self._continues(this, following):
+                break
+            last += 1
+        return last
+
+    def _continues(self, this: Clause, following: Clause) -> bool:
+        words = following.words
+        if following.asks or following.lead_in == "request":
+            return False
+        if following.sentence != this.sentence:
+            return self.has("sequel", words) and not self.has("errand", words) and not self.has("temporary", words)
+        if self.has("frame", this.words) and not following.new_topic:
+            return True
+        if self.has("temporary", words):
+            # "Always use the mock, just for today" takes the rule back; "..., but today use the real one" does not.
+            return not self.languages.after("temporary", words)
+        return not self.has("errand", words) and not (following.new_topic and self.has("henceforth", words))
+
+    def _vetoed(self, at: int, reach: range, cue: str) -> bool:
+        clauses = [self.clauses[each] for each in reach]
+        own = self.clauses[at]
+        if all(map(self._is_bare, clauses)) or any(clause.asks for clause in clauses):
+            return True
+        if self._is_unowned(at, cue):
+            return True
+        if cue in ("request", "afterthought"):
+            return self._is_reminder(clauses)
+        if any(self.has("temporary", clause.words) for clause in clauses) or self._has_temporary_frame(reach.start):
+            return True
+        if cue == "firm":
+            return not self.has("henceforth", own.words) and self._is_about_now(own, clauses)
+        if cue == "aside" and any(map(self._is_task, clauses[:2])):
+            return True
+        return self.has_task_before(at) or any(
+            self.has("symptom", clause.words) or self.has("particular", clause.words)
+            for clause in (clauses if cue == "aside" else self.clauses[reach.start : at + 1])
+        )
+
+    def _is_about_now(self, own: Clause, clauses: list[Clause]) -> bool:
+        if self.has("frame", own.words):
+            return False
+        alone = clauses[0] is own and len(clauses) == 1
+        return self.has("symptom", own.words) or (alone and self.has("particular", own.words))
+
+    def _is_reminder(self, clauses: list[Clause]) -> bool:
+        """Tell "remember to push when you're done" from "remember to push after every commit"."""
+        said = [clause.words for clause in clauses if clause.words]
+        if self.has("temporary", said[0]):
+            return True
+        return said[0].startswith("to ") and any(self.has("particular", words) for words in said)
+
+    def _has_temporary_frame(self, first: int) -> bool:
+        if not self._follows(first) or self.clauses[first].new_topic:
+            return False
+        return not self.languages.after("temporary", self.clauses[first - 1].words) and bool(
+            self.clauses[first - 1].words
+        )
+
+    def _is_unowned(self, at: int, cue: str) -> bool:
+        """Say whether the sentence supposes the clause, reports it, or hands it over as material."""
+        own = self.clauses[at]
+        if cue != "request" and self.has("unowned", own.words):
+            return True
+        fresh = own.new_topic
+        for each in range(at, 0, -1):
+            before = self.clauses[each - 1]
+            if self.clauses[each].joint.startswith(_COLONS) and self.has("pasted", before.words):
+                return each - 1 not in self.taken
+            fresh = fresh or not self._follows(each)
+            if not fresh and self.has("unowned", before.words):
+                return True
+        return False
+
+    def _statement(self, reach: range, cue: str) -> Statement | None:
+        clauses = [self.clauses[each] for each in reach if self.clauses[each].words]
+        words = " ".join(clause.words for clause in clauses)
+        text = self.text[clauses[0].start : clauses[-1].end]
+        if cue == "afterthought":
+            text = (
+                self.languages.before("afterthought", _lowered(text))
+                and text[: len(self.languages.before("afterthought", _lowered(text)))]
+            )
+        text = text[: len(self.languages.before("closing", _lowered(text)))].rstrip(PADDING)
+        if cue == "request" and text.lower().startswith("to "):
+            text = text[3:]
+        if len(text.encode(errors="replace")) < _SHORTEST or len(text) > _LONGEST:
+            return None
+        personal = any(self.has("personal", clause.words) for clause in clauses) and not self.has("shared", words)
+        return Statement(
+            text=text,
+            type=self._type(clauses, personal=personal),
+            personal=personal,
+            requested=cue in ("request", "afterthought"),
+        )
+
+    def _type(self, clauses: list[Clause], *, personal: bool) -> str:
+        for name in _TYPES:
+            for grammar in self.languages.grammars:
+                if any(any(matches(grammar.types[name], each.words, spaced=grammar.spaced)) for each in clauses):
+                    return "PREFERENCE" if personal and name != "LESSON" else name
+        if self._is_task(clauses[0]) or any(self.has("henceforth", clause.words) for clause in clauses):
+            return "PREFERENCE" if personal else "CONSTRAINT"
+        return "FACT"
+
+
+def _lowered(text: str) -> str:
+    return "".join(letter.lower()[0] for letter in text)
