@@ -1,0 +1,101 @@
+"""Reading a host's JSON payload from a stream of any size, in bounded memory."""
+
+from __future__ import annotations
+
+import json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import IO, Any, TypeAlias
+
+    Payload: TypeAlias = dict[str, Any]
+
+# Recorded payloads are under 2 kB plus the tool's output. Up to this size, one is parsed as it is.
+MAX_BYTES = 1 << 20
+# What survives of each end of a string in a larger payload. It is well above what the store keeps, so that a secret
+# which is cut in half here lies outside the stored part.
+STRING_END_BYTES = 1 << 15
+PRIVATE = b"<private>"
+
+
+class UnreadablePayloadError(Exception):
+    """The host sent something other than what its table describes. The message never quotes the payload."""
+
+
+def read(stream: IO[bytes]) -> Payload:
+    raw = stream.read(MAX_BYTES)
+    if len(raw) == MAX_BYTES:
+        raw = _abridged(_chunks(raw, stream))
+    # PowerShell puts a byte order mark in front of what it pipes.
+    document = raw.decode(errors="replace").removeprefix("\ufeff")
+    try:
+        payload = json.loads(document, strict=False)
+    except (ValueError, RecursionError):
+        raise UnreadablePayloadError("the payload is not JSON") from None
+    if not isinstance(payload, dict):
+        raise UnreadablePayloadError("the payload is not a JSON object")
+    return payload
+
+
+def field(value: object, *path: str) -> Any:
+    """Return what lies at `path`, or None if the shape is different."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def text(value: object, *path: str) -> str:
+    """Return the string at `path`, or the text of the content parts there, or else nothing."""
+    found = field(value, *path)
+    if isinstance(found, list):
+        return "\n".join(part for item in found if isinstance(part := field(item, "text"), str))
+    return found if isinstance(found, str) else ""
+
+
+def _chunks(chunk: bytes, stream: IO[bytes]) -> Iterator[bytes]:
+    """Yield the stream respelled so that every quotation mark opens or closes a string."""
+    carried = b""
+    while chunk:
+        chunk = (carried + chunk).replace(b"\\\\", b"\\u005c").replace(b'\\"', b"\\u0022")
+        carried = b"\\" if chunk.endswith(b"\\") else b""
+        yield chunk.removesuffix(carried)
+        chunk = stream.read(MAX_BYTES)
+
+
+def _abridged(chunks: Iterator[bytes]) -> bytes:
+    """Drop the middle of long strings and, if that is not enough, the end of the document."""
+    pieces = [b""]  # Split at the quotation marks: the odd ones are the insides of strings.
+    size = 0
+    for chunk in chunks:
+        if size > MAX_BYTES:
+            continue  # A host may treat a closed pipe as a failure, so read on.
+        size -= len(pieces[-1])
+        for piece in (pieces.pop() + chunk).split(b'"'):
+            pieces.append(_shortened(piece) if len(pieces) % 2 else piece)
+            size += len(pieces[-1]) + 1
+    return _closed_early(pieces) if size > MAX_BYTES else b'"'.join(pieces)
+
+
+def _shortened(string: bytes) -> bytes:
+    if len(string) <= 3 * STRING_END_BYTES:
+        return string
+    head = string[:STRING_END_BYTES]
+    if (escape := head.rfind(b"\\", -len(b"\\u0000"))) >= 0:
+        head = head[:escape]
+    # If the part that goes opens a private section, the tail may lie inside it.
+    dropped = string[len(head) - len(PRIVATE) : len(PRIVATE) - STRING_END_BYTES]
+    return head + (PRIVATE if PRIVATE in dropped.lower() else b" ") + string[-STRING_END_BYTES:]
+
+
+def _closed_early(pieces: list[bytes]) -> bytes:
+    """End the document at its last comma."""
+    skeleton = b'"'.join(bytes(len(piece)) if index % 2 else piece for index, piece in enumerate(pieces))
+    end = skeleton.rfind(b",")
+    closers = bytearray()
+    for bracket in skeleton[:end].translate(None, bytes(set(range(256)) - set(b"[]{}"))):
+        if bracket in b"[{":
+            closers += b"]" if bracket in b"[" else b"}"
+        else:
+            del closers[-1:]
+    return b'"'.join(pieces)[:end] + closers[::-1]
