@@ -3,10 +3,21 @@
 from __future__ import annotations
 
 from th_memory_core.conflicts.gists import gist
-from th_memory_core.conflicts.verdicts import judge
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.conflicts.verdicts import Verdict as Verdict
 
 __all__ = ["gist", "judge"]
+
+
+def judge(old: str, new: str) -> Verdict:
+    """Say how `new` relates to `old`.
+
+    "repeat" (new adds nothing) and "change" (new announces that it replaces old) cost the caller a text, so they are
+    given only when plain. A doubtful case is a "conflict" or "distinct", which keep both.
+    """
+    # The rules take 3 ms to load, which a hook that only needs `gist` should not pay.
+    from th_memory_core.conflicts.verdicts import judge_memories
+
+    return judge_memories(old, new)

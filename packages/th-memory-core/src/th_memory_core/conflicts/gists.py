@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core.text.folding import fold
+from th_memory_core.text.folding import compose
 
 # Longest first. Plain "คะ" and "นะ" also end words (โยคะ, ชนะ, สถานะ), which _WORDS_LIKE_PARTICLES protects.
 _PARTICLES = ("ครับผม", "ครับ", "ค่ะ", "คะ", "จ้ะ", "นะ")
@@ -15,17 +15,24 @@ def gist(text: str) -> str:
 
     Stores keep a checksum of the gist, so a change here needs their index rebuilt.
     """
-    spaced = fold(text).replace("\u200b", "").split()
+    spaced = _fold_words(text)
     pieces = spaced[:1]
     for piece in spaced[1:]:
-        joins = _is_unspaced(pieces[-1][-1]) or _is_unspaced(piece[0])
+        joins = is_unspaced(pieces[-1][-1]) or is_unspaced(piece[0])
         between_numbers = pieces[-1][-1].isdigit() and piece[0].isdigit()
         pieces.append(piece if joins and not between_numbers else " " + piece)
     whole = "".join(pieces)
     return whole[: _end_of_statement(whole)] or whole
 
 
-def _is_unspaced(character: str) -> bool:
+def _fold_words(text: str) -> list[str]:
+    """Fold width and case, except in short flags: `git branch -D` is not `git branch -d`."""
+    spaced = compose(text).replace("\u200b", "").split()
+    return [word if word[0] == "-" and word[1:2] != "-" else word.casefold() for word in spaced]
+
+
+def is_unspaced(character: str) -> bool:
+    """Whether the character is Thai or Chinese."""
     return "\u0e01" <= character <= "\u0e5b" or "\u3000" <= character <= "\u9fff"
 
 
@@ -33,7 +40,7 @@ def _end_of_statement(text: str) -> int:
     end = len(text)
     # After a space or a sign, a dot is an argument: "git add .", "cd ..".
     stem = text.rstrip(".!。")
-    if stem and (stem[-1].isalnum() or stem[-1] in ")]\"'`%+#" or _is_unspaced(stem[-1])):
+    if stem and (stem[-1].isalnum() or stem[-1] in ")]\"'`%+#" or is_unspaced(stem[-1])):
         end = len(stem)
     while not text.endswith(_WORDS_LIKE_PARTICLES, 0, end) or text.endswith(_WORDS_BEFORE_PARTICLES, 0, end):
         particle = next((particle for particle in _PARTICLES if text.endswith(particle, 0, end)), None)

@@ -8,6 +8,7 @@ from th_memory_core.redaction.values import (
     SAMPLE_LENGTH,
     bare_span,
     compiled,
+    is_passphrase,
     is_placeholder,
     is_secret,
     is_wording,
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _MORE_WORDS = r" (?!(?:and|for|on|but|so|then|user|username)\b)[A-Za-z\d]++(?![=:_])"
 _PREFERENCE_HEAD = r"\[\w++\] [^=\n]++= "
+_NEXT_LINE = r"\r?\n[ \t]*+([^\s:=]++)(?![^\r\n])"
 _INDENTED_BLOCK = r"[|>][+-]?\r?\n([ \t]++)(\S.*+(?:\n\1.*+)*+)"
 
 
@@ -80,18 +82,19 @@ def assigned(match: Match[str]) -> Span:
     secrecy = secrecy_of(match["name"])
     if not secrecy:
         return None
-    if secrecy >= Secrecy.TOKEN and text.startswith(("|", ">"), start):
-        block = compiled(_INDENTED_BLOCK).match(text, start)
-        if block:
-            return None if block[2].startswith(("-----", MASK)) else block.span(2)
+    if secrecy >= Secrecy.TOKEN and (block := compiled(_INDENTED_BLOCK).match(text, start)):
+        return None if block[2].startswith(("-----", MASK)) else block.span(2)
+    if below := compiled(_NEXT_LINE).match(text, start):
+        return below.span(1) if is_secret(below[1], min(secrecy, Secrecy.TOKEN)) else None
     word = _word_at(match)
     if not word:
         return _value(match, secrecy)
-    if start < SAMPLE_LENGTH and compiled(_PREFERENCE_HEAD).fullmatch(text, 0, start):
+    if secrecy == Secrecy.CERTAIN and start < SAMPLE_LENGTH and compiled(_PREFERENCE_HEAD).fullmatch(text, 0, start):
         # A preference's value runs to the end of its line, so a passphrase is masked whole.
-        return (start, len(text.partition("\n")[0])) if is_secret(word, secrecy) else None
+        line = text.partition("\n")[0]
+        return (start, len(line)) if is_passphrase(line[start:]) else None
     starts_sentence = match["sign"] == ":" and compiled(_MORE_WORDS).match(text, start + len(word))
-    is_variable = secrecy_of(word) and word.replace("_", "").replace(".", "").isalpha() and "_" in word
+    is_variable = "_" in word and secrecy_of(word) and not match["name"].isupper()
     return None if starts_sentence or is_variable else _value(match, secrecy)
 
 
@@ -101,7 +104,9 @@ def stated(match: Match[str]) -> Span:
     if quoted_span(match.string, match.end()):
         return _value(match, secrecy)
     if word := _word_at(match):
-        describes = word.endswith(("ed", "ing", "ly", "ble", "ive", "al", "ent", "ous", "less", "ic")) or "-" in word
+        describes = (
+            word.endswith(("ed", "ing", "ly", "ble", "ive", "al", "ent", "ous", "less", "ic")) or word == "secret"
+        )
         goes_on = compiled(_MORE_WORDS).match(match.string, match.end() + len(word))
         if describes or goes_on or not match["is"]:
             return None
@@ -127,6 +132,8 @@ def _value(match: Match[str], secrecy: int) -> Span:
     text = match.string
     quoted = quoted_span(text, match.end())
     start, end = quoted or bare_span(text, match.end(), sample=True)
+    if quoted and secrecy == Secrecy.TOKEN and end - start >= 8:
+        secrecy = Secrecy.CERTAIN
     if not is_secret(text[start:end], secrecy):
         return None
     return quoted or bare_span(text, match.end())

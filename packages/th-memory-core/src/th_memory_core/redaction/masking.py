@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from th_memory_core.redaction.names import Secrecy, secrecy_of
 from th_memory_core.redaction.rules import RULES, Rule
 from th_memory_core.redaction.values import MASK, compiled, is_secret
@@ -9,7 +11,6 @@ from th_memory_core.redaction.values import MASK, compiled, is_secret
 MAX_DEPTH = 32
 # A mask can uncover the start of a secret that was glued to it. The bound keeps the time linear.
 _MAX_PASSES = 4
-_KEYWORDS = tuple(dict.fromkeys(keyword for rule in RULES for keyword in rule.keywords))
 
 
 def redact(text: str) -> str:
@@ -32,12 +33,21 @@ def redact_json(value: object) -> object:
 
 def _mask_once(text: str) -> str:
     lowered = text.lower()
-    present = {keyword for keyword in _KEYWORDS if keyword in lowered}
+    present = {word for mark, group in _keywords_by_mark() if mark in lowered for word in group if word in lowered}
     if present:
         for rule in RULES:
             if not present.isdisjoint(rule.keywords) and any(sign in lowered for sign in rule.signs):
                 text = _apply(rule, text)
     return text
+
+
+@cache
+def _keywords_by_mark() -> tuple[tuple[str, frozenset[str]], ...]:
+    """Group the keywords by a rare character of theirs, so that one look rules out a whole group."""
+    groups: dict[str, set[str]] = {}
+    for keyword in (keyword for rule in RULES for keyword in rule.keywords):
+        groups.setdefault(next((mark for mark in "_-:/=xjzั密" if mark in keyword), ""), set()).add(keyword)
+    return tuple((mark, frozenset(group)) for mark, group in groups.items())
 
 
 def _apply(rule: Rule, text: str) -> str:
@@ -60,6 +70,8 @@ def _mask_json(value: object, secrecy: int, depth: int) -> object:
         if isinstance(value, dict):
             return _mask_object(value, depth + 1)
         return [_mask_json(item, secrecy, depth + 1) for item in value]
+    if secrecy == Secrecy.TOKEN and isinstance(value, str):
+        secrecy = Secrecy.CERTAIN  # A whole string under the name cannot be the next word of a sentence.
     if secrecy and isinstance(value, str | int | float) and is_secret(str(value), secrecy):
         return MASK
     return redact(value) if isinstance(value, str) else value

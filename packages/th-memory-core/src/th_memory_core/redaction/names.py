@@ -41,7 +41,9 @@ def secrecy_of(name: str) -> int:
     if "".join(parts).endswith(_CERTAIN_ENDINGS):
         return Secrecy.CERTAIN
     is_variable = "_" in name
-    if last in _SHORT_FOR_PASSWORD or last.endswith(("token", "secret")):
+    if last in _SHORT_FOR_PASSWORD or last.endswith("secret"):
+        return Secrecy.CERTAIN if is_variable else Secrecy.TOKEN
+    if last.endswith("token"):
         return Secrecy.CERTAIN if is_variable and name.isupper() else Secrecy.TOKEN
     if last == "key" and is_variable and name.isupper():
         return Secrecy.TOKEN

@@ -79,7 +79,8 @@ RULES = (
     _rule(
         "url-password",
         "://",
-        r"://[^\s:/\[\"']{0,100}+:(?!\d{1,5}[/?,\"'])(?P<secret>(?:(?!://)[^\s\"]){1,300}?)@(?![^\s/@\"',]{0,100}+@)",
+        r"://[^\s:/\[\"']{0,100}+:(?!\d{1,5}[/?,\"'])(?P<secret>(?:(?!://)[^\s\"]){1,300}?)@"
+        r"(?![^\s/@\"',]{0,100}+@|\w{0,30}+/[^\s/@?\"',]{1,100}+@)",
         locating.captured,
         signs="@",
     ),
@@ -108,7 +109,13 @@ RULES = (
         locating.password,
         signs=" -",
     ),
-    _rule("mysql-password", "mysql|mariadb", rf"\b(?:mysql|mariadb)[a-z]*+{_ARGUMENTS}-p(?!\d++:)", locating.password, " -p"),
+    _rule(
+        "mysql-password",
+        "mysql|mariadb",
+        rf"\b(?:mysql|mariadb)[a-z]*+{_ARGUMENTS}-p(?!\d++:)",
+        locating.password,
+        " -p",
+    ),
     _rule(
         "short-password-flag",
         " -p | -a ",
@@ -153,7 +160,8 @@ RULES = (
         "pass|pw|pin |secret|token|key",
         rf"(?i)(?:(?P<password>{_PASSWORD})|{_TOKEN})"
         r"(?:(?: (?:for|of|on|to|in|at)(?: [\w@.'/-]{1,40}+){1,5}?)?"
-        r"(?:(?P<is> is| was|'s| will be)(?: now| still| just)?|(?: is| was| has been)? (?:set|changed|reset) to| to|(?=:))"
+        r"(?:(?P<is> is| was|'s| will be)(?: now| still| just)?"
+        r"|(?: is| was| has been)? (?:set|changed|reset) to| to|(?=:))"
         r":? ++|(?<!pin) ++(?=\S{0,40}?\d))",
         locating.stated,
     ),
@@ -167,8 +175,10 @@ RULES = (
     _rule(
         "thai-chinese-prose",
         "รหัส|พาส|โทเ|คีย์|密码|密钥|pass|pw|secret|token|key",
-        rf"(?i)(?:(?P<password>รหัสผ่าน|รหัสลับ|พาสเวิร์?ด|รหัส ?(?:wi-?fi|ไวไฟ|เข้า|pin)|密码|{_PASSWORD})|โทเค็?น|คีย์|密钥|{_TOKEN})"
-        r"(?:[^\n,;\[]{0,40}?(?:(?P<is>คือ|是)|เป็น|ว่า|为|：|(?<=[ก-๛码钥]) ?[:=])[ :：]*+|(?<=[ก-๛码钥]) *+(?=[!-~]{0,40}?\d))",
+        rf"(?i)(?:(?P<password>รหัสผ่าน|รหัสลับ|พาสเวิร์?ด|รหัส ?(?:wi-?fi|ไวไฟ|เข้า|pin)|密码|{_PASSWORD})|"
+        rf"รหัส(?=คือ)|โทเค็?น|คีย์|密钥|{_TOKEN})"
+        r"(?:[^\n,;\[]{0,40}?(?:(?P<is>คือ|是)|เป็น|ว่า|为|：|(?<=[ก-๛码钥]) ?[:=])[ :：]*+"
+        r"|(?<=[ก-๛码钥])(?:[ก-๛]{1,30}+(?= ?[a-z]))? *+(?=[!-~]{0,40}?\d))",
         locating.stated,
         signs="รหัส|พาส|โทเ|คีย์|密|คือ|เป็น|ว่า|是|为|：",
     ),

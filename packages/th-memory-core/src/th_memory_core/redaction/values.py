@@ -18,24 +18,25 @@ _QUOTED = (
 )
 # Thai and Chinese follow without a space. A separator ends the value only where another field starts.
 _BARE = r"""(?:(?![\\"'`&;,])[!-~\xc0-\u052f]|\\(?![n"])|[&;,](?![\w ]{1,30}[=:])|['"](?=\w))*+"""
+_THAI_AND_DIGITS = r"[ก-๛]{1,12}+\d{3,}+[!-~]*+"
 _REFERENCE = r"""(?x)
     \$(?:[{(]|env:|[A-Z_][A-Z\d_]*+(?![a-z])|[A-Za-z_]++$|\d$) | [#%]?\{ | <[^>]*+> | <[A-Za-z_-]++$ | %(?:\w++%|s$|\()
   | \[[A-Za-z_ -]*+\]?$ | (?:~|\.\.?)?/[a-z.][a-z_.-]*+(?:/|$) | [a-z][a-z+]*+:// | arn: | ![A-Za-z]++$
-  | [A-Za-z_][A-Za-z_.]*+(?:\d{1,3}\.[a-z_.]++)?[(\[<](?:[A-Za-z_.,()\[\]<>"'=-]|\d\d?\))*+$
+  | \(?[A-Za-z_][A-Za-z_.]*+(?:\d{1,3}\.[a-z_.]++)?[(\[<](?:[A-Za-z_.,()\[\]<>"'=-]|\d\d?(?:[)\]]|$))*+$
   | (?:os|process|import|self|this|settings|config|env|secrets|var|req|request|args)\.[A-Za-z_]
   | [A-Z]++(?:_[A-Z]++)++$
   | (?i:.*(?:x{5}|\*{3}|\.{3}|…|•|\byour[_ -]|[_-]here$|placeholder|redacted) | x{3,4}$)
 """
-_IDENTIFIER = r"[A-Za-z]?[a-z]++(?:[_./:-][A-Za-z]++|[A-Z][a-z]++)*+"
+_IDENTIFIER = r"[A-Z]{0,2}[a-z]++(?:[_./:-][A-Za-z]++|[A-Z][a-z]++)*+T?"
 _TECHNOLOGY = (
-    r"(?i)(?:(?:argon|[bs]crypt|pbkdf|sha|md|aes|rsa|hmac|[hre]s|ed|base|utf|oauth|auth|saml|fido|x|uuidv?|varchar|"
-    r"scram|gcm|v)-?(?:\d{1,3}|25519|2048|4096)?(?:\.\d)?(?:id?|d)?(?:[-_+/][a-z]++|(?=[-_+/]))*+[-_+/]?)++"
-    r"|1password|\d++(?:-\d++|\+)?-?(?:[smhd]|ms|bits?|bytes?|char\w*+|digits?|days?|hours?|min\w*+)"
+    r"(?i)(?:(?:argon|[bs]crypt|pbkdf|sha|md|aes|rsa|hmac|[hre]s|ed|base|utf|oauth|auth|saml|fido|x(?=.?509)|uuidv?|varchar|"
+    r"scram|gcm|v(?=\d))-?(?:\d{1,3}|25519|2048|4096)?(?:\.\d)?(?:id?|d)?(?:[-_+/][a-z]++|(?=[-_+/]))*+[-_+/]?)++"
+    r"|1password|\d{1,3}+(?:-\d++|\+)?-?(?:[smhd]|ms|bits?|bytes?|char\w*+|digits?|days?|hours?|min\w*+)"
 )
 # What people and programs put where a secret could stand.
 _DESCRIPTIONS = words("""
     true false null none nil undefined yes no on off str string int bool boolean bytes text any secretstr optional
-    password passwd pass pwd secret token key apikey todo tbd n/a await new lambda
+    password passwd pass pwd token key apikey todo tbd n/a await new lambda
     required hashed encrypted stored kept saved set unset sent read loaded generated rotated expired enabled disabled
     hidden masked provided missing empty blank wrong right correct incorrect invalid valid weak strong short long
     safe unsafe secure insecure same different unknown known lost forgotten fine ok okay good bad old gone stale
@@ -66,7 +67,9 @@ def bare_span(text: str, start: int, *, sample: bool = False) -> tuple[int, int]
     start += text.startswith(('"', "'", "`"), start)
     if text.startswith(MASK, start):
         return start, start
-    match = compiled(_BARE).match(text, start, start + SAMPLE_LENGTH if sample else len(text))
+    limit = start + SAMPLE_LENGTH if sample else len(text)
+    match = compiled(_THAI_AND_DIGITS).match(text, start, limit) if "ก" <= text[start : start + 1] <= "๛" else None
+    match = match or compiled(_BARE).match(text, start, limit)
     value = match[0] if match else ""
     return start, start + len(value if value.endswith("...") else value.rstrip(".,;:?)]}"))
 
@@ -91,6 +94,12 @@ def is_secret(value: str, secrecy: int) -> bool:
         # Shorter numbers are counts, and few words are this long.
         return (len(value) >= 6 and not is_wording(value)) or (len(value) >= 16 and value.isalpha())
     return _looks_random(value)
+
+
+def is_passphrase(value: str) -> bool:
+    """Whether several words are a secret, rather than a sentence about one such as "stored in the vault"."""
+    first, *others = value[:SAMPLE_LENGTH].split()
+    return is_secret(first, Secrecy.CERTAIN) or (len(others) > 1 and _DESCRIPTIONS.isdisjoint(others))
 
 
 def is_wording(value: str) -> bool:
