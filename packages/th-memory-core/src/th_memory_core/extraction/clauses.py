@@ -20,6 +20,7 @@ class Languages:
         from th_memory_core.extraction.english import ENGLISH
 
         self.grammars: list[Grammar] = [ENGLISH]
+        self._spans: dict[tuple[str, str], list[tuple[int, int]]] = {}
         if text.isascii():
             return
         if any("ก" <= letter <= "ฮ" for letter in text):
@@ -33,11 +34,13 @@ class Languages:
 
     def has(self, kind: str, text: str) -> bool:
         """Say whether the text matches the field of `Grammar` that is named `kind`."""
-        return any(any(matches(getattr(each, kind), text, spaced=each.spaced)) for each in self.grammars)
+        return bool(self.spans(kind, text))
 
     def spans(self, kind: str, text: str) -> list[tuple[int, int]]:
-        found = (matches(getattr(each, kind), text, spaced=each.spaced) for each in self.grammars)
-        return [match.span() for some in found for match in some]
+        if (kind, text) not in self._spans:
+            found = (matches(getattr(each, kind), text, spaced=each.spaced) for each in self.grammars)
+            self._spans[kind, text] = [match.span() for some in found for match in some]
+        return self._spans[kind, text]
 
     def after(self, kind: str, text: str) -> str:
         """Return the text without the longest match at its start."""

@@ -11,11 +11,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+# Whatever in a pattern is not literal text. A closing bracket takes its quantifier along.
+_SYNTAX = r"(\\.|\[[^]]*]|\)?(?:[?*+]|\{[0-9,]+})|[().^$])"
+
 
 class Grammar(Struct):
     """One language's patterns: lower-case regular expressions, whose alternatives are separated by `|` or a new line.
 
     They see one clause at a time, without its filler, and with the inside of quotes and inline code blanked out.
+    A new line stands for `|` inside a group too. None may hold a literal bar or round bracket, or an empty alternative.
     """
 
     spaced: bool
@@ -46,6 +50,8 @@ class Grammar(Struct):
     """A statement that lasts wherever it stands."""
     weak: str
     """A statement that lasts, unless it is a detail of the task at hand."""
+    setting: str
+    """Sets a plain description in the code base, and counts as a weak cue."""
     aside: str
     """A lead-in that offers background or a correction, and counts as a weak cue."""
 
@@ -76,11 +82,11 @@ class Grammar(Struct):
 def matches(patterns: str, text: str, *, spaced: bool) -> Iterator[re.Match[str]]:
     """Yield the matches of each alternative in turn.
 
-    Compiling a whole language would take the hook several times its budget, so an alternative is compiled only once
-    the text is known to hold its longest literal part.
+    Compiling a whole language would take the hook many times its budget, so an alternative is compiled only once the
+    text is known to hold the words that it needs.
     """
-    for literal, alternative in _alternatives(patterns):
-        if literal in text:
+    for alternative in _alternatives(patterns):
+        if _could_match(alternative, text):
             yield from _compiled(alternative, spaced).finditer(text)
 
 
@@ -89,26 +95,40 @@ def _compiled(alternative: str, spaced: bool) -> re.Pattern[str]:
     return re.compile(rf"(?<![a-z0-9_])(?:{alternative})(?![a-z0-9_])" if spaced else alternative)
 
 
+def _could_match(alternative: str, text: str) -> bool:
+    literals, groups = _needs(alternative)
+    return all(map(text.__contains__, literals)) and all(
+        any(_could_match(each, text) for each in _alternatives(group)) for group in groups
+    )
+
+
 @cache
-def _alternatives(patterns: str) -> list[tuple[str, str]]:
-    found = []
-    for line in filter(None, map(str.strip, patterns.splitlines())):
-        start = 0
-        for outline in _outline(line).split("|"):
-            found.append((max(outline.split("\0"), key=len), line[start : start + len(outline)]))
-            start += len(outline) + 1
+def _alternatives(patterns: str) -> list[str]:
+    found, pending = [], ""
+    for line in patterns.splitlines():
+        for piece in (line.strip() if "\n" in patterns else line).split("|"):
+            pending += piece
+            if pending.count("(") > pending.count(")"):
+                pending += "|"
+            elif pending:
+                found.append(pending)
+                pending = ""
     return found
 
 
-def _outline(pattern: str) -> str:
-    """Replace with NUL all but the top-level bars and the letters that a match must contain."""
-    outline: list[str] = []
-    depth, escaped = 0, False
-    for letter in pattern:
-        if not escaped:
-            if letter in "?*{" and outline:
-                outline[-1] = "\0"
-            depth += (letter in "([{") - (letter in ")]}")
-        outline.append("\0" if escaped or depth or letter in "\\)]}?*+.^$" else letter)
-        escaped = letter == "\\" and not escaped
-    return "".join(outline)
+@cache
+def _needs(alternative: str) -> tuple[list[str], list[str]]:
+    """Return the literal text and the `(?:...)` groups that every match must contain."""
+    literals, groups, depth, group = [], [], 0, ""
+    parts = [*re.split(_SYNTAX, alternative), ""]
+    for literal, syntax in zip(parts[::2], parts[1::2], strict=True):
+        optional = syntax.endswith(("?", "*")) or "{0" in syntax
+        if depth:
+            group += literal + syntax
+        else:
+            literals.append(literal[:-1] if syntax[:1] in ("?", "*", "{") else literal)
+            group = syntax
+        depth += syntax.startswith("(") - syntax.startswith(")")
+        if not depth and group.startswith("(?:") and not optional:
+            groups.append(group[3 : group.rindex(")")])
+    return literals, groups

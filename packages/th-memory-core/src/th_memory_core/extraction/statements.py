@@ -6,7 +6,7 @@ question. Vetoes have the last word, because a junk memory costs more than a mis
 
 from __future__ import annotations
 
-from th_memory_core.extraction.clauses import PADDING, Clause, Languages, clauses_of
+from th_memory_core.extraction.clauses import Clause, Languages, clauses_of
 from th_memory_core.extraction.grammar import matches
 from th_memory_core.extraction.prose import own_lines
 from th_memory_core.struct import Struct
@@ -17,6 +17,8 @@ _LONGEST_PROMPT = 4000
 _SHORTEST = 6
 # In letters, about five lines of a terminal: more is pasted text that lacks full stops.
 _LONGEST = 500
+# Nobody types a paragraph of this many clauses, and the work on one grows with their square.
+_MOST_CLAUSES = 60
 # Where a statement shows evidence of several types, the first wins.
 _TYPES = ("LESSON", "DECISION", "PREFERENCE", "PROCEDURE", "CONSTRAINT")
 _COLONS = (":", "：")
@@ -38,17 +40,18 @@ def statements_in(prompt: str) -> list[Statement]:
     prompt = prompt[:_LONGEST_PROMPT]
     languages = Languages(prompt)
     found: dict[str, Statement] = {}
-    heading, in_task = "", False
+    heading, in_list = "", False
+    line: _Line | None = None
     for text, listed in own_lines(prompt):
         if not text:
             continue
-        line = _Line(text, languages, in_task=in_task)
+        heading = heading if listed or not in_list else ""
+        line = _Line(text, languages, in_task=line is not None and line.has_task_before(len(line.clauses)))
         for statement in line.statements(heading):
             found.setdefault(statement.text.casefold(), statement)
         if line.introduces_material():
             break
-        heading = heading if listed else line.heading()
-        in_task = line.has_task_before(len(line.clauses))
+        heading, in_list = heading if listed else line.heading(), listed
     return list(found.values())
 
 
@@ -57,7 +60,7 @@ class _Line:
         self.text = text
         self.languages = languages
         self.has = languages.has
-        self.clauses = clauses_of(text, languages)
+        self.clauses = clauses_of(text, languages)[:_MOST_CLAUSES]
         self.in_task = in_task
         self.taken: set[int] = set()
 
@@ -101,13 +104,13 @@ class _Line:
             return "afterthought"
         if self.has("henceforth", clause.words):
             return "firm"
-        for kind in ("firm", "weak"):
+        for kind in ("firm", "weak", "setting"):
             if self.has(kind, clause.words):
                 return kind
         return clause.lead_in
 
     def _is_task(self, clause: Clause) -> bool:
-        return self.has("order", clause.words) or self.has("errand", clause.words)
+        return (self.has("order", clause.words) or self.has("errand", clause.words)) and not self._is_bare(clause)
 
     def _is_bare(self, clause: Clause) -> bool:
         """Say whether the clause is a cue and nothing more."""
@@ -149,10 +152,19 @@ class _Line:
             this, following = self.clauses[last], self.clauses[last + 1]
             if not complete:
                 complete = not self._is_bare(following)
-            elif not self._continues(this, following):
+            elif not self._continues(this, following) and not (cue == "request" and self._only_tells(last + 1)):
                 break
             last += 1
         return last
+
+    def _only_tells(self, at: int) -> bool:
+        """Say whether the rest of the line is plain description, which a request to remember then covers too."""
+        return all(
+            clause.words
+            and not (clause.asks or clause.lead_in or clause.new_topic or self._is_task(clause))
+            and not any(self.has(kind, clause.words) for kind in ("temporary", "symptom", "particular"))
+            for clause in self.clauses[at:]
+        )
 
     def _continues(self, this: Clause, following: Clause) -> bool:
         words = following.words
@@ -180,16 +192,27 @@ class _Line:
             return True
         if cue == "firm":
             return not self.has("henceforth", own.words) and self._is_about_now(own, clauses)
-        if cue == "aside" and any(map(self._is_task, clauses[:2])):
+        background = cue in ("aside", "setting")
+        if background and (any(map(self._is_task, clauses[:2])) or self.has("frame", clauses[-1].words)):
             return True
-        return self.has_task_before(at) or any(
-            self.has("symptom", clause.words) or self.has("particular", clause.words)
-            for clause in (clauses if cue == "aside" else self.clauses[reach.start : at + 1])
+        subject = clauses if background else self.clauses[reach.start : at + 1]
+        return (
+            self.has_task_before(at)
+            or any(self.has("particular", clause.words) for clause in subject)
+            or any(self.has("symptom", clause.words) for clause in clauses)
+            or self._has_temporary_reason(reach[-1])
         )
+
+    def _has_temporary_reason(self, last: int) -> bool:
+        """Catch "don't use the VPN, it's off today"."""
+        if not self._follows(last + 1):
+            return False
+        following = self.clauses[last + 1]
+        return self.has("temporary", following.words) and not following.new_topic and not self._is_task(following)
 
     def _is_about_now(self, own: Clause, clauses: list[Clause]) -> bool:
         if self.has("frame", own.words):
-            return False
+            return len(clauses) == 1 and self.has("symptom", own.words)
         alone = clauses[0] is own and len(clauses) == 1
         return self.has("symptom", own.words) or (alone and self.has("particular", own.words))
 
@@ -203,9 +226,8 @@ class _Line:
     def _has_temporary_frame(self, first: int) -> bool:
         if not self._follows(first) or self.clauses[first].new_topic:
             return False
-        return not self.languages.after("temporary", self.clauses[first - 1].words) and bool(
-            self.clauses[first - 1].words
-        )
+        before = self.clauses[first - 1].words
+        return bool(before) and not self.languages.after("temporary", before)
 
     def _is_unowned(self, at: int, cue: str) -> bool:
         """Say whether the sentence supposes the clause, reports it, or hands it over as material."""
@@ -223,15 +245,15 @@ class _Line:
         return False
 
     def _statement(self, reach: range, cue: str) -> Statement | None:
-        clauses = [self.clauses[each] for each in reach if self.clauses[each].words]
+        said = reach[:-1] if cue == "afterthought" else reach
+        clauses = [self.clauses[each] for each in said if self.clauses[each].words]
+        while clauses and not self.languages.before("closing", clauses[-1].words):
+            clauses.pop()
+        if not clauses:
+            return None
         words = " ".join(clause.words for clause in clauses)
-        text = self.text[clauses[0].start : clauses[-1].end]
-        if cue == "afterthought":
-            text = (
-                self.languages.before("afterthought", _lowered(text))
-                and text[: len(self.languages.before("afterthought", _lowered(text)))]
-            )
-        text = text[: len(self.languages.before("closing", _lowered(text)))].rstrip(PADDING)
+        end = clauses[-1].start + len(self.languages.before("closing", clauses[-1].words))
+        text = self.text[clauses[0].start : end]
         if cue == "request" and text.lower().startswith("to "):
             text = text[3:]
         if len(text.encode(errors="replace")) < _SHORTEST or len(text) > _LONGEST:
@@ -252,7 +274,3 @@ class _Line:
         if self._is_task(clauses[0]) or any(self.has("henceforth", clause.words) for clause in clauses):
             return "PREFERENCE" if personal else "CONSTRAINT"
         return "FACT"
-
-
-def _lowered(text: str) -> str:
-    return "".join(letter.lower()[0] for letter in text)
