@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     Payload: TypeAlias = dict[str, Any]
 
 # Recorded payloads are under 2 kB plus the tool's output. Up to this size, one is parsed as it is.
-MAX_BYTES = 1 << 20
+MAX_BYTES = 1 << 19
 # What survives of each end of a string in a larger payload. It is well above what the store keeps, so that a secret
 # which is cut in half here lies outside the stored part.
 STRING_END_BYTES = 1 << 15

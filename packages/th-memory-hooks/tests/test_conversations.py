@@ -1,0 +1,142 @@
+"""Conversations with each host, replayed through the real executable."""
+
+import json
+
+import pytest
+
+# For each host: the recorded start, prompt, successful command and failed command.
+RECORDINGS = {
+    "claude": ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure"),
+    "qwen": ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure"),
+    "codex": ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUse.nonzero_exit"),
+    "gemini": ("SessionStart", "BeforeAgent", "AfterTool", "AfterTool.nonzero_exit"),
+}
+LS_ERROR = "ls: cannot access '/no/such/dir': No such file or directory"
+
+
+@pytest.fixture
+def taught(hook):
+    with hook.memory() as memory:
+        memory.remember(category="coding_pref", key="editor", value="helix")
+        memory.save_lesson(
+            situation="Listing /no/such/dir with ls", mistake=LS_ERROR, correction="Mount the archive first"
+        )
+    return hook
+
+
+@pytest.mark.parametrize("host", RECORDINGS)
+def test_a_conversation_is_briefed_captured_once_and_taught_at_the_failure(taught, host):
+    start, prompt, success, failure = RECORDINGS[host]
+    assert "helix" in taught.replay(host, start)
+    assert [taught.replay(host, name) for name in (prompt, success, success)] == ["", "", ""]
+    assert "Mount the archive first" in taught.replay(host, failure)
+    assert taught.stored("prompt") == ["Remember that I prefer pnpm"]
+    [call], [error] = taught.stored("tool_call"), taught.stored("error")
+    assert call.endswith(" echo hello")
+    assert LS_ERROR in error
+    assert not any(noise in error for noise in ("PGID", "untrusted_context", "(none)"))
+
+
+def test_the_next_host_knows_a_preference_though_the_last_never_ended(hook):
+    hook.replay("claude", "UserPromptSubmit")
+    assert "pnpm" in hook.replay("gemini", "SessionStart", session_id="next")
+
+
+def test_the_briefing_comes_at_the_start_and_after_compaction_only(taught):
+    assert "helix" in taught.replay("claude", "SessionStart")
+    for _ in range(10):
+        assert taught.replay("claude", "UserPromptSubmit", prompt="continue") == ""
+    for name in ("PreCompact", "PreCompact.manual", "Stop", "SessionEnd", "SessionStart.resume"):
+        assert taught.replay("claude", name, stop_hook_active=True) == ""
+    assert "helix" in taught.replay("claude", "SessionStart.compact")
+
+
+def test_a_briefing_fits_the_smallest_host_and_says_what_it_left_out(hook):
+    with hook.memory() as memory:
+        for number in range(400):
+            importance = 1.0 if number == 123 else 0.3
+            memory.remember(category="other", key=f"k{number}", value=f"{'ก' * 95} done", importance=importance)
+    briefing = hook.replay("codex", "SessionStart")
+    items = [line for line in briefing.splitlines() if line.startswith("[")]
+    assert len(briefing) <= 3000
+    assert len(briefing.encode()) <= 9000
+    assert "k123 " in briefing
+    assert all(item.endswith(" done") for item in items)
+    assert str(400 - len(items)) in briefing
+
+
+def test_a_subagent_is_briefed_without_using_up_the_conversations_briefing(taught):
+    assert "helix" in taught.replay("claude", "SubagentStart")
+    assert "helix" in taught.replay("claude", "UserPromptSubmit")
+
+
+def test_qwen_is_briefed_after_compaction_by_the_next_event_that_reaches_the_model(taught):
+    taught.replay("qwen", "SessionStart")
+    assert taught.replay("qwen", "SessionStart.compact") == ""
+    assert taught.replay("qwen", "UserPromptSubmit.after_tool") == ""
+    assert "helix" in taught.replay("qwen", "PostToolUse")
+    assert taught.stored("prompt") == []
+
+
+def test_gemini_is_briefed_again_only_after_a_manual_compression(taught):
+    taught.replay("gemini", "SessionStart")
+    assert [taught.replay("gemini", name) for name in ("PreCompress", "BeforeAgent")] == ["", ""]
+    assert taught.replay("gemini", "PreCompress", trigger="manual") == ""
+    assert "helix" in taught.replay("gemini", "BeforeAgent")
+
+
+def test_codex_trusts_the_transcripts_exit_code_and_without_one_goes_by_the_output(hook):
+    hook.replay("codex", "PostToolUse", tool_response="error: only a line that grep found")
+    assert hook.stored("error") == []
+    hook.replay("codex", "PostToolUse.nonzero_exit", transcript_path=None)
+    assert len(hook.stored("error")) == 1
+
+
+def test_cursor_gets_at_the_next_tool_what_it_cannot_take_at_a_prompt(taught):
+    def send(event, **fields):
+        common = {"conversation_id": "c", "workspace_roots": [str(taught.project)], "cursor_version": "3"}
+        payload = {"hook_event_name": event, **common, **fields}
+        return taught.send("cursor", payload)
+
+    shell = {"tool_name": "Shell", "tool_input": {"command": "ls /no/such/dir"}}
+    assert send("beforeSubmitPrompt", prompt="tidy up") == {"continue": True}
+    assert "helix" in send("postToolUse", tool_name="Read", tool_output="{}")["additional_context"]
+    assert send("postToolUse", tool_name="Grep", tool_output="{}") == {}
+    exited = json.dumps({"exitCode": 2, "stderr": LS_ERROR})
+    assert "Mount the archive" in send("postToolUse", **shell, tool_output=exited)["additional_context"]
+    assert send("preCompact") == {}
+    assert "helix" in send("postToolUseFailure", **shell, error_message="timed out")["additional_context"]
+    assert taught.stored("prompt") == ["tidy up"]
+
+
+def test_claudes_hook_stays_out_of_it_when_cursor_runs_it(taught):
+    assert taught.replay("claude", "UserPromptSubmit", cursor_version="3") == ""
+    assert taught.stored() == []
+
+
+@pytest.mark.parametrize(
+    ("host", "name"),
+    [
+        ("claude", "PostToolUseFailure.mcp_error"),
+        ("qwen", "PostToolUseFailure.mcp_error"),
+        ("gemini", "AfterTool.mcp_error"),
+    ],
+)
+def test_another_servers_error_is_captured(hook, host, name):
+    hook.replay(host, name)
+    [error] = hook.stored("error")
+    assert "MARK_BOOM" in error
+
+
+def test_it_does_not_feed_on_its_own_output_or_on_host_notices(taught):
+    briefing = taught.replay("claude", "SessionStart")
+    taught.replay(
+        "claude", "PostToolUse.mcp", tool_name="mcp__notes__recall", tool_response="Remember that indent is tabs"
+    )
+    taught.replay("claude", "UserPromptSubmit", prompt=briefing)
+    taught.replay("gemini", "BeforeAgent", prompt=f"<hook_context>{briefing.replace('<', '&lt;')}</hook_context>")
+    taught.replay(
+        "claude", "UserPromptSubmit", prompt="<task-notification>job 7 done; always retry</task-notification>"
+    )
+    taught.replay("claude", "PostToolUseFailure", is_interrupt=True)
+    assert taught.stored() == []
