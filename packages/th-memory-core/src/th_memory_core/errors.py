@@ -1,4 +1,7 @@
-"""Everything that core raises on purpose. Each message says what is wrong and what to do."""
+"""Everything that core raises on purpose. Each message says what is wrong and what to do.
+
+Messages put argument names in backticks, in their Python spelling, so that the server and the CLI can respell them.
+"""
 
 
 class ThMemoryError(Exception):
@@ -7,6 +10,10 @@ class ThMemoryError(Exception):
 
 class InvalidInputError(ThMemoryError):
     """The caller's input was refused, and nothing changed."""
+
+
+class ArgumentError(InvalidInputError):
+    """An argument is missing, unknown, or outside its type or limits."""
 
 
 class NotFoundError(InvalidInputError):

@@ -1,0 +1,47 @@
+"""The two fixed forms of a memory's text: keyed preferences and lessons."""
+
+from __future__ import annotations
+
+from th_memory_core.text.folding import fold
+
+CATEGORIES = ("work_style", "coding_pref", "language", "domain", "other")
+
+
+def preference_text(category: str, key: str, value: str) -> str:
+    return f"[{category}] {key} = {value}"
+
+
+def preference_parts(content: str, key: str | None = None) -> tuple[str, str, str] | None:
+    """Split into category, key and value. Pass the stored `key`, which may itself contain ` = `."""
+    category, _, rest = content.removeprefix("[").partition("] ")
+    if not content.startswith("[") or category not in CATEGORIES:
+        return None
+    if key is None or not rest.startswith(f"{key} = "):
+        key = rest.partition(" = ")[0]
+    value = rest[len(key) + 3 :]
+    return (category, key, value) if key.strip() and value else None
+
+
+def slot(category: str, key: str) -> str:
+    """`Package manager` and `package_manager` are one key."""
+    words = fold(key).replace("_", " ").replace("-", " ").split()
+    return f"{category}/{'_'.join(words) or key}"
+
+
+def lesson_text(situation: str, mistake: str, correction: str) -> str:
+    return f"Situation: {situation} | Mistake: {mistake} | Correction: {correction}"
+
+
+def lesson_parts(content: str) -> tuple[str, str, str] | None:
+    situation, _, rest = content.removeprefix("Situation: ").partition(" | Mistake: ")
+    mistake, _, correction = rest.partition(" | Correction: ")
+    return (situation, mistake, correction) if content.startswith("Situation: ") and correction else None
+
+
+def own_words(content: str) -> str:
+    """Drop the labels of a form, which would match every memory of that form."""
+    if preference := preference_parts(content):
+        return " = ".join(preference[1:])
+    if lesson := lesson_parts(content):
+        return "\n".join(lesson)
+    return content.removeprefix("Consolidated: ")

@@ -1,0 +1,85 @@
+"""Naming the git repository around a directory, by reading its files: running git would double a hook's time."""
+
+from __future__ import annotations
+
+import os
+import zlib
+
+from th_memory_core.struct import Struct
+
+
+class Checkout(Struct):
+    project_id: str
+    """`github.com/acme/shop` from the remote, or `shop@1a2b3c4d` from the folder when there is none."""
+    fingerprint: str
+    """Stays the same when the checkout moves or its remote changes, and differs for a new clone at the same path."""
+
+
+def find_checkout(directory: str) -> Checkout | None:
+    folder = os.path.realpath(directory)
+    while (git_folder := _git_folder(folder)) is None:
+        folder, child = os.path.dirname(folder), folder
+        if folder == child:
+            return None
+    # A linked worktree keeps its remotes in the main repository.
+    common = os.path.realpath(os.path.join(git_folder, _read(os.path.join(git_folder, "commondir")).strip()))
+    root = os.path.dirname(common) if os.path.basename(common) == ".git" else common
+    remotes = _remote_urls(_read(os.path.join(common, "config")))
+    url = remotes.get("origin") or next(iter(remotes.values()), None)
+    return Checkout(project_id=_remote_id(url, root) if url else folder_id(root), fingerprint=_fingerprint(common))
+
+
+def _git_folder(folder: str) -> str | None:
+    marker = os.path.join(folder, ".git")
+    if os.path.isfile(marker):
+        marker = os.path.join(folder, _read(marker).removeprefix("gitdir:").strip())
+    return marker if os.path.exists(os.path.join(marker, "HEAD")) else None
+
+
+def _remote_urls(config: str) -> dict[str, str]:
+    urls: dict[str, str] = {}
+    remote = None
+    for line in map(str.strip, config.splitlines()):
+        if line.startswith("["):
+            remote = line.split('"')[1] if line.lower().startswith('[remote "') else None
+        elif remote:
+            name, _, value = line.partition("=")
+            if name.strip().lower() == "url":
+                urls.setdefault(remote, value.strip().strip('"').replace("\\\\", "\\"))
+    return urls
+
+
+def _remote_id(url: str, root: str) -> str:
+    """Reduce the SSH and HTTPS spellings of a remote to `host/path`, without credentials or port."""
+    scheme, separator, rest = url.partition("://")
+    if separator and scheme != "file":
+        host, _, path = rest.partition("?")[0].rpartition("@")[2].partition("/")
+        host = host.partition(":")[0]
+    elif not separator and url.find(":") > 1 and "/" not in url.partition(":")[0]:
+        host, _, path = url.rpartition("@")[2].partition(":")
+    else:
+        local = os.path.realpath(os.path.join(root, rest or url))
+        return folder_id(os.path.dirname(local) if os.path.basename(local) == ".git" else local)
+    return f"{host.removeprefix('ssh.')}/{path.strip('/').removesuffix('.git')}".lower()
+
+
+def folder_id(root: str) -> str:
+    name = os.fsencode(os.path.basename(root)).decode(errors="replace").removesuffix(".git")
+    return f"{name}@{zlib.crc32(os.fsencode(os.path.normcase(root))):08x}"
+
+
+def _fingerprint(common: str) -> str:
+    # Git writes `description` once, at init or clone. The inode alone would not do: file systems reuse them.
+    try:
+        created_ns = os.stat(os.path.join(common, "description")).st_mtime_ns
+    except OSError:
+        created_ns = zlib.crc32(os.fsencode(common))
+    return f"{os.stat(common).st_ino}:{created_ns}"
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.read(1 << 20)
+    except OSError:
+        return ""

@@ -1,0 +1,163 @@
+"""Turning a query into weighted clauses. Query text is only ever cut into terms: there is no syntax to get wrong."""
+
+from __future__ import annotations
+
+import math
+
+from th_memory_core.retrieval import concepts, dates, facets, postings
+from th_memory_core.struct import Struct
+from th_memory_core.text.stopwords import THAI_STOPWORDS
+from th_memory_core.text.terms import Pieces, grams, may_be_word, stem, toned_grams, toneless
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from th_memory_core.schema.store import Store
+
+# What a match of each kind is worth beside a whole word. Tuned on the benchmark's quality suites.
+_WORTH = {
+    "word": 1.0,
+    "compound": 0.5,
+    "typo": 0.7,
+    "concept": 0.7,
+    "sibling": 0.4,
+    "trigram": 0.35,
+    "filler": 0.15,
+    "tone": 0.1,
+    "pair": 0.5,
+    "character": 0.5,
+    "date": 0.5,
+}
+_MOST_CLAUSES = 40
+_MOST_TYPOS = 3
+_TYPO_LENGTHS = range(4, 20)
+
+
+class Clause(Struct):
+    kind: str
+    label: str
+    terms: tuple[str, ...]
+    """A memory matches if it has any of these..."""
+    unless: tuple[str, ...] = ()
+    """...and not all of these, for which other clauses already reward it."""
+    follows: str | None = None
+    """For a trigram, the one before it in the query."""
+    stands_alone: bool = True
+    """Whether matching just this makes a memory a result."""
+    weight: float = 0.0
+
+
+class Query(Struct):
+    clauses: list[Clause]
+    """The heaviest clauses that the store can match."""
+    weight: float
+    """What all of the query weighs, words unknown to the store included."""
+
+
+def analyse(store: Store, text: str, memories: int, *, typos: bool = True) -> Query:
+    pieces = Pieces(text)
+    candidates: dict[tuple[str, ...], Clause] = {}
+    for clause in (*_words(pieces), *_thai(store, pieces), *_ideographic(pieces), *_context(store, pieces)):
+        known = candidates.get(clause.terms)
+        if known is None or _WORTH[known.kind] < _WORTH[clause.kind]:
+            candidates[clause.terms] = clause
+    counts = postings.counts(store, {term for terms in candidates for term in terms})
+    wanted = list(candidates.values())
+    if typos:
+        unknown = [clause.label for clause in wanted if clause.kind == "word" and clause.terms[0] not in counts]
+        wanted += _respellings(store, unknown, counts)
+
+    matchable, unknown_weight = [], 0.0
+    for clause in wanted:
+        count = min(sum(counts.get(term, 0) for term in clause.terms), memories)
+        weight = _WORTH[clause.kind] * rarity(max(count, 1), memories)
+        if count:
+            matchable.append(clause.replace(weight=weight))
+        elif clause.kind in ("word", "trigram", "pair"):
+            unknown_weight += weight
+    matchable.sort(key=lambda clause: -clause.weight)
+    del matchable[_MOST_CLAUSES:]
+    return Query(clauses=matchable, weight=unknown_weight + sum(clause.weight for clause in matchable))
+
+
+def rarity(count: int, memories: int) -> float:
+    """BM25's inverse document frequency."""
+    return math.log(1 + (max(memories, count) - count + 0.5) / (count + 0.5))
+
+
+def _words(pieces: Pieces) -> Iterator[Clause]:
+    for kind, words in (("word", pieces.words), ("compound", pieces.compounds)):
+        for word in words:
+            yield Clause(kind=kind, label=word, terms=(stem(word),))
+
+
+def _thai(store: Store, pieces: Pieces) -> Iterator[Clause]:
+    phrases = [phrase for run in pieces.thai for phrase in _without_stopwords(run)]
+    if not phrases and not pieces.words:
+        phrases = pieces.thai
+    for phrase in map(toneless, phrases):
+        if len(phrase) == 2:
+            yield Clause(kind="word", label=phrase, terms=tuple(postings.starting_with(store, phrase)) or (phrase,))
+        trigrams = grams(phrase, 3)
+        for previous, gram in zip([None, *trigrams], trigrams, strict=False):
+            yield Clause(kind="trigram", label=gram, terms=(gram,), follows=previous, stands_alone=len(trigrams) == 1)
+    for run in pieces.thai:
+        for kind, found in (("filler", grams(toneless(run), 3)), ("tone", toned_grams(run))):
+            for gram in found:
+                yield Clause(kind=kind, label=gram, terms=(gram,), stands_alone=False)
+
+
+def _without_stopwords(run: str) -> list[str]:
+    for word in THAI_STOPWORDS:
+        start = run.find(word)
+        while start >= 0:
+            if may_be_word(run, start, start + len(word)):
+                run = f"{run[:start]} {run[start + len(word) :]}"
+            start = run.find(word, start + 1)
+    return run.split()
+
+
+def _ideographic(pieces: Pieces) -> Iterator[Clause]:
+    for run in pieces.ideographic:
+        for pair in grams(run, 2):
+            yield Clause(kind="pair", label=pair, terms=(pair,))
+        for character in run:
+            yield Clause(kind="character", label=character, terms=(character,), stands_alone=len(run) == 1)
+
+
+def _context(store: Store, pieces: Pieces) -> Iterator[Clause]:
+    for mention in concepts.mentions(pieces, concepts.phrases_for(store, [pieces])):
+        yield Clause(
+            kind="sibling" if mention.is_example else "concept",
+            label=mention.concept,
+            terms=(mention.term,),
+            unless=tuple(mention.words.split() if mention.words.isascii() else grams(mention.words, 3)),
+            stands_alone=not mention.is_example,
+        )
+    for part in dates.named_in(pieces):
+        yield Clause(kind="date", label=part.lstrip("-"), terms=(facets.date(part),), stands_alone=False)
+
+
+def _respellings(store: Store, unknown: list[str], counts: dict[str, int]) -> Iterator[Clause]:
+    """Try every word within one edit. That is a few hundred look-ups, and needs no table of its own."""
+    words = [word for word in unknown if len(word) in _TYPO_LENGTHS and word.isalpha()]
+    for word in sorted(words, key=len, reverse=True)[:_MOST_TYPOS]:
+        found = postings.counts(store, set(map(stem, _edits(word))))
+        if found:
+            counts.update(found)
+            yield Clause(kind="typo", label=word, terms=tuple(sorted(found, key=found.__getitem__, reverse=True)[:3]))
+
+
+def _edits(word: str) -> Iterator[str]:
+    """In a short word only a missing or swapped letter is tried: other edits mostly give an unrelated word."""
+    letters = set("abcdefghijklmnopqrstuvwxyz" if word.isascii() else word)
+    for at in range(1, len(word) + 1):
+        head, tail = word[:at], word[at:]
+        yield head[:-1] + tail[:1] + head[-1] + tail[1:]
+        yield from (head + letter + tail for letter in letters)
+        if len(word) > 5:
+            yield head[:-1] + tail
+            yield from (head + letter + tail[1:] for letter in letters)
+        elif tail[:1] == head[-1]:
+            yield head + tail[1:]

@@ -1,0 +1,94 @@
+"""Spotting glossary phrases in text. Memories and queries that name one concept share a term, in any language."""
+
+from __future__ import annotations
+
+import json
+
+from th_memory_core.struct import Struct
+from th_memory_core.text.terms import Pieces, grams, may_be_word, stem, toneless
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from th_memory_core.schema.store import Store
+
+    # By a phrase's first stem or first two letters: (phrase, concept, is_example), longest first.
+    Phrases = dict[str, list[tuple[str, str, bool]]]
+
+# Up to this many letters, Thai words that differ only in a tone mark are too common to be taken for one another.
+_SHORT_PHRASE = 3
+
+
+class Mention(Struct):
+    concept: str
+    words: str
+    """The stems or the unspaced letters that mention it."""
+    is_example: bool
+    """The text names one of its kind, as pnpm is a package manager."""
+
+    @property
+    def term(self) -> str:
+        return f"#{self.concept}"
+
+
+def spelling(phrase: str) -> tuple[str, str] | None:
+    """Return the head and the form under which a glossary phrase is kept. A phrase in mixed scripts has none."""
+    pieces = Pieces(phrase)
+    unspaced = "".join(pieces.thai + pieces.ideographic)
+    if unspaced and not pieces.all_words:
+        return toneless(unspaced)[:2], unspaced
+    if pieces.words and not unspaced:
+        stems = [stem(word) for word in pieces.all_words]
+        return stems[0], " ".join(stems)
+    return None
+
+
+def phrases_for(store: Store, texts: Iterable[Pieces]) -> Phrases:
+    """Fetch the phrases that could occur in the texts."""
+    words: set[str] = set()
+    heads: set[str] = set()
+    for pieces in texts:
+        words.update(pieces.all_words, pieces.compounds)
+        for run in pieces.thai + pieces.ideographic:
+            heads.update(grams(toneless(run), 2))
+    heads.update(map(stem, words))
+    phrases: Phrases = {}
+    for head, phrase, concept, is_example in store.rows(
+        "SELECT * FROM phrases WHERE head IN (SELECT value FROM json_each(?)) ORDER BY length(phrase) DESC",
+        (json.dumps(list(heads), ensure_ascii=False),),
+    ):
+        phrases.setdefault(head, []).append((phrase, concept, bool(is_example)))
+    return phrases
+
+
+def mentions(pieces: Pieces, phrases: Phrases) -> Iterator[Mention]:
+    yield from _in_words([stem(word) for word in pieces.all_words], phrases)
+    for compound in pieces.compounds:
+        yield from _in_words([stem(compound)], phrases)
+    for run in pieces.thai + pieces.ideographic:
+        yield from _in_unspaced(run, phrases)
+
+
+def _in_words(stems: list[str], phrases: Phrases) -> Iterator[Mention]:
+    for start, head in enumerate(stems):
+        for phrase, concept, is_example in phrases.get(head, ()):
+            if phrase == head or phrase == " ".join(stems[start : start + phrase.count(" ") + 1]):
+                yield Mention(concept=concept, words=phrase, is_example=is_example)
+
+
+def _in_unspaced(run: str, phrases: Phrases) -> Iterator[Mention]:
+    """A short phrase inside a longer one is an accident of spelling more often than a word, so it is passed over."""
+    letters = toneless(run)
+    covered = (0, 0)
+    for start in range(len(letters) - 1):
+        for phrase, concept, is_example in phrases.get(letters[start : start + 2], ()):
+            plain = toneless(phrase)
+            end = start + len(plain)
+            if not letters.startswith(plain, start) or not may_be_word(letters, start, end):
+                continue
+            inside_another = end <= covered[1] and (start, end) != covered
+            if len(plain) <= _SHORT_PHRASE and (inside_another or phrase not in run):
+                continue
+            covered = covered if end <= covered[1] else (start, end)
+            yield Mention(concept=concept, words=plain, is_example=is_example)

@@ -1,0 +1,64 @@
+"""Loading the glossary files into the store: the built-in one, and the user's `glossary.txt` beside the store.
+
+Kept in the store, the phrases cost a hook one look-up instead of a parse, and always agree with the index.
+"""
+
+from __future__ import annotations
+
+import os
+import zlib
+
+from th_memory_core.retrieval.concepts import spelling
+from th_memory_core.text.decoding import decode
+from th_memory_core.text.folding import fold
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from th_memory_core.schema.store import Store
+
+_BUILT_IN = os.path.join(os.path.dirname(os.path.dirname(__file__)), "text", "glossary.txt")
+_MOST_BYTES = 4 << 20
+
+
+def install(store: Store) -> None:
+    users = _read(_users_path(store))
+    store.run("DELETE FROM phrases")
+    store.db.executemany(
+        "INSERT OR IGNORE INTO phrases VALUES (?, ?, ?, ?)", [*_entries(_read(_BUILT_IN)), *_entries(users)]
+    )
+    store.set_option("glossary", _checksum(users))
+
+
+def was_edited(store: Store) -> bool:
+    return store.option("glossary") != _checksum(_read(_users_path(store)))
+
+
+def _entries(source: bytes) -> Iterator[tuple[str, str, str, bool]]:
+    """Read lines of `name, synonym, ...` and of `name > example, ...`."""
+    for line in decode(source, errors="replace").splitlines():
+        if line.lstrip().startswith("#"):
+            continue
+        synonyms, _, examples = line.partition(">")
+        name = fold(synonyms.partition(",")[0]).strip()
+        for phrases, is_example in ((synonyms, False), (examples, True)):
+            for phrase in phrases.split(","):
+                if spelled := spelling(phrase):
+                    yield *spelled, name, is_example
+
+
+def _users_path(store: Store) -> str:
+    return os.path.join(store.folder, "glossary.txt")
+
+
+def _checksum(source: bytes) -> str:
+    return str(zlib.crc32(source))
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read(_MOST_BYTES)
+    except OSError:
+        return b""

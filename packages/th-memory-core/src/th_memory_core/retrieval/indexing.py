@@ -1,0 +1,90 @@
+"""Keeping the search index in step with the memories."""
+
+from __future__ import annotations
+
+import json
+import zlib
+
+from th_memory_core import forms, records
+from th_memory_core.conflicts import gist
+from th_memory_core.retrieval import concepts, facets, glossary, postings
+from th_memory_core.text import signatures
+from th_memory_core.text.terms import Pieces, length_of, terms_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Sequence
+
+    from th_memory_core.records import Record
+    from th_memory_core.schema.store import Store
+
+
+def add(store: Store, added: Sequence[Record]) -> None:
+    """Index memories that are stored but not yet indexed."""
+    ids = json.dumps([record.id for record in added])
+    continuing = set(
+        store.column(
+            """SELECT m.id FROM memories m JOIN memories earlier ON earlier.id = m.id - 1
+            WHERE m.id IN (SELECT value FROM json_each(?)) AND m.origin = earlier.origin AND m.owner = earlier.owner""",
+            (ids,),
+        )
+    )
+    texts = [f"{forms.own_words(record.content)}\n{record.summary or ''}" for record in added]
+    all_pieces = [Pieces(text) for text in texts]
+    phrases = concepts.phrases_for(store, all_pieces)
+    terms_by_id, entries = {}, []
+    for record, text, pieces in zip(added, texts, all_pieces, strict=True):
+        terms = terms_by_id[record.id] = terms_of(pieces)
+        terms.update((mention.term for mention in concepts.mentions(pieces, phrases)), _facets(record))
+        if record.id in continuing:
+            terms.add(facets.CONTINUES)
+        signature = signatures.to_blob(signatures.signature(text))
+        entries.append((record.id, length_of(pieces), checksum(record.content), signature))
+    postings.add(store, terms_by_id)
+    store.db.executemany("INSERT INTO search_entries VALUES (?, ?, ?, ?)", entries)
+    _count(store, [entry[1] for entry in entries], +1)
+
+
+def remove(store: Store, ids: Collection[int]) -> None:
+    postings.remove(store, ids)
+    sql = "DELETE FROM search_entries WHERE id IN (SELECT value FROM json_each(?)) RETURNING length"
+    _count(store, store.column(sql, (json.dumps(list(ids)),)), -1)
+
+
+def refresh(store: Store, old: Record, new: Record) -> None:
+    """Follow a change to a stored memory."""
+    reworded = (old.content, old.summary) != (new.content, new.summary)
+    if reworded:
+        store.run("DELETE FROM vectors WHERE memory_id = ?", (new.id,))
+    if reworded or _facets(old) != _facets(new):
+        remove(store, [new.id])
+        add(store, [new])
+
+
+def rebuild(store: Store) -> None:
+    store.run("DELETE FROM postings; DELETE FROM search_entries; DELETE FROM search_state")
+    store.run("INSERT INTO search_state VALUES (?, 0, 0)", (postings.VERSION,))
+    glossary.install(store)
+    for batch in records.in_batches(store):
+        add(store, batch)
+
+
+def checksum(content: str) -> int:
+    """Equal for texts with the same gist. It narrows a look-up; the texts still have to be compared."""
+    return zlib.crc32(gist(content).encode())
+
+
+def _facets(record: Record) -> set[str]:
+    day = record.created_at
+    found = {facets.owner(records.place_of(record).owner), facets.kind(record.type)}
+    found.update(facets.date(part) for part in (day[:4], day[4:7], day[4:10]))
+    if not record.trusted:
+        found.add(facets.UNTRUSTED)
+    if record.source in ("explicit", "corrected") or record.importance >= 0.7:
+        found.add(facets.PROMINENT)
+    return found
+
+
+def _count(store: Store, lengths: list[float], sign: int) -> None:
+    sql = "UPDATE search_state SET memories = memories + ?, length = length + ?"
+    store.run(sql, (sign * len(lengths), sign * sum(lengths)))

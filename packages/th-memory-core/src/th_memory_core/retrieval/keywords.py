@@ -1,0 +1,111 @@
+"""The keyword channel: which memories match a query's clauses, and how well."""
+
+from __future__ import annotations
+
+from th_memory_core.retrieval import bitslices, facets, postings
+from th_memory_core.struct import Struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from th_memory_core.retrieval.clauses import Clause, Query
+    from th_memory_core.schema.store import Store
+
+# A conversation's memories explain each other, so a term that one lacks counts in part if a neighbour has it.
+_FROM_PREVIOUS = 0.5
+_FROM_NEARBY = 0.3
+# Candidates are chosen on weights rounded to this many steps, then scored exactly.
+_WEIGHT_STEPS = 15
+
+
+class Match(Struct):
+    clauses: list[Clause]
+    weight: float
+    borrowed: float
+    """The weight lent by its neighbours."""
+
+
+class Matches:
+    """One query's clauses as sets of memories, within `allowed` (-1 for all)."""
+
+    def __init__(self, store: Store, query: Query, allowed: int) -> None:
+        wanted = {term for clause in query.clauses for term in clause.terms}
+        sets = postings.bitmaps(store, {*wanted, facets.CONTINUES, facets.PROMINENT})
+        self._clauses = [(clause, _members(clause, sets) & allowed) for clause in query.clauses]
+        self._continues = sets.get(facets.CONTINUES, 0)
+        self._prominent = sets.get(facets.PROMINENT, 0)
+        self.real = 0
+        """The memories that match a whole word, not just a fragment or a date."""
+        for clause, members in self._clauses:
+            if clause.stands_alone:
+                self.real |= members
+            elif clause.follows:
+                self.real |= members & sets.get(clause.follows, 0)
+
+    def candidates(self, count: int) -> Iterator[list[int]]:
+        """Yield all real matches, best first, in batches that grow from `count`."""
+        remaining = self.real
+        if not remaining:
+            return
+        step = self._clauses[0][0].weight / _WEIGHT_STEPS
+        rounded = ((max(round(clause.weight / step), 1), members) for clause, members in self._clauses)
+        digits = [self._prominent, *bitslices.weighted_sum(rounded)]
+        while remaining:
+            batch = bitslices.best(digits, remaining, count)
+            yield batch
+            remaining ^= bitslices.as_set(batch)
+            count *= 4
+
+    def neighbours(self, ids: list[int]) -> list[int]:
+        """Return the real matches next to these in their conversations."""
+        if not self._continues:
+            return []
+        members = bitslices.as_set(ids)
+        beside = (members << 1 & self._continues) | (members & self._continues) >> 1
+        return bitslices.highest(beside & self.real, 2 * len(ids))
+
+    def describe(self, ids: list[int]) -> dict[int, Match]:
+        size = max(ids, default=0) // 8 + 2
+        continues = _as_bytes(self._continues, size)
+        tables = [(clause, _as_bytes(members, size)) for clause, members in self._clauses]
+        found = {}
+        for memory_id in ids:
+            # A window of five bits: ids -2 to +2 around this one. Bit 2 is the memory itself.
+            index, shift = divmod(memory_id + 6, 8)
+            links = (continues[index] | continues[index + 1] << 8) >> shift
+            nearby = _NEARBY[links >> 1 & 15]
+            matched, borrowed = [], 0.0
+            for clause, table in tables:
+                window = (table[index] | table[index + 1] << 8) >> shift
+                if window & 4:
+                    matched.append(clause)
+                elif window & nearby:
+                    borrowed += clause.weight * (_FROM_PREVIOUS if window & nearby & 2 else _FROM_NEARBY)
+            found[memory_id] = Match(clauses=matched, weight=sum([c.weight for c in matched]), borrowed=borrowed)
+        return found
+
+
+def _members(clause: Clause, sets: dict[str, int]) -> int:
+    members = 0
+    for term in clause.terms:
+        members |= sets.get(term, 0)
+    rewarded = members if clause.unless else 0
+    for term in clause.unless:
+        rewarded &= sets.get(term, 0)
+    return members ^ rewarded
+
+
+def _as_bytes(members: int, size: int) -> bytes:
+    """One spare byte in front lets a window start before id 0."""
+    return b"\0" + members.to_bytes(max(size, members.bit_length() // 8 + 1), "little")
+
+
+def _reach(links: int) -> int:
+    """From which of ids -1 to +2 continue the id before them, the window bits in the same conversation as id 0."""
+    before = (2 | links & 1) if links & 2 else 0
+    after = (8 | (links & 8) << 1) if links & 4 else 0
+    return before | after
+
+
+_NEARBY = [_reach(links) for links in range(16)]

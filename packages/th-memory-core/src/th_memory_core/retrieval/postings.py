@@ -1,0 +1,125 @@
+"""The inverted index: for each term, the set of memory ids that have it.
+
+Sets are read as bitmaps, so a query scores every memory with a few dozen big-integer operations however common its
+words are. They are stored in blocks of ids, so a write touches only the last block. As in Roaring bitmaps, a block is a
+list of 16-bit offsets while it is sparse and a bitmap once it is not.
+"""
+
+from __future__ import annotations
+
+import json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterable, Mapping
+
+    from th_memory_core.schema.store import Store
+
+# Raise this when terms, facets, signatures or the built-in glossary change. The next open then rebuilds the index.
+VERSION = 1
+
+# A bitmap of this size fits inside a b-tree page, and its odd length tells it from a list of offsets.
+_BLOCK_BYTES = 875
+_BLOCK_IDS = 8 * _BLOCK_BYTES
+# Reading an offset costs a turn of a Python loop; past this many, the larger bitmap is worth its space.
+_MOST_OFFSETS = 48
+
+
+def version(store: Store) -> int:
+    found: int = store.value("SELECT version FROM search_state")
+    return found
+
+
+def counts(store: Store, terms: Iterable[str]) -> dict[str, int]:
+    """Count the memories of each term. Unknown terms are left out."""
+    return dict(
+        store.rows(
+            "SELECT term, sum(count) FROM postings WHERE term IN (SELECT value FROM json_each(?)) GROUP BY term",
+            (json.dumps(list(terms), ensure_ascii=False),),
+        )
+    )
+
+
+def starting_with(store: Store, prefix: str) -> list[str]:
+    sql = "SELECT DISTINCT term FROM postings WHERE term >= ?1 AND term < ?1 || char(0x10FFFF)"
+    return store.column(sql, (prefix,))
+
+
+def bitmaps(store: Store, terms: Iterable[str]) -> dict[str, int]:
+    """Read each term's memories as an integer in which bit n stands for id n. Unknown terms are left out."""
+    found: dict[str, int] = {}
+    for term in terms:
+        blocks = store.rows("SELECT block, members FROM postings WHERE term = ? ORDER BY block", (term,))
+        if not blocks:
+            continue
+        bits = bytearray((blocks[-1][0] + 1) * _BLOCK_BYTES)
+        for block, members in blocks:
+            start = block * _BLOCK_BYTES
+            if len(members) == _BLOCK_BYTES:
+                bits[start : start + _BLOCK_BYTES] = members
+            else:
+                for offset in memoryview(members).cast("H"):
+                    bits[start + (offset >> 3)] |= 1 << (offset & 7)
+        found[term] = int.from_bytes(bits, "little")
+    return found
+
+
+def add(store: Store, terms_by_id: Mapping[int, Iterable[str]]) -> None:
+    """Index memories that are not in the index."""
+    blocks: dict[int, dict[str, list[int]]] = {}
+    for memory_id, terms in terms_by_id.items():
+        block, offset = divmod(memory_id, _BLOCK_IDS)
+        offsets = blocks.setdefault(block, {})
+        for term in terms:
+            offsets.setdefault(term, []).append(offset)
+    for block, offsets in blocks.items():
+        ordered = sorted(offsets)
+        stored = dict(
+            store.rows(
+                "SELECT term, members FROM postings WHERE term IN (SELECT value FROM json_each(?)) AND block = ?",
+                (json.dumps(ordered, ensure_ascii=False), block),
+            )
+        )
+        store.db.executemany(
+            """INSERT INTO postings VALUES (?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET count = count + excluded.count, members = excluded.members""",
+            [(term, block, len(offsets[term]), _with(stored.get(term, b""), offsets[term])) for term in ordered],
+        )
+
+
+def remove(store: Store, ids: Collection[int]) -> None:
+    """Take memories out of every term.
+
+    It scans their blocks instead of cutting their text into terms again, so no word is left behind even if another
+    Python's Unicode tables or stemmer wrote it.
+    """
+    doomed: dict[int, set[int]] = {}
+    for memory_id in ids:
+        doomed.setdefault(memory_id // _BLOCK_IDS, set()).add(memory_id % _BLOCK_IDS)
+    for block, offsets in doomed.items():
+        mask = sum(1 << offset for offset in offsets)
+        for term, count, members in store.rows("SELECT term, count, members FROM postings WHERE block = ?", (block,)):
+            if len(members) == _BLOCK_BYTES:
+                bits = int.from_bytes(members, "little") & ~mask
+                left, members = bits.bit_count(), bits.to_bytes(_BLOCK_BYTES, "little")
+            elif offsets.isdisjoint(memoryview(members).cast("H")):
+                continue
+            else:
+                kept = [offset for offset in memoryview(members).cast("H") if offset not in offsets]
+                left, members = len(kept), _with(b"", kept)
+            if not left:
+                store.run("DELETE FROM postings WHERE term = ? AND block = ?", (term, block))
+            elif left != count:
+                store.run("REPLACE INTO postings VALUES (?, ?, ?, ?)", (term, block, left, members))
+
+
+def _with(members: bytes, offsets: list[int]) -> bytes:
+    if len(members) == _BLOCK_BYTES:
+        bits = bytearray(members)
+    elif len(members) // 2 + len(offsets) <= _MOST_OFFSETS:
+        return members + b"".join([offset.to_bytes(2, "little") for offset in offsets])
+    else:
+        bits, offsets = bytearray(_BLOCK_BYTES), [*memoryview(members).cast("H"), *offsets]
+    for offset in offsets:
+        bits[offset >> 3] |= 1 << (offset & 7)
+    return bytes(bits)

@@ -1,0 +1,191 @@
+"""Ranking memories for a query: keyword matches, then the fuzzy channel or the optional model, then standing."""
+
+from __future__ import annotations
+
+import json
+
+from th_memory_core import records, settings
+from th_memory_core.lifecycle.standing import STANDING
+from th_memory_core.retrieval import clauses, facets, postings
+from th_memory_core.retrieval.keywords import Match, Matches
+from th_memory_core.scopes import VISIBLE, View
+from th_memory_core.struct import Struct
+from th_memory_core.text import signatures
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from th_memory_core.records import Record
+    from th_memory_core.schema.store import Store
+
+# These were tuned on the benchmark's quality suites.
+_POOL = 40
+_LENGTH_EFFECT = 0.15
+_RRF_K = 10
+_FUZZY_WEIGHT = 0.2
+# Standing and a narrow scope settle near-ties. As free multipliers they would drown relevance.
+_STANDING_EFFECT = 0.4
+_OWN_SCOPE_BONUS = 1.03
+# A match this much weaker than the best one is noise.
+_SHARE_OF_BEST = 0.15
+# On its own, the fuzzy channel needs about four standard deviations above chance.
+_FUZZY_FLOOR = 0.2
+
+
+class Hit(Struct):
+    """A memory in a result, and why it is there."""
+
+    memory: Record
+    score: float = 0.0
+    matched: tuple[str, ...] = ()
+    """The query's words, letter groups and glossary concepts that it has."""
+    keyword: float = 0.0
+    fuzzy: float = 0.0
+    semantic: float | None = None
+    """The model's cosine, when semantic search took part."""
+    standing: float = 0.0
+    """0 to 1, from importance, confidence, salience, source, age and status."""
+    conflicts_with: tuple[int, ...] = ()
+    linked_from: int | None = None
+    """The hit whose link brought it in, if the query itself did not."""
+
+
+class Candidate(Struct):
+    id: int
+    match: Match
+    length: float
+    """Beside the store's average."""
+    standing: float
+    keyword: float
+    fuzzy: float
+    semantic: float | None = None
+    score: float = 0.0
+
+
+class Ranking(Struct):
+    candidates: list[Candidate]
+    query: clauses.Query
+    memories: int
+
+
+def search(store: Store, text: str, view: View, limit: int, *, types: Sequence[str] = ()) -> list[Hit]:
+    """Return the best memories that really match, through the channel that MEMORY_RETRIEVAL_MODE selects."""
+    mode = settings.retrieval_mode()
+    if mode == "vector-only":
+        return hits(store, _by_signature(store, text, view, types)[:limit])
+    ranking = rank(store, text, view, limit, types=types)
+    return hits(store, (ranking.candidates if mode == "fts-only" else fuse(ranking.candidates))[:limit])
+
+
+def rank(
+    store: Store,
+    text: str,
+    view: View,
+    limit: int,
+    *,
+    types: Sequence[str] = (),
+    trusted_only: bool = False,
+    typos: bool = True,
+) -> Ranking:
+    """Run the keyword channel. Scope, status and validity apply before the cut, so `limit` are found if they exist."""
+    ((memories, total_length),) = store.rows("SELECT memories, length FROM search_state")
+    query = clauses.analyse(store, text, memories, typos=typos)
+    matches = Matches(store, query, allowed(store, view, types, trusted_only=trusted_only))
+    rows: dict[int, tuple[int, float, bytes, float, bool]] = {}
+    for batch in matches.candidates(max(_POOL, limit + _POOL // 2)):
+        rows.update((row[0], row) for row in _visible(store, batch + matches.neighbours(batch[:10]), view))
+        if len(rows) >= limit + _POOL // 4:
+            break
+
+    wanted = signatures.signature(text)
+    average_length = max(total_length / max(memories, 1), 1.0)
+    candidates = []
+    for memory_id, match in matches.describe(list(rows)).items():
+        _, length, signature, standing, in_own_scope = rows[memory_id]
+        keyword = (match.weight + match.borrowed) / (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length / average_length)
+        candidates.append(
+            Candidate(
+                id=memory_id,
+                match=match,
+                length=length / average_length,
+                standing=standing,
+                keyword=keyword,
+                fuzzy=signatures.similarity(wanted, signatures.from_blob(signature)),
+                score=keyword * lift(standing) * (_OWN_SCOPE_BONUS if in_own_scope else 1),
+            )
+        )
+    candidates.sort(key=lambda candidate: (-candidate.score, -candidate.id))
+    strong = [candidate for candidate in candidates if candidate.score >= _SHARE_OF_BEST * candidates[0].score]
+    return Ranking(candidates=strong, query=query, memories=memories)
+
+
+def fuse(by_keyword: list[Candidate]) -> list[Candidate]:
+    """Weighted reciprocal rank fusion of the keyword and fuzzy orders."""
+    by_fuzzy = sorted(by_keyword, key=lambda candidate: -candidate.fuzzy)
+    fuzzy_rank = {candidate.id: position for position, candidate in enumerate(by_fuzzy, start=1)}
+    fused = [
+        candidate.replace(score=1 / (_RRF_K + position) + _FUZZY_WEIGHT / (_RRF_K + fuzzy_rank[candidate.id]))
+        for position, candidate in enumerate(by_keyword, start=1)
+    ]
+    return sorted(fused, key=lambda candidate: -candidate.score)
+
+
+def lift(standing: float) -> float:
+    return 1 + _STANDING_EFFECT * (standing - 0.5)
+
+
+def hits(store: Store, candidates: list[Candidate]) -> list[Hit]:
+    found = records.by_id(store, [candidate.id for candidate in candidates])
+    return [
+        Hit(
+            memory=found[candidate.id],
+            score=candidate.score,
+            matched=tuple(dict.fromkeys(clause.label for clause in candidate.match.clauses)),
+            keyword=candidate.keyword,
+            fuzzy=candidate.fuzzy,
+            semantic=candidate.semantic,
+            standing=candidate.standing,
+        )
+        for candidate in candidates
+    ]
+
+
+def allowed(store: Store, view: View, types: Sequence[str] = (), *, trusted_only: bool = False) -> int:
+    """Return the set of memories in scope and of these types. -1 is the set of everything."""
+    members = -1
+    for terms in ([facets.owner(owner) for owner in view.owners or ()], [facets.kind(kind) for kind in types]):
+        if terms:
+            # A memory has one owner and one type, so the sets are disjoint and their sum is their union.
+            members &= sum(postings.bitmaps(store, terms).values())
+    if trusted_only:
+        members &= ~sum(postings.bitmaps(store, [facets.UNTRUSTED]).values())
+    return members
+
+
+def _visible(store: Store, ids: list[int], view: View) -> list[tuple[int, float, bytes, float, bool]]:
+    return store.rows(
+        f"""SELECT m.id, e.length, e.signature, {STANDING}, m.owner != 'GLOBAL'
+        FROM json_each(:ids) wanted CROSS JOIN memories m ON m.id = wanted.value JOIN search_entries e ON e.id = m.id
+        WHERE {VISIBLE}""",
+        view.bindings(ids=json.dumps(ids), now=store.now()),
+    )
+
+
+def _by_signature(store: Store, text: str, view: View, types: Sequence[str]) -> list[Candidate]:
+    """Scan every signature. It is for comparing channels, so it is not made fast."""
+    wanted, members = signatures.signature(text), allowed(store, view, types)
+    close = {
+        memory_id: fuzzy
+        for memory_id, signature in store.db.execute("SELECT id, signature FROM search_entries")
+        if (fuzzy := signatures.similarity(wanted, signatures.from_blob(signature))) >= _FUZZY_FLOOR
+        and members >> memory_id & 1
+    }
+    nothing = Match(clauses=[], weight=0, borrowed=0)
+    candidates = [
+        Candidate(
+            id=i, match=nothing, length=1, standing=standing, keyword=0, fuzzy=close[i], score=close[i] * lift(standing)
+        )
+        for i, _, _, standing, _ in _visible(store, list(close), view)
+    ]
+    return sorted(candidates, key=lambda candidate: -candidate.score)

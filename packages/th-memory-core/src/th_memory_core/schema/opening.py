@@ -1,0 +1,90 @@
+"""Opening the store: create it, recognise it, upgrade it, or refuse it untouched."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from th_memory_core import settings
+from th_memory_core.errors import StoreError, StoreUnavailableError
+from th_memory_core.retrieval import postings
+from th_memory_core.schema.migrations import APPLICATION_ID, MIGRATIONS
+from th_memory_core.schema.store import Store
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+# Long enough to outlast another process's index rebuild on a very large store.
+PATIENCE_S = 120.0
+# A hook holds up the user's prompt, so it spools its event rather than wait.
+HOOK_PATIENCE_S = 0.8
+
+
+def open_store(path: str, *, clock: Callable[[], float] = time.time, for_hook: bool = False) -> Store:
+    """Open the store at `path`, or beside it when `path` is a database of the Node version.
+
+    A hook may create a store but never upgrades one: it could be killed at any moment, and its user is waiting.
+    """
+    settings.refuse_unsupported()
+    _create_file(path)
+    store = Store(path, clock=clock, patience_s=HOOK_PATIENCE_S if for_hook else PATIENCE_S, durable=not for_hook)
+    try:
+        with store.explaining_errors():
+            kind = identify(store)
+            if kind == "foreign":
+                raise StoreError(f"{path} is another program's database; set MEMORY_DB_PATH to a file of its own")
+            if kind != "predecessor":
+                _make_current(store, may_upgrade=not for_hook)
+                return store
+    except BaseException:
+        store.close()
+        raise
+    store.close()
+    sibling = open_store(f"{os.path.splitext(path)[0]}.th-memory.db", clock=clock, for_hook=for_hook)
+    sibling.predecessor = path
+    return sibling
+
+
+def identify(store: Store) -> str:
+    """Say whose file this is: `ours`, `empty`, `predecessor` or `foreign`."""
+    if store.value("PRAGMA application_id") == APPLICATION_ID:
+        return "ours"
+    # One statement, so that a store being created by another process is seen either before or after.
+    ((application_id, tables, capture_columns),) = store.rows(
+        """SELECT application_id, (SELECT count(*) FROM sqlite_schema),
+            (SELECT count(*) FROM pragma_table_info('interactions') WHERE name IN ('ts', 'kind', 'content', 'meta'))
+        FROM pragma_application_id"""
+    )
+    if application_id == APPLICATION_ID:
+        return "ours"
+    if capture_columns == 4:
+        return "predecessor"
+    return "foreign" if tables or application_id else "empty"
+
+
+def _create_file(path: str) -> None:
+    """Create it ourselves to make it private. SQLite gives its side files the same mode."""
+    if os.path.exists(path):
+        return
+    try:
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+    except OSError as error:
+        raise StoreError(f"cannot create {path} ({error.strerror}); set MEMORY_DB_PATH to a writable place") from error
+
+
+def _make_current(store: Store, *, may_upgrade: bool) -> None:
+    version = store.schema_version()
+    index_version = postings.version(store) if version else 0
+    if index_version > postings.VERSION:
+        raise store.too_new()
+    store.adopt()
+    if version and not may_upgrade:
+        if version == len(MIGRATIONS) and index_version == postings.VERSION:
+            return
+        raise StoreUnavailableError(f"{store.path} awaits an upgrade; run any `th-memory` command")
+
+    from th_memory_core.schema.upgrading import upgrade
+
+    upgrade(store)

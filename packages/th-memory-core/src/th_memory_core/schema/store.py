@@ -1,0 +1,178 @@
+"""One connection to the store, its transactions, and its errors in words that users can act on."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import contextmanager
+
+import apsw
+
+from th_memory_core import times
+from th_memory_core.errors import StoreError, StoreUnavailableError
+from th_memory_core.schema.migrations import MIGRATIONS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Mapping, Sequence
+    from typing import Any
+
+    Bindings = Sequence[Any] | Mapping[str, Any]
+
+# SQLite's own back-off sleeps up to 100 ms at a time and so misses the short gaps between a long job's batches.
+_LOCK_POLL_S = 0.003
+
+
+class Store:
+    """Use it from one thread at a time, and run statements inside `reading()` or `writing()`."""
+
+    def __init__(self, path: str, *, clock: Callable[[], float], patience_s: float, durable: bool = True) -> None:
+        self.path = path
+        self.folder = os.path.dirname(path)
+        self.clock = clock
+        self.patience_s = patience_s
+        self.predecessor: str | None = None
+        self._synchronous = "FULL" if durable else "NORMAL"
+        self._waiting_since = 0.0
+        with self.explaining_errors():
+            self.db = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE)
+        self.db.set_busy_handler(self.wait_for_lock)
+        self.spare_file()
+
+    def spare_file(self) -> None:
+        """Keep `close` from checkpointing into a file that is not known to be ours and sound."""
+        self.db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+
+    def adopt(self) -> None:
+        """Start treating the file as our own."""
+        self.db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0)
+        self.db.execute(
+            f"""PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = {self._synchronous};
+            PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 8000000"""
+        ).fetchall()
+
+    def close(self) -> None:
+        self.db.close()
+
+    def now(self) -> str:
+        return times.stamp(self.clock())
+
+    def rows(self, sql: str, bindings: Bindings = ()) -> list[Any]:
+        return self.db.execute(sql, bindings).fetchall()
+
+    def column(self, sql: str, bindings: Bindings = ()) -> list[Any]:
+        return [row[0] for row in self.db.execute(sql, bindings)]
+
+    def value(self, sql: str, bindings: Bindings = ()) -> Any:
+        """Return the first column of the first row, or None."""
+        rows = self.rows(sql, bindings)
+        return rows[0][0] if rows else None
+
+    def run(self, sql: str, bindings: Bindings = ()) -> int:
+        """Run a statement and return how many rows it changed."""
+        self.rows(sql, bindings)
+        return self.db.changes()
+
+    def option(self, name: str) -> str | None:
+        value: str | None = self.value("SELECT value FROM options WHERE name = ?", (name,))
+        return value
+
+    def set_option(self, name: str, value: str | None) -> None:
+        if value is None:
+            self.run("DELETE FROM options WHERE name = ?", (name,))
+        else:
+            self.run("REPLACE INTO options VALUES (?, ?)", (name, value))
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Give the block one consistent snapshot."""
+        yield from self._transaction("BEGIN")
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Hold the write lock, and commit all of the block or none of it."""
+        yield from self._transaction("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def rehearsing(self) -> Iterator[None]:
+        """Like `writing`, but undo the block, so that a dry run reports exactly what the real one would do."""
+        with self.writing():
+            self.db.execute("SAVEPOINT rehearsal")
+            yield
+            self.db.execute("ROLLBACK TO rehearsal")
+
+    @contextmanager
+    def waiting_at_most(self, seconds: float) -> Iterator[None]:
+        usual, self.patience_s = self.patience_s, seconds
+        try:
+            yield
+        finally:
+            self.patience_s = usual
+
+    def write_if_free(self, change: Callable[[], object]) -> None:
+        """Make a change that is not worth waiting, syncing or failing for. Call it outside a transaction."""
+        self.db.execute("PRAGMA synchronous = NORMAL")
+        try:
+            with self.waiting_at_most(0), self.writing():
+                change()
+        except StoreError:
+            pass
+        finally:
+            self.db.execute(f"PRAGMA synchronous = {self._synchronous}")
+
+    def let_others_write(self) -> None:
+        """Pause between the batches of a long job, for long enough that a waiting writer gets the lock."""
+        time.sleep(4 * _LOCK_POLL_S)
+
+    def wait_for_lock(self, attempt: int) -> bool:
+        """Sleep a little and say whether to try again. `attempt` counts from 0."""
+        if attempt == 0:
+            self._waiting_since = time.monotonic()
+        if time.monotonic() - self._waiting_since >= self.patience_s:
+            return False
+        time.sleep(_LOCK_POLL_S)
+        return True
+
+    def schema_version(self) -> int:
+        version: int = self.value("PRAGMA user_version")
+        if version > len(MIGRATIONS):
+            raise self.too_new()
+        return version
+
+    def too_new(self) -> StoreError:
+        self.spare_file()
+        return StoreError(f"{self.path} was written by a newer th-memory; upgrade this installation to use it")
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (apsw.BusyError, apsw.LockedError, apsw.ProtocolError) as error:
+            raise StoreUnavailableError(f"{self.path} is locked by another process; try again") from error
+        except (apsw.CorruptError, apsw.NotADBError) as error:
+            self.spare_file()
+            raise StoreError(
+                f"{self.path} is damaged or is not a th-memory store, and was left as it is; "
+                "run `th-memory restore` with a backup, or set MEMORY_DB_PATH to another file"
+            ) from error
+        except (apsw.FullError, apsw.IOError) as error:
+            raise StoreError(f"cannot write {self.path} ({error}); free some disk space and try again") from error
+        except (apsw.ReadOnlyError, apsw.CantOpenError, apsw.PermissionsError) as error:
+            raise StoreError(
+                f"cannot use {self.path} ({error}); make it and its folder writable, or set MEMORY_DB_PATH"
+            ) from error
+
+    def _transaction(self, begin: str) -> Iterator[None]:
+        if self.db.in_transaction:
+            yield
+            return
+        with self.explaining_errors():
+            self.db.execute(begin)
+            try:
+                # A newer installation may have upgraded the file since this process opened it.
+                self.schema_version()
+                yield
+                self.db.execute("COMMIT")
+            finally:
+                if self.db.in_transaction:
+                    self.db.execute("ROLLBACK")

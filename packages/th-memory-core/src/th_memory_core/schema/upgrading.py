@@ -1,0 +1,46 @@
+"""Bringing a new or older store up to date."""
+
+from __future__ import annotations
+
+import apsw
+
+from th_memory_core import settings
+from th_memory_core.retrieval import glossary, indexing, postings
+from th_memory_core.schema.migrations import APPLICATION_ID, MIGRATIONS
+from th_memory_core.schema.store import Store
+
+
+def upgrade(store: Store) -> None:
+    """Apply the missing steps and rebuild an outdated index, all or nothing."""
+    if store.schema_version() == len(MIGRATIONS) and not _index_is_outdated(store):
+        return
+    _enable_wal(store)
+    with store.writing():
+        # Read again under the lock: another process may have done the work meanwhile.
+        version = store.schema_version()
+        if 0 < version < len(MIGRATIONS) and settings.backs_up_before_migrating():
+            from th_memory_core.upkeep.backups import back_up
+
+            back_up(store, label=f"before-schema-{len(MIGRATIONS)}")
+        for step in MIGRATIONS[version:]:
+            store.run(step)
+        store.run(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {len(MIGRATIONS)}")
+        if _index_is_outdated(store):
+            indexing.rebuild(store)
+
+
+def _index_is_outdated(store: Store) -> bool:
+    return postings.version(store) < postings.VERSION or glossary.was_edited(store)
+
+
+def _enable_wal(store: Store) -> None:
+    """Processes that race to switch modes get a busy error without the busy handler being asked."""
+    attempt = 0
+    while True:
+        try:
+            store.run("PRAGMA journal_mode = WAL")
+            return
+        except apsw.BusyError:
+            if not store.wait_for_lock(attempt):
+                raise
+            attempt += 1

@@ -1,0 +1,47 @@
+"""Making text safe to store, and safe to show."""
+
+from __future__ import annotations
+
+import re
+
+from th_memory_core.redaction import redact
+
+WRAPPER_TAG = "memory-reference"
+
+# Control characters and the marks that reorder or hide text, except those that `str.split` folds into spaces.
+_INVISIBLE = dict.fromkeys(
+    code
+    for codes in (range(0x20), range(0x7F, 0xA0), (0x200B, 0xFEFF), range(0x202A, 0x202F), range(0x2066, 0x206A))
+    for code in codes
+    if not chr(code).isspace()
+)
+
+
+def storable(text: str) -> str:
+    """Mask secrets, and repair what UTF-8 or SQLite's text functions cannot carry."""
+    return redact(well_formed(text))
+
+
+def well_formed(text: str) -> str:
+    if not text.isascii():
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text.replace("\0", "")
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    """Fold stored text so that it cannot start a line, drive a terminal or close the wrapper."""
+    if not text.isprintable():
+        text = text.translate(_INVISIBLE)
+    text = " ".join(text.split())
+    if "<" in text or "＜" in text:
+        text = re.sub(r"(?i)[<＜](?=\W{0,16}memory[\W_]{0,16}reference)", "&lt;", text)
+    return text if limit is None else cut(text, limit)
+
+
+def cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def cut_to_bytes(text: str, limit: int) -> str:
+    encoded = text.encode()
+    return text if len(encoded) <= limit else encoded[: max(limit - 3, 0)].decode(errors="ignore") + "…"

@@ -1,0 +1,52 @@
+"""The fuzzy channel: a text's letter trigrams, hashed by FNV-1a into 512 dimensions of one bit each.
+
+It ranks near-ties and proposes look-alikes. It never decides that two texts say the same: a changed digit or a negation
+barely moves it.
+"""
+
+from __future__ import annotations
+
+from th_memory_core.text.folding import fold
+
+DIMENSIONS = 512
+# More text would set most bits, and so resemble everything.
+_LETTERS_READ = 400
+_CACHED_TRIGRAMS = 50_000
+
+
+class _Bits(dict[str, int]):
+    def __missing__(self, trigram: str) -> int:
+        if len(self) >= _CACHED_TRIGRAMS:
+            self.clear()
+        hashed = 0x811C9DC5
+        for byte in trigram.encode():
+            hashed = (hashed ^ byte) * 0x01000193 & 0xFFFFFFFF
+        # FNV's low bits mix poorly, so the high ones are folded in.
+        bit = self[trigram] = 1 << (hashed ^ hashed >> 16) % DIMENSIONS
+        return bit
+
+
+_BITS = _Bits()
+
+
+def signature(text: str) -> int:
+    padded = f" {' '.join(fold(text[:_LETTERS_READ]).split())} "
+    bits = 0
+    for start in range(len(padded) - 2):
+        bits |= _BITS[padded[start : start + 3]]
+    return bits
+
+
+def similarity(first: int, second: int) -> float:
+    """The cosine of the centred vectors: 1 for the same trigrams, about 0 for the overlap that chance gives."""
+    ones, other_ones = first.bit_count(), second.bit_count()
+    spread: float = (ones * (DIMENSIONS - ones) * other_ones * (DIMENSIONS - other_ones)) ** 0.5
+    return ((first & second).bit_count() * DIMENSIONS - ones * other_ones) / spread if spread else 0.0
+
+
+def to_blob(bits: int) -> bytes:
+    return bits.to_bytes(DIMENSIONS // 8, "little")
+
+
+def from_blob(blob: bytes) -> int:
+    return int.from_bytes(blob, "little")

@@ -1,0 +1,134 @@
+"""Cutting text into search terms, with no dictionary to load.
+
+Words are stemmed. Thai has no spaces, so it becomes letter trigrams without tone marks, which finds as much as
+dictionary segmentation does and survives typos. Han, kana and Hangul become single characters and pairs.
+Changing anything here changes the index: raise `postings.VERSION`.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+import Stemmer
+
+from th_memory_core.text.folding import compose
+from th_memory_core.text.stopwords import ENGLISH_STOPWORDS
+
+TONE_MARKS = "\u0e48\u0e49\u0e4a\u0e4b"
+# Ends a Thai run, so that its last two letters start a trigram too and a two-letter word is found by prefix.
+RUN_END = "_"
+_LEADING_VOWELS = "เแโใไ"
+_FOLLOWING_MARKS = "\u0e30\u0e31\u0e32\u0e33\u0e34\u0e35\u0e36\u0e37\u0e38\u0e39\u0e47\u0e4c"
+_LONGEST_WORD = 64
+_IDEOGRAPHIC = (range(0x3040, 0x3100), range(0x3400, 0xA000), range(0xAC00, 0xD7B0), range(0x20000, 0x32400))
+
+# Runs over letter classes, not letters: a pattern with Unicode ranges takes milliseconds to compile.
+_RUN = re.compile(r"t+|h+|[aA0]+(?:(?:\.{1,2}[aA0]+)+\+{0,2}|\+{1,2}(?![aA0+]))?")
+_PART = re.compile(r"A+(?=Aaa)|A*[a0]+\+*|A+\+*")
+_stem = Stemmer.Stemmer("english", 0).stemWord
+
+
+class _LetterClasses(dict[int, str]):
+    """t: Thai, h: ideographic, a/A/0: part of a word, `.`: joins code words, `+`: ends one, space: separates."""
+
+    def __missing__(self, code: int) -> str:
+        letter = chr(code)
+        kind = unicodedata.category(letter)
+        if kind[0] not in "LMN" or letter in "ๆฯ\ufe0f":
+            found = "." if letter in "._/:-\\" else "+" if letter in "+#" else " "
+        elif kind == "Nd":
+            found = "0"
+        elif 0x0E00 <= code < 0x0E80:
+            found = "t"
+        elif any(code in block for block in _IDEOGRAPHIC):
+            found = "h"
+        else:
+            found = "A" if kind == "Lu" else "a"
+        self[code] = found
+        return found
+
+
+_CLASSES = _LetterClasses()
+
+
+class Pieces:
+    """A text split by script. Each list is in reading order."""
+
+    __slots__ = ("all_words", "compounds", "ideographic", "thai", "words")
+
+    def __init__(self, text: str) -> None:
+        self.all_words: list[str] = []
+        """Lower-case and unstemmed, with code words taken apart."""
+        self.compounds: list[str] = []
+        """Code words as a whole, so that `getUserById` and `get_user_by_id` are both `getuserbyid`."""
+        self.thai: list[str] = []
+        self.ideographic: list[str] = []
+        text = compose(text)
+        classes = text.translate(_CLASSES)
+        for run in _RUN.finditer(classes):
+            shape, piece = run[0], text[run.start() : run.end()]
+            if shape[0] == "t":
+                self.thai.append(piece)
+            elif shape[0] == "h":
+                self.ideographic.append(piece)
+            elif "." in shape or "A" in shape[1:]:
+                self._add_code_word(piece, shape)
+            else:
+                self.all_words.append(_plain(piece))
+        self.words = [word for word in self.all_words if word and word not in ENGLISH_STOPWORDS]
+
+    def _add_code_word(self, piece: str, shape: str) -> None:
+        parts = [piece[part.start() : part.end()] for part in _PART.finditer(shape)]
+        self.all_words += map(_plain, parts)
+        if len(parts) > 1:
+            # Versions and addresses keep their dots: 1.12 is not 11.2.
+            self.compounds.append(_plain(piece if "0.0" in shape else "".join(parts)))
+
+
+def _plain(piece: str) -> str:
+    """Fold case, accents and other scripts' digits. Marks that spell a word, as in Indic scripts, stay."""
+    word = piece[:_LONGEST_WORD].casefold()
+    if word.isascii():
+        return word
+    letters = (letter for letter in unicodedata.normalize("NFD", word) if not "\u0300" <= letter <= "\u036f")
+    return "".join(str(unicodedata.decimal(letter, letter)) for letter in letters)
+
+
+def stem(word: str) -> str:
+    stemmed: str = _stem(word)
+    return stemmed
+
+
+def toneless(thai: str) -> str:
+    for mark in TONE_MARKS:
+        thai = thai.replace(mark, "")
+    return thai
+
+
+def may_be_word(run: str, start: int, end: int) -> bool:
+    """False if `run[start:end]` would split a Thai syllable: some vowels lead their consonant and some follow it."""
+    return not ((start and run[start - 1] in _LEADING_VOWELS) or (end < len(run) and run[end] in _FOLLOWING_MARKS))
+
+
+def grams(run: str, size: int) -> list[str]:
+    return [run[start : start + size] for start in range(len(run) - size + 1)]
+
+
+def toned_grams(thai: str) -> list[str]:
+    """Each tone mark with the two letters before it: what tells ข้าว from ข่าว."""
+    return [thai[max(at - 2, 0) : at + 1] for at, letter in enumerate(thai) if letter in TONE_MARKS]
+
+
+def terms_of(pieces: Pieces) -> set[str]:
+    terms = {stem(word) for word in pieces.words + pieces.compounds}
+    for run in pieces.thai:
+        terms.update(grams(toneless(run) + RUN_END, 3), toned_grams(run))
+    for run in pieces.ideographic:
+        terms.update(run, grams(run, 2))
+    return terms
+
+
+def length_of(pieces: Pieces) -> float:
+    """Count in words, so that lengths compare across scripts."""
+    return len(pieces.words) + sum(map(len, pieces.thai)) / 6 + sum(map(len, pieces.ideographic)) / 2
