@@ -1,0 +1,103 @@
+"""Learning from prompts in the hosts' past transcripts."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import islice
+
+from th_memory_core import interactions, scopes, times
+from th_memory_core.conflicts import gist
+from th_memory_core.distill import learning
+from th_memory_core.extraction import statements_in
+from th_memory_core.interactions import Interaction
+from th_memory_core.lifecycle import tombstones
+from th_memory_core.records import Record
+from th_memory_core.rendering import counted
+from th_memory_core.repositories import Checkout, folder_id
+from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
+
+_PROMPTS_PER_BATCH = 100
+
+
+class PastEvent(Struct):
+    """One prompt that the user typed."""
+
+    host: str
+    session_id: str
+    directory: str | None = None
+    at: str
+    """ISO 8601."""
+    text: str
+
+
+class BackfillReport(Struct):
+    applied: bool
+    prompts: int
+    """The prompts that the store had not seen."""
+    known: int
+    skipped: int
+    """Those without a readable time or any public text, and those that state something since forgotten."""
+    memories: tuple[Record, ...]
+
+    def __str__(self) -> str:
+        return (
+            f"backfill {'applied' if self.applied else 'dry-run'}: {counted(self.prompts, 'new prompt')}, "
+            f"{self.known} already known, {self.skipped} skipped, {counted(len(self.memories), 'memory', 'memories')}\n"
+            + learning.listing(self.memories, stored=self.applied)
+        )
+
+
+def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> BackfillReport:
+    locate = lru_cache(maxsize=1000)(scopes.locate)
+    remaining = iter(events)
+    total = prompts = known = 0
+    # A dry run undoes each batch, so it must itself remember what earlier batches held.
+    memories: dict[tuple[str | None, str], Record] = {}
+    seen: set[int] = set()
+    while batch := list(islice(remaining, _PROMPTS_PER_BATCH)):
+        total += len(batch)
+        drafts = [draft for event in batch if (draft := _prompt(event, locate(event.directory)))]
+        with store.writing() if apply else store.rehearsing():
+            added = []
+            for draft in drafts:
+                identity = hash((draft.session_id, draft.content))
+                if identity in seen or not interactions.note_seen(store, draft):
+                    known += 1
+                elif not _was_forgotten(store, draft) and (new_id := interactions.add(store, draft)):
+                    added.append(draft.replace(id=new_id))
+                    seen.add(identity)
+            for record in learning.created(learning.learn(store, added)):
+                memories.setdefault((record.project_id, gist(record.content)), record)
+        prompts += len(added)
+        store.let_others_write()
+    skipped = total - prompts - known
+    return BackfillReport(applied=apply, prompts=prompts, known=known, skipped=skipped, memories=(*memories.values(),))
+
+
+def _prompt(event: PastEvent, checkout: Checkout | None) -> Interaction | None:
+    try:
+        at = times.parse(event.at)
+    except ValueError:
+        return None
+    # A folder that is gone was still a project of its own; what was said in it must not become global.
+    missing = event.directory and not os.path.isdir(event.directory)
+    project_id = checkout.project_id if checkout else folder_id(event.directory or "") if missing else None
+    return interactions.prepared(
+        Interaction(
+            at=at,
+            kind="prompt",
+            content=event.text,
+            host=event.host,
+            session_id=event.session_id,
+            project_id=project_id,
+            directory=event.directory,
+        )
+    )
+
+
+def _was_forgotten(store: Store, prompt: Interaction) -> bool:
+    texts = (prompt.content, *(statement.text for statement in statements_in(prompt.content)))
+    return any(tombstones.forbids(store, text, prompt.at) for text in texts)

@@ -1,0 +1,175 @@
+"""Grouping memories that say much the same, and writing one derived memory for each group on request."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable
+from typing import Protocol
+
+from th_memory_core import records, rendering
+from th_memory_core.conflicts import judge
+from th_memory_core.lifecycle import links, rows, timeline
+from th_memory_core.records import Record
+from th_memory_core.schema.store import Store
+from th_memory_core.scopes import VISIBLE, View, current
+from th_memory_core.struct import Struct
+from th_memory_core.text import signatures
+from th_memory_core.text.cleaning import cut
+
+_LARGEST_CLUSTER = 20
+_DERIVED_CHARACTERS = 10_000
+_LISTED_CHARACTERS = 6000
+_CLUSTERS_PER_BATCH = 200
+_ORDERINGS = 16
+_NEIGHBOURS = 3
+# Small stores can afford wider windows: up to about 140 memories, every pair is seen.
+_COMPARISONS_PER_ORDERING = 20_000
+
+
+class Likeness(Protocol):
+    """A way to compare the memories that it was made for."""
+
+    def close_pairs(self, threshold: float) -> Iterable[tuple[int, int]]: ...
+
+    def between(self, first_id: int, second_id: int) -> float: ...
+
+
+class Cluster(Struct):
+    members: tuple[Record, ...]
+    derived_id: int | None = None
+    created: bool = False
+    """Whether this call wrote the derived memory."""
+
+
+class Consolidation(Struct):
+    clusters: tuple[Cluster, ...]
+    derive: bool
+
+    def __str__(self) -> str:
+        heading = f"Found {len(self.clusters)} cluster(s)"
+        if self.derive:
+            heading += f", created {sum(cluster.created for cluster in self.clusters)} derived memories"
+        lines = []
+        for cluster in self.clusters:
+            lines += [f"Cluster ({len(cluster.members)}):", *(rendering.memory_line(m, 200) for m in cluster.members)]
+            if cluster.derived_id:
+                lines.append(
+                    f"=> derived memory id={cluster.derived_id}{'' if cluster.created else ' (already there)'}"
+                )
+        return f"{heading}\n{rendering.wrap(rendering.within(lines, _LISTED_CHARACTERS)) if lines else '(no clusters)'}"
+
+
+class Spelling:
+    """Likeness by the fuzzy channel's signatures."""
+
+    def __init__(self, store: Store, ids: list[int]) -> None:
+        sql = "SELECT id, signature FROM search_entries WHERE id IN (SELECT value FROM json_each(?))"
+        self._bits = {found: signatures.from_blob(blob) for found, blob in store.db.execute(sql, (json.dumps(ids),))}
+
+    def between(self, first_id: int, second_id: int) -> float:
+        return signatures.similarity(self._bits[first_id], self._bits[second_id])
+
+    def close_pairs(self, threshold: float) -> set[tuple[int, int]]:
+        """Sort by one stretch of the signature at a time and compare neighbours: look-alikes meet in some ordering."""
+        window = max(_NEIGHBOURS, _COMPARISONS_PER_ORDERING // max(len(self._bits), 1))
+        pairs = set()
+        for start in range(0, signatures.DIMENSIONS, signatures.DIMENSIONS // _ORDERINGS):
+            mask = (1 << signatures.DIMENSIONS - start) - 1
+            ordered = sorted(self._bits.items(), key=lambda entry: entry[1] & mask)
+            for position, (memory_id, bits) in enumerate(ordered):
+                # The plain cosine is never below the centred one, which makes this a cheap first test.
+                least_shared = threshold * threshold * bits.bit_count()
+                for other_id, other in ordered[position + 1 : position + 1 + window]:
+                    if (bits & other).bit_count() >= least_shared and signatures.similarity(bits, other) >= threshold:
+                        pairs.add((min(memory_id, other_id), max(memory_id, other_id)))
+            if window >= len(ordered):
+                break
+        return pairs
+
+
+def consolidate(
+    store: Store,
+    view: View,
+    *,
+    threshold: float,
+    least: int,
+    derive: bool,
+    likeness_of: Callable[[Store, list[int]], Likeness] = Spelling,
+) -> Consolidation:
+    with store.reading():
+        ids = store.column(f"SELECT id FROM memories m WHERE type != 'DERIVED' AND {VISIBLE}", view.bindings())
+        groups = [group for group in _groups(store, likeness_of(store, ids), threshold) if len(group) >= least]
+    clusters = [Cluster(members=tuple(group)) for group in groups]
+    for start in range(0, len(clusters) if derive else 0, _CLUSTERS_PER_BATCH):
+        batch = slice(start, start + _CLUSTERS_PER_BATCH)
+        with store.writing():
+            clusters[batch] = [_derive(store, cluster, view) for cluster in clusters[batch]]
+        store.let_others_write()
+    return Consolidation(clusters=tuple(clusters), derive=derive)
+
+
+def _groups(store: Store, likeness: Likeness, threshold: float) -> list[list[Record]]:
+    """Every member must be like every other and contradict none, so that unlike memories are not chained together."""
+    pairs = sorted(likeness.close_pairs(threshold), key=lambda pair: (-likeness.between(*pair), pair))
+    found = records.by_id(store, {memory_id for pair in pairs for memory_id in pair})
+    rivals = set(
+        store.rows(
+            "SELECT min(source_id, target_id), max(source_id, target_id) FROM links WHERE relation = 'contradicts'"
+        )
+    )
+    group_of = {memory_id: [memory_id] for memory_id in found}
+    for first, second in pairs:
+        one, other = group_of[first], group_of[second]
+        if one is other or len(one) + len(other) > _LARGEST_CLUSTER:
+            continue
+        across = [(min(a, b), max(a, b)) for a in one for b in other]
+        if all(pair not in rivals and likeness.between(*pair) >= threshold for pair in across) and all(
+            judge(found[a].content, found[b].content) in ("repeat", "distinct") for a, b in across
+        ):
+            one += other
+            group_of.update(dict.fromkeys(other, one))
+    distinct = {min(group): sorted(group) for group in group_of.values()}
+    return [[found[member] for member in group] for group in sorted(distinct.values(), key=lambda g: (-len(g), g))]
+
+
+def _derive(store: Store, cluster: Cluster, view: View) -> Cluster:
+    ids = [member.id for member in cluster.members]
+    latest = records.by_id(store, ids)
+    if any(member.id not in latest or latest[member.id].content != member.content for member in cluster.members):
+        return cluster
+    narrowest = min(cluster.members, key=lambda member: (view.owners or ()).index(records.place_of(member).owner))
+    place = records.place_of(narrowest)
+    earlier = records.select(
+        store,
+        f"""WHERE id IN (SELECT target_id FROM links
+            WHERE relation = 'derived_from' AND source_id IN (SELECT value FROM json_each(:ids)))
+        AND type = 'DERIVED' AND +owner = :owner AND {current("m")}""",
+        {"ids": json.dumps(ids), "owner": place.owner, "at": store.now()},
+    )
+    outgrown = []
+    for old in earlier:
+        members = {link.source_id for link in links.touching(store, old.id) if link.relation == "derived_from"}
+        if members >= set(ids):
+            return cluster.replace(derived_id=old.id)
+        if members < set(ids):
+            outgrown.append(old)
+
+    now = store.now()
+    draft = Record(
+        type="DERIVED",
+        content=cut("Consolidated: " + " | ".join(member.content for member in cluster.members), _DERIVED_CHARACTERS),
+        source="consolidated",
+        trusted=all(member.trusted for member in cluster.members),
+        valid_from=now,
+        valid_until=min((member.valid_until for member in cluster.members if member.valid_until), default=None),
+        created_at=now,
+        updated_at=now,
+    ).replace(**vars(place))
+    if records.has_ended(draft, now):
+        return cluster
+    (derived,) = rows.insert(store, [draft])
+    for member_id in ids:
+        links.add(store, member_id, "derived_from", derived.id)
+    for old in outgrown:
+        timeline.supersede(store, old, derived)
+    return cluster.replace(derived_id=derived.id, created=True)

@@ -1,0 +1,97 @@
+"""Turning the lasting statements in prompts into memories."""
+
+from __future__ import annotations
+
+from th_memory_core import interactions, rendering, scopes
+from th_memory_core.extraction import statements_in
+from th_memory_core.records import Record
+from th_memory_core.struct import Struct
+from th_memory_core.text.cleaning import one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from th_memory_core.extraction import Statement
+    from th_memory_core.interactions import Interaction
+    from th_memory_core.lifecycle.writing import Written
+    from th_memory_core.schema.store import Store
+
+_REQUESTED_IMPORTANCE = 0.7
+_LISTED_CHARACTERS = 4000
+
+
+class Extraction(Struct):
+    applied: bool
+    scanned: int
+    memories: tuple[Record, ...]
+    """The new memories. In a dry run they are not stored, and their ids mean nothing."""
+    repeats: int
+
+    def __str__(self) -> str:
+        scanned = rendering.counted(self.scanned, "interaction")
+        if self.applied:
+            heading = (
+                f"extracted and created {len(self.memories)} memories from {scanned} ({self.repeats} already known)"
+            )
+        else:
+            heading = f"proposed {len(self.memories)} memory candidate(s) from {scanned} (dry-run; apply stores them):"
+        return f"{heading}\n{listing(self.memories, stored=self.applied)}"
+
+
+def listing(memories: Sequence[Record], *, stored: bool) -> str:
+    lines = [
+        rendering.memory_line(record, 200) if stored else f"[{record.type}] {one_line(record.content, 200)}"
+        for record in memories
+    ]
+    return rendering.wrap(rendering.within(lines, _LISTED_CHARACTERS)) if lines else "(no candidates)"
+
+
+def extract(store: Store, scanned: list[Interaction], *, applied: bool, user_id: str | None) -> Extraction:
+    written = learn(store, [interaction for interaction in scanned if not interaction.learned], user_id)
+    new = created(written)
+    return Extraction(applied=applied, scanned=len(scanned), memories=tuple(new), repeats=len(written) - len(new))
+
+
+def learn_pending(store: Store, most: int) -> list[Written]:
+    """Learn from the newest prompts that are still unread."""
+    return learn(store, interactions.select(store, "WHERE NOT learned ORDER BY at DESC LIMIT ?", (most,)))
+
+
+def learn(store: Store, prompts: Iterable[Interaction], user_id: str | None = None) -> list[Written]:
+    """Read each prompt once, in the order in which they were typed. Needs the write lock."""
+    written: list[Written] = []
+    for prompt in sorted(prompts, key=lambda prompt: (prompt.at, prompt.id)):
+        store.run("UPDATE interactions SET learned = 1 WHERE id = ?", (prompt.id,))
+        stated = (_state(store, statement, prompt, user_id) for statement in statements_in(prompt.content))
+        written += filter(None, stated)
+    return written
+
+
+def created(written: Iterable[Written]) -> list[Record]:
+    return [result.memory for result in written if result.outcome == "remembered"]
+
+
+def _state(store: Store, statement: Statement, prompt: Interaction, user_id: str | None) -> Written | None:
+    # Most prompts state nothing, and a hook that reads them need not load the write path.
+    from th_memory_core.lifecycle import tombstones, writing
+
+    if tombstones.forbids(store, statement.text, prompt.at):
+        return None
+    draft = Record(
+        type=statement.type,
+        content=statement.text,
+        source="captured",
+        reviewed=False,
+        importance=_REQUESTED_IMPORTANCE if statement.requested else Record.importance,
+        project_id=None if statement.personal else prompt.project_id,
+        user_id=user_id,
+        origin=prompt.session_id,
+        valid_from=prompt.at,
+        created_at=prompt.at,
+        updated_at=prompt.at,
+    )
+    view = scopes.view_from(store, scopes.Place(project_id=prompt.project_id, user_id=user_id))
+    written = writing.write(store, draft, view)
+    store.run("INSERT OR IGNORE INTO sources VALUES (?, ?)", (written.memory.id, prompt.id))
+    return written

@@ -1,0 +1,51 @@
+"""Memories go stale when nobody uses or confirms them, and use brings them back."""
+
+from __future__ import annotations
+
+import json
+
+from th_memory_core.lifecycle.standing import FRESHNESS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.schema.store import Store
+
+# One half-life makes a memory stale; a little over three archive it.
+_STALE_BELOW = 0.5
+_ARCHIVED_BELOW = 0.1
+_SALIENCE_GAIN = 0.1
+_IDS_PER_BATCH = 10_000
+
+
+def age(store: Store) -> tuple[int, int]:
+    """Return how many went stale and how many were archived. What a user stated is never archived, however old."""
+    stale = archived = 0
+    with store.reading():
+        last_id = store.value("SELECT max(id) FROM memories") or 0
+    for start in range(0, last_id, _IDS_PER_BATCH):
+        with store.writing():
+            batch = f"id > {start} AND id <= {start + _IDS_PER_BATCH}"
+            now = {"now": store.now()}
+            stale += store.run(
+                f"""UPDATE memories AS m SET status = 'stale', salience = salience / 2
+                WHERE {batch} AND status = 'active' AND {FRESHNESS} < {_STALE_BELOW}""",
+                now,
+            )
+            archived += store.run(
+                f"""UPDATE memories AS m SET status = 'archived'
+                WHERE {batch} AND status = 'stale' AND source IN ('inferred', 'system', 'consolidated')
+                    AND {FRESHNESS} < {_ARCHIVED_BELOW}""",
+                now,
+            )
+        store.let_others_write()
+    return stale, archived
+
+
+def mark_used(store: Store, ids: list[int]) -> None:
+    """Count a use, at most one a day, so that a burst of similar queries neither inflates rank nor keeps writing."""
+    store.run(
+        f"""UPDATE memories SET used_at = :now, use_count = use_count + 1,
+            salience = salience + {_SALIENCE_GAIN} * (1 - salience), status = iif(status = 'stale', 'active', status)
+        WHERE id IN (SELECT value FROM json_each(:ids)) AND coalesce(used_at, '') < date(:now)""",
+        {"now": store.now(), "ids": json.dumps(ids)},
+    )

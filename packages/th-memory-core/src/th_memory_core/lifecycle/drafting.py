@@ -1,0 +1,41 @@
+"""From what a caller passes to a memory that is ready to be written."""
+
+from __future__ import annotations
+
+from th_memory_core import forms
+from th_memory_core.errors import ArgumentError
+from th_memory_core.text.cleaning import storable
+
+LESSON_FIELDS = {"type": "LESSON", "source": "corrected", "confidence": 0.9}
+
+
+def statement(
+    content: str | None, memory_type: str | None, category: str | None, key: str | None, value: str | None
+) -> dict[str, str]:
+    """Return the fields of free text or of a keyed preference, whichever the caller gave."""
+    keyed = {"category": category, "key": key, "value": value}
+    if content is not None:
+        if any(keyed.values()):
+            raise ArgumentError("give either `content` or `category`, `key` and `value`, not both")
+        parts = forms.preference_parts(content) if memory_type in (None, "PREFERENCE") else None
+        return _preference(*parts) if parts else {"type": memory_type or "FACT", "content": content}
+    if not (category and key and value):
+        missing = ", ".join(f"`{name}`" for name, given in keyed.items() if not given)
+        raise ArgumentError(f"{missing} missing: give `category`, `key` and `value`, or else `content`")
+    if memory_type not in (None, "PREFERENCE"):
+        raise ArgumentError("`type` goes with `content`; a keyed value is always a PREFERENCE")
+    return _preference(category, key, value)
+
+
+def lesson(situation: str, mistake: str, correction: str) -> dict[str, object]:
+    # Masked one by one, or an unclosed secret in one part would swallow the next.
+    return {**LESSON_FIELDS, "content": forms.lesson_text(*map(storable, (situation, mistake, correction)))}
+
+
+def _preference(category: str, key: str, value: str) -> dict[str, str]:
+    return {
+        "type": "PREFERENCE",
+        "category": category,
+        "key": key,
+        "content": forms.preference_text(category, key, value),
+    }

@@ -1,0 +1,121 @@
+"""Changing memories on request: a new version, an edit in place, or a merge."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from th_memory_core import forms, records, scopes
+from th_memory_core.errors import InvalidInputError
+from th_memory_core.lifecycle import links, rows, timeline, writing
+from th_memory_core.lifecycle.writing import Written
+from th_memory_core.records import Record
+from th_memory_core.redaction import MASK
+from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
+
+
+class Merged(Struct):
+    retired: Record
+    kept: Record
+
+    def __str__(self) -> str:
+        return f"merged memory {self.retired.id} into {self.kept.id} (kept id={self.kept.id})"
+
+
+def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: bool) -> Written:
+    """Apply `changes`, which are fields of `Record`. New text makes a new version unless `supersede` is false."""
+    old = records.get(store, memory_id)
+    if "content" in changes:
+        changes = {**changes, **_rewording(old, changes["content"])}
+    if "valid_from" in changes:
+        changes = {**changes, "valid_from": changes["valid_from"] or old.created_at}
+    edited = rows.masked(old.replace(**changes))
+    if edited == old:
+        return Written(memory=old, outcome="unchanged")
+
+    reworded = edited.content != old.content
+    edited = edited.replace(updated_at=store.now(), reviewed=True)
+    if edited.status == "stale":
+        edited = edited.replace(status="active")
+    written = _new_version(store, old, edited, changes) if reworded and supersede else _in_place(store, old, edited)
+    if reworded:
+        view = scopes.view_from(store, records.place_of(old))
+        written = written.replace(conflicts=writing.flag_conflicts(store, written.memory, view))
+    return written.replace(masked=MASK in f"{edited.content}{edited.summary}{edited.metadata}")
+
+
+def confirm(store: Store, memory_id: int) -> Written:
+    old = records.get(store, memory_id)
+    _refuse_superseded(store, old)
+    vouched = timeline.make_room(store, rows.update(store, old, trusted=True))[0]
+    return writing.reinforce(store, vouched, vouched.replace(source="explicit", reviewed=True, created_at=store.now()))
+
+
+def merge(store: Store, source_id: int, target_id: int) -> Merged:
+    source, target = links.pair(store, source_id, target_id)
+    for record in (source, target):
+        _refuse_superseded(store, record)
+    if records.has_ended(target, store.now()) or target.status == "archived":
+        raise InvalidInputError(f"memory {target_id} no longer holds; give a current memory as `target_id`")
+    metadata = dict(target.metadata or {})
+    earlier = metadata.get("merged_from")
+    metadata["merged_from"] = [*(earlier if isinstance(earlier, list) else ()), source_id]
+    links.carry_over(store, source_id, target_id, move=True)
+    return Merged(
+        retired=timeline.retire(store, source, target_id, store.now()),
+        kept=rows.update(store, target, metadata=metadata, status="active", reviewed=True, updated_at=store.now()),
+    )
+
+
+def check_period(record: Record) -> None:
+    if record.valid_until is not None and record.valid_until < record.valid_from:
+        raise InvalidInputError(
+            f"`valid_until` ({record.valid_until}) is before `valid_from` ({record.valid_from}); change one of them"
+        )
+
+
+def _rewording(old: Record, content: str) -> dict[str, Any]:
+    """A keyed preference keeps its form: text without the form is its new value."""
+    parts = forms.preference_parts(content, old.key) if old.type == "PREFERENCE" else None
+    if parts:
+        return {"content": content, "category": parts[0], "key": parts[1]}
+    if old.category and old.key:
+        return {"content": forms.preference_text(old.category, old.key, content)}
+    return {"content": content}
+
+
+def _new_version(store: Store, old: Record, edited: Record, changes: dict[str, Any]) -> Written:
+    _refuse_superseded(store, old)
+    now = store.now()
+    draft = edited.replace(id=0, uid="", created_at=now, used_at=None, use_count=0)
+    if "valid_from" not in changes:
+        draft = draft.replace(valid_from=max(now, old.valid_from))
+    if "valid_until" not in changes and records.has_ended(old, draft.valid_from):
+        draft = draft.replace(valid_until=None)
+    check_period(draft)
+    (new,) = rows.insert(store, [draft])
+    timeline.supersede(store, old, new)
+    links.carry_over(store, old.id, new.id, move=False)
+    new, superseded, superseded_by = timeline.make_room(store, new)
+    return Written(memory=new, outcome="updated", superseded=(old.id, *superseded), superseded_by=superseded_by)
+
+
+def _in_place(store: Store, old: Record, edited: Record) -> Written:
+    check_period(edited)
+    if old.status == "superseded" and (edited.status != old.status or edited.valid_until is None):
+        _refuse_superseded(store, old)
+    for other in timeline.overlapping(store, edited):
+        raise InvalidInputError(
+            f"that would overlap memory {other.id}, another value of the same key; change `valid_from` or `valid_until`"
+        )
+    if edited.content != old.content:
+        timeline.end_derived(store, old.id, store.now())
+        store.run("DELETE FROM links WHERE relation = 'contradicts' AND ? IN (source_id, target_id)", (old.id,))
+    return Written(memory=rows.update(store, old, **vars(edited)), outcome="updated")
+
+
+def _refuse_superseded(store: Store, record: Record) -> None:
+    if record.status == "superseded":
+        latest = [version.id for version in links.versions(store, record.id) if version.status != "superseded"]
+        advice = f"use memory {latest[-1]}, its current version" if latest else "remember the text anew"
+        raise InvalidInputError(f"memory {record.id} is superseded; {advice}")

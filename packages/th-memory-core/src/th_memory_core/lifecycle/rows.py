@@ -1,0 +1,70 @@
+"""The only code that writes a memory's row: it masks secrets, stores and indexes, inside the caller's transaction."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from th_memory_core import forms, records
+from th_memory_core.records import FIELDS, Record
+from th_memory_core.redaction import redact_json
+from th_memory_core.retrieval import indexing
+from th_memory_core.text.cleaning import storable, well_formed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from th_memory_core.schema.store import Store
+
+_FREE_TEXT = ("content", "summary", "key", "uid", "origin", "project_id", "session_id", "user_id")
+_COLUMNS = (*FIELDS[1:], "owner", "slot")
+_INSERT = f"INSERT INTO memories ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
+_UPDATE = f"UPDATE memories SET {', '.join(f'{name} = ?' for name in _COLUMNS)} WHERE id = ?"
+
+
+def insert(store: Store, drafts: Iterable[Record]) -> list[Record]:
+    """Store new memories and return them as stored, with their ids."""
+    stored = []
+    for draft in drafts:
+        record = masked(draft).replace(uid=storable(draft.uid) or os.urandom(16).hex())
+        store.db.execute(_INSERT, _values(record))
+        stored.append(record.replace(id=store.db.last_insert_rowid()))
+    indexing.add(store, stored)
+    return stored
+
+
+def update(store: Store, old: Record, **changes: Any) -> Record:
+    new = masked(old.replace(**changes))
+    store.run(_UPDATE, (*_values(new), old.id))
+    indexing.refresh(store, old, new)
+    return new
+
+
+def delete(store: Store, ids: list[int]) -> None:
+    """Links, sources and vectors go with them."""
+    indexing.remove(store, ids)
+    store.run("DELETE FROM memories WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(ids),))
+
+
+def masked(record: Record) -> Record:
+    """Return the record as it would be stored."""
+    fields = {name: getattr(record, name) for name in FIELDS}
+    for name in _FREE_TEXT:
+        fields[name] = fields[name] and storable(fields[name])
+    if record.metadata is not None:
+        fields["metadata"] = redact_json(json.loads(well_formed(json.dumps(record.metadata, ensure_ascii=False))))
+    fields["scope"] = records.place_of(record).scope
+    return Record(**fields)
+
+
+def slot_of(record: Record) -> str | None:
+    """An untrusted preference holds no slot, so it can neither replace nor hide the user's own value."""
+    return forms.slot(record.category, record.key) if record.category and record.key and record.trusted else None
+
+
+def _values(record: Record) -> tuple[object, ...]:
+    metadata = None if record.metadata is None else json.dumps(record.metadata, ensure_ascii=False)
+    fields = {**vars(record), "metadata": metadata, "owner": records.place_of(record).owner, "slot": slot_of(record)}
+    return tuple([fields[name] for name in _COLUMNS])

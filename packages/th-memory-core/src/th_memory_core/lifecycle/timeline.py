@@ -1,0 +1,65 @@
+"""Periods of validity. A key has at most one value per scope at any moment."""
+
+from __future__ import annotations
+
+from th_memory_core import records
+from th_memory_core.lifecycle import links, rows
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.records import Record
+    from th_memory_core.schema.store import Store
+
+_SUPERSEDES_CONFIDENCE = 0.9
+
+
+def supersede(store: Store, old: Record, new: Record) -> Record:
+    """End `old` where `new` starts."""
+    return retire(store, old, new.id, new.valid_from)
+
+
+def retire(store: Store, old: Record, successor_id: int, at: str) -> Record:
+    links.add(store, successor_id, "supersedes", old.id, _SUPERSEDES_CONFIDENCE)
+    until = min(max(at, old.valid_from), old.valid_until or "9")
+    end_derived(store, old.id, until)
+    return rows.update(store, old, status="superseded", valid_until=until)
+
+
+def end_derived(store: Store, member_id: int, at: str) -> None:
+    """A derived memory quotes its members, so it is outdated as soon as one of them is."""
+    store.run(
+        """UPDATE memories SET valid_until = min(max(?2, valid_from), coalesce(valid_until, '9'))
+        WHERE +type = 'DERIVED'
+            AND id IN (SELECT target_id FROM links WHERE relation = 'derived_from' AND source_id = ?1)""",
+        (member_id, at),
+    )
+
+
+def overlapping(store: Store, record: Record) -> list[Record]:
+    """Return the other periods of the record's key and scope that share a moment with it, earliest first."""
+    return records.select(
+        store,
+        """WHERE slot = :slot AND owner = :owner AND id != :id
+            AND max(valid_from, :from) < min(coalesce(valid_until, '9'), coalesce(:until, '9'))
+        ORDER BY valid_from""",
+        {
+            "slot": rows.slot_of(record),
+            "owner": records.place_of(record).owner,
+            "id": record.id,
+            "from": record.valid_from,
+            "until": record.valid_until,
+        },
+    )
+
+
+def make_room(store: Store, new: Record) -> tuple[Record, list[int], int | None]:
+    """Fit a stored period into its key's timeline: it ends the one that it starts in, and the next one ends it.
+
+    Returns the record as it then is, the ids that it superseded, and the id that superseded it.
+    """
+    superseded: list[int] = []
+    for other in overlapping(store, new):
+        if other.valid_from > new.valid_from:
+            return supersede(store, new, other), superseded, other.id
+        superseded.append(supersede(store, other, new).id)
+    return new, superseded, None

@@ -1,0 +1,1 @@
+"""Looking after the file: health, backups and clean-ups."""

@@ -1,0 +1,98 @@
+"""The store's side of `doctor`."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from th_memory_core.capture import problems, spool
+from th_memory_core.capture.problems import Problem
+from th_memory_core.errors import StoreError
+from th_memory_core.retrieval import facets, indexing, postings
+from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
+
+_NETWORK_FILE_SYSTEMS = ("nfs", "nfs4", "cifs", "smb3", "smbfs", "9p", "afs", "ceph", "fuse.sshfs", "fuse.glusterfs")
+
+
+class HookRun(Struct):
+    host: str
+    last_run: str
+    last_write: str | None
+
+
+class Health(Struct):
+    path: str
+    faults: tuple[str, ...]
+    """What is wrong with the store, each with its fix. Empty when it is sound."""
+    warnings: tuple[str, ...]
+    repaired: bool
+    hooks: tuple[HookRun, ...]
+    problems: tuple[Problem, ...]
+    """What hooks have logged, oldest first."""
+
+
+def examine(store: Store, *, repair: bool) -> Health:
+    with store.reading():
+        faults = _damage(store)
+    repaired = repair and not faults
+    if repaired:
+        with store.writing():
+            indexing.rebuild(store)
+    hooks = []
+    if not faults:
+        with store.reading():
+            faults = _index_faults(store)
+            for host, last_run, last_write in store.rows("SELECT * FROM hook_runs ORDER BY host"):
+                hooks.append(HookRun(host=host, last_run=last_run, last_write=last_write))
+    return _health(store.predecessor or store.path, faults).replace(path=store.path, repaired=repaired, hooks=(*hooks,))
+
+
+def unusable(path: str, error: StoreError) -> Health:
+    return _health(path, [str(error)])
+
+
+def _health(path: str, faults: list[str]) -> Health:
+    warnings = []
+    if _on_network(path):
+        warnings.append(f"{path} is on a network file system, where locks are unreliable; move it to a local disk")
+    if waiting := len(spool.waiting(path)):
+        warnings.append(f"{waiting} captured events await a free store; run `th-memory distill`")
+    if sys.platform != "win32" and os.path.isfile(path) and os.stat(path).st_mode & 0o077:
+        warnings.append(f"other users can read {path}; run `chmod 600` on it")
+    logged = tuple(problems.read(path))
+    return Health(path=path, faults=tuple(faults), warnings=tuple(warnings), repaired=False, hooks=(), problems=logged)
+
+
+def _damage(store: Store) -> list[str]:
+    found = store.column("PRAGMA integrity_check(1)")
+    if found == ["ok"]:
+        return []
+    store.spare_file()
+    return [f"{store.path} is damaged ({' '.join(found[0].split())}); run `th-memory restore` with a backup"]
+
+
+def _index_faults(store: Store) -> list[str]:
+    """Each memory must have an entry, and be listed under its type."""
+    ((memories, entries, stray),) = store.rows(
+        """SELECT (SELECT count(*) FROM memories), count(*), count(*) FILTER (WHERE id NOT IN (SELECT id FROM memories))
+        FROM search_entries"""
+    )
+    kinds = [facets.kind(kind) for kind in store.column("SELECT DISTINCT type FROM memories")]
+    listed = sum(members.bit_count() for members in postings.bitmaps(store, kinds).values())
+    if memories == entries == listed and not stray:
+        return []
+    return ["the search index does not match the memories; run `th-memory doctor --repair`"]
+
+
+def _on_network(path: str) -> bool:
+    real = os.path.realpath(path)
+    if real.startswith("\\\\"):
+        return True
+    try:
+        with open("/proc/self/mounts", encoding="utf-8", errors="replace") as mounts:
+            kinds = {fields[1].replace("\\040", " "): fields[2] for fields in map(str.split, mounts)}
+    except OSError:
+        return False
+    points = [point for point in kinds if real.startswith(point.rstrip("/") + "/")]
+    return bool(points) and kinds[max(points, key=len)] in _NETWORK_FILE_SYSTEMS
