@@ -1,0 +1,1 @@
+"""The commands, by topic. Each is one call to the facade plus output."""

@@ -1,0 +1,103 @@
+"""Commands that state, change and erase memories."""
+
+import sys
+from typing import Any
+
+import click
+
+from th_memory_cli import options
+from th_memory_cli.invocation import Invocation, command, given, or_stdin
+from th_memory_core.arguments import MEMORY_TYPES, RELATIONS
+from th_memory_core.forms import CATEGORIES
+
+
+@command()
+@click.argument("text", nargs=-1)
+@click.option("--type", help=f"For TEXT: {', '.join(MEMORY_TYPES)} (default: FACT).")
+@click.option("--category", help=f"For a preference: {', '.join(CATEGORIES)}.")
+@click.option("--key", help="For a preference: its name.")
+@click.option("--value", help="For a preference: its value, or - for standard input.")
+@options.scope
+@options.owners
+@options.importance
+@options.valid_from
+@options.valid_until
+def remember(run: Invocation, /, text: tuple[str, ...], value: str | None, **rest: Any) -> None:
+    """Store TEXT (- for standard input) in this project, or a preference globally."""
+    run.emit(run.memory.remember(or_stdin(" ".join(text) or None), value=or_stdin(value), **given(**rest)))
+
+
+@command()
+@click.option("--situation", required=True, help="What was going on.")
+@click.option("--mistake", required=True, help="What went wrong, with the command and the error.")
+@click.option("--correction", required=True, help="What to do instead.")
+@options.scope
+@options.owners
+def lesson(run: Invocation, /, **rest: Any) -> None:
+    """Store a correction, to be recalled when the mistake comes up again."""
+    run.emit(run.memory.save_lesson(**given(**rest)))
+
+
+@command()
+@click.argument("id", type=int)
+@click.option("--content", help="The new text or value, or - for standard input.")
+@click.option("--summary", help="A short form that is searched too.")
+@options.importance
+@click.option("--confidence", type=float, help="From 0 to 1.")
+@options.valid_from
+@options.valid_until
+@click.option("--metadata", metavar="JSON", help="Replaces the old metadata.")
+@click.option("--status", metavar="active|archived", help="Archive it, or bring it back.")
+@click.option("--in-place", is_flag=True, help="Keep no earlier version of the text.")
+def update(run: Invocation, /, content: str | None, in_place: bool, **rest: Any) -> None:
+    """Change a memory. An empty value clears a summary, a date or the metadata."""
+    changes: dict[str, Any] = {name: None if value == "" else value for name, value in given(**rest).items()}
+    run.emit(run.memory.update(supersede=not in_place, **given(content=or_stdin(content)), **changes))
+
+
+@command()
+@click.argument("source_id", type=int)
+@click.argument("target_id", type=int)
+@click.option("--relation", default="related_to", show_default=True, help=f"One of {', '.join(RELATIONS)}.")
+def link(run: Invocation, /, source_id: int, target_id: int, relation: str) -> None:
+    """Link two memories. related_to and supports also settle a conflict."""
+    run.emit(run.memory.link(source_id, target_id, relation))
+
+
+@command()
+@click.argument("source_id", type=int)
+@click.argument("target_id", type=int)
+def merge(run: Invocation, /, source_id: int, target_id: int) -> None:
+    """Retire the first memory in favour of the second."""
+    run.emit(run.memory.merge(source_id, target_id))
+
+
+@command()
+@click.argument("target_id", type=int, required=False)
+@click.option("--type", metavar="memory|preference|lesson|interaction", help="Refuse an id of another kind.")
+@click.option("--project", metavar="PROJECT_ID", help="Erase all that this project holds.")
+@click.option("--conversation", metavar="SESSION_ID", help="Erase this conversation and what it taught.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask before erasing a project or a conversation.")
+def forget(
+    run: Invocation,
+    /,
+    target_id: int | None,
+    type: str | None,
+    project: str | None,
+    conversation: str | None,
+    yes: bool,
+) -> None:
+    """Erase a memory, an interaction, a project or a conversation for good."""
+    if len(given(id=target_id, project=project, conversation=conversation)) != 1:
+        raise click.UsageError("Give one of TARGET_ID, --project and --conversation.")
+    if target_id is not None:
+        run.emit(run.memory.forget(target_id, type=type))
+        return
+    erase = run.memory.forget_conversation if project is None else run.memory.forget_project
+    subject = project or conversation or ""
+    if not yes:
+        question = f"{erase(subject)}. Erase them for good? [y/N] "
+        click.echo(question, nl=False, err=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise click.ClickException("nothing was forgotten; answer y, or pass --yes")
+    run.emit(erase(subject, apply=True))

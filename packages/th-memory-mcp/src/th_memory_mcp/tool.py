@@ -1,0 +1,87 @@
+"""A tool is a method of the facade, described for an agent. Its schema and checks come from the method's signature."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from mcp import types
+
+from th_memory_core import Memory, validation
+from th_memory_core.arguments import LARGEST_ID
+from th_memory_core.errors import ArgumentError
+from th_memory_core.serialising import camel_case
+
+# Gemini CLI adds this to every tool.
+_IGNORED = "wait_for_previous"
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    method: str
+    effect: Literal["reads", "adds", "erases"]
+    description: str
+    hints: Mapping[str, str] = field(default_factory=dict)
+    """Descriptions of arguments, by their Python names."""
+    left_out: tuple[str, ...] = ()
+    keeps_snake_case: bool = False
+
+    def spell(self, parameter: str) -> str:
+        return parameter if self.keeps_snake_case else camel_case(parameter)
+
+    def call(self, memory: Memory, arguments: Mapping[str, Any]) -> str:
+        given = {}
+        for name, value in arguments.items():
+            parameter = self._parameters.get(name)
+            if parameter is None and name != _IGNORED:
+                known = ", ".join(self._parameters) or "none"
+                raise ArgumentError(f"unknown argument {name[:50]!r}; {self.name} takes: {known}")
+            # Models fill in null for what they mean to leave out.
+            if parameter and (value is not None or not _has_plain_default(parameter)):
+                given[parameter.name] = value
+        return str(getattr(memory, self.method)(**given))
+
+    def listing(self) -> types.Tool:
+        schemas = validation.schemas(self._function)
+        properties = {name: self._describe(found, schemas[found.name]) for name, found in self._parameters.items()}
+        required = [name for name, found in self._parameters.items() if found.default is found.empty]
+        # Codex asks for approval on every call unless a tool is read-only, or neither destructive nor open-world.
+        hints: dict[str, Any] = {"read_only_hint": self.effect == "reads", "open_world_hint": False}
+        if self.effect != "reads":
+            hints["destructive_hint"] = self.effect == "erases"
+        return types.Tool(
+            name=self.name,
+            description=self.description,
+            input_schema={"type": "object", "properties": properties, **({"required": required} if required else {})},
+            annotations=types.ToolAnnotations(**hints),
+        )
+
+    @cached_property
+    def _function(self) -> Any:
+        return inspect.unwrap(getattr(Memory, self.method))
+
+    @cached_property
+    def _parameters(self) -> dict[str, inspect.Parameter]:
+        offered = (found for found in validation.parameters(self._function) if found.name not in self.left_out)
+        return {self.spell(found.name): found for found in offered}
+
+    def _describe(self, parameter: inspect.Parameter, schema: Mapping[str, Any]) -> dict[str, Any]:
+        """Codex drops ranges and defaults from schemas, so the description repeats them."""
+        schema, notes = dict(schema), [self.hints.get(parameter.name, "")]
+        if schema.get("maximum") == LARGEST_ID:
+            del schema["maximum"]
+        if parameter.name.endswith("_id") and "maxLength" in schema:
+            schema = {"type": "string"}
+        if "maximum" in schema:
+            notes.append(f"{schema['minimum']}-{schema['maximum']}")
+        if _has_plain_default(parameter) and parameter.default != "":
+            schema["default"] = parameter.default
+            notes.append(f"default {str(parameter.default).lower()}" if parameter.default else "")
+        description = ", ".join(filter(None, notes))
+        return {**schema, "description": description} if description else schema
+
+
+def _has_plain_default(parameter: inspect.Parameter) -> bool:
+    return isinstance(parameter.default, bool | int | float | str)
