@@ -31,6 +31,7 @@ HOST_TAGS = (
 HOST_NOTICES = (
     *("<task-notification", "<subagent_notification", "<teammate-message", "<turn_aborted", "<user_shell_command"),
     *("<command-", "<local-command-", "<bash-", "<state_snapshot"),
+    *(f"<{tag}>" for tag in HOST_TAGS),  # Still there, so cut off before its end.
     *("[Request interrupted by user", "[SYSTEM NOTIFICATION", "Stop hook feedback:"),
     *("This session is being continued from a previous conversation", "Caveat: The messages below were generated"),
 )

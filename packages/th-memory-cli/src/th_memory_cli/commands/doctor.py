@@ -1,0 +1,127 @@
+"""`th-memory doctor`: check the store, each host's wiring, the server and the hooks."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from functools import cache
+from typing import Literal
+
+import click
+
+from th_memory_cli.invocation import Invocation, command
+from th_memory_cli.wiring import handshake, inspection, programs
+from th_memory_cli.wiring.inspection import Wiring
+from th_memory_core import settings, times
+from th_memory_core.capture.problems import Problem
+from th_memory_core.rendering import counted
+from th_memory_core.text.cleaning import one_line
+from th_memory_core.upkeep.health import Health
+from th_memory_hooks.hosts import Host
+
+Level = Literal["ok", "note", "problem"]
+Finding = tuple[Level, str]
+
+_COLOURS: dict[Level, str] = {"ok": "green", "note": "yellow", "problem": "red"}
+# What a hook logged counts against it for a day, and is mentioned for a week.
+_FAILING_DAYS, _MENTIONED_DAYS = 1, 7
+
+
+@command()
+@click.option("--repair", is_flag=True, help="Rebuild the search index first.")
+def doctor(run: Invocation, /, repair: bool) -> None:
+    """Check the store, the hosts and the hooks, and say how to fix what is wrong."""
+    health = run.memory.health(repair=repair)
+    store, greet = settings.store_path(run.db), cache(_greet)
+    sections = {"Store": [*_store_findings(health)]}
+    for host in inspection.all_hosts():
+        wiring = inspection.inspect(host)
+        findings = [*_wiring_findings(host, wiring, store, greet), *_hook_findings(host, wiring, health)]
+        if findings:
+            sections[host.title] = findings
+    if len(sections) == 1:
+        sections["Hosts"] = [("note", "none was found; once one is installed, run `th-memory setup`")]
+
+    lines, result = [], []
+    for subject, findings in sections.items():
+        lines.append(subject)
+        for level, text in findings:
+            label = click.style(f"{level:7}", fg=_COLOURS[level]) if run.styled else f"{level:7}"
+            lines.append(f"  {label} {one_line(text)}")
+            result.append({"subject": subject, "level": level, "text": text})
+    problems = sum(finding["level"] == "problem" for finding in result)
+    lines.append(f"Found {counted(problems, 'problem')}." if problems else "Nothing is wrong.")
+    run.emit(result, "\n".join(lines), ok=not problems)
+    if problems:
+        raise click.exceptions.Exit(1)
+
+
+def _store_findings(health: Health) -> Iterator[Finding]:
+    if health.repaired:
+        yield "ok", "the search index was rebuilt"
+    if not health.faults:
+        yield "ok", f"{health.path} is sound"
+    yield from (("problem", fault) for fault in health.faults)
+    yield from (("note", warning) for warning in health.warnings)
+    if not settings.capture_is_on():
+        yield "note", "MEMORY_CAPTURE is off, so hosts started from this shell store nothing"
+
+
+def _wiring_findings(
+    host: Host, wiring: Wiring, store: str, greet: Callable[[tuple[str, ...]], Finding]
+) -> Iterator[Finding]:
+    run_setup = f"run `th-memory setup {host.name}`"
+    yield from (("problem", fault) for fault in wiring.faults)
+    if wiring.has_predecessor:
+        yield "note", f"the Node version still has entries; {run_setup} to replace them"
+    if not wiring.commands:
+        if inspection.is_installed(host):
+            yield "note", f"not set up; {run_setup}"
+        return
+    used = dict.fromkeys(settings.store_path(programs.store_in(argv)) for argv in wiring.commands)
+    if others := [path for path in used if os.path.realpath(path) != os.path.realpath(store)]:
+        yield "problem", f"it uses {', '.join(others)}, not this store; {run_setup}, or set MEMORY_DB_PATH to that file"
+    elif not wiring.faults:
+        yield "ok", f"the server and the {'plugin' if host.plugin else 'hooks'} are registered, and use this store"
+    if wiring.server:
+        yield greet(tuple(wiring.server))
+
+
+def _greet(server: tuple[str, ...]) -> Finding:
+    try:
+        return "ok", f"the server completed a handshake and lists {counted(len(handshake.tool_names(server)), 'tool')}"
+    except handshake.HandshakeError as error:
+        return "problem", f"the server's handshake failed: {error}; run {server[0]} by hand to see why"
+
+
+def _hook_findings(host: Host, wiring: Wiring, health: Health) -> Iterator[Finding]:
+    good_run = next((run for run in health.hooks if run.host == host.name), None)
+    logged = [problem for problem in health.problems if problem.host == host.name]
+    if last_run := max([good_run.last_run if good_run else "", *(problem.at for problem in logged)]):
+        wrote = f"last wrote {_local(good_run.last_write)}" if good_run and good_run.last_write else "never wrote"
+        yield "ok" if good_run else "note", f"the hook last ran {_local(last_run)}, and {wrote}"
+    elif wiring.hooks and not health.faults:
+        yield "note", "the hook has not run yet; restart the host and send a prompt"
+
+    recent = [problem for problem in logged if problem.at > _days_ago(_MENTIONED_DAYS)]
+    failing_since = _days_ago(_FAILING_DAYS)
+    if unreadable := [problem for problem in recent if problem.unreadable]:
+        # Other events may be working, so a later good run does not clear these.
+        advice = "; the host may have changed its format, so update th-memory"
+        yield _summary(unreadable, "unreadable payload", failing_since, advice)
+    if failures := [problem for problem in recent if not problem.unreadable]:
+        yield _summary(failures, "failed run", max(failing_since, good_run.last_run if good_run else ""), "")
+
+
+def _summary(problems: list[Problem], noun: str, failing_since: str, advice: str) -> Finding:
+    last = problems[-1]
+    text = f"{counted(len(problems), noun)}, the last {_local(last.at)}: {last.message}{advice}"
+    return "problem" if last.at > failing_since else "note", text
+
+
+def _days_ago(days: int) -> str:
+    return times.stamp(time.time() - days * times.DAY_S)
+
+
+def _local(instant: str) -> str:
+    return f"on {datetime.fromisoformat(instant).astimezone():%Y-%m-%d at %H:%M}"

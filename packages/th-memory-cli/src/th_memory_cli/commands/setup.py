@@ -1,0 +1,137 @@
+"""`th-memory setup`: wire the coding hosts in or out."""
+
+import shlex
+from collections.abc import Iterator
+from functools import partial
+
+import click
+
+from th_memory_cli.invocation import Invocation, command
+from th_memory_cli.wiring import inspection, plan, programs
+from th_memory_cli.wiring.plan import Change
+from th_memory_core import InvalidInputError, NotFoundError, settings
+from th_memory_core.rendering import counted
+from th_memory_core.text.cleaning import one_line
+from th_memory_hooks import hosts
+from th_memory_hooks.hosts import Host
+
+Plans = list[tuple[Host, list[Change]]]
+
+
+@command()
+@click.argument("names", metavar="[HOST]...", nargs=-1, type=click.Choice(hosts.names(), case_sensitive=False))
+@click.option("-y", "--yes", is_flag=True, help="Ask nothing, and replace the Node version's entries.")
+@click.option("--dry-run", is_flag=True, help="Show what would change.")
+@click.option("--remove", is_flag=True, help="Take our entries out. The store stays.")
+def setup(run: Invocation, /, names: tuple[str, ...], yes: bool, dry_run: bool, remove: bool) -> None:
+    """Register the server and the hooks with coding hosts.
+
+    HOST is claude, codex, cursor, gemini, opencode or qwen. The default is every one that is installed.
+    """
+    chosen = _chosen(names, remove=remove)
+    asks = not (yes or dry_run)
+    notes: list[str] = []
+    if remove:
+        make_plan = plan.to_remove
+    else:
+        settings.refuse_unsupported()
+        installed = programs.find(settings.store_path(run.db))
+        replaces, notes = _offer_replacement(chosen, asks=asks)
+        make_plan = partial(plan.to_install, installed=installed, replace_predecessor=replaces)
+        if not installed.server:
+            notes.append(f"{programs.SERVER} was not found, so agents get no tools: install it and run this again.")
+
+    plans = [(host, make_plan(host)) for host in chosen]
+    if asks and _pending(plans):
+        click.echo("\n".join(_described(plans)), err=True)
+        if not _confirm(f"Change {counted(len(_pending(plans)), 'file')}?"):
+            raise click.Abort
+        plans = [(host, make_plan(host)) for host in chosen]  # A running host may have saved its settings meanwhile.
+    if not dry_run:
+        for change in _pending(plans):
+            plan.apply(change)
+
+    notes += [
+        f"{host.title}: {host.advice}"
+        for host, each in plans
+        if host.advice and not remove and _pending([(host, each)])
+    ]
+    refused = any(change.refusal for _, changes in plans for change in changes)
+    lines = [*_described(plans, briefly=asks), *notes, _outcome(plans, dry_run=dry_run, remove=remove)]
+    run.emit(
+        [_as_result(host, change) for host, changes in plans for change in changes], "\n".join(lines), ok=not refused
+    )
+    if refused:
+        raise click.exceptions.Exit(1)
+
+
+def _chosen(names: tuple[str, ...], *, remove: bool) -> list[Host]:
+    if names:
+        return [hosts.load(name) for name in dict.fromkeys(names)]
+    found = [host for host in inspection.all_hosts() if inspection.is_installed(host)]
+    if not found and not remove:
+        raise NotFoundError(f"no coding host was found; name the ones to set up, of {', '.join(hosts.names())}")
+    return found
+
+
+def _offer_replacement(chosen: list[Host], *, asks: bool) -> tuple[bool, list[str]]:
+    """Return whether to replace the predecessor's entries, and what to tell the user about its data."""
+    found = {host.title: wiring for host in chosen if (wiring := inspection.inspect(host)).has_predecessor}
+    if not found:
+        return False, []
+    question = f"The Node th-memory-mcp has entries in {', '.join(found)}. Replace them? Its database is not touched."
+    databases = dict.fromkeys(shlex.quote(one_line(path)) for wiring in found.values() for path in wiring.old_databases)
+    notes = [
+        f"To bring the Node version's memories over: th-memory import --file {path} --apply"
+        for path in databases or ["PATH/TO/ITS/memory.db"]
+    ]
+    return not asks or _confirm(question), notes
+
+
+def _confirm(question: str) -> bool:
+    try:
+        return click.confirm(question, default=True, err=True)
+    except click.Abort:
+        raise InvalidInputError(
+            "there was no answer, so nothing was changed; pass --yes to go on without one"
+        ) from None
+
+
+def _pending(plans: Plans) -> list[Change]:
+    return [change for _, changes in plans for change in changes if change.is_pending]
+
+
+def _described(plans: Plans, *, briefly: bool = False) -> Iterator[str]:
+    """`briefly` leaves out the steps, for a user who has just agreed to them."""
+    for host, changes in plans:
+        shown = [change for change in changes if change.is_pending or change.refusal]
+        yield host.title + ("" if shown else ": nothing to change")
+        for change in shown:
+            yield f"  {change.path}" + (f" (backup: {change.backup.name})" if change.backup else "")
+            if change.refusal:
+                yield f"    Left alone, because {one_line(change.refusal)}."
+            elif not briefly:
+                yield from (f"    {one_line(step)}" for step in change.steps)
+            if change.snippet:
+                yield "    Correct that and run this again, or merge this into it by hand:"
+                yield from (f"      {line}" for line in change.snippet.splitlines())
+
+
+def _outcome(plans: Plans, *, dry_run: bool, remove: bool) -> str:
+    if not (count := len(_pending(plans))):
+        return "Nothing was changed."
+    if dry_run:
+        return f"Dry run: {counted(count, 'file')} would change."
+    then = "Your memories are still in the store." if remove else "Restart the hosts; `th-memory doctor` checks them."
+    return f"Changed {counted(count, 'file')}. {then}"
+
+
+def _as_result(host: Host, change: Change) -> dict[str, object]:
+    return {
+        "host": host.name,
+        "path": str(change.path),
+        "steps": change.steps if change.is_pending else [],
+        "backup": change.backup and str(change.backup),
+        "refusal": change.refusal,
+        "snippet": change.snippet,
+    }

@@ -1,0 +1,127 @@
+"""Our entries in a host's settings: one MCP server, and one hook for each event."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from th_memory_cli.wiring import programs
+from th_memory_cli.wiring.files import UneditableError
+from th_memory_cli.wiring.jsonc import KeyPath
+from th_memory_cli.wiring.programs import Programs
+from th_memory_cli.wiring.settings import Settings
+from th_memory_hooks.hosts import HookSlot, Host, ServerSlot, SettingsFile
+
+SERVER_NAME = "th-memory"
+
+
+def settings_files(host: Host) -> list[SettingsFile]:
+    return [host.server.file, *([host.hooks.file] if host.hooks and host.hooks.file != host.server.file else [])]
+
+
+def servers(settings: Settings, host: Host) -> Iterator[tuple[KeyPath, list[str]]]:
+    """Yield the place and the command line of every local server in the file."""
+    if settings.file != host.server.file:
+        return
+    for table in dict.fromkeys([(host.server.table,), _server_table(settings, host.server)]):
+        for name in _keys(settings.get(table)):
+            command, arguments = settings.get((*table, name, "command")), settings.get((*table, name, "args"))
+            argv = (
+                command if isinstance(command, list) else [command, *(arguments if isinstance(arguments, list) else [])]
+            )
+            if command:
+                yield (*table, name), [str(word) for word in argv]
+
+
+def hooks(settings: Settings, host: Host) -> Iterator[tuple[KeyPath, str]]:
+    """Yield the place and the command of every command hook in the file. The event is the second key of the place."""
+    if not host.hooks or settings.file != host.hooks.file:
+        return
+    places = [item for event in _keys(settings.get(("hooks",))) for item in _elements(settings, ("hooks", event))]
+    if host.hooks.grouped:
+        places = [item for group in places for item in _elements(settings, (*group, "hooks"))]
+    for place in places:
+        if isinstance(command := settings.get((*place, "command")), str):
+            yield place, command
+
+
+def own_server(settings: Settings, host: Host) -> tuple[KeyPath, list[str]] | None:
+    for place, argv in servers(settings, host):
+        if place[-1] == SERVER_NAME and programs.is_named(argv[0], programs.SERVER):
+            return place, argv
+    return None
+
+
+def own_hooks(settings: Settings, host: Host) -> list[tuple[KeyPath, list[str]]]:
+    return [(place, argv) for place, command in hooks(settings, host) if (argv := programs.hook_argv_in(command))]
+
+
+def own_places(settings: Settings, host: Host) -> list[KeyPath]:
+    server = own_server(settings, host)
+    return [place for place, _ in ([server] if server else []) + own_hooks(settings, host)]
+
+
+def add(settings: Settings, host: Host, installed: Programs) -> None:
+    """Add what is missing and correct the paths. Whatever else the user changed in our entries stays."""
+    if settings.file == host.server.file and (argv := installed.server_argv()):
+        _add_server(settings, host, argv)
+    if host.hooks and settings.file == host.hooks.file:
+        _add_hooks(settings, host, host.hooks, programs.shell_command(installed.hook_argv(host), host.hooks))
+
+
+def remove(settings: Settings, places: list[KeyPath], keeps: Callable[[KeyPath], bool] = lambda _: False) -> None:
+    """Remove servers and hooks, given in the file's order, and the tables and lists that held nothing else."""
+    for place in reversed(places):  # So that no index moves before its turn.
+        alone_in_group = place[-2] == "hooks" and len(settings.get(place[:-1])) == 1
+        path = place[:-2] if alone_in_group else place
+        settings.drop(path)
+        while (path := path[:-1]) and settings.is_bare(path) and not keeps(path):
+            settings.drop(path)
+
+
+def _add_server(settings: Settings, host: Host, argv: list[str]) -> None:
+    slot = host.server
+    launch = {"command": argv} if slot.argv_in_command else {"command": argv[0], "args": argv[1:]}
+    if not (existing := own_server(settings, host)):
+        place = (*_server_table(settings, slot), SERVER_NAME)
+        if settings.get(place) is not None:
+            raise UneditableError(f'it already has another server named "{SERVER_NAME}"')
+        settings.put(place, {**launch, **slot.options})
+        return
+    place, _ = existing
+    missing = {key: value for key, value in slot.options.items() if settings.get((*place, key)) is None}
+    for key, value in {**launch, **missing}.items():
+        settings.put((*place, key), value)
+
+
+def _add_hooks(settings: Settings, host: Host, slot: HookSlot, command: str) -> None:
+    for key, value in slot.required.items():
+        if settings.get((key,)) is None:
+            settings.put((key,), value)
+    wanted, surplus = dict.fromkeys(host.events), []
+    for place, _ in own_hooks(settings, host):
+        if place[1] in wanted:
+            del wanted[str(place[1])]
+            settings.put((*place, "command"), command)  # In place: Codex ties a user's trust to a hook's position.
+        else:
+            surplus.append(place)
+    remove(settings, surplus)
+    for event in wanted:
+        entry: dict[str, Any] = {"command": command, "timeout": slot.timeouts.get(event, slot.timeout)}
+        if slot.grouped:
+            matcher = {"matcher": slot.matchers[event]} if event in slot.matchers else {}
+            entry = {**matcher, "hooks": [{"type": "command", **entry}]}
+        settings.put(("hooks", event, len(_elements(settings, ("hooks", event)))), entry)
+
+
+def _server_table(settings: Settings, slot: ServerSlot) -> KeyPath:
+    nested = (slot.table, slot.nested_table or "")
+    is_table = isinstance(settings.get(nested), dict) and not isinstance(settings.get((*nested, "type")), str)
+    return nested if slot.nested_table and is_table else (slot.table,)
+
+
+def _keys(table: object) -> list[str]:
+    return list(table) if isinstance(table, dict) else []
+
+
+def _elements(settings: Settings, path: KeyPath) -> list[KeyPath]:
+    items = settings.get(path)
+    return [(*path, index) for index in range(len(items))] if isinstance(items, list) else []

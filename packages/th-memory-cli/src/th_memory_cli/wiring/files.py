@@ -1,0 +1,86 @@
+"""Reading, backing up and replacing files that belong to a host."""
+
+import glob
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from th_memory_core.errors import ThMemoryError
+
+# ~/.claude.json, the largest of them, grows to a few megabytes.
+MAX_BYTES = 32 << 20
+
+
+class UneditableError(ThMemoryError):
+    """A file must be left as it is. The message finishes the sentence "The file was not changed, because"."""
+
+
+def read(path: Path) -> bytes | None:
+    """Return None if there is no such file."""
+    try:
+        if not path.exists():
+            return None
+        if not path.is_file():
+            raise UneditableError("it is not a regular file")
+        if path.stat().st_size > MAX_BYTES:
+            raise UneditableError(f"it is larger than {MAX_BYTES >> 20} MiB")
+        return path.read_bytes()
+    except OSError as error:
+        raise UneditableError(f"it cannot be read: {error.strerror}") from None
+
+
+def replace(path: Path, content: bytes | None) -> None:
+    """Swap the content in one step, or delete the file for None. A symbolic link stays one, and permissions stay."""
+    target = Path(os.path.realpath(path))
+    try:
+        if content is None:
+            target.unlink()
+        else:
+            _write(target, content)
+    except OSError as error:
+        raise UneditableError(f"it cannot be written: {error.strerror}") from None
+
+
+def is_read_only(path: Path) -> bool:
+    return path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222)
+
+
+def back_up(path: Path, content: bytes) -> Path:
+    """Keep a copy under the next free number, unless the latest copy is the same."""
+    earlier = backups(path)
+    if earlier and read(earlier[0]) == content:
+        return earlier[0]
+    # Beside the link rather than its target, which may be in a repository of dotfiles.
+    backup = path.with_name(f"{path.name}.th-memory-{_number(earlier[0]) + 1 if earlier else 1}.bak")
+    try:
+        _write(backup, content)
+    except OSError as error:
+        raise UneditableError(f"it cannot be backed up: {error.strerror}") from None
+    return backup
+
+
+def backups(path: Path) -> list[Path]:
+    """Return the copies of a file, latest first."""
+    found = path.parent.glob(f"{glob.escape(path.name)}.th-memory-*.bak")
+    return sorted(filter(_number, found), key=_number, reverse=True)
+
+
+def _number(backup: Path) -> int:
+    digits = backup.stem.rpartition("-")[2]
+    return int(digits) if digits.isdecimal() else 0
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")  # Readable by the user alone.
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        if path.exists():
+            shutil.copymode(path, draft)
+        os.replace(draft, path)
+    finally:
+        Path(draft).unlink(missing_ok=True)

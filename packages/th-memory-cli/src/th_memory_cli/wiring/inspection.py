@@ -1,0 +1,108 @@
+"""Reading back how a host is wired, and what is wrong with that."""
+
+import re
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from th_memory_cli.wiring import entries, files, plugin, predecessor, programs
+from th_memory_cli.wiring.files import UneditableError
+from th_memory_cli.wiring.settings import Settings, dotted
+from th_memory_hooks import hosts
+from th_memory_hooks.hosts import HookSlot, Host
+
+
+@dataclass
+class Wiring:
+    server: list[str] | None = None
+    hooks: list[list[str]] = field(default_factory=list)
+    """The command lines of our hooks, or of our plugin."""
+    faults: list[str] = field(default_factory=list)
+    """Each says what is wrong and what to do."""
+    has_predecessor: bool = False
+    old_databases: list[str] = field(default_factory=list)
+
+    @property
+    def commands(self) -> list[list[str]]:
+        return [*self.hooks, *([self.server] if self.server else [])]
+
+
+def all_hosts() -> list[Host]:
+    return [hosts.load(name) for name in hosts.names()]
+
+
+def is_installed(host: Host) -> bool:
+    return Path(host.folder).is_dir() or Path(host.server.file.path).exists() or bool(shutil.which(host.program))
+
+
+def inspect(host: Host) -> Wiring:
+    wiring = Wiring(has_predecessor=bool(predecessor.plugin_files(host)))
+    opened = {}
+    for file in entries.settings_files(host):
+        try:
+            settings = opened[file.path] = Settings(file, files.read(Path(file.path)))
+            _collect(wiring, settings, host)
+            settings.require_dialect()
+        except UneditableError as error:
+            wiring.faults.append(f"{file.path} is unusable, because {error}; correct it")
+    if host.plugin:
+        _inspect_plugin(wiring, Path(host.plugin), host)
+    if host.hooks and wiring.hooks:
+        wiring.faults += _hook_faults(host, host.hooks, opened[host.hooks.file.path], opened.get(host.server.file.path))
+    if wiring.commands:
+        wiring.faults += _launch_faults(wiring, host)
+    return wiring
+
+
+def _collect(wiring: Wiring, settings: Settings, host: Host) -> None:
+    for place in predecessor.places(settings, host):
+        wiring.has_predecessor = True
+        wiring.old_databases += filter(None, [predecessor.database(settings, place)])
+    if server := entries.own_server(settings, host):
+        wiring.server = server[1]
+    wiring.hooks += [argv for _, argv in entries.own_hooks(settings, host)]
+
+
+def _inspect_plugin(wiring: Wiring, path: Path, host: Host) -> None:
+    try:
+        content = files.read(path)
+    except UneditableError as error:
+        wiring.faults.append(f"{path} is unusable, because {error}; correct it")
+        return
+    if content and (argv := plugin.hook_argv_in(content)):
+        wiring.hooks.append(argv)
+        if content != plugin.render(argv):
+            wiring.faults.append(f"the plugin is from another version; {_run_setup(host)}")
+
+
+def _hook_faults(host: Host, slot: HookSlot, settings: Settings, server_settings: Settings | None) -> list[str]:
+    places = [place for place, _ in entries.own_hooks(settings, host)]
+    faults = [
+        f"hooks are turned off by {dotted(switch)} in {slot.file.path}; remove that setting"
+        for switch, off in slot.off_switches.items()
+        if settings.get(switch) is off
+    ]
+    if missing := [event for event in host.events if all(place[1] != event for place in places)]:
+        faults.append(f"there is no hook for {', '.join(missing)}; {_run_setup(host)}")
+    if slot.trust_table and server_settings:
+        # A key is <file>:<event_in_snake_case>:<group>:<hook>. Whether its hash still fits, only the host can tell.
+        table = server_settings.get(slot.trust_table)
+        trusted = {key.rpartition(Path(slot.file.path).name)[2] for key in (table if isinstance(table, dict) else ())}
+        keys = {f":{re.sub('(?<=.)(?=[A-Z])', '_', str(place[1])).lower()}:{place[2]}:{place[4]}" for place in places}
+        if keys - trusted:
+            faults.append(f"the hooks are not trusted yet. {host.advice}")
+    return faults
+
+
+def _launch_faults(wiring: Wiring, host: Host) -> list[str]:
+    gone = dict.fromkeys(argv[0] for argv in wiring.commands if not shutil.which(argv[0]))
+    faults = [f"{program} is missing or not executable; {_run_setup(host)}" for program in gone]
+    if not wiring.hooks:
+        faults.append(f"the {'plugin is' if host.plugin else 'hooks are'} missing; {_run_setup(host)}")
+    if not wiring.server:
+        faults.append(f"the server is not registered; if need be install {programs.SERVER}, then {_run_setup(host)}")
+    return faults
+
+
+def _run_setup(host: Host) -> str:
+    return f"run `th-memory setup {host.name}`"

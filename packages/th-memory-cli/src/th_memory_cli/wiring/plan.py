@@ -1,0 +1,154 @@
+"""Working out what `setup` would change for a host, file by file, and carrying that out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from th_memory_cli.wiring import entries, files, plugin, predecessor, programs
+from th_memory_cli.wiring.files import UneditableError
+from th_memory_cli.wiring.programs import Programs
+from th_memory_cli.wiring.settings import Settings, dotted
+from th_memory_hooks.hosts import Host, SettingsFile
+
+# For replaying `setup` on a backup, where only the shape of the entries matters.
+_ANY_PROGRAMS = Programs(hook=programs.HOOK, server=programs.SERVER, store="store")
+
+
+@dataclass
+class Change:
+    path: Path
+    before: bytes | None = None
+    after: bytes | None = None
+    """None where the file does not exist."""
+    steps: list[str] = field(default_factory=list)
+    needs_backup: bool = True
+    refusal: str | None = None
+    """Why the file is left alone."""
+    snippet: str | None = None
+    """What to paste into a refused file."""
+    backup: Path | None = None
+
+    @property
+    def is_pending(self) -> bool:
+        return self.refusal is None and self.before != self.after
+
+
+def to_install(host: Host, installed: Programs, *, replace_predecessor: bool) -> list[Change]:
+    changes = []
+    for file in entries.settings_files(host):
+        change = _planned(Path(file.path), _install, file, host, installed, replace_predecessor)
+        if change.refusal:
+            blank = Settings(file, None)
+            entries.add(blank, host, installed)
+            change.snippet = blank.snippet()
+        changes.append(change)
+    if host.plugin:
+        changes.append(_planned(Path(host.plugin), _set_plugin, installed.hook_argv(host)))
+    if replace_predecessor:
+        changes += [_planned(path, _drop_old_plugin) for path in predecessor.plugin_files(host)]
+    return changes
+
+
+def to_remove(host: Host) -> list[Change]:
+    changes = [_planned(Path(file.path), _remove, file, host) for file in entries.settings_files(host)]
+    return changes + ([_planned(Path(host.plugin), _set_plugin, None)] if host.plugin else [])
+
+
+def apply(change: Change) -> None:
+    """Write a pending change, or record in it why that failed."""
+    try:
+        if change.before is not None and change.needs_backup:
+            change.backup = files.back_up(change.path, change.before)
+        if files.read(change.path) != change.before:
+            raise UneditableError("another program changed it just now; run the command again")
+        files.replace(change.path, change.after)
+    except UneditableError as error:
+        change.refusal = str(error)
+
+
+def _planned(path: Path, edit: Callable[..., None], *arguments: object) -> Change:
+    change = Change(path)
+    try:
+        change.before = change.after = files.read(path)
+        edit(change, *arguments)
+        if change.is_pending and files.is_read_only(path):
+            raise UneditableError("it is read-only")
+    except UneditableError as error:
+        return Change(path, refusal=str(error))
+    return change
+
+
+def _install(change: Change, file: SettingsFile, host: Host, installed: Programs, replace_predecessor: bool) -> None:
+    settings = Settings(file, change.before)
+    settings.require_dialect()
+    if replace_predecessor:
+        old = predecessor.places(settings, host)
+        change.steps += [f"remove the earlier {dotted(place[:2])}" for place in old]
+        entries.remove(settings, old, keeps=lambda path: len(path) == 1)
+    had_server = entries.own_server(settings, host)
+    had_hooks, unedited = entries.own_hooks(settings, host), settings.content
+    entries.add(settings, host, installed)
+    if (server := entries.own_server(settings, host)) and server != had_server:
+        change.steps.append(f"{'update' if had_server else 'add'} the server: {' '.join(server[1])}")
+    if entries.own_hooks(settings, host) != had_hooks:
+        change.steps.append(f"{'update' if had_hooks else 'add'} hooks for {', '.join(host.events)}")
+        change.steps.append(f"  that run: {' '.join(installed.hook_argv(host))}")
+    if change.steps or settings.content != unedited:
+        change.steps = change.steps or ["complete our entries"]
+        change.after = settings.content
+
+
+def _remove(change: Change, file: SettingsFile, host: Host) -> None:
+    settings = Settings(file, change.before)
+    places = entries.own_places(settings, host)
+    if not places:
+        return
+    change.steps.append(f"remove {', '.join(dotted(place[:2]) for place in places)}")
+    original = _original(change.path, file, host)
+    change.after = _without_ours(change.before, file, host, original)
+    # Splicing cannot know whether an empty object was once `{}` or spread over two lines, or that there was no file.
+    # If the file is still what `setup` would make of an earlier state, return to that state exactly.
+    for earlier in (original, None):
+        replayed = Settings(file, earlier)
+        try:
+            entries.add(replayed, host, _ANY_PROGRAMS)
+        except UneditableError:
+            continue
+        if _without_ours(replayed.content, file, host, original) == change.after:
+            change.after, change.needs_backup = earlier, False
+            return
+
+
+def _without_ours(content: bytes | None, file: SettingsFile, host: Host, original: bytes | None) -> bytes:
+    settings, before_setup = Settings(file, content), Settings(file, original)
+    entries.remove(settings, entries.own_places(settings, host), keeps=lambda path: before_setup.get(path) is not None)
+    return settings.content
+
+
+def _original(path: Path, file: SettingsFile, host: Host) -> bytes | None:
+    """Return the latest backup that has none of our entries."""
+    for backup in files.backups(path):
+        try:
+            content = files.read(backup)
+            if not entries.own_places(Settings(file, content), host):
+                return content
+        except UneditableError:
+            continue
+    return None
+
+
+def _set_plugin(change: Change, hook_argv: list[str] | None) -> None:
+    if change.before is not None and plugin.hook_argv_in(change.before) is None:
+        if hook_argv:
+            raise UneditableError("it is not th-memory's plugin; rename it")
+        return
+    change.after, change.needs_backup = plugin.render(hook_argv) if hook_argv else None, False
+    if change.is_pending:
+        change.steps.append(
+            f"write the plugin, which runs: {' '.join(hook_argv)}" if hook_argv else "delete the plugin"
+        )
+
+
+def _drop_old_plugin(change: Change) -> None:
+    change.after = None
+    change.steps.append("delete the earlier plugin")

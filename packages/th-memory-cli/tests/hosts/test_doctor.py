@@ -1,0 +1,78 @@
+import json
+import os
+import shutil
+import subprocess
+
+import apsw
+import pytest
+
+
+def problems(user, *options):
+    return " ".join(found["text"] for found in user.result("doctor", *options, code=1) if found["level"] == "problem")
+
+
+def send(user, **fields):
+    payload = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "s", **fields}).encode()
+    subprocess.run([shutil.which("th-memory-hook", path=user.scripts), "claude"], input=payload, check=True)
+
+
+def test_a_quiet_day_differs_from_payloads_that_cannot_be_read(user):
+    user.run("setup", "claude", "opencode", "--yes")
+    send(user, prompt="add a footer")
+    quiet = user.run("doctor")
+    assert "last ran" in quiet
+    assert "last wrote" in quiet
+    assert "handshake" in quiet
+    for _ in range(3):
+        send(user, msg="add a footer")
+    assert "3 unreadable payloads" in problems(user)
+
+
+def test_each_fault_in_the_wiring_is_named_with_its_fix(user):
+    user.run("setup", "claude", "codex", "gemini", "opencode", "--yes")
+    user.run("setup", "qwen", "--yes", "--db", user.home / "data/other.db")
+    settings = user.read(".claude/settings.json")
+    del settings["hooks"]["UserPromptSubmit"]
+    user.write(".claude/settings.json", {**settings, "disableAllHooks": True})
+    user.write(
+        ".gemini/settings.json", user.files()[".gemini/settings.json"].replace(b"th-memory-hook", b"x/th-memory-hook")
+    )
+    plugin = ".config/opencode/plugins/th-memory.ts"
+    user.write(plugin, user.files()[plugin] + b"// older")
+    user.write(".cursor/mcp.json", "{")
+    found = problems(user)
+    assert "no hook for UserPromptSubmit; run `th-memory setup claude`" in found
+    assert "disableAllHooks" in found
+    assert "/hooks" in found
+    assert "missing or not executable; run `th-memory setup gemini`" in found
+    assert "another version; run `th-memory setup opencode`" in found
+    assert "other.db" in found
+    assert "mcp.json is unusable" in found
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the stand-in is a shell script")
+@pytest.mark.parametrize(("script", "fault"), [("exit 1", "exited"), ("read line; echo starting up", "not MCP")])
+def test_a_server_that_does_not_answer_is_a_problem(user, script, fault):
+    user.run("setup", "cursor", "--yes")
+    broken = user.write("broken/th-memory-mcp", f"#!/bin/sh\n{script}\n")
+    broken.chmod(0o755)
+    config = user.read(".cursor/mcp.json")
+    config["mcpServers"]["th-memory"]["command"] = str(broken)
+    user.write(".cursor/mcp.json", config)
+    assert fault in problems(user)
+
+
+def test_a_foreign_store_is_named_and_left_alone_even_by_repair(user):
+    store = user.write("data/memory.db", "shopping list")
+    assert str(store) in problems(user, "--repair")
+    assert store.read_text() == "shopping list"
+
+
+def test_repair_rebuilds_the_search_index(user):
+    user.run("remember", "Staging deploys go through the blue cluster")
+    store = apsw.Connection(str(user.home / "data/memory.db"))
+    store.execute("DELETE FROM postings")
+    store.close()
+    assert "--repair" in problems(user)
+    user.run("doctor", "--repair")
+    assert "blue cluster" in user.run("recall", "staging")

@@ -1,0 +1,224 @@
+import json
+import os
+import shlex
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from th_memory_cli.wiring import programs
+from th_memory_hooks import hosts
+
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell and file modes")
+
+MINE = {"hooks": [{"type": "command", "command": "echo mine"}]}
+ORIGINALS = {
+    ".claude/settings.json": json.dumps({"theme": "dark", "hooks": {"SessionStart": [MINE]}}, indent=4),
+    ".claude.json": '{"numStartups":3,"mcpServers":{}}',
+    ".qwen/settings.json": '\ufeff{\r\n\t// ธีม\r\n\t"theme": "dark" /* mine */\r\n}\r\n',
+    ".gemini/settings.json": "{\n}",
+    ".codex/config.toml": '# mine\nmcp_servers.other.command = "x"\nmodel = "o3"',
+    ".cursor/hooks.json": '{"hooks": {"sessionStart": [{"command": "echo mine"}]}}\n',
+    ".cursor/mcp.json": "",
+    ".config/opencode/opencode.jsonc": '{\n  "mcp": {\n    // none yet\n  },\n}\n',
+}
+
+
+@pytest.fixture
+def settled(user):
+    for name, content in ORIGINALS.items():
+        user.write(name, content)
+    return user
+
+
+def test_every_host_found_is_wired_once_and_removal_restores_every_byte(settled):
+    original = settled.files()
+    settled.run("setup", "--yes")
+    wired, backups = settled.files(), settled.files(backups=True)
+    assert all(b"th-memory" in content for content in wired.values())
+    assert set(wired) - set(original) == {".codex/hooks.json", ".config/opencode/plugins/th-memory.ts"}
+    assert sorted(backups.values()) == sorted(original.values())
+    assert settled.read(".claude/settings.json")["hooks"]["SessionStart"][0] == MINE
+    assert "// ธีม\r\n".encode() in wired[".qwen/settings.json"]
+    assert b"trusted_hash" not in wired[".codex/config.toml"]
+
+    settled.run("setup", "--yes")
+    assert (settled.files(), settled.files(backups=True)) == (wired, backups)
+
+    settled.run("setup", "--remove", "--yes")
+    assert settled.files() == original
+
+
+def test_removal_keeps_later_edits(settled):
+    settled.run("setup", "--yes")
+    settings = settled.read(".claude/settings.json")
+    settings["hooks"]["PostToolUse"][0]["hooks"] += MINE["hooks"]
+    settled.write(".claude/settings.json", {**settings, "model": "mine"})
+    settled.write(".claude.json", {**settled.read(".claude.json"), "numStartups": 4})
+    for name, addition in ((".codex/config.toml", "\n[tui]\nx = 1\n"), (".qwen/settings.json", "// later\r\n")):
+        settled.write(name, settled.files()[name] + addition.encode())
+
+    settled.run("setup", "--remove", "--yes")
+    hooks = {"SessionStart": [MINE], "PostToolUse": [MINE]}
+    assert settled.read(".claude/settings.json") == {"theme": "dark", "hooks": hooks, "model": "mine"}
+    assert settled.read(".claude.json") == {"numStartups": 4, "mcpServers": {}}
+    assert settled.files()[".codex/config.toml"].decode() == ORIGINALS[".codex/config.toml"] + "\n\n[tui]\nx = 1\n"
+    assert settled.files()[".qwen/settings.json"].decode() == ORIGINALS[".qwen/settings.json"] + "// later\r\n"
+
+
+def test_nothing_is_written_without_consent(settled):
+    original = settled.files()
+    plan = settled.run("setup", "--dry-run")
+    assert all(Path(name).name in plan for name in ORIGINALS)
+    assert "/hooks" in plan
+    settled.run("setup", answers="n\n", code=1)
+    assert "--yes" in settled.run("setup", code=1)
+    assert (settled.files(), settled.files(backups=True)) == (original, {})
+    settled.run("setup", "claude", answers="y\n")
+    assert {name for name, content in settled.files().items() if content != original[name]} == {
+        ".claude.json",
+        ".claude/settings.json",
+    }
+
+
+def test_with_no_host_found_it_says_how_to_name_one(user):
+    assert "claude" in user.run("setup", "--yes", code=1)
+    assert user.files() == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        (".claude/settings.json", b'{"theme": "dark", "hooks": {"Sess', "line 1"),
+        (".claude/settings.json", b"{\n// disables the file\n}", "plain JSON"),
+        (".qwen/settings.json", "{}".encode("utf-16"), "UTF-8"),
+        (".gemini/settings.json", b'{"hooks": []}', "hooks is not a table"),
+        (".codex/config.toml", b"mcp_servers = {}", "[mcp_servers.th-memory]"),
+        (".cursor/mcp.json", b'{"mcpServers": {"th-memory": {"url": "http://localhost"}}}', "another server"),
+    ],
+)
+def test_a_file_that_cannot_be_edited_safely_is_left_and_the_snippet_printed(user, name, content, cause):
+    path = user.write(name, content)
+    output = user.run("setup", "--yes", code=1)
+    assert path.read_bytes() == content
+    assert cause in output
+    assert "command" in output.partition(cause)[2]
+
+
+@posix_only
+def test_links_and_permissions_are_kept(user):
+    target = user.write("dotfiles/qwen.json", "{}")
+    target.chmod(0o640)
+    (user.home / ".qwen").mkdir()
+    (user.home / ".qwen/settings.json").symlink_to(target)
+    user.write(".gemini/settings.json", "{}").chmod(0o444)
+    assert "read-only" in user.run("setup", "--yes", code=1)
+    assert (user.home / ".qwen/settings.json").is_symlink()
+    assert "th-memory" in user.read("dotfiles/qwen.json")["mcpServers"]
+    assert target.stat().st_mode & 0o777 == 0o640
+    assert list(target.parent.iterdir()) == [target]
+    assert (user.home / ".qwen/settings.json.th-memory-1.bak").stat().st_mode & 0o777 == 0o600
+    assert user.read(".gemini/settings.json") == {}
+
+
+def test_a_new_store_path_is_written_in_place_and_the_users_changes_to_our_entries_stay(user):
+    user.run("setup", "codex", "--yes")
+    hooks = user.read(".codex/hooks.json")
+    hooks["hooks"]["SessionStart"][0]["hooks"][0]["timeout"] = 99
+    hooks["hooks"]["SessionStart"].append(MINE)
+    user.write(".codex/hooks.json", hooks)
+    user.write(".codex/config.toml", user.files()[".codex/config.toml"] + b"startup_timeout_sec = 5\n")
+    user.run("setup", "codex", "--yes", "--db", "relative.db")
+    server = tomllib.loads(user.files()[".codex/config.toml"].decode())["mcp_servers"]["th-memory"]
+    assert (server["args"], server["startup_timeout_sec"]) == (["--db", os.path.abspath("relative.db")], 5)
+    assert os.path.isabs(server["command"])
+    ours, mine = user.read(".codex/hooks.json")["hooks"]["SessionStart"]
+    assert "relative.db" in ours["hooks"][0]["command"]
+    assert (ours["hooks"][0]["timeout"], mine) == (99, MINE)
+
+
+def test_opencode_2s_own_layout_is_followed(user):
+    user.write(".config/opencode/opencode.json", {"mcp": {"servers": {}}})
+    user.run("setup", "--yes")
+    assert list(user.read(".config/opencode/opencode.json")["mcp"]["servers"]) == ["th-memory"]
+
+
+def test_a_hosts_own_variable_moves_its_files(user, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(user.home / "work"))
+    user.run("setup", "claude", "--yes")
+    assert set(user.files()) == {"work/.claude.json", "work/settings.json"}
+
+
+def test_the_predecessor_is_replaced_only_on_request(user):
+    old_server = {"command": "npx", "args": ["-y", "th-memory-mcp@2"], "env": {"MEMORY_DB_PATH": "/old/memory.db"}}
+    bystander = {"command": "npx", "args": ["server-filesystem", "/code/th-memory-mcp"]}
+    old_hook = {"hooks": [{"type": "command", "command": "node /code/th-memory-mcp/scripts/claude-capture.mjs"}]}
+    user.write(".claude.json", {"mcpServers": {"memory": old_server, "files": bystander}})
+    user.write(".claude/settings.json", {"hooks": {"PreCompact": [old_hook], "PostToolUse": [old_hook, MINE]}})
+    old_plugin = user.write(".config/opencode/plugins/learning-capture.ts", "export const LearningCapture = 1")
+
+    user.run("setup", answers="n\ny\n")
+    assert list(user.read(".claude.json")["mcpServers"]) == ["memory", "files", "th-memory"]
+    assert old_plugin.exists()
+
+    assert "th-memory import --file /old/memory.db" in user.run("setup", "--yes")
+    assert list(user.read(".claude.json")["mcpServers"]) == ["files", "th-memory"]
+    hooks = user.read(".claude/settings.json")["hooks"]
+    assert "claude-capture" not in json.dumps(hooks)
+    assert hooks["PostToolUse"][0] == MINE
+    assert not old_plugin.exists()
+    assert b"export const LearningCapture = 1" in user.files(backups=True).values()
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("host", "file", "event"),
+    [("claude", ".claude/settings.json", "UserPromptSubmit"), ("gemini", ".gemini/settings.json", "BeforeAgent")],
+)
+def test_the_written_command_captures_through_a_shell_with_nothing_in_its_environment(user, host, file, event):
+    user.run("setup", host, "--yes")
+    command = user.read(file)["hooks"][event][0]["hooks"][0]["command"]
+    payload = json.dumps({"hook_event_name": event, "session_id": "s", "prompt": "แก้บั๊กก่อน"}).encode()
+    subprocess.run(["/bin/sh", "-c", command], input=payload, env={"HOME": str(user.home / "elsewhere")}, check=True)
+    assert "แก้บั๊กก่อน" in user.run("recent")
+
+
+@posix_only
+def test_gemini_is_not_blocked_once_the_hook_is_uninstalled(home):
+    command = programs.shell_command([str(home / "gone/th-memory-hook")], hosts.load("gemini").hooks)
+    assert subprocess.run(["/bin/sh", "-c", command], capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("host", "folder", "command"),
+    [
+        ("claude", r"C:\py", "C:/py/th-memory-hook.exe claude"),
+        ("gemini", r"C:\py", "C:/py/th-memory-hook.exe gemini"),
+        ("claude", r"C:\ผู้ใช้ (dev)", '"C:/ผู้ใช้ (dev)/th-memory-hook.exe" claude'),
+        ("gemini", r"C:\ผู้ใช้ (dev)", '& "C:/ผู้ใช้ (dev)/th-memory-hook.exe" gemini'),
+        ("gemini", r"C:\a$b", "& 'C:/a$b/th-memory-hook.exe' gemini"),
+    ],
+)
+def test_windows_commands_are_quoted_for_the_hosts_shell_and_recognised_again(host, folder, command):
+    argv = [rf"{folder}\th-memory-hook.exe", host]
+    assert programs.shell_command(argv, hosts.load(host).hooks, windows=True) == command
+    assert programs.hook_argv_in(command) == [argv[0].replace("\\", "/"), host]
+
+
+@posix_only
+def test_a_server_installed_separately_is_found_but_the_predecessors_is_not(user, monkeypatch):
+    monkeypatch.setattr("sysconfig.get_path", lambda _: str(user.home / "cli"))
+    monkeypatch.setattr("sys.argv", ["th-memory"])
+    monkeypatch.setenv("PATH", str(user.home / "npm"))
+    for name in ("cli/th-memory-hook", "npm/dist/index.js"):
+        user.write(name, "").chmod(0o755)
+    (user.home / "npm/th-memory-mcp").symlink_to(user.home / "npm/dist/index.js")
+    found = programs.find("store")
+    assert (found.hook, found.server) == (
+        str(user.home / "cli/th-memory-hook"),
+        str(user.home / ".local/bin/th-memory-mcp"),
+    )
+    assert shlex.split(programs.shell_command([found.hook], hosts.load("claude").hooks)) == [found.hook]
+    Path(found.server).unlink()
+    assert programs.find("store").server is None
