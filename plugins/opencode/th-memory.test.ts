@@ -1,0 +1,191 @@
+// The plugin under a mock of each OpenCode version, with the real `th-memory-hook` and `th-memory` from the PATH.
+import assert from "node:assert/strict"
+import { execFileSync } from "node:child_process"
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { after, test } from "node:test"
+import { pathToFileURL } from "node:url"
+
+type Plugin = typeof import("./th-memory.ts").default
+
+/** What a test does to a host, whichever version it is. */
+type Host = {
+  prompt(text: string, session?: string): Promise<unknown>
+  shell(command: string, exit: number, output: string): Promise<unknown>
+  toolError(tool: string, message: string): Promise<unknown>
+  compact(): Promise<unknown>
+  system(session?: string): Promise<string>
+  exit(): Promise<unknown>
+  malformed(): Promise<unknown>
+  warnings: string[]
+}
+
+const SOURCE = readFileSync(new URL("th-memory.ts", import.meta.url), "utf8")
+const root = mkdtempSync(join(tmpdir(), "th-memory-plugin-"))
+after(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }))
+
+let ids = 0
+const nextID = () => `id${++ids}`
+const parentOf = (session: string) => ({ parentID: session === "child" ? "main" : undefined })
+
+async function version1(plugin: Plugin, directory: string): Promise<Host> {
+  const warnings: string[] = []
+  await plugin.setup({} as never)
+  const hooks = await plugin.server({
+    directory,
+    client: {
+      app: { log: ({ body }) => warnings.push(body.message) },
+      session: { get: async ({ path }) => ({ data: parentOf(path.id) }) },
+    },
+  })
+  const call = (tool: string) => ({ tool, sessionID: "main", callID: nextID() })
+  const emit = (type: string, properties: object) => hooks.event({ event: { type, properties } as never })
+  return {
+    prompt(text, sessionID = "main") {
+      const parts = [{ type: "text", text }, { type: "text", text: "added by the host", synthetic: true }]
+      return hooks["chat.message"]({ sessionID }, { message: { id: nextID() }, parts })
+    },
+    shell: (command, exit, output) =>
+      hooks["tool.execute.after"]({ ...call("bash"), args: { command } }, { output, metadata: { exit } }),
+    async toolError(tool, error) {
+      const part = { ...call(tool), state: { status: "error", input: {}, error } }
+      await emit("message.part.updated", { part })
+      await emit("message.part.updated", { part })
+    },
+    compact: () => emit("session.compacted", { sessionID: "main" }),
+    async system(sessionID = "main") {
+      const output = { system: [] }
+      await hooks["experimental.chat.system.transform"]({ sessionID }, output)
+      return output.system.join("\n")
+    },
+    exit: () => hooks.dispose(),
+    malformed: () => Promise.all(Object.values(hooks).map((hook) => hook(null as never, null as never))),
+    warnings,
+  }
+}
+
+async function version2(plugin: Plugin, directory: string): Promise<Host> {
+  const warnings: string[] = []
+  console.warn = (message) => warnings.push(message)
+  const hooks: Record<string, (event: any) => Promise<unknown>> = {}
+  const hook = (name: string, run: (event: any) => any) => void (hooks[name] = run)
+  const cleanUp = await plugin.setup({
+    location: { directory },
+    session: { hook, get: async ({ sessionID }) => parentOf(sessionID) },
+    tool: { hook },
+  })
+  const call = (tool: string, rest: object) => hooks["execute.after"]({ tool, sessionID: "main", id: nextID(), ...rest })
+  return {
+    prompt: (text, sessionID = "main") => hooks.prompt({ sessionID, messageID: nextID(), prompt: { text } }),
+    shell: (command, exit, text) =>
+      call("shell", { input: { command }, result: { content: [{ type: "text", text }], metadata: { exit } } }),
+    toolError: (tool, message) => call(tool, { input: {}, error: { message } }),
+    compact: () => hooks.compaction({ sessionID: "main" }),
+    async system(sessionID = "main") {
+      const system: { text: string }[] = []
+      await hooks.context({ sessionID, system })
+      return system.map((part) => part.text).join("\n")
+    },
+    exit: () => cleanUp!(),
+    malformed: () => Promise.all(Object.values(hooks).map((run) => run(null))),
+    warnings,
+  }
+}
+
+for (const start of [version1, version2]) {
+  /** Installs a copy as `setup` does. `script` is JavaScript to run in place of the hook. */
+  async function launch(hook: { program?: string; script?: string } = {}) {
+    const folder = mkdtempSync(join(root, "ผู้ใช้ $HOME (dev) "))
+    const db = join(folder, "memory.db")
+    const argv = hook.script
+      ? [process.execPath, "-e", hook.script]
+      : [hook.program ?? "th-memory-hook", "opencode", "--db", db]
+    const copy = join(folder, "th-memory.mts")
+    writeFileSync(copy, SOURCE.replace(/^const HOOK.*/m, () => `const HOOK = ${JSON.stringify(argv)}`))
+    const host = await start((await import(pathToFileURL(copy).href)).default, folder)
+    const cli = (...words: string[]) => execFileSync("th-memory", ["--db", db, ...words], { cwd: folder, encoding: "utf8" })
+    const captured = (kind: string): string[] =>
+      JSON.parse(cli("recent", "--kind", kind, "--json")).result.interactions.map((row: { content: string }) => row.content)
+    return { host, cli, captured }
+  }
+
+  test(`${start.name}: captures what the user typed, once, and not what the model told a subagent`, async () => {
+    const { host, captured } = await launch()
+    await host.prompt('"use uv for installs"')
+    await host.prompt("Always search the whole tree", "child")
+    assert.deepEqual(captured("prompt"), ["use uv for installs"])
+    assert.deepEqual(host.warnings, [])
+  })
+
+  test(`${start.name}: briefs every request, and anew after a compaction`, async () => {
+    const { host } = await launch()
+    await host.prompt("Remember that I prefer pnpm", "earlier")
+    await host.prompt("hello")
+    const briefing = await host.system()
+    assert.match(briefing, /<memory-reference>[^]*pnpm/)
+    assert.equal(await host.system(), briefing)
+    assert.match(await host.system("child"), /pnpm/)
+
+    await host.prompt("จำไว้ว่าฉันชอบใช้ helix", "earlier")
+    await host.compact()
+    const afterwards = await host.system()
+    assert.match(afterwards, /helix/)
+    assert.equal(afterwards.split("pnpm").length, briefing.split("pnpm").length)
+  })
+
+  test(`${start.name}: captures tool calls, and answers a failure with its lesson`, async () => {
+    const { host, cli, captured } = await launch()
+    await host.prompt("hello")
+    const lesson = ["--situation", "Running next build", "--mistake", "It failed with JavaScript heap out of memory"]
+    cli("lesson", ...lesson, "--correction", "Raise max-old-space-size")
+    await host.shell("echo hello", 0, "hello")
+    await host.toolError("read", "File not found: nope")
+    await host.toolError("th-memory_recall", "one of our own")
+    assert.doesNotMatch(await host.system(), /max-old-space-size/)
+    await host.shell("next build", 134, "FATAL ERROR: JavaScript heap out of memory")
+    assert.match(await host.system(), /max-old-space-size/)
+    assert.equal(captured("tool_call").length, 1)
+    assert.equal(captured("error").length, 2)
+  })
+
+  test(`${start.name}: reports the end when the host exits`, async () => {
+    const log = join(root, nextID())
+    const script = `const fs = require("fs"); fs.appendFileSync(${JSON.stringify(log)}, fs.readFileSync(0) + "\\n")`
+    const { host } = await launch({ script })
+    await host.prompt("hello")
+    await host.exit()
+    const events = readFileSync(log, "utf8").trim().split("\n")
+    assert.deepEqual(events.map((line) => JSON.parse(line).hook_event_name), ["SessionStart", "UserPromptSubmit", "SessionEnd"])
+  })
+
+  for (const [fault, hook] of Object.entries({
+    "is missing": { program: join(root, "gone") },
+    "exits without reading": { script: "process.exit(3)" },
+    "prints nonsense": { script: "console.log('{')" },
+  })) {
+    test(`${start.name}: warns once and throws nothing when the hook ${fault}`, async () => {
+      const { host } = await launch(hook)
+      await host.prompt("use uv for installs ".repeat(20_000))
+      await host.shell("ls", 2, "no")
+      await host.malformed()
+      assert.equal(await host.system(), "")
+      await host.exit()
+      assert.equal(host.warnings.length, 1)
+    })
+  }
+
+  test(`${start.name}: drops events rather than queue them without end`, async () => {
+    const { host } = await launch({ program: join(root, "gone") })
+    await Promise.all(Array.from({ length: 500 }, () => host.shell("ls", 0, "")))
+    await host.exit()
+    assert.match(host.warnings.join(), /dropped/)
+  })
+
+  test(`${start.name}: stops a hook that hangs`, async () => {
+    const { host } = await launch({ script: "setInterval(() => {}, 1000)" })
+    assert.equal(await host.system(), "")
+    await host.system()
+    assert.match(host.warnings.join(), /SIGKILL/)
+  })
+}

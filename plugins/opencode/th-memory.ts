@@ -1,0 +1,1 @@
+../../packages/th-memory-hooks/src/th_memory_hooks/opencode-plugin.ts
