@@ -1,0 +1,1 @@
+"""Runs real coding hosts headless against a scripted model, on loopback."""

@@ -1,0 +1,115 @@
+"""The pinned hosts, and how each is started offline.
+
+The model is chosen through flags and variables, so that a home holds nothing but what `th-memory setup` wrote.
+"""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+# On an older Node, npm silently picks an older Qwen Code.
+NODE = "node@24.21.0"
+
+
+@dataclass(frozen=True)
+class RealHost:
+    name: str
+    package: str
+    program: str
+    """Its executable, which is also the name that th-memory knows it by."""
+    launch: Callable[[str, str, Path], tuple[list[str], dict[str, str]]]
+    """From the prompt, the model's address and a scratch folder to arguments and variables."""
+
+
+def claude(prompt, url, scratch):
+    quiet = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING")
+    # `setup` grants no permissions. The flag stands for the user who approves the first call.
+    arguments = ["-p", prompt, "--permission-mode", "default", "--allowedTools", "Bash", "mcp__th-memory"]
+    return arguments, {
+        **dict.fromkeys((*quiet, "DISABLE_AUTOUPDATER"), "1"),
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": "dummy",
+        "CLAUDE_CODE_TMPDIR": str(scratch),
+    }
+
+
+def opencode1(prompt, url, scratch):
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1", "apiKey": "dummy"},
+        "models": {"mock": {"limit": {"context": 100_000, "output": 4000}}},
+    }
+    config = {"model": "mock/mock", "small_model": "mock/mock", "enabled_providers": ["mock"], "share": "disabled"}
+    switches = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "FREE_MODELS")
+    return ["run", prompt], {
+        **{f"OPENCODE_DISABLE_{switch}": "1" for switch in switches},
+        "OPENCODE_CONFIG_CONTENT": json.dumps({**config, "provider": {"mock": provider}}),
+        "npm_config_offline": "true",  # Else it waits a minute for its plugin SDK.
+    }
+
+
+def opencode2(prompt, url, scratch):
+    return ["run", "--standalone", prompt], opencode1(prompt, url, scratch)[1]
+
+
+OFFLINE_SETTINGS = {
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "privacy": {"usageStatisticsEnabled": False},
+    "telemetry": {"enabled": False},
+}
+
+
+def qwen(prompt, url, scratch):
+    settings = scratch / "system-settings.json"
+    settings.write_text(json.dumps({**OFFLINE_SETTINGS, "memory": {"enableManagedAutoMemory": False}}))
+    return ["--auth-type", "openai", "--approval-mode", "yolo", "-p", prompt], {
+        "OPENAI_BASE_URL": f"{url}/v1",
+        "OPENAI_API_KEY": "dummy",
+        "OPENAI_MODEL": "mock",
+        "QWEN_CODE_SYSTEM_SETTINGS_PATH": str(settings),
+    }
+
+
+# Gemini CLI's alone must be in the user's own settings, where they stand for what a user had before `setup`.
+GEMINI_USER_SETTINGS = {**OFFLINE_SETTINGS, "security": {"auth": {"selectedType": "gemini-api-key"}}}
+
+
+def gemini(prompt, url, scratch):
+    return ["-m", "gemini-2.5-flash", "--approval-mode", "yolo", "-p", prompt], {
+        "GOOGLE_GEMINI_BASE_URL": url,
+        "GEMINI_API_KEY": "dummy",
+        "GEMINI_CLI_TRUST_WORKSPACE": "true",
+    }
+
+
+def codex_flags(url):
+    features = ("apps", "plugins", "remote_plugin", "api_key_model_discovery", "daemon_auto_start", "daemon_updates")
+    settings = [
+        *(f"{switch}=false" for switch in ("check_for_update_on_startup", "analytics.enabled", "feedback.enabled")),
+        *(f"features.{feature}=false" for feature in (*features, "unbounded_connection_retries")),
+        'otel.metrics_exporter="none"',
+        'web_search="disabled"',
+        'model_provider="mock"',
+        f'model_providers.mock={{name="mock",base_url="{url}/v1",env_key="MOCK_API_KEY",wire_api="responses"}}',
+    ]
+    return [word for setting in settings for word in ("-c", setting)]
+
+
+def codex(prompt, url, scratch, model="mock"):
+    """A model name that Codex does not know gets plain tools. Its bundled models get code mode."""
+    return ["exec", "-m", model, *codex_flags(url), prompt], {"MOCK_API_KEY": "dummy"}
+
+
+# Each hears a preference from the one before it. The two OpenCodes share their folders, so they are kept apart.
+HOSTS = {
+    host.name: host
+    for host in (
+        RealHost("claude", "@anthropic-ai/claude-code@2.1.358", "claude", claude),
+        RealHost("opencode", "opencode-ai@1.19.5", "opencode", opencode1),
+        RealHost("qwen", "@qwen-code/qwen-code@0.24.4", "qwen", qwen),
+        RealHost("opencode2", "@opencode/cli@2.2.5", "opencode", opencode2),
+        RealHost("codex", "@openai/codex@0.177.3", "codex", codex),
+        RealHost("gemini", "@google/gemini-cli@0.72.0", "gemini", gemini),
+    )
+}

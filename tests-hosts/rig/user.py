@@ -1,0 +1,99 @@
+"""A new user: an empty home with one repository, and none of the caller's settings."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sysconfig
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from rig.hosts import GEMINI_USER_SETTINGS, codex_flags
+from rig.mock_model import MockModel
+
+TIMEOUT_S = 240
+
+
+class User:
+    def __init__(self, folder):
+        if [name for _, name in socket.if_nameindex()] != ["lo"]:
+            raise RuntimeError("hosts run only in a loopback-only namespace; use `tox -e hosts`")
+        self._hosts = Path(os.environ["HOSTS_FOLDER"])
+        self.home = folder / "ผู้ใช้ ทดสอบ (dev)"
+        self.project = self.home / "project"
+        # th-memory is not on this PATH: what `setup` writes must be enough.
+        self._env = {
+            "HOME": str(self.home),
+            "PWD": str(self.project),
+            "PATH": f"{self._hosts}/node/node_modules/node/bin:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "TERM": "dumb",
+            "SHELL": "/bin/bash",
+        }
+        (self.home / ".gemini").mkdir(parents=True)
+        (self.home / ".gemini/settings.json").write_text(json.dumps(GEMINI_USER_SETTINGS, indent=2))
+        subprocess.run(["git", "init", "-q", self.project], env=self._env, check=True)
+
+    def th_memory(self, *arguments):
+        """Run the CLI and return its structured result."""
+        argv = [Path(sysconfig.get_path("scripts"), "th-memory"), *arguments, "--json"]
+        done = subprocess.run(argv, env=self._env, cwd=self.project, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return json.loads(done.stdout)["result"]
+
+    def set_up(self, *hosts):
+        self.th_memory("setup", *(host.program for host in hosts), "--yes")
+        for host in hosts:
+            if host.name == "codex":
+                self._trust_hooks(host)
+
+    def captured(self, kind, *options):
+        return [row["content"] for row in self.th_memory("recent", "--kind", kind, *options)["interactions"]]
+
+    def converse(self, host, prompt, script=(), **options):
+        """Run one turn, and return the requests that the host sent to the model."""
+        with MockModel(script) as model, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            arguments, variables = host.launch(prompt, model.url, Path(scratch), **options)
+            log = Path(scratch, "log")
+            with log.open("wb") as output:
+                process = subprocess.Popen(
+                    [self._program(host), *arguments],
+                    env={**self._env, "TMPDIR": scratch, **variables},
+                    cwd=self.project,
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    start_new_session=True,
+                )
+            try:
+                process.wait(TIMEOUT_S)
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                model.shutdown()
+            assert (process.returncode, model.script) == (0, []), log.read_text(errors="replace")
+        return model.requests
+
+    def _program(self, host):
+        return self._hosts / host.name / "node_modules/.bin" / host.program
+
+    def _trust_hooks(self, codex):
+        """Record what a user agrees to in Codex's /hooks screen. `setup` itself never does."""
+        argv = [self._program(codex), "app-server", *codex_flags("http://127.0.0.1:1")]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        env = {**self._env, "MOCK_API_KEY": "dummy"}
+        with subprocess.Popen(argv, cwd=self.project, env=env, encoding="utf-8", **pipes) as server:
+
+            def call(method, params):
+                print(json.dumps({"id": method, "method": method, "params": params}), file=server.stdin, flush=True)
+                return next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == method)["result"]
+
+            call("initialize", {"clientInfo": {"name": "tests", "version": "0"}})
+            hooks = call("hooks/list", {"cwds": [str(self.project)]})["data"][0]["hooks"]
+        assert {hook["trustStatus"] for hook in hooks} == {"untrusted"}
+        with (self.home / ".codex/config.toml").open("a", encoding="utf-8") as config:
+            for hook in hooks:
+                key = json.dumps(hook["key"], ensure_ascii=False)
+                config.write(f'\n[hooks.state.{key}]\ntrusted_hash = "{hook["currentHash"]}"\n')
