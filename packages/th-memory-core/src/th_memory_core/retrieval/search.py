@@ -94,7 +94,7 @@ def rank(
     matches = Matches(store, query, allowed(store, view, types, trusted_only=trusted_only))
     rows: dict[int, tuple[int, float, bytes, float, bool]] = {}
     for batch in matches.candidates(max(_POOL, limit + _POOL // 2)):
-        rows.update((row[0], row) for row in _visible(store, batch + matches.neighbours(batch[:10]), view))
+        rows.update((row[0], row) for row in visible(store, batch + matches.neighbours(batch[:10]), view))
         if len(rows) >= limit + _POOL // 4:
             break
 
@@ -163,7 +163,7 @@ def allowed(store: Store, view: View, types: Sequence[str] = (), *, trusted_only
     return members
 
 
-def _visible(store: Store, ids: list[int], view: View) -> list[tuple[int, float, bytes, float, bool]]:
+def visible(store: Store, ids: list[int], view: View) -> list[tuple[int, float, bytes, float, bool]]:
     return store.rows(
         f"""SELECT m.id, e.length, e.signature, {STANDING}, m.owner != 'GLOBAL'
         FROM json_each(:ids) wanted CROSS JOIN memories m ON m.id = wanted.value JOIN search_entries e ON e.id = m.id
@@ -186,6 +186,6 @@ def _by_signature(store: Store, text: str, view: View, types: Sequence[str]) -> 
         Candidate(
             id=i, match=nothing, length=1, standing=standing, keyword=0, fuzzy=close[i], score=close[i] * lift(standing)
         )
-        for i, _, _, standing, _ in _visible(store, list(close), view)
+        for i, _, _, standing, _ in visible(store, list(close), view)
     ]
     return sorted(candidates, key=lambda candidate: -candidate.score)
