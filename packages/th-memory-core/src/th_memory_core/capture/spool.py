@@ -10,7 +10,7 @@ import os
 import time
 from contextlib import contextmanager, suppress
 
-from th_memory_core import interactions
+from th_memory_core import interactions, times
 from th_memory_core.errors import StoreError
 from th_memory_core.interactions import Interaction
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 # Tool events stop first, to leave room for prompts.
 _MOST_WAITING = {"prompt": 5000, "error": 1000, "tool_call": 500}
 _ABANDONED_S = 60
+_TAKEN = "spool_taken"
 
 
 def leave(store_path: str, interaction: Interaction) -> None:
@@ -50,12 +51,25 @@ def waiting(store_path: str) -> list[str]:
 def writing(store: Store, most: int | None = None) -> Iterator[None]:
     """A write transaction that first takes in up to `most` waiting events."""
     with store.writing():
-        taken = [path for path in waiting(store.predecessor or store.path)[:most] if _take(store, path)]
+        paths = waiting(store.predecessor or store.path)
+        taken = _take_all(store, paths, most) if paths else []
         yield
-    # Only after the commit. If this never happens, `interactions.add` knows the events next time.
     for path in taken:
         with suppress(OSError):
             os.unlink(path)
+
+
+def _take_all(store: Store, paths: list[str], most: int | None) -> list[str]:
+    """Files go only after the commit, so the store notes their names for a writer that comes in between.
+
+    It would otherwise store those events twice, or bring back one that was just forgotten.
+    """
+    known = set((store.option(_TAKEN) or "").split())
+    taken = [path for path in paths if os.path.basename(path) in known]
+    fresh = [path for path in paths if os.path.basename(path) not in known]
+    taken += [path for path in fresh[:most] if _take(store, path)]
+    store.set_option(_TAKEN, " ".join(map(os.path.basename, taken)) or None)
+    return taken
 
 
 def _take(store: Store, path: str) -> bool:
@@ -64,7 +78,8 @@ def _take(store: Store, path: str) -> bool:
         if not path.endswith(".json"):
             return time.time() - os.stat(path).st_mtime > _ABANDONED_S
         with open(path, encoding="utf-8") as file:
-            interaction = interactions.prepared(Interaction(**json.load(file)))
+            draft = Interaction(**json.load(file))
+        interaction = interactions.prepared(draft.replace(at=times.parse(draft.at)))
     except OSError:
         return False
     except (ValueError, TypeError, AttributeError, KeyError):

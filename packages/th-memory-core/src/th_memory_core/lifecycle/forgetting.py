@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-import glob
 import json
-import os
+from collections.abc import Iterable
 
-from th_memory_core import forms, interactions, records
+from th_memory_core import interactions, records
 from th_memory_core.distill import profiling
 from th_memory_core.errors import NotFoundError
 from th_memory_core.extraction import statements_in
 from th_memory_core.interactions import Interaction
-from th_memory_core.lifecycle import links, rows, tombstones
+from th_memory_core.lifecycle import links, rows, tombstones, tracing
 from th_memory_core.records import Record
 from th_memory_core.rendering import counted, id_list
-from th_memory_core.retrieval import bitslices, postings
 from th_memory_core.schema.store import Store
 from th_memory_core.scopes import Place, former_projects
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
-from th_memory_core.text.terms import RUN_END, Pieces, terms_of
 from th_memory_core.upkeep import wiping
 
 _IDS = "(SELECT value FROM json_each(?))"
-# Beyond this many, a project's or conversation's own interactions are erased, but the rest of the log is not searched.
-_MOST_TRACED = 200
+_MOST_NAMED = 100
 
 
 class Forgotten(Struct):
@@ -49,14 +45,12 @@ def forget_id(store: Store, target_id: int, kind: str | None) -> Forgotten:
     for record in records.by_id(store, [target_id]).values():
         name = record.type.lower() if record.type in ("PREFERENCE", "LESSON") else "memory"
         if kind in (None, "memory", name):
-            versions = [version.id for version in links.versions(store, target_id) if version.id != target_id]
-            forgotten = _erase(store, f"{name} #{target_id}", [record], [])
-            return forgotten.replace(copies=_other_memories(store, record, versions))
+            return _forget_memory(store, f"{name} #{target_id}", record)
     for interaction in interactions.select(store, "WHERE id = ?", (target_id,)):
         if kind in (None, "interaction"):
-            learned = store.column("SELECT memory_id FROM sources WHERE interaction_id = ?", (target_id,))
-            copies = (f"the memories learned from it, {id_list(learned)}",) if learned else ()
-            return _erase(store, f"interaction #{target_id}", [], [interaction]).replace(copies=copies)
+            # A resumed conversation's transcript repeats the prompt under another id, which backfill has not seen.
+            tombstones.add(store, interaction.content)
+            return _erase(store, f"interaction #{target_id}", [], [interaction])
     raise NotFoundError(f"{kind or 'id'} {target_id} not found, so nothing was forgotten; recall shows the ids")
 
 
@@ -65,14 +59,17 @@ def forget_project(store: Store, project_id: str) -> Forgotten:
     ids = (json.dumps(projects),)
     memories = records.select(store, f"WHERE project_id IN {_IDS}", ids)
     logged = interactions.select(store, f"WHERE project_id IN {_IDS}", ids)
-    if not memories and not logged:
-        raise NotFoundError(f"project {one_line(project_id)} not found; `th-memory stats` names the current one")
-    forgotten = _erase(store, f"project {one_line(project_id)}", memories, logged)
-    for table in ("tallies", "checkouts", "former_projects"):
+    owners = (json.dumps([Place(project_id=project).owner for project in projects]),)
+    # Once its log is pruned, a project may be left with only its totals and profile.
+    remains = store.run(f"DELETE FROM profile WHERE owner IN {_IDS}", owners) + sum(
         store.run(f"DELETE FROM {table} WHERE project_id IN {_IDS}", ids)
-    owners = [Place(project_id=project).owner for project in projects]
-    store.run(f"DELETE FROM profile WHERE owner IN {_IDS}", (json.dumps(owners),))
-    return forgotten
+        for table in ("tallies", "checkouts", "former_projects")
+    )
+    if not (memories or logged or remains):
+        raise NotFoundError(f"project {one_line(project_id)} not found; `th-memory stats` names the current one")
+    for record in memories:
+        tombstones.add(store, record.content, project_id)
+    return _erase(store, f"project {one_line(project_id)}", memories, logged)
 
 
 def forget_conversation(store: Store, session_id: str) -> Forgotten:
@@ -81,52 +78,79 @@ def forget_conversation(store: Store, session_id: str) -> Forgotten:
     if not memories and not logged:
         raise NotFoundError(f"conversation {one_line(session_id)} not found; `th-memory show` names a memory's origin")
     store.run("DELETE FROM conversations WHERE session_id = ?", (session_id,))
-    return _erase(store, f"conversation {one_line(session_id)}", memories, logged)
+    for record in memories:
+        tombstones.add(store, record.content, record.project_id)
+    return _erase(store, f"conversation {one_line(session_id)}", memories, logged + _sources(store, memories))
 
 
 def finish(store: Store, forgotten: Forgotten) -> Forgotten:
     """After the commit: wipe the file, and add the files that may still hold the text."""
-    copies = list(forgotten.copies)
-    if not wiping.wipe_if_owed(store):
-        copies.append(
-            f"{store.path} and its -wal file, as a reader or a full disk blocked the checkpoint; "
-            "`th-memory distill` tries again"
-        )
-    for name in ("backups", "exports"):
-        folder = os.path.join(store.folder, name)
-        if files := sorted(glob.glob("*", root_dir=folder)):
-            copies.append(f"{name} in {folder} ({one_line(', '.join(files), 200)})")
-    if store.predecessor:
-        copies.append(f"the Node version's database, {store.predecessor}")
-    return forgotten.replace(copies=tuple(copies))
+    return forgotten.replace(copies=forgotten.copies + wiping.finish(store))
+
+
+def _forget_memory(store: Store, subject: str, record: Record) -> Forgotten:
+    wording = tracing.Wording(record.content)
+    quoting, similar = tracing.in_log(store, record)
+    logged = quoting + _sources(store, [record])
+    tombstones.add(store, record.content)
+    for prompt in (found.content for found in logged if found.kind == "prompt"):
+        stated = (statement.text for statement in statements_in(prompt))
+        for text in (prompt, *(text for text in stated if wording.share_in(text) >= 0.5)):
+            tombstones.add(store, text)
+    _strike_from_profile(store, wording)
+    versions = [version.id for version in links.versions(store, record.id)]
+
+    forgotten = _erase(store, subject, [record], logged)
+    same_words = tracing.in_memories(store, record.content, _MOST_NAMED)
+    copies = (
+        *_named("its other versions", set(versions) - set(forgotten.memories)),
+        *_named("memories with the same words", set(same_words) - set(versions)),
+        *_named("interactions with similar words", {found.id for found in similar} - set(forgotten.interactions)),
+    )
+    return forgotten.replace(copies=copies + forgotten.copies)
 
 
 def _erase(store: Store, subject: str, memories: list[Record], logged: list[Interaction]) -> Forgotten:
     memory_ids = _with_derived(store, [record.id for record in memories])
-    sourced = f"WHERE id IN (SELECT interaction_id FROM sources WHERE memory_id IN {_IDS})"
-    doomed = {found.id: found for found in (*logged, *interactions.select(store, sourced, (json.dumps(memory_ids),)))}
-    for record in memories[:_MOST_TRACED]:
-        doomed.update((found.id, found) for found in _quoting(store, record))
-        store.run("DELETE FROM profile WHERE instr(content, ?)", (forms.own_words(record.content),))
-    for record in memories:
-        tombstones.add(store, record.content)
-    for prompt in doomed.values():
-        for statement in statements_in(prompt.content) if memories and prompt.kind == "prompt" else ():
-            tombstones.add(store, statement.text)
-
+    logged_ids = sorted({found.id for found in logged})
     rows.delete(store, memory_ids)
-    store.run(f"DELETE FROM interactions WHERE id IN {_IDS}", (json.dumps(list(doomed)),))
-    # The prompt may have been pruned since topics were drawn from it, so the memories' projects are redone too.
-    projects = {None, *(found.project_id for found in doomed.values()), *(record.project_id for record in memories)}
-    if any(record.project_id is None for record in memories):
-        projects.update(store.column("SELECT substr(owner, 9) FROM profile WHERE owner GLOB 'PROJECT:*'"))
-    for project_id in projects:
-        if store.value(
-            "SELECT 1 FROM profile WHERE owner = ? AND section = 'topics'", (Place(project_id=project_id).owner,)
-        ):
-            profiling.refresh_topics(store, project_id)
+    learned = store.column(f"SELECT memory_id FROM sources WHERE interaction_id IN {_IDS}", (json.dumps(logged_ids),))
+    store.run(f"DELETE FROM interactions WHERE id IN {_IDS}", (json.dumps(logged_ids),))
+    _redo_topics(store, memories, logged)
     wiping.owe(store)
-    return Forgotten(subject=subject, memories=tuple(memory_ids), interactions=tuple(doomed))
+    copies = _named("memories learned from the erased prompts", learned)
+    return Forgotten(subject=subject, memories=tuple(memory_ids), interactions=tuple(logged_ids), copies=copies)
+
+
+def _sources(store: Store, memories: list[Record]) -> list[Interaction]:
+    clauses = f"WHERE id IN (SELECT interaction_id FROM sources WHERE memory_id IN {_IDS})"
+    return interactions.select(store, clauses, (json.dumps([record.id for record in memories]),))
+
+
+def _strike_from_profile(store: Store, wording: tracing.Wording) -> None:
+    """An imported section cannot be rebuilt, so only the lines that say it go."""
+    for row_id, content in store.rows("SELECT rowid, content FROM profile"):
+        lines = content.split("\n")
+        kept = "\n".join(line for line in lines if not (wording.is_quoted_in(line) or wording.is_restated_in(line)))
+        if not kept or wording.is_quoted_in(kept):
+            store.run("DELETE FROM profile WHERE rowid = ?", (row_id,))
+        elif kept != content:
+            store.run("UPDATE profile SET content = ? WHERE rowid = ?", (kept, row_id))
+
+
+def _redo_topics(store: Store, memories: list[Record], logged: list[Interaction]) -> None:
+    """The prompt may have been pruned since topics were drawn from it, so the memories' projects are redone too."""
+    projects = {None, *(found.project_id for found in logged), *(record.project_id for record in memories)}
+    everywhere = any(record.project_id is None for record in memories)
+    for owner in store.column("SELECT owner FROM profile WHERE section = 'topics'"):
+        project_id = owner.partition("PROJECT:")[2] or None
+        if everywhere or project_id in projects:
+            profiling.refresh_topics(store, project_id)
+
+
+def _named(title: str, ids: Iterable[int]) -> tuple[str, ...]:
+    ordered = sorted(set(ids))
+    return (f"{title}, {id_list(ordered)}",) if ordered else ()
 
 
 def _with_derived(store: Store, ids: list[int]) -> list[int]:
@@ -140,40 +164,3 @@ def _with_derived(store: Store, ids: list[int]) -> list[int]:
         SELECT id FROM doomed""",
         (json.dumps(ids),),
     )
-
-
-def _quoting(store: Store, record: Record) -> list[Interaction]:
-    """Find the interactions that have all of the memory's words. An agent often saves what the user just typed."""
-    words = forms.own_words(record.content)
-    terms = _telling_terms(words)
-    # SQL narrows the log by the longest term, less the letter that a stemmer may have changed.
-    longest = max(terms, key=len, default=words)
-    needle = longest[:-1] if longest.isascii() and len(longest) > 3 else longest
-    return [
-        found
-        for found in interactions.select(
-            store,
-            "WHERE instr(content, :words) OR instr(lower(replace(replace(replace(replace(content, "
-            "char(0xE48), ''), char(0xE49), ''), char(0xE4A), ''), char(0xE4B), '')), :needle)",
-            {"words": words, "needle": needle},
-        )
-        if (terms <= terms_of(Pieces(found.content)) if terms else words in found.content)
-    ]
-
-
-def _other_memories(store: Store, record: Record, versions: list[int]) -> tuple[str, ...]:
-    terms = _telling_terms(forms.own_words(record.content))
-    sets = postings.bitmaps(store, terms)
-    having_all = -1 if terms else 0
-    for term in terms:
-        having_all &= sets.get(term, 0)
-    similar = [memory_id for memory_id in bitslices.highest(having_all, 20) if memory_id not in versions]
-    named = (("its other versions", list(records.by_id(store, versions))), ("memories with the same words", similar))
-    return tuple(f"{title}, {id_list(ids)}" for title, ids in named if ids)
-
-
-def _telling_terms(text: str) -> set[str]:
-    """The terms that any text quoting this one has, however it joins or continues the words."""
-    pieces = Pieces(text)
-    pieces.compounds.clear()
-    return {term for term in terms_of(pieces) if not term.endswith(RUN_END)}

@@ -4,21 +4,35 @@ from __future__ import annotations
 
 import hashlib
 
+from th_memory_core import forms
 from th_memory_core.conflicts import gist
+from th_memory_core.text.terms import Pieces, terms_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 
-def add(store: Store, content: str) -> None:
-    store.run("REPLACE INTO forgotten VALUES (?, ?)", (_digest(content), store.now()))
+def add(store: Store, content: str, project_id: str | None = None) -> None:
+    """With `project_id`, other projects may still teach it."""
+    now = store.now()
+    store.db.executemany("REPLACE INTO forgotten VALUES (?, ?)", [(d, now) for d in _digests(content, project_id)])
 
 
-def forbids(store: Store, content: str, stated_at: str) -> bool:
+def forbids(store: Store, content: str, stated_at: str, project_id: str | None = None) -> bool:
     """Saying it again afterwards is a new statement."""
-    return bool(store.value("SELECT 1 FROM forgotten WHERE digest = ? AND at >= ?", (_digest(content), stated_at)))
+    if not store.value("SELECT 1 FROM forgotten LIMIT 1"):
+        return False
+    sql = "SELECT 1 FROM forgotten WHERE digest = ? AND at >= ?"
+    return any(store.value(sql, (digest, stated_at)) for digest in _digests(content, None, project_id))
 
 
-def _digest(content: str) -> bytes:
-    return hashlib.sha256(gist(content).encode()).digest()[:8]
+def _digests(content: str, *project_ids: str | None) -> set[bytes]:
+    """The gist outlasts a change of the index; the terms know `codename = X` again in "the codename is X"."""
+    wordings = (gist(content), " ".join(sorted(terms_of(Pieces(forms.own_words(content))))))
+    return {
+        hashlib.sha256(f"{project_id or ''}\0{wording}".encode()).digest()[:8]
+        for project_id in project_ids
+        for wording in wordings
+        if wording
+    }

@@ -33,7 +33,7 @@ def open_store(path: str, *, clock: Callable[[], float] = time.time, for_hook: b
         with store.explaining_errors():
             kind = identify(store)
             if kind == "foreign":
-                raise StoreError(f"{path} is another program's database; set MEMORY_DB_PATH to a file of its own")
+                raise foreign(path)
             if kind != "predecessor":
                 _make_current(store, may_upgrade=not for_hook)
                 return store
@@ -41,7 +41,7 @@ def open_store(path: str, *, clock: Callable[[], float] = time.time, for_hook: b
         store.close()
         raise
     store.close()
-    sibling = open_store(f"{os.path.splitext(path)[0]}.th-memory.db", clock=clock, for_hook=for_hook)
+    sibling = open_store(sibling_of(path), clock=clock, for_hook=for_hook)
     sibling.predecessor = path
     return sibling
 
@@ -60,7 +60,27 @@ def identify(store: Store) -> str:
         return "ours"
     if capture_columns == 4:
         return "predecessor"
-    return "foreign" if tables or application_id else "empty"
+    # SQLite takes a file of one byte for an empty one.
+    return "foreign" if tables or application_id or os.path.getsize(store.path) == 1 else "empty"
+
+
+def sibling_of(predecessor: str) -> str:
+    return f"{os.path.splitext(predecessor)[0]}.th-memory.db"
+
+
+def foreign(path: str) -> StoreError:
+    return StoreError(
+        f"{path} is another program's file and was left as it is; set MEMORY_DB_PATH to a file of its own"
+    )
+
+
+def refuse_newer(store: Store) -> bool:
+    """Raise if the layout or the index is newer than this installation's, and return whether both are current."""
+    version = store.schema_version()
+    index_version = (postings.version(store) or 0) if version else 0
+    if index_version > postings.VERSION:
+        raise store.too_new()
+    return version == len(MIGRATIONS) and index_version == postings.VERSION
 
 
 def _create_file(path: str) -> None:
@@ -75,13 +95,12 @@ def _create_file(path: str) -> None:
 
 
 def _make_current(store: Store, *, may_upgrade: bool) -> None:
-    version = store.schema_version()
-    index_version = postings.version(store) if version else 0
-    if index_version > postings.VERSION:
-        raise store.too_new()
+    # One snapshot, or a store that another process is just creating could pass for an outdated one.
+    with store.reading():
+        is_current, is_new = refuse_newer(store), not store.schema_version()
     store.adopt()
-    if version and not may_upgrade:
-        if version == len(MIGRATIONS) and index_version == postings.VERSION:
+    if not (may_upgrade or is_new):
+        if is_current:
             return
         raise StoreUnavailableError(f"{store.path} awaits an upgrade; run any `th-memory` command")
 

@@ -34,6 +34,7 @@ class Store:
         self.predecessor: str | None = None
         self._synchronous = "FULL" if durable else "NORMAL"
         self._waiting_since = 0.0
+        self._identity = _identity(path)
         with self.explaining_errors():
             self.db = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE)
         self.db.set_busy_handler(self.wait_for_lock)
@@ -53,6 +54,10 @@ class Store:
 
     def close(self) -> None:
         self.db.close()
+
+    def was_replaced(self) -> bool:
+        """Whether the path now names another file, or none, so that writes to this one would be lost."""
+        return not self.db.in_transaction and _identity(self.path) != self._identity
 
     def now(self) -> str:
         return times.stamp(self.clock())
@@ -176,3 +181,11 @@ class Store:
             finally:
                 if self.db.in_transaction:
                     self.db.execute("ROLLBACK")
+
+
+def _identity(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

@@ -10,15 +10,16 @@ from th_memory_core.schema.migrations import APPLICATION_ID, MIGRATIONS
 from th_memory_core.schema.store import Store
 
 
-def upgrade(store: Store) -> None:
+def upgrade(store: Store, *, back_up_first: bool = True) -> None:
     """Apply the missing steps and rebuild an outdated index, all or nothing."""
+    # Also for a current store: a backup that was copied into place by hand is not in WAL mode.
+    _enable_wal(store)
     if store.schema_version() == len(MIGRATIONS) and not _index_is_outdated(store):
         return
-    _enable_wal(store)
     with store.writing():
         # Read again under the lock: another process may have done the work meanwhile.
         version = store.schema_version()
-        if 0 < version < len(MIGRATIONS) and settings.backs_up_before_migrating():
+        if 0 < version < len(MIGRATIONS) and back_up_first and settings.backs_up_before_migrating():
             from th_memory_core.upkeep.backups import back_up
 
             back_up(store, label=f"before-schema-{len(MIGRATIONS)}")
@@ -30,7 +31,7 @@ def upgrade(store: Store) -> None:
 
 
 def _index_is_outdated(store: Store) -> bool:
-    return postings.version(store) < postings.VERSION or glossary.was_edited(store)
+    return (postings.version(store) or 0) < postings.VERSION or glossary.was_edited(store)
 
 
 def _enable_wal(store: Store) -> None:

@@ -6,10 +6,13 @@ between pages. Only rewriting the file is certain.
 
 from __future__ import annotations
 
+import glob
 import os
+import time
 
 from th_memory_core.errors import StoreError
 from th_memory_core.schema.store import Store
+from th_memory_core.text.cleaning import one_line
 
 _OWED = "wipe_owed"
 _READER_WAIT_S = 2.0
@@ -29,12 +32,38 @@ def wipe_if_owed(store: Store) -> bool:
     try:
         with store.explaining_errors():
             store.run("VACUUM")
-            # A reader blocks the checkpoint without any error; only the result row says so.
-            with store.waiting_at_most(_READER_WAIT_S):
-                if store.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-                    return False
+            if not _empty_log(store):
+                return False
         with store.writing():
             store.run("DELETE FROM options WHERE name = ? AND value = ?", (_OWED, debt))
     except StoreError:
         return False
+    return True
+
+
+def finish(store: Store) -> tuple[str, ...]:
+    """After the commit: wipe the file, and name the files that may still hold what was deleted."""
+    copies = []
+    if not wipe_if_owed(store):
+        copies.append(
+            f"{store.path} and its -wal file, as a reader or a full disk blocked the checkpoint; "
+            "`th-memory distill` tries again"
+        )
+    for name in ("backups", "exports"):
+        folder = os.path.join(store.folder, name)
+        if files := sorted(glob.glob("*", root_dir=folder, include_hidden=True)):
+            copies.append(f"{name} in {folder} ({one_line(', '.join(files), 200)})")
+    if store.predecessor:
+        copies.append(f"the Node version's database, {store.predecessor}")
+    return tuple(copies)
+
+
+def _empty_log(store: Store) -> bool:
+    """Only the result row tells that a checkpoint was blocked. SQLite does not wait for another checkpoint."""
+    deadline = time.monotonic() + _READER_WAIT_S
+    with store.waiting_at_most(_READER_WAIT_S):
+        while store.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            if time.monotonic() >= deadline:
+                return False
+            store.let_others_write()
     return True
