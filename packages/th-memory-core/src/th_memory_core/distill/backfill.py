@@ -100,4 +100,4 @@ def _prompt(event: PastEvent, checkout: Checkout | None) -> Interaction | None:
 
 def _was_forgotten(store: Store, prompt: Interaction) -> bool:
     texts = (prompt.content, *(statement.text for statement in statements_in(prompt.content)))
-    return any(tombstones.forbids(store, text, prompt.at) for text in texts)
+    return any(tombstones.forbids(store, text, prompt.at, prompt.project_id) for text in texts)

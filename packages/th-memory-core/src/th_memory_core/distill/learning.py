@@ -76,7 +76,7 @@ def _state(store: Store, statement: Statement, prompt: Interaction, user_id: str
     # Most prompts state nothing, and a hook that reads them need not load the write path.
     from th_memory_core.lifecycle import tombstones, writing
 
-    if tombstones.forbids(store, statement.text, prompt.at):
+    if tombstones.forbids(store, statement.text, prompt.at, prompt.project_id):
         return None
     draft = Record(
         type=statement.type,
