@@ -50,11 +50,11 @@ def _one_of(choices: Iterable[str]) -> Callable[[Any], str]:
     return choose
 
 
-def _choices(*choices: str) -> tuple[BeforeValidator, WithJsonSchema]:
-    return BeforeValidator(_one_of(choices)), WithJsonSchema({"type": "string", "enum": list(choices)})
+def choices(*allowed: str) -> tuple[BeforeValidator, WithJsonSchema]:
+    return BeforeValidator(_one_of(allowed)), WithJsonSchema({"type": "string", "enum": list(allowed)})
 
 
-def _text(most: int, least: int = 1) -> tuple[StringConstraints, BeforeValidator]:
+def text(most: int, least: int = 1) -> tuple[StringConstraints, BeforeValidator]:
     return StringConstraints(strip_whitespace=True, min_length=least, max_length=most), BeforeValidator(_as_text)
 
 
@@ -69,16 +69,16 @@ def _instant(value: Any) -> str:
         raise ValueError("must be a date or a date-time, such as 2026-03-01 or 2026-03-01T06:30:00+07:00") from None
 
 
-def _metadata(value: Any) -> dict[str, Any] | None:
+def metadata(value: Any, most_bytes: int = MOST_METADATA_BYTES) -> dict[str, Any] | None:
     """Any JSON, kept as an object. Trust is a field of its own, which metadata cannot grant."""
     try:
-        if isinstance(value, str) and value.lstrip()[:1] in ("{", "[") and len(value) <= MOST_METADATA_BYTES:
+        if isinstance(value, str) and value.lstrip()[:1] in ("{", "[") and len(value) <= most_bytes:
             value = _parsed_if_json(value)
         encoded = json.dumps(value, ensure_ascii=False, allow_nan=False)
     except (ValueError, TypeError, RecursionError):
         raise ValueError(f"must be JSON, nested at most {MOST_NESTING} deep") from None
-    if len(encoded.encode(errors="replace")) > MOST_METADATA_BYTES or _too_deep(value, MOST_NESTING):
-        raise ValueError(f"must be at most {MOST_METADATA_BYTES >> 10} KiB of JSON, nested at most {MOST_NESTING} deep")
+    if len(encoded.encode(errors="replace")) > most_bytes or _too_deep(value, MOST_NESTING):
+        raise ValueError(f"must be at most {most_bytes >> 10} KiB of JSON, nested at most {MOST_NESTING} deep")
     if value is None:
         return None
     return (
@@ -112,31 +112,31 @@ def _json_text(value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
 
 
-Category = Annotated[str, *_choices(*forms.CATEGORIES)]
-MemoryType = Annotated[str, *_choices(*MEMORY_TYPES)]
-Status = Annotated[str, *_choices(*STATUSES)]
-SettableStatus = Annotated[str, *_choices("active", "archived")]
-Source = Annotated[str, *_choices(*SOURCE_WEIGHT)]
-Relation = Annotated[str, *_choices(*RELATIONS)]
-Scope = Annotated[str, *_choices("global", "project")]
-InteractionKind = Annotated[str, *_choices("prompt", "tool_call", "error")]
-ForgottenKind = Annotated[str, *_choices("memory", "preference", "lesson", "interaction")]
+Category = Annotated[str, *choices(*forms.CATEGORIES)]
+MemoryType = Annotated[str, *choices(*MEMORY_TYPES)]
+Status = Annotated[str, *choices(*STATUSES)]
+SettableStatus = Annotated[str, *choices("active", "archived")]
+Source = Annotated[str, *choices(*SOURCE_WEIGHT)]
+Relation = Annotated[str, *choices(*RELATIONS)]
+Scope = Annotated[str, *choices("global", "project")]
+InteractionKind = Annotated[str, *choices("prompt", "tool_call", "error")]
+ForgottenKind = Annotated[str, *choices("memory", "preference", "lesson", "interaction")]
 
-Key = Annotated[str, *_text(200)]
-Content = Annotated[str, *_text(2000)]
-Summary = Annotated[str, *_text(2000, least=0)]
-LessonPart = Annotated[str, *_text(1000)]
-Topic = Annotated[str, *_text(500)]
-Query = Annotated[str, *_text(10_000, least=0)]
-FileName = Annotated[str, *_text(200)]
-FilePath = Annotated[str, *_text(500)]
+Key = Annotated[str, *text(200)]
+Content = Annotated[str, *text(2000)]
+Summary = Annotated[str, *text(2000, least=0)]
+LessonPart = Annotated[str, *text(1000)]
+Topic = Annotated[str, *text(500)]
+Query = Annotated[str, *text(10_000, least=0)]
+FileName = Annotated[str, *text(200)]
+FilePath = Annotated[str, *text(500)]
 AnyPath = Annotated[str | os.PathLike[str], PlainValidator(_path)]
 InlineJson = Annotated[str, StringConstraints(min_length=1, max_length=MOST_INLINE_BYTES), BeforeValidator(_json_text)]
 # Masked here as it is when stored, so that a read names the same scope as the write did.
-Owner = Annotated[str, *_text(200), AfterValidator(storable)]
+Owner = Annotated[str, *text(200), AfterValidator(storable)]
 OwnerId = Annotated[Owner | None, BeforeValidator(_blank_is_none)]
 Instant = Annotated[Annotated[str, BeforeValidator(_instant)] | None, BeforeValidator(_blank_is_none)]
-Metadata = Annotated[Any, BeforeValidator(_metadata), WithJsonSchema({"type": "object"})]
+Metadata = Annotated[Any, BeforeValidator(lambda value: metadata(value)), WithJsonSchema({"type": "object"})]
 
 Id = Annotated[int, *_between(1, LARGEST_ID)]
 Score = Annotated[float, *_between(0, 1)]
