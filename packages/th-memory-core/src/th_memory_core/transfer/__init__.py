@@ -1,0 +1,1 @@
+"""Export, import, and moving in from the Node version."""

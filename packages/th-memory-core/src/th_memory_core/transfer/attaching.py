@@ -1,0 +1,132 @@
+"""Importing what hangs on the memories: links, merges, the profile and the log. Each step can be run twice."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from th_memory_core import interactions, records
+from th_memory_core.distill import sections
+from th_memory_core.interactions import Interaction
+from th_memory_core.lifecycle import rows
+from th_memory_core.schema.store import Store
+from th_memory_core.transfer.shapes import FORGOTTEN
+from th_memory_core.transfer.staging import Fields, Stage
+
+_LINK_COLUMNS = "number, source, relation, target, at"
+_LOG_COLUMNS = tuple(Interaction.__annotations__)[1:]
+
+
+def steps(store: Store, stage: Stage) -> Iterator[Callable[[], None]]:
+    """Yield the work in batches, each of which needs the write lock."""
+    work: list[tuple[Callable[..., None], str, str, str]] = [
+        # Conflicts go first, so that only a link of the store's own can have settled one.
+        (_link, "links", _LINK_COLUMNS, "relation = 'contradicts'"),
+        (_link, "links", _LINK_COLUMNS, "relation != 'contradicts' AND number"),
+        (_link, "links", _LINK_COLUMNS, "NOT number"),
+        (_note_merges, "statements", "stored_id, merged", "merged IS NOT NULL AND stored_id IS NOT NULL"),
+        (_former_project, "others", "number", "section = 'formerProjects'"),
+        (_profile_section, "others", "number", "section = 'profile'"),
+        (_interaction, "others", "number", "section = 'interactions'"),
+        (_tally, "others", "number", "section = 'tallies'"),
+    ]
+    for take, table, columns, condition in work:
+        for batch in stage.batches(table, columns, condition):
+            yield partial(_each, partial(take, store, stage), batch)
+
+
+def _each(take: Callable[..., None], batch: list[tuple[Any, ...]]) -> None:
+    for row in batch:
+        take(*row)
+
+
+def _link(
+    store: Store, stage: Stage, number: int, source: str, relation: str, target: str, at: str | None, fields: Fields
+) -> None:
+    """`number` is 0 for a link that the file only implies."""
+    source_id, target_id = stage.stored_id(source), stage.stored_id(target)
+    statuses = stage.scratch.column("SELECT status FROM statements WHERE reference IN (?, ?)", (source, target))
+    if source_id is None or target_id is None:
+        if number and FORGOTTEN not in statuses:
+            stage.ledger.refuse("memoryLinks", number, "each end must be the id of one valid memory in this file")
+        return
+    # Either may have been forgotten since its batch was written, or both may have turned out to be one memory.
+    ends = store.rows("SELECT trusted FROM memories WHERE id IN (?, ?)", (source_id, target_id))
+    if len(ends) < 2:
+        return
+    link = (source_id, relation, target_id, fields["confidence"], at or stage.exported_at or stage.now)
+    if not stage.trusted and any(trusted for (trusted,) in ends):
+        stage.ledger.note("untrusted link", f"skip row {number} of memoryLinks: it touches a trusted memory")
+    elif not _is_outdated(store, stage, target, link):
+        stage.ledger.count("link", store.run("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, ?)", link))
+
+
+def _is_outdated(store: Store, stage: Stage, target: str, link: tuple[int, str, int, float, str]) -> bool:
+    source_id, relation, target_id, _, at = link
+    if relation == "supersedes":
+        offered = stage.scratch.value("SELECT status FROM statements WHERE reference = ?", (target,))
+        return bool(offered == "superseded" and records.get(store, target_id).status != "superseded")
+    return relation == "contradicts" and bool(
+        store.value(
+            """SELECT 1 FROM links WHERE relation IN ('supports', 'related_to')
+                AND source_id IN (?1, ?2) AND target_id IN (?1, ?2) AND created_at > ?3""",
+            (source_id, target_id, at),
+        )
+    )
+
+
+def _note_merges(store: Store, stage: Stage, stored_id: int, merged: str, _: Fields) -> None:
+    for record in records.by_id(store, [stored_id]).values():
+        metadata = record.metadata or {}
+        noted = metadata.get("merged_from")
+        if isinstance(noted, list) and (stage.trusted or not record.trusted):
+            ids = dict.fromkeys(filter(None, map(stage.stored_id, json.loads(merged))))
+            if more := [merged_id for merged_id in ids if merged_id not in (*noted, stored_id)]:
+                rows.update(store, record, metadata={**metadata, "merged_from": noted + more})
+
+
+def _former_project(store: Store, stage: Stage, number: int, fields: Fields) -> None:
+    store.run("INSERT OR IGNORE INTO former_projects VALUES (:project_id, :former_id)", fields)
+
+
+def _profile_section(store: Store, stage: Stage, number: int, fields: Fields) -> None:
+    stored_at = store.value("SELECT updated_at FROM profile WHERE owner = :owner AND section = :section", fields)
+    if stored_at is None or stored_at < (fields["updated_at"] or ""):
+        sections.write(store, fields["owner"], fields["section"], fields["content"], fields["updated_at"] or stage.now)
+        stage.ledger.count("profile")
+
+
+def _interaction(store: Store, stage: Stage, number: int, fields: Fields) -> None:
+    memory_ids = fields.pop("memory_ids")
+    interaction_id = store.value(
+        """SELECT id FROM interactions INDEXED BY interactions_by_time
+        WHERE (at, kind, content) = (:at, :kind, :content) AND session_id IS :session_id AND event_id IS :event_id""",
+        fields,
+    )
+    if interaction_id is None:
+        unseen = fields["kind"] == "prompt" and interactions.note_seen(store, Interaction(**fields))
+        if not unseen and _was_pruned(store, fields):
+            return
+        interaction_id = store.value(
+            f"INSERT INTO interactions ({', '.join(_LOG_COLUMNS)}) VALUES (:{', :'.join(_LOG_COLUMNS)}) RETURNING id",
+            fields,
+        )
+        stage.ledger.count("interaction")
+    for memory_id in map(stage.stored_id, memory_ids):
+        store.run("INSERT OR IGNORE INTO sources SELECT id, ? FROM memories WHERE id = ?", (interaction_id, memory_id))
+
+
+def _was_pruned(store: Store, fields: Fields) -> bool:
+    """If its day is in the tallies already, taking it again would count it twice."""
+    sql = (
+        "SELECT 1 FROM tallies WHERE (project_id, kind, name) = (coalesce(:project_id, ''), 'day', substr(:at, 1, 10))"
+    )
+    return bool(store.value(sql, fields))
+
+
+def _tally(store: Store, stage: Stage, number: int, fields: Fields) -> None:
+    store.run(
+        """INSERT INTO tallies VALUES (:project_id, :kind, :name, :count)
+        ON CONFLICT DO UPDATE SET count = excluded.count WHERE excluded.count > count""",
+        fields,
+    )

@@ -1,0 +1,187 @@
+"""Writing the whole store as one JSON file. The format is a permanent promise: keys may be added, never changed."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TextIO
+
+from th_memory_core import __version__, forms, interactions, records
+from th_memory_core.errors import StoreError
+from th_memory_core.records import FIELDS, Record
+from th_memory_core.rendering import counted
+from th_memory_core.schema.store import Store
+from th_memory_core.scopes import GLOBAL, current
+from th_memory_core.serialising import camel_case
+from th_memory_core.struct import Struct
+from th_memory_core.transfer import folder
+from th_memory_core.transfer.parsing import MOST_FILE_BYTES
+
+FORMAT = "th-memory-mcp/v2"
+_BATCH = 2000
+_MEMORY_KEYS = {name: camel_case(name) for name in FIELDS}
+# With `indent`, json falls back to its Python encoder, which is five times slower. This separator indents a row too.
+_encode_row = json.JSONEncoder(ensure_ascii=False, separators=(",\n", ": ")).encode
+
+Rows = Iterator[dict[str, Any]]
+
+
+class Exported(Struct):
+    path: str
+    size: int
+    """In bytes."""
+    memories: int
+    interactions: int
+
+    def __str__(self) -> str:
+        holds = f"{counted(self.memories, 'memory', 'memories')} and {counted(self.interactions, 'interaction')}"
+        lines = [f"exported: {self.path}", f"size: {self.size} bytes", f"holds: {holds}"]
+        if self.size > MOST_FILE_BYTES:
+            lines.append(f"import reads at most {MOST_FILE_BYTES >> 20} MiB; move this store with `th-memory backup`")
+        return "\n".join(lines)
+
+
+def export(store: Store, *, filename: str | None, include_interactions: bool) -> Exported:
+    """Write one snapshot of every scope. The file appears whole or not at all."""
+    path = folder.path_to_write(store, filename)
+    try:
+        with _replacing(path) as file, store.reading():
+            memories = store.value("SELECT count(*) FROM memories")
+            logged = store.value("SELECT count(*) FROM interactions") if include_interactions else 0
+            log: dict[str, Any] = {"included": include_interactions, "count": logged}
+            if include_interactions:
+                log |= {"rows": _interactions(store), "tallies": _table(store, "SELECT * FROM tallies")}
+            file.writelines(_object({**_document(store), "interactions": log}, ""))
+            file.write("\n")
+            size = file.tell()
+    except OSError as error:
+        raise StoreError(
+            f"cannot write {path} ({error.strerror}); free some disk space, or check the folder and the name"
+        ) from error
+    return Exported(path=path, size=size, memories=memories, interactions=logged)
+
+
+def _document(store: Store) -> dict[str, Any]:
+    now = store.now()
+    return {
+        "exported_at": now,
+        "version": __version__,
+        "format": FORMAT,
+        "memories": _memories(store),
+        "memoryLinks": _table(
+            store,
+            "SELECT source_id AS sourceId, relation, target_id AS targetId, confidence, created_at AS createdAt "
+            "FROM links",
+        ),
+        "formerProjects": _table(store, "SELECT project_id AS projectId, former_id AS formerId FROM former_projects"),
+        "users": [],
+        "entities": [],
+        "relations": [],
+        "preferences": _preferences(store, now),
+        "lessons": _lessons(store, now),
+        "profile": _table(
+            store,
+            f"SELECT section, content, updated_at, owner FROM profile ORDER BY owner = '{GLOBAL}', owner, section",
+        ),
+    }
+
+
+def _memories(store: Store) -> Rows:
+    for batch in records.in_batches(store):
+        for record in batch:
+            yield {key: getattr(record, name) for name, key in _MEMORY_KEYS.items()}
+
+
+def _preferences(store: Store, now: str) -> Rows:
+    for record in _current(store, "PREFERENCE", now):
+        if record.key and (parts := forms.preference_parts(record.content, record.key)):
+            keyed = dict(zip(("category", "key", "value"), parts, strict=True))
+            standing = {"confidence": record.confidence, "source": record.source, "updated_at": record.updated_at}
+            yield {"id": record.id, **keyed, **standing, "uid": record.uid}
+
+
+def _lessons(store: Store, now: str) -> Rows:
+    for record in _current(store, "LESSON", now):
+        if parts := forms.lesson_parts(record.content):
+            told = dict(zip(("situation", "mistake", "correction"), parts, strict=True))
+            yield {"id": record.id, **told, "created_at": record.created_at, "uid": record.uid}
+
+
+def _current(store: Store, memory_type: str, now: str) -> Iterator[Record]:
+    """Global ones come last, because an older reader knows no scopes here and keeps the last of each key."""
+    ids = store.column(
+        f"SELECT id FROM memories m WHERE type = :type AND trusted AND {current('m')} ORDER BY owner = '{GLOBAL}', id",
+        {"type": memory_type, "at": now},
+    )
+    for start in range(0, len(ids), _BATCH):
+        batch = ids[start : start + _BATCH]
+        yield from map(records.by_id(store, batch).__getitem__, batch)
+
+
+def _interactions(store: Store) -> Rows:
+    last_id = 0
+    while batch := interactions.select(store, "WHERE id > ? ORDER BY id LIMIT ?", (last_id, _BATCH)):
+        last_id = batch[-1].id
+        for found in batch:
+            meta = {name: value for name in ("tool", "directory") if (value := getattr(found, name))}
+            yield {
+                "id": found.id,
+                "ts": found.at,
+                "session_id": found.session_id,
+                "kind": found.kind,
+                "content": found.content,
+                "meta": json.dumps(meta, ensure_ascii=False) if meta else None,
+                "host": found.host,
+                "project_id": found.project_id,
+                "event_id": found.event_id,
+                "learned": found.learned,
+                "memory_ids": store.column("SELECT memory_id FROM sources WHERE interaction_id = ?", (found.id,)),
+            }
+
+
+def _table(store: Store, sql: str) -> Rows:
+    cursor = store.db.execute(sql)
+    for row in cursor:
+        yield {name: value for (name, _), value in zip(cursor.get_description(), row, strict=True)}
+
+
+def _object(members: dict[str, Any], indent: str) -> Iterator[str]:
+    inner, separator = indent + "  ", "{"
+    for key, value in members.items():
+        yield f'{separator}\n{inner}"{key}": '
+        separator = ","
+        if isinstance(value, dict):
+            yield from _object(value, inner)
+        elif isinstance(value, Iterator):
+            yield from _array(value, inner)
+        else:
+            yield json.dumps(value)
+    yield f"\n{indent}}}"
+
+
+def _array(rows: Iterable[dict[str, Any]], indent: str) -> Iterator[str]:
+    separator, margin = "[", f"\n{indent}    "
+    for row in rows:
+        members = _encode_row(row)[1:-1].replace("\n", margin)
+        yield f"{separator}\n{indent}  {{{margin}{members}\n{indent}  }}"
+        separator = ","
+    yield "[]" if separator == "[" else f"\n{indent}]"
+
+
+@contextmanager
+def _replacing(path: str) -> Iterator[TextIO]:
+    """Write a private file, and rename it into place. That replaces a symbolic link instead of following it."""
+    parent, name = os.path.split(path)
+    os.makedirs(parent, mode=0o700, exist_ok=True)
+    # Not hidden, so that `forget` names one that a killed export left behind.
+    descriptor, unfinished = tempfile.mkstemp(prefix=f"{name}.", suffix=".part", dir=parent)
+    try:
+        with open(descriptor, "w", encoding="utf-8", newline="\n") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(unfinished, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(unfinished)

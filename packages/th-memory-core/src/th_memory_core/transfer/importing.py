@@ -1,0 +1,116 @@
+"""Import: read and check the whole file, then write it in short batches that can all be run again."""
+
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+
+from th_memory_core.arguments import MOST_INLINE_BYTES
+from th_memory_core.errors import ArgumentError, InvalidInputError, NotFoundError
+from th_memory_core.lifecycle import tombstones
+from th_memory_core.schema.store import Store
+from th_memory_core.text.cleaning import well_formed
+from th_memory_core.transfer import attaching, folder, merging, parsing, predecessor, settling
+from th_memory_core.transfer.parsing import Item
+from th_memory_core.transfer.report import ImportReport
+from th_memory_core.transfer.staging import Stage, temporary_store
+
+__all__ = ["ImportReport", "import_confined", "import_file", "staged", "write"]
+
+
+def import_confined(
+    store: Store, *, file: str | None, text: str | None, apply: bool, trusted: bool, user_id: str | None
+) -> ImportReport:
+    """Import JSON text or, without that, a JSON file inside `exports/`."""
+    if text is not None:
+        data = well_formed(text).encode()
+        if len(data) > MOST_INLINE_BYTES:
+            raise ArgumentError(f"`json` is over {MOST_INLINE_BYTES >> 20} MiB; save it as a file, and pass `file`")
+        items = parsing.items_in(io.BytesIO(data))
+    elif file is not None:
+        items = _items_at(store, folder.path_to_read(store, file), databases=False)
+    else:
+        raise ArgumentError("give `file`, a name inside exports/, or `json`")
+    return _import(store, items, apply=apply, trusted=trusted, user_id=user_id)
+
+
+def import_file(store: Store, path: str, *, apply: bool, trusted: bool, user_id: str | None) -> ImportReport:
+    """Import a JSON file or a database of the Node version, from anywhere."""
+    items = _items_at(store, os.path.expanduser(path), databases=True)
+    return _import(store, items, apply=apply, trusted=trusted, user_id=user_id)
+
+
+@contextmanager
+def staged(store: Store, items: Iterable[Item], *, trusted: bool, user_id: str | None) -> Iterator[Stage]:
+    """Read all of `items`, without touching the store."""
+    with closing(Stage(store, trusted=trusted, user_id=user_id)) as stage:
+        stage.load(items)
+        settling.settle(stage)
+        yield stage
+
+
+def write(store: Store, stage: Stage, *, unless: Callable[[], object] = bool) -> None:
+    """Write batch by batch, and stop as soon as `unless`, which is asked under the write lock, says so."""
+    for number, step in enumerate(_steps(store, stage)):
+        if number:
+            store.let_others_write()
+        with store.writing(), stage.scratch.writing():
+            if unless():
+                return
+            step()
+
+
+def _import(store: Store, items: Iterable[Item], *, apply: bool, trusted: bool, user_id: str | None) -> ImportReport:
+    with staged(store, items, trusted=trusted, user_id=user_id) as stage:
+        if apply:
+            write(store, stage)
+        else:
+            with _copy_of(store) as copy:
+                write(copy, stage)
+        return stage.ledger.report(applied=apply, trusted=trusted)
+
+
+def _steps(store: Store, stage: Stage) -> Iterator[Callable[[], None]]:
+    for texts in settling.forgotten_texts(stage) if stage.trusted else ():
+        yield partial(_keep_forgotten, store, texts)
+    for batch in settling.arrivals(stage):
+        yield partial(merging.merge, store, stage, batch)
+    yield from attaching.steps(store, stage)
+
+
+def _keep_forgotten(store: Store, texts: list[str]) -> None:
+    for text in texts:
+        # A tombstone's time must not move, or it would forbid what has been said again since.
+        if not tombstones.forbids(store, text, ""):
+            tombstones.add(store, text)
+
+
+@contextmanager
+def _copy_of(store: Store) -> Iterator[Store]:
+    """A dry run is the real run on a copy, so it reports the same and never takes the write lock."""
+    with closing(temporary_store(store)) as copy:
+        with store.reading(), copy.explaining_errors(), copy.db.backup("main", store.db, "main") as backup:
+            backup.step()
+        copy.adopt()
+        yield copy
+
+
+def _items_at(store: Store, path: str, *, databases: bool) -> Iterator[Item]:
+    # Closing a file drops every lock that this process holds on it, SQLite's included.
+    for own in (store.path, f"{store.path}-shm"):
+        with suppress(OSError):
+            if os.path.samefile(path, own):
+                raise InvalidInputError("`file` is the store itself; give an export")
+    try:
+        with open(path, "rb") as file:
+            if not (databases and file.peek().startswith(predecessor.SQLITE_MARK)):
+                if os.fstat(file.fileno()).st_size > parsing.MOST_FILE_BYTES:
+                    raise parsing.too_large()
+                yield from parsing.items_in(file)
+                return
+    except FileNotFoundError:
+        raise NotFoundError(f"file not found: {path}; check `file`") from None
+    except OSError as error:
+        raise InvalidInputError(f"cannot read {path} ({error.strerror}); give a readable file as `file`") from error
+    yield from predecessor.items_in(path)

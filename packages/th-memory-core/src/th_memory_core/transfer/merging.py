@@ -1,0 +1,152 @@
+"""Deciding what each arriving memory is to the store: known, a repeat, a later state of one, or new."""
+
+from th_memory_core import records
+from th_memory_core.lifecycle import rows, timeline
+from th_memory_core.records import Record
+from th_memory_core.redaction import MASK
+from th_memory_core.retrieval import indexing
+from th_memory_core.schema.store import Store
+from th_memory_core.transfer.settling import Arrival
+from th_memory_core.transfer.staging import Stage
+
+_NEVER = "9"
+
+
+def merge(store: Store, stage: Stage, batch: list[Arrival]) -> None:
+    """Take in one batch. Needs the write lock."""
+    waiting: list[Arrival] = []
+    claimed: set[object] = set()
+    for arrival in batch:
+        record = arrival.record
+        owner = records.place_of(record).owner
+        claims = (record.uid, (owner, rows.slot_of(record) or record.content))
+        # New rows are indexed together, which is much faster, until one has to be compared with another of them.
+        if not claimed.isdisjoint(claims):
+            _insert(store, stage, waiting)
+            waiting, claimed = [], set()
+        if stored := _known(store, stage, arrival) or _repeated(store, stage, arrival, owner):
+            _place(stage, [(stored.id, arrival.position)])
+        else:
+            waiting.append(arrival)
+            claimed.update(claims)
+    _insert(store, stage, waiting)
+
+
+def _insert(store: Store, stage: Stage, new: list[Arrival]) -> None:
+    stored = rows.insert(store, [arrival.record for arrival in new])
+    _place(stage, [(record.id, arrival.position) for record, arrival in zip(stored, new, strict=True)])
+    stage.ledger.count("imported", len(stored))
+    stage.ledger.count("masked", sum(MASK in f"{record.content}{record.metadata}" for record in stored))
+    for record, arrival in zip(stored, new, strict=True):
+        _fit(store, stage, record, arrival)
+
+
+def _place(stage: Stage, ids_and_positions: list[tuple[int, int]]) -> None:
+    stage.scratch.db.executemany("UPDATE statements SET stored_id = ? WHERE position = ?", ids_and_positions)
+
+
+def _known(store: Store, stage: Stage, arrival: Arrival) -> Record | None:
+    """Find the memory with this uid, and bring it up to date."""
+    for stored in records.select(store, "WHERE uid = ?", (arrival.record.uid,)):
+        wanted = _brought_up_to_date(stored, arrival)
+        if wanted == stored:
+            stage.ledger.note("duplicate", f"skip duplicate {arrival.name} -> existing {stored.id}")
+        else:
+            _update(store, stage, stored, wanted, arrival)
+        return stored
+    return None
+
+
+def _brought_up_to_date(stored: Record, arrival: Arrival) -> Record:
+    offered = arrival.record
+    if not offered.trusted:
+        return stored
+    if arrival.dated and offered.updated_at > stored.updated_at:
+        # Saying it again elsewhere does not undo its replacement here.
+        if stored.status == "superseded":
+            offered = offered.replace(
+                status=stored.status, valid_from=stored.valid_from, valid_until=stored.valid_until
+            )
+        used_at = max(stored.used_at or "", offered.used_at or "") or None
+        use = {"used_at": used_at, "use_count": max(stored.use_count, offered.use_count)}
+        return offered.replace(id=stored.id, scope=records.place_of(offered).scope, **use)
+    if not stored.trusted and _statement(stored) == _statement(offered):
+        stored = stored.replace(trusted=True, source=offered.source)
+    return _ended_like(stored, offered)
+
+
+def _ended_like(stored: Record, offered: Record) -> Record:
+    """Being superseded does not move `updated_at`, so it is news unless the memory was confirmed afterwards."""
+    if offered.status != "superseded" or stored.status == "superseded" or not offered.valid_until:
+        return stored
+    if stored.updated_at > max(offered.updated_at, offered.valid_until):
+        return stored
+    until = min(max(offered.valid_until, stored.valid_from), stored.valid_until or _NEVER)
+    return stored.replace(status="superseded", valid_until=until)
+
+
+def _statement(record: Record) -> tuple[object, ...]:
+    return record.content, record.summary, record.type, record.category, record.key, records.place_of(record)
+
+
+def _repeated(store: Store, stage: Stage, arrival: Arrival, owner: str) -> Record | None:
+    """Find a memory with the very same text that leaves the arrival nothing to add but an earlier start."""
+    offered = arrival.record
+    for stored in records.select(
+        store,
+        "WHERE id IN (SELECT id FROM search_entries WHERE checksum = ?) AND (+owner, +type, content) = (?, ?, ?)",
+        (indexing.checksum(offered.content), owner, offered.type, offered.content),
+    ):
+        in_file = bool(stage.scratch.value("SELECT 1 FROM statements WHERE uid = ? LIMIT 1", (stored.uid,)))
+        # Two rows that one store kept apart stay apart.
+        if (in_file and arrival.has_uid) or not _covers(stored, offered, in_file=in_file):
+            continue
+        starts_earlier = arrival.dated and offered.trusted and offered.valid_from < stored.valid_from
+        if starts_earlier and rows.slot_of(stored):
+            continue
+        if starts_earlier:
+            rows.update(store, stored, valid_from=offered.valid_from)
+        stage.ledger.note("duplicate", f"skip duplicate {arrival.name} -> existing {stored.id}")
+        return stored
+    return None
+
+
+def _covers(stored: Record, offered: Record, *, in_file: bool) -> bool:
+    if offered.trusted and not stored.trusted:
+        return False
+    if (
+        stored.status == "archived"
+        and offered.status != "archived"
+        and (in_file or stored.updated_at <= offered.updated_at)
+    ):
+        return False
+    stored_end, offered_end = stored.valid_until or _NEVER, offered.valid_until or _NEVER
+    # A file from before the replacement must not bring the text back.
+    replaced_since = stored.status == "superseded" and stored_end > max(offered.updated_at, offered.valid_from)
+    return stored.valid_from <= offered_end and (stored_end >= offered_end or (replaced_since and not in_file))
+
+
+def _update(store: Store, stage: Stage, stored: Record, wanted: Record, arrival: Arrival) -> None:
+    if wanted.status == "superseded" or wanted.content != stored.content:
+        timeline.end_derived(store, stored.id, wanted.valid_until or wanted.updated_at)
+    _fit(store, stage, rows.update(store, stored, **vars(wanted)), arrival)
+    stage.ledger.count("updated")
+
+
+def _fit(store: Store, stage: Stage, record: Record, arrival: Arrival) -> None:
+    """Keep a key to one value at a time, without replacing one that was stated later."""
+    if not rows.slot_of(record):
+        return
+    for other in timeline.overlapping(store, record)[:1]:
+        # Undated rows of one file share their time, and among them the last one wins.
+        stated_later = other.updated_at > record.updated_at or not (
+            arrival.dated or other.updated_at == record.updated_at
+        )
+        if other.valid_from <= record.valid_from and stated_later:
+            timeline.retire(store, record, other.id, record.valid_from)
+            replaced_by: int | None = other.id
+        else:
+            _, superseded, replaced_by = timeline.make_room(store, record)
+            stage.ledger.count("superseded", len(superseded))
+        if replaced_by:
+            stage.ledger.note("history", f"{arrival.name} is kept as history: memory {replaced_by} is later")

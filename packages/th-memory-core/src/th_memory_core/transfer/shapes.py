@@ -1,0 +1,205 @@
+"""What a row of each section must look like. Unknown keys are ignored, and a null stands for the default."""
+
+import json
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from th_memory_core import arguments as a
+from th_memory_core.lifecycle.drafting import LESSON_FIELDS
+from th_memory_core.scopes import GLOBAL
+from th_memory_core.text.cleaning import storable
+from th_memory_core.transfer.parsing import plain_key
+
+# Above the limits of a write, because masking lengthens text, and a derived memory quotes 10,000 characters.
+MOST_TEXT_CHARACTERS = 20_000
+_MOST_LABEL_CHARACTERS = 2000
+_MOST_METADATA_BYTES = 4 * a.MOST_METADATA_BYTES
+FORGOTTEN = "deleted"
+"""The status under which the Node version kept what it was told to forget."""
+
+
+def _masked(most: int) -> AfterValidator:
+    """The limit holds after masking too, or the next export could not be imported."""
+
+    def mask(text: str) -> str:
+        if len(text := storable(text)) > most:
+            raise ValueError(f"must be at most {most} characters once secrets are masked")
+        return text
+
+    return AfterValidator(mask)
+
+
+def _object_in(value: Any) -> Any:
+    """The Node version keeps JSON in strings."""
+    try:
+        parsed = json.loads(value) if isinstance(value, str) and value.lstrip()[:1] == "{" else value
+    except (ValueError, RecursionError):
+        return value
+    return parsed
+
+
+def _relation(value: Any) -> Any:
+    return "related_to" if str(value).lower() == "shares_entity" else value
+
+
+Text = Annotated[str, *a.text(MOST_TEXT_CHARACTERS), _masked(MOST_TEXT_CHARACTERS)]
+Summary = Annotated[str, *a.text(MOST_TEXT_CHARACTERS, least=0), _masked(MOST_TEXT_CHARACTERS)]
+Label = Annotated[str, *a.text(_MOST_LABEL_CHARACTERS), _masked(_MOST_LABEL_CHARACTERS)]
+Part = Annotated[str, *a.text(MOST_TEXT_CHARACTERS // 4), _masked(MOST_TEXT_CHARACTERS // 4)]
+Count = Annotated[int, Field(ge=0, le=a.LARGEST_ID)]
+# An id means something inside its file only, so it is kept as text, and 7, 7.0 and "7" are one id.
+Reference = Annotated[str, *a.text(200), AfterValidator(lambda text: text.removesuffix(".0"))]
+
+
+class Row(BaseModel):
+    model_config = ConfigDict(alias_generator=plain_key, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spelled_plainly(cls, row: Any) -> Any:
+        if not isinstance(row, dict):
+            raise ValueError("must be an object")
+        plain = {plain_key(key[:100]): value for key, value in row.items()}
+        given = {key: value for key, value in plain.items() if value is not None and (value != "" or key == "summary")}
+        return cls.adapted(given, plain)
+
+    @classmethod
+    def adapted(cls, given: dict[str, Any], with_nulls: dict[str, Any]) -> dict[str, Any]:
+        return given
+
+
+class Header(Row):
+    exported_at: a.Instant = None
+
+
+class Statement(Row):
+    """What memories, preferences and lessons have in common."""
+
+    id: Reference | None = None
+    uid: Label | None = None
+    source: a.Source = "imported"
+    confidence: a.Score = 0.7
+    project_id: Label | None = None
+    session_id: Label | None = None
+    user_id: Label | None = None
+    created_at: a.Instant = None
+    updated_at: a.Instant = None
+
+
+class MemoryRow(Statement):
+    type: a.MemoryType | None = None
+    content: Text
+    summary: Summary | None = None
+    status: Annotated[str, *a.choices(*a.STATUSES, FORGOTTEN)] = "active"
+    trusted: bool = True
+    reviewed: bool = True
+    importance: a.Score = 0.5
+    salience: a.Score = 0.5
+    category: Any = None
+    key: Label | None = None
+    unkeyed: bool = False
+    """Set when the file says that there is no key, whatever the text looks like."""
+    valid_from: a.Instant = None
+    valid_until: a.Instant = None
+    origin: Label | None = None
+    used_at: a.Instant = None
+    use_count: Count = 0
+    supersedes_id: Reference | None = None
+    metadata: Annotated[Any, BeforeValidator(lambda value: a.metadata(value, _MOST_METADATA_BYTES))] = None
+
+    @classmethod
+    def adapted(cls, given: dict[str, Any], with_nulls: dict[str, Any]) -> dict[str, Any]:
+        given["unkeyed"] = "key" in with_nulls and "key" not in given
+        # The Node version keeps trust in the metadata, where it can only be withheld.
+        metadata = given["metadata"] = _object_in(given.get("metadata"))
+        if isinstance(metadata, dict) and str(metadata.get("trusted")).lower() in ("false", "0"):
+            given["trusted"] = False
+        return given
+
+    @model_validator(mode="after")
+    def _check_period(self) -> Self:
+        if self.valid_from and self.valid_until and self.valid_until < self.valid_from:
+            raise ValueError("validUntil is before validFrom")
+        return self
+
+
+class PreferenceRow(Statement):
+    category: a.Category
+    key: Label
+    value: Part
+    confidence: a.Score = 0.5
+
+
+class LessonRow(Statement):
+    situation: Part
+    mistake: Part
+    correction: Part
+    source: a.Source = str(LESSON_FIELDS["source"])
+    confidence: a.Score = 0.9
+
+
+class LinkRow(Row):
+    source_id: Reference
+    relation: Annotated[a.Relation, BeforeValidator(_relation)]
+    target_id: Reference
+    confidence: a.Score = 0.5
+    created_at: a.Instant = None
+
+
+class ProfileRow(Row):
+    owner: Label = GLOBAL
+    section: Label
+    content: Text
+    updated_at: a.Instant = None
+
+
+class FormerProjectRow(Row):
+    project_id: Label
+    former_id: Label
+
+
+class InteractionRow(Row):
+    """Its texts are masked and cut as a captured one's are."""
+
+    ts: Annotated[a.Instant, AfterValidator(lambda at: at or _refuse("is missing"))]
+    kind: a.InteractionKind
+    content: Annotated[str, *a.text(a.MOST_INLINE_BYTES)]
+    host: Label | None = None
+    session_id: Label | None = None
+    project_id: Label | None = None
+    directory: Label | None = None
+    tool: Label | None = None
+    event_id: Label | None = None
+    learned: bool = False
+    memory_ids: list[Reference] = Field(default_factory=list)
+
+    @classmethod
+    def adapted(cls, given: dict[str, Any], with_nulls: dict[str, Any]) -> dict[str, Any]:
+        meta = _object_in(given.get("meta"))
+        for name in ("tool", "directory"):
+            if isinstance(meta, dict) and isinstance(meta.get(name), str) and meta[name].strip():
+                given.setdefault(name, meta[name])
+        return given
+
+
+class TallyRow(Row):
+    project_id: Label = ""
+    kind: Annotated[str, *a.choices("day", "directory", "tool")]
+    name: Label
+    count: Count
+
+
+def complaint(shape: type[Row], error: ValidationError) -> str:
+    """Name the key and the cause. The value is never quoted: it may be a secret, or meant to be read as an order."""
+    first = error.errors(include_url=False, include_input=False)[0]
+    names = {field.alias: name for name, field in shape.model_fields.items()}
+    key = names.get(str(first["loc"][0]), "") if first["loc"] else ""
+    if first["type"] == "missing":
+        return f"{key} is missing"
+    cause = first["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
+    return f"{key} {cause.removeprefix('Value ')}".strip()
+
+
+def _refuse(cause: str) -> None:
+    raise ValueError(cause)

@@ -1,0 +1,235 @@
+"""The checked and masked rows of one import, held in a temporary database until the whole file has been read.
+
+That keeps memory bounded, lets sections come in any order, and means that a broken file writes nothing.
+"""
+
+import hashlib
+import json
+import marshal
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from pydantic import ValidationError
+
+from th_memory_core import forms, interactions
+from th_memory_core.interactions import Interaction
+from th_memory_core.records import FIELDS
+from th_memory_core.redaction import redact_json
+from th_memory_core.schema.store import Store
+from th_memory_core.text.cleaning import storable, well_formed
+from th_memory_core.transfer import shapes
+from th_memory_core.transfer.parsing import HEADER, Item
+from th_memory_core.transfer.report import Ledger
+
+# A batch holds the write lock for about a third of a second, well within a hook's patience.
+_BATCH_ROWS, _BATCH_BYTES = 1000, 1 << 20
+# What both programs give a `supersedes` link of their own making.
+IMPLIED_CONFIDENCE = 0.9
+# Part of the format: with other fields, a file imported before an upgrade would be new to the store after it.
+_IDENTITY = ("type", "content", "project_id", "session_id", "user_id", "created_at", "valid_from", "valid_until")
+_SHAPES: dict[str, type[shapes.Row]] = {
+    "memories": shapes.MemoryRow,
+    "preferences": shapes.PreferenceRow,
+    "lessons": shapes.LessonRow,
+    "memoryLinks": shapes.LinkRow,
+    "profile": shapes.ProfileRow,
+    "formerProjects": shapes.FormerProjectRow,
+    "interactions": shapes.InteractionRow,
+    "tallies": shapes.TallyRow,
+}
+# None of these can carry an "untrusted" label.
+_TRUSTED_ONLY = ("profile", "formerProjects", "interactions", "tallies")
+_LAYOUT = """
+PRAGMA journal_mode = OFF;
+CREATE TABLE statements (
+    position INTEGER PRIMARY KEY,
+    section TEXT,
+    number INTEGER,
+    reference TEXT, -- its id in the file
+    uid TEXT,
+    has_uid INTEGER, -- whether the file gave it
+    status TEXT,
+    subject TEXT,   -- shared by a row of `preferences` or `lessons` and its copy in `memories`
+    merged TEXT,    -- the references in `metadata.merged_from`
+    stored_id INTEGER,
+    fields BLOB
+);
+CREATE INDEX statements_by_reference ON statements (reference) WHERE reference IS NOT NULL;
+CREATE INDEX statements_by_uid ON statements (uid);
+CREATE INDEX statements_by_subject ON statements (subject, section) WHERE subject IS NOT NULL;
+CREATE TABLE links (
+    position INTEGER PRIMARY KEY, number INTEGER, source TEXT, relation TEXT, target TEXT, at TEXT, fields BLOB
+);
+CREATE INDEX links_by_source ON links (source, relation, target);
+CREATE INDEX links_by_target ON links (target, relation);
+CREATE TABLE others (position INTEGER PRIMARY KEY, section TEXT, number INTEGER, fields BLOB);
+"""
+
+Fields = dict[str, Any]
+
+
+def temporary_store(like: Store) -> Store:
+    """SQLite keeps a nameless database in memory while it is small, then in a private file that it unlinks at once."""
+    store = Store("", clock=like.clock, patience_s=0, durable=False)
+    store.path = "a temporary file"
+    return store
+
+
+class Stage:
+    def __init__(self, store: Store, *, trusted: bool, user_id: str | None) -> None:
+        self.trusted = trusted
+        self.ledger = Ledger()
+        self.now = store.now()
+        self.exported_at: str | None = None
+        self.earliest = self.now
+        """The first moment that the file mentions."""
+        self.sections: set[str] = set()
+        self.is_export = False
+        """Whether a program wrote it, so that its sections are complete."""
+        self._user_id = user_id
+        self.scratch = temporary_store(store)
+        self.scratch.run(_LAYOUT)
+
+    def close(self) -> None:
+        self.scratch.close()
+
+    def load(self, items: Iterable[Item]) -> None:
+        numbers: Counter[str] = Counter()
+        with self.scratch.writing():
+            for section, row in items:
+                numbers[section] += 1
+                if section == HEADER:
+                    self._take_header(row)
+                elif section in _SHAPES and (self.trusted or section not in _TRUSTED_ONLY):
+                    try:
+                        self._take(section, numbers[section], vars(_SHAPES[section].model_validate(row)))
+                    except ValidationError as error:
+                        self.ledger.refuse(section, numbers[section], shapes.complaint(_SHAPES[section], error))
+            if "memories" in self.sections:
+                # Our own exports repeat these for older readers.
+                self.scratch.run("DELETE FROM statements WHERE section != 'memories' AND has_uid")
+        if not self.trusted and (left := [section for section in _TRUSTED_ONLY if numbers[section]]):
+            self.ledger.note("untrusted", f"skip {', '.join(left)}: only a trusted import brings them")
+        if numbers["thai_dict"]:
+            self.ledger.note("dictionary", "skip thai_dict: add its synonyms to your glossary by hand")
+
+    def batches(self, table: str, columns: str, condition: str = "true") -> Iterator[list[tuple[Any, ...]]]:
+        """Read rows in file order: `columns`, then the fields."""
+        sql = f"SELECT position, {columns}, fields FROM {table} WHERE position > ? AND {condition} ORDER BY position"
+        position = 0
+        while True:
+            batch: list[tuple[Any, ...]] = []
+            size = 0
+            cursor = self.scratch.db.execute(sql, (position,))
+            for position, *values, fields in cursor:  # noqa: B007
+                batch.append((*values, marshal.loads(fields)))
+                size += len(fields)
+                if len(batch) >= _BATCH_ROWS or size >= _BATCH_BYTES:
+                    break
+            cursor.close(force=True)
+            if not batch:
+                return
+            yield batch
+
+    def stored_id(self, reference: str) -> int | None:
+        """Return the memory that now holds the row with this id, unless the row was left out or shares its id."""
+        found = self.scratch.column("SELECT stored_id FROM statements WHERE reference = ? LIMIT 2", (reference,))
+        return found[0] if len(found) == 1 else None
+
+    def add_link(self, number: int, source: str, relation: str, target: str, at: str | None, confidence: float) -> None:
+        self.scratch.run(
+            "INSERT INTO links VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            (number, source, relation, target, at, marshal.dumps({"confidence": confidence})),
+        )
+
+    def _take_header(self, row: Fields) -> None:
+        self.sections = row["sections"]
+        self.is_export = "exportedat" in row or "version" in row
+        with suppress(ValidationError):
+            exported_at = shapes.Header.model_validate(row).exported_at
+            self.exported_at = exported_at and min(exported_at, self.now)
+
+    def _take(self, section: str, number: int, row: Fields) -> None:
+        self.earliest = min(self.earliest, row.get("created_at") or row.get("updated_at") or self.now)
+        if section == "memoryLinks":
+            ends = row["source_id"], row["relation"], row["target_id"]
+            self.add_link(number, *ends, row["created_at"], row["confidence"])
+        elif section not in _TRUSTED_ONLY:
+            self._take_statement(section, number, row)
+        elif fields := _prepared(row) if section == "interactions" else row:
+            self.scratch.run("INSERT INTO others VALUES (NULL, ?, ?, ?)", (section, number, marshal.dumps(fields)))
+
+    def _take_statement(self, section: str, number: int, row: Fields) -> None:
+        row = {**row, **_wording(section, row)}
+        fields = {name: row[name] for name in FIELDS[1:] if row.get(name) is not None}
+        if self._user_id and self._user_id != row["user_id"]:
+            # The same row given to another user is another memory.
+            fields |= {"user_id": self._user_id, "uid": row["uid"] and _digest(row["uid"], self._user_id)}
+        if not self.trusted:
+            fields |= {"trusted": False, "source": "imported"}
+        fields["uid"] = fields.get("uid") or _digest(row["id"] or row.get("status"), *map(fields.get, _IDENTITY))
+        merged = _mask_metadata(fields)
+        reference = row["id"] if section == "memories" else f"{section} {number}"
+        subject = _subject(fields) if section != "memories" or _may_be_copy(row) else None
+        self.scratch.run(
+            "INSERT INTO statements VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
+            (
+                *(section, number, reference, fields["uid"], bool(row["uid"]), row.get("status", "active")),
+                *(subject, merged, marshal.dumps(fields)),
+            ),
+        )
+        if reference and row.get("supersedes_id"):
+            self.add_link(0, reference, "supersedes", row["supersedes_id"], row["created_at"], IMPLIED_CONFIDENCE)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+def _wording(section: str, row: Fields) -> Fields:
+    if section == "preferences":
+        content = storable(forms.preference_text(row["category"], row["key"], row["value"]))
+        return {"type": "PREFERENCE", "content": content, "created_at": row["created_at"] or row["updated_at"]}
+    if section == "lessons":
+        content = storable(forms.lesson_text(row["situation"], row["mistake"], row["correction"]))
+        return {"type": "LESSON", "content": content}
+    if row["type"] in (None, "PREFERENCE") and not row["unkeyed"]:
+        if row["key"] and row["category"] in forms.CATEGORIES:
+            return {"type": "PREFERENCE"}
+        if parts := forms.preference_parts(row["content"]):
+            return {"type": "PREFERENCE", "category": parts[0], "key": parts[1]}
+    return {"type": row["type"] or "FACT", "category": None, "key": None}
+
+
+def _may_be_copy(row: Fields) -> bool:
+    """Version 2 of the Node program copied each preference and lesson into `memories` once, and never again."""
+    untouched = not row["uid"] and row["metadata"] is None and row["status"] != "superseded"
+    is_global = not (row["project_id"] or row["session_id"] or row["user_id"])
+    return untouched and is_global and row["source"] != "imported"
+
+
+def _subject(fields: Fields) -> str | None:
+    if "key" in fields:
+        return f"{fields.get('user_id')} {forms.slot(fields['category'], fields['key'])}"
+    is_lesson = fields["type"] == "LESSON" and forms.lesson_parts(fields["content"])
+    return _digest(fields.get("user_id"), fields["content"]) if is_lesson else None
+
+
+def _mask_metadata(fields: Fields) -> str | None:
+    """Also take out and return the ids in `merged_from`, which would name other memories in this store."""
+    if not (metadata := fields.get("metadata")):
+        return None
+    merged = metadata.get("merged_from")
+    references = None
+    if isinstance(merged, list) and all(str(reference).isdigit() for reference in merged):
+        metadata, references = {**metadata, "merged_from": []}, json.dumps(list(map(str, merged)))
+    fields["metadata"] = redact_json(json.loads(well_formed(json.dumps(metadata, ensure_ascii=False))))
+    return references
+
+
+def _prepared(row: Fields) -> Fields | None:
+    given = {name: row[name] for name in Interaction.__annotations__ if name in row}
+    prepared = interactions.prepared(Interaction(at=row["ts"], **given))
+    return {**vars(prepared), "memory_ids": row["memory_ids"]} if prepared else None
