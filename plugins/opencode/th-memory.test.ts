@@ -23,6 +23,7 @@ type Host = {
 
 const SOURCE = readFileSync(new URL("th-memory.ts", import.meta.url), "utf8")
 const root = mkdtempSync(join(tmpdir(), "th-memory-plugin-"))
+process.env.HOME = process.env.USERPROFILE = root
 after(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }))
 
 let ids = 0
@@ -43,7 +44,10 @@ async function version1(plugin: Plugin, directory: string): Promise<Host> {
   const emit = (type: string, properties: object) => hooks.event({ event: { type, properties } as never })
   return {
     prompt(text, sessionID = "main") {
-      const parts = [{ type: "text", text }, { type: "text", text: "added by the host", synthetic: true }]
+      const parts = [
+        { type: "text", text },
+        { type: "text", text: "added by the host", synthetic: true },
+      ]
       return hooks["chat.message"]({ sessionID }, { message: { id: nextID() }, parts })
     },
     shell: (command, exit, output) =>
@@ -75,7 +79,8 @@ async function version2(plugin: Plugin, directory: string): Promise<Host> {
     session: { hook, get: async ({ sessionID }) => parentOf(sessionID) },
     tool: { hook },
   })
-  const call = (tool: string, rest: object) => hooks["execute.after"]({ tool, sessionID: "main", id: nextID(), ...rest })
+  const call = (tool: string, rest: object) =>
+    hooks["execute.after"]({ tool, sessionID: "main", id: nextID(), ...rest })
   return {
     prompt: (text, sessionID = "main") => hooks.prompt({ sessionID, messageID: nextID(), prompt: { text } }),
     shell: (command, exit, text) =>
@@ -102,11 +107,17 @@ for (const start of [version1, version2]) {
       ? [process.execPath, "-e", hook.script]
       : [hook.program ?? "th-memory-hook", "opencode", "--db", db]
     const copy = join(folder, "th-memory.mts")
-    writeFileSync(copy, SOURCE.replace(/^const HOOK.*/m, () => `const HOOK = ${JSON.stringify(argv)}`))
+    writeFileSync(
+      copy,
+      SOURCE.replace(/^const HOOK.*/m, () => `const HOOK = ${JSON.stringify(argv)}`),
+    )
     const host = await start((await import(pathToFileURL(copy).href)).default, folder)
-    const cli = (...words: string[]) => execFileSync("th-memory", ["--db", db, ...words], { cwd: folder, encoding: "utf8" })
+    const cli = (...words: string[]) =>
+      execFileSync("th-memory", ["--db", db, ...words], { cwd: folder, encoding: "utf8" })
     const captured = (kind: string): string[] =>
-      JSON.parse(cli("recent", "--kind", kind, "--json")).result.interactions.map((row: { content: string }) => row.content)
+      JSON.parse(cli("recent", "--kind", kind, "--json")).result.interactions.map(
+        (row: { content: string }) => row.content,
+      )
     return { host, cli, captured }
   }
 
@@ -156,7 +167,10 @@ for (const start of [version1, version2]) {
     await host.prompt("hello")
     await host.exit()
     const events = readFileSync(log, "utf8").trim().split("\n")
-    assert.deepEqual(events.map((line) => JSON.parse(line).hook_event_name), ["SessionStart", "UserPromptSubmit", "SessionEnd"])
+    assert.deepEqual(
+      events.map((line) => JSON.parse(line).hook_event_name),
+      ["SessionStart", "UserPromptSubmit", "SessionEnd"],
+    )
   })
 
   for (const [fault, hook] of Object.entries({
@@ -174,6 +188,8 @@ for (const start of [version1, version2]) {
       assert.equal(host.warnings.length, 1)
     })
   }
+
+  if (start !== version1) continue // The queue is the same code for both.
 
   test(`${start.name}: drops events rather than queue them without end`, async () => {
     const { host } = await launch({ program: join(root, "gone") })

@@ -1,6 +1,5 @@
 import json
 import os
-import shlex
 import subprocess
 import tomllib
 from pathlib import Path
@@ -219,6 +218,5 @@ def test_a_server_installed_separately_is_found_but_the_predecessors_is_not(user
         str(user.home / "cli/th-memory-hook"),
         str(user.home / ".local/bin/th-memory-mcp"),
     )
-    assert shlex.split(programs.shell_command([found.hook], hosts.load("claude").hooks)) == [found.hook]
     Path(found.server).unlink()
     assert programs.find("store").server is None

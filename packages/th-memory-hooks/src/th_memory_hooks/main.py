@@ -45,14 +45,14 @@ def _run(arguments: list[str]) -> None:
         print(f"th-memory-hook: {error}", file=sys.stderr)
         return
 
-    from th_memory_core import capture  # Here, so that a broken installation exits 0 too.
-
     try:
         message = payload.read(sys.stdin.buffer)
         if surplus:  # Perhaps a misspelt --db, so the default store may be the wrong one.
             raise UsageError("the hook's command has an unknown argument; run `th-memory setup` again")
         reply = _answer(host, message, store_path)
     except Exception as error:
+        from th_memory_core import capture
+
         unreadable = isinstance(error, payload.UnreadablePayloadError)
         capture.note_problem(host.name, _describe(error), store_path=store_path, unreadable=unreadable)
     else:
@@ -85,7 +85,7 @@ def _answer(host: hosts.Host, message: payload.Payload, store_path: str | None) 
 
 
 def _capture(event: Event, host: str, session_id: str, directory: str, store_path: str | None) -> str:
-    from th_memory_core import capture
+    from th_memory_core import capture  # Here, so that an event which we ignore does not pay for it.
 
     conversation = capture.Conversation(
         host=host, session_id=session_id, directory=directory or None, store_path=store_path

@@ -72,7 +72,11 @@ function memory(cwd: string, parentOf: (sessionID: string) => Promise<unknown>, 
   /** A conversation that is new to this process needs its briefing, even if it is an old one resumed. */
   function open(sessionID: string): Conversation {
     const known = conversations.get(sessionID)
-    const conversation = known ?? { briefing: "", reminders: [], isSubagent: guarded(parentOf)(sessionID).then(Boolean) }
+    const conversation = known ?? {
+      briefing: "",
+      reminders: [],
+      isSubagent: guarded(parentOf)(sessionID).then(Boolean),
+    }
     conversations.delete(sessionID)
     conversations.set(sessionID, conversation)
     if (conversations.size > MAX_CONVERSATIONS) conversations.delete(conversations.keys().next().value!)
@@ -159,7 +163,10 @@ type Version2 = {
   location: { directory: string }
   session?: {
     get(request: { sessionID: string }): Promise<{ parentID?: string }>
-    hook(name: "prompt", run: (event: { sessionID: string; messageID: string; prompt: { text: string } }) => unknown): unknown
+    hook(
+      name: "prompt",
+      run: (event: { sessionID: string; messageID: string; prompt: { text: string } }) => unknown,
+    ): unknown
     hook(name: "context", run: (event: { sessionID: string; system: Part[] }) => unknown): unknown
     hook(name: "compaction", run: (event: { sessionID: string }) => unknown): unknown
   }
@@ -185,9 +192,11 @@ async function server({ directory, client }: Version1) {
       const error = result.metadata?.exit ? (result.output ?? "") : undefined
       toolCall({ sessionID, id: callID, tool, input: args, error })
     }),
-    "experimental.chat.system.transform": guarded(async (input: { sessionID?: string }, output: { system: string[] }) => {
-      if (input.sessionID) output.system.push(...(await context(input.sessionID)))
-    }),
+    "experimental.chat.system.transform": guarded(
+      async (input: { sessionID?: string }, output: { system: string[] }) => {
+        if (input.sessionID) output.system.push(...(await context(input.sessionID)))
+      },
+    ),
     event: guarded(({ event: { type, properties } }: { event: Version1Event }) => {
       if (type === "session.compacted") compacted(properties.sessionID)
       // A tool that throws gets no `tool.execute.after`.
@@ -207,8 +216,14 @@ async function setup({ location, session, tool }: Version2) {
     async (sessionID) => (await session.get({ sessionID })).parentID,
     console.warn,
   )
-  await session.hook("prompt", guarded((event) => prompt(event.sessionID, event.messageID, event.prompt.text)))
-  await session.hook("compaction", guarded((event) => compacted(event.sessionID)))
+  await session.hook(
+    "prompt",
+    guarded((event) => prompt(event.sessionID, event.messageID, event.prompt.text)),
+  )
+  await session.hook(
+    "compaction",
+    guarded((event) => compacted(event.sessionID)),
+  )
   await session.hook(
     "context",
     guarded(async (event) => {

@@ -131,3 +131,8 @@ def session_and_cwd(payload: Payload) -> tuple[str, str] | None:
 
 def additional_context(event: str, context: str) -> Payload | None:
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}} if context else None
+
+
+def context_for_escaping(event: str, context: str) -> Payload | None:
+    """For hosts that turn every `<` into `&lt;`, after which stored text with `&lt;` could pass for the closing tag."""
+    return additional_context(event, context.replace("&lt;", "&amp;lt;"))

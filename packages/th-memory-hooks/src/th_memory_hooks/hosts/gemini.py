@@ -78,7 +78,7 @@ HOST = hosts.Host(
         "SessionEnd": events.end,
     },
     conversation=hosts.session_and_cwd,
-    reply=hosts.additional_context,
+    reply=hosts.context_for_escaping,
     server=hosts.ServerSlot(file=SETTINGS),
     hooks=hosts.HookSlot(
         file=SETTINGS,

@@ -61,7 +61,7 @@ HOST = hosts.Host(
         "SessionEnd": events.end,
     },
     conversation=hosts.session_and_cwd,
-    reply=hosts.additional_context,
+    reply=hosts.context_for_escaping,
     server=hosts.ServerSlot(file=SETTINGS, options={"alwaysLoadTools": True}),
     hooks=hosts.HookSlot(file=SETTINGS, off_switches={("disableAllHooks",): True}),
     transcripts=hosts.Transcripts(
