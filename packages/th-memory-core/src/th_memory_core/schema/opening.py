@@ -9,7 +9,7 @@ from th_memory_core import settings
 from th_memory_core.errors import StoreError, StoreUnavailableError
 from th_memory_core.retrieval import postings
 from th_memory_core.schema.migrations import APPLICATION_ID, MIGRATIONS
-from th_memory_core.schema.store import Store
+from th_memory_core.schema.store import Store, clear_damage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,6 +87,7 @@ def _create_file(path: str) -> None:
     """Create it ourselves to make it private. SQLite gives its side files the same mode."""
     if os.path.exists(path):
         return
+    clear_damage(path)
     try:
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))

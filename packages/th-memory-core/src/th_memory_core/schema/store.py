@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import apsw
 
@@ -21,10 +21,13 @@ if TYPE_CHECKING:
 
 # SQLite's own back-off sleeps up to 100 ms at a time and so misses the short gaps between a long job's batches.
 _LOCK_POLL_S = 0.003
+_DAMAGE_MARK = "-damaged"
 
 
 class Store:
     """Use it from one thread at a time, and run statements inside `reading()` or `writing()`."""
+
+    _is_adopted = False
 
     def __init__(self, path: str, *, clock: Callable[[], float], patience_s: float, durable: bool = True) -> None:
         self.path = path
@@ -46,13 +49,24 @@ class Store:
 
     def adopt(self) -> None:
         """Start treating the file as our own."""
+        self._is_adopted = True
         self.db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0)
         self.db.execute(
             f"""PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = {self._synchronous};
             PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 8000000"""
         ).fetchall()
 
+    def note_damage(self) -> None:
+        """Stop every process from writing. Most would not notice the damage themselves, and could spread it."""
+        self.spare_file()
+        if self._is_adopted:
+            with suppress(OSError):
+                os.close(os.open(self.path + _DAMAGE_MARK, os.O_CREAT | os.O_WRONLY, 0o600))
+
     def close(self) -> None:
+        if self._is_adopted and os.path.exists(self.path + _DAMAGE_MARK):
+            with suppress(apsw.ConnectionClosedError):
+                self.spare_file()
         self.db.close()
 
     def was_replaced(self) -> bool:
@@ -96,6 +110,11 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Hold the write lock, and commit all of the block or none of it."""
+        if os.path.exists(self.path + _DAMAGE_MARK):
+            raise StoreError(
+                f"{self.path} was found damaged, so it is only read; run `th-memory restore` with a backup, "
+                "or `th-memory doctor` if you have replaced it"
+            )
         yield from self._transaction("BEGIN IMMEDIATE")
 
     @contextmanager
@@ -155,7 +174,7 @@ class Store:
         except (apsw.BusyError, apsw.LockedError, apsw.ProtocolError) as error:
             raise StoreUnavailableError(f"{self.path} is locked by another process; try again") from error
         except (apsw.CorruptError, apsw.NotADBError) as error:
-            self.spare_file()
+            self.note_damage()
             raise StoreError(
                 f"{self.path} is damaged or is not a th-memory store, and was left as it is; "
                 "run `th-memory restore` with a backup, or set MEMORY_DB_PATH to another file"
@@ -181,6 +200,12 @@ class Store:
             finally:
                 if self.db.in_transaction:
                     self.db.execute("ROLLBACK")
+
+
+def clear_damage(path: str) -> None:
+    """Let processes write again, once the file at `path` is new or known to be sound."""
+    with suppress(OSError):
+        os.unlink(path + _DAMAGE_MARK)
 
 
 def _identity(path: str) -> tuple[int, int] | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import apsw
 
 from th_memory_core import settings
+from th_memory_core.errors import StoreError
 from th_memory_core.retrieval import glossary, indexing, postings
 from th_memory_core.schema.migrations import APPLICATION_ID, MIGRATIONS
 from th_memory_core.schema.store import Store
@@ -24,10 +25,19 @@ def upgrade(store: Store, *, back_up_first: bool = True) -> None:
 
             back_up(store, label=f"before-schema-{len(MIGRATIONS)}")
         for step in MIGRATIONS[version:]:
-            store.run(step)
+            _apply(store, step)
         store.run(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {len(MIGRATIONS)}")
         if _index_is_outdated(store):
             indexing.rebuild(store)
+
+
+def _apply(store: Store, step: str) -> None:
+    try:
+        store.run(step)
+    except (apsw.SQLError, apsw.ConstraintError) as error:
+        raise StoreError(
+            f"{store.path} could not be upgraded ({error}) and was left as it is; use the previous th-memory version"
+        ) from error
 
 
 def _index_is_outdated(store: Store) -> bool:

@@ -16,7 +16,7 @@ from th_memory_core import settings, times
 from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError, StoreUnavailableError
 from th_memory_core.rendering import counted
 from th_memory_core.schema import opening, upgrading
-from th_memory_core.schema.store import Store
+from th_memory_core.schema.store import Store, clear_damage
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 
@@ -74,6 +74,7 @@ def restore(path: str, file: str, *, clock: Callable[[], float]) -> Restored:
         kept = []
         if kind != "ours":
             kept = _set_aside(path, clock) if kind != "empty" else []
+            clear_damage(path)
             opening.open_store(path, clock=clock).close()
             _skip_ids(staged)
         with closing(_connect(path, clock)) as live:
@@ -158,6 +159,7 @@ def _overwrite(live: Store, staged: Store) -> list[str]:
                 kept = []
             _carry_over(old, staged)
             transfer.step()
+        clear_damage(live.path)
         live.adopt()
     return kept
 

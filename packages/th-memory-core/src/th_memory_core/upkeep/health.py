@@ -4,14 +4,25 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import closing
 
+import apsw
+
+from th_memory_core import forms, records
 from th_memory_core.capture import problems, spool
 from th_memory_core.capture.problems import Problem
 from th_memory_core.errors import StoreError
+from th_memory_core.records import Record
 from th_memory_core.retrieval import facets, indexing, postings
-from th_memory_core.schema.store import Store
+from th_memory_core.schema.migrations import MIGRATIONS
+from th_memory_core.schema.store import Store, clear_damage
 from th_memory_core.struct import Struct
+from th_memory_core.text.terms import Pieces, terms_of
 
+_TABLES = "SELECT name FROM sqlite_schema WHERE type = 'table'"
+# Checking every memory's words would take as long as rebuilding the index.
+_SAMPLED = 200
+_MOUNTS = "/proc/self/mounts"
 _NETWORK_FILE_SYSTEMS = ("nfs", "nfs4", "cifs", "smb3", "smbfs", "9p", "afs", "ceph", "fuse.sshfs", "fuse.glusterfs")
 
 
@@ -65,24 +76,40 @@ def _health(path: str, faults: list[str]) -> Health:
 
 
 def _damage(store: Store) -> list[str]:
-    found = store.column("PRAGMA integrity_check(1)")
-    if found == ["ok"]:
+    found = [" ".join(line.split()) for line in store.column("PRAGMA integrity_check(1)") if line != "ok"]
+    found += [f"{name} is missing" for name in sorted(_expected_tables() - set(store.column(_TABLES)))]
+    if not found:
+        clear_damage(store.path)
         return []
-    store.spare_file()
-    return [f"{store.path} is damaged ({' '.join(found[0].split())}); run `th-memory restore` with a backup"]
+    store.note_damage()
+    return [f"{store.path} is damaged ({found[0]}); run `th-memory restore` with a backup"]
+
+
+def _expected_tables() -> set[str]:
+    with closing(apsw.Connection(":memory:")) as blank:
+        for step in MIGRATIONS:
+            blank.execute(step).fetchall()
+        return {str(name) for (name,) in blank.execute(_TABLES)}
 
 
 def _index_faults(store: Store) -> list[str]:
-    """Each memory must have an entry, and be listed under its type."""
-    ((memories, entries, stray),) = store.rows(
-        """SELECT (SELECT count(*) FROM memories), count(*), count(*) FILTER (WHERE id NOT IN (SELECT id FROM memories))
+    """Each memory must be counted, have an entry and be listed under its type, and a sample under their words."""
+    ((memories, tallied, entries, stray),) = store.rows(
+        """SELECT (SELECT count(*) FROM memories), (SELECT memories FROM search_state),
+            count(*), count(*) FILTER (WHERE id NOT IN (SELECT id FROM memories))
         FROM search_entries"""
     )
     kinds = [facets.kind(kind) for kind in store.column("SELECT DISTINCT type FROM memories")]
     listed = sum(members.bit_count() for members in postings.bitmaps(store, kinds).values())
-    if memories == entries == listed and not stray:
+    sample = records.select(store, "WHERE id % ? = 0", (memories // _SAMPLED + 1,))
+    if memories == tallied == entries == listed and not stray and all(_is_findable(store, found) for found in sample):
         return []
     return ["the search index does not match the memories; run `th-memory doctor --repair`"]
+
+
+def _is_findable(store: Store, record: Record) -> bool:
+    terms = terms_of(Pieces(forms.own_words(record.content)))
+    return sum(members >> record.id & 1 for members in postings.bitmaps(store, terms).values()) == len(terms)
 
 
 def _on_network(path: str) -> bool:
@@ -90,7 +117,7 @@ def _on_network(path: str) -> bool:
     if real.startswith("\\\\"):
         return True
     try:
-        with open("/proc/self/mounts", encoding="utf-8", errors="replace") as mounts:
+        with open(_MOUNTS, encoding="utf-8", errors="replace") as mounts:
             kinds = {fields[1].replace("\\040", " "): fields[2] for fields in map(str.split, mounts)}
     except OSError:
         return False
