@@ -21,6 +21,7 @@ COMMANDS = {
     "upkeep": ("backup", "restore", "scrub"),
     "setup": ("setup",),
     "doctor": ("doctor",),
+    "ui": ("ui",),
 }
 _POSITIONAL = {"content": "TEXT", "topic": "TOPIC", "id": "ID", "source_id": "SOURCE_ID", "target_id": "TARGET_ID"}
 

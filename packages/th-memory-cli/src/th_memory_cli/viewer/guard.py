@@ -1,0 +1,70 @@
+"""Who may talk to the viewer, and what its page may do. Any website and any local user can reach a loopback port."""
+
+import secrets
+from dataclasses import dataclass
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+LOOPBACK = "127.0.0.1"
+ASSETS = "/static/"
+
+_POLICY = (
+    "default-src 'none'",
+    *(f"{kind}-src 'self'" for kind in ("script", "style", "img", "connect")),
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    # With no policy allowed, the browser itself refuses `innerHTML` and its kin.
+    "require-trusted-types-for 'script'",
+    "trusted-types 'none'",
+)
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def refusal(status: int, message: str) -> JSONResponse:
+    return JSONResponse({"error": message}, status)
+
+
+@dataclass
+class Guard:
+    """Checks Host, Origin and the token, and puts the policy on every response."""
+
+    app: ASGIApp
+    port: int
+    token: str
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_policy(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        objection = self._objection(HTTPConnection(scope))
+        respond = refusal(403, objection) if objection else self.app
+        await respond(scope, receive, send_with_policy)
+
+    def _objection(self, request: HTTPConnection) -> str | None:
+        host = request.headers.get("host", "")
+        name, _, port = host.partition(":")
+        if name not in (LOOPBACK, "localhost") or (port or "80") != str(self.port):
+            return "wrong host; open the address that th-memory ui printed"
+        if request.headers.get("origin") not in (None, f"http://{host}"):
+            return "only the viewer's own page may call it"
+        # The assets hold no data, and a module's imports could not carry the token.
+        if request.scope["path"].startswith(ASSETS):
+            return None
+        # Not a cookie, which browsers would also send to every other port of this host.
+        offered = request.query_params.get("token") or request.headers.get("authorization", "").removeprefix("Bearer ")
+        if not secrets.compare_digest(offered.encode(), self.token.encode()):
+            return "missing or outdated token; open the whole address that th-memory ui printed"
+        return None

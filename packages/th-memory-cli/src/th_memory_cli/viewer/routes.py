@@ -1,0 +1,68 @@
+"""The page, its assets, and `POST /api/VERB`, which is one call to the facade."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib.resources import files
+from pathlib import PurePath
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from th_memory_cli.viewer.guard import ASSETS, refusal
+from th_memory_core import InvalidInputError, Memory, NotFoundError, ThMemoryError
+from th_memory_core.arguments import MEMORY_TYPES, MOST_METADATA_BYTES, STATUSES
+from th_memory_core.serialising import as_json, camel_case
+from th_memory_core.validation import error_line, parameters
+
+# None of these names a file.
+_VERBS = (
+    *("browse", "show", "review", "briefing", "activity", "stats"),
+    *("remember", "update", "confirm", "merge", "link", "forget"),
+)
+# The largest argument, with room for JSON's escapes.
+_MOST_BODY_BYTES = 4 * MOST_METADATA_BYTES
+# Not `mimetypes`: on Windows it reads the registry, which may call a module plain text.
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+
+
+def application(memory: Memory) -> Starlette:
+    calls = [Route(f"/api/{verb}", partial(_call, getattr(memory, verb)), methods=["POST"]) for verb in _VERBS]
+    choices = Route("/api/choices", JSONResponse({"types": MEMORY_TYPES, "statuses": STATUSES}), methods=["POST"])
+    return Starlette(routes=[*calls, choices, *_files()], max_body_size=_MOST_BODY_BYTES)
+
+
+def _files() -> list[Route]:
+    """One route for each file, so that no request ever names a path."""
+    return [
+        Route(
+            "/" if file.name == "index.html" else ASSETS + file.name,
+            Response(file.read_bytes(), media_type=media_type),
+            methods=["GET"],
+        )
+        for file in files("th_memory_cli.viewer").joinpath("static").iterdir()
+        if (media_type := _MEDIA_TYPES.get(PurePath(file.name).suffix))
+    ]
+
+
+async def _call(verb: Callable[..., object], request: Request) -> Response:
+    names = {camel_case(parameter.name): parameter.name for parameter in parameters(verb)}
+    try:
+        arguments = {names.get(name, name): value for name, value in (await _arguments(request)).items()}
+        return JSONResponse(as_json(await run_in_threadpool(partial(verb, **arguments))))
+    except ThMemoryError as error:
+        status = 404 if isinstance(error, NotFoundError) else 400 if isinstance(error, InvalidInputError) else 503
+        return refusal(status, error_line(error, lambda name: name.replace("_", " ")))
+
+
+async def _arguments(request: Request) -> dict[str, Any]:
+    try:
+        arguments = await request.json()
+    except (ValueError, RecursionError, ClientDisconnect):
+        arguments = None
+    if not isinstance(arguments, dict) or not all(name.isidentifier() for name in arguments):
+        raise InvalidInputError("the body must be a JSON object of named arguments")
+    return arguments

@@ -1,0 +1,56 @@
+// Building elements. A string child is always a text node, so stored text can never become markup.
+
+export const html = (tag, attributes, ...children) => build(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes, ...children) =>
+  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** Replace the children. Lists are flattened, and what is null, false or "" is left out. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  return element;
+}
+
+/** `key` is the shortcut that presses it; see keys.js. */
+export const button = (label, onclick, { key, style } = {}) =>
+  html(
+    "button",
+    { type: "button", class: style, onclick, "aria-keyshortcuts": key },
+    label,
+    key && html("kbd", { "aria-hidden": "true" }, key),
+  );
+
+export const options = (pairs) => pairs.map(([value, label]) => html("option", { value }, label));
+
+export const field = (label, control) => html("label", { class: "field" }, html("span", {}, label), control);
+
+export const section = (title, ...children) => html("section", {}, html("h2", {}, title), children);
+
+export const note = (...children) => html("p", { class: "note" }, children);
+
+export const empty = (title, ...children) => html("div", { class: "empty" }, html("h2", {}, title), children);
+
+export const heading = (title, text) => html("header", {}, html("h1", {}, title), note(text));
+
+/** A bar that is filled to `share`, from 0 to 1. */
+export function bar(share) {
+  const element = html("span", { class: "bar" });
+  element.style.setProperty("--share", Math.min(Math.max(share, 0), 1));
+  return element;
+}
+
+/** Rows of [label, share, figure]. */
+export const meters = (rows) =>
+  html(
+    "dl",
+    { class: "meters" },
+    rows.map(([label, share, figure]) => [html("dt", {}, label), html("dd", {}, bar(share), figure)]),
+  );
+
+function build(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, children);
+}
