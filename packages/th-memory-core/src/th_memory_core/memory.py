@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, TypeVar, cast
 
 from th_memory_core import arguments as a
 from th_memory_core import interactions, scopes, settings, times, validation
@@ -20,6 +20,8 @@ from th_memory_core.retrieval import answers, briefing, browsing, highlighting, 
 from th_memory_core.schema.opening import open_store
 from th_memory_core.schema.store import Store
 from th_memory_core.scopes import Place, View
+from th_memory_core.semantic import switching
+from th_memory_core.semantic.channel import Channel
 from th_memory_core.upkeep import health, statistics
 
 if TYPE_CHECKING:
@@ -76,6 +78,7 @@ class Memory:
         self._lock = threading.RLock()
         self._opened: Store | None = None
         self._notices: list[str] = []
+        self._semantic = Channel(lambda: self._store, self._lock, lambda notice: self._notices.append(notice))
 
     def __enter__(self) -> Self:
         return self
@@ -84,8 +87,9 @@ class Memory:
         self.close()
 
     def close(self) -> None:
-        """Release the file. A later call opens it again."""
+        """Release the file and the model. A later call opens them again."""
         with self._lock:
+            self._semantic.close()
             if self._opened:
                 self._opened.close()
                 self._opened = None
@@ -210,6 +214,7 @@ class Memory:
         as_of: a.Instant = None,
     ) -> answers.Recall:
         """Search the memories that hold now, or that held at `as_of`."""
+        self._semantic.warm()
         with self._reading(project_id, session_id, user_id, as_of) as (store, view):
             hits = links.mark_conflicts(store, self._search(topic, view, limit), view)
             since = times.stamp(self._clock() - _RECALLED_DAYS * times.DAY_S)
@@ -233,6 +238,8 @@ class Memory:
         as_of: a.Instant = None,
     ) -> answers.Context:
         """Pack the memories for a task into `max_tokens`. An empty query gives those that count most."""
+        if query:
+            self._semantic.warm()
         with self._reading(project_id, session_id, user_id, as_of, history=include_history) as (store, view):
             hits = self._search(query, view, limit) if query else salient.strongest(store, view, limit)
             if include_graph:
@@ -270,6 +277,8 @@ class Memory:
         offset: a.Offset = 0,
     ) -> browsing.Page:
         """Page through memories, best match or newest first. Looking does not count as use."""
+        if query:
+            self._semantic.warm()
         history = include_history or status in ("superseded", "archived")
         with self._reading(project_id, as_of=as_of, history=history) as (store, view):
             view = view.replace(status=status, owners=None if everywhere else view.owners)
@@ -292,6 +301,7 @@ class Memory:
     @_verb
     def highlight(self, text: str, topic: a.Topic, *, limit: a.Limit = 8) -> highlighting.Highlights:
         """Find where the memories recalled for `topic` occur in `text`."""
+        self._semantic.warm()
         with self._reading() as (_, view):
             hits = self._search(topic, view, limit)
         return highlighting.highlight(text, (found for hit in hits for found in highlighting.phrases_of(hit.memory)))
@@ -322,9 +332,9 @@ class Memory:
     @_verb
     def stats(self) -> statistics.Stats:
         """Count what the whole store holds."""
-        project_id = self._current_project()
+        project_id, semantic = self._current_project(), self._semantic.state()
         with self._reading(fresh_log=True) as (store, _):
-            return statistics.stats(store, project_id, "off")
+            return statistics.stats(store, project_id, semantic)
 
     @_verb
     def activity(self, days: a.Days = 30) -> list[statistics.Day]:
@@ -364,9 +374,12 @@ class Memory:
         user_id: a.OwnerId = None,
     ) -> consolidation.Consolidation:
         """Group similar memories. With `derive`, store one derived memory for each group."""
+        self._semantic.warm()
         with self._reading(project_id, session_id, user_id) as (store, view):
             pass
-        return consolidation.consolidate(store, view, threshold=threshold, least=min_cluster_size, derive=derive)
+        return consolidation.consolidate(
+            store, view, threshold=threshold, least=min_cluster_size, derive=derive, likeness_of=self._semantic.likeness
+        )
 
     @_verb
     def distill(self) -> routine.Distillation:
@@ -413,6 +426,29 @@ class Memory:
 
         return import_file(self._store, os.fspath(file), apply=apply, trusted=trusted, user_id=user_id)
 
+    # Semantic search
+
+    def semantic(
+        self,
+        action: Literal["on", "off", "status"] = "status",
+        *,
+        model: str | os.PathLike[str] | None = None,
+        progress: Callable[[str], None] = lambda line: None,
+    ) -> switching.SemanticStatus:
+        """Switch search by meaning on or off, for every process that uses this store, and return how it stands.
+
+        `on` fetches `model`, a name on Hugging Face or a folder, and returns once every memory is indexed.
+        """
+        with self._lock:
+            if action != "status":
+                self._semantic.close()
+            return switching.switch(self._store, action, None if model is None else os.fspath(model), progress)
+
+    def load_model_in_background(self) -> None:
+        """For a long-lived process: search by words while the model loads, instead of waiting for it on first use."""
+        with self._lock:
+            self._semantic.use_background(self._path)
+
     # Upkeep
 
     @_verb
@@ -449,6 +485,8 @@ class Memory:
 
     @property
     def _store(self) -> Store:
+        if self._opened and self._opened.was_replaced():
+            self.close()
         if self._opened is None:
             store = open_store(self._path, clock=self._clock)
             if store.predecessor:
@@ -515,7 +553,7 @@ class Memory:
             return writing.write(store, draft, view)
 
     def _search(self, text: str, view: View, limit: int, memory_type: str | None = None) -> list[search.Hit]:
-        return search.search(self._store, text[:_QUERY_READ], view, limit, types=[memory_type] if memory_type else [])
+        return self._semantic.search(self._store, text[:_QUERY_READ], view, limit, [memory_type] if memory_type else [])
 
     def _note_use(self, hits: list[search.Hit]) -> None:
         """Only the best hit counts: the others may have been scrolled past."""

@@ -22,6 +22,7 @@ def main() -> None:
     from th_memory_mcp.server import MemoryServer
 
     with Memory(options.db) as memory:
+        memory.load_model_in_background()
         try:
             MemoryServer(memory).run()
         except KeyboardInterrupt:

@@ -1,0 +1,88 @@
+"""Ranking by keywords and meaning together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from th_memory_core import settings
+from th_memory_core.retrieval import search
+from th_memory_core.retrieval.keywords import Match
+from th_memory_core.retrieval.search import Candidate, Hit
+from th_memory_core.schema.store import Store
+from th_memory_core.scopes import View
+from th_memory_core.semantic.matrix import Matrix
+
+# These were tuned on the benchmark's quality suites, with the default model.
+_POOL = 100
+_MEANING_WEIGHT = 1.5
+# The best keyword match gets full marks only if it covers this much of the query. Across languages, it is often chance.
+_LEAST_COVERAGE = 0.4
+# The least cosine for a memory that shares no word with the query...
+_FLOOR = 0.3
+# ...and for the best one, if none does. Most unrelated prompts have no neighbour this close.
+_FLOOR_ALONE = 0.4
+_NO_MATCH = Match(clauses=[], weight=0, borrowed=0)
+
+
+def blend(
+    store: Store, matrix: Matrix, text: str, vector: bytes, view: View, limit: int, types: Sequence[str]
+) -> list[Hit]:
+    cosines = matrix.cosines(vector, search.allowed(store, view, types))
+    nearest = _nearest(store, cosines, view, limit + _POOL // 4)
+    worded = [] if settings.retrieval_mode() == "vector-only" else _by_keyword(store, cosines, text, view, limit, types)
+    if not worded and all(cosines[found.id] < _FLOOR_ALONE for found in nearest):
+        return []
+    candidates = {found.id: found for found in (*nearest, *worded)}
+    return search.hits(store, sorted(candidates.values(), key=lambda found: (-found.score, -found.id))[:limit])
+
+
+def _by_keyword(
+    store: Store, cosines: NDArray[np.float32], text: str, view: View, limit: int, types: Sequence[str]
+) -> list[Candidate]:
+    ranking = search.rank(store, text, view, limit + _POOL, types=types)
+    if not ranking.candidates:
+        return []
+    known = {
+        found.id: float(cosines[found.id])
+        for found in ranking.candidates
+        if found.id < len(cosines) and not np.isnan(cosines[found.id])
+    }
+    # A memory that still awaits its vector is taken to be as close as the best that have one, so it is not buried.
+    stand_in = max(known.values(), default=1.0)
+    full_marks = max(ranking.candidates[0].score, _LEAST_COVERAGE * ranking.query.weight)
+    return [
+        found.replace(
+            semantic=known.get(found.id),
+            score=found.score / full_marks + _for_meaning(known.get(found.id, stand_in), found.standing),
+        )
+        for found in ranking.candidates
+    ]
+
+
+def _nearest(store: Store, cosines: NDArray[np.float32], view: View, count: int) -> list[Candidate]:
+    """Look further down until `count` are visible, so that expired memories never crowd out those that hold."""
+    close = np.flatnonzero(cosines >= _FLOOR)
+    close = close[np.argsort(-cosines[close])]
+    standings: dict[int, float] = {}
+    start, end = 0, count
+    while start < len(close) and len(standings) < count:
+        standings.update((row[0], row[3]) for row in search.visible(store, close[start:end].tolist(), view))
+        start, end = end, 4 * end
+    return [
+        Candidate(
+            id=memory_id,
+            match=_NO_MATCH,
+            length=1,
+            standing=standing,
+            keyword=0,
+            fuzzy=0,
+            semantic=float(cosines[memory_id]),
+            score=_for_meaning(float(cosines[memory_id]), standing),
+        )
+        for memory_id, standing in standings.items()
+    ]
+
+
+def _for_meaning(cosine: float, standing: float) -> float:
+    return _MEANING_WEIGHT * cosine * search.lift(standing)

@@ -1,0 +1,79 @@
+"""Which model a store uses. It is kept in the store, so that all processes agree whatever their environment."""
+
+import json
+import os
+from importlib.util import find_spec
+
+from th_memory_core.errors import StoreError, ThMemoryError
+from th_memory_core.schema.opening import identify
+from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
+
+GRAPH, TOKENIZER, MANIFEST = "model.onnx", "tokenizer.json", "manifest.json"
+TO_RUN = ("numpy", "onnxruntime", "tokenizers")
+TO_PREPARE = (*TO_RUN, "huggingface_hub", "onnx", "safetensors")
+SWITCH_ON_AGAIN = "run `th-memory semantic on`"
+_OPTION = "semantic"
+
+
+class ModelError(ThMemoryError):
+    """The model cannot be fetched, loaded or run."""
+
+
+class Choice(Struct):
+    name: str
+    """A name on Hugging Face, or the absolute path of a folder."""
+    folder: str
+    """Where its prepared files are."""
+    tag: str
+    """A digest of those files. Vectors with different tags cannot be compared."""
+    since: str
+    """Changes with each `semantic on`, which tells a running server to try a failed model again."""
+
+
+def read(store: Store) -> Choice | None:
+    with store.reading():
+        stored = store.option(_OPTION)
+    return Choice(**json.loads(stored)) if stored else None
+
+
+def write(store: Store, choice: Choice | None) -> None:
+    store.set_option(_OPTION, None if choice is None else json.dumps(vars(choice)))
+
+
+def peek(path: str) -> Choice | None:
+    """Read the choice without creating the store, upgrading it or waiting for it."""
+    try:
+        store = Store(path, clock=float, patience_s=0)
+        try:
+            with store.explaining_errors():
+                if identify(store) != "ours" or not store.schema_version():
+                    return None
+                store.adopt()
+            return read(store)
+        finally:
+            store.close()
+    except StoreError:
+        return None
+
+
+def tag_in(folder: str) -> str | None:
+    """Return the tag of the prepared model in `folder`, if all of it is there."""
+    try:
+        with open(os.path.join(folder, MANIFEST), encoding="utf-8") as manifest:
+            tag: str = json.load(manifest)["tag"]
+    except (OSError, ValueError, KeyError):
+        return None
+    return tag if all(os.path.isfile(os.path.join(folder, name)) for name in (GRAPH, TOKENIZER)) else None
+
+
+def lacking(modules: tuple[str, ...]) -> str | None:
+    if all(map(find_spec, modules)):
+        return None
+    return "the semantic extra is not installed; install th-memory again with [semantic] after the package's name"
+
+
+def obstacle(choice: Choice) -> str | None:
+    """Say why the model cannot be loaded and what to do, as far as that shows without trying."""
+    files_are_there = tag_in(choice.folder) == choice.tag
+    return lacking(TO_RUN) or (None if files_are_there else f"the model's files are missing; {SWITCH_ON_AGAIN}")

@@ -1,0 +1,65 @@
+"""The store's vectors in memory, where row n belongs to memory n."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from th_memory_core.schema.store import Store
+from th_memory_core.semantic import vectors
+
+# Rows stay bytes, and are widened this many at a time, which fits the processor's cache.
+_CHUNK = 512
+
+
+class Matrix:
+    def __init__(self, tag: str, dimensions: int) -> None:
+        self._tag = tag
+        self._rows = np.zeros((0, dimensions), np.int8)
+        self._scales = np.zeros(0, np.float32)
+        """What makes each row a unit vector, or 0 for a memory that has none."""
+        self._latest: tuple[int, int, bytes] | None = None
+
+    def follow(self, store: Store) -> None:
+        """Take in what changed. Call it inside a transaction."""
+        columns = "SELECT id, memory_id, vector FROM vectors"
+        # If the last row that was read is gone, the store may have been restored from a backup.
+        if self._latest and store.rows(f"{columns} WHERE id = ?", self._latest[:1]) != [self._latest]:
+            self._latest = None
+            self._scales[:] = 0
+        after = self._latest[0] if self._latest else 0
+        added = store.db.execute(f"{columns} WHERE id > ? AND model = ? ORDER BY id", (after, self._tag))
+        while batch := list(islice(added, _CHUNK)):
+            self._put([row[1] for row in batch], b"".join(row[2] for row in batch))
+            self._latest = batch[-1]
+        if np.count_nonzero(self._scales) > vectors.count(store):
+            gone = ~np.isin(np.arange(len(self._scales)), store.column("SELECT memory_id FROM vectors"))
+            self._scales[gone], self._rows[gone] = 0, 0
+
+    def cosines(self, vector: bytes, members: int) -> NDArray[np.float32]:
+        """Compare with the memories in the set `members`. The result is by id, with NaN for all others."""
+        wanted = np.frombuffer(vector, np.int8).astype(np.float32)
+        wanted /= max(float(np.linalg.norm(wanted)), 1)
+        size = len(self._scales)
+        bits = np.frombuffer((members & (1 << size) - 1).to_bytes(size // 8 + 1, "little"), np.uint8)
+        ids = np.flatnonzero(np.unpackbits(bits, count=size, bitorder="little") & (self._scales > 0))
+        found = np.full(size, np.nan, np.float32)
+        for start in range(0, len(ids), _CHUNK):
+            chunk = ids[start : start + _CHUNK]
+            found[chunk] = self._rows.take(chunk, axis=0).astype(np.float32) @ wanted
+        return found * self._scales
+
+    def has_all(self, ids: Sequence[int]) -> bool:
+        return max(ids, default=-1) < len(self._scales) and bool(self._scales[list(ids)].all())
+
+    def units(self, ids: Sequence[int]) -> NDArray[np.float32]:
+        return np.multiply(self._rows[list(ids)], self._scales[list(ids), None], dtype=np.float32)
+
+    def _put(self, ids: list[int], joined: bytes) -> None:
+        if (short := max(ids) + 1 - len(self._scales)) > 0:
+            spare = short + max(ids) // 8
+            self._rows, self._scales = np.pad(self._rows, ((0, spare), (0, 0))), np.pad(self._scales, (0, spare))
+        rows = np.frombuffer(joined, np.int8).reshape(len(ids), -1)
+        self._rows[ids] = rows
+        self._scales[ids] = 1 / np.maximum(np.linalg.norm(rows.astype(np.float32), axis=1), 1)

@@ -1,0 +1,69 @@
+"""The `vectors` table. It is derived data, and only ever holds vectors of the chosen model."""
+
+import json
+from collections.abc import Sequence
+
+from th_memory_core import forms
+from th_memory_core.schema.store import Store
+from th_memory_core.semantic import choice
+from th_memory_core.struct import Struct
+
+
+class Wording(Struct):
+    id: int
+    content: str
+    summary: str | None
+
+    @property
+    def text(self) -> str:
+        return f"{self.summary or ''}\n{forms.own_words(self.content)}".strip()
+
+
+def count(store: Store) -> int:
+    found: int = store.value("SELECT count(*) FROM vectors")
+    return found
+
+
+def count_missing(store: Store) -> int:
+    with store.reading():
+        memories: int = store.value("SELECT count(*) FROM memories")
+        return memories - count(store)
+
+
+def missing(store: Store, most: int | None = None) -> list[int]:
+    """Return the memories without a vector, newest first. Counting them first lets the scan stop at the last one."""
+    with store.reading():
+        wanted = count_missing(store)
+        sql = "SELECT id FROM memories WHERE id NOT IN (SELECT memory_id FROM vectors) ORDER BY id DESC LIMIT ?"
+        return store.column(sql, (wanted if most is None else min(wanted, most),))
+
+
+def wordings(store: Store, ids: Sequence[int]) -> list[Wording]:
+    """Read those of `ids` that still need a vector."""
+    with store.reading():
+        rows = store.rows(
+            """SELECT id, content, summary FROM memories
+            WHERE id IN (SELECT value FROM json_each(?)) AND id NOT IN (SELECT memory_id FROM vectors)""",
+            (json.dumps(ids),),
+        )
+    return [Wording(id=memory_id, content=content, summary=summary) for memory_id, content, summary in rows]
+
+
+def save(store: Store, tag: str, embedded: Sequence[Wording], vectors: Sequence[bytes]) -> bool:
+    """Return False if the model is no longer the chosen one.
+
+    Embedding happens outside the write lock, so a memory that was reworded or forgotten meanwhile is passed over.
+    """
+    chosen = choice.read(store)
+    if chosen is None or chosen.tag != tag:
+        return False
+    store.db.executemany(
+        """INSERT OR IGNORE INTO vectors (memory_id, model, vector)
+        SELECT id, ?, ? FROM memories WHERE id = ? AND content = ? AND summary IS ?""",
+        [(tag, vector, old.id, old.content, old.summary) for old, vector in zip(embedded, vectors, strict=True)],
+    )
+    return True
+
+
+def keep_only(store: Store, tag: str | None) -> None:
+    store.run("DELETE FROM vectors WHERE model IS NOT ?", (tag,))
