@@ -54,7 +54,7 @@ def tool_failed(conversation: Conversation, tool: str, command: str, error: str,
         heading = f"tool={tool} {command}\n"
         content = heading + _ends(error, (MOST_CHARACTERS["error"] - len(heading)) // 2 - 2)
         visit.begin(visit.event("error", content, tool=tool, event_id=event_id))
-        return visit.reply(failure=f"{command}\n{_ends(error, _ERROR_END_CHARACTERS)}")
+        return visit.reply(failure=(command, _ends(error, _ERROR_END_CHARACTERS)))
 
 
 def briefing(conversation: Conversation) -> str:

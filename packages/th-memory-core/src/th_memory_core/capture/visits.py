@@ -86,7 +86,7 @@ class Visit:
         self._save(self._progress.replace(deferred=True, unanswered_id=prompt_id), [])
         return ""
 
-    def reply(self, *, prompt: str = "", failure: str = "", remember: bool = True) -> str:
+    def reply(self, *, prompt: str = "", failure: tuple[str, str] | None = None, remember: bool = True) -> str:
         store, progress = self._store, self._progress
         if not store or not (self._brief or prompt or failure or progress.deferred):
             return ""

@@ -20,16 +20,19 @@ _WORTH = {
     "word": 1.0,
     "compound": 0.5,
     "typo": 0.7,
-    "concept": 0.7,
+    "concept": 0.85,
     "sibling": 0.4,
-    "trigram": 0.35,
-    "filler": 0.15,
-    "tone": 0.1,
-    "pair": 0.5,
-    "character": 0.5,
-    "date": 0.5,
+    "trigram": 0.3,
+    "filler": 0.1,
+    "tone": 0.05,
+    "pair": 0.3,
+    "character": 0.4,
+    "date": 1.0,
 }
-_MOST_CLAUSES = 40
+# Added to a term's rarity, so that matching one more word counts even when the word is common.
+_ANY_MATCH = 0.7
+_MOST_CLAUSES = 32
+_MOST_PHRASES = 4
 _MOST_TYPOS = 3
 _TYPO_LENGTHS = range(4, 20)
 
@@ -53,12 +56,21 @@ class Query(Struct):
     """The heaviest clauses that the store can match."""
     weight: float
     """What all of the query weighs, words unknown to the store included."""
+    rare_word: float
+    """What a word that only one memory has weighs. It grows with the store, as the odds of a chance match do."""
+    phrases: list[str]
+    """Its Thai as typed. The index ignores tone marks, so memories that spell these exactly get a bonus."""
 
 
-def analyse(store: Store, text: str, memories: int, *, typos: bool = True) -> Query:
-    pieces = Pieces(text)
+def analyse(store: Store, pieces: Pieces, memories: int, *, typos: bool, ignored: frozenset[str]) -> Query:
+    """`ignored` holds stems to leave out, along with the concepts that they name."""
+    phrases = [phrase for run in pieces.thai for phrase in _without_stopwords(run)]
+    if not phrases and not pieces.words:
+        phrases = pieces.thai
     candidates: dict[tuple[str, ...], Clause] = {}
-    for clause in (*_words(pieces), *_thai(store, pieces), *_ideographic(pieces), *_context(store, pieces)):
+    for clause in (*_words(pieces), *_thai(store, pieces, phrases), *_ideographic(pieces), *_context(store, pieces)):
+        if ignored and ignored.issuperset(clause.unless or clause.terms):
+            continue
         known = candidates.get(clause.terms)
         if known is None or _WORTH[known.kind] < _WORTH[clause.kind]:
             candidates[clause.terms] = clause
@@ -71,19 +83,20 @@ def analyse(store: Store, text: str, memories: int, *, typos: bool = True) -> Qu
     matchable, unknown_weight = [], 0.0
     for clause in wanted:
         count = min(sum(counts.get(term, 0) for term in clause.terms), memories)
-        weight = _WORTH[clause.kind] * rarity(max(count, 1), memories)
+        weight = _WORTH[clause.kind] * _weight(max(count, 1), memories)
         if count:
             matchable.append(clause.replace(weight=weight))
         elif clause.kind in ("word", "trigram", "pair"):
             unknown_weight += weight
     matchable.sort(key=lambda clause: -clause.weight)
     del matchable[_MOST_CLAUSES:]
-    return Query(clauses=matchable, weight=unknown_weight + sum(clause.weight for clause in matchable))
+    weight = unknown_weight + sum(clause.weight for clause in matchable)
+    return Query(clauses=matchable, weight=weight, rare_word=_weight(1, memories), phrases=phrases[:_MOST_PHRASES])
 
 
-def rarity(count: int, memories: int) -> float:
-    """BM25's inverse document frequency."""
-    return math.log(1 + (max(memories, count) - count + 0.5) / (count + 0.5))
+def _weight(count: int, memories: int) -> float:
+    """From BM25's inverse document frequency."""
+    return _ANY_MATCH + math.log(1 + (max(memories, count) - count + 0.5) / (count + 0.5))
 
 
 def _words(pieces: Pieces) -> Iterator[Clause]:
@@ -92,10 +105,7 @@ def _words(pieces: Pieces) -> Iterator[Clause]:
             yield Clause(kind=kind, label=word, terms=(stem(word),))
 
 
-def _thai(store: Store, pieces: Pieces) -> Iterator[Clause]:
-    phrases = [phrase for run in pieces.thai for phrase in _without_stopwords(run)]
-    if not phrases and not pieces.words:
-        phrases = pieces.thai
+def _thai(store: Store, pieces: Pieces, phrases: list[str]) -> Iterator[Clause]:
     for phrase in map(toneless, phrases):
         if len(phrase) == 2:
             yield Clause(kind="word", label=phrase, terms=tuple(postings.starting_with(store, phrase)) or (phrase,))

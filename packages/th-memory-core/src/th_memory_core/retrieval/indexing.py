@@ -29,16 +29,15 @@ def add(store: Store, added: Sequence[Record]) -> None:
             (ids,),
         )
     )
-    texts = [f"{forms.own_words(record.content)}\n{record.summary or ''}" for record in added]
-    all_pieces = [Pieces(text) for text in texts]
+    all_pieces = [Pieces(f"{forms.own_words(record.content)}\n{record.summary or ''}") for record in added]
     phrases = concepts.phrases_for(store, all_pieces)
     terms_by_id, entries = {}, []
-    for record, text, pieces in zip(added, texts, all_pieces, strict=True):
+    for record, pieces in zip(added, all_pieces, strict=True):
         terms = terms_by_id[record.id] = terms_of(pieces)
         terms.update((mention.term for mention in concepts.mentions(pieces, phrases)), _facets(record))
         if record.id in continuing:
             terms.add(facets.CONTINUES)
-        signature = signatures.to_blob(signatures.signature(text))
+        signature = signatures.to_blob(signatures.signature(pieces))
         entries.append((record.id, length_of(pieces), checksum(record.content), signature))
     postings.add(store, terms_by_id)
     store.db.executemany("INSERT INTO search_entries VALUES (?, ?, ?, ?)", entries)

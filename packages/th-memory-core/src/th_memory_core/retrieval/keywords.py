@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 # A conversation's memories explain each other, so a term that one lacks counts in part if a neighbour has it.
-_FROM_PREVIOUS = 0.5
-_FROM_NEARBY = 0.3
+_FROM_PREVIOUS = 0.6
+_FROM_NEARBY = 0.4
 # Candidates are chosen on weights rounded to this many steps, then scored exactly.
 _WEIGHT_STEPS = 15
 
@@ -32,12 +32,14 @@ class Matches:
     def __init__(self, store: Store, query: Query, allowed: int) -> None:
         wanted = {term for clause in query.clauses for term in clause.terms}
         sets = postings.bitmaps(store, {*wanted, facets.CONTINUES, facets.PROMINENT})
-        self._clauses = [(clause, _members(clause, sets) & allowed) for clause in query.clauses]
+        self._clauses: list[tuple[Clause, int]] = []
         self._continues = sets.get(facets.CONTINUES, 0)
         self._prominent = sets.get(facets.PROMINENT, 0)
         self.real = 0
         """The memories that match a whole word, not just a fragment or a date."""
-        for clause, members in self._clauses:
+        for clause in query.clauses:
+            members = _having_any(clause.terms, sets) & allowed
+            self._clauses.append((clause, members ^ _having_all(clause.unless, sets, members)))
             if clause.stands_alone:
                 self.real |= members
             elif clause.follows:
@@ -86,14 +88,17 @@ class Matches:
         return found
 
 
-def _members(clause: Clause, sets: dict[str, int]) -> int:
+def _having_any(terms: tuple[str, ...], sets: dict[str, int]) -> int:
     members = 0
-    for term in clause.terms:
+    for term in terms:
         members |= sets.get(term, 0)
-    rewarded = members if clause.unless else 0
-    for term in clause.unless:
-        rewarded &= sets.get(term, 0)
-    return members ^ rewarded
+    return members
+
+
+def _having_all(terms: tuple[str, ...], sets: dict[str, int], among: int) -> int:
+    for term in terms:
+        among &= sets.get(term, 0)
+    return among if terms else 0
 
 
 def _as_bytes(members: int, size: int) -> bytes:

@@ -24,22 +24,12 @@ _PROMPT_READ = 1000
 _REMINDER_CHARACTERS = 500
 _LESSON_CHARACTERS = 1200
 
-# How much of a word each kind of match is evidence for.
-_WORDS = {"word": 1, "compound": 0.5, "concept": 1, "sibling": 0.5, "typo": 0.5, "trigram": 0.25, "pair": 0.5}
-
-
-class Gate(Struct):
-    """What a memory must match to be shown. Tuned on the benchmark's injection and lesson suites."""
-
-    words: float
-    coverage: float
-    """The least share of the text's weight."""
-    rarity: float
-    """The least weight, in units of a word that only one memory has. So it grows with the store, as chance does."""
-
-
-PROMPT_GATE = Gate(words=2, coverage=0.2, rarity=1.2)
-FAILURE_GATE = Gate(words=3, coverage=0.1, rarity=2.5)
+# A memory must match this share of the prompt, and more than one rare word's worth. Chance matches of several common
+# words multiply as a store grows, so past a few hundred memories the bar rises. Tuned on the injection benchmark.
+_LEAST_SHARE = 0.1
+_LEAST_RARE_WORDS = 1.1
+_RISE_FROM_MEMORIES = 200
+_RISE_PER_E_FOLD = 0.06
 
 
 class Injection(Struct):
@@ -49,8 +39,15 @@ class Injection(Struct):
     """Those shown because they matched, rather than as part of the briefing."""
 
 
-def compose(store: Store, view: View, shown: Collection[int], *, brief: bool, prompt: str, failure: str) -> Injection:
-    lessons = _lesson_for(store, view, failure) if failure else []
+def compose(
+    store: Store, view: View, shown: Collection[int], *, brief: bool, prompt: str, failure: tuple[str, str] | None
+) -> Injection:
+    """`failure` is a command and its error."""
+    lessons = []
+    if failure:
+        from th_memory_core.retrieval.symptoms import lesson_for
+
+        lessons = lesson_for(store, view, *failure)
     relevant = _relevant(store, view, prompt[:_PROMPT_READ]) if prompt else []
     relevant = [hit for hit in relevant if hit.memory.id not in (*shown, *(lesson.memory.id for lesson in lessons))]
     matched = [*lessons, *relevant]
@@ -82,21 +79,13 @@ def fits(lines: list[str]) -> bool:
 def _relevant(store: Store, view: View, prompt: str) -> list[Hit]:
     """The best three, shown before or not: a weaker match is no better for the stronger ones being known."""
     ranking = search.rank(store, prompt, view, _PER_PROMPT, trusted_only=True, typos=False)
-    if not any(_passes(candidate, ranking, PROMPT_GATE) for candidate in ranking.candidates[:_PER_PROMPT]):
+    if not any(_is_clear(candidate, ranking) for candidate in ranking.candidates[:_PER_PROMPT]):
         return []
     best = ranking.candidates[0].score
     return search.hits(store, [found for found in ranking.candidates[:_PER_PROMPT] if found.score >= best / 2])
 
 
-def _lesson_for(store: Store, view: View, failure: str) -> list[Hit]:
-    ranking = search.rank(store, failure, view, 1, types=("LESSON",), trusted_only=True, typos=False)
-    return search.hits(store, [found for found in ranking.candidates[:1] if _passes(found, ranking, FAILURE_GATE)])
-
-
-def _passes(candidate: Candidate, ranking: Ranking, gate: Gate) -> bool:
-    match = candidate.match
-    return (
-        sum(_WORDS.get(clause.kind, 0) for clause in match.clauses) >= gate.words
-        and match.weight >= gate.coverage * ranking.query.weight
-        and match.weight >= gate.rarity * math.log(1 + ranking.memories / 1.5)
-    )
+def _is_clear(candidate: Candidate, ranking: Ranking) -> bool:
+    rare_words = _LEAST_RARE_WORDS + _RISE_PER_E_FOLD * math.log(max(ranking.memories / _RISE_FROM_MEMORIES, 1))
+    query = ranking.query
+    return candidate.match.weight >= max(_LEAST_SHARE * query.weight, rare_words * query.rare_word)

@@ -11,6 +11,7 @@ from th_memory_core.retrieval.keywords import Match, Matches
 from th_memory_core.scopes import VISIBLE, View
 from th_memory_core.struct import Struct
 from th_memory_core.text import signatures
+from th_memory_core.text.terms import Pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,14 +20,18 @@ if TYPE_CHECKING:
     from th_memory_core.records import Record
     from th_memory_core.schema.store import Store
 
+    # id, length, signature, standing, bonus
+    Row = tuple[int, float, bytes, float, float]
+
 # These were tuned on the benchmark's quality suites.
 _POOL = 40
-_LENGTH_EFFECT = 0.15
+_LENGTH_EFFECT = 0.1
 _RRF_K = 10
-_FUZZY_WEIGHT = 0.2
+_FUZZY_WEIGHT = 0.15
 # Standing and a narrow scope settle near-ties. As free multipliers they would drown relevance.
 _STANDING_EFFECT = 0.4
-_OWN_SCOPE_BONUS = 1.03
+_OWN_SCOPE_BONUS = 0.03
+_SPELLING_BONUS = 0.25
 # A match this much weaker than the best one is noise.
 _SHARE_OF_BEST = 0.15
 # On its own, the fuzzy channel needs about four standard deviations above chance.
@@ -54,8 +59,6 @@ class Hit(Struct):
 class Candidate(Struct):
     id: int
     match: Match
-    length: float
-    """Beside the store's average."""
     standing: float
     keyword: float
     fuzzy: float
@@ -87,32 +90,34 @@ def rank(
     types: Sequence[str] = (),
     trusted_only: bool = False,
     typos: bool = True,
+    ignored: frozenset[str] = frozenset(),
 ) -> Ranking:
     """Run the keyword channel. Scope, status and validity apply before the cut, so `limit` are found if they exist."""
     ((memories, total_length),) = store.rows("SELECT memories, length FROM search_state")
-    query = clauses.analyse(store, text, memories, typos=typos)
+    pieces = Pieces(text)
+    query = clauses.analyse(store, pieces, memories, typos=typos, ignored=ignored)
     matches = Matches(store, query, allowed(store, view, types, trusted_only=trusted_only))
-    rows: dict[int, tuple[int, float, bytes, float, bool]] = {}
+    rows: dict[int, Row] = {}
     for batch in matches.candidates(max(_POOL, limit + _POOL // 2)):
-        rows.update((row[0], row) for row in visible(store, batch + matches.neighbours(batch[:10]), view))
+        ids = batch + matches.neighbours(batch[:10])
+        rows.update((row[0], row) for row in visible(store, ids, view, query.phrases))
         if len(rows) >= limit + _POOL // 4:
             break
 
-    wanted = signatures.signature(text)
+    wanted = signatures.signature(pieces)
     average_length = max(total_length / max(memories, 1), 1.0)
     candidates = []
     for memory_id, match in matches.describe(list(rows)).items():
-        _, length, signature, standing, in_own_scope = rows[memory_id]
+        _, length, signature, standing, bonus = rows[memory_id]
         keyword = (match.weight + match.borrowed) / (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length / average_length)
         candidates.append(
             Candidate(
                 id=memory_id,
                 match=match,
-                length=length / average_length,
                 standing=standing,
                 keyword=keyword,
                 fuzzy=signatures.similarity(wanted, signatures.from_blob(signature)),
-                score=keyword * lift(standing) * (_OWN_SCOPE_BONUS if in_own_scope else 1),
+                score=keyword * lift(standing) * bonus,
             )
         )
     candidates.sort(key=lambda candidate: (-candidate.score, -candidate.id))
@@ -163,18 +168,21 @@ def allowed(store: Store, view: View, types: Sequence[str] = (), *, trusted_only
     return members
 
 
-def visible(store: Store, ids: list[int], view: View) -> list[tuple[int, float, bytes, float, bool]]:
+def visible(store: Store, ids: list[int], view: View, phrases: Sequence[str] = ()) -> list[Row]:
+    """Keep the memories that the view may see, with what ranking needs to know of each."""
+    spelled = " + ".join(f"(instr(m.content, :phrase{n}) > 0)" for n in range(len(phrases))) or "0"
     return store.rows(
-        f"""SELECT m.id, e.length, e.signature, {STANDING}, m.owner != 'GLOBAL'
+        f"""SELECT m.id, e.length, e.signature, {STANDING},
+            1 + {_OWN_SCOPE_BONUS} * (m.owner != 'GLOBAL') + {_SPELLING_BONUS / max(len(phrases), 1)} * ({spelled})
         FROM json_each(:ids) wanted CROSS JOIN memories m ON m.id = wanted.value JOIN search_entries e ON e.id = m.id
         WHERE {VISIBLE}""",
-        view.bindings(ids=json.dumps(ids), now=store.now()),
+        view.bindings(ids=json.dumps(ids), now=store.now(), **{f"phrase{n}": text for n, text in enumerate(phrases)}),
     )
 
 
 def _by_signature(store: Store, text: str, view: View, types: Sequence[str]) -> list[Candidate]:
     """Scan every signature. It is for comparing channels, so it is not made fast."""
-    wanted, members = signatures.signature(text), allowed(store, view, types)
+    wanted, members = signatures.signature(Pieces(text)), allowed(store, view, types)
     close = {
         memory_id: fuzzy
         for memory_id, signature in store.db.execute("SELECT id, signature FROM search_entries")
@@ -183,9 +191,7 @@ def _by_signature(store: Store, text: str, view: View, types: Sequence[str]) -> 
     }
     nothing = Match(clauses=[], weight=0, borrowed=0)
     candidates = [
-        Candidate(
-            id=i, match=nothing, length=1, standing=standing, keyword=0, fuzzy=close[i], score=close[i] * lift(standing)
-        )
+        Candidate(id=i, match=nothing, standing=standing, keyword=0, fuzzy=close[i], score=close[i] * lift(standing))
         for i, _, _, standing, _ in visible(store, list(close), view)
     ]
     return sorted(candidates, key=lambda candidate: -candidate.score)

@@ -73,7 +73,6 @@ def _nearest(store: Store, cosines: NDArray[np.float32], view: View, count: int)
         Candidate(
             id=memory_id,
             match=_NO_MATCH,
-            length=1,
             standing=standing,
             keyword=0,
             fuzzy=0,

@@ -6,7 +6,9 @@ barely moves it.
 
 from __future__ import annotations
 
-from th_memory_core.text.folding import fold
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.text.terms import Pieces
 
 DIMENSIONS = 512
 # More text would set most bits, and so resemble everything.
@@ -29,8 +31,9 @@ class _Bits(dict[str, int]):
 _BITS = _Bits()
 
 
-def signature(text: str) -> int:
-    padded = f" {' '.join(fold(text[:_LETTERS_READ]).split())} "
+def signature(pieces: Pieces) -> int:
+    """Function words are left out, or every question would resemble every other."""
+    padded = f" {' '.join(pieces.words + pieces.thai + pieces.ideographic)[:_LETTERS_READ]} "
     bits = 0
     for start in range(len(padded) - 2):
         bits |= _BITS[padded[start : start + 3]]

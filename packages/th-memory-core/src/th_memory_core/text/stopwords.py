@@ -5,7 +5,7 @@ a about after again all also am an and any are as at be because been before bein
 does doesn doing don done each for from had has have having he her here hers him his how i if in into is isn it its
 just let ll m many may me might more most much must my no nor not now of on one only onto or other our ours over please
 re s shall she should so some such t than that the their theirs them then there these they this those through to too
-under until up us ve very via was wasn we were what when where whether which while who whom whose why will with won
+under until up us ve very via was wasn we were what when where whether which while who whom whose why will with
 would you your yours
 """
 ENGLISH_STOPWORDS = frozenset(_ENGLISH.split())

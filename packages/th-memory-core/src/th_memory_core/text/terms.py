@@ -13,6 +13,7 @@ import unicodedata
 import Stemmer
 
 from th_memory_core.text.folding import compose
+from th_memory_core.text.irregulars import BASE_FORMS
 from th_memory_core.text.stopwords import ENGLISH_STOPWORDS
 
 TONE_MARKS = "\u0e48\u0e49\u0e4a\u0e4b"
@@ -64,7 +65,7 @@ class Pieces:
         """Code words as a whole, so that `getUserById` and `get_user_by_id` are both `getuserbyid`."""
         self.thai: list[str] = []
         self.ideographic: list[str] = []
-        text = compose(text)
+        text = compose(text).replace("won't", "will not")
         classes = text.translate(_CLASSES)
         for run in _RUN.finditer(classes):
             shape, piece = run[0], text[run.start() : run.end()]
@@ -96,7 +97,7 @@ def _plain(piece: str) -> str:
 
 
 def stem(word: str) -> str:
-    stemmed: str = _stem(word)
+    stemmed: str = _stem(BASE_FORMS.get(word, word))
     return stemmed
 
 
@@ -116,8 +117,9 @@ def grams(run: str, size: int) -> list[str]:
 
 
 def toned_grams(thai: str) -> list[str]:
-    """Each tone mark with the two letters before it: what tells ข้าว from ข่าว."""
-    return [thai[max(at - 2, 0) : at + 1] for at, letter in enumerate(thai) if letter in TONE_MARKS]
+    """Each tone mark with the consonant and any vowel that it sits on: what tells ข้าว from ข่าว."""
+    marks = [at for at, letter in enumerate(thai) if letter in TONE_MARKS and at]
+    return [thai[max(at - 1 - (thai[at - 1] in _FOLLOWING_MARKS), 0) : at + 1] for at in marks]
 
 
 def terms_of(pieces: Pieces) -> set[str]:

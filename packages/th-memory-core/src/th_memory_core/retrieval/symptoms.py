@@ -1,0 +1,55 @@
+"""Finding the lesson that fixes a failure.
+
+The command only says which tool was running, and most of an error is the same in every error. So a lesson must match
+the symptom: what is left of the error without paths, boilerplate and the command's own words.
+"""
+
+from __future__ import annotations
+
+import re
+
+from th_memory_core.retrieval import search
+from th_memory_core.text.terms import Pieces, stem
+from th_memory_core.text.wordlists import words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.retrieval.search import Hit
+    from th_memory_core.schema.store import Store
+    from th_memory_core.scopes import View
+
+_BOILERPLATE = words(
+    """cannot call code command err error exception exit expected fail failure fatal file get got help hint info last
+    line main make message new note recent return run see set status traceback try unable use value warn warning"""
+)
+# Codes such as EADDRINUSE and TS2345 name one failure, and count twice.
+_ERROR_CODE = r"\b(?:E[A-Z]{4,}|[A-Z]{1,4}\d{3,5})\b"
+# In units of a word that only one memory has. Tuned on the benchmark's lesson suite.
+_LEAST_SYMPTOM = 1.0
+_LEAST_EVIDENCE = 2.1
+_COMMAND_WORTH = 0.25
+
+
+def lesson_for(store: Store, view: View, command: str, error: str) -> list[Hit]:
+    """Return the one lesson that clearly fits, or none."""
+
+    def matches(text: str, ignored: frozenset[str]) -> search.Ranking:
+        return search.rank(store, text, view, 10, types=("LESSON",), trusted_only=True, typos=False, ignored=ignored)
+
+    boilerplate = frozenset(map(stem, _BOILERPLATE))
+    tool = matches(_without_paths(command), boilerplate)
+    symptom = matches(_without_paths(error), boilerplate.union(map(stem, Pieces(command).words)))
+    same_tool = {candidate.id: candidate.match.weight for candidate in tool.candidates}
+    codes = {code.lower() for code in re.findall(_ERROR_CODE, error)}
+    evidence = {}
+    for found in symptom.candidates:
+        weight = found.match.weight + sum(clause.weight for clause in found.match.clauses if clause.label in codes)
+        if weight >= _LEAST_SYMPTOM * symptom.query.rare_word:
+            evidence[found.id] = (weight + _COMMAND_WORTH * same_tool.get(found.id, 0)) / symptom.query.rare_word
+    fitting = [found for found in symptom.candidates if evidence.get(found.id, 0) >= _LEAST_EVIDENCE]
+    return search.hits(store, sorted(fitting, key=lambda found: -evidence[found.id])[:1])
+
+
+def _without_paths(text: str) -> str:
+    """Keep a file's name, but not the folders that every error in the project repeats."""
+    return " ".join(token.rpartition("/")[2] if token.count("/") > 1 else token for token in text.split())
