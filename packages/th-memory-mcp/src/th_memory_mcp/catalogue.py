@@ -86,6 +86,7 @@ TOOLS = (
         "null clears summary, dates or metadata.",
         {"valid_from": _WHEN, "valid_until": _WHEN, "supersede": "false edits in place"},
         left_out=("status",),
+        clearable=("summary", "valid_from", "valid_until", "metadata"),
     ),
     Tool(
         "link_memory",

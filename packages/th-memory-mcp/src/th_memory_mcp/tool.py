@@ -26,6 +26,8 @@ class Tool:
     hints: Mapping[str, str] = field(default_factory=dict)
     """Descriptions of arguments, by their Python names."""
     left_out: tuple[str, ...] = ()
+    clearable: tuple[str, ...] = ()
+    """Arguments for which null means something. For the rest it means "left out", as models often write it."""
     keeps_snake_case: bool = False
 
     def spell(self, parameter: str) -> str:
@@ -38,8 +40,7 @@ class Tool:
             if parameter is None and name != _IGNORED:
                 known = ", ".join(self._parameters) or "none"
                 raise ArgumentError(f"unknown argument {name[:50]!r}; {self.name} takes: {known}")
-            # Models fill in null for what they mean to leave out.
-            if parameter and (value is not None or not _has_plain_default(parameter)):
+            if parameter and (value is not None or parameter.name in self.clearable):
                 given[parameter.name] = value
         return str(getattr(memory, self.method)(**given))
 
@@ -76,12 +77,10 @@ class Tool:
             schema = {"type": "string"}
         if "maximum" in schema:
             notes.append(f"{schema['minimum']}-{schema['maximum']}")
-        if _has_plain_default(parameter) and parameter.default != "":
+        if isinstance(parameter.default, bool | int | float | str) and parameter.default != "":
             schema["default"] = parameter.default
             notes.append(f"default {str(parameter.default).lower()}" if parameter.default else "")
+        if parameter.name in self.clearable:
+            schema = {"anyOf": [schema, {"type": "null"}]}
         description = ", ".join(filter(None, notes))
         return {**schema, "description": description} if description else schema
-
-
-def _has_plain_default(parameter: inspect.Parameter) -> bool:
-    return isinstance(parameter.default, bool | int | float | str)

@@ -1,0 +1,137 @@
+import json
+import re
+import time
+
+import pytest
+
+from th_memory_core import capture
+
+RULE = "Invoices are rounded to two decimals with banker's rounding"
+ERROR = "npm error code EUNSUPPORTEDPROTOCOL\nnpm error Unsupported URL Type workspace:*"
+
+
+@pytest.fixture
+def clock():
+    """Hooks read the real clock, so the store must too."""
+    return time.time
+
+
+@pytest.fixture
+def talk(db, memory):
+    return capture.Conversation(host="claude", session_id="s1", store_path=str(db))
+
+
+@pytest.fixture
+def lesson(memory):
+    mistake = "Ran npm install, which failed with EUNSUPPORTEDPROTOCOL on workspace:* dependencies"
+    return memory.save_lesson("Adding a package", mistake, "Use pnpm add").memory.id
+
+
+def load(memory, rows, trusted=True):
+    memory.import_export(json=json.dumps(rows), apply=True, trusted=trusted)
+
+
+def listed(text):
+    return [int(found) for found in re.findall(r"(?m)^\[(\d+)\] \(", text)]
+
+
+def logged(memory):
+    return [interaction.content for interaction in memory.recent().interactions]
+
+
+def test_an_empty_store_has_nothing_to_say(talk):
+    assert capture.start(talk) == capture.prompt(talk, "add a footer") == ""
+
+
+@pytest.mark.parametrize("letter", ["x", "ก", "🚀"])
+def test_a_crowded_briefing_is_capped_whole_and_honest(memory, talk, letter):
+    rows = [{"type": "PREFERENCE", "content": f"{n} {letter * 100} end"} for n in range(400)]
+    rows[123]["importance"] = 1
+    load(memory, rows)
+    briefing = capture.start(talk)
+    assert len(briefing) <= 3000
+    assert len(briefing.encode()) <= 9000
+    assert listed(briefing)[0] == 124
+    assert briefing.count(" end\n") == len(listed(briefing))
+    assert f"({400 - len(listed(briefing))} more left out" in briefing
+    assert briefing == str(memory.briefing())
+
+
+def test_what_was_just_said_reaches_the_next_briefing_without_an_end_event(memory, talk):
+    load(memory, [{"type": "CONSTRAINT", "content": f"rule {n} {'x' * 100}", "importance": 0.9} for n in range(100)])
+    capture.prompt(talk, "Remember that the codename is marmot")
+    assert "the codename is marmot" in capture.start(talk.replace(session_id="s2"))
+
+
+def test_a_reminder_comes_once_and_only_when_relevant(memory, talk):
+    load(memory, [{"type": "FACT", "content": RULE}])
+    assert capture.start(talk) == capture.prompt(talk, "what is the weather on the moon") == ""
+    assert listed(capture.prompt(talk, "how should I round the invoice total?")) == [1]
+    assert capture.prompt(talk, "round this invoice too") == ""
+    capture.start(talk)
+    assert listed(capture.prompt(talk, "ปัดเศษใบแจ้งหนี้ยังไง")) == [1]
+
+
+def test_a_resumed_conversation_is_not_briefed_twice(memory, talk):
+    memory.remember(category="other", key="editor", value="helix")
+    assert [listed(capture.start(talk, resumed=True)) for _ in range(2)] == [[1], []]
+    assert listed(capture.briefing(talk)) == [1]
+    assert capture.prompt(talk, "continue") == ""
+
+
+def test_what_a_host_cannot_take_comes_with_the_next_tool_event(memory, talk):
+    memory.remember(category="other", key="editor", value="helix")
+    load(memory, [{"type": "FACT", "content": RULE}])
+    assert capture.tool_succeeded(talk, "Bash", "ls") == ""
+    assert capture.start(talk, inject=False) == capture.prompt(talk, "round the invoice", inject=False) == ""
+    assert [listed(capture.tool_succeeded(talk, "Bash", "ls")) for _ in range(2)] == [[2, 1], []]
+
+
+def test_a_failure_gets_its_lesson_even_if_the_briefing_named_it(talk, lesson):
+    assert listed(capture.start(talk)) == [lesson]
+    assert listed(capture.tool_failed(talk, "Bash", "npm install zod", f"{'noise ' * 5000}\n{ERROR}")) == [lesson]
+    assert capture.tool_failed(talk, "Bash", "git stash pop", "No stash entries found.") == ""
+    assert capture.tool_failed(talk, "Bash", "npm test", "1 test failed: expected 2 to be 3") == ""
+
+
+def test_untrusted_memories_are_never_injected(memory, talk):
+    load(memory, [{"type": "CONSTRAINT", "content": RULE}, {"type": "LESSON", "content": ERROR}], trusted=False)
+    assert capture.start(talk) == capture.prompt(talk, RULE) == capture.tool_failed(talk, "Bash", "npm i", ERROR) == ""
+    assert "[untrusted-import]" in str(memory.recall("invoices"))
+
+
+def test_an_event_is_stored_once_but_a_new_one_with_the_same_text_is_kept(memory, talk):
+    for event_id in ("a", "a", None, "b"):
+        capture.prompt(talk, "continue", event_id=event_id)
+    assert logged(memory) == ["continue", "continue"]
+
+
+def test_private_and_injected_text_is_never_stored(memory, talk):
+    memory.remember(category="other", key="editor", value="helix")
+    capture.prompt(talk, f"{capture.start(talk)}before <PRIVATE>one</private>after <private>two")
+    capture.prompt(talk, "<private>three</private>")
+    assert logged(memory) == ["before after"]
+
+
+def test_capture_off_stores_nothing_and_still_reminds(memory, talk, lesson, monkeypatch):
+    monkeypatch.setenv("MEMORY_CAPTURE", "off")
+    assert listed(capture.prompt(talk, "Remember that the codename is marmot")) == [lesson]
+    assert listed(capture.tool_failed(talk, "Bash", "npm install zod", ERROR)) == [lesson]
+    assert logged(memory) == []
+
+
+def test_events_are_capped_and_a_failure_keeps_both_ends(memory, talk):
+    capture.prompt(talk, "word " * 100_000)
+    capture.tool_failed(talk, "Bash", "make", f"first {'noise ' * 100_000} last")
+    error, prompt = logged(memory)
+    assert (len(prompt), len(error) <= 500) == (4000, True)
+    assert error.startswith("tool=Bash make\nfirst")
+    assert error.endswith("last")
+
+
+def test_history_is_literal_and_a_session_narrows_it(memory, talk):
+    capture.prompt(talk, "Raise coverage to 100%")
+    capture.prompt(talk.replace(session_id="s2"), "raise coverage to 1000")
+    assert [len(memory.history(query).interactions) for query in ("RAISE", "100%", "_")] == [2, 1, 0]
+    assert len(memory.history("raise", session_id="s2").interactions) == 1
+    assert len(memory.recall("raise coverage").interactions) == 2

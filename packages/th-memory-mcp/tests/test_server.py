@@ -1,0 +1,118 @@
+import json
+
+import anyio
+import pytest
+from mcp import Client
+
+from th_memory_core import Memory
+from th_memory_mcp.server import MemoryServer
+
+TOOLS = {
+    *("remember", "save_lesson", "recall", "get_context", "get_profile", "forget", "memory_stats", "export_memory"),
+    *("import_memory", "search_history", "get_recent_interactions", "consolidate", "link_memory", "merge_memory"),
+    *("update_memory", "extract_memories"),
+}
+
+
+@pytest.fixture
+def memory(home):
+    with Memory(home / "memory.db") as opened:
+        yield opened
+
+
+@pytest.fixture
+def ask(memory):
+    """Make one request through the SDK's own client."""
+
+    def request(method, *arguments, mode="auto"):
+        async def session():
+            async with Client(MemoryServer(memory), mode=mode) as client:
+                return await getattr(client, method)(*arguments)
+
+        return anyio.run(session)
+
+    return request
+
+
+def text(result):
+    (block,) = result.content
+    return block.text
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_the_sdks_client_lists_and_calls_tools(ask, mode):
+    assert {tool.name for tool in ask("list_tools", mode=mode).tools} == TOOLS
+    ask("call_tool", "remember", {"content": "I prefer pnpm"}, mode=mode)
+    result = ask("call_tool", "recall", {"topic": "pnpm"}, mode=mode)
+    assert "[1] (FACT/active) I prefer pnpm" in text(result)
+    assert result.structured_content is None
+
+
+def test_the_tool_list_is_small_and_says_when_to_use_each_tool(ask):
+    tools = ask("list_tools").tools
+    listing = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools]
+    assert len(json.dumps(listing, separators=(",", ":"))) <= 14_000
+    assert all(tool.description.startswith("Use ") for tool in tools)
+    assert all(tool.annotations.open_world_hint is False for tool in tools)
+    needing_approval = [
+        t.name for t in tools if not t.annotations.read_only_hint and t.annotations.destructive_hint is not False
+    ]
+    assert needing_approval == ["forget"]
+
+
+def test_the_essentials_are_in_the_first_250_characters(memory):
+    opening = MemoryServer(memory).instructions[:250]
+    assert all(tool in opening for tool in ("get_context", "remember", "save_lesson"))
+
+
+def test_arguments_sent_as_strings_are_understood(ask, memory):
+    ask("call_tool", "remember", {"category": "Coding_Pref", "key": "ports", "value": "[80, 443]", "importance": "0.9"})
+    ask("call_tool", "update_memory", {"id": "1", "metadata": '{"area":"build"}', "content": None})
+    ask("call_tool", "import_memory", {"json": '[{"type":"FACT","content":"alpha"}]', "apply": "false"})
+    (hit,) = memory.browse().hits
+    assert (hit.memory.content, hit.memory.importance) == ("[coding_pref] ports = [80, 443]", 0.9)
+    assert hit.memory.metadata == {"area": "build"}
+    assert not ask(
+        "call_tool", "recall", {"topic": 443, "limit": "3", "userId": None, "wait_for_previous": True}
+    ).is_error
+    ask("call_tool", "update_memory", {"id": 1, "metadata": None})
+    assert memory.show(1).memory.metadata is None
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "named"),
+    [
+        ("recall", {"topic": "x", "limit": "several"}, "limit must be an integer from 1 to 50"),
+        ("recall", {}, "topic is required"),
+        ("recall", {"topic": "x", "limt": 3}, "unknown argument 'limt'"),
+        ("get_context", {"maxTokens": 5}, "maxTokens must be an integer from 100 to 8000"),
+        ("get_context", {"asOf": "last week"}, "asOf must be a date"),
+        ("forget", {"target_id": True}, "target_id must be a number"),
+        ("forget", {"target_id": 10**30}, "target_id must be a positive integer"),
+        ("forget", {"target_id": 7}, "not found"),
+        ("update_memory", {"id": 1, "status": "archived"}, "unknown argument 'status'"),
+        ("recal", {}, "unknown tool"),
+    ],
+)
+def test_bad_input_gets_one_line_that_names_it(ask, tool, arguments, named):
+    result = ask("call_tool", tool, arguments)
+    assert result.is_error
+    assert text(result).startswith("error: ")
+    assert named in text(result)
+    assert "\n" not in text(result)
+
+
+def test_a_store_that_cannot_be_opened_is_a_tool_error(ask, home):
+    (home / "memory.db").write_text("shopping list")
+    assert len(ask("list_tools").tools) == 16
+    result = ask("call_tool", "recall", {"topic": "lunch"})
+    assert result.is_error
+    assert str(home / "memory.db") in text(result)
+
+
+def test_prompts_and_the_profile_resource(ask, memory):
+    memory.remember("Always squash before merging")
+    memory.remember("Never squash before merging")
+    assert "get_recent_interactions" in ask("get_prompt", "smart_distill").messages[0].content.text
+    assert "conflict:\n[1] (FACT/active) Always" in ask("get_prompt", "review_conflicts").messages[0].content.text
+    assert ask("read_resource", "memory://profile").contents[0].text == str(memory.profile())

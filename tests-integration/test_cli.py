@@ -1,0 +1,89 @@
+import json
+
+import pytest
+
+
+def test_global_flags_work_on_either_side_of_the_command(product):
+    other = product.home / "other.db"
+    product.cli("--db", other, "remember", "alpha")
+    reply = json.loads(product.cli("recall", "alpha", f"--db={other}", "--json=yes", "--no-color"))
+    assert reply["ok"] is True
+    assert "[1] (FACT/active) alpha" in reply["data"]
+    assert reply["result"]["hits"][0]["memory"]["validUntil"] is None
+    assert not product.db.exists()
+    assert product.cli("-V") == product.cli("stats", "--version") == "th-memory 0.1.0\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "named"),
+    [
+        (["recal"], 2, "recal"),
+        (["recall"], 2, "TOPIC"),
+        (["recall", "x", "--limit", "0"], 2, "--limit must be an integer from 1 to 50"),
+        (["remember", "--category", "taste", "--key", "k", "--value", "v"], 2, "--category must be one of"),
+        (["remember", "x" * 2001], 2, "TEXT must be"),
+        (["context", "--as-of", "soon"], 2, "--as-of must be a date"),
+        (["forget"], 2, "TARGET_ID"),
+        (["forget", "7"], 1, "not found"),
+        (["import", "--file", "missing.json"], 1, "missing.json"),
+    ],
+)
+def test_a_failure_is_one_line_and_an_exit_code(product, arguments, code, named):
+    done = product.run("th-memory", *arguments)
+    (line,) = done.stderr.decode().splitlines()
+    assert (done.returncode, done.stdout, line[:7]) == (code, b"", "error: ")
+    assert named in line
+    done = product.run("th-memory", "--json", *arguments)
+    assert (done.returncode, json.loads(done.stdout)) == (code, {"ok": False, "data": line, "result": None})
+
+
+def test_no_command_is_a_usage_error(product):
+    done = product.run("th-memory")
+    assert done.returncode == 2
+    assert b"remember" in done.stderr
+
+
+def test_a_value_can_come_from_standard_input(product):
+    written = product.result("remember", "--category", "other", "--key", "motto", "--value", "-", stdin=b"one\ntwo\n")
+    assert written["memory"]["content"] == "[other] motto = one\ntwo"
+    assert "[1] (PREFERENCE/active) [other] motto = one two\n" in product.cli("list")
+
+
+def test_import_takes_json_as_data_and_as_the_output_flag(product):
+    rows = '[{"type": "FACT", "content": "alpha"}]'
+    assert product.cli("import", "--json", rows, "--apply=false").startswith("import dry-run")
+    assert json.loads(product.cli("import", "--json", "-", "--apply", "--json", stdin=rows.encode()))["ok"]
+    assert "[1] (FACT/active) alpha" in product.cli("list")
+
+
+def test_highlight_marks_recalled_values(product):
+    product.cli("remember", "--category", "coding_pref", "--key", "package_manager", "--value", "pnpm")
+    assert product.cli("highlight", "-q", "package manager", stdin=b"Run PNPM now") == "Run [mem]PNPM[/mem] now\n"
+    assert product.cli("highlight", "Run pnpm now", "--topic", "weather") == "Run pnpm now\n"
+    assert "= [mem]pnpm[/mem]" in product.cli("recall", "pnpm", "--highlight")
+
+
+def test_times_without_a_zone_are_local(product):
+    written = product.result("remember", "alpha", "--valid-from", "2026-03-01", env={"TZ": "ICT-7"})
+    assert written["memory"]["validFrom"] == "2026-02-28T17:00:00.000Z"
+
+
+def test_the_commands_that_change_and_browse_memories(product):
+    product.cli("remember", "Jobs", "run", "on", "cron")
+    product.cli("lesson", "--situation", "deploying", "--mistake", "skipped tests", "--correction", "run them")
+    product.cli("update", "1", "--content", "Jobs run on Celery", "--summary", "scheduler")
+    assert product.result("update", "3", "--summary", "")["memory"]["summary"] is None
+    product.cli("link", "3", "2", "--relation", "caused_by")
+    shown = product.cli("show", "3")
+    assert "[1] (FACT/superseded) Jobs run on cron" in shown
+    assert "#3 -[caused_by]-> #2" in shown
+    assert "[2] (LESSON/active)" in product.cli("context", "celery", "--include-graph")
+    product.cli("merge", "3", "2")
+    assert [hit["memory"]["id"] for hit in product.result("list", "--status", "superseded")["hits"]] == [3, 1]
+
+    product.hook("UserPromptSubmit", prompt="I prefer tabs")
+    assert "[PREFERENCE] I prefer tabs" in product.cli("extract")
+    assert product.cli("distill").startswith("learned 1 memory")
+    assert "prompts: 1 across 1 day" in product.cli("profile")
+    assert "I prefer tabs" in product.cli("recent", "--kind", "prompt")
+    assert product.result("consolidate")["clusters"] == []
