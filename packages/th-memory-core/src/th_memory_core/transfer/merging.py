@@ -102,7 +102,7 @@ def _repeated(store: Store, stage: Stage, arrival: Arrival, owner: str) -> Recor
         if (in_file and arrival.has_uid) or not _covers(stored, offered, in_file=in_file):
             continue
         starts_earlier = arrival.dated and offered.trusted and offered.valid_from < stored.valid_from
-        if starts_earlier and rows.slot_of(stored):
+        if starts_earlier and timeline.overlapping(store, stored.replace(valid_from=offered.valid_from)):
             continue
         if starts_earlier:
             rows.update(store, stored, valid_from=offered.valid_from)

@@ -33,4 +33,5 @@ def fill_once(store: Store) -> list[str]:
         f"{report.invalid} invalid)",
         f"{store.predecessor} was not changed and is an unmasked copy, secrets and forgotten text included; "
         f"set MEMORY_DB_PATH to {store.path}, then delete the old file",
+        *stage.advice(),
     ]

@@ -1,6 +1,7 @@
 """Reading a database of the Node version as if it were an export. Its bytes never change."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -14,7 +15,7 @@ from th_memory_core.schema.store import Store
 from th_memory_core.transfer.parsing import HEADER, Item
 
 SQLITE_MARK = b"SQLite format 3\0"
-_BUSY_TIMEOUT_MS = 30_000
+_PATIENCE_S = 30
 _SECTIONS = {
     "memories": "memories",
     "memory_links": "memoryLinks",
@@ -33,12 +34,15 @@ _RENAMED = {
 
 
 class _ReadOnly(Store):
-    """Just enough of a store to run queries."""
+    """A store opens its file for writing, so this one starts without a file and then swaps its connection."""
 
     def __init__(self, path: str, *, idle: bool) -> None:
+        super().__init__("", clock=time.time, patience_s=_PATIENCE_S)
+        self.db.close()
+        self.path = path
         uri = Path(path).as_uri() + ("?immutable=1" if idle else "")
         self.db = apsw.Connection(uri, flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
-        self.db.set_busy_timeout(_BUSY_TIMEOUT_MS)
+        self.db.set_busy_handler(self.wait_for_lock)
 
 
 def items_in(path: str) -> Iterator[Item]:

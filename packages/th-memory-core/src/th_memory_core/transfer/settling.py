@@ -71,7 +71,7 @@ def _settle_copies(stage: Stage) -> list[str]:
 
     Returns the texts of the latter.
     """
-    orphans = []
+    orphans: list[str] = []
     complete = stage.sections - stage.ledger.incomplete if stage.is_export else set()
     never_edited = "NOT EXISTS (SELECT 1 FROM links WHERE source = reference AND relation = 'supersedes')"
     copies = f"section = 'memories' AND subject IS NOT NULL AND status != '{FORGOTTEN}' AND {never_edited}"

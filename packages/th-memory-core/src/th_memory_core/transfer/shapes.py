@@ -6,8 +6,8 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from th_memory_core import arguments as a
-from th_memory_core.lifecycle.drafting import LESSON_FIELDS
 from th_memory_core.scopes import GLOBAL
+from th_memory_core.serialising import camel_case
 from th_memory_core.text.cleaning import storable
 from th_memory_core.transfer.parsing import plain_key
 
@@ -33,10 +33,15 @@ def _masked(most: int) -> AfterValidator:
 def _object_in(value: Any) -> Any:
     """The Node version keeps JSON in strings."""
     try:
-        parsed = json.loads(value) if isinstance(value, str) and value.lstrip()[:1] == "{" else value
+        return json.loads(value) if isinstance(value, str) and value.lstrip()[:1] == "{" else value
     except (ValueError, RecursionError):
         return value
-    return parsed
+
+
+def _required(at: str | None) -> str:
+    if at is None:
+        raise ValueError("is missing")
+    return at
 
 
 def _relation(value: Any) -> Any:
@@ -135,7 +140,7 @@ class LessonRow(Statement):
     situation: Part
     mistake: Part
     correction: Part
-    source: a.Source = str(LESSON_FIELDS["source"])
+    source: a.Source = "corrected"
     confidence: a.Score = 0.9
 
 
@@ -162,7 +167,7 @@ class FormerProjectRow(Row):
 class InteractionRow(Row):
     """Its texts are masked and cut as a captured one's are."""
 
-    ts: Annotated[a.Instant, AfterValidator(lambda at: at or _refuse("is missing"))]
+    ts: Annotated[a.Instant, AfterValidator(_required)]
     kind: a.InteractionKind
     content: Annotated[str, *a.text(a.MOST_INLINE_BYTES)]
     host: Label | None = None
@@ -195,11 +200,9 @@ def complaint(shape: type[Row], error: ValidationError) -> str:
     first = error.errors(include_url=False, include_input=False)[0]
     names = {field.alias: name for name, field in shape.model_fields.items()}
     key = names.get(str(first["loc"][0]), "") if first["loc"] else ""
+    # Spelled as exports spell it.
+    key = camel_case(key) if shape in (MemoryRow, LinkRow, FormerProjectRow) else key
     if first["type"] == "missing":
         return f"{key} is missing"
     cause = first["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
     return f"{key} {cause.removeprefix('Value ')}".strip()
-
-
-def _refuse(cause: str) -> None:
-    raise ValueError(cause)

@@ -18,13 +18,14 @@ from th_memory_core.interactions import Interaction
 from th_memory_core.records import FIELDS
 from th_memory_core.redaction import redact_json
 from th_memory_core.schema.store import Store
-from th_memory_core.text.cleaning import storable, well_formed
+from th_memory_core.text.cleaning import one_line, storable, well_formed
 from th_memory_core.transfer import shapes
 from th_memory_core.transfer.parsing import HEADER, Item
 from th_memory_core.transfer.report import Ledger
 
-# A batch holds the write lock for about a third of a second, well within a hook's patience.
+# A batch holds the write lock for up to a second. Smaller ones would rewrite the same blocks of the index more often.
 _BATCH_ROWS, _BATCH_BYTES = 1000, 1 << 20
+_PROJECTS_NAMED = 5
 # What both programs give a `supersedes` link of their own making.
 IMPLIED_CONFIDENCE = 0.9
 # Part of the format: with other fields, a file imported before an upgrade would be new to the store after it.
@@ -88,6 +89,8 @@ class Stage:
         self.sections: set[str] = set()
         self.is_export = False
         """Whether a program wrote it, so that its sections are complete."""
+        self.named_projects: dict[str, None] = {}
+        """The first few projects that another program named, and that no repository will therefore be taken for."""
         self._user_id = user_id
         self.scratch = temporary_store(store)
         self.scratch.run(_LAYOUT)
@@ -110,10 +113,21 @@ class Stage:
             if "memories" in self.sections:
                 # Our own exports repeat these for older readers.
                 self.scratch.run("DELETE FROM statements WHERE section != 'memories' AND has_uid")
+        self._note_gaps(numbers)
+
+    def advice(self) -> list[str]:
+        if not (self.trusted and self.is_export and self.named_projects):
+            return []
+        names = ", ".join(self.named_projects)
+        return [f"to see the memories of a project ({names}), pass its name as the project id or set MEMORY_PROJECT"]
+
+    def _note_gaps(self, numbers: Counter[str]) -> None:
+        for advice in self.advice():
+            self.ledger.note("projects", advice)
         if not self.trusted and (left := [section for section in _TRUSTED_ONLY if numbers[section]]):
             self.ledger.note("untrusted", f"skip {', '.join(left)}: only a trusted import brings them")
         if numbers["thai_dict"]:
-            self.ledger.note("dictionary", "skip thai_dict: add its synonyms to your glossary by hand")
+            self.ledger.note("dictionary", "skip thai_dict: add its synonyms to glossary.txt beside the store")
 
     def batches(self, table: str, columns: str, condition: str = "true") -> Iterator[list[tuple[Any, ...]]]:
         """Read rows in file order: `columns`, then the fields."""
@@ -171,6 +185,8 @@ class Stage:
             fields |= {"trusted": False, "source": "imported"}
         fields["uid"] = fields.get("uid") or _digest(row["id"] or row.get("status"), *map(fields.get, _IDENTITY))
         merged = _mask_metadata(fields)
+        if row["project_id"] and not row["uid"] and len(self.named_projects) < _PROJECTS_NAMED:
+            self.named_projects[one_line(row["project_id"], 60)] = None
         reference = row["id"] if section == "memories" else f"{section} {number}"
         subject = _subject(fields) if section != "memories" or _may_be_copy(row) else None
         self.scratch.run(
