@@ -1,0 +1,113 @@
+"""What the product decides unasked: what to merge, what to learn, and when to speak up."""
+
+from collections.abc import Sequence
+from statistics import mean
+
+from recall import share_found
+from report import Setup, Table
+from sandbox import Sandbox, listed_ids, written_id
+from suites import crosses_languages
+
+_FLAGGED = ("contradicts", "supersedes")
+
+
+def _shares(title: str, outcomes: dict[str, Sequence[float]]) -> Table:
+    # A share of no cases counts as 0, so that learning nothing cannot pass for perfect precision.
+    return Table(
+        title, {row: {"cases": len(cases), "%": 100.0 * mean(cases or [0])} for row, cases in outcomes.items()}
+    )
+
+
+def conflicts(setup: Setup) -> Table:
+    """pairs of memories that repeat, contradict or only resemble each other"""
+    pairs = setup.suites.read("pairs")
+    with Sandbox(setup.bin_dir) as box:
+        with box.server() as server:
+            saved = [
+                [written_id(server.call("remember", content=pair[side], projectId=f"p{n}")) for side in ("old", "new")]
+                for n, pair in enumerate(pairs)
+            ]
+        links = box.export()["memoryLinks"]
+    relations = {frozenset((link["sourceId"], link["targetId"])): link["relation"] for link in links}
+    seen: dict[str, list[str | None]] = {"duplicate": [], "conflict": [], "distinct": []}
+    for pair, (old, new) in zip(pairs, saved, strict=True):
+        seen[pair["verdict"]].append("merged" if old == new else relations.get(frozenset((old, new))))
+    return _shares(
+        "Repeats and conflicts",
+        {
+            "nothing lost": [outcome != "merged" for outcome in seen["conflict"]]
+            + [outcome not in ("merged", "supersedes") for outcome in seen["distinct"]],
+            "duplicates merged": [outcome == "merged" for outcome in seen["duplicate"]],
+            "conflicts flagged": [outcome in _FLAGGED for outcome in seen["conflict"]],
+            "distinct left alone": [outcome not in ("merged", *_FLAGGED) for outcome in seen["distinct"]],
+        },
+    )
+
+
+def extraction(setup: Setup) -> Table:
+    """lasting statements learned from prompts"""
+    items = setup.suites.read("extraction")
+    with Sandbox(setup.bin_dir) as box:
+        for n, item in enumerate(items):
+            box.hook("UserPromptSubmit", f"e{n}", prompt=item["prompt"])
+        box.cli("distill")
+        rows = box.export()["memories"]
+    learned = [
+        (item, " ".join(row["content"] for row in rows if row["origin"] == f"e{n}").casefold())
+        for n, item in enumerate(items)
+    ]
+    return _shares(
+        "Extraction from prompts",
+        {
+            "precision": [item["keep"] is not None for item, text in learned if text],
+            "recall": [
+                all(part.casefold() in text for part in item["keep"])
+                and not any(part.casefold() in text for part in item.get("drop") or [])
+                for item, text in learned
+                if item["keep"]
+            ],
+        },
+    )
+
+
+def _converse(box: Sandbox, session: str, prompt: str) -> tuple[list[int], list[int]]:
+    """Open a conversation with `prompt`. Return the ids in the briefing, and those injected for the prompt."""
+    briefing = box.hook("SessionStart", session, source="startup")
+    return listed_ids(briefing), listed_ids(box.hook("UserPromptSubmit", session, prompt=prompt))[:3]
+
+
+def injection(setup: Setup) -> Table:
+    """memories that the hook shows for a prompt, and its silence on unrelated ones"""
+    outcomes: dict[str, list[float]] = {"shown": [], "shown, across languages": [], "silent": []}
+    for store in setup.suites.read("coding"):
+        with Sandbox(setup.bin_dir) as box:
+            box.load(store["memories"])
+            refs = box.refs()
+            for n, query in enumerate(store["queries"]):
+                briefing, injected = _converse(box, f"q{n}", query["text"])
+                row = "shown, across languages" if crosses_languages(query) else "shown"
+                outcomes[row].append(share_found(query, map(refs.get, briefing + injected)))
+            for n, prompt in enumerate(store.get("unrelated", [])):
+                outcomes["silent"].append(not _converse(box, f"u{n}", prompt)[1])
+    return _shares("Memories injected by the hook", {row: cases for row, cases in outcomes.items() if cases})
+
+
+def lessons(setup: Setup) -> Table:
+    """the lesson that the hook shows for a failed command, and its silence when none fits"""
+    suite = setup.suites.read("failures")
+    shown, silent = [], []
+    with Sandbox(setup.bin_dir) as box:
+        with box.server() as server:
+            parts = ("situation", "mistake", "correction")
+            ids = {
+                lesson["id"]: written_id(server.call("save_lesson", **{part: lesson[part] for part in parts}))
+                for lesson in suite["lessons"]
+            }
+        for n, failure in enumerate(suite["failures"]):
+            event = {"tool_name": "Bash", "tool_input": {"command": failure["command"]}, "error": failure["error"]}
+            injected = listed_ids(box.hook("PostToolUseFailure", f"f{n}", tool_use_id=f"t{n}", **event))
+            if failure["lesson"]:
+                shown.append(injected[:1] == [ids[failure["lesson"]]])
+            else:
+                silent.append(not injected)
+    return _shares("Lessons after a failure", {"shown": shown, "silent": silent})

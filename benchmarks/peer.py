@@ -1,0 +1,96 @@
+"""The official MCP memory server, timed beside ours on the same memories, queries and client."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import filler
+import timing
+from report import Setup, Table
+from sandbox import Sandbox
+from stdio import BenchmarkError, Server
+from suites import Memory, SkippedError
+from timing import elapsed_ms, p95
+
+_PACKAGE = "@modelcontextprotocol/server-memory"
+_VERSION = "2026.8.31"
+# It parses its whole file for every call, so it gets fewer calls than `speed` makes, and no larger store than this.
+_READS, _WRITES, _LARGEST = 100, 20, 100_000
+_USUAL_SIZE = 1000
+_PASSED_TO_NPM = ("npm_config_registry", "node_extra_ca_certs", "https_proxy", "no_proxy")
+
+
+def _install(box: Sandbox) -> list[str]:
+    """Install the server into the sandbox's home, and return the command that starts it."""
+    node, npm = shutil.which("node"), shutil.which("npm")
+    if not (node and npm):
+        raise SkippedError("Node.js and npm are not on PATH")
+    env = box.env | {name: value for name, value in os.environ.items() if name.lower() in _PASSED_TO_NPM}
+    env["PATH"] = f"{Path(node).parent}:{env['PATH']}"
+    command = [npm, "install", "--prefix", ".", "--ignore-scripts", "--no-audit", "--no-fund", f"{_PACKAGE}@{_VERSION}"]
+    done = subprocess.run(command, env=env, cwd=box.home, capture_output=True, text=True)
+    if done.returncode:
+        raise BenchmarkError(f"npm could not install {_PACKAGE}: {done.stderr.strip()}")
+    return [node, str(box.home / "node_modules" / _PACKAGE / "dist/index.js")]
+
+
+def _entity(name: str, text: str) -> dict[str, Any]:
+    return {"name": name, "entityType": "fact", "observations": [text]}
+
+
+def _figures(reads: list[float], writes: list[float], server: Server) -> dict[str, float | None]:
+    return {
+        "read p50, ms": median(reads),
+        "read p95, ms": p95(reads),
+        "write p50, ms": median(writes),
+        "peak resident, MB": server.peak_mb(),
+    }
+
+
+def _theirs(box: Sandbox, argv: list[str], memories: list[Memory], queries: list[str]) -> dict[str, float | None]:
+    graph = box.home / "graph.jsonl"
+    lines = (json.dumps({"type": "entity", **_entity(m["id"], m["text"])}, ensure_ascii=False) for m in memories)
+    graph.write_text("\n".join(lines), encoding="utf-8")
+    with Server(argv, box.env | {"MEMORY_FILE_PATH": str(graph)}, box.home) as server:
+        if memories[-1]["id"] not in server.call("search_nodes", query=memories[-1]["text"]):
+            raise BenchmarkError(f"{_PACKAGE} did not read the memories in {graph.name}")
+        reads = [elapsed_ms(server.call, "search_nodes", query=query) for query in queries]
+        writes = [
+            elapsed_ms(server.call, "create_entities", entities=[_entity(f"new-{n}", text)])
+            for n, text in enumerate(filler.new_memories()[:_WRITES])
+        ]
+        return _figures(reads, writes, server)
+
+
+def _ours(setup: Setup, memories: list[Memory], queries: list[str]) -> dict[str, float | None]:
+    with Sandbox(setup.bin_dir) as box:
+        box.load(memories)
+        with box.server() as server:
+            reads, _ = timing.reads(server, queries)
+            return _figures(reads, timing.writes(server, filler.new_memories()[:_WRITES]), server)
+
+
+def peer(setup: Setup) -> Table:
+    """speed beside the official MCP memory server, which it installs from npm"""
+    queries = filler.queries(setup.suites)[:_READS]
+    method = (
+        f"`{_PACKAGE}` {_VERSION}, one entity for each memory. Its search looks for the whole query as a substring, "
+        "so it seldom has results to send: this compares speed only."
+    )
+    table = Table("Beside the official memory server", notes=[f"{method} {filler.description(setup.suites)}"])
+    with Sandbox(setup.bin_dir) as box:
+        argv = _install(box)
+        for size in sorted({_USUAL_SIZE, *(size for size in setup.sizes if size <= _LARGEST)}):
+            memories = filler.memories(setup.suites, size)
+            servers = {
+                "th-memory": _ours(setup, memories, queries),
+                "server-memory": _theirs(box, argv, memories, queries),
+            }
+            for name, figures in servers.items():
+                for column, value in figures.items():
+                    table.put(f"{name} at {size:,}", column, value)
+    return table

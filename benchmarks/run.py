@@ -1,0 +1,100 @@
+"""Measure an installed th-memory through its executables. Exit 1 if a group fails or a target is missed."""
+
+import argparse
+import json
+import os
+import platform
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import chart
+import targets
+from decisions import conflicts, extraction, injection, lessons
+from growth import growth
+from peer import peer
+from recall import ablation, planted, recall, semantic
+from report import Setup, Table
+from sandbox import Sandbox
+from speed import projects, speed
+from stdio import BenchmarkError
+from suites import SHIPPED, SkippedError, Suites
+
+_QUALITY = (recall, semantic, ablation, planted, conflicts, extraction, injection, lessons)
+_GROUPS: dict[str, Callable[[Setup], Table]] = {
+    group.__name__: group for group in (*_QUALITY, speed, projects, growth, peer)
+}
+_PROGRAMS = ("th-memory", "th-memory-mcp", "th-memory-hook", "python")
+
+
+def _sizes(text: str) -> tuple[int, ...]:
+    if not all(part.isdecimal() and int(part) >= 100 for part in text.split(",")):
+        raise argparse.ArgumentTypeError("give numbers of at least 100, separated by commas, such as 1000,10000")
+    return tuple(sorted({int(part) for part in text.split(",")}))
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="groups:\n" + "\n".join(f"  {name:12}{group.__doc__}" for name, group in _GROUPS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("bin_dir", type=Path, metavar="BIN", help="the bin folder of a virtual environment that has th-memory")
+    add("groups", nargs="*", metavar="GROUP", help="what to measure (default: everything)")
+    add("--suites", type=Path, action="append", metavar="DIR", help="use this folder's suites; may be repeated")
+    add("--sizes", type=_sizes, default="10000,100000", metavar="N,N", help="store sizes (default: %(default)s)")
+    add("--json", type=Path, metavar="FILE", help="save the results")
+    add("--chart", type=Path, metavar="FILE", help="draw the results as SVG")
+    options = parser.parse_intermixed_args()
+    if unknown := [name for name in options.groups if name not in _GROUPS]:
+        parser.error(f"no group {unknown[0]}; choose from {', '.join(_GROUPS)}")
+    if absent := [program for program in _PROGRAMS if not (options.bin_dir / program).exists()]:
+        parser.error(f"{options.bin_dir} has no {absent[0]}; install th-memory into that environment")
+    for folder in [*(options.suites or []), *(path.parent for path in (options.json, options.chart) if path)]:
+        if not folder.is_dir():
+            parser.error(f"{folder} is not a folder")
+    return options
+
+
+def _conditions(bin_dir: Path) -> str:
+    with Sandbox(bin_dir) as box:
+        product, python = box.cli("--version").strip(), box.run("python", "--version").strip()
+    return f"{product}, {python}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores, {date.today()}"
+
+
+def main() -> int:
+    options = _options()
+    setup = Setup(options.bin_dir.resolve(), Suites(tuple(options.suites or SHIPPED.folders)), options.sizes)
+    results: dict[str, Any] = {"conditions": _conditions(setup.bin_dir), "tables": {}}
+    print(results["conditions"], flush=True)
+
+    tables: dict[str, Table] = {}
+    failed = False
+    for name in options.groups or _GROUPS:
+        try:
+            tables[name] = _GROUPS[name](setup)
+        except SkippedError as reason:
+            print(f"\nSkipped `{name}`: {reason}.", flush=True)
+        except BenchmarkError as error:
+            failed = True
+            print(f"\n`{name}` FAILED: {error}", flush=True)
+        else:
+            print(f"\n{tables[name].markdown()}", flush=True)
+            results["tables"][name] = asdict(tables[name])
+            # Saved after each group, so that an interrupted run keeps what it measured.
+            if options.json:
+                options.json.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
+
+    if judged := targets.judge(tables):
+        print(f"\n{targets.markdown(judged)}")
+    if options.chart:
+        options.chart.write_text(chart.svg(results), encoding="utf-8")
+    return int(failed or not all(target.met_by(value) for target, value in judged))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,66 @@
+"""The figures that the project holds itself to. One that a run did not measure is not judged."""
+
+from dataclasses import dataclass
+
+from report import Table, grid, number
+
+
+@dataclass(frozen=True)
+class Target:
+    group: str
+    row: str
+    column: str
+    limit: float
+    is_floor: bool
+
+    def met_by(self, value: float) -> bool:
+        return value >= self.limit if self.is_floor else value <= self.limit
+
+
+def _floors(group: str, column: str, limits: dict[str, float]) -> list[Target]:
+    return [Target(group, row, column, limit, is_floor=True) for row, limit in limits.items()]
+
+
+def _ceilings(group: str, column: str, limits: dict[str, float]) -> list[Target]:
+    return [Target(group, row, column, limit, is_floor=False) for row, limit in limits.items()]
+
+
+TARGETS = [
+    *_floors("recall", "no model", {"coding": 74, "coding, across languages": 72, "facts": 67, "facts, typos": 62}),
+    *_floors("recall", "no model", {"dialogue": 61, "thai": 79, "thai, typos": 76, "chinese": 89}),
+    *_floors("semantic", "model", {"coding": 78, "coding, across languages": 78, "facts": 72, "facts, typos": 66}),
+    *_floors("semantic", "model", {"dialogue": 64, "thai": 83, "thai, typos": 78, "cross": 74}),
+    *_floors("conflicts", "%", {"nothing lost": 100, "duplicates merged": 50}),
+    *_floors("conflicts", "%", {"conflicts flagged": 65, "distinct left alone": 75}),
+    *_floors("extraction", "%", {"precision": 93, "recall": 75}),
+    *_floors("injection", "%", {"shown": 60, "silent": 85}),
+    *_floors("lessons", "%", {"shown": 70, "silent": 85}),
+    *_floors("planted", "th-memory", {"among 100,000": 58}),
+    *_ceilings("speed", "100,000", {"read p95 / plain FTS5 p95": 0.1, "hook / bare Python": 3.3}),
+    *_ceilings("speed", "100,000", {"read p50 / that at 10,000": 2, "write p50 / that at 10,000": 2}),
+    *_ceilings("speed", "100,000", {"server start / SDK import": 1.2, "peak resident, MB": 130, "on disk, MB": 150}),
+    *_ceilings("projects", "50 projects", {"results from another project": 0}),
+    *_ceilings("growth", "100,000 / 10,000", dict.fromkeys(("import", "export", "consolidate", "distill"), 15)),
+]
+
+
+def judge(tables: dict[str, Table]) -> list[tuple[Target, float]]:
+    return [
+        (target, value)
+        for target in TARGETS
+        if target.group in tables
+        and (value := tables[target.group].rows.get(target.row, {}).get(target.column)) is not None
+    ]
+
+
+def markdown(judged: list[tuple[Target, float]]) -> str:
+    body = [
+        [
+            f"{target.group}: {target.row}",
+            number(value),
+            f"{'≥' if target.is_floor else '≤'} {target.limit}",
+            "met" if target.met_by(value) else "MISSED",
+        ]
+        for target, value in judged
+    ]
+    return "## Targets\n\n" + grid(["", "measured", "target", ""], body)

@@ -1,0 +1,39 @@
+"""Wall-clock times, and the reads and writes that several groups time alike."""
+
+import time
+from collections.abc import Callable
+from statistics import quantiles
+from typing import ParamSpec
+
+from sandbox import listed_ids
+from stdio import BenchmarkError, Server
+
+_Arguments = ParamSpec("_Arguments")
+# Finding nothing is quick, so times count only when nearly every query finds something.
+_LEAST_SHARE_ANSWERED = 0.9
+
+
+def elapsed_ms(action: Callable[_Arguments, object], *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> float:
+    start = time.perf_counter()
+    action(*args, **kwargs)
+    return 1000 * (time.perf_counter() - start)
+
+
+def p95(times: list[float]) -> float:
+    return quantiles(times, n=20)[-1]
+
+
+def reads(server: Server, queries: list[str]) -> tuple[list[float], list[int]]:
+    """Time `get_context` from the first call on, with no warm-up. Return the times and every id listed."""
+    replies: list[str] = []
+    times = [
+        elapsed_ms(lambda text: replies.append(server.call("get_context", query=text)), query) for query in queries
+    ]
+    found = [listed_ids(reply) for reply in replies]
+    if (answered := sum(map(bool, found))) < _LEAST_SHARE_ANSWERED * len(queries):
+        raise BenchmarkError(f"only {answered} of {len(queries)} queries found anything; try larger --sizes")
+    return times, [memory_id for ids in found for memory_id in ids]
+
+
+def writes(server: Server, texts: list[str]) -> list[float]:
+    return [elapsed_ms(server.call, "remember", content=text) for text in texts]
