@@ -7,13 +7,17 @@ can say where each value ends.
 import json
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 KeyPath = tuple[str | int, ...]
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"?'  # Matching an unclosed one too keeps the scan linear.
-_STRING_OR_COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_STRING_OR_TRAILING_COMMA = re.compile(rf"({_STRING}|[\[{{]\s*,)|,(?=\s*[\]}}])")
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"?'  # Matching an unclosed one too keeps the scan linear.
+_COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)\*/"
+# In both, a group is text that stays. It takes long runs at once, because ~/.claude.json grows to megabytes.
+_TEXT_OR_COMMENT = re.compile(rf'((?:[^"/]++|{_STRING})++)|{_COMMENT}|(/(?s:.*))')
+_TEXT_OR_TRAILING_COMMA = re.compile(rf'((?:[^",\[{{]++|{_STRING}|[\[{{](?:\s*+,)?|,(?!\s*+[\]}}]))++)|,')
+_GAP = re.compile(rf"(?:\s++|{_COMMENT})*+")
 _SEPARATORS = re.compile(r"[\s,:]*")
 _INDENT = re.compile(r"[ \t]*")
 _DECODER = json.JSONDecoder()
@@ -97,16 +101,11 @@ def snippet(data: dict[str, Any]) -> str:
     return json.dumps(data, ensure_ascii=False, indent=2)
 
 
-def _uncommented(text: str) -> str:
-    def blank(match: re.Match[str]) -> str:
-        unclosed = match[0].startswith("/*") and not match[0][2:].endswith("*/")
-        return match[0] if match[1] or unclosed else re.sub(r"[^\n]", " ", match[0])
-
-    return _STRING_OR_COMMENT.sub(blank, text)
-
-
+@lru_cache(maxsize=2)
 def _plain(text: str) -> str:
-    return _STRING_OR_TRAILING_COMMA.sub(lambda match: match[1] or " ", _uncommented(text))
+    """A stray slash and all after it stay, for the decoder to complain of."""
+    text = _TEXT_OR_COMMENT.sub(lambda match: match[0] if match.lastindex else re.sub(".", " ", match[0]), text)
+    return _TEXT_OR_TRAILING_COMMA.sub(lambda match: match[1] or " ", text)
 
 
 def _container(text: str, path: KeyPath) -> tuple[_Item, list[_Item]]:
@@ -138,8 +137,8 @@ def _find(items: list[_Item], key: str | int) -> _Item | None:
 
 
 def _comma_after(text: str, item: _Item) -> int | None:
-    rest = _uncommented(text[item.end :]).lstrip()
-    return len(text) - len(rest) if rest.startswith(",") else None
+    position = _skip(_GAP, text, item.end)
+    return position if text.startswith(",", position) else None
 
 
 def _indent(text: str, position: int) -> str:

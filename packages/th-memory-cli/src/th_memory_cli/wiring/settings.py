@@ -1,7 +1,6 @@
 """A host's settings file in memory. Every edit is parsed again and compared with what was meant."""
 
 import codecs
-import copy
 import json
 from typing import Any
 
@@ -56,7 +55,7 @@ class Settings:
             return
         if parent is not None and not isinstance(parent, dict if isinstance(key, str) else list):
             raise UneditableError(f"its {dotted(path[:-1])} is not {'a table' if isinstance(key, str) else 'a list'}")
-        expected = copy.deepcopy(self._data)
+        expected = self._editor.parse(self._text)
         if parent is None:
             expected[path[0]] = {key: value}
         elif isinstance(key, str):
@@ -66,7 +65,7 @@ class Settings:
         self._accept(self._editor.put(self._text, path, value), expected, path)
 
     def drop(self, path: KeyPath) -> None:
-        expected = copy.deepcopy(self._data)
+        expected = self._editor.parse(self._text)
         del _lookup(expected, path[:-1])[path[-1]]
         text = self._editor.drop(self._text, path)
         # A TOML table without a header of its own goes with its last child.
