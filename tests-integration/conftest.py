@@ -6,8 +6,10 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
+import apsw
 import pytest
 
 EXECUTABLES = Path(sys.executable).parent
@@ -125,6 +127,23 @@ class Product:
     def export(self, *options):
         self.cli("export", "--filename", "snapshot.json", *options)
         return json.loads((self.db.parent / "exports" / "snapshot.json").read_text(encoding="utf-8"))
+
+    def sql(self, statements, bindings=(), path=None):
+        with closing(apsw.Connection(str(path or self.db))) as connection:
+            connection.set_busy_timeout(60_000)
+            return connection.execute(statements, bindings).fetchall()
+
+    def start(self, *arguments):
+        """Start a command and leave it running."""
+        argv = [self.executable("th-memory"), *map(str, arguments)]
+        return subprocess.Popen(argv, cwd=self.project, env=self.env, stdout=subprocess.DEVNULL)
+
+    def transcript(self, *prompts, session="past"):
+        """Leave a past conversation where Claude Code keeps them."""
+        common = {"type": "user", "sessionId": session, "cwd": str(self.project), "timestamp": "2020-01-01T00:00:00Z"}
+        path = self.home / ".claude" / "projects" / "project" / f"{session}.jsonl"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(json.dumps({**common, "message": {"content": text}}) + "\n" for text in prompts))
 
     def files_holding(self, text):
         """Name the files in the store's folder whose bytes contain `text`."""

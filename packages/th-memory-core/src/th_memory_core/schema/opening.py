@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from contextlib import suppress
 
 from th_memory_core import settings
 from th_memory_core.errors import StoreError, StoreUnavailableError
@@ -28,6 +29,7 @@ def open_store(path: str, *, clock: Callable[[], float] = time.time, for_hook: b
     """
     settings.refuse_unsupported()
     _create_file(path)
+    _unlock_side_files(path)
     store = Store(path, clock=clock, patience_s=HOOK_PATIENCE_S if for_hook else PATIENCE_S, durable=not for_hook)
     try:
         with store.explaining_errors():
@@ -93,6 +95,14 @@ def _create_file(path: str) -> None:
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
     except OSError as error:
         raise StoreError(f"cannot create {path} ({error.strerror}); set MEMORY_DB_PATH to a writable place") from error
+
+
+def _unlock_side_files(path: str) -> None:
+    """Reading a read-only store leaves read-only side files, which would block writes after the user has fixed it."""
+    for side in (f"{path}-wal", f"{path}-shm"):
+        if os.path.exists(side) and not os.access(side, os.W_OK) and os.access(path, os.W_OK):
+            with suppress(OSError):
+                os.chmod(side, os.stat(path).st_mode & 0o777)
 
 
 def _make_current(store: Store, *, may_upgrade: bool) -> None:

@@ -1,0 +1,255 @@
+import json
+import random
+from contextlib import closing
+
+import apsw
+import pytest
+
+from th_memory_core import Memory, NotFoundError, PastEvent, capture
+from th_memory_core.redaction import masking
+
+WORD = "zzmarmotword"
+PROMPT = f"Remember that the codename is {WORD}"
+
+
+@pytest.fixture
+def memory(db):
+    """On the real clock, as hooks are."""
+    with Memory(db) as opened:
+        yield opened
+
+
+@pytest.fixture
+def say(db, monkeypatch):
+    def prompt(text, session="s1", project=""):
+        with monkeypatch.context() as patch:
+            patch.setenv("MEMORY_PROJECT", project)
+            capture.prompt(capture.Conversation(host="claude", session_id=session, store_path=str(db)), text)
+
+    return prompt
+
+
+@pytest.fixture
+def log(sql):
+    return lambda: [content for (content,) in sql("SELECT content FROM interactions ORDER BY id")]
+
+
+def past(text, session="old"):
+    return PastEvent(host="claude", session_id=session, at="2020-01-01T00:00:00Z", text=text)
+
+
+def load(memory, texts):
+    rows = [{"type": "FACT", "content": text} for text in texts]
+    memory.import_export(json=json.dumps({"memories": rows}), apply=True, trusted=True)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "traces"),
+    [(PROMPT, ["marmot"]), ("จำไว้ว่ารหัสโครงการคือฬฆฏฐฑฒ", ["ฬฆฏ", "ฏฐฑ", "ฐฑฒ"])],
+    ids=["English", "Thai"],
+)
+def test_forget_takes_the_prompt_the_topics_and_derived_memories(memory, say, files_holding, prompt, traces):
+    say(prompt)
+    (learned,) = memory.distill().learned
+    twin = memory.remember("Every codename gets a mascot ทุกรหัสโครงการมีตัวนำโชค").memory
+    (cluster,) = memory.consolidate(threshold=0.1, derive=True).clusters
+    assert all(map(files_holding, traces))
+
+    forgotten = memory.forget(learned.id)
+
+    assert sorted(forgotten.memories) == [learned.id, cluster.derived_id]
+    assert [files_holding(trace) for trace in traces] == [[]] * len(traces)
+    assert memory.backfill([past(prompt, "s1"), past(prompt, "resumed")], apply=True).prompts == 0
+    assert memory.distill().learned == memory.extract(apply=True).memories == ()
+    assert not any(map(files_holding, traces))
+    assert memory.show(twin.id).memory.content == twin.content
+    assert memory.health().faults == ()
+
+
+def test_no_stale_copy_survives_in_a_store_whose_pages_have_split(memory, sql, files_holding):
+    chance = random.Random(5)
+    words = ["".join(chance.choices("abcdefghijklmnop", k=7)) for _ in range(3000)]
+    marks = [f"{'abcdefgh'[number]}qxmarmot{number}" for number in range(8)]
+    for mark in marks:
+        memory.update(memory.remember(f"The vault is called {mark}").memory.id, summary=mark, metadata={"vault": mark})
+        load(memory, (" ".join(chance.sample(words, chance.randint(3, 12))) for _ in range(400)))
+    for mark in marks:
+        ((memory_id,),) = sql("SELECT id FROM memories WHERE summary = ?", (mark,))
+        memory.forget(memory_id)
+        assert files_holding(mark) == []
+    assert sql("SELECT count(*) FROM memories") == [(3200,)]
+    assert memory.health().faults == ()
+
+
+@pytest.mark.parametrize(
+    ("prompt", "saved"),
+    [
+        (PROMPT, {"category": "other", "key": "codename", "value": WORD}),
+        (f"btw our codename's {WORD}, note it down", {"content": f"The project codename is {WORD}"}),
+        (f"so, THE CODENAME IS {WORD.upper()}!", {"content": f"The codename is {WORD}"}),
+        (f"call it {WORD} from now on", {"content": WORD}),
+    ],
+)
+def test_forget_takes_the_prompt_that_an_agent_saved_it_from(memory, say, log, files_holding, prompt, saved):
+    say("rename the billing module")
+    say(prompt)
+    memory.forget(memory.remember(**saved).memory.id)
+    memory.distill()
+    assert files_holding(WORD) == []
+    assert log() == ["rename the billing module"]
+
+
+def test_backfill_does_not_teach_a_forgotten_preference_in_its_own_words(memory, files_holding):
+    memory.forget(memory.remember(category="other", key="codename", value=WORD).memory.id)
+    memory.backfill([past(PROMPT)], apply=True)
+    assert files_holding(WORD) == []
+
+
+def test_saying_it_again_teaches_it_again(memory, say):
+    say(PROMPT)
+    memory.forget(memory.distill().learned[0].id)
+    say(PROMPT, session="s2")
+    assert WORD in memory.distill().learned[0].content
+
+
+def test_forget_reaches_an_event_that_waits_in_the_spool(memory, say, db, files_holding):
+    saved = memory.remember(f"The codename is {WORD}").memory
+    with closing(apsw.Connection(str(db))) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        say(PROMPT)
+    (spooled,) = db.parent.glob("spool/*/*")
+    event = spooled.read_bytes()
+    memory.forget(saved.id)
+    assert files_holding(WORD) == []
+
+    # As another writer sees it, between the commit and the file's removal.
+    spooled.write_bytes(event)
+    memory.distill()
+    assert files_holding(WORD) == []
+
+
+def test_forget_spares_what_only_shares_words(memory, say, log):
+    prompts = [
+        "which editor plugins are slow? profile the start-up, then draw the DNA helix for the landing page",
+        "the editor is vim on this server",
+    ]
+    say("my editor, helix, crashed", project="other")
+    for prompt in prompts:
+        say(prompt, project="shop")
+    lesson = memory.save_lesson("opening the editor", "ran nano", "run helix").memory
+    saved = memory.remember(category="work_style", key="editor", value="helix", project_id="shop").memory
+
+    reply = str(memory.forget(saved.id))
+
+    assert log() == ["my editor, helix, crashed", *prompts]
+    assert f"memories with the same words, #{lesson.id}" in reply
+    assert "interactions with similar words, #1000000001, #1000000002" in reply
+    assert [hit.memory.id for hit in memory.browse(everywhere=True).hits] == [lesson.id]
+
+
+def test_forgetting_an_everyday_word_does_not_empty_the_log(memory, say, log):
+    saved = memory.remember("Python").memory
+    for number in range(12):
+        say(f"fix Python test {number}")
+    assert "interactions with similar words" in str(memory.forget(saved.id))
+    assert len(log()) == 12
+
+
+def test_forget_strikes_only_its_line_from_an_imported_profile(memory, sql):
+    saved = memory.remember(f"The codename is {WORD}").memory
+    sql("INSERT INTO profile VALUES ('GLOBAL', 'notes', ?, '2026')", (f"likes tea\ncodename: {WORD}",))
+    memory.forget(saved.id)
+    assert sql("SELECT content FROM profile") == [("likes tea",)]
+
+
+def test_the_reply_names_versions_backups_and_exports(memory):
+    first = memory.remember(f"The codename is {WORD}").memory
+    second = memory.update(first.id, content=f"The codename is {WORD} until May").memory
+    backup = memory.backup().path
+    memory.export(filename="all.json")
+    reply = str(memory.forget(second.id))
+    assert f"its other versions, #{first.id}" in reply
+    assert backup.rpartition("backups")[2][1:] in reply
+    assert "all.json" in reply
+
+
+def test_a_blocked_checkpoint_is_named_and_distill_finishes_the_job(memory, db, files_holding):
+    saved = memory.remember(f"The codename is {WORD}").memory
+    with closing(apsw.Connection(str(db))) as reader:
+        reader.execute("BEGIN; SELECT * FROM memories").fetchall()
+        assert "blocked the checkpoint" in str(memory.forget(saved.id))
+        assert files_holding(WORD)
+    memory.distill()
+    assert files_holding(WORD) == []
+
+
+def test_a_wrong_id_or_kind_forgets_nothing(memory):
+    preference = memory.remember(category="other", key="editor", value="helix").memory
+    lesson = memory.save_lesson("installing", "ran npm", "run pnpm").memory
+    for wrong in ({"target_id": 99}, {"target_id": preference.id, "type": "lesson"}):
+        with pytest.raises(NotFoundError, match="nothing was forgotten"):
+            memory.forget(**wrong)
+    assert memory.forget(preference.id).copies == ()
+    assert [hit.memory.id for hit in memory.browse().hits] == [lesson.id]
+
+
+def test_forgetting_a_project_leaves_the_others_whole(memory, say, log, files_holding):
+    shared = "Remember that we deploy on Fridays"
+    for prompt in (PROMPT, shared):
+        say(prompt, project="zzsecretproject")
+    memory.distill()
+    say(shared, session="s2", project="shop")
+
+    assert len(memory.forget_project("zzsecretproject").memories) == 2
+    assert files_holding(WORD)
+    memory.forget_project("zzsecretproject", apply=True)
+
+    assert files_holding(WORD) == files_holding("zzsecretproject") == []
+    assert log() == [shared]
+    assert [record.project_id for record in memory.distill().learned] == ["shop"]
+
+
+def test_forgetting_a_conversation_takes_what_it_taught(memory, say, log, files_holding):
+    say(PROMPT)
+    say("Remember that we deploy on Fridays", session="s2")
+    memory.distill()
+    memory.forget_conversation("s1", apply=True)
+    memory.backfill([past(PROMPT, "s1")], apply=True)
+    assert files_holding(WORD) == []
+    assert len(log()) == len(memory.browse().hits) == 1
+
+
+def test_a_restored_store_still_does_not_learn_what_was_forgotten(memory, files_holding):
+    backup = memory.backup().path
+    memory.forget(memory.remember(f"The codename is {WORD}").memory.id)
+    memory.restore(backup)
+    memory.backfill([past(PROMPT)], apply=True)
+    assert files_holding(WORD) == []
+
+
+def test_scrub_masks_what_older_rules_let_into_any_table(memory, say, log, sql, files_holding, monkeypatch):
+    value = "madeupvalue" + "4471xq"
+    secret = f"SHOP_API_KEY={value}"
+    with monkeypatch.context() as older:
+        older.setattr(masking, "RULES", ())
+        older.setattr(masking, "_keywords_by_mark", tuple)
+        load(memory, (f"Filler number {number}" for number in range(600)))
+        saved = memory.remember(f"Checkout needs {secret} to start").memory
+        memory.update(saved.id, summary=secret, metadata={"env": secret})
+        memory.remember(category="other", key=secret, value="set", project_id=secret)
+        say(f"run it with {secret} please", session=secret, project=secret)
+        memory.distill()
+        sql("INSERT INTO tallies VALUES ('', 'directory', ?1, 1), ('', 'directory', ?1 || 'b', 1)", (secret,))
+        backup = memory.backup().path
+
+    dry = memory.scrub()
+    assert (len(dry.memories), dry.interactions) == (2, 1)
+    assert "memory.db-wal" in files_holding(value) or "memory.db" in files_holding(value)
+
+    assert "backups in" in str(memory.scrub(apply=True))
+    assert [backup.endswith(name) for name in files_holding(value)] == [True]
+    assert memory.recall("checkout start").hits[0].memory.content == "Checkout needs SHOP_API_KEY=[REDACTED] to start"
+    assert log() == ["run it with SHOP_API_KEY=[REDACTED] please"]
+    again = memory.scrub()
+    assert (again.memories, again.interactions, again.other_rows) == ((), 0, 0)
+    assert memory.health().faults == ()
