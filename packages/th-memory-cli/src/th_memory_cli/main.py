@@ -19,6 +19,7 @@ COMMANDS = {
     "backfill": ("backfill",),
     "transfer": ("export", "import"),
     "upkeep": ("backup", "restore", "scrub"),
+    "semantic": ("semantic",),
     "setup": ("setup",),
     "doctor": ("doctor",),
     "ui": ("ui",),

@@ -14,7 +14,7 @@ from th_memory_core.retrieval import search
 from th_memory_core.schema.store import Store
 from th_memory_core.scopes import View
 from th_memory_core.semantic import choice, vectors
-from th_memory_core.semantic.choice import Choice, ModelError
+from th_memory_core.semantic.choice import SWITCH_ON_AGAIN, Choice, ModelError
 from th_memory_core.semantic.encoder import Encoder
 
 if TYPE_CHECKING:
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 _BATCH = 4
 # With no background to leave the rest to, a call spends about as long on new memories as on loading the model.
 _BATCH_ON_DEMAND = 128
+# After this many batches in a row, the store is read-only, long locked or switched off. The next call tries again.
+_MOST_UNSAVED = 20
 
 
 class Channel:
@@ -52,7 +54,7 @@ class Channel:
         """Get ready for `search` or `likeness`. It may write, so call it outside a transaction."""
         self._follow(choice.read(self._store()))
         self._start()
-        if (encoder := self._encoder) is None:
+        if (encoder := self._encoder) is None or not _is_wanted():
             return
         try:
             if not self._in_background:
@@ -79,7 +81,7 @@ class Channel:
 
     def search(self, store: Store, text: str, view: View, limit: int, types: Sequence[str]) -> list[search.Hit]:
         # The model places punctuation somewhere too, and would find it neighbours.
-        if self._encoder and self._matrix and any(map(str.isalnum, text)):
+        if self._encoder and self._matrix and _is_wanted() and any(map(str.isalnum, text)):
             from th_memory_core.semantic.blending import blend
 
             try:
@@ -99,7 +101,7 @@ class Channel:
             if self._matrix.has_all(ids):
                 return Meaning(self._matrix, ids)
         if self._encoder:
-            self._notify("the model has not seen every memory yet, so these were grouped by spelling; try again later")
+            self._notify(f"grouped by spelling, as the model has not seen every memory; wait, or {SWITCH_ON_AGAIN}")
         return Spelling(store, ids)
 
     def _follow(self, chosen: Choice | None) -> None:
@@ -135,8 +137,11 @@ class Channel:
             self._load(encoder)
             with self._lock:
                 ids = vectors.missing(self._store()) if encoder is self._encoder else []
+            unsaved = 0
             for start in range(0, len(ids), _BATCH):
-                self._embed(encoder, ids[start : start + _BATCH])
+                unsaved = 0 if self._embed(encoder, ids[start : start + _BATCH]) else unsaved + 1
+                if unsaved == _MOST_UNSAVED:
+                    break
         except ThMemoryError as error:
             # A store that cannot be read is the next call's to report, and that call starts the work again.
             with self._lock:
@@ -159,16 +164,19 @@ class Channel:
                 with self._store().reading():
                     self._matrix.follow(self._store())
 
-    def _embed(self, encoder: Encoder, ids: list[int]) -> None:
+    def _embed(self, encoder: Encoder, ids: list[int]) -> bool:
+        """Return whether the vectors were saved. They are not worth waiting for another writer."""
         with self._lock:
             if not (ids and self._chosen and encoder is self._encoder):
-                return
+                return False
             store, tag = self._store(), self._chosen.tag
             batch = vectors.wordings(store, ids)
         embedded = encoder.embed([wording.text for wording in batch])
+        saved: list[bool] = []
         with self._lock:
-            if batch and encoder is self._encoder:
-                store.write_if_free(lambda: vectors.save(store, tag, batch, embedded))
+            if encoder is self._encoder:
+                store.write_if_free(lambda: saved.append(vectors.save(store, tag, batch, embedded)))
+        return any(saved)
 
     def _give_up(self, problem: str) -> None:
         self._unload()

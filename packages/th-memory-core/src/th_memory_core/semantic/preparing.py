@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import tempfile
@@ -39,7 +40,9 @@ def folder_for(name: str) -> Path:
     """A local model's sizes and times are part of the key, so a retrained one is prepared again."""
     stamps = [(file, (Path(name) / file).stat()) for file in _local_files(name)] if Path(name).is_absolute() else []
     key = json.dumps([_FORMAT, name, [(file, stat.st_size, stat.st_mtime_ns) for file, stat in stamps]])
-    cache = Path(hub.cached_assets_path("th-memory", "models", "prepared"))
+    cache = Path(
+        hub.cached_assets_path("th-memory", "models", "prepared", assets_dir=os.environ.get("HF_ASSETS_CACHE"))
+    )
     return cache / f"{Path(name).name}-{hashlib.sha256(key.encode()).hexdigest()[:12]}"
 
 
