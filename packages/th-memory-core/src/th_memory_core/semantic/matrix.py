@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic import vectors
 
-# Rows stay bytes, and are widened this many at a time, which fits the processor's cache.
+# Rows are read and compared this many at a time, which fits the processor's cache.
 _CHUNK = 512
 
 
@@ -47,7 +47,8 @@ class Matrix:
         found = np.full(size, np.nan, np.float32)
         for start in range(0, len(ids), _CHUNK):
             chunk = ids[start : start + _CHUNK]
-            found[chunk] = self._rows.take(chunk, axis=0).astype(np.float32) @ wanted
+            # As fast as `@` here, and it wakes no pool of BLAS threads to compete with the user's build.
+            found[chunk] = np.einsum("ij,j->i", self._rows.take(chunk, axis=0), wanted)
         return found * self._scales
 
     def has_all(self, ids: Sequence[int]) -> bool:
