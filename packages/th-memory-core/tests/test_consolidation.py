@@ -62,7 +62,7 @@ def test_unlike_memories_are_not_chained_together(memory):
         "bravo",
         "charlie",
         "delta",
-        "foxtrot",
+    words = [letter * 2 + "ax" + letter for letter in "bcdfghjklmnpqr"]
         "hotel",
         "india",
         "juliet",

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
     from th_memory_core.schema.store import Store
 
-    # By a phrase's first stem or first two letters: (phrase, concept, is_example), longest first.
-    Phrases = dict[str, list[tuple[str, str, bool]]]
+    # By a phrase's first stem or first two letters: (without tone marks, as written, concept, is_example), longest first.
+    Phrases = dict[str, list[tuple[str, str, str, bool]]]
 
 # Up to this many letters, Thai words that differ only in a tone mark are too common to be taken for one another.
 _SHORT_PHRASE = 3
@@ -58,7 +58,7 @@ def phrases_for(store: Store, texts: Iterable[Pieces]) -> Phrases:
         "SELECT * FROM phrases WHERE head IN (SELECT value FROM json_each(?)) ORDER BY length(phrase) DESC",
         (json.dumps(list(heads), ensure_ascii=False),),
     ):
-        phrases.setdefault(head, []).append((phrase, concept, bool(is_example)))
+        phrases.setdefault(head, []).append((toneless(phrase), phrase, concept, bool(is_example)))
     return phrases
 
 
@@ -72,7 +72,7 @@ def mentions(pieces: Pieces, phrases: Phrases) -> Iterator[Mention]:
 
 def _in_words(stems: list[str], phrases: Phrases) -> Iterator[Mention]:
     for start, head in enumerate(stems):
-        for phrase, concept, is_example in phrases.get(head, ()):
+        for phrase, _, concept, is_example in phrases.get(head, ()):
             if phrase == head or phrase == " ".join(stems[start : start + phrase.count(" ") + 1]):
                 yield Mention(concept=concept, words=phrase, is_example=is_example)
 
@@ -82,10 +82,8 @@ def _in_unspaced(run: str, phrases: Phrases) -> Iterator[Mention]:
     letters = toneless(run)
     covered = (0, 0)
     for start in range(len(letters) - 1):
-        for phrase, concept, is_example in phrases.get(letters[start : start + 2], ()):
-            plain = toneless(phrase)
-            end = start + len(plain)
-            if not letters.startswith(plain, start) or not may_be_word(letters, start, end):
+        for plain, phrase, concept, is_example in phrases.get(letters[start : start + 2], ()):
+            if not letters.startswith(plain, start) or not may_be_word(letters, start, end := start + len(plain)):
                 continue
             inside_another = end <= covered[1] and (start, end) != covered
             if len(plain) <= _SHORT_PHRASE and (inside_another or phrase not in run):
