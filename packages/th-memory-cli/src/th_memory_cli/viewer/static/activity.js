@@ -6,6 +6,7 @@ import { counted, day, number, projectName, titled, total } from "./format.js";
 import { adjust, route } from "./route.js";
 
 const SPANS = [30, 90, 365];
+// Enough for every type.
 const MOST_ROWS = 11;
 
 export function activity(main, store) {
@@ -42,7 +43,7 @@ export function activity(main, store) {
         "div",
         { class: "pair" },
         shares("By type", stats.types, titled),
-        shares("By project", stats.projects, projectName),
+        shares("Largest projects", stats.projects, projectName),
       ),
       note("Stored in ", html("code", {}, stats.path)),
     );
@@ -53,7 +54,7 @@ function chart(title, days, series, amount) {
   const counts = days.map((found) => found[series]);
   const most = Math.max(...counts);
   const date = (index) => day(`${days.at(index).date}T12:00`);
-  const overall = `${amount(total(counts))}, at most ${number(most)} a day`;
+  const overall = most ? `${amount(total(counts))}, at most ${number(most)} a day` : "None in this period";
   const reading = note(overall);
   const columns = counts.map((count, index) =>
     html(

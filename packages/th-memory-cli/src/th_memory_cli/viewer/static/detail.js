@@ -64,7 +64,7 @@ function reasons({ hits, index }) {
     html("p", { class: "terms" }, terms("Matches", written), terms("By meaning or form", related)),
     meters([
       meter("Keywords", keyword, Math.max(...hits.map((hit) => hit.keyword)) || 1),
-      meter("Similar spelling", fuzzy),
+      meter("Similar spelling", Math.max(fuzzy, 0)),
       ...(semantic === null ? [] : [meter("Similar meaning", semantic)]),
       meter("Standing", standing),
     ]),

@@ -13,19 +13,18 @@ export function ask(title, body, { confirm, style = "primary", submit } = {}) {
   const form = html("form", { onsubmit, onkeydown }, html("h2", {}, title), body, problem);
   form.append(html("div", { class: "actions" }, closing, confirming));
   const dialog = html("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
-  let sending = false;
 
   async function onsubmit(event) {
     event.preventDefault();
-    if (sending) return;
-    sending = true;
+    if (form.ariaBusy) return;
+    form.ariaBusy = "true";
     try {
       await submit(event.submitter);
       dialog.close();
     } catch (error) {
       fill(problem, error.message);
     } finally {
-      sending = false;
+      form.ariaBusy = null;
     }
   }
 

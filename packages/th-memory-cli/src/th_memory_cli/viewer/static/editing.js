@@ -3,7 +3,7 @@
 import { call, change, choices } from "./api.js";
 import { ask, notify } from "./dialog.js";
 import { field, html, note, options } from "./dom.js";
-import { counted, dateValue, projectName, titled } from "./format.js";
+import { counted, dateValue, projectChoices, titled } from "./format.js";
 import { labels, languageOf, quoted, text } from "./record.js";
 import { addressOf, adjust, route } from "./route.js";
 
@@ -12,7 +12,7 @@ const MERGE_CANDIDATES = 5;
 export function add({ projects, current }) {
   const content = textField("");
   const type = html("select", {}, options(choices.types.map((name) => [name, titled(name)])));
-  const place = html("select", {}, options([["", "Every project"], ...projects.map((id) => [id, projectName(id)])]));
+  const place = html("select", {}, options([["", "Every project"], ...projectChoices(projects)]));
   type.value = "FACT";
   place.value = route().project ?? current ?? "";
   const importance = importanceField(0.5);

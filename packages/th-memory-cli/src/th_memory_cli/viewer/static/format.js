@@ -28,3 +28,9 @@ export const endOfDay = (date) => (date ? `${date}T23:59:59.999` : null);
 
 /** `github.com/acme/shop` as `acme/shop`, and `shop@1a2b3c4d` as `shop`. */
 export const projectName = (id) => id.replace(/^[^/]+\.[^/]+\//, "").replace(/@[0-9a-f]{8}$/, "");
+
+/** Pairs of id and name. Projects that would share a name keep their whole ids. */
+export function projectChoices(ids) {
+  const named = Map.groupBy(ids, projectName);
+  return ids.map((id) => [id, named.get(projectName(id)).length > 1 ? id : projectName(id)]);
+}

@@ -6,7 +6,7 @@ import { briefing } from "./briefing.js";
 import { notify } from "./dialog.js";
 import { fill, options } from "./dom.js";
 import { add } from "./editing.js";
-import { projectName, titled } from "./format.js";
+import { projectChoices, titled } from "./format.js";
 import { onKey, showShortcuts } from "./keys.js";
 import { memories } from "./memories.js";
 import { queue, review, waiting } from "./review.js";
@@ -17,6 +17,7 @@ const find = (selector) => document.querySelector(selector);
 
 let shown = {};
 let counting = null;
+let projectsKnown = null;
 
 /** Counting reads every memory, so it is done only when asked for, and once until the store changes. */
 function stats() {
@@ -27,16 +28,15 @@ function stats() {
   return counting;
 }
 
+/** Nothing on this page makes a new project, so these outlast a change. */
 async function knownProjects() {
-  const { projects, projectId: current } = await stats();
+  const { projects, projectId: current } = (projectsKnown ??= await stats());
   const ids = new Set([current, route().project, ...Object.keys(projects).sort()]);
   return { current, projects: [...ids].filter(Boolean) };
 }
 
 function listProjects({ projects }) {
-  const names = projects.map(projectName);
-  const label = (id, index) => (names.indexOf(names[index]) === names.lastIndexOf(names[index]) ? names[index] : id);
-  fill(find("#project"), options([["", "All projects"], ...projects.map((id, index) => [id, label(id, index)])]));
+  fill(find("#project"), options([["", "All projects"], ...projectChoices(projects)]));
   find("#project").value = route().project ?? "";
 }
 
@@ -57,8 +57,14 @@ async function update({ changed = false } = {}) {
   }
   // The store answers one call at a time, so the view goes first.
   await shown.update({ changed });
-  if (changed || projectIsNew) await showWaiting();
-  if (projectIsNew || (changed && view !== "review")) await showProjects();
+  if (changed || projectIsNew) await Promise.all([showWaiting(), showProjects()]);
+}
+
+/** Agents go on writing while the page is in the background. */
+function catchUp() {
+  if (document.hidden) return;
+  projectsKnown = null;
+  update({ changed: true });
 }
 
 function search() {
@@ -74,8 +80,7 @@ find("#help").addEventListener("click", showShortcuts);
 addEventListener("keydown", (event) => onKey(event, search));
 addEventListener("hashchange", () => update());
 addEventListener("storechange", () => update({ changed: true }));
-// Agents go on writing while the page is in the background.
-document.addEventListener("visibilitychange", () => document.hidden || update({ changed: true }));
+document.addEventListener("visibilitychange", catchUp);
 addEventListener("unhandledrejection", (event) => {
   if (event.reason instanceof Refusal) event.preventDefault();
   notify(event.reason.message, { lasting: true, style: "failure" });

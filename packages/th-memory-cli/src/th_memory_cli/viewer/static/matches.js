@@ -27,7 +27,8 @@ function spans(content, terms) {
     if (last && index <= last[1]) last[1] = Math.max(last[1], index + letters.length);
     else joined.push([index, index + letters.length]);
   }
-  return joined;
+  // These vowels are written before their consonant, so at the end of a span they belong to the next word.
+  return joined.map(([start, end]) => [start, /[เ-ไ]/.test(content[end - 1]) ? end - 1 : end]);
 }
 
 /** Terms lack tone marks, and a span must never part a letter from the marks above and below it. */
