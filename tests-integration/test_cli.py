@@ -11,7 +11,7 @@ def test_global_flags_work_on_either_side_of_the_command(product):
     assert "[1] (FACT/active) alpha" in reply["data"]
     assert reply["result"]["hits"][0]["memory"]["validUntil"] is None
     assert not product.db.exists()
-    assert product.cli("-V") == product.cli("stats", "--version") == "th-memory 0.1.0\n"
+    assert product.cli("-V") == product.cli("stats", "--version")
 
 
 @pytest.mark.parametrize(

@@ -57,22 +57,7 @@ def test_opposites_are_not_grouped(memory):
 
 
 def test_unlike_memories_are_not_chained_together(memory):
-    words = [
-        "alpha",
-        "bravo",
-        "charlie",
-        "delta",
-    words = [letter * 2 + "ax" + letter for letter in "bcdfghjklmnpqr"]
-        "hotel",
-        "india",
-        "juliet",
-        "kilo",
-        "lima",
-        "mike",
-        "november",
-        "oscar",
-        "papa",
-    ]
+    words = [f"{letter}o{letter}a{letter}" for letter in "bcdfghjklmnprs"]
     load(memory, [" ".join(words[start : start + 8]) for start in range(7)])
     found = groups(memory.consolidate())
     assert found

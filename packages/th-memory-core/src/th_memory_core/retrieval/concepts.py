@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from th_memory_core.schema.store import Store
 
-    # By a phrase's first stem or first two letters: (without tone marks, as written, concept, is_example), longest first.
+    # By a phrase's first stem or first two letters: (toneless, as written, concept, is_example), longest first.
     Phrases = dict[str, list[tuple[str, str, str, bool]]]
 
 # Up to this many letters, Thai words that differ only in a tone mark are too common to be taken for one another.

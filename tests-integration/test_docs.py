@@ -1,0 +1,36 @@
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)
+def test_console_examples_print_what_they_show(product, page):
+    """An example may leave lines out, but those that it shows must be printed, in that order."""
+    for example in re.split(r"(?m)^\$ ", "".join(blocks(page, "console")))[1:]:
+        command, *shown = example.splitlines()
+        program, *arguments = shlex.split(command)
+        assert program == "th-memory"
+        assert [line for line in product.cli(*arguments).splitlines() if line in shown] == shown
+
+
+def test_the_library_example_runs(product):
+    (example,) = blocks(ROOT / "docs/library.md", "python")
+    done = subprocess.run([sys.executable, "-X", "utf8", "-c", example], capture_output=True, encoding="utf-8")
+    assert done.stdout.splitlines() == re.findall(r"  # prints: (.*)", example), done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
