@@ -6,7 +6,7 @@ import math
 
 from th_memory_core.retrieval import concepts, dates, facets, postings
 from th_memory_core.struct import Struct
-from th_memory_core.text.stopwords import THAI_STOPWORDS
+from th_memory_core.text.stopwords import EVERYDAY_WORDS, THAI_STOPWORDS
 from th_memory_core.text.terms import Pieces, grams, may_be_word, stem, toned_grams, toneless
 
 TYPE_CHECKING = False
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # What a match of each kind is worth beside a whole word. Tuned on the benchmark's quality suites.
 _WORTH = {
     "word": 1.0,
+    "syllable": 0.4,
     "compound": 0.5,
     "typo": 0.7,
     "concept": 0.85,
@@ -31,6 +32,7 @@ _WORTH = {
 }
 # Added to a term's rarity, so that matching one more word counts even when the word is common.
 _ANY_MATCH = 0.7
+_EVERYDAY_WORTH = 0.6
 _MOST_CLAUSES = 32
 _MOST_PHRASES = 4
 _MOST_TYPOS = 3
@@ -84,6 +86,8 @@ def analyse(store: Store, pieces: Pieces, memories: int, *, typos: bool, ignored
     for clause in wanted:
         count = min(sum(counts.get(term, 0) for term in clause.terms), memories)
         weight = _WORTH[clause.kind] * _weight(max(count, 1), memories)
+        if clause.label in EVERYDAY_WORDS:
+            weight *= _EVERYDAY_WORTH
         if count:
             matchable.append(clause.replace(weight=weight))
         elif clause.kind in ("word", "trigram", "pair"):
@@ -106,9 +110,12 @@ def _words(pieces: Pieces) -> Iterator[Clause]:
 
 
 def _thai(store: Store, pieces: Pieces, phrases: list[str]) -> Iterator[Clause]:
+    typed = set(map(toneless, pieces.thai))
     for phrase in map(toneless, phrases):
         if len(phrase) == 2:
-            yield Clause(kind="word", label=phrase, terms=tuple(postings.starting_with(store, phrase)) or (phrase,))
+            # Two letters left between function words may be a word, or a scrap of a longer one.
+            terms = tuple(postings.starting_with(store, phrase)) or (phrase,)
+            yield Clause(kind="syllable", label=phrase, terms=terms, stands_alone=len(phrases) == 1 or phrase in typed)
         trigrams = grams(phrase, 3)
         for previous, gram in zip([None, *trigrams], trigrams, strict=False):
             yield Clause(kind="trigram", label=gram, terms=(gram,), follows=previous, stands_alone=len(trigrams) == 1)

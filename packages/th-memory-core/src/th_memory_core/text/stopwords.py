@@ -10,6 +10,16 @@ would you your yours
 """
 ENGLISH_STOPWORDS = frozenset(_ENGLISH.split())
 
+# So common in requests that they say little, however rare they happen to be among a few hundred memories.
+_EVERYDAY = """
+actually add always another anything around ask back bad best better big bring call change check come create day
+different else even ever every everything far few find first get give go good happen help here instead keep kind know
+last like likely little long look lot make maybe mean mention need never new next often old once own part place put
+quick really right run same say see seem set show something soon start still sure take tell thing think time today try
+turn two use want way well without work write yet
+"""
+EVERYDAY_WORDS = frozenset(_EVERYDAY.split())
+
 # Cut out of unspaced queries, so each is long or distinctive enough to be rare inside other words. Longer forms first.
 _THAI = """
 อย่างไร ยังไง เท่าไหร่ เท่าไร เท่าใด เมื่อไหร่ เมื่อไร เมื่อใด ที่ไหน ทำไม อะไร หรือเปล่า หรือไม่ หรือยัง ได้ไหม ไหม มั้ย ไหน ใคร
