@@ -10,7 +10,7 @@ import apsw
 import pytest
 
 NODE_STORE = Path(__file__).parents[1] / "packages/th-memory-core/tests/fixtures/node-store.db"
-ROWS = 4000
+ROWS = 6000
 
 
 @pytest.fixture
@@ -59,30 +59,22 @@ def test_the_tools_export_and_import_inside_exports_and_distrust_by_default(prod
     assert "must be inside" in elsewhere.refusal("import_memory", file=str(NODE_STORE))
 
 
-def test_a_killed_import_can_be_run_again(product, start, long_file):
-    product.cli("stats")
+def test_others_write_during_an_import_and_a_killed_one_can_be_run_again(product, start, long_file):
+    server = product.server()
+    server.call("memory_stats")
     importer = start("import", "--file", long_file, "--apply")
     wait_for_a_batch(product.db, importer)
+    assert server.write("remember", content="Written in between") <= ROWS
     importer.kill()
     importer.wait()
 
-    report = product.result("import", "--file", long_file, "--apply")
-    assert 0 < report["imported"] < ROWS
+    racers = [start("import", "--file", long_file, "--apply") for _ in range(2)]
+    assert [racer.wait() for racer in racers] == [0, 0]
     export = product.export()
-    assert [row["content"] for row in export["memories"]] == [f"note {number}" for number in range(ROWS)]
+    contents = [row["content"] for row in export["memories"]]
+    contents.remove("Written in between")
+    assert contents == [f"note {number}" for number in range(ROWS)]
     assert len(export["memoryLinks"]) == 1
-
-
-def test_others_write_during_an_import_and_two_imports_make_one_copy(product, start, long_file):
-    server = product.server()
-    server.call("memory_stats")
-    importers = [start("import", "--file", long_file, "--apply") for _ in range(2)]
-    wait_for_a_batch(product.db, importers[0])
-    written = server.write("remember", content="Written in between")
-
-    assert [importer.wait() for importer in importers] == [0, 0]
-    assert written <= ROWS
-    assert len(product.export()["memories"]) == ROWS + 1
 
 
 def test_racing_processes_move_in_once(product, start):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import apsw
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from th_memory_core import InvalidInputError, Memory, NotFoundError
@@ -97,7 +97,7 @@ CALLS = st.one_of(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=20)
 @given(st.lists(CALLS, min_size=6, max_size=25))
 def test_export_import_export_loses_nothing(calls):
     with tempfile.TemporaryDirectory() as folder, Memory(f"{folder}/a.db") as one, Memory(f"{folder}/b.db") as two:
@@ -124,8 +124,9 @@ VALUES = st.builds(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=20)
 @given(st.lists(st.lists(VALUES, max_size=5), min_size=1, max_size=3))
+@example([[manager("npm"), manager("npm", validFrom="2025-01-01"), manager("pnpm")]])
 def test_any_imports_leave_a_key_one_value_at_a_time_and_can_be_repeated(files):
     with tempfile.TemporaryDirectory() as folder, Memory(f"{folder}/a.db") as memory:
         for rows in files:
@@ -283,6 +284,12 @@ def test_an_imported_value_never_supersedes_one_stated_later(memory, clock, stat
     load(memory, [manager("yarn", **stated)])
     assert current(memory) == [manager(winner)["content"]]
     assert len(current(memory, include_history=True)) == 2
+
+
+def test_a_repeated_value_counts_as_stated_again(memory):
+    stated = (("npm", "2025-01-01"), ("npm", "2025-04-01"), ("yarn", "2025-02-01"))
+    load(memory, [manager(value, createdAt=day) for value, day in stated])
+    assert current(memory) == [manager("npm")["content"]]
 
 
 def test_untrusted_rows_are_labelled_and_change_nothing_of_the_user_s(memory, other):

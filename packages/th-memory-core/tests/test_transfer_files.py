@@ -91,6 +91,11 @@ def test_an_invalid_row_is_named_and_the_rest_imported(load, row, cause):
     assert report.details[0].startswith(f"invalid row 2: {cause}")
 
 
+def test_json_lines_may_begin_with_an_invalid_row(load):
+    report = load(b'{"type": "FACT"}\n{"content": "a"}\n')
+    assert (report.imported, report.details) == (1, ("invalid row 1: content is missing",))
+
+
 def test_links_may_come_first_and_must_name_one_row_each(load):
     links = [{"sourceId": "1", "relation": "Depends On", "targetId": target} for target in (2.0, 3, 4)]
     rows = [{"id": number, "content": text} for number, text in ((1, "a"), (2, "b"), (3, "c"), (3, "d"))]

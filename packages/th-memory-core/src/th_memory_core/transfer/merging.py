@@ -10,6 +10,7 @@ from th_memory_core.transfer.settling import Arrival
 from th_memory_core.transfer.staging import Stage
 
 _NEVER = "9"
+_ABSORBED = "import absorbed"
 
 
 def merge(store: Store, stage: Stage, batch: list[Arrival]) -> None:
@@ -24,8 +25,11 @@ def merge(store: Store, stage: Stage, batch: list[Arrival]) -> None:
         if not claimed.isdisjoint(claims):
             _insert(store, stage, waiting)
             waiting, claimed = [], set()
-        if stored := _known(store, stage, arrival) or _repeated(store, stage, arrival, owner):
+        if stored := _known(store, stage, arrival):
             _place(stage, [(stored.id, arrival.position)])
+        elif stored := _repeated(store, stage, arrival, owner):
+            _place(stage, [(stored.id, arrival.position)])
+            _note_duplicate(stage, arrival, stored)
         else:
             waiting.append(arrival)
             claimed.update(claims)
@@ -45,12 +49,16 @@ def _place(stage: Stage, ids_and_positions: list[tuple[int, int]]) -> None:
     stage.scratch.db.executemany("UPDATE statements SET stored_id = ? WHERE position = ?", ids_and_positions)
 
 
+def _note_duplicate(stage: Stage, arrival: Arrival, stored: Record) -> None:
+    stage.ledger.note("duplicate", f"skip duplicate {arrival.name} -> existing {stored.id}")
+
+
 def _known(store: Store, stage: Stage, arrival: Arrival) -> Record | None:
     """Find the memory with this uid, and bring it up to date."""
     for stored in records.select(store, "WHERE uid = ?", (arrival.record.uid,)):
         wanted = _brought_up_to_date(stored, arrival)
         if wanted == stored:
-            stage.ledger.note("duplicate", f"skip duplicate {arrival.name} -> existing {stored.id}")
+            _note_duplicate(stage, arrival, stored)
         else:
             _update(store, stage, stored, wanted, arrival)
         return stored
@@ -92,6 +100,9 @@ def _statement(record: Record) -> tuple[object, ...]:
 def _repeated(store: Store, stage: Stage, arrival: Arrival, owner: str) -> Record | None:
     """Find a memory with the very same text that leaves the arrival nothing to add but an earlier start."""
     offered = arrival.record
+    if rows.slot_of(offered) and (uid := store.option(f"{_ABSORBED} {offered.uid}")):
+        for stored in records.select(store, "WHERE uid = ?", (uid,)):
+            return stored
     for stored in records.select(
         store,
         "WHERE id IN (SELECT id FROM search_entries WHERE checksum = ?) AND (+owner, +type, content) = (?, ?, ?)",
@@ -104,11 +115,23 @@ def _repeated(store: Store, stage: Stage, arrival: Arrival, owner: str) -> Recor
         starts_earlier = arrival.dated and offered.trusted and offered.valid_from < stored.valid_from
         if starts_earlier and timeline.overlapping(store, stored.replace(valid_from=offered.valid_from)):
             continue
-        if starts_earlier:
-            rows.update(store, stored, valid_from=offered.valid_from)
-        stage.ledger.note("duplicate", f"skip duplicate {arrival.name} -> existing {stored.id}")
+        _absorb(store, stored, arrival, starts_earlier=starts_earlier)
         return stored
     return None
+
+
+def _absorb(store: Store, stored: Record, arrival: Arrival, *, starts_earlier: bool) -> None:
+    offered, wanted = arrival.record, stored
+    if starts_earlier:
+        wanted = wanted.replace(valid_from=offered.valid_from)
+    if rows.slot_of(offered):
+        # Another row of the file may yet end this value. It must know that the value was stated again, and the
+        # next import of the file must know that this row is no new period.
+        store.set_option(f"{_ABSORBED} {offered.uid}", stored.uid)
+        if arrival.dated:
+            wanted = wanted.replace(updated_at=max(stored.updated_at, offered.updated_at))
+    if wanted != stored:
+        rows.update(store, stored, **vars(wanted))
 
 
 def _covers(stored: Record, offered: Record, *, in_file: bool) -> bool:

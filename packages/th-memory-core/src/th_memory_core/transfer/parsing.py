@@ -56,7 +56,7 @@ def items_in(file: BinaryIO) -> Iterator[Item]:
         yield from _rows(text, "memories")
     elif text.peek() == "{":
         loose = yield from _document(text)
-        if "content" in loose and not loose["sections"]:
+        if not loose["sections"] and ("content" in loose or text.peek() == "{"):
             yield "memories", loose
             while text.peek():
                 yield "memories", text.value()
