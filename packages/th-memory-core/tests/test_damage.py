@@ -73,8 +73,9 @@ def test_once_damage_is_known_nothing_writes_until_a_restore(stocked, db, sql):
     assert stocked.remember("Logs rotate weekly")
 
 
-def test_a_missing_table_is_reported_as_damage(stocked, sql):
-    sql("DROP TABLE links")
+@pytest.mark.parametrize("harm", ["DROP TABLE links", "UPDATE memories SET content = CAST(x'97' AS TEXT)"])
+def test_doctor_finds_damage_that_sqlite_does_not_look_for(stocked, sql, harm):
+    sql(harm)
     assert "th-memory restore" in stocked.health().faults[0]
 
 

@@ -27,7 +27,7 @@ _DAMAGE_MARK = "-damaged"
 class Store:
     """Use it from one thread at a time, and run statements inside `reading()` or `writing()`."""
 
-    _is_adopted = False
+    _damage_mark = ""
 
     def __init__(self, path: str, *, clock: Callable[[], float], patience_s: float, durable: bool = True) -> None:
         self.path = path
@@ -49,7 +49,7 @@ class Store:
 
     def adopt(self) -> None:
         """Start treating the file as our own."""
-        self._is_adopted = True
+        self._damage_mark = self.db.filename and self.db.filename + _DAMAGE_MARK
         self.db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0)
         self.db.execute(
             f"""PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = {self._synchronous};
@@ -59,12 +59,12 @@ class Store:
     def note_damage(self) -> None:
         """Stop every process from writing. Most would not notice the damage themselves, and could spread it."""
         self.spare_file()
-        if self._is_adopted:
+        if self._damage_mark:
             with suppress(OSError):
-                os.close(os.open(self.path + _DAMAGE_MARK, os.O_CREAT | os.O_WRONLY, 0o600))
+                os.close(os.open(self._damage_mark, os.O_CREAT | os.O_WRONLY, 0o600))
 
     def close(self) -> None:
-        if self._is_adopted and os.path.exists(self.path + _DAMAGE_MARK):
+        if os.path.exists(self._damage_mark):
             with suppress(apsw.ConnectionClosedError):
                 self.spare_file()
         self.db.close()
@@ -110,7 +110,7 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Hold the write lock, and commit all of the block or none of it."""
-        if os.path.exists(self.path + _DAMAGE_MARK):
+        if os.path.exists(self._damage_mark):
             raise StoreError(
                 f"{self.path} was found damaged, so it is only read; run `th-memory restore` with a backup, "
                 "or `th-memory doctor` if you have replaced it"
@@ -205,7 +205,7 @@ class Store:
 def clear_damage(path: str) -> None:
     """Let processes write again, once the file at `path` is new or known to be sound."""
     with suppress(OSError):
-        os.unlink(path + _DAMAGE_MARK)
+        os.unlink(os.path.realpath(path) + _DAMAGE_MARK)
 
 
 def _identity(path: str) -> tuple[int, int] | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 from contextlib import closing
@@ -44,6 +45,14 @@ class Health(Struct):
 
 
 def examine(store: Store, *, repair: bool) -> Health:
+    try:
+        return _examine(store, repair=repair)
+    except (UnicodeDecodeError, json.JSONDecodeError):
+        # SQLite checks the structure of the file, not the text in it.
+        return _health(store.path, _damaged(store, "it holds unreadable text"))
+
+
+def _examine(store: Store, *, repair: bool) -> Health:
     with store.reading():
         faults = _damage(store)
     repaired = repair and not faults
@@ -81,8 +90,12 @@ def _damage(store: Store) -> list[str]:
     if not found:
         clear_damage(store.path)
         return []
+    return _damaged(store, found[0])
+
+
+def _damaged(store: Store, finding: str) -> list[str]:
     store.note_damage()
-    return [f"{store.path} is damaged ({found[0]}); run `th-memory restore` with a backup"]
+    return [f"{store.path} is damaged ({finding}); run `th-memory restore` with a backup"]
 
 
 def _expected_tables() -> set[str]:
