@@ -55,9 +55,11 @@ def test_eight_servers_and_hooks_race_on_a_store_that_does_not_exist(product):
         writes, hooks = pool.map(write, range(8)), pool.map(capture, range(3))
         ids, _ = set(itertools.chain(*writes)), list(hooks)
 
+    for server in servers:
+        server.process.kill()
     assert len(ids) == len(stored_keys(product)) == 200
     assert "sound" in product.cli("doctor")
-    servers[0].call("memory_stats")
+    product.cli("stats")  # Takes in what the hooks had to spool.
     assert sorted(stored_prompts(product)) == [f"fix test {number}-{turn}" for number in range(3) for turn in range(8)]
     assert not (product.db.parent / "hook-errors.log").exists()
 
