@@ -1,0 +1,59 @@
+"""A store that any release wrote opens whole. Add a fixture with each schema version, and never change an old one."""
+
+import hashlib
+import shutil
+from pathlib import Path
+
+import pytest
+
+from th_memory_core.retrieval import postings
+from th_memory_core.schema.migrations import MIGRATIONS
+from th_memory_core.text.irregulars import BASE_FORMS
+from th_memory_core.text.stopwords import ENGLISH_STOPWORDS
+
+FIXTURES = Path(__file__).parent / "fixtures"
+REBUILT = ("postings", "phrases", "search_entries", "search_state")
+
+# For each `postings.VERSION`, what it makes of SAMPLES and the glossary.
+INDEX_DIGESTS = {1: "4d85f04c0b09480a"}
+SAMPLES = (
+    "The children went running, and we won't deploy on Fridays because the databases are migrating",
+    "Run pre-commit before tagging v2.4.1; getUserById lives in src/user_store.cc, in C++ and C#",
+    "Café RÉSUMÉ ｆｕｌｌｗｉｄｔｈ HTTPServer 127.0.0.1:8080 ๑๒๓ 27\" don't",
+    "ทีมเราใช้ฐานข้อมูลทดสอบแยกจากของจริง รันpytestก่อนส่งงานนะครับ ข้าว ข่าว น้ำ ต่างๆ",
+    "部署之前先备份日志 データベース 데이터베이스",
+    "[coding_pref] package manager = pnpm",
+)
+
+
+@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
+def test_a_released_store_opens_with_every_value_and_works(version, memory, db, sql):
+    db.parent.mkdir()
+    shutil.copyfile(FIXTURES / f"schema-{version}.db", db)
+    assert sql("PRAGMA user_version") == [(version,)]
+    tables = sql("SELECT m.name, group_concat(c.name) FROM sqlite_schema m, pragma_table_info(m.name) c GROUP BY 1")
+    queries = [f"SELECT {columns} FROM {table}" for table, columns in tables if table not in REBUILT]
+    before = {query: set(sql(query)) for query in queries}
+    assert all(before.values())
+
+    assert memory.health().faults == ()
+
+    assert [query for query in queries if not before[query] <= set(sql(query))] == []
+    for memory_id, content in sql("SELECT id, content FROM memories"):
+        found = memory.browse(content, everywhere=True, include_history=True)
+        assert memory_id in [hit.memory.id for hit in found.hits]
+        assert memory.show(memory_id).memory.content == content
+    assert memory.remember("Logs rotate weekly").memory.id > memory_id
+
+
+def test_the_index_changes_only_with_its_version(memory, sql):
+    for sample in SAMPLES:
+        memory.remember(sample)
+    memory.save_lesson("installing", "ran npm install", "run pnpm", project_id="shop")
+    index = [sql(f"SELECT * FROM {table}") for table in ("postings", "phrases")]
+    index.append(sql("SELECT round(length, 3), checksum, signature FROM search_entries ORDER BY id"))
+    digest = hashlib.sha256(ascii([index, sorted(ENGLISH_STOPWORDS), sorted(BASE_FORMS.items())]).encode())
+
+    assert INDEX_DIGESTS.get(postings.VERSION) == digest.hexdigest()[:16], (
+        f"Existing stores would keep their old index. Raise postings.VERSION, and pin {digest.hexdigest()[:16]} for it."
+    )
