@@ -81,6 +81,13 @@ def test_no_stale_copy_survives_in_a_store_whose_pages_have_split(memory, sql, f
     assert memory.health().faults == ()
 
 
+def test_forget_clears_a_copy_that_lies_in_the_files_free_space(memory, sql, files_holding):
+    saved = memory.remember(f"The codename is {WORD}").memory
+    sql("PRAGMA secure_delete = OFF; CREATE TABLE scratch AS SELECT content FROM memories, phrases; DROP TABLE scratch")
+    memory.forget(saved.id)
+    assert files_holding(WORD) == []
+
+
 @pytest.mark.parametrize(
     ("prompt", "saved"),
     [
