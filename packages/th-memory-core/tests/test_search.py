@@ -217,6 +217,19 @@ def test_recall_and_profile_list_everything_within_their_size(memory):
     assert len(profile) <= 3000
 
 
+def test_browsing_completes_a_half_typed_word(memory):
+    memory.remember("Run the migration first")
+    assert [len(memory.browse(typed).hits) for typed in ("mi", "migr", "migratio", "migx")] == [1, 1, 1, 0]
+    assert memory.recall("mi").hits == ()
+
+
+def test_pages_of_a_search_neither_repeat_nor_skip(memory):
+    load(memory, [{"type": "FACT", "content": f"gateway {n} {'word ' * (n % 7)}"} for n in range(150)])
+    pages = [memory.browse("gateway", limit=50, offset=offset) for offset in (0, 50, 100)]
+    assert len({text for page in pages for text in texts(page)}) == 150
+    assert [page.more for page in pages] == [True, True, False]
+
+
 def test_an_empty_query_gives_what_counts_most(memory):
     for text, importance in (("alpha", 0.4), ("bravo", 0.9), ("charlie", 0.1)):
         memory.remember(text, importance=importance)

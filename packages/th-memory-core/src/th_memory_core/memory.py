@@ -2,26 +2,21 @@
 
 import functools
 import os
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, TypeVar, cast
 
 from th_memory_core import arguments as a
-from th_memory_core import interactions, scopes, settings, times, validation
-from th_memory_core.capture import spool
+from th_memory_core import interactions, settings, validation
+from th_memory_core.access import Access
 from th_memory_core.distill import backfill, consolidation, learning, routine
-from th_memory_core.errors import ArgumentError, StoreError
+from th_memory_core.errors import StoreError
 from th_memory_core.interactions import History
-from th_memory_core.lifecycle import ageing, drafting, editing, forgetting, links, writing
-from th_memory_core.records import Record
-from th_memory_core.retrieval import answers, briefing, browsing, highlighting, salient, search
-from th_memory_core.schema.opening import open_store
+from th_memory_core.lifecycle import drafting, editing, forgetting, links, writing
+from th_memory_core.retrieval import answers, briefing, browsing, highlighting, salient
 from th_memory_core.schema.store import Store
-from th_memory_core.scopes import Place, View
+from th_memory_core.scopes import Place
 from th_memory_core.semantic import switching
-from th_memory_core.semantic.channel import Channel
 from th_memory_core.upkeep import health, statistics
 
 if TYPE_CHECKING:
@@ -33,9 +28,6 @@ if TYPE_CHECKING:
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 _KEEP: Any = type("Keep", (), {"__repr__": lambda _: "<keep>"})()
-_QUERY_READ = 2000
-_RECALLED_INTERACTIONS = 3
-_RECALLED_DAYS = 7
 
 
 def _verb(method: Callable[Concatenate["Memory", _P], _R]) -> Callable[Concatenate["Memory", _P], _R]:
@@ -47,7 +39,7 @@ def _verb(method: Callable[Concatenate["Memory", _P], _R]) -> Callable[Concatena
         if len(args) > len(names) or kwargs.keys() & names[: len(args)]:
             raise TypeError(f"{method.__name__}() takes {len(names)} positional arguments, each once")
         arguments = validation.checked(method, {**dict(zip(names, args, strict=False)), **kwargs})
-        with self._lock:
+        with self._access.lock:
             return cast(Callable[..., _R], method)(self, **arguments)
 
     return call
@@ -72,13 +64,10 @@ class Memory:
         directory: str | os.PathLike[str] | None = None,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        self._path = settings.store_path(None if path is None else os.fspath(path))
-        self._directory = _working_directory() if directory is None else os.path.abspath(directory)
-        self._clock = clock
-        self._lock = threading.RLock()
-        self._opened: Store | None = None
-        self._notices: list[str] = []
-        self._semantic = Channel(lambda: self._store, self._lock, lambda notice: self._notices.append(notice))
+        store_path = settings.store_path(None if path is None else os.fspath(path))
+        self._access = Access(
+            store_path, _working_directory() if directory is None else os.path.abspath(directory), clock
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -88,20 +77,18 @@ class Memory:
 
     def close(self) -> None:
         """Release the file and the model. A later call opens them again."""
-        with self._lock:
-            self._semantic.close()
-            if self._opened:
-                self._opened.close()
-                self._opened = None
+        with self._access.lock:
+            self._access.close()
 
     @property
     def path(self) -> str:
-        return self._opened.path if self._opened else self._path
+        return self._access.path_in_use
 
     def take_notices(self) -> list[str]:
         """Return, once, what the user should be told apart from any result."""
-        with self._lock:
-            notices, self._notices = self._notices, []
+        with self._access.lock:
+            notices = self._access.notices.copy()
+            self._access.notices.clear()
             return notices
 
     # Writing
@@ -163,26 +150,26 @@ class Memory:
         """Change the fields given; None clears one. New text makes a new version unless `supersede` is false."""
         fields = {"content": content, "summary": summary, "importance": importance, "confidence": confidence}
         fields |= {"valid_from": valid_from, "valid_until": valid_until, "metadata": metadata, "status": status}
-        with self._writing() as store:
+        with self._access.writing() as store:
             changes = {name: value for name, value in fields.items() if value is not _KEEP}
             return editing.update(store, id, changes, supersede=supersede)
 
     @_verb
     def confirm(self, id: a.Id) -> writing.Written:
         """Vouch for a memory: it is reinforced, trusted and taken off the review list."""
-        with self._writing() as store:
+        with self._access.writing() as store:
             return editing.confirm(store, id)
 
     @_verb
     def link(self, source_id: a.Id, target_id: a.Id, relation: a.Relation) -> links.Link:
         """Link two memories. `supports` and `related_to` also settle a conflict between them, keeping both."""
-        with self._writing() as store:
+        with self._access.writing() as store:
             return links.link(store, source_id, relation, target_id)
 
     @_verb
     def merge(self, source_id: a.Id, target_id: a.Id) -> editing.Merged:
         """Retire the source in favour of the target, which gets its links."""
-        with self._writing() as store:
+        with self._access.writing() as store:
             return editing.merge(store, source_id, target_id)
 
     @_verb
@@ -214,14 +201,12 @@ class Memory:
         as_of: a.Instant = None,
     ) -> answers.Recall:
         """Search the memories that hold now, or that held at `as_of`."""
-        self._semantic.warm()
-        with self._reading(project_id, session_id, user_id, as_of) as (store, view):
-            hits = links.mark_conflicts(store, self._search(topic, view, limit), view)
-            since = times.stamp(self._clock() - _RECALLED_DAYS * times.DAY_S)
-            most = 0 if as_of else _RECALLED_INTERACTIONS
-            logged = interactions.latest(store, view, most, containing=topic, since=since)
-        self._note_use([] if as_of else hits)
-        return answers.Recall(topic=topic, hits=tuple(hits), interactions=tuple(logged))
+        view = self._access.view(project_id, session_id, user_id, as_of=as_of)
+        with self._access.searching(topic) as store:
+            hits = links.mark_conflicts(store, self._access.search(store, topic, view, limit), view)
+            logged = () if as_of else answers.recent_mentions(store, view, topic)
+        self._access.note_use([] if as_of else hits)
+        return answers.Recall(topic=topic, hits=tuple(hits), interactions=logged)
 
     @_verb
     def context(
@@ -238,14 +223,13 @@ class Memory:
         as_of: a.Instant = None,
     ) -> answers.Context:
         """Pack the memories for a task into `max_tokens`. An empty query gives those that count most."""
-        if query:
-            self._semantic.warm()
-        with self._reading(project_id, session_id, user_id, as_of, history=include_history) as (store, view):
-            hits = self._search(query, view, limit) if query else salient.strongest(store, view, limit)
+        view = self._access.view(project_id, session_id, user_id, as_of=as_of, history=include_history)
+        with self._access.searching(query) as store:
+            hits = self._access.search(store, query, view, limit) if query else salient.strongest(store, view, limit)
             if include_graph:
                 hits += links.neighbours(store, hits, view, limit)
             hits = links.mark_conflicts(store, hits, view)
-        self._note_use(hits if query and not as_of and not include_history else [])
+        self._access.note_use(hits if query and not as_of and not include_history else [])
         return answers.pack(query, hits, max_tokens)
 
     @_verb
@@ -253,13 +237,15 @@ class Memory:
         self, *, project_id: a.OwnerId = None, session_id: a.OwnerId = None, user_id: a.OwnerId = None
     ) -> answers.Profile:
         """Return the user's habits, main preferences, latest lessons and main memories."""
-        with self._reading(project_id, session_id, user_id) as (store, view):
+        view = self._access.view(project_id, session_id, user_id)
+        with self._access.reading() as store:
             return answers.profile(store, view)
 
     @_verb
     def briefing(self, *, project_id: a.OwnerId = None, as_of: a.Instant = None) -> briefing.Briefing:
         """Return what a hook injects when a conversation starts."""
-        with self._reading(project_id, as_of=as_of) as (store, view):
+        view = self._access.view(project_id, as_of=as_of)
+        with self._access.reading() as store:
             return briefing.preview(store, view)
 
     @_verb
@@ -277,33 +263,37 @@ class Memory:
         offset: a.Offset = 0,
     ) -> browsing.Page:
         """Page through memories, best match or newest first. Looking does not count as use."""
-        if query:
-            self._semantic.warm()
-        history = include_history or status in ("superseded", "archived")
-        with self._reading(project_id, as_of=as_of, history=history) as (store, view):
-            view = view.replace(status=status, owners=None if everywhere else view.owners)
-            end = offset + limit
-            hits = self._search(query, view, end + 1, type) if query else browsing.newest(store, view, type, end + 1)
+        view = self._access.view(
+            project_id, as_of=as_of, history=include_history or status in ("superseded", "archived")
+        )
+        view = view.replace(status=status, owners=None if everywhere else view.owners)
+        end = offset + limit
+        with self._access.searching(query) as store:
+            if query:
+                hits = self._access.search(store, browsing.completed(store, query), view, browsing.depth(end), type)
+            else:
+                hits = browsing.newest(store, view, type, end + 1)
             return browsing.Page(hits=tuple(links.mark_conflicts(store, hits[offset:end], view)), more=len(hits) > end)
 
     @_verb
     def show(self, id: a.Id) -> browsing.Detail:
         """Return one memory with its versions and links."""
-        with self._store.reading():
-            return browsing.detail(self._store, id)
+        with self._access.reading() as store:
+            return browsing.detail(store, id)
 
     @_verb
     def review(self, *, project_id: a.OwnerId = None, everywhere: bool = False, limit: a.Limit = 20) -> browsing.Review:
         """Return open conflicts and newly captured memories."""
-        with self._reading(project_id) as (store, view):
+        view = self._access.view(project_id)
+        with self._access.reading() as store:
             return browsing.review(store, view.replace(owners=None) if everywhere else view, limit)
 
     @_verb
     def highlight(self, text: str, topic: a.Topic, *, limit: a.Limit = 8) -> highlighting.Highlights:
         """Find where the memories recalled for `topic` occur in `text`."""
-        self._semantic.warm()
-        with self._reading() as (_, view):
-            hits = self._search(topic, view, limit)
+        view = self._access.view()
+        with self._access.searching(topic) as store:
+            hits = self._access.search(store, topic, view, limit)
         return highlighting.highlight(text, (found for hit in hits for found in highlighting.phrases_of(hit.memory)))
 
     @_verb
@@ -311,7 +301,8 @@ class Memory:
         self, query: a.Topic, *, limit: a.Limit = 10, project_id: a.OwnerId = None, session_id: a.OwnerId = None
     ) -> History:
         """Find the prompts that contain `query` word for word."""
-        with self._reading(project_id, fresh_log=True) as (store, view):
+        store, view = self._access.caught_up(), self._access.view(project_id)
+        with store.reading():
             found = interactions.latest(store, view, limit, kind="prompt", containing=query, session_id=session_id)
         return History(interactions=tuple(found), query=query)
 
@@ -325,22 +316,23 @@ class Memory:
         session_id: a.OwnerId = None,
     ) -> History:
         """Return the latest interactions."""
-        with self._reading(project_id, fresh_log=True) as (store, view):
+        store, view = self._access.caught_up(), self._access.view(project_id)
+        with store.reading():
             found = interactions.latest(store, view, limit, kind=kind, session_id=session_id)
         return History(interactions=tuple(found), kind=kind)
 
     @_verb
     def stats(self) -> statistics.Stats:
         """Count what the whole store holds."""
-        project_id, semantic = self._current_project(), self._semantic.state()
-        with self._reading(fresh_log=True) as (store, _):
+        project_id, semantic = self._access.current_project(), self._access.semantic.state()
+        with (store := self._access.caught_up()).reading():
             return statistics.stats(store, project_id, semantic)
 
     @_verb
     def activity(self, days: a.Days = 30) -> list[statistics.Day]:
         """Count new memories and prompts for each of the last days."""
-        with self._store.reading():
-            return statistics.activity(self._store, days)
+        with self._access.reading() as store:
+            return statistics.activity(store, days)
 
     # Learning
 
@@ -356,8 +348,7 @@ class Memory:
         user_id: a.OwnerId = None,
     ) -> learning.Extraction:
         """Find lasting statements in the latest prompts. Only the user's own words count. A dry run by default."""
-        with self._reading(project_id, fresh_log=True) as (store, view):
-            pass
+        store, view = self._access.caught_up(), self._access.view(project_id)
         with store.writing() if apply else store.rehearsing():
             scanned = interactions.latest(store, view, limit, kind=kind, session_id=session_id)
             return learning.extract(store, scanned, applied=apply, user_id=user_id)
@@ -374,23 +365,26 @@ class Memory:
         user_id: a.OwnerId = None,
     ) -> consolidation.Consolidation:
         """Group similar memories. With `derive`, store one derived memory for each group."""
-        self._semantic.warm()
-        with self._reading(project_id, session_id, user_id) as (store, view):
-            pass
+        self._access.semantic.warm()
+        store, view = self._access.store, self._access.view(project_id, session_id, user_id)
         return consolidation.consolidate(
-            store, view, threshold=threshold, least=min_cluster_size, derive=derive, likeness_of=self._semantic.likeness
+            store,
+            view,
+            threshold=threshold,
+            least=min_cluster_size,
+            derive=derive,
+            likeness_of=self._access.semantic.likeness,
         )
 
     @_verb
     def distill(self) -> routine.Distillation:
         """Learn from new prompts, refresh the profile, age memories and prune old interactions."""
-        self._take_in_spool()
-        return routine.distill(self._store)
+        return routine.distill(self._access.caught_up())
 
     def backfill(self, events: Iterable[backfill.PastEvent], *, apply: bool = False) -> backfill.BackfillReport:
         """Learn from past prompts, each only once however often it is offered. A dry run by default."""
-        with self._lock:
-            return backfill.backfill(self._store, events, apply=apply)
+        with self._access.lock:
+            return backfill.backfill(self._access.store, events, apply=apply)
 
     # Transfer
 
@@ -399,8 +393,7 @@ class Memory:
         """Write everything, of all scopes, to a JSON file in `exports/` beside the store."""
         from th_memory_core.transfer.exporting import export
 
-        self._take_in_spool()
-        return export(self._store, filename=filename, include_interactions=include_interactions)
+        return export(self._access.caught_up(), filename=filename, include_interactions=include_interactions)
 
     @_verb
     def import_export(
@@ -415,7 +408,7 @@ class Memory:
         """Import JSON text, or a file inside `exports/`. Safe to offer to an agent. A dry run by default."""
         from th_memory_core.transfer.importing import import_confined
 
-        return import_confined(self._store, file=file, text=json, apply=apply, trusted=trusted, user_id=user_id)
+        return import_confined(self._access.store, file=file, text=json, apply=apply, trusted=trusted, user_id=user_id)
 
     @_verb
     def import_file(
@@ -424,7 +417,7 @@ class Memory:
         """Import an export, or a database of the Node version, from any path. A dry run by default."""
         from th_memory_core.transfer.importing import import_file
 
-        return import_file(self._store, os.fspath(file), apply=apply, trusted=trusted, user_id=user_id)
+        return import_file(self._access.store, os.fspath(file), apply=apply, trusted=trusted, user_id=user_id)
 
     # Semantic search
 
@@ -439,15 +432,15 @@ class Memory:
 
         `on` fetches `model`, a name on Hugging Face or a folder, and returns once every memory is indexed.
         """
-        with self._lock:
+        with self._access.lock:
             if action != "status":
-                self._semantic.close()
-            return switching.switch(self._store, action, None if model is None else os.fspath(model), progress)
+                self._access.semantic.close()
+            return switching.switch(self._access.store, action, None if model is None else os.fspath(model), progress)
 
     def load_model_in_background(self) -> None:
         """For a long-lived process: search by words while the model loads, instead of waiting for it on first use."""
-        with self._lock:
-            self._semantic.use_background(self._path)
+        with self._access.lock:
+            self._access.semantic.use_background(self._access.path)
 
     # Upkeep
 
@@ -456,8 +449,7 @@ class Memory:
         """Write a consistent copy of the store into `backups/` beside it."""
         from th_memory_core.upkeep.backups import back_up
 
-        self._take_in_spool()
-        return back_up(self._store)
+        return back_up(self._access.caught_up())
 
     @_verb
     def restore(self, file: a.AnyPath) -> "Restored":
@@ -465,104 +457,30 @@ class Memory:
         from th_memory_core.upkeep.backups import restore
 
         self.close()
-        return restore(self._path, os.fspath(file), clock=self._clock)
+        return restore(self._access.path, os.fspath(file), clock=self._access.clock)
 
     @_verb
     def scrub(self, *, apply: bool = False) -> "Scrubbed":
         """Mask secrets in old rows by today's rules. A dry run by default."""
         from th_memory_core.upkeep.scrubbing import scrub
 
-        self._take_in_spool()
-        return scrub(self._store, apply=apply)
+        return scrub(self._access.caught_up(), apply=apply)
 
     @_verb
     def health(self, *, repair: bool = False) -> health.Health:
         """Check the store, and report on the hooks. `repair` rebuilds the search index. Damage is not raised."""
         try:
-            return health.examine(self._store, repair=repair)
+            return health.examine(self._access.store, repair=repair)
         except StoreError as error:
-            return health.unusable(self._path, error)
-
-    @property
-    def _store(self) -> Store:
-        if self._opened and self._opened.was_replaced():
-            self.close()
-        if self._opened is None:
-            store = open_store(self._path, clock=self._clock)
-            if store.predecessor:
-                from th_memory_core.transfer.moving_in import fill_once
-
-                self._notices += fill_once(store)
-            self._opened = store
-        return self._opened
-
-    def _current_project(self, *, writing: bool = False) -> str | None:
-        """Looked up on each call, because a server outlives `git init` and `git remote add`."""
-        store, checkout = self._store, scopes.locate(self._directory)
-        if checkout is None:
-            return None
-        with store.reading():
-            noted = scopes.is_noted(store, checkout)
-        if writing:
-            scopes.note_checkout(store, checkout)
-        elif not noted:
-            store.write_if_free(lambda: scopes.note_checkout(store, checkout))
-        return checkout.project_id
-
-    @contextmanager
-    def _reading(
-        self,
-        project_id: str | None = None,
-        session_id: str | None = None,
-        user_id: str | None = None,
-        as_of: str | None = None,
-        *,
-        history: bool = False,
-        fresh_log: bool = False,
-    ) -> Iterator[tuple[Store, View]]:
-        store = self._store
-        place = Place(project_id=project_id or self._current_project(), session_id=session_id, user_id=user_id)
-        if fresh_log:
-            self._take_in_spool()
-        with store.reading():
-            view = scopes.view_from(store, place)
-            yield store, view.replace(at=None if history else as_of or view.at)
-
-    @contextmanager
-    def _writing(self) -> Iterator[Store]:
-        with spool.writing(self._store):
-            yield self._store
-
-    def _take_in_spool(self) -> None:
-        if spool.waiting(self._path):
-            with self._writing():
-                pass
+            return health.unusable(self._access.path, error)
 
     def _state(self, fields: Mapping[str, Any], named: Place, scope: str | None) -> writing.Written:
-        with self._writing() as store:
-            project_id = self._current_project(writing=True)
-            is_general = "key" in fields or fields.get("source") == "corrected"
-            place = scopes.place_for(named, scope, project_id, global_by_default=is_general)
-            now = store.now()
-            draft = Record(**{"valid_from": now, **fields}, **vars(place), created_at=now, updated_at=now)
-            if draft.valid_until and draft.valid_until < draft.valid_from:
-                raise ArgumentError(
-                    "`valid_until` is before `valid_from`, which is now unless given; change one of them"
-                )
-            view = scopes.view_from(store, named.replace(project_id=named.project_id or project_id))
-            return writing.write(store, draft, view)
-
-    def _search(self, text: str, view: View, limit: int, memory_type: str | None = None) -> list[search.Hit]:
-        return self._semantic.search(self._store, text[:_QUERY_READ], view, limit, [memory_type] if memory_type else [])
-
-    def _note_use(self, hits: list[search.Hit]) -> None:
-        """Only the best hit counts: the others may have been scrolled past."""
-        store = self._store
-        if hits and (hits[0].memory.used_at or "") < store.now()[:10]:
-            store.write_if_free(lambda: ageing.mark_used(store, [hits[0].memory.id]))
+        with self._access.writing() as store:
+            draft = drafting.placed(fields, named, scope, self._access.current_project(), store.now())
+            return writing.write(store, draft, self._access.view(named.project_id, named.session_id, named.user_id))
 
     def _forget(self, erase: Callable[[Store], forgetting.Forgotten], *, apply: bool) -> forgetting.Forgotten:
-        with self._writing() as store:
+        with self._access.writing() as store:
             if not apply:
                 with store.rehearsing():
                     return erase(store).replace(applied=False)

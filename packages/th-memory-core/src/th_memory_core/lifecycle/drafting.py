@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from th_memory_core import forms
+from collections.abc import Mapping
+from typing import Any
+
+from th_memory_core import forms, scopes
 from th_memory_core.errors import ArgumentError
+from th_memory_core.records import Record
+from th_memory_core.scopes import Place
 from th_memory_core.text.cleaning import storable
 
-LESSON_FIELDS = {"type": "LESSON", "source": "corrected", "confidence": 0.9}
+_LESSON = {"type": "LESSON", "source": "corrected", "confidence": 0.9}
 
 
 def statement(
@@ -29,7 +34,23 @@ def statement(
 
 def lesson(situation: str, mistake: str, correction: str) -> dict[str, object]:
     # Masked one by one, or an unclosed secret in one part would swallow the next.
-    return {**LESSON_FIELDS, "content": forms.lesson_text(*map(storable, (situation, mistake, correction)))}
+    return {**_LESSON, "content": forms.lesson_text(*map(storable, (situation, mistake, correction)))}
+
+
+def placed(fields: Mapping[str, Any], named: Place, scope: str | None, project_id: str | None, now: str) -> Record:
+    """Give the fields a scope and a time. Keyed preferences and lessons follow the user; free text stays here."""
+    follows_user = "key" in fields or fields.get("source") == _LESSON["source"]
+    place = scopes.place_for(named, scope, project_id, global_by_default=follows_user)
+    draft = Record(**{"valid_from": now, **fields}, **vars(place), created_at=now, updated_at=now)
+    check_period(draft)
+    return draft
+
+
+def check_period(record: Record) -> None:
+    if record.valid_until is not None and record.valid_until < record.valid_from:
+        raise ArgumentError(
+            f"`valid_until` ({record.valid_until}) is before `valid_from` ({record.valid_from}); change one of them"
+        )
 
 
 def _preference(category: str, key: str, value: str) -> dict[str, str]:

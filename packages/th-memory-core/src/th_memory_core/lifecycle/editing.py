@@ -7,6 +7,7 @@ from typing import Any
 from th_memory_core import forms, records, scopes
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.lifecycle import links, rows, timeline, writing
+from th_memory_core.lifecycle.drafting import check_period
 from th_memory_core.lifecycle.writing import Written
 from th_memory_core.records import Record
 from th_memory_core.redaction import MASK
@@ -65,13 +66,6 @@ def merge(store: Store, source_id: int, target_id: int) -> Merged:
         retired=timeline.retire(store, source, target_id, store.now()),
         kept=rows.update(store, target, metadata=metadata, status="active", reviewed=True, updated_at=store.now()),
     )
-
-
-def check_period(record: Record) -> None:
-    if record.valid_until is not None and record.valid_until < record.valid_from:
-        raise InvalidInputError(
-            f"`valid_until` ({record.valid_until}) is before `valid_from` ({record.valid_from}); change one of them"
-        )
 
 
 def _rewording(old: Record, content: str) -> dict[str, Any]:

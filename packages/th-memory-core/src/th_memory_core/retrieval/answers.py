@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core import rendering
+from th_memory_core import interactions, rendering, times
 from th_memory_core.distill import sections
 from th_memory_core.interactions import Interaction
 from th_memory_core.lifecycle import links
@@ -18,6 +18,8 @@ _RECALL_CHARACTERS = 2000
 _RECALL_CHARACTERS_PER_HIT = 250
 _PROFILE_CHARACTERS = 3000
 _QUERY_BYTES = 60
+_MENTIONS = 3
+_MENTIONED_DAYS = 7
 
 
 class Recall(Struct):
@@ -77,6 +79,11 @@ class Profile(Struct):
             if group or title == "preferences":
                 top += [f"[{title}]", *([next(lines) for _ in group] or ["(none yet)"])]
         return rendering.wrap(top)
+
+
+def recent_mentions(store: Store, view: View, topic: str) -> tuple[Interaction, ...]:
+    since = times.stamp(store.clock() - _MENTIONED_DAYS * times.DAY_S)
+    return tuple(interactions.latest(store, view, _MENTIONS, containing=topic, since=since))
 
 
 def pack(query: str, hits: list[Hit], max_tokens: int) -> Context:

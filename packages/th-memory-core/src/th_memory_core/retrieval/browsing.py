@@ -8,12 +8,16 @@ from th_memory_core import records, rendering
 from th_memory_core.lifecycle import links
 from th_memory_core.lifecycle.links import Link
 from th_memory_core.records import Record
+from th_memory_core.retrieval import postings
 from th_memory_core.retrieval.search import Hit
 from th_memory_core.schema.store import Store
 from th_memory_core.scopes import VISIBLE, View
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
+from th_memory_core.text.terms import Pieces, stem
 
+_COMPLETIONS = 5
+_RANKED_TOGETHER = 400
 _LINKS_SHOWN = 100
 _WEIGHTS = ("confidence", "importance", "salience")
 
@@ -75,6 +79,23 @@ class Review(Struct):
         if self.captured:
             lines += ["newly captured:", *(rendering.memory_line(record, 300) for record in self.captured)]
         return rendering.wrap(lines) if lines else "nothing to review"
+
+
+def completed(store: Store, query: str) -> str:
+    """Someone may still be typing, so an unknown last word also stands for the commonest words that it could become."""
+    last = Pieces(query[-100:]).words[-1:]
+    if not last or not query.casefold().endswith(last[0]) or postings.counts(store, [stem(last[0])]):
+        return query
+    word = last[0]
+    # The index holds stems, which a half-typed word may already have outgrown.
+    outgrown = [word[:end] for end in range(max(len(word) - 3, 5), len(word))]
+    counts = postings.counts(store, postings.starting_with(store, word) + outgrown)
+    return " ".join([query, *sorted(counts, key=counts.__getitem__, reverse=True)[:_COMPLETIONS]])
+
+
+def depth(end: int) -> int:
+    """How many hits to rank for a page that ends at `end`. Pages cut from one ranking neither repeat nor skip any."""
+    return (end // _RANKED_TOGETHER + 1) * _RANKED_TOGETHER
 
 
 def newest(store: Store, view: View, memory_type: str | None, limit: int) -> list[Hit]:

@@ -26,7 +26,7 @@ class Stats(Struct):
     profile_sections: tuple[str, ...]
     profile_updated_at: str | None
     semantic: str
-    """`off`, `loading`, `ready`, or why the model is not in use."""
+    """`off`, `on`, `loading`, `ready`, or why the model is not in use."""
 
     def __str__(self) -> str:
         lines = {

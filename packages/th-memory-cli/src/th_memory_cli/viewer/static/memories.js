@@ -123,7 +123,7 @@ function nothingFound() {
     const clear = button("Clear the search and filters", () => (location.hash = view));
     return empty(
       "No memory matches",
-      note("Finish the word, or try other words, another project or any status."),
+      note("Try other words, another project or any status."),
       clear,
     );
   }
