@@ -19,6 +19,7 @@ def stocked(memory):
     "harm",
     [
         "DELETE FROM postings",
+        "DELETE FROM terms",
         "DELETE FROM postings WHERE term = 'cluster'",
         "DELETE FROM search_entries WHERE id = 1",
         "UPDATE search_state SET memories = 0",

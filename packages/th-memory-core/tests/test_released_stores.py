@@ -12,10 +12,10 @@ from th_memory_core.text.irregulars import BASE_FORMS
 from th_memory_core.text.stopwords import ENGLISH_STOPWORDS
 
 FIXTURES = Path(__file__).parent / "fixtures"
-REBUILT = ("postings", "phrases", "search_entries", "search_state")
+REBUILT = ("terms", "postings", "phrases", "search_entries", "search_state")
 
 # For each `postings.VERSION`, what it makes of SAMPLES and the glossary.
-INDEX_DIGESTS = {1: "4d85f04c0b09480a"}
+INDEX_DIGESTS = {1: "7ed322f8f49a18d7"}
 SAMPLES = (
     "The children went running, and we won't deploy on Fridays because the databases are migrating",
     "Run pre-commit before tagging v2.4.1; getUserById lives in src/user_store.cc, in C++ and C#",

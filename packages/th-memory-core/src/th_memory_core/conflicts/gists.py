@@ -16,13 +16,18 @@ def gist(text: str) -> str:
     Stores keep a checksum of the gist, so a change here needs their index rebuilt.
     """
     spaced = _fold_words(text)
+    whole = " ".join(spaced) if text.isascii() else _joined(spaced)
+    return whole[: _end_of_statement(whole)] or whole
+
+
+def _joined(spaced: list[str]) -> str:
+    """Spaces beside Thai or Chinese are a matter of taste."""
     pieces = spaced[:1]
     for piece in spaced[1:]:
         joins = is_unspaced(pieces[-1][-1]) or is_unspaced(piece[0])
         between_numbers = pieces[-1][-1].isdigit() and piece[0].isdigit()
         pieces.append(piece if joins and not between_numbers else " " + piece)
-    whole = "".join(pieces)
-    return whole[: _end_of_statement(whole)] or whole
+    return "".join(pieces)
 
 
 def _fold_words(text: str) -> list[str]:

@@ -61,7 +61,7 @@ def refresh(store: Store, old: Record, new: Record) -> None:
 
 
 def rebuild(store: Store) -> None:
-    store.run("DELETE FROM postings; DELETE FROM search_entries; DELETE FROM search_state")
+    store.run("DELETE FROM terms; DELETE FROM postings; DELETE FROM search_entries; DELETE FROM search_state")
     store.run("INSERT INTO search_state VALUES (?, 0, 0)", (postings.VERSION,))
     glossary.install(store)
     for batch in records.in_batches(store):

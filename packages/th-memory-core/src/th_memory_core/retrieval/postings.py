@@ -34,14 +34,14 @@ def counts(store: Store, terms: Iterable[str]) -> dict[str, int]:
     """Count the memories of each term. Unknown terms are left out."""
     return dict(
         store.rows(
-            "SELECT term, sum(count) FROM postings WHERE term IN (SELECT value FROM json_each(?)) GROUP BY term",
+            "SELECT term, memories FROM json_each(?) CROSS JOIN terms ON term = value",
             (json.dumps(list(terms), ensure_ascii=False),),
         )
     )
 
 
 def starting_with(store: Store, prefix: str) -> list[str]:
-    sql = "SELECT DISTINCT term FROM postings WHERE term >= ?1 AND term < ?1 || char(0x10FFFF)"
+    sql = "SELECT term FROM terms WHERE term >= ?1 AND term < ?1 || char(0x10FFFF)"
     return store.column(sql, (prefix,))
 
 
@@ -81,9 +81,12 @@ def add(store: Store, terms_by_id: Mapping[int, Iterable[str]]) -> None:
             )
         )
         store.db.executemany(
-            """INSERT INTO postings VALUES (?, ?, ?, ?)
-            ON CONFLICT DO UPDATE SET count = count + excluded.count, members = excluded.members""",
-            [(term, block, len(offsets[term]), _with(stored.get(term, b""), offsets[term])) for term in ordered],
+            "INSERT INTO postings VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET members = excluded.members",
+            [(term, block, _with(stored.get(term, b""), offsets[term])) for term in ordered],
+        )
+        store.db.executemany(
+            "INSERT INTO terms VALUES (?, ?) ON CONFLICT DO UPDATE SET memories = memories + excluded.memories",
+            [(term, len(offsets[term])) for term in ordered],
         )
 
 
@@ -98,19 +101,26 @@ def remove(store: Store, ids: Collection[int]) -> None:
         doomed.setdefault(memory_id // _BLOCK_IDS, set()).add(memory_id % _BLOCK_IDS)
     for block, offsets in doomed.items():
         mask = sum(1 << offset for offset in offsets)
-        for term, count, members in store.rows("SELECT term, count, members FROM postings WHERE block = ?", (block,)):
+        for term, members in store.rows("SELECT term, members FROM postings WHERE block = ?", (block,)):
             if len(members) == _BLOCK_BYTES:
-                bits = int.from_bytes(members, "little") & ~mask
-                left, members = bits.bit_count(), bits.to_bytes(_BLOCK_BYTES, "little")
-            elif offsets.isdisjoint(memoryview(members).cast("H")):
-                continue
+                bits = int.from_bytes(members, "little")
+                removed = (bits & mask).bit_count()
+                kept = (bits & ~mask).to_bytes(_BLOCK_BYTES, "little")
             else:
-                kept = [offset for offset in memoryview(members).cast("H") if offset not in offsets]
-                left, members = len(kept), _with(b"", kept)
-            if not left:
-                store.run("DELETE FROM postings WHERE term = ? AND block = ?", (term, block))
-            elif left != count:
-                store.run("REPLACE INTO postings VALUES (?, ?, ?, ?)", (term, block, left, members))
+                listed = memoryview(members).cast("H")
+                removed = len(offsets.intersection(listed))
+                kept = _with(b"", [offset for offset in listed if offset not in offsets]) if removed else members
+            if removed:
+                _shrink(store, term, block, kept, removed)
+
+
+def _shrink(store: Store, term: str, block: int, kept: bytes, removed: int) -> None:
+    if kept in (b"", bytes(_BLOCK_BYTES)):
+        store.run("DELETE FROM postings WHERE term = ? AND block = ?", (term, block))
+    else:
+        store.run("REPLACE INTO postings VALUES (?, ?, ?)", (term, block, kept))
+    store.run("UPDATE terms SET memories = memories - ? WHERE term = ?", (removed, term))
+    store.run("DELETE FROM terms WHERE term = ? AND memories <= 0", (term,))
 
 
 def _with(members: bytes, offsets: list[int]) -> bytes:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     Row = tuple[int, float, bytes, float, float]
 
 # These were tuned on the benchmark's quality suites.
-_POOL = 40
+_POOL = 32
 _LENGTH_EFFECT = 0.1
 _RRF_K = 10
 _FUZZY_WEIGHT = 0.15

@@ -133,10 +133,10 @@ CREATE TABLE search_entries (
     signature BLOB NOT NULL
 ) STRICT;
 CREATE INDEX search_entries_by_checksum ON search_entries (checksum);
+CREATE TABLE terms (term TEXT PRIMARY KEY, memories INTEGER NOT NULL) STRICT, WITHOUT ROWID;
 CREATE TABLE postings (
     term TEXT NOT NULL,
     block INTEGER NOT NULL,
-    count INTEGER NOT NULL,
     members BLOB NOT NULL,
     PRIMARY KEY (term, block)
 ) STRICT, WITHOUT ROWID;

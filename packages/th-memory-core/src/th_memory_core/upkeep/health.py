@@ -122,7 +122,8 @@ def _index_faults(store: Store) -> list[str]:
 
 def _is_findable(store: Store, record: Record) -> bool:
     terms = terms_of(Pieces(forms.own_words(record.content)))
-    return sum(members >> record.id & 1 for members in postings.bitmaps(store, terms).values()) == len(terms)
+    listed = postings.bitmaps(store, postings.counts(store, terms))
+    return sum(members >> record.id & 1 for members in listed.values()) == len(terms)
 
 
 def _on_network(path: str) -> bool:

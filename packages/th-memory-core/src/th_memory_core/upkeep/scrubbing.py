@@ -19,7 +19,7 @@ _ROWS_PER_BATCH = 500
 # Each changed memory costs a scan of one block of the index.
 _MEMORIES_PER_WRITE = 20
 # Memories have their own write path, which the index follows. The glossary's phrases come from files.
-_NOT_PLAIN = ("memories", "postings", "phrases")
+_NOT_PLAIN = ("memories", "terms", "postings", "phrases")
 
 
 class Scrubbed(Struct):
