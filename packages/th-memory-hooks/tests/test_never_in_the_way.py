@@ -83,7 +83,7 @@ def test_a_whole_conversation_leaves_the_repository_as_it_was(hook, monkeypatch)
 # Every event starts a new interpreter, so each name here is paid for on every prompt and tool call.
 ALLOWED_IMPORTS = {
     *("th_memory_core", "th_memory_hooks", "apsw", "Stemmer"),
-    *("__future__", "json", "re", "contextlib", "math", "unicodedata", "zlib"),
+    *("__future__", "json", "gc", "re", "contextlib", "math", "unicodedata", "zlib"),
 }
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import apsw
 
 from th_memory_core.errors import NotFoundError
 from th_memory_core.scopes import Place
@@ -52,7 +52,10 @@ class Record(Struct):
 
 
 FIELDS = tuple(Record.__annotations__)
-_SELECT = f"SELECT {', '.join(f'm.{name}' for name in FIELDS)} FROM memories m"
+# SQLite parses the metadata, which spares the hook importing `json`.
+_SELECT = f"SELECT {', '.join(f'm.{name}' for name in FIELDS)} FROM memories m".replace(
+    "m.metadata", "jsonb(m.metadata)"
+)
 
 
 def place_of(record: Record) -> Place:
@@ -81,7 +84,7 @@ def in_batches(store: Store, size: int = 2000) -> Iterator[list[Record]]:
 
 
 def by_id(store: Store, ids: Iterable[int]) -> dict[int, Record]:
-    found = select(store, "WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(list(ids)),))
+    found = select(store, "WHERE id IN (SELECT value FROM json_each(?))", (list(ids),))
     return {record.id: record for record in found}
 
 
@@ -94,5 +97,5 @@ def get(store: Store, memory_id: int) -> Record:
 def _record(row: tuple[Any, ...]) -> Record:
     fields = dict(zip(FIELDS, row, strict=True))
     fields["trusted"], fields["reviewed"] = bool(fields["trusted"]), bool(fields["reviewed"])
-    fields["metadata"] = fields["metadata"] and json.loads(fields["metadata"])
+    fields["metadata"] = fields["metadata"] and apsw.jsonb_decode(fields["metadata"])
     return Record(**fields)

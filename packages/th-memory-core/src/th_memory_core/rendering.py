@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-
 from th_memory_core.text.cleaning import WRAPPER_TAG, one_line
 
 TYPE_CHECKING = False
@@ -33,6 +31,8 @@ def memory_line(record: Record, limit: int | None = None) -> str:
 def hit_line(hit: Hit, limit: int | None = None, *, with_metadata: bool = False) -> str:
     line = memory_line(hit.memory, limit)
     if with_metadata and hit.memory.metadata:
+        import json
+
         line += " meta=" + one_line(json.dumps(hit.memory.metadata, ensure_ascii=False), _METADATA_SHOWN)
     if hit.linked_from:
         line += f" [graph] (linked to #{hit.linked_from})"

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-
 from th_memory_core import settings
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.repositories import Checkout, find_checkout
@@ -45,8 +43,7 @@ class View(Struct):
     status: str | None = None
 
     def bindings(self, **more: object) -> dict[str, object]:
-        owners = None if self.owners is None else json.dumps(self.owners)
-        return {"owners": owners, "at": self.at, "status": self.status, **more}
+        return {"owners": self.owners, "at": self.at, "status": self.status, **more}
 
 
 class Place(Struct):

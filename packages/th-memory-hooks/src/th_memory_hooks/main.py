@@ -6,11 +6,11 @@ recorded for `th-memory doctor`.
 
 from __future__ import annotations
 
-import json
+import gc
 import os
 import sys
 
-from th_memory_hooks import hosts, payload
+from th_memory_hooks import hosts, payload, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ class UsageError(Exception):
 
 
 def main() -> NoReturn:
+    gc.disable()  # The process is too short to gain from collecting.
     try:
         _run(sys.argv[1:])
         sys.stdout.flush()
@@ -57,7 +58,7 @@ def _run(arguments: list[str]) -> None:
         capture.note_problem(host.name, _describe(error), store_path=store_path, unreadable=unreadable)
     else:
         if reply is not None:
-            print(json.dumps(reply))  # Pure ASCII, so the console's code page does not matter.
+            print(wire.dumps(reply))
 
 
 def _parse(arguments: list[str]) -> tuple[str, str | None, list[str]]:

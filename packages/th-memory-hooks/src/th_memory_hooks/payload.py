@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+from th_memory_hooks import wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def read(stream: IO[bytes]) -> Payload:
     # PowerShell puts a byte order mark in front of what it pipes.
     document = raw.decode(errors="replace").removeprefix("\ufeff")
     try:
-        payload = json.loads(document, strict=False)
+        payload = wire.loads(document)
     except (ValueError, RecursionError):
         raise UnreadablePayloadError("the payload is not JSON") from None
     if not isinstance(payload, dict):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import apsw
 
 from th_memory_core.struct import Struct
 
@@ -23,17 +23,20 @@ class Progress(Struct):
 
 
 def load(store: Store, session_id: str) -> Progress:
-    sql = "SELECT briefed, shown, deferred, unanswered_id FROM conversations WHERE session_id = ?"
+    sql = "SELECT briefed, jsonb(shown), deferred, unanswered_id FROM conversations WHERE session_id = ?"
     for briefed, shown, deferred, unanswered_id in store.rows(sql, (session_id,)):
         return Progress(
-            briefed=bool(briefed), shown=tuple(json.loads(shown)), deferred=bool(deferred), unanswered_id=unanswered_id
+            briefed=bool(briefed),
+            shown=tuple(apsw.jsonb_decode(shown)),
+            deferred=bool(deferred),
+            unanswered_id=unanswered_id,
         )
     return Progress()
 
 
 def save(store: Store, session_id: str, progress: Progress) -> None:
-    shown = json.dumps(progress.shown[-_MOST_SHOWN:])
+    shown = progress.shown[-_MOST_SHOWN:]
     store.run(
-        "REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?)",
+        "REPLACE INTO conversations VALUES (?, ?, json(?), ?, ?, ?)",
         (session_id, progress.briefed, shown, progress.deferred, progress.unanswered_id, store.now()),
     )

@@ -5,7 +5,6 @@ Each event is a file of its own, renamed into place, so writers need no lock and
 
 from __future__ import annotations
 
-import json
 import os
 import time
 from contextlib import contextmanager, suppress
@@ -28,6 +27,8 @@ _TAKEN = "spool_taken"
 
 def leave(store_path: str, interaction: Interaction) -> None:
     """Keep a `prepared` interaction for later."""
+    import json
+
     folder = _folder(store_path)
     os.makedirs(os.path.dirname(folder), mode=0o700, exist_ok=True)
     os.makedirs(folder, mode=0o700, exist_ok=True)
@@ -74,6 +75,8 @@ def _take_all(store: Store, paths: list[str], most: int | None) -> list[str]:
 
 def _take(store: Store, path: str) -> bool:
     """Return whether the file is finished with."""
+    import json
+
     try:
         if not path.endswith(".json"):
             return time.time() - os.stat(path).st_mtime > _ABANDONED_S

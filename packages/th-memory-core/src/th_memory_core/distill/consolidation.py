@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
@@ -64,7 +63,7 @@ class Spelling:
 
     def __init__(self, store: Store, ids: list[int]) -> None:
         sql = "SELECT id, signature FROM search_entries WHERE id IN (SELECT value FROM json_each(?))"
-        self._bits = {found: signatures.from_blob(blob) for found, blob in store.db.execute(sql, (json.dumps(ids),))}
+        self._bits = {found: signatures.from_blob(blob) for found, blob in store.db.execute(sql, (ids,))}
 
     def between(self, first_id: int, second_id: int) -> float:
         return signatures.similarity(self._bits[first_id], self._bits[second_id])
@@ -144,7 +143,7 @@ def _derive(store: Store, cluster: Cluster, view: View) -> Cluster:
         f"""WHERE id IN (SELECT target_id FROM links
             WHERE relation = 'derived_from' AND source_id IN (SELECT value FROM json_each(:ids)))
         AND type = 'DERIVED' AND +owner = :owner AND {current("m")}""",
-        {"ids": json.dumps(ids), "owner": place.owner, "at": store.now()},
+        {"ids": ids, "owner": place.owner, "at": store.now()},
     )
     outgrown = []
     for old in earlier:

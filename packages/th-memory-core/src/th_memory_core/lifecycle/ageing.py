@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-
 from th_memory_core.lifecycle.standing import FRESHNESS
 
 TYPE_CHECKING = False
@@ -47,5 +45,5 @@ def mark_used(store: Store, ids: list[int]) -> None:
         f"""UPDATE memories SET used_at = :now, use_count = use_count + 1,
             salience = salience + {_SALIENCE_GAIN} * (1 - salience), status = iif(status = 'stale', 'active', status)
         WHERE id IN (SELECT value FROM json_each(:ids)) AND coalesce(used_at, '') < date(:now)""",
-        {"now": store.now(), "ids": json.dumps(ids)},
+        {"now": store.now(), "ids": ids},
     )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 
 from th_memory_core import interactions, records
@@ -56,10 +55,10 @@ def forget_id(store: Store, target_id: int, kind: str | None) -> Forgotten:
 
 def forget_project(store: Store, project_id: str) -> Forgotten:
     projects = [project_id, *former_projects(store, project_id)]
-    ids = (json.dumps(projects),)
+    ids = (projects,)
     memories = records.select(store, f"WHERE project_id IN {_IDS}", ids)
     logged = interactions.select(store, f"WHERE project_id IN {_IDS}", ids)
-    owners = (json.dumps([Place(project_id=project).owner for project in projects]),)
+    owners = ([Place(project_id=project).owner for project in projects],)
     # Once its log is pruned, a project may be left with only its totals and profile.
     remains = store.run(f"DELETE FROM profile WHERE owner IN {_IDS}", owners) + sum(
         store.run(f"DELETE FROM {table} WHERE project_id IN {_IDS}", ids)
@@ -114,8 +113,8 @@ def _erase(store: Store, subject: str, memories: list[Record], logged: list[Inte
     memory_ids = _with_derived(store, [record.id for record in memories])
     logged_ids = sorted({found.id for found in logged})
     rows.delete(store, memory_ids)
-    learned = store.column(f"SELECT memory_id FROM sources WHERE interaction_id IN {_IDS}", (json.dumps(logged_ids),))
-    store.run(f"DELETE FROM interactions WHERE id IN {_IDS}", (json.dumps(logged_ids),))
+    learned = store.column(f"SELECT memory_id FROM sources WHERE interaction_id IN {_IDS}", (logged_ids,))
+    store.run(f"DELETE FROM interactions WHERE id IN {_IDS}", (logged_ids,))
     _redo_topics(store, memories, logged)
     wiping.owe(store)
     copies = _named("memories learned from the erased prompts", learned)
@@ -124,7 +123,7 @@ def _erase(store: Store, subject: str, memories: list[Record], logged: list[Inte
 
 def _sources(store: Store, memories: list[Record]) -> list[Interaction]:
     clauses = f"WHERE id IN (SELECT interaction_id FROM sources WHERE memory_id IN {_IDS})"
-    return interactions.select(store, clauses, (json.dumps([record.id for record in memories]),))
+    return interactions.select(store, clauses, ([record.id for record in memories],))
 
 
 def _strike_from_profile(store: Store, wording: tracing.Wording) -> None:
@@ -162,5 +161,5 @@ def _with_derived(store: Store, ids: list[int]) -> list[int]:
                 JOIN links ON relation = 'derived_from' AND (source_id = doomed.id OR target_id = doomed.id)
                 JOIN memories m ON m.id = source_id + target_id - doomed.id AND m.type = 'DERIVED')
         SELECT id FROM doomed""",
-        (json.dumps(ids),),
+        (ids,),
     )

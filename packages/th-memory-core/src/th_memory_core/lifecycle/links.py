@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-
 from th_memory_core import records
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.retrieval.search import Hit
@@ -107,7 +105,7 @@ def mark_conflicts(store: Store, hits: list[Hit], view: View) -> list[Hit]:
     for here, there in store.rows(
         f"""SELECT here, there FROM {_BOTH_WAYS} CROSS JOIN memories m ON m.id = there
         WHERE relation = 'contradicts' AND {IN_SCOPE} AND {current("m")} ORDER BY there""",
-        view.bindings(at=at, ids=json.dumps([hit.memory.id for hit in hits if records.holds_at(hit.memory, at)])),
+        view.bindings(at=at, ids=[hit.memory.id for hit in hits if records.holds_at(hit.memory, at)]),
     ):
         rivals.setdefault(here, {})[there] = None
     return [
@@ -133,7 +131,7 @@ def neighbours(store: Store, hits: list[Hit], view: View, limit: int) -> list[Hi
     order = {hit.memory.id: position for position, hit in enumerate(hits)}
     linked = store.rows(
         f"SELECT here, there FROM {_BOTH_WAYS} CROSS JOIN memories m ON m.id = there WHERE {VISIBLE}",
-        view.bindings(ids=json.dumps(list(order))),
+        view.bindings(ids=list(order)),
     )
     linked_from: dict[int, int] = {}
     for here, there in sorted(linked, key=lambda ends: (order[ends[0]], -ends[1])):

@@ -45,7 +45,7 @@ def update(store: Store, old: Record, **changes: Any) -> Record:
 def delete(store: Store, ids: list[int]) -> None:
     """Links, sources and vectors go with them."""
     indexing.remove(store, ids)
-    store.run("DELETE FROM memories WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(ids),))
+    store.run("DELETE FROM memories WHERE id IN (SELECT value FROM json_each(?))", (ids,))
 
 
 def masked(record: Record) -> Record:

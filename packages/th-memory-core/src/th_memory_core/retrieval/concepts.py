@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-
 from th_memory_core.struct import Struct
 from th_memory_core.text.terms import Pieces, grams, may_be_word, stem, toneless
 
@@ -56,7 +54,7 @@ def phrases_for(store: Store, texts: Iterable[Pieces]) -> Phrases:
     phrases: Phrases = {}
     for head, phrase, concept, is_example in store.rows(
         "SELECT * FROM phrases WHERE head IN (SELECT value FROM json_each(?)) ORDER BY length(phrase) DESC",
-        (json.dumps(list(heads), ensure_ascii=False),),
+        (list(heads),),
     ):
         phrases.setdefault(head, []).append((toneless(phrase), phrase, concept, bool(is_example)))
     return phrases

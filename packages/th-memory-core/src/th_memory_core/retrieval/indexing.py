@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import zlib
 
 from th_memory_core import forms, records
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 
 def add(store: Store, added: Sequence[Record]) -> None:
     """Index memories that are stored but not yet indexed."""
-    ids = json.dumps([record.id for record in added])
+    ids = [record.id for record in added]
     continuing = set(
         store.column(
             """SELECT m.id FROM memories m JOIN memories earlier ON earlier.id = m.id - 1
@@ -47,7 +46,7 @@ def add(store: Store, added: Sequence[Record]) -> None:
 def remove(store: Store, ids: Collection[int]) -> None:
     postings.remove(store, ids)
     sql = "DELETE FROM search_entries WHERE id IN (SELECT value FROM json_each(?)) RETURNING length"
-    _count(store, store.column(sql, (json.dumps(list(ids)),)), -1)
+    _count(store, store.column(sql, (list(ids),)), -1)
 
 
 def refresh(store: Store, old: Record, new: Record) -> None:

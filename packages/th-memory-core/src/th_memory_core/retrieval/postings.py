@@ -7,8 +7,6 @@ list of 16-bit offsets while it is sparse and a bitmap once it is not.
 
 from __future__ import annotations
 
-import json
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Mapping
@@ -35,7 +33,7 @@ def counts(store: Store, terms: Iterable[str]) -> dict[str, int]:
     return dict(
         store.rows(
             "SELECT term, memories FROM json_each(?) CROSS JOIN terms ON term = value",
-            (json.dumps(list(terms), ensure_ascii=False),),
+            (list(terms),),
         )
     )
 
@@ -77,7 +75,7 @@ def add(store: Store, terms_by_id: Mapping[int, Iterable[str]]) -> None:
         stored = dict(
             store.rows(
                 "SELECT term, members FROM postings WHERE term IN (SELECT value FROM json_each(?)) AND block = ?",
-                (json.dumps(ordered, ensure_ascii=False), block),
+                (ordered, block),
             )
         )
         store.db.executemany(

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-
 from th_memory_core import records
 from th_memory_core.lifecycle.standing import DECAY_PER_DAY, STANDING
 from th_memory_core.retrieval import bitslices, search
@@ -44,6 +42,6 @@ def latest(store: Store, view: View, limit: int, types: Sequence[str] = (), *, a
     found = records.select(
         store,
         f"WHERE id IN (SELECT value FROM json_each(:ids)) AND {VISIBLE} ORDER BY updated_at DESC, id DESC LIMIT :limit",
-        view.bindings(ids=json.dumps(ids), limit=limit),
+        view.bindings(ids=ids, limit=limit),
     )
     return [Hit(memory=record) for record in found]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-
 from th_memory_core import records, settings
 from th_memory_core.lifecycle.standing import STANDING
 from th_memory_core.retrieval import clauses, facets, postings
@@ -176,7 +174,7 @@ def visible(store: Store, ids: list[int], view: View, phrases: Sequence[str] = (
             1 + {_OWN_SCOPE_BONUS} * (m.owner != 'GLOBAL') + {_SPELLING_BONUS / max(len(phrases), 1)} * ({spelled})
         FROM json_each(:ids) wanted CROSS JOIN memories m ON m.id = wanted.value JOIN search_entries e ON e.id = m.id
         WHERE {VISIBLE}""",
-        view.bindings(ids=json.dumps(ids), now=store.now(), **{f"phrase{n}": text for n, text in enumerate(phrases)}),
+        view.bindings(ids=ids, now=store.now(), **{f"phrase{n}": text for n, text in enumerate(phrases)}),
     )
 
 

@@ -41,6 +41,8 @@ class Store:
         with self.explaining_errors():
             self.db = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE)
         self.db.set_busy_handler(self.wait_for_lock)
+        # A list or a tuple binds as a JSON array, for `IN (SELECT value FROM json_each(?))`.
+        self.db.convert_binding = lambda _cursor, _position, value: apsw.jsonb_encode(value)
         self.spare_file()
 
     def spare_file(self) -> None:

@@ -1,6 +1,5 @@
 """The `vectors` table. It is derived data, and only ever holds vectors of the chosen model."""
 
-import json
 from collections.abc import Sequence
 
 from th_memory_core import forms
@@ -44,7 +43,7 @@ def wordings(store: Store, ids: Sequence[int]) -> list[Wording]:
         rows = store.rows(
             """SELECT id, content, summary FROM memories
             WHERE id IN (SELECT value FROM json_each(?)) AND id NOT IN (SELECT memory_id FROM vectors)""",
-            (json.dumps(ids),),
+            (ids,),
         )
     return [Wording(id=memory_id, content=content, summary=summary) for memory_id, content, summary in rows]
 
