@@ -185,3 +185,10 @@ def test_damage_is_read_or_refused(data, start, length, patch):
     except InvalidInputError as error:
         items = [("refused", str(error))]
     assert len(items) <= len(ROWS) + 1
+
+
+def test_a_category_in_another_letter_case_still_makes_a_keyed_preference(memory, load):
+    row = {"type": "preference", "key": "indent", "content": "Indent with tabs"}
+    load([{**row, "category": "Coding_Pref"}, {**row, "category": ["unheard of"], "content": "Wrap at 100"}])
+    stored = [memory.show(number).memory for number in (1, 2)]
+    assert [(found.category, found.key) for found in stored] == [("coding_pref", "indent"), (None, None)]

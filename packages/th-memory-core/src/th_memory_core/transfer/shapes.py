@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from th_memory_core import arguments as a
+from th_memory_core.forms import CATEGORIES
 from th_memory_core.scopes import GLOBAL
 from th_memory_core.serialising import camel_case
 from th_memory_core.text.cleaning import storable
@@ -42,6 +43,11 @@ def _required(at: str | None) -> str:
     if at is None:
         raise ValueError("is missing")
     return at
+
+
+def _category(value: Any) -> str | None:
+    """Other programs have categories of their own, which are no reason to refuse a memory."""
+    return next((category for category in CATEGORIES if plain_key(category) == plain_key(str(value)[:100])), None)
 
 
 def _relation(value: Any) -> Any:
@@ -101,7 +107,7 @@ class MemoryRow(Statement):
     reviewed: bool = True
     importance: a.Score = 0.5
     salience: a.Score = 0.5
-    category: Any = None
+    category: Annotated[str | None, BeforeValidator(_category)] = None
     key: Label | None = None
     unkeyed: bool = False
     """Set when the file says that there is no key, whatever the text looks like."""

@@ -91,6 +91,8 @@ class Stage:
         """Whether a program wrote it, so that its sections are complete."""
         self.named_projects: dict[str, None] = {}
         """The first few projects that another program named, and that no repository will therefore be taken for."""
+        self.last_id_before = 0
+        """The store's newest memory when writing began."""
         self._user_id = user_id
         self.scratch = temporary_store(store)
         self.scratch.run(_LAYOUT)
@@ -212,7 +214,7 @@ def _wording(section: str, row: Fields) -> Fields:
         content = storable(forms.lesson_text(row["situation"], row["mistake"], row["correction"]))
         return {"type": "LESSON", "content": content}
     if row["type"] in (None, "PREFERENCE") and not row["unkeyed"]:
-        if row["key"] and row["category"] in forms.CATEGORIES:
+        if row["key"] and row["category"]:
             return {"type": "PREFERENCE"}
         if parts := forms.preference_parts(row["content"]):
             return {"type": "PREFERENCE", "category": parts[0], "key": parts[1]}
