@@ -82,6 +82,7 @@ def test_a_broken_file_is_named_by_line_and_cause_and_writes_nothing(memory, loa
         ({"content": "x", "confidence": float("nan")}, "confidence should be"),
         ({"content": "x", "createdAt": "01/02/2025"}, "createdAt must be a date"),
         ({"content": "x", "validFrom": "2025-02-01", "validUntil": "2025-01-01"}, "validUntil is before validFrom"),
+        ({"content": "x", "scope": "PROJECT", "project": "shop"}, "scope is project, but projectId is missing"),
         ("text", "must be an object"),
     ],
 )

@@ -108,6 +108,7 @@ class MemoryRow(Statement):
     importance: a.Score = 0.5
     salience: a.Score = 0.5
     category: Annotated[str | None, BeforeValidator(_category)] = None
+    scope: Any = None
     key: Label | None = None
     unkeyed: bool = False
     """Set when the file says that there is no key, whatever the text looks like."""
@@ -132,6 +133,14 @@ class MemoryRow(Statement):
     def _check_period(self) -> Self:
         if self.valid_from and self.valid_until and self.valid_until < self.valid_from:
             raise ValueError("validUntil is before validFrom")
+        return self
+
+    @model_validator(mode="after")
+    def _check_scope(self) -> Self:
+        """The ids decide the scope. With none of them, what was meant for one project would be shown in all."""
+        name = str(self.scope).lower()
+        if name in ("project", "session", "user") and not (self.project_id or self.session_id or self.user_id):
+            raise ValueError(f"scope is {name}, but {name}Id is missing")
         return self
 
 

@@ -178,7 +178,7 @@ class Stage:
             self.scratch.run("INSERT INTO others VALUES (NULL, ?, ?, ?)", (section, number, marshal.dumps(fields)))
 
     def _take_statement(self, section: str, number: int, row: Fields) -> None:
-        row = {**row, **_wording(section, row)}
+        row = {**row, **_wording(section, row), "scope": None}
         fields = {name: row[name] for name in FIELDS[1:] if row.get(name) is not None}
         if self._user_id and self._user_id != row["user_id"]:
             # The same row given to another user is another memory.
