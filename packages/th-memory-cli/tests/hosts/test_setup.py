@@ -220,3 +220,19 @@ def test_a_server_installed_separately_is_found_but_the_predecessors_is_not(user
     )
     Path(found.server).unlink()
     assert programs.find("store").server is None
+
+
+@posix_only
+def test_no_file_is_deleted_through_a_link(user):
+    source = user.write("clone/learning-capture.ts", "export const LearningCapture = 1")
+    link = user.home / ".config/opencode/plugins/learning-capture.ts"
+    link.parent.mkdir(parents=True)
+    link.symlink_to(source)
+    user.run("setup", "--yes")
+    assert source.exists()
+    assert not link.is_symlink()
+
+    settings = user.home / ".config/opencode/opencode.json"
+    settings.symlink_to(settings.rename(user.home / "dotfile.json"))
+    user.run("setup", "--remove", "--yes")
+    assert user.read(".config/opencode/opencode.json") == {}

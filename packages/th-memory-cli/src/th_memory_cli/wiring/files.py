@@ -31,13 +31,12 @@ def read(path: Path) -> bytes | None:
 
 
 def replace(path: Path, content: bytes | None) -> None:
-    """Swap the content in one step, or delete the file for None. A symbolic link stays one, and permissions stay."""
-    target = Path(os.path.realpath(path))
+    """Swap the content in one step, keeping symbolic links and permissions. None deletes, but never a link's target."""
     try:
         if content is None:
-            target.unlink()
+            path.unlink()
         else:
-            _write(target, content)
+            _write(Path(os.path.realpath(path)), content)
     except OSError as error:
         raise UneditableError(f"it cannot be written: {error.strerror}") from None
 

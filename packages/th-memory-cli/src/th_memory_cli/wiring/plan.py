@@ -109,6 +109,8 @@ def _remove(change: Change, file: SettingsFile, host: Host) -> None:
     # Splicing cannot know whether an empty object was once `{}` or spread over two lines, or that there was no file.
     # If the file is still what `setup` would make of an earlier state, return to that state exactly.
     for earlier in (original, None):
+        if earlier is None and change.path.is_symlink():  # The user made that, not `setup`.
+            continue
         replayed = Settings(file, earlier)
         try:
             entries.add(replayed, host, _ANY_PROGRAMS)
