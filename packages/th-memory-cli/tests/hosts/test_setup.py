@@ -236,3 +236,12 @@ def test_no_file_is_deleted_through_a_link(user):
     settings.symlink_to(settings.rename(user.home / "dotfile.json"))
     user.run("setup", "--remove", "--yes")
     assert user.read(".config/opencode/opencode.json") == {}
+
+
+def test_our_entry_is_still_found_once_opencode_has_a_second_settings_file(user):
+    user.write(".config/opencode/opencode.jsonc", "{}")
+    user.run("setup", "--yes")
+    user.write(".config/opencode/opencode.json", "{}")
+    assert "Nothing was changed" in user.run("setup", "--yes")
+    user.run("setup", "--remove", "--yes")
+    assert set(user.files().values()) == {b"{}"}

@@ -37,9 +37,18 @@ VERSION_2_PROMPTS = """
 
 
 def _settings_path() -> str:
-    commented = os.path.join(FOLDER, "opencode.jsonc")
-    plain = os.path.join(FOLDER, "opencode.json")
-    return commented if os.path.exists(commented) and not os.path.exists(plain) else plain
+    """OpenCode reads both files. If there are two, take the one that has our entry or the predecessor's."""
+    paths = [os.path.join(FOLDER, name) for name in ("opencode.json", "opencode.jsonc")]
+    found = list(filter(os.path.isfile, paths)) or paths[:1]
+    return max(found, key=_mentions_us) if len(found) > 1 else found[0]
+
+
+def _mentions_us(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return b"th-memory-mcp" in file.read()
+    except OSError:
+        return False
 
 
 def _unquoted(prompt: str) -> str:
