@@ -245,3 +245,12 @@ def test_our_entry_is_still_found_once_opencode_has_a_second_settings_file(user)
     assert "Nothing was changed" in user.run("setup", "--yes")
     user.run("setup", "--remove", "--yes")
     assert set(user.files().values()) == {b"{}"}
+
+
+def test_a_command_that_the_user_chained_to_our_hook_is_left_alone(user):
+    chained = [{"hooks": [{"type": "command", "command": "th-memory-hook gemini && notify-me"}]}]
+    user.write(".gemini/settings.json", {"hooks": {"AfterTool": chained}})
+    user.run("setup", "--yes", "--db", "it's R&D; mine.db")
+    assert user.read(".gemini/settings.json")["hooks"]["AfterTool"] == chained
+    user.run("setup", "--remove", "--yes")
+    assert user.read(".gemini/settings.json") == {"hooks": {"AfterTool": chained}}

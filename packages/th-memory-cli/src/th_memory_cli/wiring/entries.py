@@ -56,7 +56,8 @@ def own_hooks(settings: Settings, host: Host) -> list[tuple[KeyPath, list[str]]]
 
 def own_places(settings: Settings, host: Host) -> list[KeyPath]:
     server = own_server(settings, host)
-    return [place for place, _ in ([server] if server else []) + own_hooks(settings, host)]
+    plain_hooks = [place for place, _ in own_hooks(settings, host) if not _is_chained(settings, place)]
+    return ([server[0]] if server else []) + plain_hooks
 
 
 def add(settings: Settings, host: Host, installed: Programs) -> None:
@@ -98,7 +99,9 @@ def _add_hooks(settings: Settings, host: Host, slot: HookSlot, command: str) -> 
             settings.put((key,), value)
     wanted, surplus = dict.fromkeys(host.events), []
     for place, _ in own_hooks(settings, host):
-        if place[1] in wanted:
+        if _is_chained(settings, place):
+            wanted.pop(str(place[1]), None)
+        elif place[1] in wanted:
             del wanted[str(place[1])]
             settings.put((*place, "command"), command)  # In place: Codex ties a user's trust to a hook's position.
         else:
@@ -110,6 +113,11 @@ def _add_hooks(settings: Settings, host: Host, slot: HookSlot, command: str) -> 
             matcher = {"matcher": slot.matchers[event]} if event in slot.matchers else {}
             entry = {**matcher, "hooks": [{"type": "command", **entry}]}
         settings.put(("hooks", event, len(_elements(settings, ("hooks", event)))), entry)
+
+
+def _is_chained(settings: Settings, hook: KeyPath) -> bool:
+    """Such a hook runs ours, but it is the user's: rewriting or removing it would lose their command."""
+    return programs.is_chained(settings.get((*hook, "command")))
 
 
 def _server_table(settings: Settings, slot: ServerSlot) -> KeyPath:

@@ -88,3 +88,9 @@ def hook_argv_in(command: str) -> list[str] | None:
     while words and (words[0] in ("&", "env") or re.match(r"\w+=", words[0])):
         words.pop(0)
     return words if words and is_named(words[0], HOOK) else None
+
+
+def is_chained(command: str) -> bool:
+    """Whether a shell command goes on to run another, beyond what `shell_command` writes."""
+    unquoted = re.sub(r"""'[^']*'|"[^"]*"|\\.|>&|&>""", "", command.strip().removeprefix("& ").removesuffix(" || true"))
+    return any(operator in unquoted for operator in "&|;\n")
