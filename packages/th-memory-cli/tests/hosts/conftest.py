@@ -62,5 +62,5 @@ def user(home, monkeypatch):
         monkeypatch.setenv(name, str(folder))
     monkeypatch.setenv("MEMORY_DB_PATH", str(folder / "data/memory.db"))
     user = User(folder)
-    user.write(".local/bin/th-memory-mcp", STAND_IN_SERVER).chmod(0o755)
+    user.write(f".local/bin/th-memory-mcp{'.exe' if os.name == 'nt' else ''}", STAND_IN_SERVER).chmod(0o755)
     return user

@@ -209,7 +209,9 @@ def test_windows_commands_are_quoted_for_the_hosts_shell_and_recognised_again(ho
 def test_a_server_installed_separately_is_found_but_the_predecessors_is_not(user, monkeypatch):
     monkeypatch.setattr("sysconfig.get_path", lambda _: str(user.home / "cli"))
     monkeypatch.setattr("sys.argv", ["th-memory"])
-    monkeypatch.setenv("PATH", str(user.home / "npm"))
+    monkeypatch.setenv("PATH", f"{user.home / 'npm'}:{user.home / 'pnpm'}")
+    wrapper = '#!/bin/sh\nexec node "$basedir/global/5/node_modules/th-memory-mcp/dist/index.js" "$@"\n'
+    user.write("pnpm/th-memory-mcp", wrapper).chmod(0o755)
     for name in ("cli/th-memory-hook", "npm/dist/index.js"):
         user.write(name, "").chmod(0o755)
     (user.home / "npm/th-memory-mcp").symlink_to(user.home / "npm/dist/index.js")

@@ -15,6 +15,8 @@ from th_memory_hooks.hosts import HookSlot, Host
 
 HOOK = "th-memory-hook"
 SERVER = "th-memory-mcp"
+# A package manager's wrapper is a few dozen lines.
+_WRAPPER_BYTES = 8192
 
 
 @dataclass(frozen=True)
@@ -41,18 +43,22 @@ def find(store: str) -> Programs:
 def _locate(name: str) -> str | None:
     """Prefer this installation's own. pipx and uv link the others into ~/.local/bin, which may be off the PATH."""
     own = [sysconfig.get_path("scripts"), os.path.dirname(sys.argv[0])]
-    for folder in (*own, *os.get_exec_path(), os.path.expanduser("~/.local/bin")):
-        found = shutil.which(os.path.join(folder, name)) if os.path.isabs(folder) else None
-        if os.name == "nt" and not found:  # Before Python 3.12, a path is not tried with its extensions.
-            found = shutil.which(os.path.join(folder, f"{name}.exe"))
-        if found and not is_node_script(found):
+    file = f"{name}.exe" if os.name == "nt" else name
+    for folder in filter(os.path.isabs, (*own, *os.get_exec_path(), os.path.expanduser("~/.local/bin"))):
+        if (found := shutil.which(os.path.join(folder, file))) and not is_node_script(found):
             return os.path.abspath(found)
     return None
 
 
 def is_node_script(program: str) -> bool:
-    """The predecessor's server has the same name as ours."""
-    return Path(os.path.realpath(program)).suffix.lower() in (".js", ".mjs", ".cmd", ".ps1")
+    """The predecessor's server has the same name as ours. npm links to its script; pnpm wraps it in a shell script."""
+    if Path(os.path.realpath(program)).suffix.lower() in (".js", ".mjs", ".cmd", ".ps1"):
+        return True
+    try:
+        with open(program, "rb") as file:
+            return b"node_modules" in file.read(_WRAPPER_BYTES)
+    except (OSError, ValueError):
+        return False
 
 
 def is_named(program: str, name: str) -> bool:
