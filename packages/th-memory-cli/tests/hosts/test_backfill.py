@@ -108,3 +108,10 @@ def test_damage_is_counted_and_the_rest_is_read(user, damage):
     assert "2 new prompts" in output
     assert "1 unreadable line" in output
     assert "opencode.db" in output
+
+
+def test_a_damaged_directory_or_conversation_id_does_not_stop_it(user):
+    damaged = [{name: value} for name in ("cwd", "sessionId") for value in ("/a\0b", "/cut \ud83d", "/" + "x" * 5000)]
+    user.write(CLAUDE, b"".join(claude_line(f"step {n}", 10, **fields) for n, fields in enumerate(damaged)))
+    user.run("backfill", "--apply")
+    assert len(captured(user)) == len(damaged)

@@ -12,6 +12,7 @@ from typing import Any
 import apsw
 
 from th_memory_core import times
+from th_memory_core.text.cleaning import well_formed
 from th_memory_hooks.events import typed
 from th_memory_hooks.hosts import PastPrompt, Transcripts
 
@@ -42,7 +43,10 @@ def prompts(transcripts: Transcripts, path: Path, skipped: Skipped) -> Iterator[
             if not (words := typed(prompt.text)):
                 continue
             if at := _instant(prompt.at):
-                yield prompt.replace(text=words, at=at, session_id=prompt.session_id or path.stem)
+                # As it came, a damaged name could not even be looked up.
+                directory = well_formed(prompt.directory)
+                session_id = well_formed(prompt.session_id or path.stem)
+                yield PastPrompt(session_id=session_id, directory=directory, at=at, text=words)
             else:
                 skipped.lines += 1
     except (OSError, apsw.Error, UnicodeDecodeError) as error:
