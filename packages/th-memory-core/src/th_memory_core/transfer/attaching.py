@@ -15,29 +15,35 @@ from th_memory_core.transfer.staging import Fields, Stage
 
 _LINK_COLUMNS = "number, source, relation, target, at"
 _LOG_COLUMNS = tuple(Interaction.__annotations__)[1:]
+_LOG_IDENTITY = ("at", "kind", "content", "session_id", "event_id")
+
+Batch = list[tuple[Any, ...]]
 
 
 def steps(store: Store, stage: Stage) -> Iterator[Callable[[], None]]:
     """Yield the work in batches, each of which needs the write lock."""
-    work: list[tuple[Callable[..., None], str, str, str]] = [
+    work: list[tuple[Callable[[Store, Stage, Batch], None], str, str, str]] = [
         # Conflicts go first, so that only a link of the store's own can have settled one.
-        (_link, "links", _LINK_COLUMNS, "relation = 'contradicts'"),
-        (_link, "links", _LINK_COLUMNS, "relation != 'contradicts' AND number"),
-        (_link, "links", _LINK_COLUMNS, "NOT number"),
-        (_note_merges, "statements", "stored_id, merged", "merged IS NOT NULL AND stored_id IS NOT NULL"),
-        (_former_project, "others", "number", "section = 'formerProjects'"),
-        (_profile_section, "others", "number", "section = 'profile'"),
-        (_interaction, "others", "number", "section = 'interactions'"),
-        (_tally, "others", "number", "section = 'tallies'"),
+        (_each(_link), "links", _LINK_COLUMNS, "relation = 'contradicts'"),
+        (_each(_link), "links", _LINK_COLUMNS, "relation != 'contradicts' AND number"),
+        (_each(_link), "links", _LINK_COLUMNS, "NOT number"),
+        (_each(_note_merges), "statements", "stored_id, merged", "merged IS NOT NULL AND stored_id IS NOT NULL"),
+        (_each(_former_project), "others", "number", "section = 'formerProjects'"),
+        (_each(_profile_section), "others", "number", "section = 'profile'"),
+        (_interactions, "others", "number", "section = 'interactions'"),
+        (_each(_tally), "others", "number", "section = 'tallies'"),
     ]
     for take, table, columns, condition in work:
         for batch in stage.batches(table, columns, condition):
-            yield partial(_each, partial(take, store, stage), batch)
+            yield partial(take, store, stage, batch)
 
 
-def _each(take: Callable[..., None], batch: list[tuple[Any, ...]]) -> None:
-    for row in batch:
-        take(*row)
+def _each(take: Callable[..., None]) -> Callable[[Store, Stage, Batch], None]:
+    def take_all(store: Store, stage: Stage, batch: Batch) -> None:
+        for row in batch:
+            take(store, stage, *row)
+
+    return take_all
 
 
 def _link(
@@ -96,24 +102,30 @@ def _profile_section(store: Store, stage: Stage, number: int, fields: Fields) ->
         stage.ledger.count("profile")
 
 
-def _interaction(store: Store, stage: Stage, number: int, fields: Fields) -> None:
-    memory_ids = fields.pop("memory_ids")
-    interaction_id = store.value(
-        """SELECT id FROM interactions INDEXED BY interactions_by_time
-        WHERE (at, kind, content) = (:at, :kind, :content) AND session_id IS :session_id AND event_id IS :event_id""",
-        fields,
-    )
-    if interaction_id is None:
-        unseen = fields["kind"] == "prompt" and interactions.note_seen(store, Interaction(**fields))
-        if not unseen and _was_pruned(store, fields):
-            return
-        interaction_id = store.value(
-            f"INSERT INTO interactions ({', '.join(_LOG_COLUMNS)}) VALUES (:{', :'.join(_LOG_COLUMNS)}) RETURNING id",
-            fields,
-        )
-        stage.ledger.count("interaction")
-    for memory_id in map(stage.stored_id, memory_ids):
-        store.run("INSERT OR IGNORE INTO sources SELECT id, ? FROM memories WHERE id = ?", (interaction_id, memory_id))
+def _interactions(store: Store, stage: Stage, batch: Batch) -> None:
+    """The batch is looked up at once: only the time is indexed, and in a log with bare dates thousands share one."""
+    identities = [tuple(map(fields.get, _LOG_IDENTITY)) for _, fields in batch]
+    ids: dict[tuple[Any, ...], int | None] = dict.fromkeys(identities)
+    for stored in store.db.execute(
+        f"SELECT id, {', '.join(_LOG_IDENTITY)} FROM interactions WHERE at IN (SELECT value FROM json_each(?))",
+        (json.dumps([fields["at"] for _, fields in batch]),),
+    ):
+        if stored[1:] in ids:
+            ids[stored[1:]] = stored[0]
+    for identity, (_, fields) in zip(identities, batch, strict=True):
+        memory_ids = fields.pop("memory_ids")
+        logged = ids[identity] = ids[identity] or _log(store, stage, fields)
+        for memory_id in map(stage.stored_id, memory_ids if logged else ()):
+            store.run("INSERT OR IGNORE INTO sources SELECT id, ? FROM memories WHERE id = ?", (logged, memory_id))
+
+
+def _log(store: Store, stage: Stage, fields: Fields) -> int | None:
+    unseen = fields["kind"] == "prompt" and interactions.note_seen(store, Interaction(**fields))
+    if not unseen and _was_pruned(store, fields):
+        return None
+    store.run(f"INSERT INTO interactions ({', '.join(_LOG_COLUMNS)}) VALUES (:{', :'.join(_LOG_COLUMNS)})", fields)
+    stage.ledger.count("interaction")
+    return store.db.last_insert_rowid()
 
 
 def _was_pruned(store: Store, fields: Fields) -> bool:

@@ -72,6 +72,8 @@ def _import(store: Store, items: Iterable[Item], *, apply: bool, trusted: bool, 
 
 
 def _steps(store: Store, stage: Stage) -> Iterator[Callable[[], None]]:
+    with store.reading():
+        stage.last_id_before = store.value("SELECT coalesce(max(id), 0) FROM memories")
     for texts in settling.forgotten_texts(stage) if stage.trusted else ():
         yield partial(_keep_forgotten, store, texts)
     for batch in settling.arrivals(stage):

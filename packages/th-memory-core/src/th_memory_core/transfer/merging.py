@@ -1,6 +1,7 @@
 """Deciding what each arriving memory is to the store: known, a repeat, a later state of one, or new."""
 
 from th_memory_core import records
+from th_memory_core.arguments import LARGEST_ID
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.records import Record
 from th_memory_core.redaction import MASK
@@ -103,11 +104,7 @@ def _repeated(store: Store, stage: Stage, arrival: Arrival, owner: str) -> Recor
     if rows.slot_of(offered) and (uid := store.option(f"{_ABSORBED} {offered.uid}")):
         for stored in records.select(store, "WHERE uid = ?", (uid,)):
             return stored
-    for stored in records.select(
-        store,
-        "WHERE id IN (SELECT id FROM search_entries WHERE checksum = ?) AND (+owner, +type, content) = (?, ?, ?)",
-        (indexing.checksum(offered.content), owner, offered.type, offered.content),
-    ):
+    for stored in _same_text(store, stage, arrival, owner):
         in_file = bool(stage.scratch.value("SELECT 1 FROM statements WHERE uid = ? LIMIT 1", (stored.uid,)))
         # Two rows that one store kept apart stay apart.
         if (in_file and arrival.has_uid) or not _covers(stored, offered, in_file=in_file):
@@ -118,6 +115,22 @@ def _repeated(store: Store, stage: Stage, arrival: Arrival, owner: str) -> Recor
         _absorb(store, stored, arrival, starts_earlier=starts_earlier)
         return stored
     return None
+
+
+def _same_text(store: Store, stage: Stage, arrival: Arrival, owner: str) -> list[Record]:
+    """Thousands may share a text, so leave out those that cannot cover the arrival before they become records."""
+    offered = arrival.record
+    # What this import added is in the file, and is kept apart from a row with a uid of its own.
+    last_id = stage.last_id_before if arrival.has_uid else LARGEST_ID
+    return records.select(
+        store,
+        f"""WHERE id IN (SELECT id FROM search_entries WHERE checksum = ? AND id <= ?)
+            AND (+owner, +type, content) = (?, ?, ?) AND valid_from <= ? AND coalesce(valid_until, '{_NEVER}') >= ?""",
+        (
+            *(indexing.checksum(offered.content), last_id, owner, offered.type, offered.content),
+            *(offered.valid_until or _NEVER, offered.valid_from),
+        ),
+    )
 
 
 def _absorb(store: Store, stored: Record, arrival: Arrival, *, starts_earlier: bool) -> None:
