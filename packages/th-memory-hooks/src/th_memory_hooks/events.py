@@ -21,6 +21,8 @@ OWN_TOOLS = (
 )
 # The arguments that say what a tool call was about, most telling first. Results and file contents are never kept.
 SUBJECT_ARGUMENTS = ("command", "cmd", "file_path", "filePath", "absolute_path", "pattern", "path", "url", "query")
+# Programs that run the one which their arguments name.
+LAUNCHERS = ("uv", "uvx", "pipx", "poetry", "env", "sudo", "time", "timeout", "xargs")
 
 # Hosts mix these blocks into what they call the user's prompt.
 HOST_TAGS = (
@@ -91,7 +93,7 @@ def tool_call(payload: Payload, *, error: str | None) -> Event | None:
         raise UnreadablePayloadError('a tool event has no "tool_name"')
     arguments = field(payload, "tool_input")
     subject = next(filter(None, (text(arguments, name) for name in SUBJECT_ARGUMENTS)), "")
-    if _is_own_tool(tool) or _runs_own_cli(subject):
+    if _is_own_tool(tool) or _runs_own_cli(text(arguments, "command") or text(arguments, "cmd")):
         return None
     return Event(
         moment="success" if error is None else "failure",
@@ -125,6 +127,8 @@ def _is_own_tool(tool: str) -> bool:
 def _runs_own_cli(command: str) -> bool:
     if "th-memory" not in command:
         return False
-    steps = command.translate(dict.fromkeys(map(ord, "&|;("), "\n")).splitlines()
-    programs = (next((word for word in step.split() if "=" not in word), "") for step in steps)
-    return any(program.strip("\"'").endswith(("th-memory", "th-memory.exe")) for program in programs)
+    for step in command.translate(dict.fromkeys(map(ord, "&|;("), "\n")).splitlines():
+        program, *arguments = [word.strip("\"'") for word in step.split() if "=" not in word] or [""]
+        if program.endswith(("th-memory", "th-memory.exe")) or (program in LAUNCHERS and "th-memory" in arguments):
+            return True
+    return False
