@@ -1,7 +1,9 @@
 """Semantic search through the executables. It needs the `semantic` extra: `tox -e semantic`, and `tox -e model`."""
 
 import json
+import subprocess
 import time
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
@@ -62,6 +64,18 @@ def test_a_running_server_follows_the_switch(product, model):
 def test_a_server_exits_cleanly_while_the_model_loads(product, model):
     product.cli("semantic", "on", "--model", model)
     assert product.server().stop() == (0, b"")
+
+
+def test_the_viewer_loads_the_model_before_the_first_search(product, model):
+    product.cli("semantic", "on", "--model", model)
+    argv = [product.executable("th-memory"), "ui", "--no-open"]
+    with subprocess.Popen(argv, env=product.env, stdout=subprocess.PIPE, encoding="utf-8") as viewer:
+        try:
+            stats = viewer.stdout.readline().strip().replace("/?", "/api/stats?")
+            with build_opener(ProxyHandler({})).open(stats, b"{}") as reply:
+                assert json.load(reply)["semantic"] in ("loading", "ready")
+        finally:
+            viewer.kill()
 
 
 def test_hooks_and_distill_do_without_the_model(product, model):

@@ -26,4 +26,5 @@ def ui(run: Invocation, /, port: int, no_open: bool) -> None:
     # A store that cannot be opened fails the command, not the page, and its notices are not left for the exit.
     run.memory.browse(limit=1)
     run.close()
+    run.memory.load_model_in_background()
     serve(run.memory, port, announce)
