@@ -182,6 +182,7 @@ def test_a_busy_port_or_a_damaged_store_fails_the_command(home):
             done = subprocess.run([*UI, "--no-open", *options], capture_output=True, encoding="utf-8", timeout=60)
             assert (done.returncode, done.stdout) == (1, "")
             assert advice in done.stderr
+            assert not re.search("Unknown error|while attempting", done.stderr)
 
 
 def test_listing_the_commands_does_not_load_the_web_framework(monkeypatch):

@@ -1,6 +1,5 @@
 """Running the viewer on a loopback port until it is interrupted."""
 
-import os
 import secrets
 import socket
 from collections.abc import Callable
@@ -39,7 +38,7 @@ def _listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
-        reason = os.strerror(error.errno or 0)
+        reason = str(error.strerror).partition(" (while")[0]  # `os.strerror` does not know Windows' socket errors.
         raise InvalidInputError(f"cannot listen on port {port} ({reason}); `port` 0 picks a free one") from None
     # asyncio leaves Nagle's algorithm on for such a socket, which would hold each reply back for 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
