@@ -1,6 +1,7 @@
 """Export, and what import does with the rows that it has read."""
 
 import json
+import os
 import stat
 import tempfile
 from itertools import pairwise
@@ -12,6 +13,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from th_memory_core import InvalidInputError, Memory, NotFoundError
+
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs file modes and symbolic links")
 
 FIRST_RELEASE = Path(__file__).parent / "fixtures" / "export-0.1.0.json"
 MANAGER = {"category": "coding_pref", "key": "package_manager"}
@@ -139,7 +142,12 @@ def test_any_imports_leave_a_key_one_value_at_a_time_and_can_be_repeated(files):
         assert all(earlier[1] <= later[0] for earlier, later in pairwise(periods))
 
 
-def test_an_export_is_private_readable_and_has_the_keys_of_older_readers(memory):
+@posix_only
+def test_an_export_is_private(memory):
+    assert stat.S_IMODE(os.stat(memory.export().path).st_mode) == 0o600
+
+
+def test_an_export_is_readable_and_has_the_keys_of_older_readers(memory):
     memory.remember(**MANAGER, value="npm")
     memory.remember(**MANAGER, value="พีเอ็นพีเอ็ม")
     memory.save_lesson("a", "b", "c")
@@ -149,7 +157,6 @@ def test_an_export_is_private_readable_and_has_the_keys_of_older_readers(memory)
     document = json.loads(text)
 
     assert str(result).startswith(f"exported: {path}\nsize: {path.stat().st_size} bytes")
-    assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert text == json.dumps(document, ensure_ascii=False, indent=2) + "\n"
     assert document["format"] == "th-memory-mcp/v2"
     assert [row["value"] for row in document["preferences"]] == ["พีเอ็นพีเอ็ม"]
@@ -174,6 +181,7 @@ def test_an_export_s_name_is_cleaned(memory, db, asked, used):
     assert [path.name for path in (db.parent / "exports").iterdir()] == [used]
 
 
+@posix_only
 def test_symbolic_links_lead_neither_export_nor_import_out_of_the_folder(memory, db, home):
     outside = home / "outside.json"
     outside.write_text('[{"content": "from outside"}]')

@@ -16,6 +16,7 @@ def send(user, **fields):
     subprocess.run([shutil.which("th-memory-hook", path=user.scripts), "claude"], input=payload, check=True)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="the stand-in server is a script")
 def test_a_quiet_day_differs_from_payloads_that_cannot_be_read(user):
     user.run("setup", "claude", "opencode", "--yes")
     send(user, prompt="add a footer")
