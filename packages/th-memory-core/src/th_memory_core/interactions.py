@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import zlib
 
 from th_memory_core import rendering
@@ -79,6 +78,8 @@ def public_part(text: str) -> str:
     """Drop what the user marked private, and what we injected ourselves. An unclosed block runs to the end."""
     if "<" not in text:
         return text
+    import re
+
     text = re.sub(rf"(?is)<(private|{WRAPPER_TAG})>.*?(?:</\1>|\Z)", "", text)
     return text.replace(rendering.PREAMBLE, "")
 

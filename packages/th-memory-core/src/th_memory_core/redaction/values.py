@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from functools import cache
 
 from th_memory_core.redaction.names import Secrecy
 from th_memory_core.text.wordlists import words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import re
 
 MASK = "[REDACTED]"
 # A verdict rests on this many characters, so that a rejected value is not read to its end again and again.
@@ -51,6 +54,8 @@ _DESCRIPTIONS = words("""
 @cache
 def compiled(pattern: str) -> re.Pattern[str]:
     """Compile on first use. In ASCII mode a Thai letter is a word boundary, as the missing space would have been."""
+    import re
+
     return re.compile(pattern, re.ASCII)
 
 

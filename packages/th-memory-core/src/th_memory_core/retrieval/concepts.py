@@ -83,7 +83,9 @@ def _in_unspaced(run: str, phrases: Phrases) -> Iterator[Mention]:
         for plain, phrase, concept, is_example in phrases.get(letters[start : start + 2], ()):
             if not letters.startswith(plain, start) or not may_be_word(letters, start, end := start + len(plain)):
                 continue
-            inside_another = end <= covered[1] and (start, end) != covered
+            # With a tone mark it is distinctive enough to be believed at either end of a compound.
+            at_an_end = phrase != plain and (start == covered[0] or end == covered[1])
+            inside_another = end <= covered[1] and (start, end) != covered and not at_an_end
             if len(plain) <= _SHORT_PHRASE and (inside_another or phrase not in run):
                 continue
             covered = covered if end <= covered[1] else (start, end)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from th_memory_core.redaction import redact
 
 WRAPPER_TAG = "memory-reference"
@@ -34,6 +32,8 @@ def one_line(text: str, limit: int | None = None) -> str:
         text = text.translate(_INVISIBLE)
     text = " ".join(text.split())
     if "<" in text or "＜" in text:
+        import re
+
         text = re.sub(r"(?i)[<＜](?=\W{0,16}memory[\W_]{0,16}reference)", "&lt;", text)
     return text if limit is None else cut(text, limit)
 

@@ -7,7 +7,6 @@ Changing anything here changes the index: raise `postings.VERSION`.
 
 from __future__ import annotations
 
-import re
 import unicodedata
 
 import Stemmer
@@ -16,6 +15,10 @@ from th_memory_core.text.folding import compose
 from th_memory_core.text.irregulars import BASE_FORMS
 from th_memory_core.text.stopwords import ENGLISH_STOPWORDS
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 TONE_MARKS = "\u0e48\u0e49\u0e4a\u0e4b"
 # Ends a Thai run, so that its last two letters start a trigram too and a two-letter word is found by prefix.
 RUN_END = "_"
@@ -23,34 +26,41 @@ _LEADING_VOWELS = "เแโใไ"
 _FOLLOWING_MARKS = "\u0e30\u0e31\u0e32\u0e33\u0e34\u0e35\u0e36\u0e37\u0e38\u0e39\u0e47\u0e4c"
 _LONGEST_WORD = 64
 _IDEOGRAPHIC = (range(0x3040, 0x3100), range(0x3400, 0xA000), range(0xAC00, 0xD7B0), range(0x20000, 0x32400))
-
-# Runs over letter classes, not letters: a pattern with Unicode ranges takes milliseconds to compile.
-_RUN = re.compile(r"t+|h+|[aA0]+(?:(?:\.{1,2}[aA0]+)+\+{0,2}|\+{1,2}(?![aA0+]))?")
-_PART = re.compile(r"A+(?=Aaa)|A*[a0]+\+*|A+\+*")
+_JOINERS = "._/:-\\"
+_SIGNS = "+#"
 _stem = Stemmer.Stemmer("english", 0).stemWord
 
 
-class _LetterClasses(dict[int, str]):
+def _kind(letter: str) -> str:
     """t: Thai, h: ideographic, a/A/0: part of a word, `.`: joins code words, `+`: ends one, space: separates."""
+    category = unicodedata.category(letter)
+    if category[0] not in "LMN" or letter in "ๆฯ\ufe0f":
+        return "." if letter in _JOINERS else "+" if letter in _SIGNS else " "
+    if category == "Nd":
+        return "0"
+    if "\u0e00" <= letter < "\u0e80":
+        return "t"
+    if any(ord(letter) in block for block in _IDEOGRAPHIC):
+        return "h"
+    return "A" if category == "Lu" else "a"
+
+
+class _Translation(dict[int, str]):
+    """A table for `str.translate` that fills itself. Patterns would do, but importing `re` is slow for a hook."""
+
+    def __init__(self, rule: Callable[[str], str]) -> None:
+        self._rule = rule
 
     def __missing__(self, code: int) -> str:
-        letter = chr(code)
-        kind = unicodedata.category(letter)
-        if kind[0] not in "LMN" or letter in "ๆฯ\ufe0f":
-            found = "." if letter in "._/:-\\" else "+" if letter in "+#" else " "
-        elif kind == "Nd":
-            found = "0"
-        elif 0x0E00 <= code < 0x0E80:
-            found = "t"
-        elif any(code in block for block in _IDEOGRAPHIC):
-            found = "h"
-        else:
-            found = "A" if kind == "Lu" else "a"
-        self[code] = found
+        found = self[code] = self._rule(chr(code))
         return found
 
 
-_CLASSES = _LetterClasses()
+def _keeping(kinds: str) -> _Translation:
+    return _Translation(lambda letter: letter if _kind(letter) in kinds else " ")
+
+
+_KINDS, _ONLY_THAI, _ONLY_IDEOGRAPHIC, _ONLY_WORDS = _Translation(_kind), *map(_keeping, ("t", "h", "aA0.+"))
 
 
 class Pieces:
@@ -59,32 +69,37 @@ class Pieces:
     __slots__ = ("all_words", "compounds", "ideographic", "thai", "words")
 
     def __init__(self, text: str) -> None:
+        text = compose(text).replace("won't", "will not")
+        self.thai = [] if text.isascii() else text.translate(_ONLY_THAI).split()
+        self.ideographic = [] if text.isascii() else text.translate(_ONLY_IDEOGRAPHIC).split()
         self.all_words: list[str] = []
         """Lower-case and unstemmed, with code words taken apart."""
         self.compounds: list[str] = []
         """Code words as a whole, so that `getUserById` and `get_user_by_id` are both `getuserbyid`."""
-        self.thai: list[str] = []
-        self.ideographic: list[str] = []
-        text = compose(text).replace("won't", "will not")
-        classes = text.translate(_CLASSES)
-        for run in _RUN.finditer(classes):
-            shape, piece = run[0], text[run.start() : run.end()]
-            if shape[0] == "t":
-                self.thai.append(piece)
-            elif shape[0] == "h":
-                self.ideographic.append(piece)
-            elif "." in shape or "A" in shape[1:]:
-                self._add_code_word(piece, shape)
+        for token in text.translate(_ONLY_WORDS).split():
+            token = token.lstrip(_JOINERS + _SIGNS).rstrip(_JOINERS)
+            if token.isalpha() and token[1:].islower():
+                self.all_words.append(_plain(token))
             else:
-                self.all_words.append(_plain(piece))
+                self._add_code_word(token)
         self.words = [word for word in self.all_words if word and word not in ENGLISH_STOPWORDS]
 
-    def _add_code_word(self, piece: str, shape: str) -> None:
-        parts = [piece[part.start() : part.end()] for part in _PART.finditer(shape)]
+    def _add_code_word(self, token: str) -> None:
+        shape = token.translate(_KINDS) + "."
+        parts, start = [], 0
+        for at, kind in enumerate(shape):
+            # Signs that end a part belong to it, as in C++ and C#.
+            if kind == "." or (kind == "+" and not (at > start and shape.startswith(("+.", "++."), at))):
+                parts.append(token[start:at])
+                start = at + 1
+            elif kind == "A" and at > start and (shape[at - 1] != "A" or shape.startswith("Aaa", at)):
+                parts.append(token[start:at])
+                start = at
+        parts = [part for part in parts if part]
         self.all_words += map(_plain, parts)
         if len(parts) > 1:
             # Versions and addresses keep their dots: 1.12 is not 11.2.
-            self.compounds.append(_plain(piece if "0.0" in shape else "".join(parts)))
+            self.compounds.append(_plain(token if "0.0" in shape else "".join(parts)))
 
 
 def _plain(piece: str) -> str:
