@@ -37,9 +37,11 @@ def test_deriving_twice_makes_one_memory(alike):
     assert [(link.source_id, link.relation) for link in derived.links] == [(1, "derived_from"), (2, "derived_from")]
 
 
-def test_a_derived_memory_ends_when_a_member_is_replaced(alike):
+@pytest.mark.parametrize("change", [{"content": "By hand"}, {"status": "archived"}, {"valid_until": "2026-01-03"}])
+def test_a_derived_memory_ends_with_any_of_its_members(alike, clock, change):
     alike.consolidate(derive=True)
-    alike.update(1, content="Migrations run by themselves")
+    alike.update(1, **change)
+    clock.advance(5)
     assert alike.browse(type="DERIVED").hits == ()
 
 

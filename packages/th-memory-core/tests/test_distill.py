@@ -75,6 +75,26 @@ def test_an_old_transcript_does_not_revive_what_was_replaced(memory):
     assert contents(memory) == ["We switched from npm to pnpm for the storefront"]
 
 
+def test_an_old_transcript_does_not_revive_what_was_archived(memory):
+    memory.update(memory.remember("I prefer tabs").memory.id, status="archived")
+    memory.backfill([past("I prefer tabs", "2025-04-01")], apply=True)
+    assert contents(memory) == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "saved"),
+    [
+        ("Remember that the codename is zzmarmotword", "[other] internal_release_name = zzmarmotword"),
+        ("จำไว้ว่าชื่อลับของโปรเจกต์คือ zzmarmotword", "The project codename is zzmarmotword"),
+    ],
+)
+def test_forgetting_what_the_agent_saved_in_other_words_takes_the_prompt_too(memory, typed, prompt, saved):
+    typed(prompt, "fix the footer")
+    assert len(memory.forget(memory.remember(saved).memory.id).interactions) == 1
+    assert memory.distill().learned == ()
+    assert [found.content for found in memory.recent().interactions] == ["fix the footer"]
+
+
 def test_a_backfill_dry_run_reports_what_the_real_run_does(memory):
     events = [past(f"Remember that build {n % 120} needs flag zz{n % 120}", "2025-12-01", f"s{n}") for n in range(130)]
     events += [events[0], events[0].replace(at="yesterday")]

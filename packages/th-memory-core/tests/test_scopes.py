@@ -90,6 +90,42 @@ def test_adding_changing_and_removing_a_remote_loses_nothing(at, repository, git
         stated.append(memory.remember(f"currency {change[-1].replace('/', ' ')} {len(stated)}").memory.content)
 
 
+def test_a_former_id_is_the_same_scope_for_writes(at, repository, git):
+    memory = at(shop := repository("shop"))
+    memory.remember(FACT)
+    memory.remember(category="other", key="indent", value="tabs", scope="project")
+    git(shop, "remote", "add", "origin", "git@example.invalid:acme/shop")
+    assert memory.remember(FACT).outcome == "reinforced"
+    assert memory.remember(category="other", key="indent", value="spaces", scope="project").superseded == (2,)
+
+
+def test_forgetting_a_project_spares_the_template_that_it_came_from(at, repository, git):
+    template, offspring = (repository(name, "git@example.invalid:acme/template") for name in ("a", "b"))
+    at(template).remember(FACT)
+    at(offspring).stats()
+    git(offspring, "remote", "set-url", "origin", "git@example.invalid:client/app")
+    at(offspring).remember("alpha")
+    assert "acme/template" in at(offspring).forget_project("example.invalid/client/app", apply=True).copies[0]
+    assert knows(at(template)) == [FACT]
+
+
+@pytest.mark.parametrize(
+    "urls",
+    [
+        ("git@ssh.example.invalid:v3/org/team/shop", "https://org@example.invalid/org/team/_git/shop"),
+        ("ssh://git@example.invalid:7999/team/shop.git", "https://example.invalid/scm/team/shop.git"),
+    ],
+)
+def test_forges_with_a_path_for_each_protocol(at, repository, urls):
+    assert len({at(repository(f"r{n}", url)).stats().project_id for n, url in enumerate(urls)}) == 1
+
+
+def test_a_project_can_be_named_by_its_folder(at, repository, home):
+    shop = repository("shop")
+    at(home).remember(FACT, project_id=str(shop))
+    assert knows(at(shop)) == knows(at(home), project_id=str(shop)) == [FACT]
+
+
 def test_a_moved_repository_keeps_its_memories(at, repository, home):
     at(repository("shop")).remember(FACT)
     assert knows(at((home / "shop").rename(home / "renamed"))) == [FACT]

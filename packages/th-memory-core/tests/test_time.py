@@ -1,5 +1,6 @@
 import itertools
 import tempfile
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -84,6 +85,35 @@ def test_a_period_that_ends_before_it_starts_is_refused(memory):
     with pytest.raises(InvalidInputError, match="`valid_until`"):
         memory.remember("alpha", valid_from="2026-05-01", valid_until="2026-04-01")
     assert memory.browse(include_history=True).hits == ()
+
+
+def test_restating_without_an_end_removes_the_end(memory, clock):
+    for until in ("2026-01-05", None):
+        memory.remember("Deploys are frozen on Fridays", valid_until=until)
+    prefer(memory, "east", "region")
+    memory.forget(prefer(memory, "west", "region", valid_from="2026-01-05").memory.id)
+    prefer(memory, "east", "region")
+    clock.set("2026-02-01")
+    assert values(memory.recall("frozen")) == ["Deploys are frozen on Fridays"]
+    assert values(memory.recall("region")) == ["east"]
+
+
+def test_only_a_deliberate_end_shortens_a_value(memory):
+    prefer(memory, "pytest", valid_from="2025-01-01")
+    assert prefer(memory, "pytest", valid_from="2025-02-01", valid_until="2025-03-01").memory.valid_until is None
+    assert "the key has no value from 2026-06-01" in str(prefer(memory, "pytest", valid_until="2026-06-01T00:00Z"))
+
+
+def test_from_today_replaces_what_was_said_earlier_today(memory, clock):
+    prefer(memory, "nose")
+    assert prefer(memory, "pytest", valid_from=date.fromtimestamp(clock()).isoformat()).superseded == (1,)
+
+
+def test_text_that_restates_a_replaced_value_ends_with_it(memory):
+    memory.remember("I prefer npm")
+    memory.remember("Publishing to npm needs a second factor")
+    prefer(memory, "npm", "package_manager")
+    assert sorted(prefer(memory, "pnpm", "packageManager").superseded) == [1, 3]
 
 
 DAYS = st.none() | st.integers(1, 9).map("2026-01-0{}".format)

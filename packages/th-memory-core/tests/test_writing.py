@@ -58,6 +58,47 @@ def test_a_conflict_stays_open_until_it_is_settled(memory, conflict, settle, lef
     assert "conflicts with" not in str(memory.recall("squash"))
 
 
+def test_a_write_to_either_side_repeats_the_conflict(memory, conflict):
+    for written in (memory.remember("ให้ squash ก่อน merge"), memory.update(1, importance=0.9)):
+        assert [rival.id for rival in written.conflicts] == [2]
+
+
+@pytest.mark.parametrize(
+    ("text", "flagged"),
+    [
+        ("I prefer pnpm", True),
+        ("We use pnpm", True),
+        ("Never use npm", True),
+        ("ห้ามใช้ npm", True),
+        ("We switched from npm to pnpm", True),
+        ("[other] package_manager = pnpm", True),
+        ("Always answer in English", True),
+        ("We use npm", False),
+        ("Use poetry", False),
+        ("Write commit messages in English", False),
+    ],
+)
+def test_free_text_is_held_against_keyed_preferences(memory, text, flagged):
+    memory.remember(category="coding_pref", key="package_manager", value="npm")
+    memory.remember(category="language", key="reply_language", value="Thai")
+    assert bool(memory.remember(text).conflicts) == flagged
+
+
+def test_a_repeat_can_give_a_type(memory):
+    memory.remember("Never edit files under gen/")
+    assert memory.remember("Never edit files under gen/", type="CONSTRAINT").memory.type == "CONSTRAINT"
+    assert memory.remember("Never edit files under gen/").memory.type == "CONSTRAINT"
+
+
+def test_a_merge_never_silently_narrows_or_distrusts(memory):
+    memory.remember("Always squash before merging")
+    assert "related_to" in str(memory.remember("Never squash before merging", project_id="shop"))
+    memory.import_export(json='[{"type": "FACT", "content": "alpha"}]', apply=True)
+    with pytest.raises(InvalidInputError, match="untrusted"):
+        memory.merge(1, 3)
+    assert "was global" in str(memory.merge(1, 2))
+
+
 def test_another_projects_memory_is_no_conflict(memory):
     memory.remember("Always squash before merging", project_id="one")
     assert memory.remember("Never squash before merging", project_id="two").conflicts == ()
@@ -158,6 +199,7 @@ def test_an_id_is_never_reused(memory):
         ({}, "`category`, `key`, `value`"),
         ({"content": "x", "key": "k"}, "not both"),
         ({"content": "x" * 2001}, "`content` must be non-empty text of at most 2000"),
+        ({"content": "\u200b"}, "`content` must be non-empty"),
         ({"content": "x", "type": "OPINION"}, "`type` must be one of"),
         ({"content": "x", "importance": 2}, "`importance` must be a number from 0 to 1"),
         ({"content": "x", "importance": float("nan")}, "`importance`"),

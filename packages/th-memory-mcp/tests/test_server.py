@@ -66,14 +66,18 @@ def test_the_essentials_are_in_the_first_250_characters(memory):
 
 
 def test_arguments_sent_as_strings_are_understood(ask, memory):
-    ask("call_tool", "remember", {"category": "Coding_Pref", "key": "ports", "value": "[80, 443]", "importance": "0.9"})
+    ask(
+        "call_tool",
+        "remember",
+        {"category": "Coding_Pref", "key": "ports", "value": "[80, 443]", "importance": "0.9", "scope": ""},
+    )
     ask("call_tool", "update_memory", {"id": "1", "metadata": '{"area":"build"}', "content": None})
     ask("call_tool", "import_memory", {"json": '[{"type":"FACT","content":"alpha"}]', "apply": "false"})
     (hit,) = memory.browse().hits
     assert (hit.memory.content, hit.memory.importance) == ("[coding_pref] ports = [80, 443]", 0.9)
     assert hit.memory.metadata == {"area": "build"}
     assert not ask(
-        "call_tool", "recall", {"topic": 443, "limit": "3", "userId": None, "wait_for_previous": True}
+        "call_tool", "recall", {"topic": 443, "limit": "3", "userId": None, "asOf": "", "wait_for_previous": True}
     ).is_error
     ask("call_tool", "update_memory", {"id": 1, "metadata": None})
     assert memory.show(1).memory.metadata is None

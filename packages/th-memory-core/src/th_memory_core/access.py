@@ -75,7 +75,11 @@ class Access:
         history: bool = False,
     ) -> View:
         """Call it outside a transaction, or inside one that writes."""
-        place = Place(project_id=project_id or self.current_project(), session_id=session_id, user_id=user_id)
+        place = Place(
+            project_id=scopes.named_project(project_id) or self.current_project(),
+            session_id=session_id,
+            user_id=user_id,
+        )
         with self.reading() as store:
             view = scopes.view_from(store, place)
         return view.replace(at=None if history else as_of or view.at)

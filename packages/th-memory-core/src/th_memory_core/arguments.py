@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, Str
 
 from th_memory_core import forms, times
 from th_memory_core.lifecycle.standing import DECAY_PER_DAY, SOURCE_WEIGHT
-from th_memory_core.text.cleaning import storable, well_formed
+from th_memory_core.text.cleaning import one_line, storable, well_formed
 
 MEMORY_TYPES = tuple(DECAY_PER_DAY)
 STATUSES = ("active", "stale", "superseded", "archived")
@@ -22,10 +22,12 @@ MOST_INLINE_BYTES = 8 << 20
 
 
 def _as_text(value: Any) -> Any:
-    """Models send `8080` and `true` for values that are text."""
-    if isinstance(value, bool | int | float):
-        return json.dumps(value)
-    return well_formed(value) if isinstance(value, str) else value
+    """Models send `8080`, `true` and `[80, 443]` for values that are text. Invisible text counts as empty."""
+    if isinstance(value, bool | int | float) or (isinstance(value, list | dict) and value):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if not isinstance(value, str):
+        return value
+    return well_formed(value) if len(value) > 100 or one_line(value) else ""
 
 
 def _no_boolean(value: Any) -> Any:
@@ -72,7 +74,7 @@ def _instant(value: Any) -> str:
 def metadata(value: Any, most_bytes: int = MOST_METADATA_BYTES) -> dict[str, Any] | None:
     """Any JSON, kept as an object. Trust is a field of its own, which metadata cannot grant."""
     try:
-        if isinstance(value, str) and value.lstrip()[:1] in ("{", "[") and len(value) <= most_bytes:
+        if isinstance(value, str) and value.lstrip().startswith(("{", "[", "null")) and len(value) <= most_bytes:
             value = _parsed_if_json(value)
         encoded = json.dumps(value, ensure_ascii=False, allow_nan=False)
     except (ValueError, TypeError, RecursionError):

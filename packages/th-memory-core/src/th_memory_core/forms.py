@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from th_memory_core.text.folding import fold
 
 CATEGORIES = ("work_style", "coding_pref", "language", "domain", "other")
+# Callers may give 200 characters, and masking may lengthen them.
+_LONGEST_KEY = 300
 
 
 def preference_text(category: str, key: str, value: str) -> str:
@@ -19,13 +23,19 @@ def preference_parts(content: str, key: str | None = None) -> tuple[str, str, st
     if key is None or not rest.startswith(f"{key} = "):
         key = rest.partition(" = ")[0]
     value = rest[len(key) + 3 :]
-    return (category, key, value) if key.strip() and value else None
+    return (category, key, value) if 0 < len(key.strip()) <= _LONGEST_KEY and value else None
+
+
+def key_words(key: str) -> list[str]:
+    """`Package manager`, `packageManager` and `package_manager` are one key."""
+    spaced = (
+        f" {letter}" if before.islower() and letter.isupper() else letter for before, letter in pairwise(f" {key}")
+    )
+    return fold("".join(spaced)).replace("_", " ").replace("-", " ").split() or [key]
 
 
 def slot(category: str, key: str) -> str:
-    """`Package manager` and `package_manager` are one key."""
-    words = fold(key).replace("_", " ").replace("-", " ").split()
-    return f"{category}/{'_'.join(words) or key}"
+    return f"{category}/{''.join(key_words(key))}"
 
 
 def lesson_text(situation: str, mistake: str, correction: str) -> str:

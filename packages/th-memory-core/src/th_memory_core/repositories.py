@@ -60,7 +60,11 @@ def _remote_id(url: str, root: str) -> str:
     else:
         local = os.path.realpath(os.path.join(root, rest or url))
         return folder_id(os.path.dirname(local) if os.path.basename(local) == ".git" else local)
-    return f"{host.removeprefix('ssh.')}/{path.strip('/').removesuffix('.git')}".lower()
+    # Azure DevOps and Bitbucket Server add a segment of their own for one protocol.
+    path = path.strip("/").removesuffix(".git").replace("/_git/", "/")
+    if path.count("/") > 1:
+        path = path.removeprefix("v3/").removeprefix("scm/")
+    return f"{host.removeprefix('ssh.')}/{path}".lower()
 
 
 def folder_id(root: str) -> str:

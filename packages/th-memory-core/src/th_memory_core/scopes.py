@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from th_memory_core import settings
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.repositories import Checkout, find_checkout
@@ -72,6 +74,12 @@ def view_from(store: Store, place: Place) -> View:
     return View(owners=(*owners, GLOBAL), at=store.now())
 
 
+def same_scope(store: Store, place: Place) -> list[str]:
+    """Return the owners that are this place: a project is also what it was called before."""
+    formers = former_projects(store, place.project_id) if place.project_id and place.scope == "PROJECT" else []
+    return [place.owner, *(Place(project_id=former).owner for former in formers)]
+
+
 def place_for(named: Place, scope: str | None, current_project: str | None, *, global_by_default: bool) -> Place:
     """Decide where a write goes: `scope` wins, then the ids that the caller named, then the kind's default."""
     if scope == "global":
@@ -90,6 +98,14 @@ def locate(directory: str | None) -> Checkout | None:
     override = settings.project_override()
     checkout = Checkout(project_id=override, fingerprint="") if override else directory and find_checkout(directory)
     return checkout.replace(project_id=storable(checkout.project_id)) if checkout else None
+
+
+def named_project(project_id: str | None) -> str | None:
+    """Agents often name a project by its folder, which is then the repository there."""
+    checkout = (
+        find_checkout(project_id) if project_id and os.path.isabs(project_id) and os.path.isdir(project_id) else None
+    )
+    return storable(checkout.project_id) if checkout else project_id
 
 
 def is_noted(store: Store, checkout: Checkout) -> bool:
@@ -112,6 +128,12 @@ def former_projects(store: Store, project_id: str) -> list[str]:
         SELECT id FROM known WHERE id != ?1""",
         (project_id,),
     )
+
+
+def own_former_projects(store: Store, project_id: str) -> list[str]:
+    """Leave out the ids that a checkout of another project still goes by, as a template does for its offspring."""
+    in_use = set(store.column("SELECT project_id FROM checkouts"))
+    return [former for former in former_projects(store, project_id) if former not in in_use]
 
 
 def _noted_project(store: Store, checkout: Checkout) -> str | None:

@@ -12,6 +12,17 @@ def stamp(epoch_s: float) -> str:
     return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(seconds))}.{milliseconds:03}Z"
 
 
+def epoch_s(stamped: str) -> float:
+    from datetime import datetime
+
+    return datetime.fromisoformat(stamped).timestamp()
+
+
+def start_of_day(epoch_s: float) -> str:
+    """Return local midnight, which is what a date without a time means."""
+    return parse(time.strftime("%Y-%m-%d", time.localtime(epoch_s)))
+
+
 def parse(text: str) -> str:
     """Read an ISO 8601 date or date-time. Without a zone it is local time. Raises ValueError."""
     from datetime import UTC, datetime

@@ -54,7 +54,7 @@ def expectation(schema: Mapping[str, Any]) -> str:
     """Say in words what a parameter takes."""
     if "enum" in schema:
         return f"one of {', '.join(schema['enum'])}"
-    if schema.get("maximum") == LARGEST_ID:
+    if schema.get("type") == "integer" and schema.get("maximum", LARGEST_ID) == LARGEST_ID:
         return "a positive integer"
     if "maximum" in schema:
         kind = "an integer" if schema["type"] == "integer" else "a number"

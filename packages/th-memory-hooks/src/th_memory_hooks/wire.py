@@ -1,4 +1,4 @@
-"""JSON straight through the standard library's C module. Importing `json` around it costs a twentieth of a hook's run."""
+"""JSON straight through the standard library's C module. Importing `json` costs a twentieth of a hook's run."""
 
 from __future__ import annotations
 

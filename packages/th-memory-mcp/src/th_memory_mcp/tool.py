@@ -27,7 +27,7 @@ class Tool:
     """Descriptions of arguments, by their Python names."""
     left_out: tuple[str, ...] = ()
     clearable: tuple[str, ...] = ()
-    """Arguments for which null means something. For the rest it means "left out", as models often write it."""
+    """Arguments for which null means something."""
     keeps_snake_case: bool = False
 
     def spell(self, parameter: str) -> str:
@@ -40,7 +40,7 @@ class Tool:
             if parameter is None and name != _IGNORED:
                 known = ", ".join(self._parameters) or "none"
                 raise ArgumentError(f"unknown argument {name[:50]!r}; {self.name} takes: {known}")
-            if parameter and (value is not None or parameter.name in self.clearable):
+            if parameter and (parameter.name in self.clearable or not _is_left_out(parameter, value)):
                 given[parameter.name] = value
         return str(getattr(memory, self.method)(**given))
 
@@ -84,3 +84,8 @@ class Tool:
             schema = {"anyOf": [schema, {"type": "null"}]}
         description = ", ".join(filter(None, notes))
         return {**schema, "description": description} if description else schema
+
+
+def _is_left_out(parameter: inspect.Parameter, value: Any) -> bool:
+    """Models fill in null or "" for an optional argument that they do not mean to give."""
+    return value is None or (value == "" and parameter.default is None)

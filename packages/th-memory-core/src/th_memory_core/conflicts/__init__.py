@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.conflicts.verdicts import Verdict as Verdict
 
-__all__ = ["gist", "judge"]
+__all__ = ["gist", "judge", "restates"]
 
 
 def judge(old: str, new: str) -> Verdict:
@@ -21,3 +21,10 @@ def judge(old: str, new: str) -> Verdict:
     from th_memory_core.conflicts.verdicts import judge_memories
 
     return judge_memories(old, new)
+
+
+def restates(text: str, preference: str) -> bool:
+    """Whether free text says no more than a keyed preference does, as "I prefer npm" and `package_manager = npm`."""
+    from th_memory_core.conflicts.verdicts import restates_preference
+
+    return restates_preference(text, preference)

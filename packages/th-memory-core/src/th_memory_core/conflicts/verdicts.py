@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from th_memory_core import forms
 from th_memory_core.conflicts.claims import claims_of
 from th_memory_core.conflicts.contradictions import contradicts, replaces
+from th_memory_core.conflicts.families import has_family
 from th_memory_core.conflicts.gists import gist
 from th_memory_core.conflicts.repeats import is_repeat, keeps_literals
 from th_memory_core.conflicts.tokens import align, tokenize
@@ -22,6 +24,8 @@ _LONGEST_STATEMENT = 600
 # A write is compared with about ten memories, and neighbouring writes with many of the same.
 _CACHED_TEXTS = 512
 
+_REPLY = frozenset(("answer", "answers", "chat", "replies", "reply", "response", "responses"))
+
 _gist = lru_cache(maxsize=_CACHED_TEXTS)(gist)
 _tokens = lru_cache(maxsize=_CACHED_TEXTS)(tokenize)
 
@@ -29,16 +33,16 @@ _tokens = lru_cache(maxsize=_CACHED_TEXTS)(tokenize)
 def judge_memories(old: str, new: str) -> Verdict:
     if _gist(old) == _gist(new):
         return "repeat"
-    old_lesson, new_lesson = _lesson(old), _lesson(new)
+    old_lesson, new_lesson = forms.lesson_parts(old), forms.lesson_parts(new)
     if old_lesson or new_lesson:
         return _judge_lessons(old_lesson, new_lesson) if old_lesson and new_lesson else "distinct"
-    old_preference, new_preference = _preference(old), _preference(new)
+    old_preference, new_preference = forms.preference_parts(old), forms.preference_parts(new)
     if old_preference and new_preference:
         return _judge_preferences(old_preference, new_preference)
     if old_preference or new_preference:
         # A keyed value is replaced through its key, never by a sentence.
-        verdict = _judge_statements(_as_sentence(old_preference) or old, _as_sentence(new_preference) or new)
-        return "conflict" if verdict in ("conflict", "change") else "distinct"
+        verdicts = {_judge_statements(first, second) for first in _sentences(old) for second in _sentences(new)}
+        return "conflict" if verdicts & {"conflict", "change"} else "distinct"
     return _judge_statements(old, new)
 
 
@@ -62,31 +66,30 @@ def _judge_statements(old: str, new: str) -> Verdict:
     return "distinct"
 
 
-def _preference(text: str) -> tuple[str, str, str] | None:
-    """The category, key and value of `[category] key = value`."""
-    head, equals, value = text.partition(" = ")
-    category, bracket, key = head.partition("] ")
-    return (category[1:], key, value) if equals and bracket and category.startswith("[") else None
+def restates_preference(text: str, preference: str) -> bool:
+    return any(_judge_statements(sentence, text) == "repeat" for sentence in _sentences(preference))
 
 
-def _as_sentence(preference: tuple[str, str, str] | None) -> str:
-    return f"{preference[1].replace('_', ' ')} is {preference[2]}" if preference else ""
+def _sentences(text: str) -> list[str]:
+    """Return the ways in which people say a keyed preference. Other text is its own sentence."""
+    if not (parts := forms.preference_parts(text)):
+        return [text]
+    category, key, value = parts[0], " ".join(forms.key_words(parts[1])), parts[2]
+    sentences = [f"{key} is {value}", f"use {value} for {key}"]
+    # Without its key, only the name of a tool or a language still says what the preference is about.
+    if len(value.split()) == 1 and has_family({*_tokens(value)}):
+        if not _REPLY.isdisjoint(key.split()):
+            sentences += [f"answer in {value}", f"ตอบเป็นภาษา {value}"]
+        elif category != "language":
+            sentences += [f"{lead_in} {value}" for lead_in in ("use", "we use", "I prefer")]
+    return sentences
 
 
 def _judge_preferences(old: tuple[str, str, str], new: tuple[str, str, str]) -> Verdict:
-    same_key = gist(old[1]) == gist(new[1])
-    if not same_key or old[0] != new[0]:
+    """Agents file one key under several categories, so only the key counts."""
+    if forms.key_words(old[1]) != forms.key_words(new[1]):
         return "distinct"
-    return "repeat" if gist(old[2]) == gist(new[2]) else "conflict"
-
-
-def _lesson(text: str) -> tuple[str, str, str] | None:
-    """The situation, mistake and correction of a lesson."""
-    if not text.startswith("Situation: "):
-        return None
-    situation, _, rest = text.removeprefix("Situation: ").partition(" | Mistake: ")
-    mistake, found, correction = rest.partition(" | Correction: ")
-    return (situation, mistake, correction) if found else None
+    return "conflict" if gist(old[2]) != gist(new[2]) else "repeat" if old[0] == new[0] else "distinct"
 
 
 def _judge_lessons(old: tuple[str, str, str], new: tuple[str, str, str]) -> Verdict:

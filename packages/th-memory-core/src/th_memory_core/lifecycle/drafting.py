@@ -40,6 +40,7 @@ def lesson(situation: str, mistake: str, correction: str) -> dict[str, object]:
 def placed(fields: Mapping[str, Any], named: Place, scope: str | None, project_id: str | None, now: str) -> Record:
     """Give the fields a scope and a time. Keyed preferences and lessons follow the user; free text stays here."""
     follows_user = "key" in fields or fields.get("source") == _LESSON["source"]
+    named = named.replace(project_id=scopes.named_project(named.project_id))
     place = scopes.place_for(named, scope, project_id, global_by_default=follows_user)
     draft = Record(**{"valid_from": now, **fields}, **vars(place), created_at=now, updated_at=now)
     check_period(draft)

@@ -20,7 +20,10 @@ class Merged(Struct):
     kept: Record
 
     def __str__(self) -> str:
-        return f"merged memory {self.retired.id} into {self.kept.id} (kept id={self.kept.id})"
+        reply = f"merged memory {self.retired.id} into {self.kept.id} (kept id={self.kept.id})"
+        if self.retired.scope == scopes.GLOBAL != self.kept.scope:
+            reply += f"\nmemory {self.retired.id} was global and now holds nowhere; remember it again if others need it"
+        return reply
 
 
 def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: bool) -> Written:
@@ -39,9 +42,10 @@ def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: 
     if edited.status == "stale":
         edited = edited.replace(status="active")
     written = _new_version(store, old, edited, changes) if reworded and supersede else _in_place(store, old, edited)
+    view = scopes.view_from(store, records.place_of(old))
     if reworded:
-        view = scopes.view_from(store, records.place_of(old))
         written = written.replace(conflicts=writing.flag_conflicts(store, written.memory, view))
+    written = writing.with_open_conflicts(store, written, view)
     return written.replace(masked=MASK in f"{edited.content}{edited.summary}{edited.metadata}")
 
 
@@ -58,6 +62,8 @@ def merge(store: Store, source_id: int, target_id: int) -> Merged:
         _refuse_superseded(store, record)
     if records.has_ended(target, store.now()) or target.status == "archived":
         raise InvalidInputError(f"memory {target_id} no longer holds; give a current memory as `target_id`")
+    if source.trusted and not target.trusted:
+        raise InvalidInputError(f"memory {target_id} is an untrusted import; update memory {source_id} instead")
     metadata = dict(target.metadata or {})
     earlier = metadata.get("merged_from")
     metadata["merged_from"] = [*(earlier if isinstance(earlier, list) else ()), source_id]
@@ -102,8 +108,11 @@ def _in_place(store: Store, old: Record, edited: Record) -> Written:
         raise InvalidInputError(
             f"that would overlap memory {other.id}, another value of the same key; change `valid_from` or `valid_until`"
         )
-    if edited.content != old.content:
+    if edited.content != old.content or edited.status == "archived":
         timeline.end_derived(store, old.id, store.now())
+    elif edited.valid_until:
+        timeline.end_derived(store, old.id, edited.valid_until)
+    if edited.content != old.content:
         store.run("DELETE FROM links WHERE relation = 'contradicts' AND ? IN (source_id, target_id)", (old.id,))
     return Written(memory=rows.update(store, old, **vars(edited)), outcome="updated")
 

@@ -13,7 +13,7 @@ from th_memory_core.lifecycle import links, rows, tombstones, tracing
 from th_memory_core.records import Record
 from th_memory_core.rendering import counted, id_list
 from th_memory_core.schema.store import Store
-from th_memory_core.scopes import Place, former_projects
+from th_memory_core.scopes import Place, former_projects, own_former_projects
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.upkeep import wiping
@@ -54,7 +54,8 @@ def forget_id(store: Store, target_id: int, kind: str | None) -> Forgotten:
 
 
 def forget_project(store: Store, project_id: str) -> Forgotten:
-    projects = [project_id, *former_projects(store, project_id)]
+    projects = [project_id, *own_former_projects(store, project_id)]
+    shared = [former for former in former_projects(store, project_id) if former not in projects]
     ids = (projects,)
     memories = records.select(store, f"WHERE project_id IN {_IDS}", ids)
     logged = interactions.select(store, f"WHERE project_id IN {_IDS}", ids)
@@ -68,7 +69,9 @@ def forget_project(store: Store, project_id: str) -> Forgotten:
         raise NotFoundError(f"project {one_line(project_id)} not found; `th-memory stats` names the current one")
     for record in memories:
         tombstones.add(store, record.content, project_id)
-    return _erase(store, f"project {one_line(project_id)}", memories, logged)
+    forgotten = _erase(store, f"project {one_line(', formerly '.join(projects), 600)}", memories, logged)
+    kept = (f"project {one_line(former)}, its former id, which another checkout still uses" for former in shared[:5])
+    return forgotten.replace(copies=(*forgotten.copies, *kept))
 
 
 def forget_conversation(store: Store, session_id: str) -> Forgotten:

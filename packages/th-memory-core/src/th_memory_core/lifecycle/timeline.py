@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core import records
+from th_memory_core import records, scopes
 from th_memory_core.lifecycle import links, rows
 
 TYPE_CHECKING = False
@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from th_memory_core.records import Record
     from th_memory_core.schema.store import Store
 
+# Sorts after every time.
+NEVER = "~"
 _SUPERSEDES_CONFIDENCE = 0.9
 
 
@@ -20,7 +22,7 @@ def supersede(store: Store, old: Record, new: Record) -> Record:
 
 def retire(store: Store, old: Record, successor_id: int, at: str) -> Record:
     links.add(store, successor_id, "supersedes", old.id, _SUPERSEDES_CONFIDENCE)
-    until = min(max(at, old.valid_from), old.valid_until or "9")
+    until = min(max(at, old.valid_from), old.valid_until or NEVER)
     end_derived(store, old.id, until)
     return rows.update(store, old, status="superseded", valid_until=until)
 
@@ -28,7 +30,7 @@ def retire(store: Store, old: Record, successor_id: int, at: str) -> Record:
 def end_derived(store: Store, member_id: int, at: str) -> None:
     """A derived memory quotes its members, so it is outdated as soon as one of them is."""
     store.run(
-        """UPDATE memories SET valid_until = min(max(?2, valid_from), coalesce(valid_until, '9'))
+        f"""UPDATE memories SET valid_until = min(max(?2, valid_from), coalesce(valid_until, '{NEVER}'))
         WHERE +type = 'DERIVED'
             AND id IN (SELECT target_id FROM links WHERE relation = 'derived_from' AND source_id = ?1)""",
         (member_id, at),
@@ -39,12 +41,12 @@ def overlapping(store: Store, record: Record) -> list[Record]:
     """Return the other periods of the record's key and scope that share a moment with it, earliest first."""
     return records.select(
         store,
-        """WHERE slot = :slot AND owner = :owner AND id != :id
-            AND max(valid_from, :from) < min(coalesce(valid_until, '9'), coalesce(:until, '9'))
+        f"""WHERE slot = :slot AND owner IN (SELECT value FROM json_each(:owners)) AND id != :id
+            AND max(valid_from, :from) < min(coalesce(valid_until, '{NEVER}'), coalesce(:until, '{NEVER}'))
         ORDER BY valid_from""",
         {
             "slot": rows.slot_of(record),
-            "owner": records.place_of(record).owner,
+            "owners": scopes.same_scope(store, records.place_of(record)),
             "id": record.id,
             "from": record.valid_from,
             "until": record.valid_until,

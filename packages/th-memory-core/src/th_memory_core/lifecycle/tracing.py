@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from th_memory_core import forms, interactions
+from th_memory_core import forms, interactions, times
 from th_memory_core.conflicts import gist
+from th_memory_core.extraction import statements_in
 from th_memory_core.interactions import Interaction
 from th_memory_core.records import Record
-from th_memory_core.retrieval import bitslices, postings
+from th_memory_core.retrieval import bitslices, concepts, postings
 from th_memory_core.schema.store import Store
 from th_memory_core.scopes import former_projects
-from th_memory_core.text.terms import RUN_END, Pieces, length_of, terms_of
+from th_memory_core.text.stopwords import EVERYDAY_WORDS
+from th_memory_core.text.terms import RUN_END, Pieces, length_of, stem, terms_of
 
 # A word or two that the log has this often is everyday language, not a copy of the memory.
 _FEW_WORDS, _MOST_QUOTES_OF_FEW_WORDS = 2, 10
 # An agent's turn rarely lasts longer, so an older prompt is not what it was answering.
 _TURN_S = 1800
+_MOST_NAMES, _MOST_WITH_A_NAME = 8, 3
 
 
 class Wording:
@@ -50,20 +53,23 @@ def in_log(store: Store, record: Record) -> tuple[list[Interaction], list[Intera
     projects = {None, record.project_id}
     prompt_id = _prompt_before(store, record)
     copies, similar = [], []
-    for found in _candidates(store, wording):
+    names = _names(store, wording)
+    for found in _candidates(store, wording, names):
         in_scope = (
             record.project_id is None
             or found.project_id in projects
             or record.project_id in former_projects(store, found.project_id or "")
         )
         share = wording.share_in(found.content)
+        quoted = wording.is_quoted_in(found.content)
         if (
-            wording.is_quoted_in(found.content)
+            (quoted and (in_scope or not wording.is_short))
             or (in_scope and wording.is_restated_in(found.content))
             or (in_scope and found.id == prompt_id and share > 0.5)
+            or (in_scope and found.at <= record.updated_at and _asks_to_keep(found, names, record))
         ):
             copies.append(found)
-        elif share >= 0.5:
+        elif quoted or share >= 0.5 or not names.isdisjoint(Pieces(found.content).words):
             similar.append(found)
     if wording.is_short and len(copies) > _MOST_QUOTES_OF_FEW_WORDS:
         source = [found for found in copies if found.id == prompt_id]
@@ -81,6 +87,24 @@ def in_memories(store: Store, content: str, most: int) -> list[int]:
     return list(bitslices.highest(having_all, most))
 
 
+def _names(store: Store, wording: Wording) -> set[str]:
+    """Return the words that set the memory apart: no everyday or glossary word, and few other memories have them."""
+    pieces = Pieces(wording.text)
+    mentions = concepts.mentions(pieces, concepts.phrases_for(store, [pieces]))
+    known = {stemmed for found in mentions if not found.is_example for stemmed in found.words.split()}
+    words = {word for word in pieces.words if len(word) > 3 and word not in EVERYDAY_WORDS and stem(word) not in known}
+    counts = postings.counts(store, map(stem, words))
+    rare = [word for word in sorted(words, key=len, reverse=True) if counts.get(stem(word), 0) <= _MOST_WITH_A_NAME]
+    return set(rare[:_MOST_NAMES])
+
+
+def _asks_to_keep(prompt: Interaction, names: set[str], record: Record) -> bool:
+    """The agent may have saved the user's statement in other words or another language, but names survive that."""
+    if prompt.kind != "prompt" or prompt.at < times.stamp(times.epoch_s(record.created_at) - _TURN_S):
+        return False
+    return any(not names.isdisjoint(Pieces(stated.text).words) for stated in statements_in(prompt.content))
+
+
 def _prompt_before(store: Store, record: Record) -> int | None:
     found: int | None = store.value(
         f"""SELECT id FROM interactions WHERE kind = 'prompt' AND at <= ?1
@@ -91,14 +115,15 @@ def _prompt_before(store: Store, record: Record) -> int | None:
     return found
 
 
-def _candidates(store: Store, wording: Wording) -> list[Interaction]:
-    """SQL narrows the log by the longest term, less the letter that a stemmer may have changed."""
+def _candidates(store: Store, wording: Wording, names: set[str]) -> list[Interaction]:
+    """SQL narrows the log by the names and the longest term, less the letter that a stemmer may have changed."""
     longest = max(sorted(wording.terms), key=len, default=wording.text)
     needle = longest[:-1] if longest.isascii() and len(longest) > 3 else longest
     return interactions.select(
         store,
         """WHERE instr(lower(content), lower(:words)) OR instr(lower(content), :needle)
+            OR EXISTS (SELECT 1 FROM json_each(:names) WHERE instr(lower(content), value))
             OR instr(replace(replace(replace(replace(content,
                 char(0xE48), ''), char(0xE49), ''), char(0xE4A), ''), char(0xE4B), ''), :needle)""",
-        {"words": wording.text, "needle": needle},
+        {"words": wording.text, "needle": needle, "names": list(names)},
     )

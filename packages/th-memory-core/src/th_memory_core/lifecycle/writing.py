@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from th_memory_core import forms, records, rendering
-from th_memory_core.conflicts import gist, judge
+from th_memory_core import forms, records, rendering, scopes, times
+from th_memory_core.conflicts import gist, judge, restates
 from th_memory_core.lifecycle import links, rows, timeline
 from th_memory_core.lifecycle.standing import SOURCE_WEIGHT
 from th_memory_core.records import Record
@@ -44,10 +44,9 @@ class Written(Struct):
         lines += [f"superseded id={memory_id}" for memory_id in self.superseded]
         if self.superseded_by:
             lines.append(f"kept as history: the later id={self.superseded_by} replaces it")
-        lines += [
-            f"conflicts with id={rival.id}: both are kept. Ask which is right, then merge the other into it"
-            for rival in self.conflicts
-        ]
+        if memory.key and memory.valid_until and memory.status != "superseded":
+            lines.append(f"the key has no value from {memory.valid_until}, unless one is remembered for then")
+        lines += [f"conflicts with id={rival.id}: both are kept. {_advice(memory, rival)}" for rival in self.conflicts]
         if self.masked:
             lines.append(f"secrets masked as {MASK}")
         shown = (rendering.memory_line(record, _TEXT_SHOWN) for record in (memory, *self.conflicts))
@@ -58,7 +57,14 @@ def write(store: Store, draft: Record, view: View) -> Written:
     """State a memory as of `draft.created_at`, comparing it with what `view` sees. Needs the write lock."""
     draft = rows.masked(draft)
     written = _write_keyed(store, draft, view) if rows.slot_of(draft) else _write_text(store, draft, view)
-    return written.replace(masked=MASK in f"{draft.content}{draft.metadata}")
+    return with_open_conflicts(store, written, view).replace(masked=MASK in f"{draft.content}{draft.metadata}")
+
+
+def with_open_conflicts(store: Store, written: Written, view: View) -> Written:
+    """Add the conflicts that the memory had already."""
+    (hit,) = links.mark_conflicts(store, [search.Hit(memory=written.memory)], view)
+    rivals = {**{rival.id: rival for rival in written.conflicts}, **records.by_id(store, hit.conflicts_with)}
+    return written.replace(conflicts=tuple(rivals.values())[:_MOST_CONFLICTS])
 
 
 def flag_conflicts(store: Store, record: Record, view: View) -> tuple[Record, ...]:
@@ -73,33 +79,65 @@ def reinforce(store: Store, old: Record, draft: Record) -> Written:
         "updated_at": max(old.updated_at, draft.created_at),
         "source": max(old.source, draft.source, key=SOURCE_WEIGHT.__getitem__),
         "reviewed": old.reviewed or draft.reviewed,
-        "status": "active" if old.status in ("stale", "archived") else old.status,
     }
+    # An old transcript says nothing about now.
+    if old.status in ("stale", "archived") and draft.created_at >= old.updated_at:
+        changes["status"] = "active"
     if draft.importance != Record.importance:
         changes["importance"] = draft.importance
+    if draft.type != Record.type and draft.source == "explicit" and not old.key:
+        changes["type"] = draft.type
     return Written(memory=rows.update(store, old, **changes), outcome="reinforced")
 
 
 def _write_keyed(store: Store, draft: Record, view: View) -> Written:
-    for old in timeline.overlapping(store, draft)[:1]:
+    periods = timeline.overlapping(store, draft)
+    # "From today" does not mean to lose to a value that was given earlier today.
+    if draft.valid_from == times.start_of_day(store.clock()) and any(
+        draft.valid_from < old.valid_from <= draft.created_at for old in periods
+    ):
+        draft = draft.replace(valid_from=min(draft.created_at, draft.valid_until or timeline.NEVER))
+        periods = timeline.overlapping(store, draft)
+    for old in periods[:1]:
         if old.valid_from <= draft.valid_from and _value(old) == _value(draft):
-            if draft.valid_until is not None and old.status != "superseded":
-                old = rows.update(store, old, valid_until=draft.valid_until)
-                old = timeline.make_room(store, old)[0]
-            return reinforce(store, old, draft)
+            return reinforce(store, _with_restated_end(store, old, draft), draft)
     (new,) = rows.insert(store, [draft])
     new, superseded, superseded_by = timeline.make_room(store, new)
+    for old in (old for old in periods if old.id in superseded):
+        superseded += [timeline.supersede(store, echo, new).id for echo in _restatements(store, old, new, view)]
     conflicts = flag_conflicts(store, new, view)
     return Written(memory=new, superseded=tuple(superseded), superseded_by=superseded_by, conflicts=conflicts)
 
 
+def _with_restated_end(store: Store, old: Record, draft: Record) -> Record:
+    """Giving an end sets it and giving none removes it, but naming a stretch of the period never shortens it."""
+    ends_sooner = (draft.valid_until or timeline.NEVER) < (old.valid_until or timeline.NEVER)
+    if draft.valid_until == old.valid_until or (ends_sooner and draft.valid_from != draft.created_at):
+        return old
+    status = "active" if old.status == "superseded" else old.status
+    return timeline.make_room(store, rows.update(store, old, valid_until=draft.valid_until, status=status))[0]
+
+
+def _restatements(store: Store, old: Record, new: Record, view: View) -> list[Record]:
+    """Hooks capture "I prefer npm" while the agent saves it under a key. When the key changes, both are outdated."""
+    owners = scopes.same_scope(store, records.place_of(new))
+    return [
+        found
+        for found in _closest(store, old, view)
+        if not found.key
+        and records.place_of(found).owner in owners
+        and found.updated_at <= new.created_at
+        and restates(found.content, old.content)
+    ]
+
+
 def _write_text(store: Store, draft: Record, view: View) -> Written:
     for old in _same_gist(store, draft, view):
-        if _covers(old, draft):
+        if _covers(store, old, draft):
             return reinforce(store, old, draft)
     verdicts = _verdicts(store, draft, view)
     for old, verdict in verdicts:
-        if verdict == "repeat" and _covers(old, draft):
+        if verdict == "repeat" and _covers(store, old, draft):
             return reinforce(store, old, draft)
 
     (new,) = rows.insert(store, [draft])
@@ -107,7 +145,7 @@ def _write_text(store: Store, draft: Record, view: View) -> Written:
     for old, verdict in verdicts:
         if verdict not in ("conflict", "change"):
             continue
-        same_scope = old.trusted and records.place_of(old).owner == records.place_of(new).owner
+        same_scope = old.trusted and records.place_of(old).owner in scopes.same_scope(store, records.place_of(new))
         stated_later = old.updated_at > new.created_at
         if same_scope and stated_later and judge(new.content, old.content) == "change":
             return Written(memory=timeline.supersede(store, new, old), superseded_by=old.id)
@@ -118,14 +156,17 @@ def _write_text(store: Store, draft: Record, view: View) -> Written:
     return Written(memory=new, superseded=tuple(superseded), conflicts=_contradict(store, new, rivals))
 
 
-def _covers(old: Record, draft: Record) -> bool:
+def _covers(store: Store, old: Record, draft: Record) -> bool:
     """Whether nothing is lost by reinforcing `old` instead: it is seen wherever and whenever the draft would be."""
-    if not old.trusted or records.place_of(old).owner not in (GLOBAL, records.place_of(draft).owner):
+    owners = scopes.same_scope(store, records.place_of(draft))
+    if not old.trusted or records.place_of(old).owner not in (GLOBAL, *owners):
         return False
     if records.has_ended(old, draft.valid_from):
         return False
     if draft.valid_from == draft.created_at and draft.valid_until is None:
-        return old.valid_from <= max(draft.valid_from, old.created_at)
+        # An end that was set after the draft was stated stands. Otherwise the draft says that there is none.
+        outlasts = old.valid_until is None or draft.created_at < old.updated_at or old.status == "superseded"
+        return outlasts and old.valid_from <= max(draft.valid_from, old.created_at)
     return old.valid_from <= draft.valid_from and old.valid_until == draft.valid_until
 
 
@@ -139,13 +180,16 @@ def _same_gist(store: Store, draft: Record, view: View) -> list[Record]:
     return [old for old in found if gist(old.content) == gist(draft.content)]
 
 
+def _closest(store: Store, record: Record, view: View) -> list[Record]:
+    ranking = search.rank(store, forms.own_words(record.content), view, _COMPARED, typos=False, siblings=True)
+    return [hit.memory for hit in search.hits(store, search.fuse(ranking.candidates)[:_COMPARED])]
+
+
 def _verdicts(store: Store, new: Record, view: View) -> list[tuple[Record, str]]:
     """Judge the closest memories that hold now, and at some moment at which the new one does."""
-    ranking = search.rank(store, forms.own_words(new.content), view, _COMPARED, typos=False)
-    closest = (hit.memory for hit in search.hits(store, search.fuse(ranking.candidates)[:_COMPARED]))
     return [
         (old, judge(old.content, new.content))
-        for old in closest
+        for old in _closest(store, new, view)
         if old.id != new.id
         and "DERIVED" not in (old.type, new.type)
         and not (rows.slot_of(new) and rows.slot_of(old) == rows.slot_of(new))
@@ -163,3 +207,9 @@ def _contradict(store: Store, new: Record, rivals: list[Record]) -> tuple[Record
 def _value(record: Record) -> str:
     parts = forms.preference_parts(record.content, record.key)
     return (parts[2] if parts else record.content).strip()
+
+
+def _advice(memory: Record, rival: Record) -> str:
+    if memory.scope == rival.scope:
+        return "Ask which is right, then merge the other into it"
+    return "If the narrower one is an exception, link them as related_to; if not, merge the wrong one into the other"

@@ -21,7 +21,7 @@ _IMPORTANT = 0.8
 _RECENT_STATEMENTS = 8
 _RECENT_LESSONS = 5
 _SECTION_CHARACTERS = 160
-# Items are shown whole or not at all, and one may not crowd out the rest.
+# Items are shown whole or not at all, and only an important one may crowd out the rest.
 _LONGEST_ITEM = 1200
 
 
@@ -52,7 +52,9 @@ def add_briefing(store: Store, view: View, lines: list[str], shown: list[int]) -
         line = rendering.hit_line(hit)
         if hit.memory.id in shown:
             left_out -= 1
-        elif len(line) <= _LONGEST_ITEM and reminders.fits([*lines, line, *ending, _note(left_out)]):
+        elif (len(line) <= _LONGEST_ITEM or hit.memory.importance >= _IMPORTANT) and reminders.fits(
+            [*lines, line, *ending, _note(left_out)]
+        ):
             lines.append(line)
             added.append(hit.memory.id)
             left_out -= 1

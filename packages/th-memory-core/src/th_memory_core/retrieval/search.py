@@ -88,12 +88,19 @@ def rank(
     types: Sequence[str] = (),
     trusted_only: bool = False,
     typos: bool = True,
+    siblings: bool = False,
     ignored: frozenset[str] = frozenset(),
 ) -> Ranking:
-    """Run the keyword channel. Scope, status and validity apply before the cut, so `limit` are found if they exist."""
+    """Run the keyword channel. Scope, status and validity apply before the cut, so `limit` are found if they exist.
+
+    With `siblings`, naming another tool of the same kind is enough to match.
+    """
     ((memories, total_length),) = store.rows("SELECT memories, length FROM search_state")
     pieces = Pieces(text)
     query = clauses.analyse(store, pieces, memories, typos=typos, ignored=ignored)
+    if siblings:
+        widened = [found.replace(stands_alone=True) if found.kind == "sibling" else found for found in query.clauses]
+        query = query.replace(clauses=widened)
     matches = Matches(store, query, allowed(store, view, types, trusted_only=trusted_only))
     rows: dict[int, Row] = {}
     for batch in matches.candidates(max(_POOL, limit + _POOL // 2)):
