@@ -383,3 +383,8 @@ def test_secrets_are_masked_in_every_section(memory, files_holding):
     assert (report.imported, report.masked, report.interactions) == (3, 3, 1)
     assert "madeup4471xq" not in str(report)
     assert files_holding("madeup4471xq") == []
+
+
+def test_the_year_9999_comes_before_never(memory):
+    load(memory, [{"content": "Tea is at four"}])
+    assert load(memory, [{"content": "Tea is at four", "validUntil": "9999-12-30"}]).duplicates == 1

@@ -3,6 +3,7 @@
 from th_memory_core import records
 from th_memory_core.arguments import LARGEST_ID
 from th_memory_core.lifecycle import rows, timeline
+from th_memory_core.lifecycle.timeline import NEVER
 from th_memory_core.records import Record
 from th_memory_core.redaction import MASK
 from th_memory_core.retrieval import indexing
@@ -10,7 +11,6 @@ from th_memory_core.schema.store import Store
 from th_memory_core.transfer.settling import Arrival
 from th_memory_core.transfer.staging import Stage
 
-_NEVER = "9"
 _ABSORBED = "import absorbed"
 
 
@@ -90,7 +90,7 @@ def _ended_like(stored: Record, offered: Record) -> Record:
         return stored
     if stored.updated_at > max(offered.updated_at, offered.valid_until):
         return stored
-    until = min(max(offered.valid_until, stored.valid_from), stored.valid_until or _NEVER)
+    until = min(max(offered.valid_until, stored.valid_from), stored.valid_until or NEVER)
     return stored.replace(status="superseded", valid_until=until)
 
 
@@ -125,10 +125,10 @@ def _same_text(store: Store, stage: Stage, arrival: Arrival, owner: str) -> list
     return records.select(
         store,
         f"""WHERE id IN (SELECT id FROM search_entries WHERE checksum = ? AND id <= ?)
-            AND (+owner, +type, content) = (?, ?, ?) AND valid_from <= ? AND coalesce(valid_until, '{_NEVER}') >= ?""",
+            AND (+owner, +type, content) = (?, ?, ?) AND valid_from <= ? AND coalesce(valid_until, '{NEVER}') >= ?""",
         (
             *(indexing.checksum(offered.content), last_id, owner, offered.type, offered.content),
-            *(offered.valid_until or _NEVER, offered.valid_from),
+            *(offered.valid_until or NEVER, offered.valid_from),
         ),
     )
 
@@ -156,7 +156,7 @@ def _covers(stored: Record, offered: Record, *, in_file: bool) -> bool:
         and (in_file or stored.updated_at <= offered.updated_at)
     ):
         return False
-    stored_end, offered_end = stored.valid_until or _NEVER, offered.valid_until or _NEVER
+    stored_end, offered_end = stored.valid_until or NEVER, offered.valid_until or NEVER
     # A file from before the replacement must not bring the text back.
     replaced_since = stored.status == "superseded" and stored_end > max(offered.updated_at, offered.valid_from)
     return stored.valid_from <= offered_end and (stored_end >= offered_end or (replaced_since and not in_file))
