@@ -4,6 +4,7 @@ import subprocess
 import tomllib
 from pathlib import Path
 
+import apsw
 import pytest
 
 from th_memory_cli.wiring import programs
@@ -256,3 +257,20 @@ def test_a_command_that_the_user_chained_to_our_hook_is_left_alone(user):
     assert user.read(".gemini/settings.json")["hooks"]["AfterTool"] == chained
     user.run("setup", "--remove", "--yes")
     assert user.read(".gemini/settings.json") == {"hooks": {"AfterTool": chained}}
+
+
+def test_hosts_keep_the_memories_once_the_predecessors_database_is_deleted(user):
+    old = user.write("data/memory.db", "")
+    database = apsw.Connection(str(old))
+    database.execute(
+        """CREATE TABLE interactions (ts, kind, content, meta);
+        CREATE TABLE preferences AS SELECT 'coding_pref' AS category, 'indent' AS key, 'tabs' AS value"""
+    )
+    database.close()
+    assert "memory.th-memory.db" in user.run("setup", "claude", "--dry-run")
+    assert list(old.parent.iterdir()) == [old]
+
+    assert "unmasked copy" in user.run("setup", "claude", "--yes")
+    assert "not this store" not in user.run("doctor", code=1 if os.name == "nt" else 0)
+    old.unlink()
+    assert "tabs" in user.run("recall", "indent", *user.read(".claude.json")["mcpServers"]["th-memory"]["args"])

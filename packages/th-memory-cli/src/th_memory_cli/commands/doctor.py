@@ -32,7 +32,9 @@ _FAILING_DAYS, _MENTIONED_DAYS = 1, 7
 def doctor(run: Invocation, /, repair: bool) -> None:
     """Check the store, the hosts and the hooks, and say how to fix what is wrong."""
     health = run.memory.health(repair=repair)
-    store, greet = settings.store_path(run.db), cache(_greet)
+    # They differ where the first is a database of the Node version.
+    store = {os.path.realpath(path) for path in (settings.store_path(run.db), health.path)}
+    greet = cache(_greet)
     sections = {"Store": [*_store_findings(health)]}
     for host in inspection.all_hosts():
         wiring = inspection.inspect(host)
@@ -68,7 +70,7 @@ def _store_findings(health: Health) -> Iterator[Finding]:
 
 
 def _wiring_findings(
-    host: Host, wiring: Wiring, store: str, greet: Callable[[tuple[str, ...]], Finding]
+    host: Host, wiring: Wiring, store: set[str], greet: Callable[[tuple[str, ...]], Finding]
 ) -> Iterator[Finding]:
     run_setup = f"run `th-memory setup {host.name}`"
     yield from (("problem", fault) for fault in wiring.faults)
@@ -79,7 +81,7 @@ def _wiring_findings(
             yield "note", f"not set up; {run_setup}"
         return
     used = dict.fromkeys(settings.store_path(programs.store_in(argv)) for argv in wiring.commands)
-    if others := [path for path in used if os.path.realpath(path) != os.path.realpath(store)]:
+    if others := [path for path in used if os.path.realpath(path) not in store]:
         yield "problem", f"it uses {', '.join(others)}, not this store; {run_setup}, or set MEMORY_DB_PATH to that file"
     elif not wiring.faults:
         yield "ok", f"the server and the {'plugin' if host.plugin else 'hooks'} are registered, and use this store"

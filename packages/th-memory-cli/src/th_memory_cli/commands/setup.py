@@ -12,6 +12,7 @@ from th_memory_cli.wiring.plan import Change
 from th_memory_core import InvalidInputError, NotFoundError, settings
 from th_memory_core.rendering import counted
 from th_memory_core.text.cleaning import one_line
+from th_memory_core.transfer.predecessor import store_for
 from th_memory_hooks import hosts
 from th_memory_hooks.hosts import Host
 
@@ -31,11 +32,14 @@ def setup(run: Invocation, /, names: tuple[str, ...], yes: bool, dry_run: bool, 
     chosen = _chosen(names, remove=remove)
     asks = not (yes or dry_run)
     notes: list[str] = []
+    # Hosts are never given a database of the Node version: once the user deleted it, they would start an empty store.
+    named = settings.store_path(run.db)
+    store = named if remove else store_for(named)
     if remove:
         make_plan = plan.to_remove
     else:
         settings.refuse_unsupported()
-        installed = programs.find(settings.store_path(run.db))
+        installed = programs.find(store)
         replaces, notes = _offer_replacement(chosen, asks=asks)
         make_plan = partial(plan.to_install, installed=installed, replace_predecessor=replaces)
         if not installed.server:
@@ -48,6 +52,8 @@ def setup(run: Invocation, /, names: tuple[str, ...], yes: bool, dry_run: bool, 
             raise click.Abort
         plans = [(host, make_plan(host)) for host in chosen]  # A running host may have saved its settings meanwhile.
     if not dry_run:
+        if store != named:
+            run.memory.browse(limit=1)  # Its first use fills it.
         for change in _pending(plans):
             plan.apply(change)
 

@@ -10,7 +10,7 @@ from typing import Any
 import apsw
 
 from th_memory_core.errors import InvalidInputError
-from th_memory_core.schema.opening import identify
+from th_memory_core.schema.opening import identify, sibling_of
 from th_memory_core.schema.store import Store
 from th_memory_core.transfer.parsing import HEADER, Item
 
@@ -45,11 +45,19 @@ class _ReadOnly(Store):
         self.db.set_busy_handler(self.wait_for_lock)
 
 
+def store_for(path: str) -> str:
+    """Return the file that is the store for `path`, without creating or changing anything."""
+    try:
+        with closing(_ReadOnly(os.path.realpath(path), idle=_is_idle(path))) as source:
+            return sibling_of(path) if identify(source) == "predecessor" else path
+    except (apsw.Error, OSError):
+        return path
+
+
 def items_in(path: str) -> Iterator[Item]:
     """Tables and columns are probed, because the schema's version number does not tell the layouts apart."""
     path = os.path.realpath(path)
-    # Even a reader makes SQLite create side files, unless it is told that nobody is writing.
-    idle = not any(os.path.exists(path + suffix) for suffix in ("-wal", "-journal"))
+    idle = _is_idle(path)
     try:
         modified = os.stat(path).st_mtime_ns
         with closing(_ReadOnly(path, idle=idle)) as source:
@@ -64,6 +72,11 @@ def items_in(path: str) -> Iterator[Item]:
             raise InvalidInputError(f"{path} changed while it was read; try again")
     except (apsw.Error, OSError) as error:
         raise InvalidInputError(f"cannot read {path} ({error}); export JSON with the Node version instead") from error
+
+
+def _is_idle(path: str) -> bool:
+    """Even a reader makes SQLite create side files, unless it is told that nobody is writing."""
+    return not any(os.path.exists(os.path.realpath(path) + suffix) for suffix in ("-wal", "-journal"))
 
 
 def _items(source: Store) -> Iterator[Item]:
