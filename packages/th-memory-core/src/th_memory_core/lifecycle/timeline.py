@@ -37,19 +37,21 @@ def end_derived(store: Store, member_id: int, at: str) -> None:
     )
 
 
-def overlapping(store: Store, record: Record) -> list[Record]:
+def overlapping(store: Store, record: Record, most: int = -1) -> list[Record]:
     """Return the other periods of the record's key and scope that share a moment with it, earliest first."""
     return records.select(
         store,
         f"""WHERE slot = :slot AND owner IN (SELECT value FROM json_each(:owners)) AND id != :id
+            AND coalesce(valid_until, '{NEVER}') > :from
             AND max(valid_from, :from) < min(coalesce(valid_until, '{NEVER}'), coalesce(:until, '{NEVER}'))
-        ORDER BY valid_from""",
+        ORDER BY valid_from LIMIT :most""",
         {
             "slot": rows.slot_of(record),
             "owners": scopes.same_scope(store, records.place_of(record)),
             "id": record.id,
             "from": record.valid_from,
             "until": record.valid_until,
+            "most": most,
         },
     )
 
@@ -60,7 +62,8 @@ def make_room(store: Store, new: Record) -> tuple[Record, list[int], int | None]
     Returns the record as it then is, the ids that it superseded, and the id that superseded it.
     """
     superseded: list[int] = []
-    for other in overlapping(store, new):
+    while found := overlapping(store, new, 1):
+        (other,) = found
         if other.valid_from > new.valid_from:
             return supersede(store, new, other), superseded, other.id
         superseded.append(supersede(store, other, new).id)

@@ -35,7 +35,7 @@ CREATE TABLE memories (
     CHECK (valid_until IS NULL OR valid_from <= valid_until),
     CHECK (status != 'superseded' OR valid_until IS NOT NULL)
 ) STRICT;
-CREATE INDEX memories_by_slot ON memories (slot, owner) WHERE slot IS NOT NULL;
+CREATE INDEX memories_by_slot ON memories (slot, owner, coalesce(valid_until, '~')) WHERE slot IS NOT NULL;
 CREATE INDEX memories_by_prominence ON memories (owner, type, 2 * importance + confidence + salience);
 CREATE INDEX memories_to_review ON memories (id) WHERE NOT reviewed;
 

@@ -173,7 +173,7 @@ def _fit(store: Store, stage: Stage, record: Record, arrival: Arrival) -> None:
     """Keep a key to one value at a time, without replacing one that was stated later."""
     if not rows.slot_of(record):
         return
-    for other in timeline.overlapping(store, record)[:1]:
+    for other in timeline.overlapping(store, record, 1):
         # Undated rows of one file share their time, and among them the last one wins.
         stated_later = other.updated_at > record.updated_at or not (
             arrival.dated or other.updated_at == record.updated_at
