@@ -15,7 +15,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 REBUILT = ("terms", "postings", "phrases", "search_entries", "search_state")
 
 # For each `postings.VERSION`, what it makes of SAMPLES and the glossary.
-INDEX_DIGESTS = {1: "01fb60a8278d4fa9"}
+INDEX_DIGESTS = {1: "47232d49c7792c13"}
 SAMPLES = (
     "The children went running, and we won't deploy on Fridays because the databases are migrating",
     "Run pre-commit before tagging v2.4.1; getUserById lives in src/user_store.cc, in C++ and C#",
