@@ -69,7 +69,7 @@ def is_ours(command: Path) -> bool:
 
 
 def demonstrate(scratch: Path, calls: list[tuple[str, dict[str, str]]]) -> None:
-    argv = [executable(ENVIRONMENT, "th-memory-mcp"), "--db", scratch / "memory.db"]
+    argv: list[str | Path] = [executable(ENVIRONMENT, "th-memory-mcp"), "--db", scratch / "memory.db"]
     with subprocess.Popen(argv, cwd=scratch, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as server:
 
         def send(**message: object) -> None:

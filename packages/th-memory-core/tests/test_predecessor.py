@@ -166,6 +166,14 @@ def test_a_store_pointed_at_the_old_file_is_filled_once(old, clock):
     assert old.read_bytes() == before
 
 
+def test_the_old_name_still_finds_the_memories_once_the_old_file_is_deleted(old, clock):
+    with Memory(old, clock=clock) as memory:
+        memory.stats()
+    old.unlink()
+    with Memory(old, clock=clock) as memory:
+        assert current(memory) == sorted(CURRENT)
+
+
 def test_it_is_filled_even_if_a_hook_came_first(old, clock):
     capture.prompt(capture.Conversation(host="claude", session_id="s", directory=None, store_path=str(old)), "Hello")
     with Memory(old, clock=clock) as memory:

@@ -14,7 +14,14 @@ DEFAULT_RETENTION_DAYS = 30.0
 def store_path(explicit: str | None = None) -> str:
     """Return the absolute path of the store: `explicit`, else MEMORY_DB_PATH, else the per-user default."""
     chosen = explicit or os.environ.get("MEMORY_DB_PATH") or os.path.join(_data_folder(), "th-memory", "memory.db")
-    return os.path.abspath(os.path.expanduser(chosen))
+    path = os.path.abspath(os.path.expanduser(chosen))
+    # Users are told to delete the Node version's file once its memories have moved, and its name must still find them.
+    return sibling_of(path) if not os.path.exists(path) and os.path.exists(sibling_of(path)) else path
+
+
+def sibling_of(predecessor: str) -> str:
+    """Name the store that stands in for a database of the Node version."""
+    return f"{os.path.splitext(predecessor)[0]}.th-memory.db"
 
 
 def _data_folder() -> str:

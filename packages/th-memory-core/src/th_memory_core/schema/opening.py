@@ -43,7 +43,7 @@ def open_store(path: str, *, clock: Callable[[], float] = time.time, for_hook: b
         store.close()
         raise
     store.close()
-    sibling = open_store(sibling_of(path), clock=clock, for_hook=for_hook)
+    sibling = open_store(settings.sibling_of(path), clock=clock, for_hook=for_hook)
     sibling.predecessor = path
     return sibling
 
@@ -64,10 +64,6 @@ def identify(store: Store) -> str:
         return "predecessor"
     # SQLite takes a file of one byte for an empty one.
     return "foreign" if tables or application_id or os.path.getsize(store.path) == 1 else "empty"
-
-
-def sibling_of(predecessor: str) -> str:
-    return f"{os.path.splitext(predecessor)[0]}.th-memory.db"
 
 
 def foreign(path: str) -> StoreError:

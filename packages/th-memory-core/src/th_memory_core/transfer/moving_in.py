@@ -32,6 +32,6 @@ def fill_once(store: Store) -> list[str]:
         f"which is the store from now on (memories: {held}; left out: {report.forgotten} forgotten, "
         f"{report.invalid} invalid)",
         f"{store.predecessor} was not changed and is an unmasked copy, secrets and forgotten text included; "
-        f"set MEMORY_DB_PATH to {store.path}, then delete the old file",
+        "delete it once you have checked the result",
         *stage.advice(),
     ]

@@ -66,7 +66,7 @@ def restore(path: str, file: str, *, clock: Callable[[], float]) -> Restored:
     settings.refuse_unsupported()
     kind = _kind(path, clock)
     if kind == "predecessor":
-        return restore(opening.sibling_of(path), file, clock=clock)
+        return restore(settings.sibling_of(path), file, clock=clock)
     if kind == "foreign":
         raise opening.foreign(path)
     file = _find(path, file)
