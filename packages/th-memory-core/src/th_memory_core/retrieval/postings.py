@@ -19,8 +19,9 @@ VERSION = 1
 # A bitmap of this size fits inside a b-tree page, and its odd length tells it from a list of offsets.
 _BLOCK_BYTES = 875
 _BLOCK_IDS = 8 * _BLOCK_BYTES
+_EMPTY_BLOCK = bytes(_BLOCK_BYTES)
 # Reading an offset costs a turn of a Python loop; past this many, the larger bitmap is worth its space.
-_MOST_OFFSETS = 48
+_MOST_OFFSETS = 28
 
 
 def version(store: Store) -> int:
@@ -50,15 +51,10 @@ def bitmaps(store: Store, terms: Iterable[str]) -> dict[str, int]:
         blocks = store.rows("SELECT block, members FROM postings WHERE term = ? ORDER BY block", (term,))
         if not blocks:
             continue
-        bits = bytearray((blocks[-1][0] + 1) * _BLOCK_BYTES)
+        parts: list[bytes | bytearray] = [_EMPTY_BLOCK] * (blocks[-1][0] + 1)
         for block, members in blocks:
-            start = block * _BLOCK_BYTES
-            if len(members) == _BLOCK_BYTES:
-                bits[start : start + _BLOCK_BYTES] = members
-            else:
-                for offset in memoryview(members).cast("H"):
-                    bits[start + (offset >> 3)] |= 1 << (offset & 7)
-        found[term] = int.from_bytes(bits, "little")
+            parts[block] = members if len(members) == _BLOCK_BYTES else _marked(_EMPTY_BLOCK, _listed(members))
+        found[term] = int.from_bytes(b"".join(parts), "little")
     return found
 
 
@@ -105,7 +101,7 @@ def remove(store: Store, ids: Collection[int]) -> None:
                 removed = (bits & mask).bit_count()
                 kept = (bits & ~mask).to_bytes(_BLOCK_BYTES, "little")
             else:
-                listed = memoryview(members).cast("H")
+                listed = _listed(members)
                 removed = len(offsets.intersection(listed))
                 kept = _with(b"", [offset for offset in listed if offset not in offsets]) if removed else members
             if removed:
@@ -113,7 +109,7 @@ def remove(store: Store, ids: Collection[int]) -> None:
 
 
 def _shrink(store: Store, term: str, block: int, kept: bytes, removed: int) -> None:
-    if kept in (b"", bytes(_BLOCK_BYTES)):
+    if kept in (b"", _EMPTY_BLOCK):
         store.run("DELETE FROM postings WHERE term = ? AND block = ?", (term, block))
     else:
         store.run("REPLACE INTO postings VALUES (?, ?, ?)", (term, block, kept))
@@ -123,11 +119,18 @@ def _shrink(store: Store, term: str, block: int, kept: bytes, removed: int) -> N
 
 def _with(members: bytes, offsets: list[int]) -> bytes:
     if len(members) == _BLOCK_BYTES:
-        bits = bytearray(members)
-    elif len(members) // 2 + len(offsets) <= _MOST_OFFSETS:
+        return bytes(_marked(members, offsets))
+    if len(members) // 2 + len(offsets) <= _MOST_OFFSETS:
         return members + b"".join([offset.to_bytes(2, "little") for offset in offsets])
-    else:
-        bits, offsets = bytearray(_BLOCK_BYTES), [*memoryview(members).cast("H"), *offsets]
+    return bytes(_marked(_EMPTY_BLOCK, [*_listed(members), *offsets]))
+
+
+def _listed(members: bytes) -> memoryview:
+    return memoryview(members).cast("H")
+
+
+def _marked(bitmap: bytes, offsets: Iterable[int]) -> bytearray:
+    bits = bytearray(bitmap)
     for offset in offsets:
         bits[offset >> 3] |= 1 << (offset & 7)
-    return bytes(bits)
+    return bits
