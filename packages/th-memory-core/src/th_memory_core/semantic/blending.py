@@ -17,7 +17,7 @@ from th_memory_core.semantic.matrix import Matrix
 _POOL = 100
 _MEANING_WEIGHT = 1.5
 # The best keyword match gets full marks only if it covers this much of the query. Across languages, it is often chance.
-_LEAST_COVERAGE = 0.4
+_LEAST_COVERAGE = 0.25
 # The least cosine for a memory that shares no word with the query...
 _FLOOR = 0.3
 # ...and for the best one, if none does. Most unrelated prompts have no neighbour this close.
