@@ -58,6 +58,17 @@ def test_opposites_are_not_grouped(memory):
     assert groups(memory.consolidate()) == []
 
 
+def test_an_opposite_leaves_the_others_grouped(memory):
+    rule = "squash commits before merging to main"
+    load(memory, [f"Always {rule}", f"Never {rule}", f"Please always {rule}"])
+    assert groups(memory.consolidate()) == [[1, 3]]
+
+
+def test_the_strictest_threshold_groups_the_same_words(memory):
+    load(memory, ["Deploy the shop from main", "Deploy a shop from main", "Deploy the shops from main"])
+    assert groups(memory.consolidate(threshold=1)) == [[1, 2]]
+
+
 def test_unlike_memories_are_not_chained_together(memory):
     words = [f"{letter}o{letter}a{letter}" for letter in "bcdfghjklmnprs"]
     load(memory, [" ".join(words[start : start + 8]) for start in range(7)])

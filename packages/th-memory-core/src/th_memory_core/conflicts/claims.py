@@ -18,7 +18,7 @@ class Claim(Struct):
     hedged: bool
 
 
-def claims_of(tokens: list[str]) -> list[Claim]:
+def claims_of(tokens: tuple[str, ...]) -> list[Claim]:
     clauses: list[list[str]] = [[]]
     for token in tokens:
         if token in _CLAUSE_ENDS:

@@ -43,7 +43,9 @@ def contradicts(old: Claim, new: Claim) -> bool:
         return len(only_old) == len(only_new) == 1
     if ("only" in only_new and "all" in old.words) or ("only" in only_old and "all" in new.words):
         return _is_one_phrase(old, only_old) and _is_one_phrase(new, only_new) and not _is_subject(old, only_old)
-    return _amounts_differ(old, new) or (not old.negated and _choices_differ(old, new))
+    if _amounts_differ(old, new, only_old, only_new):
+        return True
+    return not old.negated and _choices_differ(old, new, only_old, only_new)
 
 
 def replaces(old: Claim, new: Claim) -> bool:
@@ -66,7 +68,7 @@ def replaces(old: Claim, new: Claim) -> bool:
 def _own_words(claim: Claim, other: Claim) -> set[str]:
     """What only this claim speaks of. "Indent" and "indentation" speak of the same."""
     own, others = claim.content - other.content - LINKING, other.content - claim.content
-    return own.difference(*((word + "ation", word.removesuffix("ation")) for word in others))
+    return {word for word in own if word + "ation" not in others and word.removesuffix("ation") not in others}
 
 
 def _settings_differ(old: Claim, new: Claim) -> bool:
@@ -125,11 +127,10 @@ def _is_number(word: str) -> bool:
     return word.lstrip("-v")[:1].isdigit() and sum(map(str.isalpha, word)) <= 2
 
 
-def _amounts_differ(old: Claim, new: Claim) -> bool:
+def _amounts_differ(old: Claim, new: Claim, only_old: set[str], only_new: set[str]) -> bool:
     """The same measure with another number: one amount differs, and the subject does not."""
     remarks = []
-    for claim, other in ((old, new), (new, old)):
-        own = _own_words(claim, other)
+    for claim, own in ((old, only_old), (new, only_new)):
         numbers = set(filter(_is_number, own))
         amount = numbers | (own & UNITS)
         if not amount or len(numbers) > 1 or not _is_one_phrase(claim, amount, gap=1):
@@ -154,9 +155,8 @@ def _is_label(claim: Claim, numbers: set[str]) -> bool:
     return bool(verbs) and position < verbs[0] and UNITS.isdisjoint(claim.words[position : position + 2])
 
 
-def _choices_differ(old: Claim, new: Claim) -> bool:
+def _choices_differ(old: Claim, new: Claim, only_old: set[str], only_new: set[str]) -> bool:
     """The same slot with another value in it."""
-    only_old, only_new = _own_words(old, new), _own_words(new, old)
     sides = ((old, only_old), (new, only_new))
     if not all(_is_one_phrase(claim, own) and not _is_condition(claim, own) for claim, own in sides):
         return False

@@ -6,7 +6,7 @@ in the other statement, where to cut it.
 
 from __future__ import annotations
 
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 from th_memory_core.conflicts.gists import is_unspaced
 
@@ -39,7 +39,7 @@ def align(first: list[str], second: list[str], known: Container[str]) -> tuple[l
     """Cut the unknown pieces that only one side has, so that what they share becomes a word of both."""
 
     def unmatched(words: list[str], others: list[str]) -> list[str]:
-        runs = (word for word in words if is_unspaced(word[-1]))
+        runs = (word for word in filterfalse(str.isascii, words) if is_unspaced(word[-1]))
         return [run for run in runs if run not in others and run not in known]
 
     def cut(words: list[str], loose: list[str], shared: str) -> list[str]:

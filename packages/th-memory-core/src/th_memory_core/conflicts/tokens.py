@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from th_memory_core.conflicts import segments
 from th_memory_core.conflicts.gists import is_unspaced
@@ -23,7 +23,7 @@ _NOT_INFLECTED = ("ss", "us", "is", "os", "js", "https", "ftps", "windows", "new
 _AFTER_A_SWITCH = ("", ".", ",", ";", "for", "in", "on", "at", "by", "during", "now")
 _SHORT_PERIODS = {"s": "second", "min": "minute", "h": "hour", "d": "day"}
 _THAI_DIGITS = str.maketrans("๐๑๒๓๔๕๖๗๘๙", "0123456789")
-_LONGEST_PHRASE = 4  # in the vocabulary
+_CACHED_WORDS = 4096
 
 
 def tokenize(text: str) -> list[str]:
@@ -63,6 +63,13 @@ def _readings() -> dict[str, tuple[str, ...]]:
     return inflected | {word: (word,) for word in named} | spelled
 
 
+@cache
+def _longest_phrases() -> dict[str, int]:
+    """For each word that starts a phrase of the vocabulary, the most words that such a phrase has."""
+    phrases = sorted((spelling.split(" ") for spelling in _readings()), key=len)
+    return {words[0]: len(words) for words in phrases if len(words) > 1}
+
+
 def _fold(piece: str, *, opens_sentence: bool) -> str:
     """Lower the case, except where it is all that tells -D from -d, or GET, IT and "plan A" from words of no weight."""
     folded = piece.casefold().removesuffix("'s")
@@ -74,11 +81,11 @@ def _fold(piece: str, *, opens_sentence: bool) -> str:
 
 
 def _read(pieces: list[str]) -> list[str]:
-    readings = _readings()
+    readings, longest = _readings(), _longest_phrases()
     words: list[str] = []
     start = 0
     while start < len(pieces):
-        for end in range(min(len(pieces), start + _LONGEST_PHRASE), start + 1, -1):
+        for end in range(min(len(pieces), start + longest.get(pieces[start], 0)), start + 1, -1):
             if (reading := readings.get(" ".join(pieces[start:end]))) is not None:
                 break
         else:
@@ -109,6 +116,7 @@ def _read_word(piece: str, before: list[str], following: str) -> tuple[str, ...]
     return ("was", *reading) if is_past else reading
 
 
+@lru_cache(maxsize=_CACHED_WORDS)
 def _stem(word: str) -> str:
     """Drop English inflection only: a full stemmer would make "production" a repeat of "product"."""
     if len(word) < 4 or not (word.isascii() and word.isalpha()) or word.endswith(_NOT_INFLECTED):
@@ -131,6 +139,8 @@ def _has_silent_e(root: str) -> bool:
 
 
 def _unhyphenated(words: list[str], others: list[str]) -> list[str]:
+    if "-" not in "".join(words):
+        return words
     result: list[str] = []
     for word in words:
         parts = word.split("-")

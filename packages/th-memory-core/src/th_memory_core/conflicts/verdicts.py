@@ -28,6 +28,7 @@ _REPLY = frozenset(("answer", "answers", "chat", "replies", "reply", "response",
 
 _gist = lru_cache(maxsize=_CACHED_TEXTS)(gist)
 _tokens = lru_cache(maxsize=_CACHED_TEXTS)(tokenize)
+_claims = lru_cache(maxsize=_CACHED_TEXTS)(claims_of)
 
 
 def judge_memories(old: str, new: str) -> Verdict:
@@ -52,7 +53,7 @@ def _judge_statements(old: str, new: str) -> Verdict:
     old_words, new_words = align(_tokens(old), _tokens(new))
     if is_repeat(old_words, new_words):
         return "repeat" if keeps_literals(old, new) else "distinct"
-    old_claims, new_claims = claims_of(old_words), claims_of(new_words)
+    old_claims, new_claims = _claims(tuple(old_words)), _claims(tuple(new_words))
     if not old_claims or not new_claims:
         return "distinct"
     if contradicts(old_claims[0], new_claims[0]):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import combinations
 from typing import Protocol
 
 from th_memory_core import records, rendering
@@ -23,12 +24,16 @@ _ORDERINGS = 16
 _NEIGHBOURS = 3
 # Small stores can afford wider windows: up to about 140 memories, every pair is seen.
 _COMPARISONS_PER_ORDERING = 20_000
+_ROUNDING = 1e-9
+
+Pair = tuple[int, int]
+"""Two ids, the lower first."""
 
 
 class Likeness(Protocol):
     """A way to compare the memories that it was made for."""
 
-    def close_pairs(self, threshold: float) -> Iterable[tuple[int, int]]: ...
+    def close_pairs(self, threshold: float) -> Iterable[Pair]: ...
 
     def between(self, first_id: int, second_id: int) -> float: ...
 
@@ -68,19 +73,20 @@ class Spelling:
     def between(self, first_id: int, second_id: int) -> float:
         return signatures.similarity(self._bits[first_id], self._bits[second_id])
 
-    def close_pairs(self, threshold: float) -> set[tuple[int, int]]:
+    def close_pairs(self, threshold: float) -> set[Pair]:
         """Sort by one stretch of the signature at a time and compare neighbours: look-alikes meet in some ordering."""
         window = max(_NEIGHBOURS, _COMPARISONS_PER_ORDERING // max(len(self._bits), 1))
+        entries = [(found, bits, *signatures.moments(bits)) for found, bits in self._bits.items()]
         pairs = set()
         for start in range(0, signatures.DIMENSIONS, signatures.DIMENSIONS // _ORDERINGS):
             mask = (1 << signatures.DIMENSIONS - start) - 1
-            ordered = sorted(self._bits.items(), key=lambda entry: entry[1] & mask)
-            for position, (memory_id, bits) in enumerate(ordered):
-                # The plain cosine is never below the centred one, which makes this a cheap first test.
-                least_shared = threshold * threshold * bits.bit_count()
-                for other_id, other in ordered[position + 1 : position + 1 + window]:
-                    if (bits & other).bit_count() >= least_shared and signatures.similarity(bits, other) >= threshold:
-                        pairs.add((min(memory_id, other_id), max(memory_id, other_id)))
+            ordered = sorted(entries, key=lambda entry: entry[1] & mask)
+            for position, (one, bits, mean, spread) in enumerate(ordered, start=1):
+                # This is `similarity`, spelt out because it runs about fifty times for each memory.
+                least = threshold * spread - _ROUNDING
+                for other, other_bits, other_mean, other_spread in ordered[position : position + window]:
+                    if (bits & other_bits).bit_count() - mean * other_mean >= least * other_spread:
+                        pairs.add((one, other) if one < other else (other, one))
             if window >= len(ordered):
                 break
         return pairs
@@ -109,26 +115,34 @@ def consolidate(
 
 def _groups(store: Store, likeness: Likeness, threshold: float) -> list[list[Record]]:
     """Every member must be like every other and contradict none, so that unlike memories are not chained together."""
-    pairs = sorted(likeness.close_pairs(threshold), key=lambda pair: (-likeness.between(*pair), pair))
-    found = records.by_id(store, {memory_id for pair in pairs for memory_id in pair})
     rivals = set(
         store.rows(
             "SELECT min(source_id, target_id), max(source_id, target_id) FROM links WHERE relation = 'contradicts'"
         )
     )
-    group_of = {memory_id: [memory_id] for memory_id in found}
-    for first, second in pairs:
-        one, other = group_of[first], group_of[second]
+    groups = []
+    # Judging one group at a time reads each text once. Few groups turn out to hold a contradiction.
+    for ids in _join(likeness.close_pairs(threshold), likeness, threshold, rivals):
+        found = records.by_id(store, ids)
+        pairs = list(combinations(ids, 2))
+        clashes = {(a, b) for a, b in pairs if judge(found[a].content, found[b].content) in ("conflict", "change")}
+        for part in _join(pairs, likeness, threshold, clashes) if clashes else [ids]:
+            groups.append([found[member] for member in part])
+    return sorted(groups, key=lambda group: (-len(group), group[0].id))
+
+
+def _join(pairs: Iterable[Pair], likeness: Likeness, threshold: float, apart: set[Pair]) -> list[list[int]]:
+    """Join the closest pairs first. Returns the groups of two or more, each in order of id."""
+    group_of: dict[int, list[int]] = {}
+    for _, first, second in sorted((-likeness.between(*pair), *pair) for pair in pairs):
+        one, other = group_of.get(first) or [first], group_of.get(second) or [second]
         if one is other or len(one) + len(other) > _LARGEST_CLUSTER:
             continue
-        across = [(min(a, b), max(a, b)) for a in one for b in other]
-        if all(pair not in rivals and likeness.between(*pair) >= threshold for pair in across) and all(
-            judge(found[a].content, found[b].content) in ("repeat", "distinct") for a, b in across
-        ):
-            one += other
-            group_of.update(dict.fromkeys(other, one))
-    distinct = {min(group): sorted(group) for group in group_of.values()}
-    return [[found[member] for member in group] for group in sorted(distinct.values(), key=lambda g: (-len(g), g))]
+        across = ((a, b) if a < b else (b, a) for a in one for b in other)
+        if all(pair not in apart and likeness.between(*pair) >= threshold for pair in across):
+            joined = sorted(one + other)
+            group_of.update(dict.fromkeys(joined, joined))
+    return [group for member, group in group_of.items() if member == group[0]]
 
 
 def _derive(store: Store, cluster: Cluster, view: View) -> Cluster:

@@ -47,6 +47,12 @@ def similarity(first: int, second: int) -> float:
     return ((first & second).bit_count() * DIMENSIONS - ones * other_ones) / spread if spread else 0.0
 
 
+def moments(bits: int) -> tuple[float, float]:
+    """Return a mean and a spread, scaled so that similarity is (shared bits - mean * mean) / (spread * spread)."""
+    ones = bits.bit_count()
+    return ones / DIMENSIONS**0.5, (ones * (DIMENSIONS - ones) / DIMENSIONS) ** 0.5
+
+
 def to_blob(bits: int) -> bytes:
     return bits.to_bytes(DIMENSIONS // 8, "little")
 
