@@ -87,6 +87,20 @@ def test_what_a_host_cannot_take_comes_with_the_next_tool_event(memory, talk):
     assert [listed(capture.tool_succeeded(talk, "Bash", "ls")) for _ in range(2)] == [[2, 1], []]
 
 
+@pytest.mark.parametrize(
+    ("path", "message", "fits"),
+    [
+        ("billing/rates.toml", "No such file or directory", True),
+        ("billing/rates.toml", "Permission denied", False),
+        ("notes.txt", "No such file or directory", False),
+    ],
+)
+def test_a_lesson_that_quotes_a_plain_error_needs_its_command_too(memory, talk, path, message, fits):
+    saved = memory.save_lesson("Running head on billing/rates.toml", "Got No such file or directory", "Look in /etc")
+    told = capture.tool_failed(talk, "Bash", f"head {path}", f"head: {path}: {message}")
+    assert listed(told) == [saved.memory.id] * fits
+
+
 def test_a_failure_gets_its_lesson_even_if_the_briefing_named_it(talk, lesson):
     assert listed(capture.start(talk)) == [lesson]
     assert listed(capture.tool_failed(talk, "Bash", "npm install zod", f"{'noise ' * 5000}\n{ERROR}")) == [lesson]

@@ -28,6 +28,9 @@ _ERROR_CODE = r"\b(?:E[A-Z]{4,}|[A-Z]{1,4}\d{3,5})\b"
 _LEAST_SYMPTOM = 1.0
 _LEAST_EVIDENCE = 2.1
 _COMMAND_WORTH = 0.25
+# A message such as "no such file or directory" has hardly a telling word, but quoting this much of it tells.
+_QUOTED_WORDS = 4
+_QUOTE_WORTH = 0.75
 
 
 def lesson_for(store: Store, view: View, command: str, error: str) -> list[Hit]:
@@ -41,13 +44,21 @@ def lesson_for(store: Store, view: View, command: str, error: str) -> list[Hit]:
     symptom = matches(_without_paths(error), boilerplate.union(map(stem, Pieces(command).words)))
     same_tool = {candidate.id: candidate.match.weight for candidate in tool.candidates}
     codes = {code.lower() for code in re.findall(_ERROR_CODE, error)}
-    evidence = {}
-    for found in symptom.candidates:
+    named = set(Pieces(command).all_words)
+    message = {phrase for phrase in _phrases(_without_paths(error)) if named.isdisjoint(phrase)}
+    fitting = []
+    for found, hit in zip(symptom.candidates, search.hits(store, symptom.candidates), strict=True):
         weight = found.match.weight + sum(clause.weight for clause in found.match.clauses if clause.label in codes)
-        if weight >= _LEAST_SYMPTOM * symptom.query.rare_word:
-            evidence[found.id] = (weight + _COMMAND_WORTH * same_tool.get(found.id, 0)) / symptom.query.rare_word
-    fitting = [found for found in symptom.candidates if evidence.get(found.id, 0) >= _LEAST_EVIDENCE]
-    return search.hits(store, sorted(fitting, key=lambda found: -evidence[found.id])[:1])
+        signs = weight / symptom.query.rare_word + _QUOTE_WORTH * bool(message & _phrases(hit.memory.content))
+        evidence = signs + _COMMAND_WORTH * same_tool.get(found.id, 0) / symptom.query.rare_word
+        if signs >= _LEAST_SYMPTOM and evidence >= _LEAST_EVIDENCE:
+            fitting.append((evidence, hit))
+    return [max(fitting, key=lambda pair: pair[0])[1]] if fitting else []
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    found = Pieces(text).all_words
+    return {tuple(found[start : start + _QUOTED_WORDS]) for start in range(len(found) - _QUOTED_WORDS + 1)}
 
 
 def _without_paths(text: str) -> str:
