@@ -15,13 +15,14 @@ from th_memory_core.semantic.matrix import Matrix
 
 # These were tuned on the benchmark's quality suites, with the default model.
 _POOL = 100
-_MEANING_WEIGHT = 1.5
+_MEANING_WEIGHT = 1.75
 # The best keyword match gets full marks only if it covers this much of the query. Across languages, it is often chance.
-_LEAST_COVERAGE = 0.25
+_LEAST_COVERAGE = 0.4
 # The least cosine for a memory that shares no word with the query...
 _FLOOR = 0.3
 # ...and for the best one, if none does. Most unrelated prompts have no neighbour this close.
 _FLOOR_ALONE = 0.4
+_SAMPLE = 1024
 _NO_MATCH = Match(clauses=[], weight=0, borrowed=0)
 
 
@@ -33,8 +34,28 @@ def blend(
     worded = [] if settings.retrieval_mode() == "vector-only" else _by_keyword(store, cosines, text, view, limit, types)
     if not worded and all(cosines[found.id] < _FLOOR_ALONE for found in nearest):
         return []
-    candidates = {found.id: found for found in (*nearest, *worded)}
-    return search.hits(store, sorted(candidates.values(), key=lambda found: (-found.score, -found.id))[:limit])
+    candidates = list({found.id: found for found in (*nearest, *worded)}.values())
+    embedded = [found.id for found in candidates if found.semantic is not None]
+    meanings = _meanings(matrix, cosines, embedded)
+    # A memory that still awaits its vector is taken to be as close as the best that have one, so it is not buried.
+    stand_in = max((meanings[found.id] for found in worded if found.id in meanings), default=1.0)
+    blended = [
+        found.replace(
+            score=found.score + _MEANING_WEIGHT * meanings.get(found.id, stand_in) * search.lift(found.standing)
+        )
+        for found in candidates
+    ]
+    return search.hits(store, sorted(blended, key=lambda found: (-found.score, -found.id))[:limit])
+
+
+def _meanings(matrix: Matrix, cosines: NDArray[np.float32], ids: list[int]) -> dict[int, float]:
+    """Correct each cosine for blandness: a memory that is close to most others is close to most queries too."""
+    if not ids:
+        return {}
+    in_scope = np.flatnonzero(~np.isnan(cosines))
+    centre = matrix.units(in_scope[:: len(in_scope) // _SAMPLE + 1].tolist()).mean(axis=0)
+    blandness = np.einsum("ij,j->i", matrix.units(ids) - centre, centre)
+    return dict(zip(ids, (cosines[ids] - blandness).tolist(), strict=True))
 
 
 def _by_keyword(
@@ -48,16 +69,8 @@ def _by_keyword(
         for found in ranking.candidates
         if found.id < len(cosines) and not np.isnan(cosines[found.id])
     }
-    # A memory that still awaits its vector is taken to be as close as the best that have one, so it is not buried.
-    stand_in = max(known.values(), default=1.0)
     full_marks = max(ranking.candidates[0].score, _LEAST_COVERAGE * ranking.query.weight)
-    return [
-        found.replace(
-            semantic=known.get(found.id),
-            score=found.score / full_marks + _for_meaning(known.get(found.id, stand_in), found.standing),
-        )
-        for found in ranking.candidates
-    ]
+    return [found.replace(semantic=known.get(found.id), score=found.score / full_marks) for found in ranking.candidates]
 
 
 def _nearest(store: Store, cosines: NDArray[np.float32], view: View, count: int) -> list[Candidate]:
@@ -77,11 +90,6 @@ def _nearest(store: Store, cosines: NDArray[np.float32], view: View, count: int)
             keyword=0,
             fuzzy=0,
             semantic=float(cosines[memory_id]),
-            score=_for_meaning(float(cosines[memory_id]), standing),
         )
         for memory_id, standing in standings.items()
     ]
-
-
-def _for_meaning(cosine: float, standing: float) -> float:
-    return _MEANING_WEIGHT * cosine * search.lift(standing)
