@@ -68,7 +68,7 @@ class Spelling:
 
     def __init__(self, store: Store, ids: list[int]) -> None:
         sql = "SELECT id, signature FROM search_entries WHERE id IN (SELECT value FROM json_each(?))"
-        self._bits = {found: signatures.from_blob(blob) for found, blob in store.db.execute(sql, (ids,))}
+        self._bits = {found: signatures.from_blob(blob) for found, blob in store.rows(sql, (ids,))}
 
     def between(self, first_id: int, second_id: int) -> float:
         return signatures.similarity(self._bits[first_id], self._bits[second_id])

@@ -29,7 +29,7 @@ def insert(store: Store, drafts: Iterable[Record]) -> list[Record]:
     stored = []
     for draft in drafts:
         record = masked(draft).replace(uid=storable(draft.uid) or os.urandom(16).hex())
-        store.db.execute(_INSERT, _values(record))
+        store.run(_INSERT, _values(record))
         stored.append(record.replace(id=store.db.last_insert_rowid()))
     indexing.add(store, stored)
     return stored

@@ -104,4 +104,4 @@ def _quantised(rows: NDArray[np.float32], limit: int) -> tuple[NDArray[np.int8],
     """Return whole numbers up to `limit`, and the scale of each row."""
     scales = np.maximum(np.maximum(rows.max(axis=1), -rows.min(axis=1)), 1e-12) / limit
     scaled = rows / scales[:, None]
-    return np.rint(scaled, out=scaled).astype(np.int8), scales
+    return np.rint(scaled, out=scaled).astype(np.int8), scales.astype(np.float32)
