@@ -101,6 +101,13 @@ def test_a_lesson_that_quotes_a_plain_error_needs_its_command_too(memory, talk, 
     assert listed(told) == [saved.memory.id] * fits
 
 
+def test_quoting_what_every_traceback_says_is_no_match(memory, talk):
+    heading = "Traceback (most recent call last):"
+    memory.save_lesson("Running report.py", f"python failed: {heading} KeyError: 'region' in config", "Set REGION")
+    error = f'{heading}\n  File "/srv/shop/config.py", line 3, in <module>\nValueError: bad port'
+    assert listed(capture.tool_failed(talk, "Bash", "python app.py", error)) == []
+
+
 def test_a_failure_gets_its_lesson_even_if_the_briefing_named_it(talk, lesson):
     assert listed(capture.start(talk)) == [lesson]
     assert listed(capture.tool_failed(talk, "Bash", "npm install zod", f"{'noise ' * 5000}\n{ERROR}")) == [lesson]

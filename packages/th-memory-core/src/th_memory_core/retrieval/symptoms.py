@@ -45,7 +45,12 @@ def lesson_for(store: Store, view: View, command: str, error: str) -> list[Hit]:
     same_tool = {candidate.id: candidate.match.weight for candidate in tool.candidates}
     codes = {code.lower() for code in re.findall(_ERROR_CODE, error)}
     named = set(Pieces(command).all_words)
-    message = {phrase for phrase in _phrases(_without_paths(error)) if named.isdisjoint(phrase)}
+    telling = {word for word in Pieces(error).words if word.isalpha() and stem(word) not in boilerplate}
+    message = {
+        phrase
+        for phrase in _phrases(_without_paths(error))
+        if named.isdisjoint(phrase) and telling.intersection(phrase)
+    }
     fitting = []
     for found, hit in zip(symptom.candidates, search.hits(store, symptom.candidates), strict=True):
         weight = found.match.weight + sum(clause.weight for clause in found.match.clauses if clause.label in codes)
