@@ -64,6 +64,12 @@ def test_an_opposite_leaves_the_others_grouped(memory):
     assert groups(memory.consolidate()) == [[1, 3]]
 
 
+def test_a_closer_opposite_does_not_take_the_place_of_a_look_alike(memory):
+    rule = "squash commits before merging to main"
+    load(memory, [f"Always {rule}", f"Never {rule}", f"Never {rule} on shared release branches"])
+    assert groups(memory.consolidate()) == [[2, 3]]
+
+
 def test_the_strictest_threshold_groups_the_same_words(memory):
     load(memory, ["Deploy the shop from main", "Deploy a shop from main", "Deploy the shops from main"])
     assert groups(memory.consolidate(threshold=1)) == [[1, 2]]

@@ -120,26 +120,35 @@ def _groups(store: Store, likeness: Likeness, threshold: float) -> list[list[Rec
             "SELECT min(source_id, target_id), max(source_id, target_id) FROM links WHERE relation = 'contradicts'"
         )
     )
-    groups = []
-    # Judging one group at a time reads each text once. Few groups turn out to hold a contradiction.
-    for ids in _join(likeness.close_pairs(threshold), likeness, threshold, rivals):
-        found = records.by_id(store, ids)
-        pairs = list(combinations(ids, 2))
-        clashes = {(a, b) for a, b in pairs if judge(found[a].content, found[b].content) in ("conflict", "change")}
-        for part in _join(pairs, likeness, threshold, clashes) if clashes else [ids]:
-            groups.append([found[member] for member in part])
-    return sorted(groups, key=lambda group: (-len(group), group[0].id))
+    found: dict[int, Record] = {}
+
+    def alike(pair: Pair) -> bool:
+        return pair not in rivals and likeness.between(*pair) >= threshold
+
+    def agree(pair: Pair) -> bool:
+        return judge(found[pair[0]].content, found[pair[1]].content) in ("repeat", "distinct")
+
+    pairs = sorted(likeness.close_pairs(threshold), key=lambda pair: (-likeness.between(*pair), pair))
+    # Judging is slow and contradictions are rare. So groups form by likeness and are judged whole, which reads each
+    # text once. Only those that fail are formed again, pair by pair.
+    groups = _join(pairs, alike)
+    found.update(records.by_id(store, [member for group in groups for member in group]))
+    groups = [group for group in groups if all(map(agree, combinations(group, 2)))]
+    settled = {member for group in groups for member in group}
+    pairs = [pair for pair in pairs if settled.isdisjoint(pair)]
+    found.update(records.by_id(store, {member for pair in pairs for member in pair}))
+    groups += _join(pairs, lambda pair: alike(pair) and agree(pair))
+    return [[found[member] for member in group] for group in sorted(groups, key=lambda group: (-len(group), group))]
 
 
-def _join(pairs: Iterable[Pair], likeness: Likeness, threshold: float, apart: set[Pair]) -> list[list[int]]:
-    """Join the closest pairs first. Returns the groups of two or more, each in order of id."""
+def _join(pairs: list[Pair], fits: Callable[[Pair], bool]) -> list[list[int]]:
+    """Join pairs in turn, if every pair that results fits. Returns the groups of two or more, each in order of id."""
     group_of: dict[int, list[int]] = {}
-    for _, first, second in sorted((-likeness.between(*pair), *pair) for pair in pairs):
+    for first, second in pairs:
         one, other = group_of.get(first) or [first], group_of.get(second) or [second]
         if one is other or len(one) + len(other) > _LARGEST_CLUSTER:
             continue
-        across = ((a, b) if a < b else (b, a) for a in one for b in other)
-        if all(pair not in apart and likeness.between(*pair) >= threshold for pair in across):
+        if all(fits((a, b) if a < b else (b, a)) for a in one for b in other):
             joined = sorted(one + other)
             group_of.update(dict.fromkeys(joined, joined))
     return [group for member, group in group_of.items() if member == group[0]]
