@@ -184,5 +184,5 @@ def test_it_is_filled_even_if_a_hook_came_first(old, clock):
 def test_an_old_project_name_can_be_joined_to_a_repository(memory, old):
     memory.import_file(old, apply=True)
     joined = {"formerProjects": [{"projectId": "example.com/team/lantern-api", "formerId": "lantern-api"}]}
-    memory.import_export(json=json.dumps(joined), apply=True, trusted=True)
+    assert "1 former project id(s)" in str(memory.import_export(json=json.dumps(joined), apply=True, trusted=True))
     assert "Dramatiq" in str(memory.recall("background jobs", project_id="example.com/team/lantern-api"))

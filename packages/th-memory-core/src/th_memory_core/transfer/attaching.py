@@ -92,7 +92,8 @@ def _note_merges(store: Store, stage: Stage, stored_id: int, merged: str, _: Fie
 
 
 def _former_project(store: Store, stage: Stage, number: int, fields: Fields) -> None:
-    store.run("INSERT OR IGNORE INTO former_projects VALUES (:project_id, :former_id)", fields)
+    added = store.run("INSERT OR IGNORE INTO former_projects VALUES (:project_id, :former_id)", fields)
+    stage.ledger.count("former project", added)
 
 
 def _profile_section(store: Store, stage: Stage, number: int, fields: Fields) -> None:

@@ -22,6 +22,7 @@ class ImportReport(Struct):
     links: int
     invalid_links: int
     profile_sections: int
+    former_projects: int
     interactions: int
     masked: int
     """How many of the imported memories hold a masked secret."""
@@ -44,6 +45,7 @@ class ImportReport(Struct):
             "earlier value(s) superseded": self.superseded,
             "with secrets masked": self.masked,
             "profile section(s)": self.profile_sections,
+            "former project id(s)": self.former_projects,
             "interaction(s)": self.interactions,
         }
         return ", ".join(always + [f"{count} {label}" for label, count in if_any.items() if count])
@@ -98,6 +100,7 @@ class Ledger:
             links=counts["link"],
             invalid_links=counts["invalid memoryLinks"],
             profile_sections=counts["profile"],
+            former_projects=counts["former project"],
             interactions=counts["interaction"],
             masked=counts["masked"],
             superseded=counts["superseded"],
