@@ -108,11 +108,13 @@ def remove() -> None:
         sys.exit(f"Nothing is installed in {ENVIRONMENT}.")
     if subprocess.run([cli, "setup", "--remove", "--yes"]).returncode:
         sys.exit("A host still points at this installation, so it was kept. Fix what is reported above and try again.")
+    where = "from th_memory_core.settings import store_path; print(store_path())"
+    store = subprocess.check_output([executable(ENVIRONMENT, "python"), "-X", "utf8", "-c", where], encoding="utf-8")
     for link in (COMMAND_FOLDER / executable(ENVIRONMENT, name).name for name in COMMANDS):
         if is_ours(link):
             link.unlink()
     shutil.rmtree(ENVIRONMENT)
-    print("Uninstalled. Your memories were kept.")
+    print(f"Uninstalled. Your memories were kept, in {store.strip()}")
 
 
 if __name__ == "__main__":

@@ -71,7 +71,7 @@ def show(run: Invocation, /, id: int) -> None:
 @options.project_id
 @options.session_id
 def history(run: Invocation, /, words: tuple[str, ...], query: str | None, **rest: Any) -> None:
-    """Find past prompts that contain WORDS; with none, list the latest."""
+    """Find this project's past prompts that contain WORDS; with none, list the latest."""
     text = query or " ".join(words)
     run.emit(run.memory.history(text, **given(**rest)) if text else run.memory.recent(kind="prompt", **given(**rest)))
 
@@ -82,7 +82,7 @@ def history(run: Invocation, /, words: tuple[str, ...], query: str | None, **res
 @options.project_id
 @options.session_id
 def recent(run: Invocation, /, **rest: Any) -> None:
-    """List the latest prompts, tool calls and errors."""
+    """List this project's latest prompts, tool calls and errors."""
     run.emit(run.memory.recent(**rest))
 
 

@@ -70,7 +70,10 @@ def tag_in(folder: str) -> str | None:
 def lacking(modules: tuple[str, ...]) -> str | None:
     if all(map(find_spec, modules)):
         return None
-    return "the semantic extra is not installed; install th-memory again with [semantic] after the package's name"
+    return (
+        "the semantic extra is not installed; run the quickstart again with --semantic, "
+        "or give pip or pipx [semantic] after what you installed"
+    )
 
 
 def obstacle(choice: Choice) -> str | None:
