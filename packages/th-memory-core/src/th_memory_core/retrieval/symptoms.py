@@ -40,21 +40,20 @@ def lesson_for(store: Store, view: View, command: str, error: str) -> list[Hit]:
         return search.rank(store, text, view, 10, types=("LESSON",), trusted_only=True, typos=False, ignored=ignored)
 
     boilerplate = frozenset(map(stem, _BOILERPLATE))
+    typed, message = Pieces(command), _without_paths(error)
+    symptom = matches(message, boilerplate.union(map(stem, typed.words)))
+    if not symptom.candidates:
+        return []
     tool = matches(_without_paths(command), boilerplate)
-    symptom = matches(_without_paths(error), boilerplate.union(map(stem, Pieces(command).words)))
     same_tool = {candidate.id: candidate.match.weight for candidate in tool.candidates}
     codes = {code.lower() for code in re.findall(_ERROR_CODE, error)}
-    named = set(Pieces(command).all_words)
+    named = set(typed.all_words)
     telling = {word for word in Pieces(error).words if word.isalpha() and stem(word) not in boilerplate}
-    message = {
-        phrase
-        for phrase in _phrases(_without_paths(error))
-        if named.isdisjoint(phrase) and telling.intersection(phrase)
-    }
+    quotable = {phrase for phrase in _phrases(message) if named.isdisjoint(phrase) and telling.intersection(phrase)}
     fitting = []
     for found, hit in zip(symptom.candidates, search.hits(store, symptom.candidates), strict=True):
         weight = found.match.weight + sum(clause.weight for clause in found.match.clauses if clause.label in codes)
-        signs = weight / symptom.query.rare_word + _QUOTE_WORTH * bool(message & _phrases(hit.memory.content))
+        signs = weight / symptom.query.rare_word + _QUOTE_WORTH * bool(quotable & _phrases(hit.memory.content))
         evidence = signs + _COMMAND_WORTH * same_tool.get(found.id, 0) / symptom.query.rare_word
         if signs >= _LEAST_SYMPTOM and evidence >= _LEAST_EVIDENCE:
             fitting.append((evidence, hit))
