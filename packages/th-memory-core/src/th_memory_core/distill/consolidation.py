@@ -115,12 +115,13 @@ def consolidate(
 
 def _groups(store: Store, likeness: Likeness, threshold: float) -> list[list[Record]]:
     """Every member must be like every other and contradict none, so that unlike memories are not chained together."""
+    pairs = sorted(likeness.close_pairs(threshold), key=lambda pair: (-likeness.between(*pair), pair))
+    found = records.by_id(store, {member for pair in pairs for member in pair})
     rivals = set(
         store.rows(
             "SELECT min(source_id, target_id), max(source_id, target_id) FROM links WHERE relation = 'contradicts'"
         )
     )
-    found: dict[int, Record] = {}
 
     def alike(pair: Pair) -> bool:
         return pair not in rivals and likeness.between(*pair) >= threshold
@@ -128,16 +129,11 @@ def _groups(store: Store, likeness: Likeness, threshold: float) -> list[list[Rec
     def agree(pair: Pair) -> bool:
         return judge(found[pair[0]].content, found[pair[1]].content) in ("repeat", "distinct")
 
-    pairs = sorted(likeness.close_pairs(threshold), key=lambda pair: (-likeness.between(*pair), pair))
     # Judging is slow and contradictions are rare. So groups form by likeness and are judged whole, which reads each
     # text once. Only those that fail are formed again, pair by pair.
-    groups = _join(pairs, alike)
-    found.update(records.by_id(store, [member for group in groups for member in group]))
-    groups = [group for group in groups if all(map(agree, combinations(group, 2)))]
+    groups = [group for group in _join(pairs, alike) if all(map(agree, combinations(group, 2)))]
     settled = {member for group in groups for member in group}
-    pairs = [pair for pair in pairs if settled.isdisjoint(pair)]
-    found.update(records.by_id(store, {member for pair in pairs for member in pair}))
-    groups += _join(pairs, lambda pair: alike(pair) and agree(pair))
+    groups += _join([pair for pair in pairs if settled.isdisjoint(pair)], lambda pair: alike(pair) and agree(pair))
     return [[found[member] for member in group] for group in sorted(groups, key=lambda group: (-len(group), group))]
 
 
