@@ -8,7 +8,7 @@ from environments import ROOT
 
 from th_memory_cli.invocation import Command
 from th_memory_cli.main import cli
-from th_memory_core.validation import expectation
+from th_memory_core.api import expectation
 from th_memory_mcp.catalogue import TOOLS
 
 NOTICE = "<!-- Generated from the code. Rewrite it with: python3 scripts/check.py -e docs -- --write -->"

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from th_memory_core.conflicts import gist, judge
+from th_memory_core.conflicts import judge
+from th_memory_core.text.gists import gist
 
 
 def pairs(listing):

@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 
 from th_memory_core import Memory, StoreError, capture
-from th_memory_core.upkeep import health
+from th_memory_core.maintenance import health
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import apsw
 import pytest
 
 from th_memory_core import Memory, capture
-from th_memory_core.distill import routine
+from th_memory_core.maintenance import routine
 from th_memory_core.schema.migrations import MIGRATIONS
 
 pytestmark = [

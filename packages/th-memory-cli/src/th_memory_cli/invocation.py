@@ -11,8 +11,7 @@ from typing import Any
 import click
 
 from th_memory_core import InvalidInputError, Memory, __version__
-from th_memory_core.arguments import MOST_INLINE_BYTES
-from th_memory_core.serialising import as_json
+from th_memory_core.api import MOST_INLINE_BYTES, as_json
 from th_memory_core.text.decoding import decode
 
 TRUE_WORDS, FALSE_WORDS = ("true", "1", "yes", "y"), ("false", "0", "no", "n")

@@ -8,8 +8,8 @@ import click
 
 from th_memory_cli.invocation import TRUE_WORDS, Command, Invocation
 from th_memory_core import ThMemoryError
+from th_memory_core.api import error_line
 from th_memory_core.errors import ArgumentError
-from th_memory_core.validation import error_line
 
 # By the module of `commands` that defines them, which is imported only when needed.
 COMMANDS = {

@@ -6,16 +6,20 @@ Exports are lazy, because the hook imports this package and must not pay for the
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from th_memory_core.api.memory import Memory
     from th_memory_core.distill.backfill import PastEvent
+    from th_memory_core.domain.records import Hit, Record
     from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError, ThMemoryError
-    from th_memory_core.memory import Memory
-    from th_memory_core.records import Record
-    from th_memory_core.retrieval.search import Hit
 
 __version__ = "0.1.0"
 __all__ = ["Hit", "InvalidInputError", "Memory", "NotFoundError", "PastEvent", "Record", "StoreError", "ThMemoryError"]
 
-_MODULES = {"Hit": "retrieval.search", "Memory": "memory", "PastEvent": "distill.backfill", "Record": "records"}
+_MODULES = {
+    "Hit": "domain.records",
+    "Memory": "api.memory",
+    "PastEvent": "distill.backfill",
+    "Record": "domain.records",
+}
 
 if not TYPE_CHECKING:
 

@@ -9,8 +9,8 @@ from mcp import types
 from mcp.server import MCPServer
 
 from th_memory_core import Memory, ThMemoryError, __version__
+from th_memory_core.api import error_line
 from th_memory_core.errors import ArgumentError
-from th_memory_core.validation import error_line
 from th_memory_mcp import catalogue
 
 _log = logging.getLogger(__name__)

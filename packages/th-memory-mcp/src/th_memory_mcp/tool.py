@@ -8,10 +8,9 @@ from typing import Any, Literal
 
 from mcp import types
 
-from th_memory_core import Memory, validation
-from th_memory_core.arguments import LARGEST_ID
+from th_memory_core import Memory, api
+from th_memory_core.api import LARGEST_ID, camel_case
 from th_memory_core.errors import ArgumentError
-from th_memory_core.serialising import camel_case
 
 # Gemini CLI adds this to every tool.
 _IGNORED = "wait_for_previous"
@@ -45,7 +44,7 @@ class Tool:
         return str(getattr(memory, self.method)(**given))
 
     def listing(self) -> types.Tool:
-        schemas = validation.schemas(self._function)
+        schemas = api.schemas(self._function)
         properties = {name: self._describe(found, schemas[found.name]) for name, found in self._parameters.items()}
         required = [name for name, found in self._parameters.items() if found.default is found.empty]
         # Codex asks for approval on every call unless a tool is read-only, or neither destructive nor open-world.
@@ -65,7 +64,7 @@ class Tool:
 
     @cached_property
     def _parameters(self) -> dict[str, inspect.Parameter]:
-        offered = (found for found in validation.parameters(self._function) if found.name not in self.left_out)
+        offered = (found for found in api.parameters(self._function) if found.name not in self.left_out)
         return {self.spell(found.name): found for found in offered}
 
     def _describe(self, parameter: inspect.Parameter, schema: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from th_memory_cli import options
 from th_memory_cli.invocation import Invocation, command
 from th_memory_cli.wiring.inspection import all_hosts
 from th_memory_core import PastEvent
-from th_memory_core.rendering import counted
 from th_memory_core.text.cleaning import one_line
+from th_memory_core.text.plurals import counted
 from th_memory_hooks import transcripts
 from th_memory_hooks.hosts import Transcripts
 from th_memory_hooks.transcripts import Skipped

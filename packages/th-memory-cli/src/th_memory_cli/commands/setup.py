@@ -10,9 +10,9 @@ from th_memory_cli.invocation import Invocation, command
 from th_memory_cli.wiring import inspection, plan, programs
 from th_memory_cli.wiring.plan import Change
 from th_memory_core import InvalidInputError, NotFoundError, settings
-from th_memory_core.rendering import counted
+from th_memory_core.api import store_for
 from th_memory_core.text.cleaning import one_line
-from th_memory_core.transfer.predecessor import store_for
+from th_memory_core.text.plurals import counted
 from th_memory_hooks import hosts
 from th_memory_hooks.hosts import Host
 

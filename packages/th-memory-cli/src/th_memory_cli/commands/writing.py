@@ -7,8 +7,7 @@ import click
 
 from th_memory_cli import options
 from th_memory_cli.invocation import Invocation, command, given, or_stdin
-from th_memory_core.arguments import MEMORY_TYPES, RELATIONS
-from th_memory_core.forms import CATEGORIES
+from th_memory_core.api import CATEGORIES, MEMORY_TYPES, RELATIONS
 
 
 @command()

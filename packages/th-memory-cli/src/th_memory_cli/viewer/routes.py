@@ -14,9 +14,7 @@ from starlette.routing import Route
 
 from th_memory_cli.viewer.guard import ASSETS, refusal
 from th_memory_core import InvalidInputError, Memory, NotFoundError, ThMemoryError
-from th_memory_core.arguments import MEMORY_TYPES, MOST_METADATA_BYTES, STATUSES
-from th_memory_core.serialising import as_json, camel_case
-from th_memory_core.validation import error_line, parameters
+from th_memory_core.api import MEMORY_TYPES, MOST_METADATA_BYTES, STATUSES, as_json, camel_case, error_line, parameters
 
 # None of these names a file.
 _VERBS = (

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from th_memory_core import settings
 from th_memory_core.capture.visits import Conversation, Visit
-from th_memory_core.interactions import MOST_CHARACTERS, public_part
+from th_memory_core.domain.interactions import MOST_CHARACTERS, public_part
 from th_memory_core.text.cleaning import cut, storable
 
 __all__ = ["Conversation", "briefing", "end", "note_problem", "prompt", "start", "tool_failed", "tool_succeeded"]
@@ -66,7 +66,7 @@ def briefing(conversation: Conversation) -> str:
 
 def end(conversation: Conversation) -> None:
     """Start `distill` detached."""
-    from th_memory_core.distill.detaching import start_detached
+    from th_memory_core.capture.detaching import start_detached
 
     start_detached(settings.store_path(conversation.store_path))
 
@@ -75,7 +75,7 @@ def note_problem(host: str, message: str, *, store_path: str | None = None, unre
     """Record a fault for `doctor`, if there is anywhere to record it. Give it no captured text."""
     from contextlib import suppress
 
-    from th_memory_core.capture import problems
+    from th_memory_core.domain import problems
 
     with suppress(OSError, ValueError):
         problems.append(settings.store_path(store_path), host, message, unreadable=unreadable)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import time
 
-from th_memory_core import interactions, rendering, scopes, settings, times
-from th_memory_core.capture import conversations, spool
+from th_memory_core import settings, times
+from th_memory_core.capture import conversations
 from th_memory_core.capture.conversations import Progress
+from th_memory_core.domain import interactions, rendering, scopes, spool
+from th_memory_core.domain.interactions import Interaction
 from th_memory_core.errors import StoreUnavailableError
-from th_memory_core.interactions import Interaction
-from th_memory_core.schema.opening import open_store
+from th_memory_core.startup.opening import open_store
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
@@ -91,7 +92,7 @@ class Visit:
         if not store or not (self._brief or prompt or failure or progress.deferred):
             return ""
 
-        from th_memory_core.retrieval import reminders
+        from th_memory_core.recall import reminders
 
         with store.reading():
             view = scopes.view_from(store, scopes.Place(project_id=self._project_id, session_id=self._session_id))
@@ -112,7 +113,7 @@ class Visit:
         with self._store.reading():
             since = self._store.option("distilled_at") or self._store.value("SELECT min(at) FROM interactions")
         if since and since < times.stamp(time.time() - times.DAY_S):
-            from th_memory_core.distill.detaching import start_detached
+            from th_memory_core.capture.detaching import start_detached
 
             start_detached(self._path)
 

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from th_memory_core.conflicts.gists import gist
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.conflicts.verdicts import Verdict as Verdict
 
-__all__ = ["gist", "judge", "restates"]
+__all__ = ["judge", "restates"]
 
 
 def judge(old: str, new: str) -> Verdict:
@@ -17,7 +15,7 @@ def judge(old: str, new: str) -> Verdict:
     "repeat" (new adds nothing) and "change" (new announces that it replaces old) cost the caller a text, so they are
     given only when plain. A doubtful case is a "conflict" or "distinct", which keep both.
     """
-    # The rules take 3 ms to load, which a hook that only needs `gist` should not pay.
+    # The rules take 3 ms to load, which a hook that compares nothing should not pay.
     from th_memory_core.conflicts.verdicts import judge_memories
 
     return judge_memories(old, new)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from itertools import filterfalse, pairwise
 
-from th_memory_core.conflicts.gists import is_unspaced
+from th_memory_core.text.gists import is_unspaced
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from th_memory_core import forms
 from th_memory_core.conflicts.claims import claims_of
 from th_memory_core.conflicts.contradictions import contradicts, replaces
 from th_memory_core.conflicts.families import has_family
-from th_memory_core.conflicts.gists import gist
 from th_memory_core.conflicts.repeats import is_repeat, keeps_literals
 from th_memory_core.conflicts.tokens import align, tokenize
 from th_memory_core.conflicts.vocabulary import SETTINGS
+from th_memory_core.text import forms
+from th_memory_core.text.gists import gist
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,7 +1,5 @@
 """The words that the rules understand. Thai and Chinese are read as the English word that they stand for."""
 
-from th_memory_core.text.wordlists import words
-
 # Each line is a reading and its spellings, with _ for a space. A reading of several words is joined by +, and a
 # reading of "-" is dropped. These can make two texts a repeat, so only spellings that mean the same belong here.
 READINGS = """
@@ -128,7 +126,8 @@ and &
 """
 
 # Common words that hold one of the spellings above and must not be cut there, and words that the sets below name.
-_WHOLE_WORDS = words("""
+_WHOLE_WORDS = frozenset(
+    """
     อย่าง ตัวอย่าง ยกเลิก เลิกงาน ผู้ใช้ ผู้ใช้งาน ค่าใช้จ่าย รายได้ ได้รับ หลังบ้าน ย้อนหลัง ตัวแทน วันที่ ที่อยู่ พื้นที่ ที่สุด หน้าที่
     เจ้าหน้าที่ สถานที่ สถานะ ชนะ คะแนน จัดการ ผู้จัดการ บริการ รายการ โครงการ ต้องการ ราชการ การ์ด ขนส่ง ค่าส่ง รับผิดชอบ
     ถูกต้อง ราคาถูก เข้ารหัส เข้าใจ นำเข้า รหัสผ่าน แต่ละ ตั้งแต่ แต่ง คุณภาพ ทั่วไป ไปรษณีย์ เงินเดือน มีนาคม จ้าง ห้าง
@@ -137,44 +136,59 @@ _WHOLE_WORDS = words("""
     ตัวอักษร บรรทัด อัตโนมัติ เอง มือ ซ้าย ขวา ญี่ปุ่น ร้อย พัน หมื่น สตางค์ หมดอายุ อายุ ยัง อยาก ลอง วางแผน หลัก ค่า
     โยคะ อัน ขึ้น ลง ต่าง เส้นทาง ปลายทาง ต้นทาง เดินทาง ช่องทาง
     用户 应用 费用 支持 别名
-""")
+""".split()
+)
 
-NEGATIONS = words("not avoid no-longer without")
-PREPOSITIONS = words("in for of to from by with via within as")
+NEGATIONS = frozenset("not avoid no-longer without".split())
+PREPOSITIONS = frozenset("in for of to from by with via within as".split())
 # One text may have these where its repeat has not.
-SOFT = words("be must use we in for of with as and all it now : ให้ อยู่ แบบ อัน")
+SOFT = frozenset("be must use we in for of with as and all it now : ให้ อยู่ แบบ อัน".split())
 # What follows these is their argument, so it cannot differ in a repeat.
-BINDING = NEGATIONS | words("before after to from by via only than over instead-of if when unless except until can")
-ORDERING = words("before after than over instead-of")
+BINDING = NEGATIONS | frozenset(
+    "before after to from by via only than over instead-of if when unless except until can".split()
+)
+ORDERING = frozenset("before after than over instead-of".split())
 # A phrase that opens with one of these says when a statement holds, so a difference in it is no contradiction.
-CONDITIONS = words("for when if unless before after during while except until ช่วง เวลา")
-ANNOUNCEMENTS = words("switched moved raised lowered renamed no-longer anymore replace now instead")
-HEDGES = words("""
+CONDITIONS = frozenset("for when if unless before after during while except until ช่วง เวลา".split())
+ANNOUNCEMENTS = frozenset("switched moved raised lowered renamed no-longer anymore replace now instead".split())
+HEDGES = frozenset(
+    """
     ? maybe will would could if unless when until plan consider propose want try think say said soon next once yet then
     temporarily today tomorrow some sometimes back revert อยาก ลอง วางแผน ยัง
-""")
+""".split()
+)
 # Verbs after which a subject has one value at a time, and verbs after which it may well have many.
-ASSIGNING = words("be use run keep live go host deploy push send write build manage ship default set prefer อยู่")
-ACCUMULATING = words("""
+ASSIGNING = frozenset(
+    "be use run keep live go host deploy push send write build manage ship default set prefer อยู่".split()
+)
+ACCUMULATING = frozenset(
+    """
     have support include contain own add show display accept need check cover expose depend call know review available
     install provide offer handle import emit validate track monitor index test log work รองรับ เพิ่ม ใส่ ตรวจ เรียก 支持
-""")
+""".split()
+)
 # Of those, the ones that are also nouns, and so count as verbs only right before their object.
-ALSO_NOUNS = words("check call review support import monitor test log display")
-VERBS = ASSIGNING | (ACCUMULATING - ALSO_NOUNS) | words("ตอบ ออก แสดง ติดตั้ง สร้าง ลบ ตั้ง แจ้ง อ่าน แก้ จัดการ ทำ")
+ALSO_NOUNS = frozenset("check call review support import monitor test log display".split())
+VERBS = ASSIGNING | (ACCUMULATING - ALSO_NOUNS) | frozenset("ตอบ ออก แสดง ติดตั้ง สร้าง ลบ ตั้ง แจ้ง อ่าน แก้ จัดการ ทำ".split())
 # Words that link a subject to its value and say little else.
-LINKING = ASSIGNING | words("have listen handle locate sit serve put rewritten done made than need can รูปแบบ เวลา")
-PERIODS = words("second minute hour day week month year")
-UNITS = PERIODS | words("""
+LINKING = ASSIGNING | frozenset(
+    "have listen handle locate sit serve put rewritten done made than need can รูปแบบ เวลา".split()
+)
+PERIODS = frozenset("second minute hour day week month year".split())
+UNITS = PERIODS | frozenset(
+    """
     ms s m h d kb mb gb tb kib mib gib mi gi k % $ ฿ baht usd px am pm x character
     char line time hz version v
     noon midnight โมง ทุ่ม ตี บ่าย เช้า เย็น เที่ยง ครึ่ง ครั้ง คน ตัวอักษร บรรทัด ร้อย พัน หมื่น
-""")
+""".split()
+)
 # Statements about two different ones of these are about different things.
-SETTINGS = words("""
+SETTINGS = frozenset(
+    """
     production staging development local locally ci uat qa sandbox preview frontend backend mobile desktop web ios
     android unit integration e2e end-to-end legacy internal external admin guest weekend weekday
-""")
+""".split()
+)
 
 # The words that are read as themselves, whatever their inflection.
 NAMED_WORDS = _WHOLE_WORDS | BINDING | CONDITIONS | ANNOUNCEMENTS | HEDGES | ACCUMULATING | LINKING | UNITS | SETTINGS

@@ -7,17 +7,18 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
 
-from th_memory_core import interactions, scopes, times
-from th_memory_core.conflicts import gist
+from th_memory_core import times
 from th_memory_core.distill import learning
+from th_memory_core.domain import interactions, scopes
+from th_memory_core.domain.interactions import Interaction
+from th_memory_core.domain.records import Record
+from th_memory_core.domain.repositories import Checkout, folder_id
 from th_memory_core.extraction import statements_in
-from th_memory_core.interactions import Interaction
 from th_memory_core.lifecycle import tombstones
-from th_memory_core.records import Record
-from th_memory_core.rendering import counted
-from th_memory_core.repositories import Checkout, folder_id
 from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
+from th_memory_core.text.gists import gist
+from th_memory_core.text.plurals import counted
 
 _PROMPTS_PER_BATCH = 100
 

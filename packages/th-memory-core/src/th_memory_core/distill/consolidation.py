@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from itertools import combinations
 from typing import Protocol
 
-from th_memory_core import records, rendering
 from th_memory_core.conflicts import judge
-from th_memory_core.lifecycle import links, rows, timeline
-from th_memory_core.records import Record
+from th_memory_core.domain import links, records, rendering
+from th_memory_core.domain.records import Record
+from th_memory_core.domain.scopes import VISIBLE, View, current
+from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.schema.store import Store
-from th_memory_core.scopes import VISIBLE, View, current
 from th_memory_core.struct import Struct
 from th_memory_core.text import signatures
 from th_memory_core.text.cleaning import cut

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from th_memory_core import interactions, rendering, scopes
+from th_memory_core.domain import interactions, rendering, scopes
+from th_memory_core.domain.records import Record
 from th_memory_core.extraction import statements_in
-from th_memory_core.records import Record
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
+from th_memory_core.text.plurals import counted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
+    from th_memory_core.domain.interactions import Interaction
     from th_memory_core.extraction import Statement
-    from th_memory_core.interactions import Interaction
     from th_memory_core.lifecycle.writing import Written
     from th_memory_core.schema.store import Store
 
@@ -29,7 +30,7 @@ class Extraction(Struct):
     repeats: int
 
     def __str__(self) -> str:
-        scanned = rendering.counted(self.scanned, "interaction")
+        scanned = counted(self.scanned, "interaction")
         if self.applied:
             heading = (
                 f"extracted and created {len(self.memories)} memories from {scanned} ({self.repeats} already known)"

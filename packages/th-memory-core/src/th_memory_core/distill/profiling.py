@@ -6,22 +6,21 @@ from collections import Counter
 from collections.abc import Iterator
 
 from th_memory_core import settings, times
-from th_memory_core.distill import sections
+from th_memory_core.domain import sections
+from th_memory_core.domain.scopes import Place
 from th_memory_core.redaction import MASK
-from th_memory_core.rendering import counted
 from th_memory_core.schema.store import Store
-from th_memory_core.scopes import Place
+from th_memory_core.text.plurals import counted
 from th_memory_core.text.stopwords import THAI_STOPWORDS
 from th_memory_core.text.terms import Pieces
-from th_memory_core.text.wordlists import words
 
 _TOPIC_PROMPTS = 1000
 _TOPICS, _TOOLS, _DIRECTORIES = 15, 10, 5
 _PRUNED_PER_BATCH = 5000
 # Words of asking and agreeing, which every prompt has whatever its topic.
-_CHATTER = frozenset(THAI_STOPWORDS) | words(
+_CHATTER = frozenset(THAI_STOPWORDS) | frozenset(
     """add ahead continue get go good like look make need ok okay remember see thank thanks try use want yes
-    ใช้ ทำ มี ไป มา นะ คะ เลย จำ ไว้ ผม ฉัน เรา มัน ขอ ดู อัน ยัง แบบ ต่อ ก่อน"""
+    ใช้ ทำ มี ไป มา นะ คะ เลย จำ ไว้ ผม ฉัน เรา มัน ขอ ดู อัน ยัง แบบ ต่อ ก่อน""".split()
 )
 
 

@@ -1,1 +1,1 @@
-"""How memories are written, changed, related, aged and erased."""
+"""How memories are written, changed and aged."""

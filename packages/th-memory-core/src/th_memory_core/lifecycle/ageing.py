@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core.lifecycle.standing import FRESHNESS
+from th_memory_core.domain.standing import FRESHNESS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from th_memory_core import forms, scopes
+from th_memory_core.domain import scopes
+from th_memory_core.domain.records import Record
+from th_memory_core.domain.scopes import Place
 from th_memory_core.errors import ArgumentError
-from th_memory_core.records import Record
-from th_memory_core.scopes import Place
+from th_memory_core.text import forms
 from th_memory_core.text.cleaning import storable
 
 _LESSON = {"type": "LESSON", "source": "corrected", "confidence": 0.9}

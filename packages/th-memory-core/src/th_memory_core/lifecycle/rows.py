@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import os
 
-from th_memory_core import forms, records
-from th_memory_core.records import FIELDS, Record
+from th_memory_core.domain import records
+from th_memory_core.domain.records import FIELDS, Record
 from th_memory_core.redaction import redact_json
 from th_memory_core.retrieval import indexing
+from th_memory_core.text import forms
 from th_memory_core.text.cleaning import storable, well_formed
 
 TYPE_CHECKING = False

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from th_memory_core import records, scopes
-from th_memory_core.lifecycle import links, rows
+from th_memory_core.domain import links, records, scopes
+from th_memory_core.lifecycle import rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.records import Record
+    from th_memory_core.domain.records import Record
     from th_memory_core.schema.store import Store
 
 # Sorts after every time.

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 
-from th_memory_core import forms
-from th_memory_core.conflicts import gist
+from th_memory_core.text import forms
+from th_memory_core.text.gists import gist
 from th_memory_core.text.terms import Pieces, terms_of
 
 TYPE_CHECKING = False

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from th_memory_core import forms, records, rendering, scopes, times
-from th_memory_core.conflicts import gist, judge, restates
-from th_memory_core.lifecycle import links, rows, timeline
-from th_memory_core.lifecycle.standing import SOURCE_WEIGHT
-from th_memory_core.records import Record
+from th_memory_core import times
+from th_memory_core.conflicts import judge, restates
+from th_memory_core.domain import links, records, rendering, scopes
+from th_memory_core.domain.records import Record
+from th_memory_core.domain.scopes import GLOBAL, IN_SCOPE, View
+from th_memory_core.domain.standing import SOURCE_WEIGHT
+from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.redaction import MASK
 from th_memory_core.retrieval import indexing, search
-from th_memory_core.scopes import GLOBAL, IN_SCOPE, View
 from th_memory_core.struct import Struct
+from th_memory_core.text import forms
+from th_memory_core.text.gists import gist
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,7 +65,7 @@ def write(store: Store, draft: Record, view: View) -> Written:
 
 def with_open_conflicts(store: Store, written: Written, view: View) -> Written:
     """Add the conflicts that the memory had already."""
-    (hit,) = links.mark_conflicts(store, [search.Hit(memory=written.memory)], view)
+    (hit,) = links.mark_conflicts(store, [records.Hit(memory=written.memory)], view)
     rivals = {**{rival.id: rival for rival in written.conflicts}, **records.by_id(store, hit.conflicts_with)}
     return written.replace(conflicts=tuple(rivals.values())[:_MOST_CONFLICTS])
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from th_memory_core.text.wordlists import words
-
 
 class Secrecy:
     """How readily a value is masked. Plain numbers, as an Enum takes a noticeable time to build."""
@@ -19,13 +17,15 @@ _CERTAIN_ENDINGS = (
     *("signingkey", "encryptionkey", "accountkey", "licensekey", "clientkeydata", "clientsecret"),
     *("accesstoken", "authtoken", "apitoken", "refreshtoken", "รหัสผ่าน", "พาสเวิร์ด", "รหัสลับ", "密码"),
 )
-_SHORT_FOR_PASSWORD = words("pass pwd pw psk")
-_VAGUE = words("auth authorization bearer cookie credential credentials creds key passwords secrets sessionid tokens")
+_SHORT_FOR_PASSWORD = frozenset("pass pwd pw psk".split())
+_VAGUE = frozenset(
+    "auth authorization bearer cookie credential credentials creds key passwords secrets sessionid tokens".split()
+)
 # "db_password_prod" is still a password, where "password_hashing" is not.
-_VARIANTS = words("prod production staging stage dev test local live old new value plain base confirmation")
-_NOT_CREDENTIALS = words(
+_VARIANTS = frozenset("prod production staging stage dev test local live old new value plain base confirmation".split())
+_NOT_CREDENTIALS = frozenset(
     "page next continuation design eos bos pad sep unk max min per first second last one single "
-    "has is use show hide require forgot reset public publishable idempotency cache primary foreign partition sort"
+    "has is use show hide require forgot reset public publishable idempotency cache primary foreign partition sort".split()
 )
 _LONGEST_NAME = 80
 

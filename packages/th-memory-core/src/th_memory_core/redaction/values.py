@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import cache
 
 from th_memory_core.redaction.names import Secrecy
-from th_memory_core.text.wordlists import words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +36,8 @@ _TECHNOLOGY = (
     r"|1password|\d{1,3}+(?:-\d++|\+)?-?(?:[smhd]|ms|bits?|bytes?|char\w*+|digits?|days?|hours?|min\w*+)"
 )
 # What people and programs put where a secret could stand.
-_DESCRIPTIONS = words("""
+_DESCRIPTIONS = frozenset(
+    """
     true false null none nil undefined yes no on off str string int bool boolean bytes text any secretstr optional
     password passwd pass pwd token key apikey todo tbd n/a await new lambda
     required hashed encrypted stored kept saved set unset sent read loaded generated rotated expired enabled disabled
@@ -48,7 +48,8 @@ _DESCRIPTIONS = words("""
     a an the this that it its my our your their his her in at of to for from with via by as if when and or but not
     never always only also still now just too very is are was be must should can will use see ask get check what
     env environment vault keychain keyring bitwarden lastpass keepass bearer basic digest jwt oidc sso
-""")
+""".split()
+)
 
 
 @cache

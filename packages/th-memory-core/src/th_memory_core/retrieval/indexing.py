@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import zlib
 
-from th_memory_core import forms, records
-from th_memory_core.conflicts import gist
+from th_memory_core.domain import records
 from th_memory_core.retrieval import concepts, facets, glossary, postings
-from th_memory_core.text import signatures
+from th_memory_core.text import forms, signatures
+from th_memory_core.text.gists import gist
 from th_memory_core.text.terms import Pieces, length_of, terms_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Sequence
 
-    from th_memory_core.records import Record
+    from th_memory_core.domain.records import Record
     from th_memory_core.schema.store import Store
 
 

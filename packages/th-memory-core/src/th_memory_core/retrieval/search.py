@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from th_memory_core import records, settings
-from th_memory_core.lifecycle.standing import STANDING
+from th_memory_core import settings
+from th_memory_core.domain import records
+from th_memory_core.domain.records import Hit
+from th_memory_core.domain.scopes import VISIBLE, View
+from th_memory_core.domain.standing import STANDING
 from th_memory_core.retrieval import clauses, facets, postings
 from th_memory_core.retrieval.keywords import Match, Matches
-from th_memory_core.scopes import VISIBLE, View
 from th_memory_core.struct import Struct
 from th_memory_core.text import signatures
 from th_memory_core.text.terms import Pieces
@@ -15,7 +17,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from th_memory_core.records import Record
     from th_memory_core.schema.store import Store
 
     # id, length, signature, standing, bonus
@@ -34,24 +35,6 @@ _SPELLING_BONUS = 0.25
 _SHARE_OF_BEST = 0.15
 # On its own, the fuzzy channel needs about four standard deviations above chance.
 _FUZZY_FLOOR = 0.2
-
-
-class Hit(Struct):
-    """A memory in a result, and why it is there."""
-
-    memory: Record
-    score: float = 0.0
-    matched: tuple[str, ...] = ()
-    """The query's words, letter groups and glossary concepts that it has."""
-    keyword: float = 0.0
-    fuzzy: float = 0.0
-    semantic: float | None = None
-    """The model's cosine, when semantic search took part."""
-    standing: float = 0.0
-    """0 to 1, from importance, confidence, salience, source, age and status."""
-    conflicts_with: tuple[int, ...] = ()
-    linked_from: int | None = None
-    """The hit whose link brought it in, if the query itself did not."""
 
 
 class Candidate(Struct):

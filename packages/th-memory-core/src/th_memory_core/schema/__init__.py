@@ -1,1 +1,1 @@
-"""The SQLite file: opening it and keeping its layout current."""
+"""The SQLite file: the connection, the layout, copies and vacuuming."""

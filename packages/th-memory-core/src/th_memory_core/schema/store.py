@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
     Bindings = Sequence[Any] | Mapping[str, Any]
 
+# Long enough to outlast another process's index rebuild on a very large store.
+PATIENCE_S = 120.0
 # SQLite's own back-off sleeps up to 100 ms at a time and so misses the short gaps between a long job's batches.
 _LOCK_POLL_S = 0.003
 _DAMAGE_MARK = "-damaged"

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from th_memory_core import settings
+from th_memory_core.domain.records import Hit
+from th_memory_core.domain.scopes import View
 from th_memory_core.retrieval import search
 from th_memory_core.retrieval.keywords import Match
-from th_memory_core.retrieval.search import Candidate, Hit
+from th_memory_core.retrieval.search import Candidate
 from th_memory_core.schema.store import Store
-from th_memory_core.scopes import View
 from th_memory_core.semantic.matrix import Matrix
 
 # These were tuned on the benchmark's quality suites, with the default model.

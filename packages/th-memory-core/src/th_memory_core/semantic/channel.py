@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 from th_memory_core import settings
 from th_memory_core.distill.consolidation import Likeness, Spelling
+from th_memory_core.domain.records import Hit
+from th_memory_core.domain.scopes import View
 from th_memory_core.errors import ThMemoryError
 from th_memory_core.retrieval import search
 from th_memory_core.schema.store import Store
-from th_memory_core.scopes import View
 from th_memory_core.semantic import choice, vectors
 from th_memory_core.semantic.choice import SWITCH_ON_AGAIN, Choice, ModelError
 from th_memory_core.semantic.encoder import Encoder
@@ -79,7 +80,7 @@ class Channel:
         waiting = vectors.count_missing(self._store())
         return f"{state} ({waiting} memories to index)" if waiting else state
 
-    def search(self, store: Store, text: str, view: View, limit: int, types: Sequence[str]) -> list[search.Hit]:
+    def search(self, store: Store, text: str, view: View, limit: int, types: Sequence[str]) -> list[Hit]:
         # The model places punctuation somewhere too, and would find it neighbours.
         if self._encoder and self._matrix and _is_wanted() and any(map(str.isalnum, text)):
             from th_memory_core.semantic.blending import blend

@@ -5,8 +5,8 @@ import os
 from importlib.util import find_spec
 
 from th_memory_core.errors import StoreError, ThMemoryError
-from th_memory_core.schema.opening import identify
 from th_memory_core.schema.store import Store
+from th_memory_core.startup.opening import identify
 from th_memory_core.struct import Struct
 
 GRAPH, TOKENIZER, MANIFEST = "model.onnx", "tokenizer.json", "manifest.json"

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from th_memory_core import forms
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic import choice
 from th_memory_core.struct import Struct
+from th_memory_core.text import forms
 
 
 class Wording(Struct):

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from th_memory_core import interactions, records
-from th_memory_core.distill import sections
-from th_memory_core.interactions import Interaction
+from th_memory_core.domain import interactions, records, sections
+from th_memory_core.domain.interactions import Interaction
 from th_memory_core.lifecycle import rows
 from th_memory_core.schema.store import Store
 from th_memory_core.transfer.shapes import FORGOTTEN

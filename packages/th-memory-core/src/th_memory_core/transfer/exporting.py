@@ -7,14 +7,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
-from th_memory_core import __version__, forms, interactions, records
+from th_memory_core import __version__
+from th_memory_core.domain import interactions, records
+from th_memory_core.domain.records import FIELDS, Record
+from th_memory_core.domain.scopes import GLOBAL, current
+from th_memory_core.domain.serialising import camel_case
 from th_memory_core.errors import StoreError
-from th_memory_core.records import FIELDS, Record
-from th_memory_core.rendering import counted
 from th_memory_core.schema.store import Store
-from th_memory_core.scopes import GLOBAL, current
-from th_memory_core.serialising import camel_case
 from th_memory_core.struct import Struct
+from th_memory_core.text import forms
+from th_memory_core.text.plurals import counted
 from th_memory_core.transfer import folder
 from th_memory_core.transfer.parsing import MOST_FILE_BYTES
 

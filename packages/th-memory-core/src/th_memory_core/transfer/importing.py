@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 
-from th_memory_core.arguments import MOST_INLINE_BYTES
+from th_memory_core.domain.arguments import MOST_INLINE_BYTES
 from th_memory_core.errors import ArgumentError, InvalidInputError, NotFoundError
 from th_memory_core.lifecycle import tombstones
 from th_memory_core.schema.store import Store

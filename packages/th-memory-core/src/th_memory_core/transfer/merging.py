@@ -1,10 +1,10 @@
 """Deciding what each arriving memory is to the store: known, a repeat, a later state of one, or new."""
 
-from th_memory_core import records
-from th_memory_core.arguments import LARGEST_ID
+from th_memory_core.domain import records
+from th_memory_core.domain.arguments import LARGEST_ID
+from th_memory_core.domain.records import Record
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.lifecycle.timeline import NEVER
-from th_memory_core.records import Record
 from th_memory_core.redaction import MASK
 from th_memory_core.retrieval import indexing
 from th_memory_core.schema.store import Store

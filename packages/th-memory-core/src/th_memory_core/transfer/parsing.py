@@ -11,7 +11,7 @@ from collections.abc import Generator, Iterator
 from functools import lru_cache
 from typing import Any, BinaryIO
 
-from th_memory_core.arguments import MOST_NESTING
+from th_memory_core.domain.arguments import MOST_NESTING
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.text.decoding import encoding_of
 

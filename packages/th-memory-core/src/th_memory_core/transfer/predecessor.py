@@ -10,9 +10,9 @@ from typing import Any
 import apsw
 
 from th_memory_core.errors import InvalidInputError
-from th_memory_core.schema.opening import identify
 from th_memory_core.schema.store import Store
 from th_memory_core.settings import sibling_of
+from th_memory_core.startup.opening import identify
 from th_memory_core.transfer.parsing import HEADER, Item
 
 SQLITE_MARK = b"SQLite format 3\0"

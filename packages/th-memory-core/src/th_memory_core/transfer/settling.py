@@ -3,7 +3,7 @@
 import marshal
 from collections.abc import Iterator
 
-from th_memory_core.records import Record
+from th_memory_core.domain.records import Record
 from th_memory_core.struct import Struct
 from th_memory_core.transfer.report import row_name
 from th_memory_core.transfer.shapes import FORGOTTEN

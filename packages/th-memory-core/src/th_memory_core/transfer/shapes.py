@@ -5,11 +5,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from th_memory_core import arguments as a
-from th_memory_core.forms import CATEGORIES
-from th_memory_core.scopes import GLOBAL
-from th_memory_core.serialising import camel_case
+from th_memory_core.domain import arguments as a
+from th_memory_core.domain.scopes import GLOBAL
+from th_memory_core.domain.serialising import camel_case
 from th_memory_core.text.cleaning import storable
+from th_memory_core.text.forms import CATEGORIES
 from th_memory_core.transfer.parsing import plain_key
 
 # Above the limits of a write, because masking lengthens text, and a derived memory quotes 10,000 characters.

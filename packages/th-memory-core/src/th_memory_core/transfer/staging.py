@@ -13,11 +13,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from th_memory_core import forms, interactions
-from th_memory_core.interactions import Interaction
-from th_memory_core.records import FIELDS
+from th_memory_core.domain import interactions
+from th_memory_core.domain.interactions import Interaction
+from th_memory_core.domain.records import FIELDS
 from th_memory_core.redaction import redact_json
 from th_memory_core.schema.store import Store
+from th_memory_core.text import forms
 from th_memory_core.text.cleaning import one_line, storable, well_formed
 from th_memory_core.transfer import shapes
 from th_memory_core.transfer.parsing import HEADER, Item

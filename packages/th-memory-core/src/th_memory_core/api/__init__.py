@@ -1,0 +1,38 @@
+"""The facade, and what the server and the command line need to offer its methods."""
+
+from th_memory_core.api.validation import error_line, parameters, schemas
+from th_memory_core.domain.arguments import (
+    LARGEST_ID,
+    MEMORY_TYPES,
+    MOST_INLINE_BYTES,
+    MOST_METADATA_BYTES,
+    RELATIONS,
+    STATUSES,
+)
+from th_memory_core.domain.serialising import as_json, camel_case
+from th_memory_core.recall.highlighting import highlight
+from th_memory_core.text.forms import CATEGORIES
+
+__all__ = [
+    "CATEGORIES",
+    "LARGEST_ID",
+    "MEMORY_TYPES",
+    "MOST_INLINE_BYTES",
+    "MOST_METADATA_BYTES",
+    "RELATIONS",
+    "STATUSES",
+    "as_json",
+    "camel_case",
+    "error_line",
+    "highlight",
+    "parameters",
+    "schemas",
+    "store_for",
+]
+
+
+def store_for(path: str) -> str:
+    """Return the file that is the store for `path`, which differs for a database of the Node version."""
+    from th_memory_core.transfer import predecessor
+
+    return predecessor.store_for(path)

@@ -1,0 +1,120 @@
+"""One process's hold on a store: opening it, knowing the current project, and the transactions that verbs run in."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from th_memory_core.domain import scopes, spool
+from th_memory_core.domain.records import Hit
+from th_memory_core.domain.scopes import Place, View
+from th_memory_core.lifecycle import ageing
+from th_memory_core.schema.store import Store
+from th_memory_core.semantic.channel import Channel
+from th_memory_core.startup.opening import open_store
+
+_QUERY_READ = 2000
+
+
+class Access:
+    """Hold `lock` while using it."""
+
+    def __init__(self, path: str, directory: str | None, clock: Callable[[], float]) -> None:
+        self.path = path
+        self.clock = clock
+        self.lock = threading.RLock()
+        self.notices: list[str] = []
+        self.semantic = Channel(lambda: self.store, self.lock, self.notices.append)
+        self._directory = directory
+        self._opened: Store | None = None
+
+    @property
+    def store(self) -> Store:
+        if self._opened and self._opened.was_replaced():
+            self.close()
+        if self._opened is None:
+            store = open_store(self.path, clock=self.clock)
+            if store.predecessor:
+                from th_memory_core.transfer.moving_in import fill_once
+
+                self.notices += fill_once(store)
+            self._opened = store
+        return self._opened
+
+    @property
+    def path_in_use(self) -> str:
+        return self._opened.path if self._opened else self.path
+
+    def close(self) -> None:
+        self.semantic.close()
+        if self._opened:
+            self._opened.close()
+            self._opened = None
+
+    def current_project(self) -> str | None:
+        """Looked up on each call, because a server outlives `git init` and `git remote add`."""
+        store, checkout = self.store, scopes.locate(self._directory)
+        if checkout is None:
+            return None
+        if store.db.in_transaction:
+            scopes.note_checkout(store, checkout)
+            return checkout.project_id
+        with store.reading():
+            noted = scopes.is_noted(store, checkout)
+        if not noted:
+            store.write_if_free(lambda: scopes.note_checkout(store, checkout))
+        return checkout.project_id
+
+    def view(
+        self,
+        project_id: str | None = None,
+        session_id: str | None = None,
+        user_id: str | None = None,
+        *,
+        as_of: str | None = None,
+        history: bool = False,
+    ) -> View:
+        """Call it outside a transaction, or inside one that writes."""
+        place = Place(
+            project_id=scopes.named_project(project_id) or self.current_project(),
+            session_id=session_id,
+            user_id=user_id,
+        )
+        with self.reading() as store:
+            view = scopes.view_from(store, place)
+        return view.replace(at=None if history else as_of or view.at)
+
+    @contextmanager
+    def reading(self) -> Iterator[Store]:
+        store = self.store
+        with store.reading():
+            yield store
+
+    @contextmanager
+    def searching(self, query: str) -> Iterator[Store]:
+        """Like `reading`, with the model ready if there is one and a query for it."""
+        if query:
+            self.semantic.warm()
+        with self.reading() as store:
+            yield store
+
+    @contextmanager
+    def writing(self) -> Iterator[Store]:
+        store = self.store
+        with spool.writing(store):
+            yield store
+
+    def caught_up(self) -> Store:
+        """Return the store, with any events that hooks had to leave in the spool."""
+        if spool.waiting(self.path):
+            with self.writing():
+                pass
+        return self.store
+
+    def search(self, store: Store, query: str, view: View, limit: int, memory_type: str | None = None) -> list[Hit]:
+        return self.semantic.search(store, query[:_QUERY_READ], view, limit, [memory_type] if memory_type else [])
+
+    def note_use(self, hits: list[Hit]) -> None:
+        """Only the best hit counts: the others may have been scrolled past."""
+        store = self.store
+        if hits and (hits[0].memory.used_at or "") < store.now()[:10]:
+            store.write_if_free(lambda: ageing.mark_used(store, [hits[0].memory.id]))

@@ -1,0 +1,1 @@
+"""What the store holds, and how it is read back and shown."""

@@ -1,0 +1,153 @@
+"""The kinds of value that callers pass, with their limits. The facade, the tools and import all use these."""
+
+import json
+import os
+from collections.abc import Callable, Iterable
+from datetime import date
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, StringConstraints, WithJsonSchema
+
+from th_memory_core import times
+from th_memory_core.domain.standing import DECAY_PER_DAY, SOURCE_WEIGHT
+from th_memory_core.text import forms
+from th_memory_core.text.cleaning import one_line, storable, well_formed
+
+MEMORY_TYPES = tuple(DECAY_PER_DAY)
+STATUSES = ("active", "stale", "superseded", "archived")
+RELATIONS = ("supports", "contradicts", "supersedes", "derived_from", "related_to", "caused_by", "depends_on")
+LARGEST_ID = 2**53
+MOST_NESTING = 32
+MOST_METADATA_BYTES = 64 << 10
+MOST_INLINE_BYTES = 8 << 20
+
+
+def _as_text(value: Any) -> Any:
+    """Models send `8080`, `true` and `[80, 443]` for values that are text. Invisible text counts as empty."""
+    if isinstance(value, bool | int | float) or (isinstance(value, list | dict) and value):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if not isinstance(value, str):
+        return value
+    return well_formed(value) if len(value) > 100 or one_line(value) else ""
+
+
+def _no_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number, not true or false")
+    return value
+
+
+def _blank_is_none(value: Any) -> Any:
+    return None if isinstance(value, str) and value.strip() in ("", "null") else value
+
+
+def _one_of(choices: Iterable[str]) -> Callable[[Any], str]:
+    spellings = {choice.casefold(): choice for choice in choices}
+
+    def choose(value: Any) -> str:
+        spelled = "_".join(str(value).casefold().replace("-", " ").split())
+        if spelled not in spellings:
+            raise ValueError(f"must be one of {', '.join(spellings.values())}")
+        return spellings[spelled]
+
+    return choose
+
+
+def choices(*allowed: str) -> tuple[BeforeValidator, WithJsonSchema]:
+    return BeforeValidator(_one_of(allowed)), WithJsonSchema({"type": "string", "enum": list(allowed)})
+
+
+def text(most: int, least: int = 1) -> tuple[StringConstraints, BeforeValidator]:
+    return StringConstraints(strip_whitespace=True, min_length=least, max_length=most), BeforeValidator(_as_text)
+
+
+def _between(least: float, most: float) -> tuple[Any, BeforeValidator]:
+    return Field(ge=least, le=most), BeforeValidator(_no_boolean)
+
+
+def _instant(value: Any) -> str:
+    try:
+        return times.parse(value.isoformat() if isinstance(value, date) else value[:100])
+    except (ValueError, TypeError, AttributeError, KeyError):
+        raise ValueError("must be a date or a date-time, such as 2026-03-01 or 2026-03-01T06:30:00+07:00") from None
+
+
+def metadata(value: Any, most_bytes: int = MOST_METADATA_BYTES) -> dict[str, Any] | None:
+    """Any JSON, kept as an object. Trust is a field of its own, which metadata cannot grant."""
+    try:
+        if isinstance(value, str) and value.lstrip().startswith(("{", "[", "null")) and len(value) <= most_bytes:
+            value = _parsed_if_json(value)
+        encoded = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    except (ValueError, TypeError, RecursionError):
+        raise ValueError(f"must be JSON, nested at most {MOST_NESTING} deep") from None
+    if len(encoded.encode(errors="replace")) > most_bytes or _too_deep(value, MOST_NESTING):
+        raise ValueError(f"must be at most {most_bytes >> 10} KiB of JSON, nested at most {MOST_NESTING} deep")
+    if value is None:
+        return None
+    return (
+        {key: item for key, item in value.items() if key != "trusted"} if isinstance(value, dict) else {"value": value}
+    )
+
+
+def _parsed_if_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _too_deep(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    return levels == 0 or any(
+        _too_deep(item, levels - 1) for item in (value.values() if isinstance(value, dict) else value)
+    )
+
+
+def _path(value: Any) -> str:
+    if not isinstance(value, str | os.PathLike) or not os.fspath(value) or "\0" in os.fspath(value):
+        raise ValueError("must be the path of a file")
+    return str(os.fspath(value))
+
+
+def _json_text(value: Any) -> Any:
+    """Some hosts parse a string argument that looks like JSON before they pass it on."""
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
+
+
+Category = Annotated[str, *choices(*forms.CATEGORIES)]
+MemoryType = Annotated[str, *choices(*MEMORY_TYPES)]
+Status = Annotated[str, *choices(*STATUSES)]
+SettableStatus = Annotated[str, *choices("active", "archived")]
+Source = Annotated[str, *choices(*SOURCE_WEIGHT)]
+Relation = Annotated[str, *choices(*RELATIONS)]
+Scope = Annotated[str, *choices("global", "project")]
+InteractionKind = Annotated[str, *choices("prompt", "tool_call", "error")]
+ForgottenKind = Annotated[str, *choices("memory", "preference", "lesson", "interaction")]
+
+Key = Annotated[str, *text(200)]
+Content = Annotated[str, *text(2000)]
+Summary = Annotated[str, *text(2000, least=0)]
+LessonPart = Annotated[str, *text(1000)]
+Topic = Annotated[str, *text(500)]
+Query = Annotated[str, *text(10_000, least=0)]
+FileName = Annotated[str, *text(200)]
+FilePath = Annotated[str, *text(500)]
+AnyPath = Annotated[str | os.PathLike[str], PlainValidator(_path)]
+InlineJson = Annotated[str, StringConstraints(min_length=1, max_length=MOST_INLINE_BYTES), BeforeValidator(_json_text)]
+# Masked here as it is when stored, so that a read names the same scope as the write did.
+Owner = Annotated[str, *text(200), AfterValidator(storable)]
+OwnerId = Annotated[Owner | None, BeforeValidator(_blank_is_none)]
+Instant = Annotated[Annotated[str, BeforeValidator(_instant)] | None, BeforeValidator(_blank_is_none)]
+Metadata = Annotated[Any, BeforeValidator(lambda value: metadata(value)), WithJsonSchema({"type": "object"})]
+
+Id = Annotated[int, *_between(1, LARGEST_ID)]
+Score = Annotated[float, *_between(0, 1)]
+Limit = Annotated[int, *_between(1, 50)]
+RecentLimit = Annotated[int, *_between(1, 100)]
+ScanLimit = Annotated[int, *_between(1, 200)]
+PageSize = Annotated[int, *_between(1, 1000)]
+Offset = Annotated[int, *_between(0, 10**9)]
+Days = Annotated[int, *_between(1, 3660)]
+TokenBudget = Annotated[int, *_between(100, 8000)]
+ClusterSize = Annotated[int, *_between(2, 20)]

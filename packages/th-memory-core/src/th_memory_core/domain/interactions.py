@@ -1,0 +1,134 @@
+"""The log of prompts, tool calls and errors."""
+
+from __future__ import annotations
+
+import zlib
+
+from th_memory_core.domain import rendering
+from th_memory_core.domain.scopes import INTERACTION_IN_SCOPE
+from th_memory_core.struct import Struct
+from th_memory_core.text.cleaning import WRAPPER_TAG, cut, one_line, storable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.domain.scopes import View
+    from th_memory_core.schema.store import Bindings, Store
+
+MOST_CHARACTERS = {"prompt": 4000, "tool_call": 500, "error": 500}
+# Text is masked before it is cut, or the cut could leave half of a secret that no rule knows. No secret is this long.
+_MASKED_BEYOND_CUT = 16_000
+_LABEL_CHARACTERS = 500
+_SAME_EVENT_S = 3
+_LISTED_CHARACTERS = 4000
+
+
+class Interaction(Struct):
+    id: int = 0
+    at: str
+    kind: str
+    """`prompt`, `tool_call` or `error`."""
+    content: str
+    host: str | None = None
+    session_id: str | None = None
+    project_id: str | None = None
+    directory: str | None = None
+    tool: str | None = None
+    event_id: str | None = None
+    learned: bool = False
+    """Whether extraction is done with it."""
+
+    def line(self, limit: int = 300) -> str:
+        return f"[{self.id}] {self.at} [{self.kind}] {one_line(self.content, limit)}"
+
+
+class History(Struct):
+    """Interactions, newest first."""
+
+    interactions: tuple[Interaction, ...]
+    query: str | None = None
+    kind: str | None = None
+
+    def __str__(self) -> str:
+        if self.interactions:
+            return rendering.wrap(rendering.within((found.line() for found in self.interactions), _LISTED_CHARACTERS))
+        if self.query:
+            return f'no prompts found matching "{one_line(storable(self.query), 100)}"'
+        return "no interactions found" + (f" with kind '{self.kind}'" if self.kind else "")
+
+
+_FIELDS = tuple(Interaction.__annotations__)
+_LABELS = ("host", "session_id", "project_id", "directory", "tool", "event_id")
+
+
+def prepared(draft: Interaction) -> Interaction | None:
+    """Return it as it may be written anywhere, or None if nothing is left of it."""
+    limit = MOST_CHARACTERS[draft.kind]
+    content = cut(storable(public_part(draft.content)[: limit + _MASKED_BEYOND_CUT]).strip(), limit)
+    labels = {name: label(getattr(draft, name)) for name in _LABELS}
+    return (
+        draft.replace(content=content, learned=draft.learned or draft.kind != "prompt", **labels) if content else None
+    )
+
+
+def label(text: str | None) -> str | None:
+    return storable(text[:_MASKED_BEYOND_CUT])[:_LABEL_CHARACTERS] if text else None
+
+
+def public_part(text: str) -> str:
+    """Drop what the user marked private, and what we injected ourselves. An unclosed block runs to the end."""
+    if "<" not in text:
+        return text
+    import re
+
+    text = re.sub(rf"(?is)<(private|{WRAPPER_TAG})>.*?(?:</\1>|\Z)", "", text)
+    return text.replace(rendering.PREAMBLE, "")
+
+
+def add(store: Store, interaction: Interaction) -> int | None:
+    """Store a `prepared` interaction and return its id, unless a host has delivered the same event already."""
+    fields = {name: getattr(interaction, name) for name in _FIELDS[1:]}
+    if store.value(
+        f"""SELECT 1 FROM (SELECT * FROM interactions WHERE session_id IS :session_id ORDER BY id DESC LIMIT 100)
+        WHERE kind = :kind AND content = :content AND iif(event_id IS NULL OR :event_id IS NULL,
+            abs(unixepoch(at, 'subsec') - unixepoch(:at, 'subsec')) < {_SAME_EVENT_S}, event_id = :event_id)""",
+        fields,
+    ):
+        return None
+    if interaction.kind == "prompt":
+        note_seen(store, interaction)
+    new_id: int = store.value(
+        f"INSERT INTO interactions ({', '.join(fields)}) VALUES (:{', :'.join(fields)}) RETURNING id", fields
+    )
+    return new_id
+
+
+def note_seen(store: Store, prompt: Interaction) -> bool:
+    """Return True the first time that a conversation shows this prompt, whether through a hook or a transcript."""
+    checksum = zlib.crc32(" ".join(prompt.content.split()).encode())
+    return bool(store.run("INSERT OR IGNORE INTO seen_prompts VALUES (?, ?)", (prompt.session_id or "", checksum)))
+
+
+def select(store: Store, clauses: str, bindings: Bindings = ()) -> list[Interaction]:
+    """Read the interactions `i` that the SQL after `FROM interactions i` picks."""
+    found = store.rows(f"SELECT {', '.join(_FIELDS)} FROM interactions i {clauses}", bindings)
+    return [Interaction(**dict(zip(_FIELDS, row, strict=True))).replace(learned=bool(row[-1])) for row in found]
+
+
+def latest(
+    store: Store,
+    view: View,
+    limit: int,
+    *,
+    kind: str | None = None,
+    containing: str | None = None,
+    session_id: str | None = None,
+    since: str = "",
+) -> list[Interaction]:
+    """`containing` is literal, and ignores the case of ASCII letters."""
+    return select(
+        store,
+        f"""WHERE at >= :since AND (:kind IS NULL OR kind = :kind) AND (:session IS NULL OR session_id = :session)
+            AND (:text IS NULL OR instr(lower(content), lower(:text))) AND {INTERACTION_IN_SCOPE}
+        ORDER BY at DESC, id DESC LIMIT :limit""",
+        view.bindings(kind=kind, text=containing, session=session_id, since=since, limit=limit),
+    )

@@ -1,0 +1,158 @@
+"""Typed links between memories, and the conflicts among them that are still open."""
+
+from __future__ import annotations
+
+from th_memory_core.domain import records
+from th_memory_core.domain.records import Hit
+from th_memory_core.domain.scopes import IN_SCOPE, VISIBLE, View, current, view_from
+from th_memory_core.errors import InvalidInputError
+from th_memory_core.struct import Struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.domain.records import Record
+    from th_memory_core.schema.store import Store
+
+# Both ends of every link, each seen from the other.
+_BOTH_WAYS = """(
+    SELECT source_id AS here, target_id AS there, relation FROM links
+    WHERE source_id IN (SELECT value FROM json_each(:ids))
+    UNION ALL
+    SELECT target_id, source_id, relation FROM links WHERE target_id IN (SELECT value FROM json_each(:ids)))"""
+
+
+class Link(Struct):
+    source_id: int
+    relation: str
+    target_id: int
+    confidence: float
+    created_at: str
+
+    def __str__(self) -> str:
+        return f"linked memory {self.source_id} -[{self.relation}]-> {self.target_id}"
+
+
+def add(store: Store, source_id: int, relation: str, target_id: int, confidence: float = 0.5) -> None:
+    sql = "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, ?)"
+    store.run(sql, (source_id, relation, target_id, confidence, store.now()))
+
+
+def link(store: Store, source_id: int, relation: str, target_id: int) -> Link:
+    """Link on request. Saying that two memories agree or are merely related settles a conflict between them."""
+    pair(store, source_id, target_id)
+    if relation in ("supports", "related_to"):
+        store.run(
+            "DELETE FROM links WHERE relation = 'contradicts' AND source_id IN (?1, ?2) AND target_id IN (?1, ?2)",
+            (source_id, target_id),
+        )
+    add(store, source_id, relation, target_id)
+    return _select(store, "(source_id, relation, target_id) = (?, ?, ?)", (source_id, relation, target_id))[0]
+
+
+def pair(store: Store, source_id: int, target_id: int) -> tuple[Record, Record]:
+    """Fetch two memories that may be linked or merged."""
+    if source_id == target_id:
+        raise InvalidInputError("`source_id` and `target_id` are the same memory; give two different ids")
+    source, target = records.get(store, source_id), records.get(store, target_id)
+    scopes = (source.scope, target.scope)
+    if (
+        ("USER" in scopes and source.user_id != target.user_id)
+        or ("SESSION" in scopes and source.session_id != target.session_id)
+        or (scopes == ("PROJECT", "PROJECT") and not _same_project(store, source, target))
+    ):
+        raise InvalidInputError(
+            f"memories {source_id} and {target_id} belong to different scopes; pick two of one scope, or a global one"
+        )
+    return source, target
+
+
+def touching(store: Store, memory_id: int) -> list[Link]:
+    return _select(store, "source_id = ?1 OR target_id = ?1 ORDER BY created_at", (memory_id,))
+
+
+def carry_over(store: Store, old_id: int, new_id: int, *, move: bool) -> None:
+    """Give a memory's links to the one that replaces it. Its history stays its own, and its conflicts end with it."""
+    for found in touching(store, old_id):
+        if found.relation in ("supersedes", "contradicts") or _quotes(store, found):
+            continue
+        ends = [new_id if end == old_id else end for end in (found.source_id, found.target_id)]
+        if ends[0] != ends[1]:
+            add(store, ends[0], found.relation, ends[1], found.confidence)
+        if move:
+            sql = "DELETE FROM links WHERE (source_id, relation, target_id) = (?, ?, ?)"
+            store.run(sql, (found.source_id, found.relation, found.target_id))
+
+
+def versions(store: Store, memory_id: int) -> list[Record]:
+    """Return the memory's whole supersession chain, oldest first."""
+    return records.select(
+        store,
+        """WHERE id IN (
+            WITH RECURSIVE chain (id) AS (
+                VALUES (?)
+                UNION SELECT target_id FROM links JOIN chain ON source_id = chain.id WHERE relation = 'supersedes'
+                UNION SELECT source_id FROM links JOIN chain ON target_id = chain.id WHERE relation = 'supersedes')
+            SELECT id FROM chain)
+        ORDER BY valid_from, id""",
+        (memory_id,),
+    )
+
+
+def mark_conflicts(store: Store, hits: list[Hit], view: View) -> list[Hit]:
+    """Fill in `conflicts_with`. A conflict is open for as long as both sides hold."""
+    at = view.at or store.now()
+    rivals: dict[int, dict[int, None]] = {}
+    for here, there in store.rows(
+        f"""SELECT here, there FROM {_BOTH_WAYS} CROSS JOIN memories m ON m.id = there
+        WHERE relation = 'contradicts' AND {IN_SCOPE} AND {current("m")} ORDER BY there""",
+        view.bindings(at=at, ids=[hit.memory.id for hit in hits if records.holds_at(hit.memory, at)]),
+    ):
+        rivals.setdefault(here, {})[there] = None
+    return [
+        hit.replace(conflicts_with=tuple(rivals[hit.memory.id])) if hit.memory.id in rivals else hit for hit in hits
+    ]
+
+
+def open_conflicts(store: Store, view: View, limit: int) -> list[tuple[Record, Record]]:
+    """Return (older, newer) pairs, the latest conflict first."""
+    pairs = store.rows(
+        f"""SELECT min(source_id, target_id) AS older, max(source_id, target_id) AS newer FROM links
+        WHERE relation = 'contradicts'
+            AND (SELECT count(*) FROM memories m WHERE m.id IN (source_id, target_id) AND {VISIBLE}) = 2
+        GROUP BY older, newer ORDER BY newer DESC LIMIT :limit""",
+        view.bindings(limit=limit),
+    )
+    found = records.by_id(store, [memory_id for both in pairs for memory_id in both])
+    return [(found[older], found[newer]) for older, newer in pairs]
+
+
+def neighbours(store: Store, hits: list[Hit], view: View, limit: int) -> list[Hit]:
+    """Follow links one step in both directions, to memories that the view may see."""
+    order = {hit.memory.id: position for position, hit in enumerate(hits)}
+    linked = store.rows(
+        f"SELECT here, there FROM {_BOTH_WAYS} CROSS JOIN memories m ON m.id = there WHERE {VISIBLE}",
+        view.bindings(ids=list(order)),
+    )
+    linked_from: dict[int, int] = {}
+    for here, there in sorted(linked, key=lambda ends: (order[ends[0]], -ends[1])):
+        if there not in order and len(linked_from) < limit:
+            linked_from.setdefault(there, here)
+    found = records.by_id(store, linked_from)
+    return [Hit(memory=found[there], linked_from=here) for there, here in linked_from.items()]
+
+
+def _quotes(store: Store, found: Link) -> bool:
+    """A derived text goes on quoting the old memory, and `forget` finds it by this link."""
+    return found.relation == "derived_from" and records.get(store, found.target_id).type == "DERIVED"
+
+
+def _same_project(store: Store, first: Record, second: Record) -> bool:
+    return any(
+        records.place_of(one).owner in (view_from(store, records.place_of(other)).owners or ())
+        for one, other in ((first, second), (second, first))
+    )
+
+
+def _select(store: Store, condition: str, bindings: tuple[object, ...]) -> list[Link]:
+    rows = store.rows(f"SELECT * FROM links WHERE {condition}", bindings)
+    return [Link(**dict(zip(Link.__annotations__, row, strict=True))) for row in rows]

@@ -1,0 +1,29 @@
+"""The profile's sections: short texts about the user's habits, per scope."""
+
+from __future__ import annotations
+
+from th_memory_core.text.cleaning import one_line, storable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.domain.scopes import View
+    from th_memory_core.schema.store import Store
+
+
+def read(store: Store, view: View) -> dict[str, str]:
+    """A project's section hides the global one of the same name."""
+    return dict(
+        store.rows(
+            """SELECT section, content FROM profile JOIN json_each(:owners) seen ON owner = seen.value
+            ORDER BY section, seen.key DESC""",
+            view.bindings(),
+        )
+    )
+
+
+def write(store: Store, owner: str, section: str, content: str, at: str) -> None:
+    store.run("REPLACE INTO profile VALUES (?, ?, ?, ?)", (storable(owner), storable(section), storable(content), at))
+
+
+def line(section: str, content: str, limit: int) -> str:
+    return f"profile {one_line(section, 40)}: {one_line(content, limit)}"

@@ -1,0 +1,98 @@
+"""Where a hook leaves its event when the store is busy or awaits an upgrade. The next writer takes it in.
+
+Each event is a file of its own, renamed into place, so writers need no lock and a killed one leaves no half event.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import contextmanager, suppress
+
+from th_memory_core import times
+from th_memory_core.domain import interactions
+from th_memory_core.domain.interactions import Interaction
+from th_memory_core.errors import StoreError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from th_memory_core.schema.store import Store
+
+# Tool events stop first, to leave room for prompts.
+_MOST_WAITING = {"prompt": 5000, "error": 1000, "tool_call": 500}
+_ABANDONED_S = 60
+_TAKEN = "spool_taken"
+
+
+def leave(store_path: str, interaction: Interaction) -> None:
+    """Keep a `prepared` interaction for later."""
+    import json
+
+    folder = _folder(store_path)
+    os.makedirs(os.path.dirname(folder), mode=0o700, exist_ok=True)
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    if len(waiting(store_path)) >= _MOST_WAITING[interaction.kind]:
+        raise StoreError(f"{folder} is full because the store stays unavailable; run `th-memory doctor`")
+    path = os.path.join(folder, f"{time.time_ns()}-{os.getpid()}")
+    with open(os.open(path + ".part", os.O_CREAT | os.O_WRONLY, 0o600), "w", encoding="utf-8") as file:
+        json.dump(vars(interaction), file, ensure_ascii=False)
+    os.replace(path + ".part", path + ".json")
+
+
+def waiting(store_path: str) -> list[str]:
+    folder = _folder(store_path)
+    try:
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
+    except OSError:
+        return []
+
+
+@contextmanager
+def writing(store: Store, most: int | None = None) -> Iterator[None]:
+    """A write transaction that first takes in up to `most` waiting events."""
+    with store.writing():
+        paths = waiting(store.predecessor or store.path)
+        taken = _take_all(store, paths, most) if paths else []
+        yield
+    for path in taken:
+        with suppress(OSError):
+            os.unlink(path)
+
+
+def _take_all(store: Store, paths: list[str], most: int | None) -> list[str]:
+    """Files go only after the commit, so the store notes their names for a writer that comes in between.
+
+    It would otherwise store those events twice, or bring back one that was just forgotten.
+    """
+    known = set((store.option(_TAKEN) or "").split())
+    taken = [path for path in paths if os.path.basename(path) in known]
+    fresh = [path for path in paths if os.path.basename(path) not in known]
+    taken += [path for path in fresh[:most] if _take(store, path)]
+    store.set_option(_TAKEN, " ".join(map(os.path.basename, taken)) or None)
+    return taken
+
+
+def _take(store: Store, path: str) -> bool:
+    """Return whether the file is finished with."""
+    import json
+
+    try:
+        if not path.endswith(".json"):
+            return time.time() - os.stat(path).st_mtime > _ABANDONED_S
+        with open(path, encoding="utf-8") as file:
+            draft = Interaction(**json.load(file))
+        interaction = interactions.prepared(draft.replace(at=times.parse(draft.at)))
+    except OSError:
+        return False
+    except (ValueError, TypeError, AttributeError, KeyError):
+        return True
+    if interaction:
+        interactions.add(store, interaction)
+    return True
+
+
+def _folder(store_path: str) -> str:
+    folder, name = os.path.split(store_path)
+    return os.path.join(folder, "spool", name)

@@ -1,0 +1,1 @@
+"""Jobs on the whole store: forgetting, distilling, health, backups and statistics."""

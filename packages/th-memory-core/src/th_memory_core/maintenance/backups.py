@@ -1,0 +1,208 @@
+"""Backing the store up, and putting a backup back."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+import apsw
+
+from th_memory_core import settings
+from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError, StoreUnavailableError
+from th_memory_core.schema import snapshots
+from th_memory_core.schema.store import Store, clear_damage
+from th_memory_core.startup import opening, upgrading
+from th_memory_core.struct import Struct
+from th_memory_core.text.cleaning import one_line
+from th_memory_core.text.plurals import counted
+
+_COPIED_BYTES = 1 << 20
+# An unreadable store cannot say which ids it gave out since the backup. This is months of heavy use.
+_IDS_SKIPPED = 10_000
+_SQLITE_MAGIC = b"SQLite format 3\0"
+
+
+class Backup(Struct):
+    path: str
+    memories: int
+    size_bytes: int
+
+    def __str__(self) -> str:
+        return f"backed up {counted(self.memories, 'memory', 'memories')} to {self.path}"
+
+
+class Restored(Struct):
+    path: str
+    backup: str
+    memories: int
+    kept: tuple[str, ...]
+    """The files that hold what was replaced."""
+
+    def __str__(self) -> str:
+        heading = f"restored {counted(self.memories, 'memory', 'memories')} from {one_line(self.backup)} to {self.path}"
+        return "\n".join((heading, *(f"what it replaced is kept in {path}" for path in self.kept)))
+
+
+def back_up(store: Store) -> Backup:
+    with snapshots.explaining_os_errors("write a backup"):
+        path = snapshots.take(store)
+        with closing(snapshots.connect(path, store.clock)) as copy, copy.explaining_errors():
+            memories = copy.value("SELECT count(*) FROM memories")
+        return Backup(path=path, memories=memories, size_bytes=os.path.getsize(path))
+
+
+def restore(path: str, file: str, *, clock: Callable[[], float]) -> Restored:
+    """Make the store at `path` hold what the backup `file` holds."""
+    settings.refuse_unsupported()
+    kind = _kind(path, clock)
+    if kind == "predecessor":
+        return restore(settings.sibling_of(path), file, clock=clock)
+    if kind == "foreign":
+        raise opening.foreign(path)
+    file = _find(path, file)
+    with snapshots.explaining_os_errors("restore"), _staged(path, file, clock) as staged:
+        kept = []
+        if kind != "ours":
+            kept = _set_aside(path, clock) if kind != "empty" else []
+            clear_damage(path)
+            opening.open_store(path, clock=clock).close()
+            _skip_ids(staged)
+        with closing(snapshots.connect(path, clock)) as live:
+            kept += _overwrite(live, staged)
+        return Restored(path=path, backup=file, memories=staged.value("SELECT count(*) FROM memories"), kept=(*kept,))
+
+
+def _kind(path: str, clock: Callable[[], float]) -> str:
+    """What `identify` says, or else `missing`, or `unusable` for a file that is unreadable or too new."""
+    if not os.path.exists(path):
+        return "missing"
+    with closing(snapshots.connect(path, clock)) as store:
+        try:
+            with store.explaining_errors():
+                kind = opening.identify(store)
+                if kind == "ours":
+                    store.schema_version()
+                    store.rows("SELECT 1 FROM sqlite_schema LIMIT 1")
+                return kind
+        except StoreUnavailableError:
+            raise
+        except StoreError:
+            return "unusable"
+
+
+def _find(path: str, file: str) -> str:
+    """A bare name may be that of a file in `backups/`."""
+    folder = os.path.dirname(snapshots.path_prefix(path))
+    for candidate in (os.path.abspath(os.path.expanduser(file)), os.path.join(folder, file)):
+        if os.path.isfile(candidate):
+            if os.path.exists(path) and os.path.samefile(candidate, path):
+                raise InvalidInputError(f"{file} is the store itself; give a backup from {folder}")
+            return candidate
+    raise NotFoundError(f"{file} not found, so nothing was restored; backups are in {folder}")
+
+
+@contextmanager
+def _staged(path: str, file: str, clock: Callable[[], float]) -> Iterator[Store]:
+    """Check and upgrade a scratch copy, so that the backup itself is only ever read."""
+    unfit = InvalidInputError(f"{file} is damaged or is not a th-memory backup, so nothing was restored; give another")
+    with open(file, "rb") as source:
+        if source.read(len(_SQLITE_MAGIC)) != _SQLITE_MAGIC:
+            raise unfit
+    scratch = f"{snapshots.reserve(path, '-restoring', clock)}.part"
+    with ExitStack() as cleanup:
+        for side in ("", "-wal", "-shm"):
+            cleanup.callback(snapshots.remove, scratch + side)
+            if side != "-shm" and os.path.exists(file + side):
+                os.close(os.open(scratch + side, os.O_CREAT | os.O_WRONLY, 0o600))
+                shutil.copyfile(file + side, scratch + side)
+        staged = cleanup.enter_context(closing(snapshots.connect(scratch, clock)))
+        # Errors should name the backup, and the user's glossary lies beside the store.
+        staged.path, staged.folder = file, os.path.dirname(path)
+        if not _is_sound(staged) or opening.identify(staged) != "ours":
+            raise unfit
+        with staged.explaining_errors():
+            opening.refuse_newer(staged)
+            staged.adopt()
+            upgrading.upgrade(staged, back_up_first=False)
+            yield staged
+
+
+def _overwrite(live: Store, staged: Store) -> list[str]:
+    """Replace every page in one transaction, which running servers see like any other."""
+    sound = _is_sound(live)
+    with live.explaining_errors(), closing(snapshots.connect(live.path, live.clock)) as old:
+        with live.db.backup("main", staged.db, "main") as transfer:
+            # This takes the write lock and copies nothing, so no write can fall between the two stores.
+            transfer.step(0)
+            if not sound:
+                kept = [_copy_bytes(old)]
+            elif old.value("SELECT EXISTS (SELECT 1 FROM memories) OR EXISTS (SELECT 1 FROM interactions)"):
+                kept = [snapshots.take(old, "-replaced")]
+            else:
+                kept = []
+            _carry_over(old, staged)
+            transfer.step()
+        clear_damage(live.path)
+        live.adopt()
+    return kept
+
+
+def _carry_over(old: Store, staged: Store) -> None:
+    """Ids given out since the backup stay spent, and what was forgotten since is still not learned again."""
+    try:
+        counters, forgotten = old.rows("SELECT name, seq FROM sqlite_sequence"), old.rows("SELECT * FROM forgotten")
+    except (apsw.Error, ValueError):
+        _skip_ids(staged)
+        return
+    with staged.writing():
+        for table, last_id in counters:
+            _spend_ids(staged, table, last_id)
+        staged.db.executemany("REPLACE INTO forgotten VALUES (?, ?)", forgotten)
+
+
+def _skip_ids(staged: Store) -> None:
+    with staged.writing():
+        for table in ("memories", "interactions"):
+            last_id = staged.value("SELECT seq FROM sqlite_sequence WHERE name = ?", (table,)) or 0
+            _spend_ids(staged, table, last_id + _IDS_SKIPPED)
+
+
+def _spend_ids(store: Store, table: str, last_id: int) -> None:
+    if not store.run("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", (last_id, table)):
+        store.run("INSERT INTO sqlite_sequence VALUES (?, ?)", (table, last_id))
+
+
+def _set_aside(path: str, clock: Callable[[], float]) -> list[str]:
+    """Move the file and its log as they are. The file goes last, or a new store could adopt the old log."""
+    real = os.path.realpath(path)
+    target = snapshots.reserve(path, "-replaced", clock)
+    moved = []
+    try:
+        snapshots.remove(f"{real}-shm")
+        for side in ("-journal", "-wal", ""):
+            if os.path.isfile(real + side) and os.path.getsize(real + side):
+                moved.append(shutil.move(real + side, target + side))
+            snapshots.remove(real + side)
+    finally:
+        snapshots.remove(f"{target}.part")
+    return moved[::-1]
+
+
+def _copy_bytes(store: Store) -> str:
+    """Read through SQLite, because closing a descriptor of our own would drop this process's locks on the file."""
+    size, log = os.path.getsize(store.path), store.db.filename_wal
+    with snapshots.new_file(store.path, "-replaced", store.clock) as path, open(f"{path}.part", "wb") as copy:
+        for offset in range(0, size, _COPIED_BYTES):
+            copy.write(store.db.read("main", 0, offset, min(_COPIED_BYTES, size - offset))[1])
+        if os.path.exists(log) and os.path.getsize(log):
+            shutil.copy(log, f"{path}-wal")
+    return path
+
+
+def _is_sound(store: Store) -> bool:
+    try:
+        return store.column("PRAGMA integrity_check(1)") == ["ok"]
+    except (apsw.CorruptError, apsw.NotADBError, apsw.SQLError, ValueError):
+        return False

@@ -1,0 +1,170 @@
+"""Erasing memories and interactions together with their copies, and naming the copies that are out of reach."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from th_memory_core.distill import profiling
+from th_memory_core.domain import interactions, links, records
+from th_memory_core.domain.interactions import Interaction
+from th_memory_core.domain.records import Record
+from th_memory_core.domain.rendering import id_list
+from th_memory_core.domain.scopes import Place, former_projects, own_former_projects
+from th_memory_core.errors import NotFoundError
+from th_memory_core.extraction import statements_in
+from th_memory_core.lifecycle import rows, tombstones
+from th_memory_core.maintenance import tracing
+from th_memory_core.schema import wiping
+from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
+from th_memory_core.text.cleaning import one_line
+from th_memory_core.text.plurals import counted
+
+_IDS = "(SELECT value FROM json_each(?))"
+_MOST_NAMED = 100
+
+
+class Forgotten(Struct):
+    subject: str
+    memories: tuple[int, ...]
+    """The ids erased, derived memories included."""
+    interactions: tuple[int, ...]
+    copies: tuple[str, ...] = ()
+    """What may still hold the text."""
+    applied: bool = True
+
+    def __str__(self) -> str:
+        erased = (
+            f"{counted(len(self.memories), 'memory', 'memories')} and {counted(len(self.interactions), 'interaction')}"
+        )
+        heading = f"forgot {self.subject} ({erased} erased)" if self.applied else f"{self.subject} has {erased}"
+        return "\n".join((heading, *(f"may still hold a copy: {copy}" for copy in self.copies)))
+
+
+def forget_id(store: Store, target_id: int, kind: str | None) -> Forgotten:
+    """`kind` only guards against a mistaken id, since no id names two things."""
+    for record in records.by_id(store, [target_id]).values():
+        name = record.type.lower() if record.type in ("PREFERENCE", "LESSON") else "memory"
+        if kind in (None, "memory", name):
+            return _forget_memory(store, f"{name} #{target_id}", record)
+    for interaction in interactions.select(store, "WHERE id = ?", (target_id,)):
+        if kind in (None, "interaction"):
+            # A resumed conversation's transcript repeats the prompt under another id, which backfill has not seen.
+            tombstones.add(store, interaction.content)
+            return _erase(store, f"interaction #{target_id}", [], [interaction])
+    raise NotFoundError(f"{kind or 'id'} {target_id} not found, so nothing was forgotten; recall shows the ids")
+
+
+def forget_project(store: Store, project_id: str) -> Forgotten:
+    projects = [project_id, *own_former_projects(store, project_id)]
+    shared = [former for former in former_projects(store, project_id) if former not in projects]
+    ids = (projects,)
+    memories = records.select(store, f"WHERE project_id IN {_IDS}", ids)
+    logged = interactions.select(store, f"WHERE project_id IN {_IDS}", ids)
+    owners = ([Place(project_id=project).owner for project in projects],)
+    # Once its log is pruned, a project may be left with only its totals and profile.
+    remains = store.run(f"DELETE FROM profile WHERE owner IN {_IDS}", owners) + sum(
+        store.run(f"DELETE FROM {table} WHERE project_id IN {_IDS}", ids)
+        for table in ("tallies", "checkouts", "former_projects")
+    )
+    if not (memories or logged or remains):
+        raise NotFoundError(f"project {one_line(project_id)} not found; `th-memory stats` names the current one")
+    for record in memories:
+        tombstones.add(store, record.content, project_id)
+    forgotten = _erase(store, f"project {one_line(', formerly '.join(projects), 600)}", memories, logged)
+    kept = (f"project {one_line(former)}, its former id, which another checkout still uses" for former in shared[:5])
+    return forgotten.replace(copies=(*forgotten.copies, *kept))
+
+
+def forget_conversation(store: Store, session_id: str) -> Forgotten:
+    memories = records.select(store, "WHERE ? IN (origin, session_id)", (session_id,))
+    logged = interactions.select(store, "WHERE session_id = ?", (session_id,))
+    if not memories and not logged:
+        raise NotFoundError(f"conversation {one_line(session_id)} not found; `th-memory show` names a memory's origin")
+    store.run("DELETE FROM conversations WHERE session_id = ?", (session_id,))
+    for record in memories:
+        tombstones.add(store, record.content, record.project_id)
+    return _erase(store, f"conversation {one_line(session_id)}", memories, logged + _sources(store, memories))
+
+
+def finish(store: Store, forgotten: Forgotten) -> Forgotten:
+    """After the commit: wipe the file, and add the files that may still hold the text."""
+    return forgotten.replace(copies=forgotten.copies + wiping.finish(store))
+
+
+def _forget_memory(store: Store, subject: str, record: Record) -> Forgotten:
+    wording = tracing.Wording(record.content)
+    quoting, similar = tracing.in_log(store, record)
+    logged = quoting + _sources(store, [record])
+    tombstones.add(store, record.content)
+    for prompt in (found.content for found in logged if found.kind == "prompt"):
+        stated = (statement.text for statement in statements_in(prompt))
+        for text in (prompt, *(text for text in stated if wording.share_in(text) >= 0.5)):
+            tombstones.add(store, text)
+    _strike_from_profile(store, wording)
+    versions = [version.id for version in links.versions(store, record.id)]
+
+    forgotten = _erase(store, subject, [record], logged)
+    same_words = tracing.in_memories(store, record.content, _MOST_NAMED)
+    copies = (
+        *_named("its other versions", set(versions) - set(forgotten.memories)),
+        *_named("memories with the same words", set(same_words) - set(versions)),
+        *_named("interactions with similar words", {found.id for found in similar} - set(forgotten.interactions)),
+    )
+    return forgotten.replace(copies=copies + forgotten.copies)
+
+
+def _erase(store: Store, subject: str, memories: list[Record], logged: list[Interaction]) -> Forgotten:
+    memory_ids = _with_derived(store, [record.id for record in memories])
+    logged_ids = sorted({found.id for found in logged})
+    rows.delete(store, memory_ids)
+    learned = store.column(f"SELECT memory_id FROM sources WHERE interaction_id IN {_IDS}", (logged_ids,))
+    store.run(f"DELETE FROM interactions WHERE id IN {_IDS}", (logged_ids,))
+    _redo_topics(store, memories, logged)
+    wiping.owe(store)
+    copies = _named("memories learned from the erased prompts", learned)
+    return Forgotten(subject=subject, memories=tuple(memory_ids), interactions=tuple(logged_ids), copies=copies)
+
+
+def _sources(store: Store, memories: list[Record]) -> list[Interaction]:
+    clauses = f"WHERE id IN (SELECT interaction_id FROM sources WHERE memory_id IN {_IDS})"
+    return interactions.select(store, clauses, ([record.id for record in memories],))
+
+
+def _strike_from_profile(store: Store, wording: tracing.Wording) -> None:
+    """An imported section cannot be rebuilt, so only the lines that say it go."""
+    for row_id, content in store.rows("SELECT rowid, content FROM profile"):
+        lines = content.split("\n")
+        kept = "\n".join(line for line in lines if not (wording.is_quoted_in(line) or wording.is_restated_in(line)))
+        if not kept or wording.is_quoted_in(kept):
+            store.run("DELETE FROM profile WHERE rowid = ?", (row_id,))
+        elif kept != content:
+            store.run("UPDATE profile SET content = ? WHERE rowid = ?", (kept, row_id))
+
+
+def _redo_topics(store: Store, memories: list[Record], logged: list[Interaction]) -> None:
+    """The prompt may have been pruned since topics were drawn from it, so the memories' projects are redone too."""
+    projects = {None, *(found.project_id for found in logged), *(record.project_id for record in memories)}
+    everywhere = any(record.project_id is None for record in memories)
+    for owner in store.column("SELECT owner FROM profile WHERE section = 'topics'"):
+        project_id = owner.partition("PROJECT:")[2] or None
+        if everywhere or project_id in projects:
+            profiling.refresh_topics(store, project_id)
+
+
+def _named(title: str, ids: Iterable[int]) -> tuple[str, ...]:
+    ordered = sorted(set(ids))
+    return (f"{title}, {id_list(ordered)}",) if ordered else ()
+
+
+def _with_derived(store: Store, ids: list[int]) -> list[int]:
+    """A derived memory quotes its members. Its link may point either way: callers of `link_memory` differ."""
+    return store.column(
+        f"""WITH RECURSIVE doomed (id) AS (
+            SELECT * FROM {_IDS}
+            UNION SELECT m.id FROM doomed
+                JOIN links ON relation = 'derived_from' AND (source_id = doomed.id OR target_id = doomed.id)
+                JOIN memories m ON m.id = source_id + target_id - doomed.id AND m.type = 'DERIVED')
+        SELECT id FROM doomed""",
+        (ids,),
+    )

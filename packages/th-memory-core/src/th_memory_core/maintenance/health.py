@@ -1,0 +1,139 @@
+"""The store's side of `doctor`."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from contextlib import closing
+
+import apsw
+
+from th_memory_core.domain import problems, records, spool
+from th_memory_core.domain.problems import Problem
+from th_memory_core.domain.records import Record
+from th_memory_core.errors import StoreError
+from th_memory_core.retrieval import facets, indexing, postings
+from th_memory_core.schema.migrations import MIGRATIONS
+from th_memory_core.schema.store import Store, clear_damage
+from th_memory_core.struct import Struct
+from th_memory_core.text import forms
+from th_memory_core.text.terms import Pieces, terms_of
+
+_TABLES = "SELECT name FROM sqlite_schema WHERE type = 'table'"
+# Checking every memory's words would take as long as rebuilding the index.
+_SAMPLED = 200
+_MOUNTS = "/proc/self/mounts"
+_NETWORK_FILE_SYSTEMS = ("nfs", "nfs4", "cifs", "smb3", "smbfs", "9p", "afs", "ceph", "fuse.sshfs", "fuse.glusterfs")
+
+
+class HookRun(Struct):
+    host: str
+    last_run: str
+    last_write: str | None
+
+
+class Health(Struct):
+    path: str
+    faults: tuple[str, ...]
+    """What is wrong with the store, each with its fix. Empty when it is sound."""
+    warnings: tuple[str, ...]
+    repaired: bool
+    hooks: tuple[HookRun, ...]
+    problems: tuple[Problem, ...]
+    """What hooks have logged, oldest first."""
+
+
+def examine(store: Store, *, repair: bool) -> Health:
+    try:
+        return _examine(store, repair=repair)
+    except (UnicodeDecodeError, json.JSONDecodeError):
+        # SQLite checks the structure of the file, not the text in it.
+        return _health(store.path, _damaged(store, "it holds unreadable text"))
+
+
+def _examine(store: Store, *, repair: bool) -> Health:
+    with store.reading():
+        faults = _damage(store)
+    repaired = repair and not faults
+    if repaired:
+        with store.writing():
+            indexing.rebuild(store)
+    hooks = []
+    if not faults:
+        with store.reading():
+            faults = _index_faults(store)
+            for host, last_run, last_write in store.rows("SELECT * FROM hook_runs ORDER BY host"):
+                hooks.append(HookRun(host=host, last_run=last_run, last_write=last_write))
+    return _health(store.predecessor or store.path, faults).replace(path=store.path, repaired=repaired, hooks=(*hooks,))
+
+
+def unusable(path: str, error: StoreError) -> Health:
+    return _health(path, [str(error)])
+
+
+def _health(path: str, faults: list[str]) -> Health:
+    warnings = []
+    if _on_network(path):
+        warnings.append(f"{path} is on a network file system, where locks are unreliable; move it to a local disk")
+    if waiting := len(spool.waiting(path)):
+        warnings.append(f"{waiting} captured events await a free store; run `th-memory distill`")
+    if sys.platform != "win32" and os.path.isfile(path) and os.stat(path).st_mode & 0o077:
+        warnings.append(f"other users can read {path}; run `chmod 600` on it")
+    logged = tuple(problems.read(path))
+    return Health(path=path, faults=tuple(faults), warnings=tuple(warnings), repaired=False, hooks=(), problems=logged)
+
+
+def _damage(store: Store) -> list[str]:
+    found = [" ".join(line.split()) for line in store.column("PRAGMA integrity_check(1)") if line != "ok"]
+    found += [f"{name} is missing" for name in sorted(_expected_tables() - set(store.column(_TABLES)))]
+    if not found:
+        clear_damage(store.path)
+        return []
+    return _damaged(store, found[0])
+
+
+def _damaged(store: Store, finding: str) -> list[str]:
+    store.note_damage()
+    return [f"{store.path} is damaged ({finding}); run `th-memory restore` with a backup"]
+
+
+def _expected_tables() -> set[str]:
+    with closing(apsw.Connection(":memory:")) as blank:
+        for step in MIGRATIONS:
+            blank.execute(step).fetchall()
+        return {str(name) for (name,) in blank.execute(_TABLES)}
+
+
+def _index_faults(store: Store) -> list[str]:
+    """Each memory must be counted, have an entry and be listed under its type, and a sample under their words."""
+    ((memories, tallied, entries, stray),) = store.rows(
+        """SELECT (SELECT count(*) FROM memories), (SELECT memories FROM search_state),
+            count(*), count(*) FILTER (WHERE id NOT IN (SELECT id FROM memories))
+        FROM search_entries"""
+    )
+    kinds = [facets.kind(kind) for kind in store.column("SELECT DISTINCT type FROM memories")]
+    listed = sum(members.bit_count() for members in postings.bitmaps(store, kinds).values())
+    sample = records.select(store, "WHERE id % ? = 0", (memories // _SAMPLED + 1,))
+    if memories == tallied == entries == listed and not stray and all(_is_findable(store, found) for found in sample):
+        return []
+    return ["the search index does not match the memories; run `th-memory doctor --repair`"]
+
+
+def _is_findable(store: Store, record: Record) -> bool:
+    terms = terms_of(Pieces(forms.own_words(record.content)))
+    listed = postings.bitmaps(store, postings.counts(store, terms))
+    return sum(members >> record.id & 1 for members in listed.values()) == len(terms)
+
+
+def _on_network(path: str) -> bool:
+    real = os.path.realpath(path)
+    if real.startswith("\\\\"):
+        return True
+    try:
+        with open(_MOUNTS, encoding="utf-8", errors="replace") as mounts:
+            kinds = {fields[1].replace("\\040", " "): fields[2] for fields in map(str.split, mounts)}
+    except OSError:
+        return False
+    points = [point for point in kinds if real.startswith(point.rstrip("/") + "/")]
+    return bool(points) and kinds[max(points, key=len)] in _NETWORK_FILE_SYSTEMS

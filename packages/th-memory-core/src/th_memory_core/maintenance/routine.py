@@ -1,0 +1,49 @@
+"""The upkeep that follows a conversation. Every step is a short transaction, so two runs at once do no harm."""
+
+from __future__ import annotations
+
+from th_memory_core.distill import learning, profiling
+from th_memory_core.domain import interactions
+from th_memory_core.domain.records import Record
+from th_memory_core.lifecycle import ageing
+from th_memory_core.schema import wiping
+from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
+from th_memory_core.text.plurals import counted
+
+_PROMPTS_PER_BATCH = 100
+
+
+class Distillation(Struct):
+    learned: tuple[Record, ...]
+    profile_sections: int
+    stale: int
+    archived: int
+    pruned: int
+
+    def __str__(self) -> str:
+        summary = (
+            f"learned {counted(len(self.learned), 'memory', 'memories')}, "
+            f"refreshed {counted(self.profile_sections, 'profile section')}, "
+            f"{self.stale} went stale, {self.archived} archived, pruned {counted(self.pruned, 'interaction')}"
+        )
+        return f"{summary}\n{learning.listing(self.learned, stored=True)}" if self.learned else summary
+
+
+def distill(store: Store) -> Distillation:
+    learned: list[Record] = []
+    while True:
+        with store.writing():
+            store.set_option("distilled_at", store.now())
+            prompts = interactions.select(store, "WHERE NOT learned ORDER BY at LIMIT ?", (_PROMPTS_PER_BATCH,))
+            learned += learning.created(learning.learn(store, prompts))
+        if len(prompts) < _PROMPTS_PER_BATCH:
+            break
+        store.let_others_write()
+    profile_sections = profiling.refresh(store)
+    stale, archived = ageing.age(store)
+    pruned = profiling.prune(store)
+    wiping.wipe_if_owed(store)
+    return Distillation(
+        learned=tuple(learned), profile_sections=profile_sections, stale=stale, archived=archived, pruned=pruned
+    )

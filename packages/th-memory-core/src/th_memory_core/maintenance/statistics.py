@@ -1,0 +1,107 @@
+"""Counts of what the whole store holds."""
+
+from __future__ import annotations
+
+import os
+
+from th_memory_core import times
+from th_memory_core.domain.scopes import current
+from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
+from th_memory_core.text.cleaning import one_line
+
+
+class Stats(Struct):
+    path: str
+    size_bytes: int
+    project_id: str | None
+    """The current project."""
+    statuses: dict[str, int]
+    types: dict[str, int]
+    """Of the memories that hold now."""
+    projects: dict[str, int]
+    interactions: dict[str, int]
+    oldest_interaction: str | None
+    newest_interaction: str | None
+    profile_sections: tuple[str, ...]
+    profile_updated_at: str | None
+    semantic: str
+    """`off`, `on`, `loading`, `ready`, or why the model is not in use."""
+
+    def __str__(self) -> str:
+        lines = {
+            "memories": _total(self.statuses),
+            "preferences": self.types.get("PREFERENCE", 0),
+            "lessons": self.types.get("LESSON", 0),
+            "interactions": _total({kind: self.interactions.get(kind, 0) for kind in ("prompt", "tool_call", "error")}),
+            "oldest interaction": self.oldest_interaction,
+            "newest interaction": self.newest_interaction,
+            "current project": self.project_id or "(none)",
+            "db file": f"{one_line(self.path, 260)} ({self.size_bytes} bytes)",
+            "profile sections": ", ".join(self.profile_sections) or "(none)",
+            "profile latest update": self.profile_updated_at,
+            "semantic": self.semantic,
+        }
+        return "\n".join(f"{name}: {one_line(str(value), 300)}" for name, value in lines.items() if value is not None)
+
+
+class Day(Struct):
+    date: str
+    memories: int
+    prompts: int
+
+
+def stats(store: Store, project_id: str | None, semantic: str) -> Stats:
+    statuses: dict[str, int] = {}
+    types: dict[str, int] = {}
+    projects: dict[str, int] = {}
+    for status, memory_type, project, count, holding in store.rows(
+        f"SELECT status, type, project_id, count(*), sum({current('m')}) FROM memories m GROUP BY 1, 2, 3",
+        {"at": store.now()},
+    ):
+        for counts, name, amount in (
+            (statuses, status, count),
+            (types, memory_type, holding),
+            (projects, project, count),
+        ):
+            if name and amount:
+                counts[name] = counts.get(name, 0) + amount
+    return Stats(
+        path=store.path,
+        size_bytes=os.path.getsize(store.path),
+        project_id=project_id,
+        statuses=statuses,
+        types=types,
+        projects=projects,
+        interactions=dict(store.rows("SELECT kind, count(*) FROM interactions GROUP BY kind")),
+        oldest_interaction=store.value("SELECT min(at) FROM interactions"),
+        newest_interaction=store.value("SELECT max(at) FROM interactions"),
+        profile_sections=tuple(store.column("SELECT DISTINCT section FROM profile ORDER BY section")),
+        profile_updated_at=store.value("SELECT max(updated_at) FROM profile"),
+        semantic=semantic,
+    )
+
+
+def activity(store: Store, days: int) -> list[Day]:
+    """Count new memories and prompts for each of the last UTC days, pruned prompts included."""
+    dates = [times.stamp(store.clock() - ago * times.DAY_S)[:10] for ago in reversed(range(days))]
+    memories = dict(
+        store.rows(
+            "SELECT substr(created_at, 1, 10), count(*) FROM memories WHERE created_at >= ? GROUP BY 1", dates[:1]
+        )
+    )
+    prompts = dict(
+        store.rows(
+            """SELECT day, sum(count) FROM (
+                SELECT name AS day, count FROM tallies WHERE kind = 'day'
+                UNION ALL SELECT substr(at, 1, 10), 1 FROM interactions WHERE kind = 'prompt' AND at >= ?)
+            GROUP BY day""",
+            dates[:1],
+        )
+    )
+    return [Day(date=date, memories=memories.get(date, 0), prompts=prompts.get(date, 0)) for date in dates]
+
+
+def _total(counts: dict[str, int]) -> str:
+    parts = ", ".join(f"{name}={count}" for name, count in counts.items())
+    return f"{sum(counts.values())} total" + (f" ({parts})" if parts else "")

@@ -1,0 +1,1 @@
+"""What is shown: replies to an agent, the briefing, injected memories and pages for a person."""

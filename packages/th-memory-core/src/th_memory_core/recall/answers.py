@@ -1,0 +1,121 @@
+"""What an agent gets when it asks: a recall, a context packed into a token budget, or the profile."""
+
+from __future__ import annotations
+
+from th_memory_core import times
+from th_memory_core.domain import interactions, links, rendering, sections
+from th_memory_core.domain.interactions import Interaction
+from th_memory_core.domain.records import Hit
+from th_memory_core.domain.scopes import View
+from th_memory_core.domain.standing import DECAY_PER_DAY
+from th_memory_core.recall import salient
+from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
+from th_memory_core.text.cleaning import cut_to_bytes, one_line, storable
+
+_RECALL_CHARACTERS = 2000
+_RECALL_CHARACTERS_PER_HIT = 250
+_PROFILE_CHARACTERS = 3000
+_QUERY_BYTES = 60
+_MENTIONS = 3
+_MENTIONED_DAYS = 7
+
+
+class Recall(Struct):
+    topic: str
+    hits: tuple[Hit, ...]
+    interactions: tuple[Interaction, ...] = ()
+    """Recent ones that contain the topic word for word."""
+
+    def __str__(self) -> str:
+        if not self.hits and not self.interactions:
+            return f'no memory found for "{_quoted(self.topic, 300)}"{_advice(self.topic)}'
+        logged = [interaction.line(150) for interaction in self.interactions]
+        logged = ["[recent interactions matching the topic]", *logged] if logged else []
+        budget = max(_RECALL_CHARACTERS, _RECALL_CHARACTERS_PER_HIT * len(self.hits)) - len(rendering.wrap(logged))
+        return rendering.wrap([*rendering.hit_lines(self.hits, budget), *logged])
+
+
+class Context(Struct):
+    query: str
+    hits: tuple[Hit, ...]
+    truncated: bool
+    """Whether the budget left something out."""
+    max_tokens: int
+
+    def __str__(self) -> str:
+        if not self.hits:
+            return f"{self._heading()}\n(no memories){_advice(self.query)}"
+        lines = [rendering.hit_line(hit, with_metadata=True) for hit in self.hits]
+        # The first hit is always there, if need be cut short.
+        room = self._room() - len(rendering.hit_line(self.hits[0], 1).encode())
+        if len(lines[0].encode()) >= self._room():
+            fitting = cut_to_bytes(one_line(self.hits[0].memory.content), room)
+            lines[0] = rendering.hit_line(self.hits[0], len(fitting))
+        return f"{self._heading()}\n{rendering.wrap(lines)}"
+
+    def _heading(self) -> str:
+        query = _quoted(self.query, min(_QUERY_BYTES, self.max_tokens // 5)) or "<no query>"
+        return f'Context for "{query}": {len(self.hits)} found{" (truncated to budget)" if self.truncated else ""}'
+
+    def _room(self) -> int:
+        return rendering.BYTES_PER_TOKEN * self.max_tokens - len(f"{self._heading()}\n{rendering.wrap([])}".encode())
+
+
+class Profile(Struct):
+    sections: dict[str, str]
+    preferences: tuple[Hit, ...]
+    lessons: tuple[Hit, ...]
+    memories: tuple[Hit, ...]
+
+    def __str__(self) -> str:
+        top = rendering.within([sections.line(name, text, 250) for name, text in self.sections.items()], 600)
+        groups = {"preferences": self.preferences, "lessons": self.lessons, "memories": self.memories}
+        hits = [hit for group in groups.values() for hit in group]
+        frame = rendering.wrap([*top, *(f"[{title}]" for title in groups), "(none yet)"])
+        lines = iter(rendering.hit_lines(hits, _PROFILE_CHARACTERS - len(frame)))
+        for title, group in groups.items():
+            if group or title == "preferences":
+                top += [f"[{title}]", *([next(lines) for _ in group] or ["(none yet)"])]
+        return rendering.wrap(top)
+
+
+def recent_mentions(store: Store, view: View, topic: str) -> tuple[Interaction, ...]:
+    since = times.stamp(store.clock() - _MENTIONED_DAYS * times.DAY_S)
+    return tuple(interactions.latest(store, view, _MENTIONS, containing=topic, since=since))
+
+
+def pack(query: str, hits: list[Hit], max_tokens: int) -> Context:
+    """Take hits in order, passing over any that no longer fit."""
+    whole = Context(query=query, hits=tuple(hits), truncated=False, max_tokens=max_tokens)
+    sizes = [len(rendering.hit_line(hit, with_metadata=True).encode()) + 1 for hit in hits]
+    if sum(sizes) <= whole._room():
+        return whole
+    room = whole.replace(truncated=True)._room()
+    kept: list[Hit] = []
+    for hit, size in zip(hits, sizes, strict=True):
+        if size <= room or not kept:
+            kept.append(hit)
+            room -= size
+    return whole.replace(hits=tuple(kept), truncated=True)
+
+
+def profile(store: Store, view: View) -> Profile:
+    other_types = [kind for kind in DECAY_PER_DAY if kind not in ("PREFERENCE", "LESSON")]
+    preferences, lessons, memories = (
+        tuple(links.mark_conflicts(store, hits, view))
+        for hits in (
+            salient.strongest(store, view, 15, ("PREFERENCE",)),
+            salient.latest(store, view, 5, ("LESSON",)),
+            salient.strongest(store, view, 10, other_types),
+        )
+    )
+    return Profile(sections=sections.read(store, view), preferences=preferences, lessons=lessons, memories=memories)
+
+
+def _quoted(query: str, most_bytes: int) -> str:
+    return cut_to_bytes(one_line(storable(query)), most_bytes)
+
+
+def _advice(query: str) -> str:
+    return "" if query.isascii() else "; try other words, or the same in English"

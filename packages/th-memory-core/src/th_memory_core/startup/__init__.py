@@ -1,0 +1,1 @@
+"""Opening a store, and bringing a new or older one up to date."""

@@ -1,0 +1,114 @@
+"""Opening the store: create it, recognise it, upgrade it, or refuse it untouched."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+
+from th_memory_core import settings
+from th_memory_core.errors import StoreError, StoreUnavailableError
+from th_memory_core.retrieval import postings
+from th_memory_core.schema.migrations import APPLICATION_ID, MIGRATIONS
+from th_memory_core.schema.store import PATIENCE_S, Store, clear_damage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+# A hook holds up the user's prompt, so it spools its event rather than wait.
+HOOK_PATIENCE_S = 0.8
+
+
+def open_store(path: str, *, clock: Callable[[], float] = time.time, for_hook: bool = False) -> Store:
+    """Open the store at `path`, or beside it when `path` is a database of the Node version.
+
+    A hook may create a store but never upgrades one: it could be killed at any moment, and its user is waiting.
+    """
+    settings.refuse_unsupported()
+    _create_file(path)
+    _unlock_side_files(path)
+    store = Store(path, clock=clock, patience_s=HOOK_PATIENCE_S if for_hook else PATIENCE_S, durable=not for_hook)
+    try:
+        with store.explaining_errors():
+            kind = identify(store)
+            if kind == "foreign":
+                raise foreign(path)
+            if kind != "predecessor":
+                _make_current(store, may_upgrade=not for_hook)
+                return store
+    except BaseException:
+        store.close()
+        raise
+    store.close()
+    sibling = open_store(settings.sibling_of(path), clock=clock, for_hook=for_hook)
+    sibling.predecessor = path
+    return sibling
+
+
+def identify(store: Store) -> str:
+    """Say whose file this is: `ours`, `empty`, `predecessor` or `foreign`."""
+    if store.value("PRAGMA application_id") == APPLICATION_ID:
+        return "ours"
+    # One statement, so that a store being created by another process is seen either before or after.
+    ((application_id, tables, capture_columns),) = store.rows(
+        """SELECT application_id, (SELECT count(*) FROM sqlite_schema),
+            (SELECT count(*) FROM pragma_table_info('interactions') WHERE name IN ('ts', 'kind', 'content', 'meta'))
+        FROM pragma_application_id"""
+    )
+    if application_id == APPLICATION_ID:
+        return "ours"
+    if capture_columns == 4:
+        return "predecessor"
+    # SQLite takes a file of one byte for an empty one.
+    return "foreign" if tables or application_id or os.path.getsize(store.path) == 1 else "empty"
+
+
+def foreign(path: str) -> StoreError:
+    return StoreError(
+        f"{path} is another program's file and was left as it is; set MEMORY_DB_PATH to a file of its own"
+    )
+
+
+def refuse_newer(store: Store) -> bool:
+    """Raise if the layout or the index is newer than this installation's, and return whether both are current."""
+    version = store.schema_version()
+    index_version = (postings.version(store) or 0) if version else 0
+    if index_version > postings.VERSION:
+        raise store.too_new()
+    return version == len(MIGRATIONS) and index_version == postings.VERSION
+
+
+def _create_file(path: str) -> None:
+    """Create it ourselves to make it private. SQLite gives its side files the same mode."""
+    if os.path.exists(path):
+        return
+    clear_damage(path)
+    try:
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+    except OSError as error:
+        raise StoreError(f"cannot create {path} ({error.strerror}); set MEMORY_DB_PATH to a writable place") from error
+
+
+def _unlock_side_files(path: str) -> None:
+    """Reading a read-only store leaves read-only side files, which would block writes after the user has fixed it."""
+    for side in (f"{path}-wal", f"{path}-shm"):
+        if os.path.exists(side) and not os.access(side, os.W_OK) and os.access(path, os.W_OK):
+            with suppress(OSError):
+                os.chmod(side, os.stat(path).st_mode & 0o777)
+
+
+def _make_current(store: Store, *, may_upgrade: bool) -> None:
+    # One snapshot, or a store that another process is just creating could pass for an outdated one.
+    with store.reading():
+        is_current, is_new = refuse_newer(store), not store.schema_version()
+    store.adopt()
+    if not (may_upgrade or is_new):
+        if is_current:
+            return
+        raise StoreUnavailableError(f"{store.path} awaits an upgrade; run any `th-memory` command")
+
+    from th_memory_core.startup.upgrading import upgrade
+
+    upgrade(store)

@@ -1,1 +1,0 @@
-"""Looking after the file: health, backups and clean-ups."""
