@@ -10,7 +10,7 @@ from stdio import BenchmarkError, Server
 
 _Arguments = ParamSpec("_Arguments")
 # Finding nothing is quick, so times count only when nearly every query finds something.
-_LEAST_SHARE_ANSWERED = 0.9
+_MIN_SHARE_ANSWERED = 0.9
 
 
 def elapsed_ms(action: Callable[_Arguments, object], *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> float:
@@ -30,7 +30,7 @@ def reads(server: Server, queries: list[str]) -> tuple[list[float], list[int]]:
         elapsed_ms(lambda text: replies.append(server.call("get_context", query=text)), query) for query in queries
     ]
     found = [listed_ids(reply) for reply in replies]
-    if (answered := sum(map(bool, found))) < _LEAST_SHARE_ANSWERED * len(queries):
+    if (answered := sum(map(bool, found))) < _MIN_SHARE_ANSWERED * len(queries):
         raise BenchmarkError(f"only {answered} of {len(queries)} queries found anything; try larger --sizes")
     return times, [memory_id for ids in found for memory_id in ids]
 

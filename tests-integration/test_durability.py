@@ -194,7 +194,7 @@ def test_a_read_only_store_is_a_clear_error_and_can_still_be_read(product):
 class Soak:
     """Servers, hooks, imports and distills share one store, and are killed at random until both totals are reached."""
 
-    LEAST_KILLS, LEAST_WRITES, ROWS_PER_IMPORT = 100, 10_000, 1000
+    MIN_KILLS, MIN_WRITES, ROWS_PER_IMPORT = 100, 10_000, 1000
 
     def __init__(self, product):
         self.product = product
@@ -205,7 +205,7 @@ class Soak:
     def repeat(self, seed, work):
         chance = random.Random(seed)
         try:
-            while not self.failed and (len(self.kills) < self.LEAST_KILLS or len(self.keys) < self.LEAST_WRITES):
+            while not self.failed and (len(self.kills) < self.MIN_KILLS or len(self.keys) < self.MIN_WRITES):
                 work(chance)
         except BaseException:
             self.failed = True

@@ -18,7 +18,7 @@ def clock():
 
 @pytest.fixture
 def talk(db, memory):
-    return capture.Conversation(host="claude", session_id="s1", store_path=str(db))
+    return capture.Session(host="claude", session_id="s1", store_path=str(db))
 
 
 @pytest.fixture

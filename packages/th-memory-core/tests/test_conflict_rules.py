@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from th_memory_core.conflicts import judge
-from th_memory_core.text.gists import gist
+from th_memory_core.conflicts import classify
+from th_memory_core.text.canonical import canonical_form
 
 
 def pairs(listing):
@@ -21,7 +21,7 @@ def pairs(listing):
     提交前运行测试。 / 提交前运行测试
 """)
 def test_a_gist_ignores_how_a_statement_is_typed(old, new):
-    assert gist(old) == gist(new)
+    assert canonical_form(old) == canonical_form(new)
 
 
 @pairs("""
@@ -38,7 +38,7 @@ def test_a_gist_ignores_how_a_statement_is_typed(old, new):
     ครับ / ค่ะ
 """)
 def test_a_gist_keeps_what_changes_the_meaning(old, new):
-    assert gist(old) != gist(new)
+    assert canonical_form(old) != canonical_form(new)
 
 
 @pairs("""
@@ -55,7 +55,7 @@ def test_a_gist_keeps_what_changes_the_meaning(old, new):
     请用中文回答 / 用中文回答
 """)
 def test_a_rewording_is_a_repeat(old, new):
-    assert judge(old, new) == judge(new, old) == "repeat"
+    assert classify(old, new) == classify(new, old) == "repeat"
 
 
 @pairs("""
@@ -77,7 +77,7 @@ def test_a_rewording_is_a_repeat(old, new):
     周五可以部署 / 周五不可以部署
 """)
 def test_statements_that_cannot_both_hold_conflict(old, new):
-    assert judge(old, new) == judge(new, old) == "conflict"
+    assert classify(old, new) == classify(new, old) == "conflict"
 
 
 @pairs("""
@@ -90,8 +90,8 @@ def test_statements_that_cannot_both_hold_conflict(old, new):
     数据库使用 MySQL / 数据库改用 PostgreSQL
 """)
 def test_an_announced_change_replaces_the_old_value_and_never_the_reverse(old, new):
-    assert judge(old, new) == "change"
-    assert judge(new, old) in ("conflict", "distinct")
+    assert classify(old, new) == "change"
+    assert classify(new, old) in ("conflict", "distinct")
 
 
 @pairs("""
@@ -112,7 +112,7 @@ def test_an_announced_change_replaces_the_old_value_and_never_the_reverse(old, n
     测试环境端口是 8080 / 生产环境端口是 443
 """)
 def test_statements_that_can_both_hold_are_distinct(old, new):
-    assert judge(old, new) == judge(new, old) == "distinct"
+    assert classify(old, new) == classify(new, old) == "distinct"
 
 
 @pairs("""
@@ -149,7 +149,7 @@ def test_statements_that_can_both_hold_are_distinct(old, new):
     ใช้ Redis / ถ้าช้าให้เปลี่ยนเป็น Valkey
 """)
 def test_a_look_alike_costs_neither_text(old, new):
-    assert {judge(old, new), judge(new, old)} <= {"conflict", "distinct"}
+    assert {classify(old, new), classify(new, old)} <= {"conflict", "distinct"}
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_a_look_alike_costs_neither_text(old, new):
     ],
 )
 def test_a_preference_is_judged_by_its_key(new, verdict):
-    assert judge("[coding_pref] package_manager = pnpm", new) == verdict
+    assert classify("[coding_pref] package_manager = pnpm", new) == verdict
 
 
 @pytest.mark.parametrize(
@@ -179,21 +179,21 @@ def test_a_preference_is_judged_by_its_key(new, verdict):
 )
 def test_lessons_conflict_only_when_they_prescribe_opposites(situation, mistake, correction, verdict):
     old = "Situation: merging a PR | Mistake: kept every commit | Correction: squash commits"
-    assert judge(old, f"Situation: {situation} | Mistake: {mistake} | Correction: {correction}") == verdict
+    assert classify(old, f"Situation: {situation} | Mistake: {mistake} | Correction: {correction}") == verdict
 
 
 def test_extra_opposites_come_from_the_environment(monkeypatch):
     old, new = "Kittens guard the office", "Puppies guard the office"
-    assert judge(old, new) == "distinct"
+    assert classify(old, new) == "distinct"
     monkeypatch.setenv("MEMORY_ANTONYMS_EXTRA", "kitten, Puppy,")
-    assert judge(old, new) == "conflict"
+    assert classify(old, new) == "conflict"
 
 
 def test_judging_loads_nothing_that_the_hook_cannot_afford():
     script = (
         "import sys; before = set(sys.modules)\n"
-        "from th_memory_core.conflicts import judge\n"
-        "print(judge('ใช้ npm', 'ใช้ pnpm'), *{'icu4py', 'typing', 'dataclasses'} & set(sys.modules) - before)"
+        "from th_memory_core.conflicts import classify\n"
+        "print(classify('ใช้ npm', 'ใช้ pnpm'), *{'icu4py', 'typing', 'dataclasses'} & set(sys.modules) - before)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "conflict"
 
@@ -206,15 +206,15 @@ sentences = st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=4), max_s
 
 @given(sentences, sentences)
 def test_any_two_texts_get_a_verdict_and_repeats_are_mutual(old, new):
-    assert judge(old, old) == "repeat"
-    assert (judge(old, new) == "repeat") == (judge(new, old) == "repeat")
+    assert classify(old, old) == "repeat"
+    assert (classify(old, new) == "repeat") == (classify(new, old) == "repeat")
 
 
 @given(sentences, sentences, st.integers(0, 999), st.integers(1, 999))
 def test_another_number_is_never_a_repeat(before, after, number, step):
-    assert judge(f"{before} {number} {after}", f"{before} {number + step} {after}") != "repeat"
+    assert classify(f"{before} {number} {after}", f"{before} {number + step} {after}") != "repeat"
 
 
 @given(sentences, sentences)
 def test_an_added_fact_is_never_a_repeat(before, after):
-    assert judge(f"{before} {after}", f"{before} zookeeper {after}") != "repeat"
+    assert classify(f"{before} {after}", f"{before} zookeeper {after}") != "repeat"

@@ -65,7 +65,7 @@ def test_once_damage_is_known_nothing_writes_until_a_restore(stocked, db, sql):
     with pytest.raises(StoreError, match="th-memory restore"):
         stocked.remember("Logs rotate weekly")
     with suppress(StoreError):
-        capture.prompt(capture.Conversation(host="claude", session_id="s1", store_path=str(db)), "add a footer")
+        capture.prompt(capture.Session(host="claude", session_id="s1", store_path=str(db)), "add a footer")
     assert stocked.recall("cluster").hits
     stocked.close()
     assert db.read_bytes() == damaged

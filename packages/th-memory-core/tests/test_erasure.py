@@ -24,7 +24,7 @@ def say(db, monkeypatch):
     def prompt(text, session="s1", project=""):
         with monkeypatch.context() as patch:
             patch.setenv("MEMORY_PROJECT", project)
-            capture.prompt(capture.Conversation(host="claude", session_id=session, store_path=str(db)), text)
+            capture.prompt(capture.Session(host="claude", session_id=session, store_path=str(db)), text)
 
     return prompt
 

@@ -10,7 +10,7 @@ import apsw
 import pytest
 
 from th_memory_core import Memory, capture
-from th_memory_core.maintenance import routine
+from th_memory_core.maintenance import distillation
 from th_memory_core.schema.migrations import MIGRATIONS
 
 pytestmark = [
@@ -102,8 +102,8 @@ def test_an_interrupted_import_can_be_run_again(kills, db, sql):
 
 
 def test_an_interrupted_distill_learns_each_prompt_exactly_once(kills, db, sql, monkeypatch):
-    monkeypatch.setattr(routine, "_PROMPTS_PER_BATCH", 4)
-    conversation = capture.Conversation(host="claude", session_id="s1", store_path=str(db))
+    monkeypatch.setattr(distillation, "_PROMPTS_PER_BATCH", 4)
+    conversation = capture.Session(host="claude", session_id="s1", store_path=str(db))
     for number in range(14):
         capture.prompt(conversation, f"Remember that service s{number} owns queue q{number}", inject=False)
     sql("UPDATE interactions SET at = '2020-01-01T00:00:00.000Z'")

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from th_memory_core import InvalidInputError, Memory, __version__
-from th_memory_core.api import MOST_INLINE_BYTES, as_json
+from th_memory_core.api import MAX_INLINE_BYTES, as_json
 from th_memory_core.text.decoding import decode
 
 TRUE_WORDS, FALSE_WORDS = ("true", "1", "yes", "y"), ("false", "0", "no", "n")
@@ -78,9 +78,9 @@ def or_stdin(value: str | None) -> str | None:
     """`-` stands for standard input, less one final line break."""
     if value != "-":
         return value
-    data = sys.stdin.buffer.read(MOST_INLINE_BYTES + 1)
-    if len(data) > MOST_INLINE_BYTES:
-        raise InvalidInputError(f"standard input is over {MOST_INLINE_BYTES >> 20} MiB; pass less, or import a file")
+    data = sys.stdin.buffer.read(MAX_INLINE_BYTES + 1)
+    if len(data) > MAX_INLINE_BYTES:
+        raise InvalidInputError(f"standard input is over {MAX_INLINE_BYTES >> 20} MiB; pass less, or import a file")
     try:
         return decode(data).removesuffix("\n").removesuffix("\r")
     except UnicodeDecodeError:

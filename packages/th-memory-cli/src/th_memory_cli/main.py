@@ -18,7 +18,7 @@ COMMANDS = {
     "learning": ("extract", "consolidate", "distill"),
     "backfill": ("backfill",),
     "transfer": ("export", "import"),
-    "upkeep": ("backup", "restore", "scrub"),
+    "maintenance": ("backup", "restore", "scrub"),
     "semantic": ("semantic",),
     "setup": ("setup",),
     "doctor": ("doctor",),

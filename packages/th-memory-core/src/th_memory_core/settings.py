@@ -19,9 +19,9 @@ def store_path(explicit: str | None = None) -> str:
     return sibling_of(path) if not os.path.exists(path) and os.path.exists(sibling_of(path)) else path
 
 
-def sibling_of(predecessor: str) -> str:
+def sibling_of(node_db_path: str) -> str:
     """Name the store that stands in for a database of the Node version."""
-    return f"{os.path.splitext(predecessor)[0]}.th-memory.db"
+    return f"{os.path.splitext(node_db_path)[0]}.th-memory.db"
 
 
 def _data_folder() -> str:

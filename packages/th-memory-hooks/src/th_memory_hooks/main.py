@@ -88,9 +88,7 @@ def _answer(host: hosts.Host, message: payload.Payload, store_path: str | None) 
 def _capture(event: Event, host: str, session_id: str, directory: str, store_path: str | None) -> str:
     from th_memory_core import capture  # Here, so that an event which we ignore does not pay for it.
 
-    conversation = capture.Conversation(
-        host=host, session_id=session_id, directory=directory or None, store_path=store_path
-    )
+    conversation = capture.Session(host=host, session_id=session_id, directory=directory or None, store_path=store_path)
     match event.moment:
         case "start" | "resume":
             return capture.start(conversation, resumed=event.moment == "resume", inject=event.inject)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from mcp import types
 
 from th_memory_core import Memory, api
-from th_memory_core.api import LARGEST_ID, camel_case
+from th_memory_core.api import MAX_ID, camel_case
 from th_memory_core.errors import ArgumentError
 
 # Gemini CLI adds this to every tool.
@@ -70,7 +70,7 @@ class Tool:
     def _describe(self, parameter: inspect.Parameter, schema: Mapping[str, Any]) -> dict[str, Any]:
         """Codex drops ranges and defaults from schemas, so the description repeats them."""
         schema, notes = dict(schema), [self.hints.get(parameter.name, "")]
-        if schema.get("maximum") == LARGEST_ID:
+        if schema.get("maximum") == MAX_ID:
             del schema["maximum"]
         if parameter.name.endswith("_id") and "maxLength" in schema:
             schema = {"type": "string"}

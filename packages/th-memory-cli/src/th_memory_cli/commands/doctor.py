@@ -13,7 +13,7 @@ from th_memory_cli.invocation import Invocation, command
 from th_memory_cli.wiring import handshake, inspection, programs
 from th_memory_cli.wiring.inspection import Wiring
 from th_memory_core import settings, times
-from th_memory_core.domain.problems import Problem
+from th_memory_core.domain.error_log import Problem
 from th_memory_core.maintenance.health import Health
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
@@ -74,7 +74,7 @@ def _wiring_findings(
 ) -> Iterator[Finding]:
     run_setup = f"run `th-memory setup {host.name}`"
     yield from (("problem", fault) for fault in wiring.faults)
-    if wiring.has_predecessor:
+    if wiring.has_node_entries:
         yield "note", f"the Node version still has entries; {run_setup} to replace them"
     if not wiring.commands:
         if inspection.is_installed(host):

@@ -81,8 +81,8 @@ def _chosen(names: tuple[str, ...], *, remove: bool) -> list[Host]:
 
 
 def _offer_replacement(chosen: list[Host], *, asks: bool) -> tuple[bool, list[str]]:
-    """Return whether to replace the predecessor's entries, and what to tell the user about its data."""
-    found = {host.title: wiring for host in chosen if (wiring := inspection.inspect(host)).has_predecessor}
+    """Return whether to replace the Node version's entries, and what to tell the user about its data."""
+    found = {host.title: wiring for host in chosen if (wiring := inspection.inspect(host)).has_node_entries}
     if not found:
         return False, []
     question = f"The Node th-memory-mcp has entries in {', '.join(found)}. Replace them? Its database is not touched."

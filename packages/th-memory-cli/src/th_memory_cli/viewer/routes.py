@@ -14,7 +14,7 @@ from starlette.routing import Route
 
 from th_memory_cli.viewer.guard import ASSETS, refusal
 from th_memory_core import InvalidInputError, Memory, NotFoundError, ThMemoryError
-from th_memory_core.api import MEMORY_TYPES, MOST_METADATA_BYTES, STATUSES, as_json, camel_case, error_line, parameters
+from th_memory_core.api import MAX_METADATA_BYTES, MEMORY_TYPES, STATUSES, as_json, camel_case, error_line, parameters
 
 # None of these names a file.
 _VERBS = (
@@ -22,7 +22,7 @@ _VERBS = (
     *("remember", "update", "confirm", "merge", "link", "forget"),
 )
 # The largest argument, with room for JSON's escapes.
-_MOST_BODY_BYTES = 4 * MOST_METADATA_BYTES
+_MAX_BODY_BYTES = 4 * MAX_METADATA_BYTES
 # Not `mimetypes`: on Windows it reads the registry, which may call a module plain text.
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
@@ -30,7 +30,7 @@ _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascrip
 def application(memory: Memory) -> Starlette:
     calls = [Route(f"/api/{verb}", partial(_call, getattr(memory, verb)), methods=["POST"]) for verb in _VERBS]
     choices = Route("/api/choices", JSONResponse({"types": MEMORY_TYPES, "statuses": STATUSES}), methods=["POST"])
-    return Starlette(routes=[*calls, choices, *_files()], max_body_size=_MOST_BODY_BYTES)
+    return Starlette(routes=[*calls, choices, *_files()], max_body_size=_MAX_BODY_BYTES)
 
 
 def _files() -> list[Route]:

@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from th_memory_cli.wiring import entries, files, plugin, predecessor, programs
+from th_memory_cli.wiring import entries, files, node_entries, plugin, programs
 from th_memory_cli.wiring.files import UneditableError
 from th_memory_cli.wiring.settings import Settings, dotted
 from th_memory_hooks import hosts
@@ -19,7 +19,7 @@ class Wiring:
     """The command lines of our hooks, or of our plugin."""
     faults: list[str] = field(default_factory=list)
     """Each says what is wrong and what to do."""
-    has_predecessor: bool = False
+    has_node_entries: bool = False
     old_databases: list[str] = field(default_factory=list)
 
     @property
@@ -36,7 +36,7 @@ def is_installed(host: Host) -> bool:
 
 
 def inspect(host: Host) -> Wiring:
-    wiring = Wiring(has_predecessor=bool(predecessor.plugin_files(host)))
+    wiring = Wiring(has_node_entries=bool(node_entries.plugin_files(host)))
     opened = {}
     for file in entries.settings_files(host):
         try:
@@ -55,9 +55,9 @@ def inspect(host: Host) -> Wiring:
 
 
 def _collect(wiring: Wiring, settings: Settings, host: Host) -> None:
-    for place in predecessor.places(settings, host):
-        wiring.has_predecessor = True
-        wiring.old_databases += filter(None, [predecessor.database(settings, place)])
+    for place in node_entries.places(settings, host):
+        wiring.has_node_entries = True
+        wiring.old_databases += filter(None, [node_entries.database(settings, place)])
     if server := entries.own_server(settings, host):
         wiring.server = server[1]
     wiring.hooks += [argv for _, argv in entries.own_hooks(settings, host)]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from th_memory_cli.wiring import entries, files, plugin, predecessor, programs
+from th_memory_cli.wiring import entries, files, node_entries, plugin, programs
 from th_memory_cli.wiring.files import UneditableError
 from th_memory_cli.wiring.programs import Programs
 from th_memory_cli.wiring.settings import Settings, dotted
@@ -45,7 +45,7 @@ def to_install(host: Host, installed: Programs, *, replace_predecessor: bool) ->
     if host.plugin:
         changes.append(_planned(Path(host.plugin), _set_plugin, installed.hook_argv(host)))
     if replace_predecessor:
-        changes += [_planned(path, _drop_old_plugin) for path in predecessor.plugin_files(host)]
+        changes += [_planned(path, _drop_old_plugin) for path in node_entries.plugin_files(host)]
     return changes
 
 
@@ -82,7 +82,7 @@ def _install(change: Change, file: SettingsFile, host: Host, installed: Programs
     settings = Settings(file, change.before)
     settings.require_dialect()
     if replace_predecessor:
-        old = predecessor.places(settings, host)
+        old = node_entries.places(settings, host)
         change.steps += [f"remove the earlier {dotted(place[:2])}" for place in old]
         entries.remove(settings, old, keeps=lambda path: len(path) == 1)
     had_server = entries.own_server(settings, host)

@@ -51,7 +51,7 @@ def _locate(name: str) -> str | None:
 
 
 def is_node_script(program: str) -> bool:
-    """The predecessor's server has the same name as ours. npm links to its script; pnpm wraps it in a shell script."""
+    """The Node version's server has the same name as ours. npm links to its script; pnpm wraps it in a shell script."""
     if Path(os.path.realpath(program)).suffix.lower() in (".js", ".mjs", ".cmd", ".ps1"):
         return True
     try:

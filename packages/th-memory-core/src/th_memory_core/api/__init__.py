@@ -2,23 +2,23 @@
 
 from th_memory_core.api.validation import error_line, parameters, schemas
 from th_memory_core.domain.arguments import (
-    LARGEST_ID,
+    MAX_ID,
+    MAX_INLINE_BYTES,
+    MAX_METADATA_BYTES,
     MEMORY_TYPES,
-    MOST_INLINE_BYTES,
-    MOST_METADATA_BYTES,
     RELATIONS,
     STATUSES,
 )
-from th_memory_core.domain.serialising import as_json, camel_case
+from th_memory_core.domain.serialization import as_json, camel_case
 from th_memory_core.recall.highlighting import highlight
-from th_memory_core.text.forms import CATEGORIES
+from th_memory_core.text.templates import CATEGORIES
 
 __all__ = [
     "CATEGORIES",
-    "LARGEST_ID",
+    "MAX_ID",
+    "MAX_INLINE_BYTES",
+    "MAX_METADATA_BYTES",
     "MEMORY_TYPES",
-    "MOST_INLINE_BYTES",
-    "MOST_METADATA_BYTES",
     "RELATIONS",
     "STATUSES",
     "as_json",
@@ -33,6 +33,6 @@ __all__ = [
 
 def store_for(path: str) -> str:
     """Return the file that is the store for `path`, which differs for a database of the Node version."""
-    from th_memory_core.transfer import predecessor
+    from th_memory_core.transfer import node_db
 
-    return predecessor.store_for(path)
+    return node_db.store_for(path)

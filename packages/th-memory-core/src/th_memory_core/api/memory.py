@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, Self, Ty
 
 from th_memory_core import settings
 from th_memory_core.api import validation
-from th_memory_core.api.access import Access
+from th_memory_core.api.store_handle import StoreHandle
 from th_memory_core.distill import backfill, consolidation, learning
 from th_memory_core.domain import arguments as a
 from th_memory_core.domain import interactions, links
 from th_memory_core.domain.interactions import History
-from th_memory_core.domain.scopes import Place
+from th_memory_core.domain.scopes import ScopeKey
 from th_memory_core.errors import StoreError
 from th_memory_core.lifecycle import drafting, editing, writing
-from th_memory_core.maintenance import forgetting, health, routine, statistics
-from th_memory_core.recall import answers, briefing, browsing, highlighting, salient
+from th_memory_core.maintenance import distillation, forgetting, health, statistics
+from th_memory_core.recall import briefing, browsing, highlighting, replies, top_memories
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic import switching
 
@@ -32,7 +32,7 @@ _R = TypeVar("_R")
 _KEEP: Any = type("Keep", (), {"__repr__": lambda _: "<keep>"})()
 
 
-def _verb(method: Callable[Concatenate["Memory", _P], _R]) -> Callable[Concatenate["Memory", _P], _R]:
+def _validated(method: Callable[Concatenate["Memory", _P], _R]) -> Callable[Concatenate["Memory", _P], _R]:
     """Check the arguments against the signature, and run one call at a time."""
     names = [parameter.name for parameter in validation.parameters(method) if parameter.kind != parameter.KEYWORD_ONLY]
 
@@ -41,7 +41,7 @@ def _verb(method: Callable[Concatenate["Memory", _P], _R]) -> Callable[Concatena
         if len(args) > len(names) or kwargs.keys() & names[: len(args)]:
             raise TypeError(f"{method.__name__}() takes {len(names)} positional arguments, each once")
         arguments = validation.checked(method, {**dict(zip(names, args, strict=False)), **kwargs})
-        with self._access.lock:
+        with self._handle.lock:
             return cast(Callable[..., _R], method)(self, **arguments)
 
     return call
@@ -67,7 +67,7 @@ class Memory:
         clock: Callable[[], float] = time.time,
     ) -> None:
         store_path = settings.store_path(None if path is None else os.fspath(path))
-        self._access = Access(
+        self._handle = StoreHandle(
             store_path, _working_directory() if directory is None else os.path.abspath(directory), clock
         )
 
@@ -79,23 +79,23 @@ class Memory:
 
     def close(self) -> None:
         """Release the file and the model. A later call opens them again."""
-        with self._access.lock:
-            self._access.close()
+        with self._handle.lock:
+            self._handle.close()
 
     @property
     def path(self) -> str:
-        return self._access.path_in_use
+        return self._handle.path_in_use
 
     def take_notices(self) -> list[str]:
         """Return, once, what the user should be told apart from any result."""
-        with self._access.lock:
-            notices = self._access.notices.copy()
-            self._access.notices.clear()
+        with self._handle.lock:
+            notices = self._handle.notices.copy()
+            self._handle.notices.clear()
             return notices
 
     # Writing
 
-    @_verb
+    @_validated
     def remember(
         self,
         content: a.Content | None = None,
@@ -114,11 +114,11 @@ class Memory:
     ) -> writing.Written:
         """Store free text, by default in the current project, or a keyed preference, by default globally."""
         fields = drafting.statement(content, type, category, key, value)
-        named = Place(project_id=project_id, session_id=session_id, user_id=user_id)
+        named = ScopeKey(project_id=project_id, session_id=session_id, user_id=user_id)
         timing = {"valid_from": valid_from} if valid_from else {}
         return self._state({**fields, **timing, "importance": importance, "valid_until": valid_until}, named, scope)
 
-    @_verb
+    @_validated
     def save_lesson(
         self,
         situation: a.LessonPart,
@@ -131,10 +131,10 @@ class Memory:
         user_id: a.OwnerId = None,
     ) -> writing.Written:
         """Store a correction, by default globally."""
-        named = Place(project_id=project_id, session_id=session_id, user_id=user_id)
+        named = ScopeKey(project_id=project_id, session_id=session_id, user_id=user_id)
         return self._state(drafting.lesson(situation, mistake, correction), named, scope)
 
-    @_verb
+    @_validated
     def update(
         self,
         id: a.Id,
@@ -152,46 +152,46 @@ class Memory:
         """Change the fields given; None clears one. New text makes a new version unless `supersede` is false."""
         fields = {"content": content, "summary": summary, "importance": importance, "confidence": confidence}
         fields |= {"valid_from": valid_from, "valid_until": valid_until, "metadata": metadata, "status": status}
-        with self._access.writing() as store:
+        with self._handle.writing() as store:
             changes = {name: value for name, value in fields.items() if value is not _KEEP}
             return editing.update(store, id, changes, supersede=supersede)
 
-    @_verb
+    @_validated
     def confirm(self, id: a.Id) -> writing.Written:
         """Vouch for a memory: it is reinforced, trusted and taken off the review list."""
-        with self._access.writing() as store:
+        with self._handle.writing() as store:
             return editing.confirm(store, id)
 
-    @_verb
+    @_validated
     def link(self, source_id: a.Id, target_id: a.Id, relation: a.Relation) -> links.Link:
         """Link two memories. `supports` and `related_to` also settle a conflict between them, keeping both."""
-        with self._access.writing() as store:
+        with self._handle.writing() as store:
             return links.link(store, source_id, relation, target_id)
 
-    @_verb
+    @_validated
     def merge(self, source_id: a.Id, target_id: a.Id) -> editing.Merged:
         """Retire the source in favour of the target, which gets its links."""
-        with self._access.writing() as store:
+        with self._handle.writing() as store:
             return editing.merge(store, source_id, target_id)
 
-    @_verb
+    @_validated
     def forget(self, target_id: a.Id, *, type: a.ForgottenKind | None = None) -> forgetting.Forgotten:
         """Erase a memory or an interaction from the file, with its copies. `type` guards against a wrong id."""
         return self._forget(lambda store: forgetting.forget_id(store, target_id, type), apply=True)
 
-    @_verb
+    @_validated
     def forget_project(self, project_id: a.Owner, *, apply: bool = False) -> forgetting.Forgotten:
         """Erase all that a project holds. Without `apply`, only count it."""
         return self._forget(lambda store: forgetting.forget_project(store, project_id), apply=apply)
 
-    @_verb
+    @_validated
     def forget_conversation(self, session_id: a.Owner, *, apply: bool = False) -> forgetting.Forgotten:
         """Erase a conversation and what was learned in it. Without `apply`, only count it."""
         return self._forget(lambda store: forgetting.forget_conversation(store, session_id), apply=apply)
 
     # Reading
 
-    @_verb
+    @_validated
     def recall(
         self,
         topic: a.Topic,
@@ -201,16 +201,16 @@ class Memory:
         session_id: a.OwnerId = None,
         user_id: a.OwnerId = None,
         as_of: a.Instant = None,
-    ) -> answers.Recall:
+    ) -> replies.Recall:
         """Search the memories that hold now, or that held at `as_of`."""
-        view = self._access.view(project_id, session_id, user_id, as_of=as_of)
-        with self._access.searching(topic) as store:
-            hits = links.mark_conflicts(store, self._access.search(store, topic, view, limit), view)
-            logged = () if as_of else answers.recent_mentions(store, view, topic)
-        self._access.note_use([] if as_of else hits)
-        return answers.Recall(topic=topic, hits=tuple(hits), interactions=logged)
+        read_filter = self._handle.read_filter(project_id, session_id, user_id, as_of=as_of)
+        with self._handle.searching(topic) as store:
+            hits = links.mark_conflicts(store, self._handle.search(store, topic, read_filter, limit), read_filter)
+            logged = () if as_of else replies.recent_mentions(store, read_filter, topic)
+        self._handle.note_use([] if as_of else hits)
+        return replies.Recall(topic=topic, hits=tuple(hits), interactions=logged)
 
-    @_verb
+    @_validated
     def context(
         self,
         query: a.Query = "",
@@ -223,34 +223,38 @@ class Memory:
         session_id: a.OwnerId = None,
         user_id: a.OwnerId = None,
         as_of: a.Instant = None,
-    ) -> answers.Context:
+    ) -> replies.Context:
         """Pack the memories for a task into `max_tokens`. An empty query gives those that count most."""
-        view = self._access.view(project_id, session_id, user_id, as_of=as_of, history=include_history)
-        with self._access.searching(query) as store:
-            hits = self._access.search(store, query, view, limit) if query else salient.strongest(store, view, limit)
+        read_filter = self._handle.read_filter(project_id, session_id, user_id, as_of=as_of, history=include_history)
+        with self._handle.searching(query) as store:
+            hits = (
+                self._handle.search(store, query, read_filter, limit)
+                if query
+                else top_memories.strongest(store, read_filter, limit)
+            )
             if include_graph:
-                hits += links.neighbours(store, hits, view, limit)
-            hits = links.mark_conflicts(store, hits, view)
-        self._access.note_use(hits if query and not as_of and not include_history else [])
-        return answers.pack(query, hits, max_tokens)
+                hits += links.neighbours(store, hits, read_filter, limit)
+            hits = links.mark_conflicts(store, hits, read_filter)
+        self._handle.note_use(hits if query and not as_of and not include_history else [])
+        return replies.pack(query, hits, max_tokens)
 
-    @_verb
+    @_validated
     def profile(
         self, *, project_id: a.OwnerId = None, session_id: a.OwnerId = None, user_id: a.OwnerId = None
-    ) -> answers.Profile:
+    ) -> replies.Profile:
         """Return the user's habits, main preferences, latest lessons and main memories."""
-        view = self._access.view(project_id, session_id, user_id)
-        with self._access.reading() as store:
-            return answers.profile(store, view)
+        read_filter = self._handle.read_filter(project_id, session_id, user_id)
+        with self._handle.reading() as store:
+            return replies.profile(store, read_filter)
 
-    @_verb
+    @_validated
     def briefing(self, *, project_id: a.OwnerId = None, as_of: a.Instant = None) -> briefing.Briefing:
         """Return what a hook injects when a conversation starts."""
-        view = self._access.view(project_id, as_of=as_of)
-        with self._access.reading() as store:
-            return briefing.preview(store, view)
+        read_filter = self._handle.read_filter(project_id, as_of=as_of)
+        with self._handle.reading() as store:
+            return briefing.preview(store, read_filter)
 
-    @_verb
+    @_validated
     def browse(
         self,
         query: a.Query = "",
@@ -265,50 +269,56 @@ class Memory:
         offset: a.Offset = 0,
     ) -> browsing.Page:
         """Page through memories, best match or newest first. Looking does not count as use."""
-        view = self._access.view(
+        read_filter = self._handle.read_filter(
             project_id, as_of=as_of, history=include_history or status in ("superseded", "archived")
         )
-        view = view.replace(status=status, owners=None if everywhere else view.owners)
+        read_filter = read_filter.replace(status=status, owners=None if everywhere else read_filter.owners)
         end = offset + limit
-        with self._access.searching(query) as store:
+        with self._handle.searching(query) as store:
             if query:
-                hits = self._access.search(store, browsing.completed(store, query), view, browsing.depth(end), type)
+                hits = self._handle.search(
+                    store, browsing.completed(store, query), read_filter, browsing.depth(end), type
+                )
             else:
-                hits = browsing.newest(store, view, type, end + 1)
-            return browsing.Page(hits=tuple(links.mark_conflicts(store, hits[offset:end], view)), more=len(hits) > end)
+                hits = browsing.newest(store, read_filter, type, end + 1)
+            return browsing.Page(
+                hits=tuple(links.mark_conflicts(store, hits[offset:end], read_filter)), more=len(hits) > end
+            )
 
-    @_verb
+    @_validated
     def show(self, id: a.Id) -> browsing.Detail:
         """Return one memory with its versions and links."""
-        with self._access.reading() as store:
+        with self._handle.reading() as store:
             return browsing.detail(store, id)
 
-    @_verb
+    @_validated
     def review(self, *, project_id: a.OwnerId = None, everywhere: bool = False, limit: a.Limit = 20) -> browsing.Review:
         """Return open conflicts and newly captured memories."""
-        view = self._access.view(project_id)
-        with self._access.reading() as store:
-            return browsing.review(store, view.replace(owners=None) if everywhere else view, limit)
+        read_filter = self._handle.read_filter(project_id)
+        with self._handle.reading() as store:
+            return browsing.review(store, read_filter.replace(owners=None) if everywhere else read_filter, limit)
 
-    @_verb
+    @_validated
     def highlight(self, text: str, topic: a.Topic, *, limit: a.Limit = 8) -> highlighting.Highlights:
         """Find where the memories recalled for `topic` occur in `text`."""
-        view = self._access.view()
-        with self._access.searching(topic) as store:
-            hits = self._access.search(store, topic, view, limit)
+        read_filter = self._handle.read_filter()
+        with self._handle.searching(topic) as store:
+            hits = self._handle.search(store, topic, read_filter, limit)
         return highlighting.highlight(text, (found for hit in hits for found in highlighting.phrases_of(hit.memory)))
 
-    @_verb
+    @_validated
     def history(
         self, query: a.Topic, *, limit: a.Limit = 10, project_id: a.OwnerId = None, session_id: a.OwnerId = None
     ) -> History:
         """Find the prompts that contain `query` word for word."""
-        store, view = self._access.caught_up(), self._access.view(project_id)
+        store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id)
         with store.reading():
-            found = interactions.latest(store, view, limit, kind="prompt", containing=query, session_id=session_id)
+            found = interactions.latest(
+                store, read_filter, limit, kind="prompt", containing=query, session_id=session_id
+            )
         return History(interactions=tuple(found), query=query)
 
-    @_verb
+    @_validated
     def recent(
         self,
         *,
@@ -318,27 +328,27 @@ class Memory:
         session_id: a.OwnerId = None,
     ) -> History:
         """Return the latest interactions."""
-        store, view = self._access.caught_up(), self._access.view(project_id)
+        store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id)
         with store.reading():
-            found = interactions.latest(store, view, limit, kind=kind, session_id=session_id)
+            found = interactions.latest(store, read_filter, limit, kind=kind, session_id=session_id)
         return History(interactions=tuple(found), kind=kind)
 
-    @_verb
+    @_validated
     def stats(self) -> statistics.Stats:
         """Count what the whole store holds."""
-        project_id, semantic = self._access.current_project(), self._access.semantic.state()
-        with (store := self._access.caught_up()).reading():
+        project_id, semantic = self._handle.current_project(), self._handle.semantic.state()
+        with (store := self._handle.drain_spool()).reading():
             return statistics.stats(store, project_id, semantic)
 
-    @_verb
+    @_validated
     def activity(self, days: a.Days = 30) -> list[statistics.Day]:
         """Count new memories and prompts for each of the last days."""
-        with self._access.reading() as store:
+        with self._handle.reading() as store:
             return statistics.activity(store, days)
 
     # Learning
 
-    @_verb
+    @_validated
     def extract(
         self,
         *,
@@ -350,12 +360,12 @@ class Memory:
         user_id: a.OwnerId = None,
     ) -> learning.Extraction:
         """Find lasting statements in the latest prompts. Only the user's own words count. A dry run by default."""
-        store, view = self._access.caught_up(), self._access.view(project_id)
-        with store.writing() if apply else store.rehearsing():
-            scanned = interactions.latest(store, view, limit, kind=kind, session_id=session_id)
+        store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id)
+        with store.writing() if apply else store.dry_run():
+            scanned = interactions.latest(store, read_filter, limit, kind=kind, session_id=session_id)
             return learning.extract(store, scanned, applied=apply, user_id=user_id)
 
-    @_verb
+    @_validated
     def consolidate(
         self,
         *,
@@ -367,37 +377,37 @@ class Memory:
         user_id: a.OwnerId = None,
     ) -> consolidation.Consolidation:
         """Group similar memories. With `derive`, store one derived memory for each group."""
-        self._access.semantic.warm()
-        store, view = self._access.store, self._access.view(project_id, session_id, user_id)
+        self._handle.semantic.warm()
+        store, read_filter = self._handle.store, self._handle.read_filter(project_id, session_id, user_id)
         return consolidation.consolidate(
             store,
-            view,
+            read_filter,
             threshold=threshold,
-            least=min_cluster_size,
+            minimum=min_cluster_size,
             derive=derive,
-            likeness_of=self._access.semantic.likeness,
+            similarity_of=self._handle.semantic.similarity,
         )
 
-    @_verb
-    def distill(self) -> routine.Distillation:
+    @_validated
+    def distill(self) -> distillation.Distillation:
         """Learn from new prompts, refresh the profile, age memories and prune old interactions."""
-        return routine.distill(self._access.caught_up())
+        return distillation.distill(self._handle.drain_spool())
 
     def backfill(self, events: Iterable[backfill.PastEvent], *, apply: bool = False) -> backfill.BackfillReport:
         """Learn from past prompts, each only once however often it is offered. A dry run by default."""
-        with self._access.lock:
-            return backfill.backfill(self._access.store, events, apply=apply)
+        with self._handle.lock:
+            return backfill.backfill(self._handle.store, events, apply=apply)
 
     # Transfer
 
-    @_verb
+    @_validated
     def export(self, *, filename: a.FileName | None = None, include_interactions: bool = False) -> "Exported":
         """Write everything, of all scopes, to a JSON file in `exports/` beside the store."""
         from th_memory_core.transfer.exporting import export
 
-        return export(self._access.caught_up(), filename=filename, include_interactions=include_interactions)
+        return export(self._handle.drain_spool(), filename=filename, include_interactions=include_interactions)
 
-    @_verb
+    @_validated
     def import_export(
         self,
         *,
@@ -410,16 +420,16 @@ class Memory:
         """Import JSON text, or a file inside `exports/`. Safe to offer to an agent. A dry run by default."""
         from th_memory_core.transfer.importing import import_confined
 
-        return import_confined(self._access.store, file=file, text=json, apply=apply, trusted=trusted, user_id=user_id)
+        return import_confined(self._handle.store, file=file, text=json, apply=apply, trusted=trusted, user_id=user_id)
 
-    @_verb
+    @_validated
     def import_file(
         self, file: a.AnyPath, *, apply: bool = False, trusted: bool = True, user_id: a.OwnerId = None
     ) -> "ImportReport":
         """Import an export, or a database of the Node version, from any path. A dry run by default."""
         from th_memory_core.transfer.importing import import_file
 
-        return import_file(self._access.store, os.fspath(file), apply=apply, trusted=trusted, user_id=user_id)
+        return import_file(self._handle.store, os.fspath(file), apply=apply, trusted=trusted, user_id=user_id)
 
     # Semantic search
 
@@ -434,57 +444,59 @@ class Memory:
 
         `on` fetches `model`, a name on Hugging Face or a folder, and returns once every memory is indexed.
         """
-        with self._access.lock:
+        with self._handle.lock:
             if action != "status":
-                self._access.semantic.close()
-            return switching.switch(self._access.store, action, None if model is None else os.fspath(model), progress)
+                self._handle.semantic.close()
+            return switching.switch(self._handle.store, action, None if model is None else os.fspath(model), progress)
 
     def load_model_in_background(self) -> None:
         """For a long-lived process: search by words while the model loads, instead of waiting for it on first use."""
-        with self._access.lock:
-            self._access.semantic.use_background(self._access.path)
+        with self._handle.lock:
+            self._handle.semantic.use_background(self._handle.path)
 
-    # Upkeep
+    # Maintenance
 
-    @_verb
+    @_validated
     def backup(self) -> "Backup":
         """Write a consistent copy of the store into `backups/` beside it."""
         from th_memory_core.maintenance.backups import back_up
 
-        return back_up(self._access.caught_up())
+        return back_up(self._handle.drain_spool())
 
-    @_verb
+    @_validated
     def restore(self, file: a.AnyPath) -> "Restored":
         """Put a backup in place, even of a damaged store, and keep what it replaces."""
         from th_memory_core.maintenance.backups import restore
 
         self.close()
-        return restore(self._access.path, os.fspath(file), clock=self._access.clock)
+        return restore(self._handle.path, os.fspath(file), clock=self._handle.clock)
 
-    @_verb
+    @_validated
     def scrub(self, *, apply: bool = False) -> "Scrubbed":
         """Mask secrets in old rows by today's rules. A dry run by default."""
         from th_memory_core.maintenance.scrubbing import scrub
 
-        return scrub(self._access.caught_up(), apply=apply)
+        return scrub(self._handle.drain_spool(), apply=apply)
 
-    @_verb
+    @_validated
     def health(self, *, repair: bool = False) -> health.Health:
         """Check the store, and report on the hooks. `repair` rebuilds the search index. Damage is not raised."""
         try:
-            return health.examine(self._access.store, repair=repair)
+            return health.check(self._handle.store, repair=repair)
         except StoreError as error:
-            return health.unusable(self._access.path, error)
+            return health.unusable(self._handle.path, error)
 
-    def _state(self, fields: Mapping[str, Any], named: Place, scope: str | None) -> writing.Written:
-        with self._access.writing() as store:
-            draft = drafting.placed(fields, named, scope, self._access.current_project(), store.now())
-            return writing.write(store, draft, self._access.view(named.project_id, named.session_id, named.user_id))
+    def _state(self, fields: Mapping[str, Any], named: ScopeKey, scope: str | None) -> writing.Written:
+        with self._handle.writing() as store:
+            draft = drafting.scoped(fields, named, scope, self._handle.current_project(), store.now())
+            return writing.write(
+                store, draft, self._handle.read_filter(named.project_id, named.session_id, named.user_id)
+            )
 
     def _forget(self, erase: Callable[[Store], forgetting.Forgotten], *, apply: bool) -> forgetting.Forgotten:
-        with self._access.writing() as store:
+        with self._handle.writing() as store:
             if not apply:
-                with store.rehearsing():
+                with store.dry_run():
                     return erase(store).replace(applied=False)
             forgotten = erase(store)
         return forgetting.finish(store, forgotten)

@@ -9,9 +9,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from th_memory_core.domain.arguments import LARGEST_ID
+from th_memory_core.domain.arguments import MAX_ID
 from th_memory_core.errors import ArgumentError, ThMemoryError
-from th_memory_core.text.cleaning import one_line, storable
+from th_memory_core.text.cleaning import one_line, sanitize
 
 _ERROR_CHARACTERS = 500
 
@@ -40,7 +40,7 @@ def checked(method: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[st
         model = _model(method).model_validate(arguments)
     except ValidationError as error:
         first = error.errors(include_url=False, include_input=False)[0]
-        raise ArgumentError(_complaint(method, str(first["loc"][0]), first)) from None
+        raise ArgumentError(_error_message(method, str(first["loc"][0]), first)) from None
     return {name: getattr(model, f"the_{name}") for name in arguments}
 
 
@@ -54,7 +54,7 @@ def expectation(schema: Mapping[str, Any]) -> str:
     """Say in words what a parameter takes."""
     if "enum" in schema:
         return f"one of {', '.join(schema['enum'])}"
-    if schema.get("type") == "integer" and schema.get("maximum", LARGEST_ID) == LARGEST_ID:
+    if schema.get("type") == "integer" and schema.get("maximum", MAX_ID) == MAX_ID:
         return "a positive integer"
     if "maximum" in schema:
         kind = "an integer" if schema["type"] == "integer" else "a number"
@@ -67,7 +67,7 @@ def expectation(schema: Mapping[str, Any]) -> str:
 def error_line(error: ThMemoryError, spell: Callable[[str], str]) -> str:
     """Return the message safe to show, with argument names as `spell` writes them."""
     message = re.sub(r"`([a-z_]+)`", lambda name: spell(name[1]), str(error))
-    return one_line(storable(message), _ERROR_CHARACTERS)
+    return one_line(sanitize(message), _ERROR_CHARACTERS)
 
 
 @cache
@@ -83,7 +83,7 @@ def _model(method: Callable[..., Any]) -> type[BaseModel]:
     return create_model(method.__name__, __config__=ConfigDict(extra="forbid", arbitrary_types_allowed=True), **fields)
 
 
-def _complaint(method: Callable[..., Any], name: str, error: Mapping[str, Any]) -> str:
+def _error_message(method: Callable[..., Any], name: str, error: Mapping[str, Any]) -> str:
     if error["type"] == "extra_forbidden":
         return f"unknown argument {name[:50]!r}; use {', '.join(f'`{known.name}`' for known in parameters(method))}"
     if error["type"] == "value_error":

@@ -9,16 +9,16 @@ if TYPE_CHECKING:
 __all__ = ["judge", "restates"]
 
 
-def judge(old: str, new: str) -> Verdict:
+def classify(old: str, new: str) -> Verdict:
     """Say how `new` relates to `old`.
 
     "repeat" (new adds nothing) and "change" (new announces that it replaces old) cost the caller a text, so they are
     given only when plain. A doubtful case is a "conflict" or "distinct", which keep both.
     """
     # The rules take 3 ms to load, which a hook that compares nothing should not pay.
-    from th_memory_core.conflicts.verdicts import judge_memories
+    from th_memory_core.conflicts.verdicts import classify_memories
 
-    return judge_memories(old, new)
+    return classify_memories(old, new)
 
 
 def restates(text: str, preference: str) -> bool:

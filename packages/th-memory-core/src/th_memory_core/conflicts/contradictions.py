@@ -19,7 +19,7 @@ from th_memory_core.conflicts.vocabulary import (
 )
 
 # A name such as "Noto Sans Thai" has up to this many words; a longer difference is another statement.
-_LONGEST_VALUE = 3
+_MAX_VALUE_LENGTH = 3
 _ADJECTIVE_ENDINGS = ("less", "ent", "ant", "iv", "abl", "ibl", "ous", "ic", "iqu", "ful")
 
 
@@ -222,7 +222,7 @@ def _value_after_announcement(claim: Claim) -> set[str]:
             break
         if word in claim.content:
             value.add(word)
-    return value if len(value) <= _LONGEST_VALUE else set()
+    return value if len(value) <= _MAX_VALUE_LENGTH else set()
 
 
 def _positions(claim: Claim, chosen: set[str] | frozenset[str]) -> list[int]:
@@ -231,7 +231,7 @@ def _positions(claim: Claim, chosen: set[str] | frozenset[str]) -> list[int]:
 
 def _is_one_phrase(claim: Claim, own: set[str], gap: int = 0) -> bool:
     positions = _positions(claim, own)
-    return bool(positions) and positions[-1] - positions[0] < min(len(positions), _LONGEST_VALUE) + gap
+    return bool(positions) and positions[-1] - positions[0] < min(len(positions), _MAX_VALUE_LENGTH) + gap
 
 
 def _word_before(claim: Claim, own: set[str]) -> str:

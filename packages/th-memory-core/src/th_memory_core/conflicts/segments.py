@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from itertools import filterfalse, pairwise
 
-from th_memory_core.text.gists import is_unspaced
+from th_memory_core.text.canonical import is_unspaced
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 _THAI_LEADING = "เแโใไั"
 _THAI_TRAILING = "ะัาำิีึืฺุูๅ็่้๊๋์ํ"
-_LONGEST_WORD = 16  # in the vocabulary
-_SHORTEST_SHARED_THAI = 3  # shorter runs of letters match by chance
+_MAX_WORD_LENGTH = 16  # in the vocabulary
+_MIN_SHARED_THAI = 3  # shorter runs of letters match by chance
 
 
 def segment(run: str, known: Container[str]) -> list[str]:
@@ -27,7 +27,7 @@ def segment(run: str, known: Container[str]) -> list[str]:
     for index, start in enumerate(cuts):
         if start < done or _is_stray(run[done:start]):
             continue
-        for end in reversed(cuts[index + 1 : index + _LONGEST_WORD]):
+        for end in reversed(cuts[index + 1 : index + _MAX_WORD_LENGTH]):
             if run[start:end] in known and not _is_stray(run[end : end + 2]):
                 pieces += run[done:start], run[start:end]
                 done = end
@@ -72,7 +72,7 @@ def _longest_shared(pieces: list[str], others: str) -> str:
     best = ""
     for piece in pieces:
         cuts = _boundaries(piece)
-        shortest = _SHORTEST_SHARED_THAI if piece < "\u3000" else 1
+        shortest = _MIN_SHARED_THAI if piece < "\u3000" else 1
         for index, start in enumerate(cuts):
             for end in cuts[index + 1 :]:
                 if end - start < max(shortest, len(best) + 1):

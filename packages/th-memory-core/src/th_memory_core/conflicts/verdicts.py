@@ -10,8 +10,8 @@ from th_memory_core.conflicts.families import has_family
 from th_memory_core.conflicts.repeats import is_repeat, keeps_literals
 from th_memory_core.conflicts.tokens import align, tokenize
 from th_memory_core.conflicts.vocabulary import SETTINGS
-from th_memory_core.text import forms
-from th_memory_core.text.gists import gist
+from th_memory_core.text import templates
+from th_memory_core.text.canonical import canonical_form
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,24 +20,24 @@ if TYPE_CHECKING:
     Verdict = Literal["repeat", "conflict", "change", "distinct"]
 
 # Rules about one sentence say little about a page, and aligning Thai is quadratic. Longer texts only repeat exactly.
-_LONGEST_STATEMENT = 600
+_MAX_STATEMENT_LENGTH = 600
 # A write is compared with about ten memories, and neighbouring writes with many of the same.
 _CACHED_TEXTS = 512
 
 _REPLY = frozenset(("answer", "answers", "chat", "replies", "reply", "response", "responses"))
 
-_gist = lru_cache(maxsize=_CACHED_TEXTS)(gist)
+_canonical = lru_cache(maxsize=_CACHED_TEXTS)(canonical_form)
 _tokens = lru_cache(maxsize=_CACHED_TEXTS)(tokenize)
 _claims = lru_cache(maxsize=_CACHED_TEXTS)(claims_of)
 
 
-def judge_memories(old: str, new: str) -> Verdict:
-    if _gist(old) == _gist(new):
+def classify_memories(old: str, new: str) -> Verdict:
+    if _canonical(old) == _canonical(new):
         return "repeat"
-    old_lesson, new_lesson = forms.lesson_parts(old), forms.lesson_parts(new)
+    old_lesson, new_lesson = templates.lesson_parts(old), templates.lesson_parts(new)
     if old_lesson or new_lesson:
         return _judge_lessons(old_lesson, new_lesson) if old_lesson and new_lesson else "distinct"
-    old_preference, new_preference = forms.preference_parts(old), forms.preference_parts(new)
+    old_preference, new_preference = templates.preference_parts(old), templates.preference_parts(new)
     if old_preference and new_preference:
         return _judge_preferences(old_preference, new_preference)
     if old_preference or new_preference:
@@ -48,8 +48,8 @@ def judge_memories(old: str, new: str) -> Verdict:
 
 
 def _judge_statements(old: str, new: str) -> Verdict:
-    if max(len(old), len(new)) > _LONGEST_STATEMENT:
-        return "repeat" if _gist(old) == _gist(new) else "distinct"
+    if max(len(old), len(new)) > _MAX_STATEMENT_LENGTH:
+        return "repeat" if _canonical(old) == _canonical(new) else "distinct"
     old_words, new_words = align(_tokens(old), _tokens(new))
     if is_repeat(old_words, new_words):
         return "repeat" if keeps_literals(old, new) else "distinct"
@@ -73,9 +73,9 @@ def restates_preference(text: str, preference: str) -> bool:
 
 def _sentences(text: str) -> list[str]:
     """Return the ways in which people say a keyed preference. Other text is its own sentence."""
-    if not (parts := forms.preference_parts(text)):
+    if not (parts := templates.preference_parts(text)):
         return [text]
-    category, key, value = parts[0], " ".join(forms.key_words(parts[1])), parts[2]
+    category, key, value = parts[0], " ".join(templates.key_words(parts[1])), parts[2]
     sentences = [f"{key} is {value}", f"use {value} for {key}"]
     # Without its key, only the name of a tool or a language still says what the preference is about.
     if len(value.split()) == 1 and has_family({*_tokens(value)}):
@@ -88,21 +88,23 @@ def _sentences(text: str) -> list[str]:
 
 def _judge_preferences(old: tuple[str, str, str], new: tuple[str, str, str]) -> Verdict:
     """Agents file one key under several categories, so only the key counts."""
-    if forms.key_words(old[1]) != forms.key_words(new[1]):
+    if templates.key_words(old[1]) != templates.key_words(new[1]):
         return "distinct"
-    return "conflict" if gist(old[2]) != gist(new[2]) else "repeat" if old[0] == new[0] else "distinct"
+    return (
+        "conflict" if canonical_form(old[2]) != canonical_form(new[2]) else "repeat" if old[0] == new[0] else "distinct"
+    )
 
 
 def _judge_lessons(old: tuple[str, str, str], new: tuple[str, str, str]) -> Verdict:
     def same(first: str, second: str) -> bool:
-        return gist(first) == gist(second) or _judge_statements(first, second) == "repeat"
+        return canonical_form(first) == canonical_form(second) or _judge_statements(first, second) == "repeat"
 
     if not same(old[0], new[0]):
         return "distinct"
     if same(old[2], new[2]):
         return "repeat" if same(old[1], new[1]) else "distinct"
     # Two remedies for one situation can both be right, unless one forbids the other or calls it the mistake.
-    forbids = ("not" in _tokens(old[2])) != ("not" in _tokens(new[2])) and _judge_statements(
+    is_suppressed = ("not" in _tokens(old[2])) != ("not" in _tokens(new[2])) and _judge_statements(
         old[2], new[2]
     ) != "distinct"
-    return "conflict" if forbids or same(old[2], new[1]) or same(old[1], new[2]) else "distinct"
+    return "conflict" if is_suppressed or same(old[2], new[1]) or same(old[1], new[2]) else "distinct"

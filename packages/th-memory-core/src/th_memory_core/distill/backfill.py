@@ -14,10 +14,10 @@ from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.records import Record
 from th_memory_core.domain.repositories import Checkout, folder_id
 from th_memory_core.extraction import statements_in
-from th_memory_core.lifecycle import tombstones
+from th_memory_core.lifecycle import suppressions
 from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
-from th_memory_core.text.gists import gist
+from th_memory_core.text.canonical import canonical_form
 from th_memory_core.text.plurals import counted
 
 _PROMPTS_PER_BATCH = 100
@@ -61,7 +61,7 @@ def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> Backf
     while batch := list(islice(remaining, _PROMPTS_PER_BATCH)):
         total += len(batch)
         drafts = [draft for event in batch if (draft := _prompt(event, locate(event.directory)))]
-        with store.writing() if apply else store.rehearsing():
+        with store.writing() if apply else store.dry_run():
             added = []
             for draft in drafts:
                 identity = hash((draft.session_id, draft.content))
@@ -71,9 +71,9 @@ def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> Backf
                     added.append(draft.replace(id=new_id))
                     seen.add(identity)
             for record in learning.created(learning.learn(store, added)):
-                memories.setdefault((record.project_id, gist(record.content)), record)
+                memories.setdefault((record.project_id, canonical_form(record.content)), record)
         prompts += len(added)
-        store.let_others_write()
+        store.yield_write_lock()
     skipped = total - prompts - known
     return BackfillReport(applied=apply, prompts=prompts, known=known, skipped=skipped, memories=(*memories.values(),))
 
@@ -86,7 +86,7 @@ def _prompt(event: PastEvent, checkout: Checkout | None) -> Interaction | None:
     # A folder that is gone was still a project of its own; what was said in it must not become global.
     missing = event.directory and not os.path.isdir(event.directory)
     project_id = checkout.project_id if checkout else folder_id(event.directory or "") if missing else None
-    return interactions.prepared(
+    return interactions.sanitized(
         Interaction(
             at=at,
             kind="prompt",
@@ -101,4 +101,4 @@ def _prompt(event: PastEvent, checkout: Checkout | None) -> Interaction | None:
 
 def _was_forgotten(store: Store, prompt: Interaction) -> bool:
     texts = (prompt.content, *(statement.text for statement in statements_in(prompt.content)))
-    return any(tombstones.forbids(store, text, prompt.at, prompt.project_id) for text in texts)
+    return any(suppressions.is_suppressed(store, text, prompt.at, prompt.project_id) for text in texts)

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterable
 from itertools import combinations
 from typing import Protocol
 
-from th_memory_core.conflicts import judge
+from th_memory_core.conflicts import classify
 from th_memory_core.domain import links, records, rendering
 from th_memory_core.domain.records import Record
-from th_memory_core.domain.scopes import VISIBLE, View, current
+from th_memory_core.domain.scopes import VISIBLE, ReadFilter, current
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
 from th_memory_core.text import signatures
 from th_memory_core.text.cleaning import cut
 
-_LARGEST_CLUSTER = 20
+_MAX_CLUSTER_SIZE = 20
 _DERIVED_CHARACTERS = 10_000
 _LISTED_CHARACTERS = 6000
 _CLUSTERS_PER_BATCH = 200
@@ -30,7 +30,7 @@ Pair = tuple[int, int]
 """Two ids, the lower first."""
 
 
-class Likeness(Protocol):
+class Similarity(Protocol):
     """A way to compare the memories that it was made for."""
 
     def close_pairs(self, threshold: float) -> Iterable[Pair]: ...
@@ -63,8 +63,8 @@ class Consolidation(Struct):
         return f"{heading}\n{rendering.wrap(rendering.within(lines, _LISTED_CHARACTERS)) if lines else '(no clusters)'}"
 
 
-class Spelling:
-    """Likeness by the fuzzy channel's signatures."""
+class SignatureSimilarity:
+    """Similarity by the fuzzy channel's signatures."""
 
     def __init__(self, store: Store, ids: list[int]) -> None:
         sql = "SELECT id, signature FROM search_entries WHERE id IN (SELECT value FROM json_each(?))"
@@ -83,9 +83,9 @@ class Spelling:
             ordered = sorted(entries, key=lambda entry: entry[1] & mask)
             for position, (one, bits, mean, spread) in enumerate(ordered, start=1):
                 # This is `similarity`, spelt out because it runs about fifty times for each memory.
-                least = threshold * spread - _ROUNDING
+                minimum = threshold * spread - _ROUNDING
                 for other, other_bits, other_mean, other_spread in ordered[position : position + window]:
-                    if (bits & other_bits).bit_count() - mean * other_mean >= least * other_spread:
+                    if (bits & other_bits).bit_count() - mean * other_mean >= minimum * other_spread:
                         pairs.add((one, other) if one < other else (other, one))
             if window >= len(ordered):
                 break
@@ -94,28 +94,28 @@ class Spelling:
 
 def consolidate(
     store: Store,
-    view: View,
+    read_filter: ReadFilter,
     *,
     threshold: float,
-    least: int,
+    minimum: int,
     derive: bool,
-    likeness_of: Callable[[Store, list[int]], Likeness] = Spelling,
+    similarity_of: Callable[[Store, list[int]], Similarity] = SignatureSimilarity,
 ) -> Consolidation:
     with store.reading():
-        ids = store.column(f"SELECT id FROM memories m WHERE type != 'DERIVED' AND {VISIBLE}", view.bindings())
-        groups = [group for group in _groups(store, likeness_of(store, ids), threshold) if len(group) >= least]
+        ids = store.column(f"SELECT id FROM memories m WHERE type != 'DERIVED' AND {VISIBLE}", read_filter.bindings())
+        groups = [group for group in _groups(store, similarity_of(store, ids), threshold) if len(group) >= minimum]
     clusters = [Cluster(members=tuple(group)) for group in groups]
     for start in range(0, len(clusters) if derive else 0, _CLUSTERS_PER_BATCH):
         batch = slice(start, start + _CLUSTERS_PER_BATCH)
         with store.writing():
-            clusters[batch] = [_derive(store, cluster, view) for cluster in clusters[batch]]
-        store.let_others_write()
+            clusters[batch] = [_derive(store, cluster, read_filter) for cluster in clusters[batch]]
+        store.yield_write_lock()
     return Consolidation(clusters=tuple(clusters), derive=derive)
 
 
-def _groups(store: Store, likeness: Likeness, threshold: float) -> list[list[Record]]:
+def _groups(store: Store, similarity: Similarity, threshold: float) -> list[list[Record]]:
     """Every member must be like every other and contradict none, so that unlike memories are not chained together."""
-    pairs = sorted(likeness.close_pairs(threshold), key=lambda pair: (-likeness.between(*pair), pair))
+    pairs = sorted(similarity.close_pairs(threshold), key=lambda pair: (-similarity.between(*pair), pair))
     found = records.by_id(store, {member for pair in pairs for member in pair})
     rivals = set(
         store.rows(
@@ -124,12 +124,12 @@ def _groups(store: Store, likeness: Likeness, threshold: float) -> list[list[Rec
     )
 
     def alike(pair: Pair) -> bool:
-        return pair not in rivals and likeness.between(*pair) >= threshold
+        return pair not in rivals and similarity.between(*pair) >= threshold
 
     def agree(pair: Pair) -> bool:
-        return judge(found[pair[0]].content, found[pair[1]].content) in ("repeat", "distinct")
+        return classify(found[pair[0]].content, found[pair[1]].content) in ("repeat", "distinct")
 
-    # Judging is slow and contradictions are rare. So groups form by likeness and are judged whole, which reads each
+    # Judging is slow and contradictions are rare. So groups form by similarity and are judged whole, which reads each
     # text once. Only those that fail are formed again, pair by pair.
     groups = [group for group in _join(pairs, alike) if all(map(agree, combinations(group, 2)))]
     settled = {member for group in groups for member in group}
@@ -142,7 +142,7 @@ def _join(pairs: list[Pair], fits: Callable[[Pair], bool]) -> list[list[int]]:
     group_of: dict[int, list[int]] = {}
     for first, second in pairs:
         one, other = group_of.get(first) or [first], group_of.get(second) or [second]
-        if one is other or len(one) + len(other) > _LARGEST_CLUSTER:
+        if one is other or len(one) + len(other) > _MAX_CLUSTER_SIZE:
             continue
         if all(fits((a, b) if a < b else (b, a)) for a in one for b in other):
             joined = sorted(one + other)
@@ -150,19 +150,21 @@ def _join(pairs: list[Pair], fits: Callable[[Pair], bool]) -> list[list[int]]:
     return [group for member, group in group_of.items() if member == group[0]]
 
 
-def _derive(store: Store, cluster: Cluster, view: View) -> Cluster:
+def _derive(store: Store, cluster: Cluster, read_filter: ReadFilter) -> Cluster:
     ids = [member.id for member in cluster.members]
     latest = records.by_id(store, ids)
     if any(member.id not in latest or latest[member.id].content != member.content for member in cluster.members):
         return cluster
-    narrowest = min(cluster.members, key=lambda member: (view.owners or ()).index(records.place_of(member).owner))
-    place = records.place_of(narrowest)
+    narrowest = min(
+        cluster.members, key=lambda member: (read_filter.owners or ()).index(records.scope_of(member).owner)
+    )
+    scope_key = records.scope_of(narrowest)
     earlier = records.select(
         store,
         f"""WHERE id IN (SELECT target_id FROM links
             WHERE relation = 'derived_from' AND source_id IN (SELECT value FROM json_each(:ids)))
         AND type = 'DERIVED' AND +owner = :owner AND {current("m")}""",
-        {"ids": ids, "owner": place.owner, "at": store.now()},
+        {"ids": ids, "owner": scope_key.owner, "at": store.now()},
     )
     outgrown = []
     for old in earlier:
@@ -182,7 +184,7 @@ def _derive(store: Store, cluster: Cluster, view: View) -> Cluster:
         valid_until=min((member.valid_until for member in cluster.members if member.valid_until), default=None),
         created_at=now,
         updated_at=now,
-    ).replace(**vars(place))
+    ).replace(**vars(scope_key))
     if records.has_ended(draft, now):
         return cluster
     (derived,) = rows.insert(store, [draft])

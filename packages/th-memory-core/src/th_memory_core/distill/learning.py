@@ -54,9 +54,9 @@ def extract(store: Store, scanned: list[Interaction], *, applied: bool, user_id:
     return Extraction(applied=applied, scanned=len(scanned), memories=tuple(new), repeats=len(written) - len(new))
 
 
-def learn_pending(store: Store, most: int) -> list[Written]:
+def learn_pending(store: Store, limit: int) -> list[Written]:
     """Learn from the newest prompts that are still unread."""
-    return learn(store, interactions.select(store, "WHERE NOT learned ORDER BY at DESC LIMIT ?", (most,)))
+    return learn(store, interactions.select(store, "WHERE NOT learned ORDER BY at DESC LIMIT ?", (limit,)))
 
 
 def learn(store: Store, prompts: Iterable[Interaction], user_id: str | None = None) -> list[Written]:
@@ -75,9 +75,9 @@ def created(written: Iterable[Written]) -> list[Record]:
 
 def _state(store: Store, statement: Statement, prompt: Interaction, user_id: str | None) -> Written | None:
     # Most prompts state nothing, and a hook that reads them need not load the write path.
-    from th_memory_core.lifecycle import tombstones, writing
+    from th_memory_core.lifecycle import suppressions, writing
 
-    if tombstones.forbids(store, statement.text, prompt.at, prompt.project_id):
+    if suppressions.is_suppressed(store, statement.text, prompt.at, prompt.project_id):
         return None
     draft = Record(
         type=statement.type,
@@ -92,7 +92,7 @@ def _state(store: Store, statement: Statement, prompt: Interaction, user_id: str
         created_at=prompt.at,
         updated_at=prompt.at,
     )
-    view = scopes.view_from(store, scopes.Place(project_id=prompt.project_id, user_id=user_id))
-    written = writing.write(store, draft, view)
+    read_filter = scopes.filter_for(store, scopes.ScopeKey(project_id=prompt.project_id, user_id=user_id))
+    written = writing.write(store, draft, read_filter)
     store.run("INSERT OR IGNORE INTO sources VALUES (?, ?)", (written.memory.id, prompt.id))
     return written

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from th_memory_core import settings, times
-from th_memory_core.domain import sections
-from th_memory_core.domain.scopes import Place
+from th_memory_core.domain import profile_sections
+from th_memory_core.domain.scopes import ScopeKey
 from th_memory_core.redaction import MASK
 from th_memory_core.schema.store import Store
 from th_memory_core.text.plurals import counted
 from th_memory_core.text.stopwords import THAI_STOPWORDS
-from th_memory_core.text.terms import Pieces
+from th_memory_core.text.terms import Tokens
 
 _TOPIC_PROMPTS = 1000
 _TOPICS, _TOOLS, _DIRECTORIES = 15, 10, 5
@@ -45,18 +45,18 @@ def refresh(store: Store) -> int:
             totals.setdefault(project, {}).setdefault(kind, Counter())[name] += count
     written = 0
     for project, counts in totals.items():
-        owner = Place(project_id=project or None).owner
+        owner = ScopeKey(project_id=project or None).owner
         # Topics are read under the lock that writes them, or a `forget` in between would be undone.
         with store.writing():
-            sections.write(store, owner, "usage_stats", _usage(counts), store.now())
+            profile_sections.write(store, owner, "usage_stats", _usage(counts), store.now())
             written += 1 + refresh_topics(store, project or None)
-        store.let_others_write()
+        store.yield_write_lock()
     return written
 
 
 def refresh_topics(store: Store, project_id: str | None) -> bool:
     """Topics are words of the prompts still kept, so that a forgotten prompt leaves none behind."""
-    owner = Place(project_id=project_id).owner
+    owner = ScopeKey(project_id=project_id).owner
     prompts = store.column(
         "SELECT content FROM interactions WHERE kind = 'prompt' AND project_id IS ? ORDER BY at DESC LIMIT ?",
         (project_id, _TOPIC_PROMPTS),
@@ -65,7 +65,7 @@ def refresh_topics(store: Store, project_id: str | None) -> bool:
     store.run("DELETE FROM profile WHERE owner = ? AND section = 'topics'", (owner,))
     if counts:
         topics = ", ".join(word for word, _ in _top(counts, _TOPICS))
-        sections.write(store, owner, "topics", f"frequent topics: {topics}", store.now())
+        profile_sections.write(store, owner, "topics", f"frequent topics: {topics}", store.now())
     return bool(counts)
 
 
@@ -86,27 +86,27 @@ def prune(store: Store) -> int:
         pruned += removed
         if removed < _PRUNED_PER_BATCH:
             return pruned
-        store.let_others_write()
+        store.yield_write_lock()
 
 
 def _usage(counts: dict[str, Counter[str]]) -> str:
     days = counts.get("day", Counter())
     lines = [f"prompts: {days.total()} across {counted(len(days), 'day')}"]
-    for title, kind, most in (("top tools", "tool", _TOOLS), ("top dirs", "directory", _DIRECTORIES)):
+    for title, kind, limit in (("top tools", "tool", _TOOLS), ("top dirs", "directory", _DIRECTORIES)):
         if kind in counts:
-            lines.append(f"{title}: " + ", ".join(f"{name}({count})" for name, count in _top(counts[kind], most)))
+            lines.append(f"{title}: " + ", ".join(f"{name}({count})" for name, count in _top(counts[kind], limit)))
     return "\n".join(lines)
 
 
-def _top(counts: Counter[str], most: int) -> list[tuple[str, int]]:
-    return sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))[:most]
+def _top(counts: Counter[str], limit: int) -> list[tuple[str, int]]:
+    return sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))[:limit]
 
 
 def _topic_words(prompt: str) -> Iterator[str]:
-    pieces = Pieces(prompt.replace(MASK, " "))
-    found = list(pieces.words)
-    if pieces.thai or pieces.ideographic:
+    tokens = Tokens(prompt.replace(MASK, " "))
+    found = list(tokens.words)
+    if tokens.thai or tokens.ideographic:
         from icu4py.breakers import WordBreaker
 
-        found += WordBreaker(" ".join(pieces.thai + pieces.ideographic), "th")
+        found += WordBreaker(" ".join(tokens.thai + tokens.ideographic), "th")
     return (word for word in found if len(word.strip()) > 1 and not word[0].isdigit() and word not in _CHATTER)

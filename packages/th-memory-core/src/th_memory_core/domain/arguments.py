@@ -9,17 +9,17 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, StringConstraints, WithJsonSchema
 
 from th_memory_core import times
-from th_memory_core.domain.standing import DECAY_PER_DAY, SOURCE_WEIGHT
-from th_memory_core.text import forms
-from th_memory_core.text.cleaning import one_line, storable, well_formed
+from th_memory_core.domain.prior import DECAY_PER_DAY, SOURCE_WEIGHT
+from th_memory_core.text import templates
+from th_memory_core.text.cleaning import one_line, sanitize, well_formed
 
 MEMORY_TYPES = tuple(DECAY_PER_DAY)
 STATUSES = ("active", "stale", "superseded", "archived")
 RELATIONS = ("supports", "contradicts", "supersedes", "derived_from", "related_to", "caused_by", "depends_on")
-LARGEST_ID = 2**53
-MOST_NESTING = 32
-MOST_METADATA_BYTES = 64 << 10
-MOST_INLINE_BYTES = 8 << 20
+MAX_ID = 2**53
+MAX_NESTING = 32
+MAX_METADATA_BYTES = 64 << 10
+MAX_INLINE_BYTES = 8 << 20
 
 
 def _as_text(value: Any) -> Any:
@@ -57,12 +57,12 @@ def choices(*allowed: str) -> tuple[BeforeValidator, WithJsonSchema]:
     return BeforeValidator(_one_of(allowed)), WithJsonSchema({"type": "string", "enum": list(allowed)})
 
 
-def text(most: int, least: int = 1) -> tuple[StringConstraints, BeforeValidator]:
-    return StringConstraints(strip_whitespace=True, min_length=least, max_length=most), BeforeValidator(_as_text)
+def text(maximum: int, minimum: int = 1) -> tuple[StringConstraints, BeforeValidator]:
+    return StringConstraints(strip_whitespace=True, min_length=minimum, max_length=maximum), BeforeValidator(_as_text)
 
 
-def _between(least: float, most: float) -> tuple[Any, BeforeValidator]:
-    return Field(ge=least, le=most), BeforeValidator(_no_boolean)
+def _between(minimum: float, maximum: float) -> tuple[Any, BeforeValidator]:
+    return Field(ge=minimum, le=maximum), BeforeValidator(_no_boolean)
 
 
 def _instant(value: Any) -> str:
@@ -72,16 +72,16 @@ def _instant(value: Any) -> str:
         raise ValueError("must be a date or a date-time, such as 2026-03-01 or 2026-03-01T06:30:00+07:00") from None
 
 
-def metadata(value: Any, most_bytes: int = MOST_METADATA_BYTES) -> dict[str, Any] | None:
+def metadata(value: Any, max_bytes: int = MAX_METADATA_BYTES) -> dict[str, Any] | None:
     """Any JSON, kept as an object. Trust is a field of its own, which metadata cannot grant."""
     try:
-        if isinstance(value, str) and value.lstrip().startswith(("{", "[", "null")) and len(value) <= most_bytes:
+        if isinstance(value, str) and value.lstrip().startswith(("{", "[", "null")) and len(value) <= max_bytes:
             value = _parsed_if_json(value)
         encoded = json.dumps(value, ensure_ascii=False, allow_nan=False)
     except (ValueError, TypeError, RecursionError):
-        raise ValueError(f"must be JSON, nested at most {MOST_NESTING} deep") from None
-    if len(encoded.encode(errors="replace")) > most_bytes or _too_deep(value, MOST_NESTING):
-        raise ValueError(f"must be at most {most_bytes >> 10} KiB of JSON, nested at most {MOST_NESTING} deep")
+        raise ValueError(f"must be JSON, nested at most {MAX_NESTING} deep") from None
+    if len(encoded.encode(errors="replace")) > max_bytes or _too_deep(value, MAX_NESTING):
+        raise ValueError(f"must be at most {max_bytes >> 10} KiB of JSON, nested at most {MAX_NESTING} deep")
     if value is None:
         return None
     return (
@@ -115,7 +115,7 @@ def _json_text(value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
 
 
-Category = Annotated[str, *choices(*forms.CATEGORIES)]
+Category = Annotated[str, *choices(*templates.CATEGORIES)]
 MemoryType = Annotated[str, *choices(*MEMORY_TYPES)]
 Status = Annotated[str, *choices(*STATUSES)]
 SettableStatus = Annotated[str, *choices("active", "archived")]
@@ -127,21 +127,21 @@ ForgottenKind = Annotated[str, *choices("memory", "preference", "lesson", "inter
 
 Key = Annotated[str, *text(200)]
 Content = Annotated[str, *text(2000)]
-Summary = Annotated[str, *text(2000, least=0)]
+Summary = Annotated[str, *text(2000, minimum=0)]
 LessonPart = Annotated[str, *text(1000)]
 Topic = Annotated[str, *text(500)]
-Query = Annotated[str, *text(10_000, least=0)]
+Query = Annotated[str, *text(10_000, minimum=0)]
 FileName = Annotated[str, *text(200)]
 FilePath = Annotated[str, *text(500)]
 AnyPath = Annotated[str | os.PathLike[str], PlainValidator(_path)]
-InlineJson = Annotated[str, StringConstraints(min_length=1, max_length=MOST_INLINE_BYTES), BeforeValidator(_json_text)]
+InlineJson = Annotated[str, StringConstraints(min_length=1, max_length=MAX_INLINE_BYTES), BeforeValidator(_json_text)]
 # Masked here as it is when stored, so that a read names the same scope as the write did.
-Owner = Annotated[str, *text(200), AfterValidator(storable)]
+Owner = Annotated[str, *text(200), AfterValidator(sanitize)]
 OwnerId = Annotated[Owner | None, BeforeValidator(_blank_is_none)]
 Instant = Annotated[Annotated[str, BeforeValidator(_instant)] | None, BeforeValidator(_blank_is_none)]
 Metadata = Annotated[Any, BeforeValidator(lambda value: metadata(value)), WithJsonSchema({"type": "object"})]
 
-Id = Annotated[int, *_between(1, LARGEST_ID)]
+Id = Annotated[int, *_between(1, MAX_ID)]
 Score = Annotated[float, *_between(0, 1)]
 Limit = Annotated[int, *_between(1, 50)]
 RecentLimit = Annotated[int, *_between(1, 100)]

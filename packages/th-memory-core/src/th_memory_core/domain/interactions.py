@@ -7,14 +7,14 @@ import zlib
 from th_memory_core.domain import rendering
 from th_memory_core.domain.scopes import INTERACTION_IN_SCOPE
 from th_memory_core.struct import Struct
-from th_memory_core.text.cleaning import WRAPPER_TAG, cut, one_line, storable
+from th_memory_core.text.cleaning import WRAPPER_TAG, cut, one_line, sanitize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.domain.scopes import View
+    from th_memory_core.domain.scopes import ReadFilter
     from th_memory_core.schema.store import Bindings, Store
 
-MOST_CHARACTERS = {"prompt": 4000, "tool_call": 500, "error": 500}
+MAX_CHARACTERS = {"prompt": 4000, "tool_call": 500, "error": 500}
 # Text is masked before it is cut, or the cut could leave half of a secret that no rule knows. No secret is this long.
 _MASKED_BEYOND_CUT = 16_000
 _LABEL_CHARACTERS = 500
@@ -52,7 +52,7 @@ class History(Struct):
         if self.interactions:
             return rendering.wrap(rendering.within((found.line() for found in self.interactions), _LISTED_CHARACTERS))
         if self.query:
-            return f'no prompts found matching "{one_line(storable(self.query), 100)}"'
+            return f'no prompts found matching "{one_line(sanitize(self.query), 100)}"'
         return "no interactions found" + (f" with kind '{self.kind}'" if self.kind else "")
 
 
@@ -60,10 +60,10 @@ _FIELDS = tuple(Interaction.__annotations__)
 _LABELS = ("host", "session_id", "project_id", "directory", "tool", "event_id")
 
 
-def prepared(draft: Interaction) -> Interaction | None:
+def sanitized(draft: Interaction) -> Interaction | None:
     """Return it as it may be written anywhere, or None if nothing is left of it."""
-    limit = MOST_CHARACTERS[draft.kind]
-    content = cut(storable(public_part(draft.content)[: limit + _MASKED_BEYOND_CUT]).strip(), limit)
+    limit = MAX_CHARACTERS[draft.kind]
+    content = cut(sanitize(public_part(draft.content)[: limit + _MASKED_BEYOND_CUT]).strip(), limit)
     labels = {name: label(getattr(draft, name)) for name in _LABELS}
     return (
         draft.replace(content=content, learned=draft.learned or draft.kind != "prompt", **labels) if content else None
@@ -71,7 +71,7 @@ def prepared(draft: Interaction) -> Interaction | None:
 
 
 def label(text: str | None) -> str | None:
-    return storable(text[:_MASKED_BEYOND_CUT])[:_LABEL_CHARACTERS] if text else None
+    return sanitize(text[:_MASKED_BEYOND_CUT])[:_LABEL_CHARACTERS] if text else None
 
 
 def public_part(text: str) -> str:
@@ -85,7 +85,7 @@ def public_part(text: str) -> str:
 
 
 def add(store: Store, interaction: Interaction) -> int | None:
-    """Store a `prepared` interaction and return its id, unless a host has delivered the same event already."""
+    """Store a `sanitized` interaction and return its id, unless a host has delivered the same event already."""
     fields = {name: getattr(interaction, name) for name in _FIELDS[1:]}
     if store.value(
         f"""SELECT 1 FROM (SELECT * FROM interactions WHERE session_id IS :session_id ORDER BY id DESC LIMIT 100)
@@ -116,7 +116,7 @@ def select(store: Store, clauses: str, bindings: Bindings = ()) -> list[Interact
 
 def latest(
     store: Store,
-    view: View,
+    read_filter: ReadFilter,
     limit: int,
     *,
     kind: str | None = None,
@@ -130,5 +130,5 @@ def latest(
         f"""WHERE at >= :since AND (:kind IS NULL OR kind = :kind) AND (:session IS NULL OR session_id = :session)
             AND (:text IS NULL OR instr(lower(content), lower(:text))) AND {INTERACTION_IN_SCOPE}
         ORDER BY at DESC, id DESC LIMIT :limit""",
-        view.bindings(kind=kind, text=containing, session=session_id, since=since, limit=limit),
+        read_filter.bindings(kind=kind, text=containing, session=session_id, since=since, limit=limit),
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from th_memory_core.domain import records
 from th_memory_core.domain.records import Hit
-from th_memory_core.domain.scopes import IN_SCOPE, VISIBLE, View, current, view_from
+from th_memory_core.domain.scopes import IN_SCOPE, VISIBLE, ReadFilter, current, filter_for
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.struct import Struct
 
@@ -98,14 +98,14 @@ def versions(store: Store, memory_id: int) -> list[Record]:
     )
 
 
-def mark_conflicts(store: Store, hits: list[Hit], view: View) -> list[Hit]:
+def mark_conflicts(store: Store, hits: list[Hit], read_filter: ReadFilter) -> list[Hit]:
     """Fill in `conflicts_with`. A conflict is open for as long as both sides hold."""
-    at = view.at or store.now()
+    at = read_filter.at or store.now()
     rivals: dict[int, dict[int, None]] = {}
     for here, there in store.rows(
         f"""SELECT here, there FROM {_BOTH_WAYS} CROSS JOIN memories m ON m.id = there
         WHERE relation = 'contradicts' AND {IN_SCOPE} AND {current("m")} ORDER BY there""",
-        view.bindings(at=at, ids=[hit.memory.id for hit in hits if records.holds_at(hit.memory, at)]),
+        read_filter.bindings(at=at, ids=[hit.memory.id for hit in hits if records.holds_at(hit.memory, at)]),
     ):
         rivals.setdefault(here, {})[there] = None
     return [
@@ -113,25 +113,25 @@ def mark_conflicts(store: Store, hits: list[Hit], view: View) -> list[Hit]:
     ]
 
 
-def open_conflicts(store: Store, view: View, limit: int) -> list[tuple[Record, Record]]:
+def open_conflicts(store: Store, read_filter: ReadFilter, limit: int) -> list[tuple[Record, Record]]:
     """Return (older, newer) pairs, the latest conflict first."""
     pairs = store.rows(
         f"""SELECT min(source_id, target_id) AS older, max(source_id, target_id) AS newer FROM links
         WHERE relation = 'contradicts'
             AND (SELECT count(*) FROM memories m WHERE m.id IN (source_id, target_id) AND {VISIBLE}) = 2
         GROUP BY older, newer ORDER BY newer DESC LIMIT :limit""",
-        view.bindings(limit=limit),
+        read_filter.bindings(limit=limit),
     )
     found = records.by_id(store, [memory_id for both in pairs for memory_id in both])
     return [(found[older], found[newer]) for older, newer in pairs]
 
 
-def neighbours(store: Store, hits: list[Hit], view: View, limit: int) -> list[Hit]:
+def neighbours(store: Store, hits: list[Hit], read_filter: ReadFilter, limit: int) -> list[Hit]:
     """Follow links one step in both directions, to memories that the view may see."""
     order = {hit.memory.id: position for position, hit in enumerate(hits)}
     linked = store.rows(
         f"SELECT here, there FROM {_BOTH_WAYS} CROSS JOIN memories m ON m.id = there WHERE {VISIBLE}",
-        view.bindings(ids=list(order)),
+        read_filter.bindings(ids=list(order)),
     )
     linked_from: dict[int, int] = {}
     for here, there in sorted(linked, key=lambda ends: (order[ends[0]], -ends[1])):
@@ -148,7 +148,7 @@ def _quotes(store: Store, found: Link) -> bool:
 
 def _same_project(store: Store, first: Record, second: Record) -> bool:
     return any(
-        records.place_of(one).owner in (view_from(store, records.place_of(other)).owners or ())
+        records.scope_of(one).owner in (filter_for(store, records.scope_of(other)).owners or ())
         for one, other in ((first, second), (second, first))
     )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import apsw
 
-from th_memory_core.domain.scopes import Place
+from th_memory_core.domain.scopes import ScopeKey
 from th_memory_core.errors import NotFoundError
 from th_memory_core.struct import Struct
 
@@ -76,8 +76,8 @@ _SELECT = f"SELECT {', '.join(f'm.{name}' for name in FIELDS)} FROM memories m".
 )
 
 
-def place_of(record: Record) -> Place:
-    return Place(project_id=record.project_id, session_id=record.session_id, user_id=record.user_id)
+def scope_of(record: Record) -> ScopeKey:
+    return ScopeKey(project_id=record.project_id, session_id=record.session_id, user_id=record.user_id)
 
 
 def holds_at(record: Record, at: str) -> bool:

@@ -8,7 +8,7 @@ from th_memory_core import settings
 from th_memory_core.domain.repositories import Checkout, find_checkout
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.struct import Struct
-from th_memory_core.text.cleaning import storable
+from th_memory_core.text.cleaning import sanitize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def current(alias: str) -> str:
         AND ({alias}.valid_until IS NULL OR {alias}.valid_until > :at))"""
 
 
-# SQL conditions on a memory `m` or an interaction `i`. `View.bindings` supplies their parameters.
+# SQL conditions on a memory `m` or an interaction `i`. `ReadFilter.bindings` supplies their parameters.
 IN_SCOPE = "(:owners IS NULL OR m.owner IN (SELECT value FROM json_each(:owners)))"
 _HIDDEN_BY_NARROWER_SCOPE = f"""EXISTS (
     SELECT 1 FROM memories n, json_each(:owners) theirs, json_each(:owners) mine
@@ -35,7 +35,7 @@ INTERACTION_IN_SCOPE = """(:owners IS NULL OR i.project_id IS NULL
     OR 'PROJECT:' || i.project_id IN (SELECT value FROM json_each(:owners)))"""
 
 
-class View(Struct):
+class ReadFilter(Struct):
     """What one caller sees at one moment."""
 
     owners: tuple[str, ...] | None
@@ -48,7 +48,7 @@ class View(Struct):
         return {"owners": self.owners, "at": self.at, "status": self.status, **more}
 
 
-class Place(Struct):
+class ScopeKey(Struct):
     """Where a memory belongs."""
 
     project_id: str | None = None
@@ -65,39 +65,41 @@ class Place(Struct):
         return f"{self.scope}:{owner_id}" if owner_id else GLOBAL
 
 
-def view_from(store: Store, place: Place) -> View:
-    """Return what someone in `place` sees now: their session, project and user, and what is global."""
-    projects = [place.project_id, *former_projects(store, place.project_id)] if place.project_id else []
-    owners = [f"SESSION:{place.session_id}"] if place.session_id else []
+def filter_for(store: Store, scope_key: ScopeKey) -> ReadFilter:
+    """Return what someone in `scope_key` sees now: their session, project and user, and what is global."""
+    projects = [scope_key.project_id, *former_projects(store, scope_key.project_id)] if scope_key.project_id else []
+    owners = [f"SESSION:{scope_key.session_id}"] if scope_key.session_id else []
     owners += [f"PROJECT:{project}" for project in projects]
-    owners += [f"USER:{place.user_id}"] if place.user_id else []
-    return View(owners=(*owners, GLOBAL), at=store.now())
+    owners += [f"USER:{scope_key.user_id}"] if scope_key.user_id else []
+    return ReadFilter(owners=(*owners, GLOBAL), at=store.now())
 
 
-def same_scope(store: Store, place: Place) -> list[str]:
+def same_scope(store: Store, scope_key: ScopeKey) -> list[str]:
     """Return the owners that are this place: a project is also what it was called before."""
-    formers = former_projects(store, place.project_id) if place.project_id and place.scope == "PROJECT" else []
-    return [place.owner, *(Place(project_id=former).owner for former in formers)]
+    formers = (
+        former_projects(store, scope_key.project_id) if scope_key.project_id and scope_key.scope == "PROJECT" else []
+    )
+    return [scope_key.owner, *(ScopeKey(project_id=former).owner for former in formers)]
 
 
-def place_for(named: Place, scope: str | None, current_project: str | None, *, global_by_default: bool) -> Place:
+def scope_for(named: ScopeKey, scope: str | None, current_project: str | None, *, global_by_default: bool) -> ScopeKey:
     """Decide where a write goes: `scope` wins, then the ids that the caller named, then the kind's default."""
     if scope == "global":
-        return Place()
+        return ScopeKey()
     if scope == "project":
         if not (named.project_id or current_project):
             raise InvalidInputError("`scope` is project, but this is no git repository; pass `project_id`")
-        return Place(project_id=named.project_id or current_project, user_id=named.user_id)
+        return ScopeKey(project_id=named.project_id or current_project, user_id=named.user_id)
     if named.scope != GLOBAL:
         return named
-    return Place() if global_by_default else Place(project_id=current_project)
+    return ScopeKey() if global_by_default else ScopeKey(project_id=current_project)
 
 
 def locate(directory: str | None) -> Checkout | None:
     """Find the project that `directory` belongs to. MEMORY_PROJECT overrides it."""
     override = settings.project_override()
     checkout = Checkout(project_id=override, fingerprint="") if override else directory and find_checkout(directory)
-    return checkout.replace(project_id=storable(checkout.project_id)) if checkout else None
+    return checkout.replace(project_id=sanitize(checkout.project_id)) if checkout else None
 
 
 def named_project(project_id: str | None) -> str | None:
@@ -105,7 +107,7 @@ def named_project(project_id: str | None) -> str | None:
     checkout = (
         find_checkout(project_id) if project_id and os.path.isabs(project_id) and os.path.isdir(project_id) else None
     )
-    return storable(checkout.project_id) if checkout else project_id
+    return sanitize(checkout.project_id) if checkout else project_id
 
 
 def is_noted(store: Store, checkout: Checkout) -> bool:

@@ -21,19 +21,19 @@ if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 # Tool events stop first, to leave room for prompts.
-_MOST_WAITING = {"prompt": 5000, "error": 1000, "tool_call": 500}
+_MAX_WAITING = {"prompt": 5000, "error": 1000, "tool_call": 500}
 _ABANDONED_S = 60
 _TAKEN = "spool_taken"
 
 
 def leave(store_path: str, interaction: Interaction) -> None:
-    """Keep a `prepared` interaction for later."""
+    """Keep a `sanitized` interaction for later."""
     import json
 
     folder = _folder(store_path)
     os.makedirs(os.path.dirname(folder), mode=0o700, exist_ok=True)
     os.makedirs(folder, mode=0o700, exist_ok=True)
-    if len(waiting(store_path)) >= _MOST_WAITING[interaction.kind]:
+    if len(waiting(store_path)) >= _MAX_WAITING[interaction.kind]:
         raise StoreError(f"{folder} is full because the store stays unavailable; run `th-memory doctor`")
     path = os.path.join(folder, f"{time.time_ns()}-{os.getpid()}")
     with open(os.open(path + ".part", os.O_CREAT | os.O_WRONLY, 0o600), "w", encoding="utf-8") as file:
@@ -50,18 +50,18 @@ def waiting(store_path: str) -> list[str]:
 
 
 @contextmanager
-def writing(store: Store, most: int | None = None) -> Iterator[None]:
-    """A write transaction that first takes in up to `most` waiting events."""
+def writing(store: Store, limit: int | None = None) -> Iterator[None]:
+    """A write transaction that first takes in up to `limit` waiting events."""
     with store.writing():
-        paths = waiting(store.predecessor or store.path)
-        taken = _take_all(store, paths, most) if paths else []
+        paths = waiting(store.node_db_path or store.path)
+        taken = _take_all(store, paths, limit) if paths else []
         yield
     for path in taken:
         with suppress(OSError):
             os.unlink(path)
 
 
-def _take_all(store: Store, paths: list[str], most: int | None) -> list[str]:
+def _take_all(store: Store, paths: list[str], limit: int | None) -> list[str]:
     """Files go only after the commit, so the store notes their names for a writer that comes in between.
 
     It would otherwise store those events twice, or bring back one that was just forgotten.
@@ -69,7 +69,7 @@ def _take_all(store: Store, paths: list[str], most: int | None) -> list[str]:
     known = set((store.option(_TAKEN) or "").split())
     taken = [path for path in paths if os.path.basename(path) in known]
     fresh = [path for path in paths if os.path.basename(path) not in known]
-    taken += [path for path in fresh[:most] if _take(store, path)]
+    taken += [path for path in fresh[:limit] if _take(store, path)]
     store.set_option(_TAKEN, " ".join(map(os.path.basename, taken)) or None)
     return taken
 
@@ -83,7 +83,7 @@ def _take(store: Store, path: str) -> bool:
             return time.time() - os.stat(path).st_mtime > _ABANDONED_S
         with open(path, encoding="utf-8") as file:
             draft = Interaction(**json.load(file))
-        interaction = interactions.prepared(draft.replace(at=times.parse(draft.at)))
+        interaction = interactions.sanitized(draft.replace(at=times.parse(draft.at)))
     except OSError:
         return False
     except (ValueError, TypeError, AttributeError, KeyError):

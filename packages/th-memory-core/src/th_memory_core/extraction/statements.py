@@ -12,13 +12,13 @@ from th_memory_core.extraction.prose import own_lines
 from th_memory_core.struct import Struct
 
 # As much as the hook keeps of a prompt.
-_LONGEST_PROMPT = 4000
+_MAX_PROMPT_LENGTH = 4000
 # In bytes of UTF-8, which evens out the scripts: less than "use uv" says nothing.
-_SHORTEST = 6
+_MIN_BYTES = 6
 # In letters, about five lines of a terminal: more is pasted text that lacks full stops.
-_LONGEST = 500
+_MAX_LENGTH = 500
 # Nobody types a paragraph of this many clauses, and the work on one grows with their square.
-_MOST_CLAUSES = 60
+_MAX_CLAUSES = 60
 # Where a statement shows evidence of several types, the first wins.
 _TYPES = ("LESSON", "DECISION", "PREFERENCE", "PROCEDURE", "CONSTRAINT")
 _COLONS = (":", "：")
@@ -37,7 +37,7 @@ class Statement(Struct):
 
 def statements_in(prompt: str) -> list[Statement]:
     """Return what a prompt says that should outlive its conversation, in order and without repeats."""
-    prompt = prompt[:_LONGEST_PROMPT]
+    prompt = prompt[:_MAX_PROMPT_LENGTH]
     languages = Languages(prompt)
     found: dict[str, Statement] = {}
     heading, in_list = "", False
@@ -60,7 +60,7 @@ class _Line:
         self.text = text
         self.languages = languages
         self.has = languages.has
-        self.clauses = clauses_of(text, languages)[:_MOST_CLAUSES]
+        self.clauses = clauses_of(text, languages)[:_MAX_CLAUSES]
         self.in_task = in_task
         self.taken: set[int] = set()
 
@@ -256,7 +256,7 @@ class _Line:
         text = self.text[clauses[0].start : end]
         if cue == "request" and text.lower().startswith("to "):
             text = text[3:]
-        if len(text.encode(errors="replace")) < _SHORTEST or len(text) > _LONGEST:
+        if len(text.encode(errors="replace")) < _MIN_BYTES or len(text) > _MAX_LENGTH:
             return None
         personal = any(self.has("personal", clause.words) for clause in clauses) and not self.has("shared", words)
         return Statement(

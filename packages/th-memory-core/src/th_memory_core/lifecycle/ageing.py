@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core.domain.standing import FRESHNESS
+from th_memory_core.domain.prior import FRESHNESS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def age(store: Store) -> tuple[int, int]:
                     AND {FRESHNESS} < {_ARCHIVED_BELOW}""",
                 now,
             )
-        store.let_others_write()
+        store.yield_write_lock()
     return stale, archived
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from th_memory_core.domain import scopes
 from th_memory_core.domain.records import Record
-from th_memory_core.domain.scopes import Place
+from th_memory_core.domain.scopes import ScopeKey
 from th_memory_core.errors import ArgumentError
-from th_memory_core.text import forms
-from th_memory_core.text.cleaning import storable
+from th_memory_core.text import templates
+from th_memory_core.text.cleaning import sanitize
 
 _LESSON = {"type": "LESSON", "source": "corrected", "confidence": 0.9}
 
@@ -23,7 +23,7 @@ def statement(
     if content is not None:
         if any(keyed.values()):
             raise ArgumentError("give either `content` or `category`, `key` and `value`, not both")
-        parts = forms.preference_parts(content) if memory_type in (None, "PREFERENCE") else None
+        parts = templates.preference_parts(content) if memory_type in (None, "PREFERENCE") else None
         return _preference(*parts) if parts else {"type": memory_type or "FACT", "content": content}
     if not (category and key and value):
         missing = ", ".join(f"`{name}`" for name, given in keyed.items() if not given)
@@ -35,15 +35,15 @@ def statement(
 
 def lesson(situation: str, mistake: str, correction: str) -> dict[str, object]:
     # Masked one by one, or an unclosed secret in one part would swallow the next.
-    return {**_LESSON, "content": forms.lesson_text(*map(storable, (situation, mistake, correction)))}
+    return {**_LESSON, "content": templates.lesson_text(*map(sanitize, (situation, mistake, correction)))}
 
 
-def placed(fields: Mapping[str, Any], named: Place, scope: str | None, project_id: str | None, now: str) -> Record:
+def scoped(fields: Mapping[str, Any], named: ScopeKey, scope: str | None, project_id: str | None, now: str) -> Record:
     """Give the fields a scope and a time. Keyed preferences and lessons follow the user; free text stays here."""
     follows_user = "key" in fields or fields.get("source") == _LESSON["source"]
     named = named.replace(project_id=scopes.named_project(named.project_id))
-    place = scopes.place_for(named, scope, project_id, global_by_default=follows_user)
-    draft = Record(**{"valid_from": now, **fields}, **vars(place), created_at=now, updated_at=now)
+    scope_key = scopes.scope_for(named, scope, project_id, global_by_default=follows_user)
+    draft = Record(**{"valid_from": now, **fields}, **vars(scope_key), created_at=now, updated_at=now)
     check_period(draft)
     return draft
 
@@ -60,5 +60,5 @@ def _preference(category: str, key: str, value: str) -> dict[str, str]:
         "type": "PREFERENCE",
         "category": category,
         "key": key,
-        "content": forms.preference_text(category, key, value),
+        "content": templates.preference_text(category, key, value),
     }

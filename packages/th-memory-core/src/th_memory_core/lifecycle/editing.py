@@ -13,7 +13,7 @@ from th_memory_core.lifecycle.writing import Written
 from th_memory_core.redaction import MASK
 from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
-from th_memory_core.text import forms
+from th_memory_core.text import templates
 
 
 class Merged(Struct):
@@ -34,7 +34,7 @@ def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: 
         changes = {**changes, **_rewording(old, changes["content"])}
     if "valid_from" in changes:
         changes = {**changes, "valid_from": changes["valid_from"] or old.created_at}
-    edited = rows.masked(old.replace(**changes))
+    edited = rows.sanitized(old.replace(**changes))
     if edited == old:
         return Written(memory=old, outcome="unchanged")
 
@@ -43,17 +43,17 @@ def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: 
     if edited.status == "stale":
         edited = edited.replace(status="active")
     written = _new_version(store, old, edited, changes) if reworded and supersede else _in_place(store, old, edited)
-    view = scopes.view_from(store, records.place_of(old))
+    read_filter = scopes.filter_for(store, records.scope_of(old))
     if reworded:
-        written = written.replace(conflicts=writing.flag_conflicts(store, written.memory, view))
-    written = writing.with_open_conflicts(store, written, view)
+        written = written.replace(conflicts=writing.flag_conflicts(store, written.memory, read_filter))
+    written = writing.with_open_conflicts(store, written, read_filter)
     return written.replace(masked=MASK in f"{edited.content}{edited.summary}{edited.metadata}")
 
 
 def confirm(store: Store, memory_id: int) -> Written:
     old = records.get(store, memory_id)
     _refuse_superseded(store, old)
-    vouched = timeline.make_room(store, rows.update(store, old, trusted=True))[0]
+    vouched = timeline.resolve_overlaps(store, rows.update(store, old, trusted=True))[0]
     return writing.reinforce(store, vouched, vouched.replace(source="explicit", reviewed=True, created_at=store.now()))
 
 
@@ -77,11 +77,11 @@ def merge(store: Store, source_id: int, target_id: int) -> Merged:
 
 def _rewording(old: Record, content: str) -> dict[str, Any]:
     """A keyed preference keeps its form: text without the form is its new value."""
-    parts = forms.preference_parts(content, old.key) if old.type == "PREFERENCE" else None
+    parts = templates.preference_parts(content, old.key) if old.type == "PREFERENCE" else None
     if parts:
         return {"content": content, "category": parts[0], "key": parts[1]}
     if old.category and old.key:
-        return {"content": forms.preference_text(old.category, old.key, content)}
+        return {"content": templates.preference_text(old.category, old.key, content)}
     return {"content": content}
 
 
@@ -97,7 +97,7 @@ def _new_version(store: Store, old: Record, edited: Record, changes: dict[str, A
     (new,) = rows.insert(store, [draft])
     timeline.supersede(store, old, new)
     links.carry_over(store, old.id, new.id, move=False)
-    new, superseded, superseded_by = timeline.make_room(store, new)
+    new, superseded, superseded_by = timeline.resolve_overlaps(store, new)
     return Written(memory=new, outcome="updated", superseded=(old.id, *superseded), superseded_by=superseded_by)
 
 

@@ -9,8 +9,8 @@ from th_memory_core.domain import records
 from th_memory_core.domain.records import FIELDS, Record
 from th_memory_core.redaction import redact_json
 from th_memory_core.retrieval import indexing
-from th_memory_core.text import forms
-from th_memory_core.text.cleaning import storable, well_formed
+from th_memory_core.text import templates
+from th_memory_core.text.cleaning import sanitize, well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def insert(store: Store, drafts: Iterable[Record]) -> list[Record]:
     """Store new memories and return them as stored, with their ids."""
     stored = []
     for draft in drafts:
-        record = masked(draft).replace(uid=storable(draft.uid) or os.urandom(16).hex())
+        record = sanitized(draft).replace(uid=sanitize(draft.uid) or os.urandom(16).hex())
         store.run(_INSERT, _values(record))
         stored.append(record.replace(id=store.db.last_insert_rowid()))
     indexing.add(store, stored)
@@ -37,7 +37,7 @@ def insert(store: Store, drafts: Iterable[Record]) -> list[Record]:
 
 
 def update(store: Store, old: Record, **changes: Any) -> Record:
-    new = masked(old.replace(**changes))
+    new = sanitized(old.replace(**changes))
     store.run(_UPDATE, (*_values(new), old.id))
     indexing.refresh(store, old, new)
     return new
@@ -49,23 +49,23 @@ def delete(store: Store, ids: list[int]) -> None:
     store.run("DELETE FROM memories WHERE id IN (SELECT value FROM json_each(?))", (ids,))
 
 
-def masked(record: Record) -> Record:
+def sanitized(record: Record) -> Record:
     """Return the record as it would be stored."""
     fields = {name: getattr(record, name) for name in FIELDS}
     for name in _FREE_TEXT:
-        fields[name] = fields[name] and storable(fields[name])
+        fields[name] = fields[name] and sanitize(fields[name])
     if record.metadata is not None:
         fields["metadata"] = redact_json(json.loads(well_formed(json.dumps(record.metadata, ensure_ascii=False))))
-    fields["scope"] = records.place_of(record).scope
+    fields["scope"] = records.scope_of(record).scope
     return Record(**fields)
 
 
 def slot_of(record: Record) -> str | None:
     """An untrusted preference holds no slot, so it can neither replace nor hide the user's own value."""
-    return forms.slot(record.category, record.key) if record.category and record.key and record.trusted else None
+    return templates.slot(record.category, record.key) if record.category and record.key and record.trusted else None
 
 
 def _values(record: Record) -> tuple[object, ...]:
     metadata = None if record.metadata is None else json.dumps(record.metadata, ensure_ascii=False)
-    fields = {**vars(record), "metadata": metadata, "owner": records.place_of(record).owner, "slot": slot_of(record)}
+    fields = {**vars(record), "metadata": metadata, "owner": records.scope_of(record).owner, "slot": slot_of(record)}
     return tuple([fields[name] for name in _COLUMNS])

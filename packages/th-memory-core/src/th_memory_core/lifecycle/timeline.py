@@ -37,7 +37,7 @@ def end_derived(store: Store, member_id: int, at: str) -> None:
     )
 
 
-def overlapping(store: Store, record: Record, most: int = -1) -> list[Record]:
+def overlapping(store: Store, record: Record, limit: int = -1) -> list[Record]:
     """Return the other periods of the record's key and scope that share a moment with it, earliest first."""
     return records.select(
         store,
@@ -47,16 +47,16 @@ def overlapping(store: Store, record: Record, most: int = -1) -> list[Record]:
         ORDER BY valid_from LIMIT :most""",
         {
             "slot": rows.slot_of(record),
-            "owners": scopes.same_scope(store, records.place_of(record)),
+            "owners": scopes.same_scope(store, records.scope_of(record)),
             "id": record.id,
             "from": record.valid_from,
             "until": record.valid_until,
-            "most": most,
+            "most": limit,
         },
     )
 
 
-def make_room(store: Store, new: Record) -> tuple[Record, list[int], int | None]:
+def resolve_overlaps(store: Store, new: Record) -> tuple[Record, list[int], int | None]:
     """Fit a stored period into its key's timeline: it ends the one that it starts in, and the next one ends it.
 
     Returns the record as it then is, the ids that it superseded, and the id that superseded it.

@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 from th_memory_core import times
-from th_memory_core.conflicts import judge, restates
+from th_memory_core.conflicts import classify, restates
 from th_memory_core.domain import links, records, rendering, scopes
+from th_memory_core.domain.prior import SOURCE_WEIGHT
 from th_memory_core.domain.records import Record
-from th_memory_core.domain.scopes import GLOBAL, IN_SCOPE, View
-from th_memory_core.domain.standing import SOURCE_WEIGHT
+from th_memory_core.domain.scopes import GLOBAL, IN_SCOPE, ReadFilter
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.redaction import MASK
 from th_memory_core.retrieval import indexing, search
 from th_memory_core.struct import Struct
-from th_memory_core.text import forms
-from th_memory_core.text.gists import gist
+from th_memory_core.text import templates
+from th_memory_core.text.canonical import canonical_form
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 _COMPARED = 8
-_MOST_CONFLICTS = 3
+_MAX_CONFLICTS = 3
 _CONFIRMATION = 0.1
 _CONFLICT_CONFIDENCE = 0.8
 _TEXT_SHOWN = 300
@@ -56,23 +56,23 @@ class Written(Struct):
         return "\n".join((*lines, rendering.wrap(shown)))
 
 
-def write(store: Store, draft: Record, view: View) -> Written:
-    """State a memory as of `draft.created_at`, comparing it with what `view` sees. Needs the write lock."""
-    draft = rows.masked(draft)
-    written = _write_keyed(store, draft, view) if rows.slot_of(draft) else _write_text(store, draft, view)
-    return with_open_conflicts(store, written, view).replace(masked=MASK in f"{draft.content}{draft.metadata}")
+def write(store: Store, draft: Record, read_filter: ReadFilter) -> Written:
+    """State a memory as of `draft.created_at`, comparing it with what `read_filter` sees. Needs the write lock."""
+    draft = rows.sanitized(draft)
+    written = _write_keyed(store, draft, read_filter) if rows.slot_of(draft) else _write_text(store, draft, read_filter)
+    return with_open_conflicts(store, written, read_filter).replace(masked=MASK in f"{draft.content}{draft.metadata}")
 
 
-def with_open_conflicts(store: Store, written: Written, view: View) -> Written:
+def with_open_conflicts(store: Store, written: Written, read_filter: ReadFilter) -> Written:
     """Add the conflicts that the memory had already."""
-    (hit,) = links.mark_conflicts(store, [records.Hit(memory=written.memory)], view)
+    (hit,) = links.mark_conflicts(store, [records.Hit(memory=written.memory)], read_filter)
     rivals = {**{rival.id: rival for rival in written.conflicts}, **records.by_id(store, hit.conflicts_with)}
-    return written.replace(conflicts=tuple(rivals.values())[:_MOST_CONFLICTS])
+    return written.replace(conflicts=tuple(rivals.values())[:_MAX_CONFLICTS])
 
 
-def flag_conflicts(store: Store, record: Record, view: View) -> tuple[Record, ...]:
+def flag_conflicts(store: Store, record: Record, read_filter: ReadFilter) -> tuple[Record, ...]:
     """Link a stored memory to those that it contradicts, and change nothing else."""
-    rivals = [old for old, verdict in _verdicts(store, record, view) if verdict in ("conflict", "change")]
+    rivals = [old for old, verdict in _verdicts(store, record, read_filter) if verdict in ("conflict", "change")]
     return _contradict(store, record, rivals)
 
 
@@ -93,7 +93,7 @@ def reinforce(store: Store, old: Record, draft: Record) -> Written:
     return Written(memory=rows.update(store, old, **changes), outcome="reinforced")
 
 
-def _write_keyed(store: Store, draft: Record, view: View) -> Written:
+def _write_keyed(store: Store, draft: Record, read_filter: ReadFilter) -> Written:
     periods = timeline.overlapping(store, draft)
     # "From today" does not mean to lose to a value that was given earlier today.
     if draft.valid_from == times.start_of_day(store.clock()) and any(
@@ -105,10 +105,10 @@ def _write_keyed(store: Store, draft: Record, view: View) -> Written:
         if old.valid_from <= draft.valid_from and _value(old) == _value(draft):
             return reinforce(store, _with_restated_end(store, old, draft), draft)
     (new,) = rows.insert(store, [draft])
-    new, superseded, superseded_by = timeline.make_room(store, new)
+    new, superseded, superseded_by = timeline.resolve_overlaps(store, new)
     for old in (old for old in periods if old.id in superseded):
-        superseded += [timeline.supersede(store, echo, new).id for echo in _restatements(store, old, new, view)]
-    conflicts = flag_conflicts(store, new, view)
+        superseded += [timeline.supersede(store, echo, new).id for echo in _restatements(store, old, new, read_filter)]
+    conflicts = flag_conflicts(store, new, read_filter)
     return Written(memory=new, superseded=tuple(superseded), superseded_by=superseded_by, conflicts=conflicts)
 
 
@@ -118,27 +118,27 @@ def _with_restated_end(store: Store, old: Record, draft: Record) -> Record:
     if draft.valid_until == old.valid_until or (ends_sooner and draft.valid_from != draft.created_at):
         return old
     status = "active" if old.status == "superseded" else old.status
-    return timeline.make_room(store, rows.update(store, old, valid_until=draft.valid_until, status=status))[0]
+    return timeline.resolve_overlaps(store, rows.update(store, old, valid_until=draft.valid_until, status=status))[0]
 
 
-def _restatements(store: Store, old: Record, new: Record, view: View) -> list[Record]:
+def _restatements(store: Store, old: Record, new: Record, read_filter: ReadFilter) -> list[Record]:
     """Hooks capture "I prefer npm" while the agent saves it under a key. When the key changes, both are outdated."""
-    owners = scopes.same_scope(store, records.place_of(new))
+    owners = scopes.same_scope(store, records.scope_of(new))
     return [
         found
-        for found in _closest(store, old, view)
+        for found in _closest(store, old, read_filter)
         if not found.key
-        and records.place_of(found).owner in owners
+        and records.scope_of(found).owner in owners
         and found.updated_at <= new.created_at
         and restates(found.content, old.content)
     ]
 
 
-def _write_text(store: Store, draft: Record, view: View) -> Written:
-    for old in _same_gist(store, draft, view):
+def _write_text(store: Store, draft: Record, read_filter: ReadFilter) -> Written:
+    for old in _same_canonical_form(store, draft, read_filter):
         if _covers(store, old, draft):
             return reinforce(store, old, draft)
-    verdicts = _verdicts(store, draft, view)
+    verdicts = _verdicts(store, draft, read_filter)
     for old, verdict in verdicts:
         if verdict == "repeat" and _covers(store, old, draft):
             return reinforce(store, old, draft)
@@ -148,9 +148,9 @@ def _write_text(store: Store, draft: Record, view: View) -> Written:
     for old, verdict in verdicts:
         if verdict not in ("conflict", "change"):
             continue
-        same_scope = old.trusted and records.place_of(old).owner in scopes.same_scope(store, records.place_of(new))
+        same_scope = old.trusted and records.scope_of(old).owner in scopes.same_scope(store, records.scope_of(new))
         stated_later = old.updated_at > new.created_at
-        if same_scope and stated_later and judge(new.content, old.content) == "change":
+        if same_scope and stated_later and classify(new.content, old.content) == "change":
             return Written(memory=timeline.supersede(store, new, old), superseded_by=old.id)
         if same_scope and not stated_later and verdict == "change":
             superseded.append(timeline.supersede(store, old, new).id)
@@ -161,8 +161,8 @@ def _write_text(store: Store, draft: Record, view: View) -> Written:
 
 def _covers(store: Store, old: Record, draft: Record) -> bool:
     """Whether nothing is lost by reinforcing `old` instead: it is seen wherever and whenever the draft would be."""
-    owners = scopes.same_scope(store, records.place_of(draft))
-    if not old.trusted or records.place_of(old).owner not in (GLOBAL, *owners):
+    owners = scopes.same_scope(store, records.scope_of(draft))
+    if not old.trusted or records.scope_of(old).owner not in (GLOBAL, *owners):
         return False
     if records.has_ended(old, draft.valid_from):
         return False
@@ -173,26 +173,28 @@ def _covers(store: Store, old: Record, draft: Record) -> bool:
     return old.valid_from <= draft.valid_from and old.valid_until == draft.valid_until
 
 
-def _same_gist(store: Store, draft: Record, view: View) -> list[Record]:
+def _same_canonical_form(store: Store, draft: Record, read_filter: ReadFilter) -> list[Record]:
     """History included: an old transcript may repeat what has since been replaced, and must not bring it back."""
     found = records.select(
         store,
         f"WHERE id IN (SELECT id FROM search_entries WHERE checksum = :checksum) AND +{IN_SCOPE} ORDER BY id",
-        view.bindings(checksum=indexing.checksum(draft.content)),
+        read_filter.bindings(checksum=indexing.checksum(draft.content)),
     )
-    return [old for old in found if gist(old.content) == gist(draft.content)]
+    return [old for old in found if canonical_form(old.content) == canonical_form(draft.content)]
 
 
-def _closest(store: Store, record: Record, view: View) -> list[Record]:
-    ranking = search.rank(store, forms.own_words(record.content), view, _COMPARED, typos=False, siblings=True)
+def _closest(store: Store, record: Record, read_filter: ReadFilter) -> list[Record]:
+    ranking = search.rank(
+        store, templates.without_labels(record.content), read_filter, _COMPARED, typos=False, siblings=True
+    )
     return [hit.memory for hit in search.hits(store, search.fuse(ranking.candidates)[:_COMPARED])]
 
 
-def _verdicts(store: Store, new: Record, view: View) -> list[tuple[Record, str]]:
+def _verdicts(store: Store, new: Record, read_filter: ReadFilter) -> list[tuple[Record, str]]:
     """Judge the closest memories that hold now, and at some moment at which the new one does."""
     return [
-        (old, judge(old.content, new.content))
-        for old in _closest(store, new, view)
+        (old, classify(old.content, new.content))
+        for old in _closest(store, new, read_filter)
         if old.id != new.id
         and "DERIVED" not in (old.type, new.type)
         and not (rows.slot_of(new) and rows.slot_of(old) == rows.slot_of(new))
@@ -202,13 +204,13 @@ def _verdicts(store: Store, new: Record, view: View) -> list[tuple[Record, str]]
 
 
 def _contradict(store: Store, new: Record, rivals: list[Record]) -> tuple[Record, ...]:
-    for rival in rivals[:_MOST_CONFLICTS]:
+    for rival in rivals[:_MAX_CONFLICTS]:
         links.add(store, new.id, "contradicts", rival.id, _CONFLICT_CONFIDENCE)
-    return tuple(rivals[:_MOST_CONFLICTS])
+    return tuple(rivals[:_MAX_CONFLICTS])
 
 
 def _value(record: Record) -> str:
-    parts = forms.preference_parts(record.content, record.key)
+    parts = templates.preference_parts(record.content, record.key)
     return (parts[2] if parts else record.content).strip()
 
 

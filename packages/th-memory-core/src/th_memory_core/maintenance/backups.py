@@ -46,9 +46,9 @@ class Restored(Struct):
 
 
 def back_up(store: Store) -> Backup:
-    with snapshots.explaining_os_errors("write a backup"):
+    with snapshots.translating_os_errors("write a backup"):
         path = snapshots.take(store)
-        with closing(snapshots.connect(path, store.clock)) as copy, copy.explaining_errors():
+        with closing(snapshots.connect(path, store.clock)) as copy, copy.translating_errors():
             memories = copy.value("SELECT count(*) FROM memories")
         return Backup(path=path, memories=memories, size_bytes=os.path.getsize(path))
 
@@ -57,12 +57,12 @@ def restore(path: str, file: str, *, clock: Callable[[], float]) -> Restored:
     """Make the store at `path` hold what the backup `file` holds."""
     settings.refuse_unsupported()
     kind = _kind(path, clock)
-    if kind == "predecessor":
+    if kind == "node":
         return restore(settings.sibling_of(path), file, clock=clock)
     if kind == "foreign":
         raise opening.foreign(path)
     file = _find(path, file)
-    with snapshots.explaining_os_errors("restore"), _staged(path, file, clock) as staged:
+    with snapshots.translating_os_errors("restore"), _staged(path, file, clock) as staged:
         kept = []
         if kind != "ours":
             kept = _set_aside(path, clock) if kind != "empty" else []
@@ -80,7 +80,7 @@ def _kind(path: str, clock: Callable[[], float]) -> str:
         return "missing"
     with closing(snapshots.connect(path, clock)) as store:
         try:
-            with store.explaining_errors():
+            with store.translating_errors():
                 kind = opening.identify(store)
                 if kind == "ours":
                     store.schema_version()
@@ -122,9 +122,9 @@ def _staged(path: str, file: str, clock: Callable[[], float]) -> Iterator[Store]
         staged.path, staged.folder = file, os.path.dirname(path)
         if not _is_sound(staged) or opening.identify(staged) != "ours":
             raise unfit
-        with staged.explaining_errors():
+        with staged.translating_errors():
             opening.refuse_newer(staged)
-            staged.adopt()
+            staged.configure()
             upgrading.upgrade(staged, back_up_first=False)
             yield staged
 
@@ -132,7 +132,7 @@ def _staged(path: str, file: str, clock: Callable[[], float]) -> Iterator[Store]
 def _overwrite(live: Store, staged: Store) -> list[str]:
     """Replace every page in one transaction, which running servers see like any other."""
     sound = _is_sound(live)
-    with live.explaining_errors(), closing(snapshots.connect(live.path, live.clock)) as old:
+    with live.translating_errors(), closing(snapshots.connect(live.path, live.clock)) as old:
         with live.db.backup("main", staged.db, "main") as transfer:
             # This takes the write lock and copies nothing, so no write can fall between the two stores.
             transfer.step(0)
@@ -145,7 +145,7 @@ def _overwrite(live: Store, staged: Store) -> list[str]:
             _carry_over(old, staged)
             transfer.step()
         clear_damage(live.path)
-        live.adopt()
+        live.configure()
     return kept
 
 

@@ -9,19 +9,19 @@ from th_memory_core.domain import interactions, links, records
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.records import Record
 from th_memory_core.domain.rendering import id_list
-from th_memory_core.domain.scopes import Place, former_projects, own_former_projects
+from th_memory_core.domain.scopes import ScopeKey, former_projects, own_former_projects
 from th_memory_core.errors import NotFoundError
 from th_memory_core.extraction import statements_in
-from th_memory_core.lifecycle import rows, tombstones
-from th_memory_core.maintenance import tracing
-from th_memory_core.schema import wiping
+from th_memory_core.lifecycle import rows, suppressions
+from th_memory_core.maintenance import copy_search
+from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 
 _IDS = "(SELECT value FROM json_each(?))"
-_MOST_NAMED = 100
+_MAX_NAMED = 100
 
 
 class Forgotten(Struct):
@@ -50,7 +50,7 @@ def forget_id(store: Store, target_id: int, kind: str | None) -> Forgotten:
     for interaction in interactions.select(store, "WHERE id = ?", (target_id,)):
         if kind in (None, "interaction"):
             # A resumed conversation's transcript repeats the prompt under another id, which backfill has not seen.
-            tombstones.add(store, interaction.content)
+            suppressions.add(store, interaction.content)
             return _erase(store, f"interaction #{target_id}", [], [interaction])
     raise NotFoundError(f"{kind or 'id'} {target_id} not found, so nothing was forgotten; recall shows the ids")
 
@@ -61,7 +61,7 @@ def forget_project(store: Store, project_id: str) -> Forgotten:
     ids = (projects,)
     memories = records.select(store, f"WHERE project_id IN {_IDS}", ids)
     logged = interactions.select(store, f"WHERE project_id IN {_IDS}", ids)
-    owners = ([Place(project_id=project).owner for project in projects],)
+    owners = ([ScopeKey(project_id=project).owner for project in projects],)
     # Once its log is pruned, a project may be left with only its totals and profile.
     remains = store.run(f"DELETE FROM profile WHERE owner IN {_IDS}", owners) + sum(
         store.run(f"DELETE FROM {table} WHERE project_id IN {_IDS}", ids)
@@ -70,7 +70,7 @@ def forget_project(store: Store, project_id: str) -> Forgotten:
     if not (memories or logged or remains):
         raise NotFoundError(f"project {one_line(project_id)} not found; `th-memory stats` names the current one")
     for record in memories:
-        tombstones.add(store, record.content, project_id)
+        suppressions.add(store, record.content, project_id)
     forgotten = _erase(store, f"project {one_line(', formerly '.join(projects), 600)}", memories, logged)
     kept = (f"project {one_line(former)}, its former id, which another checkout still uses" for former in shared[:5])
     return forgotten.replace(copies=(*forgotten.copies, *kept))
@@ -83,29 +83,29 @@ def forget_conversation(store: Store, session_id: str) -> Forgotten:
         raise NotFoundError(f"conversation {one_line(session_id)} not found; `th-memory show` names a memory's origin")
     store.run("DELETE FROM conversations WHERE session_id = ?", (session_id,))
     for record in memories:
-        tombstones.add(store, record.content, record.project_id)
+        suppressions.add(store, record.content, record.project_id)
     return _erase(store, f"conversation {one_line(session_id)}", memories, logged + _sources(store, memories))
 
 
 def finish(store: Store, forgotten: Forgotten) -> Forgotten:
     """After the commit: wipe the file, and add the files that may still hold the text."""
-    return forgotten.replace(copies=forgotten.copies + wiping.finish(store))
+    return forgotten.replace(copies=forgotten.copies + vacuum.finish(store))
 
 
 def _forget_memory(store: Store, subject: str, record: Record) -> Forgotten:
-    wording = tracing.Wording(record.content)
-    quoting, similar = tracing.in_log(store, record)
+    matcher = copy_search.TextMatcher(record.content)
+    quoting, similar = copy_search.in_log(store, record)
     logged = quoting + _sources(store, [record])
-    tombstones.add(store, record.content)
+    suppressions.add(store, record.content)
     for prompt in (found.content for found in logged if found.kind == "prompt"):
         stated = (statement.text for statement in statements_in(prompt))
-        for text in (prompt, *(text for text in stated if wording.share_in(text) >= 0.5)):
-            tombstones.add(store, text)
-    _strike_from_profile(store, wording)
+        for text in (prompt, *(text for text in stated if matcher.share_in(text) >= 0.5)):
+            suppressions.add(store, text)
+    _strike_from_profile(store, matcher)
     versions = [version.id for version in links.versions(store, record.id)]
 
     forgotten = _erase(store, subject, [record], logged)
-    same_words = tracing.in_memories(store, record.content, _MOST_NAMED)
+    same_words = copy_search.in_memories(store, record.content, _MAX_NAMED)
     copies = (
         *_named("its other versions", set(versions) - set(forgotten.memories)),
         *_named("memories with the same words", set(same_words) - set(versions)),
@@ -121,7 +121,7 @@ def _erase(store: Store, subject: str, memories: list[Record], logged: list[Inte
     learned = store.column(f"SELECT memory_id FROM sources WHERE interaction_id IN {_IDS}", (logged_ids,))
     store.run(f"DELETE FROM interactions WHERE id IN {_IDS}", (logged_ids,))
     _redo_topics(store, memories, logged)
-    wiping.owe(store)
+    vacuum.mark_pending(store)
     copies = _named("memories learned from the erased prompts", learned)
     return Forgotten(subject=subject, memories=tuple(memory_ids), interactions=tuple(logged_ids), copies=copies)
 
@@ -131,12 +131,12 @@ def _sources(store: Store, memories: list[Record]) -> list[Interaction]:
     return interactions.select(store, clauses, ([record.id for record in memories],))
 
 
-def _strike_from_profile(store: Store, wording: tracing.Wording) -> None:
+def _strike_from_profile(store: Store, matcher: copy_search.TextMatcher) -> None:
     """An imported section cannot be rebuilt, so only the lines that say it go."""
     for row_id, content in store.rows("SELECT rowid, content FROM profile"):
         lines = content.split("\n")
-        kept = "\n".join(line for line in lines if not (wording.is_quoted_in(line) or wording.is_restated_in(line)))
-        if not kept or wording.is_quoted_in(kept):
+        kept = "\n".join(line for line in lines if not (matcher.is_quoted_in(line) or matcher.is_restated_in(line)))
+        if not kept or matcher.is_quoted_in(kept):
             store.run("DELETE FROM profile WHERE rowid = ?", (row_id,))
         elif kept != content:
             store.run("UPDATE profile SET content = ? WHERE rowid = ?", (kept, row_id))

@@ -9,16 +9,16 @@ from contextlib import closing
 
 import apsw
 
-from th_memory_core.domain import problems, records, spool
-from th_memory_core.domain.problems import Problem
+from th_memory_core.domain import error_log, records, spool
+from th_memory_core.domain.error_log import Problem
 from th_memory_core.domain.records import Record
 from th_memory_core.errors import StoreError
 from th_memory_core.retrieval import facets, indexing, postings
 from th_memory_core.schema.migrations import MIGRATIONS
 from th_memory_core.schema.store import Store, clear_damage
 from th_memory_core.struct import Struct
-from th_memory_core.text import forms
-from th_memory_core.text.terms import Pieces, terms_of
+from th_memory_core.text import templates
+from th_memory_core.text.terms import Tokens, terms_of
 
 _TABLES = "SELECT name FROM sqlite_schema WHERE type = 'table'"
 # Checking every memory's words would take as long as rebuilding the index.
@@ -44,15 +44,15 @@ class Health(Struct):
     """What hooks have logged, oldest first."""
 
 
-def examine(store: Store, *, repair: bool) -> Health:
+def check(store: Store, *, repair: bool) -> Health:
     try:
-        return _examine(store, repair=repair)
+        return _check(store, repair=repair)
     except (UnicodeDecodeError, json.JSONDecodeError):
         # SQLite checks the structure of the file, not the text in it.
         return _health(store.path, _damaged(store, "it holds unreadable text"))
 
 
-def _examine(store: Store, *, repair: bool) -> Health:
+def _check(store: Store, *, repair: bool) -> Health:
     with store.reading():
         faults = _damage(store)
     repaired = repair and not faults
@@ -65,7 +65,9 @@ def _examine(store: Store, *, repair: bool) -> Health:
             faults = _index_faults(store)
             for host, last_run, last_write in store.rows("SELECT * FROM hook_runs ORDER BY host"):
                 hooks.append(HookRun(host=host, last_run=last_run, last_write=last_write))
-    return _health(store.predecessor or store.path, faults).replace(path=store.path, repaired=repaired, hooks=(*hooks,))
+    return _health(store.node_db_path or store.path, faults).replace(
+        path=store.path, repaired=repaired, hooks=(*hooks,)
+    )
 
 
 def unusable(path: str, error: StoreError) -> Health:
@@ -80,7 +82,7 @@ def _health(path: str, faults: list[str]) -> Health:
         warnings.append(f"{waiting} captured events await a free store; run `th-memory distill`")
     if sys.platform != "win32" and os.path.isfile(path) and os.stat(path).st_mode & 0o077:
         warnings.append(f"other users can read {path}; run `chmod 600` on it")
-    logged = tuple(problems.read(path))
+    logged = tuple(error_log.read(path))
     return Health(path=path, faults=tuple(faults), warnings=tuple(warnings), repaired=False, hooks=(), problems=logged)
 
 
@@ -121,7 +123,7 @@ def _index_faults(store: Store) -> list[str]:
 
 
 def _is_findable(store: Store, record: Record) -> bool:
-    terms = terms_of(Pieces(forms.own_words(record.content)))
+    terms = terms_of(Tokens(templates.without_labels(record.content)))
     listed = postings.bitmaps(store, postings.counts(store, terms))
     return sum(members >> record.id & 1 for members in listed.values()) == len(terms)
 

@@ -10,10 +10,10 @@ from th_memory_core.distill import profiling
 from th_memory_core.domain import interactions, records
 from th_memory_core.domain.rendering import id_list
 from th_memory_core.lifecycle import rows
-from th_memory_core.schema import wiping
+from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
-from th_memory_core.text.cleaning import storable
+from th_memory_core.text.cleaning import sanitize
 from th_memory_core.text.plurals import counted
 
 _ROWS_PER_BATCH = 500
@@ -50,8 +50,8 @@ def scrub(store: Store, *, apply: bool) -> Scrubbed:
             for record in records.by_id(store, memory_ids[start : start + _MEMORIES_PER_WRITE]).values():
                 # Two masked uids would be equal.
                 rows.update(store, record, uid=record.uid if _is_clean(record.uid) else os.urandom(16).hex())
-            wiping.owe(store)
-        store.let_others_write()
+            vacuum.mark_pending(store)
+        store.yield_write_lock()
 
     with store.reading():
         tables = store.column("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'")
@@ -64,8 +64,8 @@ def scrub(store: Store, *, apply: bool) -> Scrubbed:
     with store.writing():
         for owner in store.column("SELECT owner FROM profile WHERE section = 'topics'"):
             profiling.refresh_topics(store, owner.partition("PROJECT:")[2] or None)
-        wiping.owe(store)
-    return scrubbed.replace(copies=wiping.finish(store))
+        vacuum.mark_pending(store)
+    return scrubbed.replace(copies=vacuum.finish(store))
 
 
 def _memories_with_secrets(store: Store) -> Iterator[int]:
@@ -75,7 +75,7 @@ def _memories_with_secrets(store: Store) -> Iterator[int]:
             batch = next(batches, None)
         if batch is None:
             return
-        yield from (record.id for record in batch if rows.masked(record) != record)
+        yield from (record.id for record in batch if rows.sanitized(record) != record)
 
 
 def _scrub_table(store: Store, table: str, apply: bool) -> int:
@@ -101,14 +101,14 @@ def _scrub_table(store: Store, table: str, apply: bool) -> int:
             with store.writing():
                 for row_key in tainted:
                     _mask_row(store, table, columns, f"WHERE ({key}) = ({marks})", row_key)
-                wiping.owe(store)
-            store.let_others_write()
+                vacuum.mark_pending(store)
+            store.yield_write_lock()
     return found
 
 
 def _mask_row(store: Store, table: str, columns: str, where: str, key: tuple[object, ...]) -> None:
     for row in store.rows(f"SELECT {columns} FROM {table} {where}", key):
-        masked = [text and storable(text) for text in row]
+        masked = [text and sanitize(text) for text in row]
         store.run(f"UPDATE OR REPLACE {table} SET ({columns}) = ({', '.join('?' * len(row))}) {where}", (*masked, *key))
     if table == "interactions":
         # Backfill will meet the prompt in its masked form from now on.
@@ -117,4 +117,4 @@ def _mask_row(store: Store, table: str, columns: str, where: str, key: tuple[obj
 
 
 def _is_clean(text: str | None) -> bool:
-    return not text or storable(text) == text
+    return not text or sanitize(text) == text

@@ -7,13 +7,13 @@ import json
 from th_memory_core.domain import links, records, rendering
 from th_memory_core.domain.links import Link
 from th_memory_core.domain.records import Hit, Record
-from th_memory_core.domain.scopes import VISIBLE, View
+from th_memory_core.domain.scopes import VISIBLE, ReadFilter
 from th_memory_core.retrieval import postings
 from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
-from th_memory_core.text.terms import Pieces, stem
+from th_memory_core.text.terms import Tokens, stem
 
 _COMPLETIONS = 5
 _RANKED_TOGETHER = 400
@@ -43,7 +43,7 @@ class Detail(Struct):
         memory = self.memory
         facts = {
             "summary": memory.summary,
-            "scope": records.place_of(memory).owner,
+            "scope": records.scope_of(memory).owner,
             "source": memory.source,
             "origin": memory.origin,
             "weights": ", ".join(f"{name} {getattr(memory, name):.2f}" for name in _WEIGHTS),
@@ -82,7 +82,7 @@ class Review(Struct):
 
 def completed(store: Store, query: str) -> str:
     """Someone may still be typing, so an unknown last word also stands for the commonest words that it could become."""
-    last = Pieces(query[-100:]).words[-1:]
+    last = Tokens(query[-100:]).words[-1:]
     if not last or not query.casefold().endswith(last[0]) or postings.counts(store, [stem(last[0])]):
         return query
     word = last[0]
@@ -97,19 +97,19 @@ def depth(end: int) -> int:
     return (end // _RANKED_TOGETHER + 1) * _RANKED_TOGETHER
 
 
-def newest(store: Store, view: View, memory_type: str | None, limit: int) -> list[Hit]:
+def newest(store: Store, read_filter: ReadFilter, memory_type: str | None, limit: int) -> list[Hit]:
     # NOT INDEXED walks back from the newest row and stops at the limit, instead of sorting a whole scope.
     found = records.select(
         store,
         f"NOT INDEXED WHERE (:type IS NULL OR type = :type) AND {VISIBLE} ORDER BY id DESC LIMIT :limit",
-        view.bindings(type=memory_type, limit=limit),
+        read_filter.bindings(type=memory_type, limit=limit),
     )
     return [Hit(memory=record) for record in found]
 
 
 def detail(store: Store, memory_id: int) -> Detail:
     record = records.get(store, memory_id)
-    (hit,) = links.mark_conflicts(store, [Hit(memory=record)], View(owners=None, at=None))
+    (hit,) = links.mark_conflicts(store, [Hit(memory=record)], ReadFilter(owners=None, at=None))
     found = links.touching(store, memory_id)[:_LINKS_SHOWN]
     ends = {end for link in found for end in (link.source_id, link.target_id)} - {memory_id}
     return Detail(
@@ -121,13 +121,13 @@ def detail(store: Store, memory_id: int) -> Detail:
     )
 
 
-def review(store: Store, view: View, limit: int) -> Review:
+def review(store: Store, read_filter: ReadFilter, limit: int) -> Review:
     captured = records.select(
         store,
         f"INDEXED BY memories_to_review WHERE NOT reviewed AND {VISIBLE} ORDER BY id DESC LIMIT :limit",
-        view.bindings(limit=limit),
+        read_filter.bindings(limit=limit),
     )
-    return Review(conflicts=tuple(links.open_conflicts(store, view, limit)), captured=tuple(captured))
+    return Review(conflicts=tuple(links.open_conflicts(store, read_filter, limit)), captured=tuple(captured))
 
 
 def _period(record: Record) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from th_memory_core.domain.records import Record
 from th_memory_core.struct import Struct
-from th_memory_core.text import forms
+from th_memory_core.text import templates
 
 
 class Highlights(Struct):
@@ -40,7 +40,7 @@ def highlight(text: str, wanted: Iterable[str]) -> Highlights:
 
 
 def phrases_of(record: Record) -> list[str]:
-    if preference := forms.preference_parts(record.content, record.key):
+    if preference := templates.preference_parts(record.content, record.key):
         return [record.content, preference[2]]
-    parts = re.split(r"[|\n]", forms.own_words(record.content))
+    parts = re.split(r"[|\n]", templates.without_labels(record.content))
     return [record.content, *parts, *(part.rpartition(":")[2] for part in parts)]

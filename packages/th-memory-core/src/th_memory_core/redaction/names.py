@@ -24,15 +24,15 @@ _VAGUE = frozenset(
 # "db_password_prod" is still a password, where "password_hashing" is not.
 _VARIANTS = frozenset("prod production staging stage dev test local live old new value plain base confirmation".split())
 _NOT_CREDENTIALS = frozenset(
-    "page next continuation design eos bos pad sep unk max min per first second last one single "
-    "has is use show hide require forgot reset public publishable idempotency cache primary foreign partition sort".split()
+    "page next continuation design eos bos pad sep unk max min per first second last one single has is use "
+    "show hide require forgot reset public publishable idempotency cache primary foreign partition sort".split()
 )
-_LONGEST_NAME = 80
+_MAX_NAME_LENGTH = 80
 
 
 def secrecy_of(name: str) -> int:
     """Judge a name by its last words, however they are joined."""
-    parts = _split(name[-_LONGEST_NAME:])
+    parts = _split(name[-_MAX_NAME_LENGTH:])
     while parts and parts[-1] in _VARIANTS:
         parts.pop()
     if not parts or (len(parts) > 1 and parts[-2] in _NOT_CREDENTIALS):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from th_memory_core.struct import Struct
-from th_memory_core.text.terms import Pieces, grams, may_be_word, stem, toneless
+from th_memory_core.text.terms import Tokens, grams, may_be_word, stem, toneless
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,23 +32,23 @@ class Mention(Struct):
 
 def spelling(phrase: str) -> tuple[str, str] | None:
     """Return the head and the form under which a glossary phrase is kept. A phrase in mixed scripts has none."""
-    pieces = Pieces(phrase)
-    unspaced = "".join(pieces.thai + pieces.ideographic)
-    if unspaced and not pieces.all_words:
+    tokens = Tokens(phrase)
+    unspaced = "".join(tokens.thai + tokens.ideographic)
+    if unspaced and not tokens.all_words:
         return toneless(unspaced)[:2], unspaced
-    if pieces.words and not unspaced:
-        stems = [stem(word) for word in pieces.all_words]
+    if tokens.words and not unspaced:
+        stems = [stem(word) for word in tokens.all_words]
         return stems[0], " ".join(stems)
     return None
 
 
-def phrases_for(store: Store, texts: Iterable[Pieces]) -> Phrases:
+def phrases_for(store: Store, texts: Iterable[Tokens]) -> Phrases:
     """Fetch the phrases that could occur in the texts."""
     words: set[str] = set()
     heads: set[str] = set()
-    for pieces in texts:
-        words.update(pieces.all_words, pieces.compounds)
-        for run in pieces.thai + pieces.ideographic:
+    for tokens in texts:
+        words.update(tokens.all_words, tokens.compounds)
+        for run in tokens.thai + tokens.ideographic:
             heads.update(grams(toneless(run), 2))
     heads.update(map(stem, words))
     phrases: Phrases = {}
@@ -60,11 +60,11 @@ def phrases_for(store: Store, texts: Iterable[Pieces]) -> Phrases:
     return phrases
 
 
-def mentions(pieces: Pieces, phrases: Phrases) -> Iterator[Mention]:
-    yield from _in_words([stem(word) for word in pieces.all_words], phrases)
-    for compound in pieces.compounds:
+def mentions(tokens: Tokens, phrases: Phrases) -> Iterator[Mention]:
+    yield from _in_words([stem(word) for word in tokens.all_words], phrases)
+    for compound in tokens.compounds:
         yield from _in_words([stem(compound)], phrases)
-    for run in pieces.thai + pieces.ideographic:
+    for run in tokens.thai + tokens.ideographic:
         yield from _in_unspaced(run, phrases)
 
 

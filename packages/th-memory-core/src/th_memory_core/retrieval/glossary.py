@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 _BUILT_IN = os.path.join(os.path.dirname(os.path.dirname(__file__)), "text", "glossary.txt")
-_MOST_BYTES = 4 << 20
+_MAX_BYTES = 4 << 20
 
 
 def install(store: Store) -> None:
@@ -59,6 +59,6 @@ def _checksum(source: bytes) -> str:
 def _read(path: str) -> bytes:
     try:
         with open(path, "rb") as file:
-            return file.read(_MOST_BYTES)
+            return file.read(_MAX_BYTES)
     except OSError:
         return b""

@@ -6,9 +6,9 @@ import zlib
 
 from th_memory_core.domain import records
 from th_memory_core.retrieval import concepts, facets, glossary, postings
-from th_memory_core.text import forms, signatures
-from th_memory_core.text.gists import gist
-from th_memory_core.text.terms import Pieces, length_of, terms_of
+from th_memory_core.text import signatures, templates
+from th_memory_core.text.canonical import canonical_form
+from th_memory_core.text.terms import Tokens, length_of, terms_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,16 +28,16 @@ def add(store: Store, added: Sequence[Record]) -> None:
             (ids,),
         )
     )
-    all_pieces = [Pieces(f"{forms.own_words(record.content)}\n{record.summary or ''}") for record in added]
-    phrases = concepts.phrases_for(store, all_pieces)
+    all_tokens = [Tokens(f"{templates.without_labels(record.content)}\n{record.summary or ''}") for record in added]
+    phrases = concepts.phrases_for(store, all_tokens)
     terms_by_id, entries = {}, []
-    for record, pieces in zip(added, all_pieces, strict=True):
-        terms = terms_by_id[record.id] = terms_of(pieces)
-        terms.update((mention.term for mention in concepts.mentions(pieces, phrases)), _facets(record))
+    for record, tokens in zip(added, all_tokens, strict=True):
+        terms = terms_by_id[record.id] = terms_of(tokens)
+        terms.update((mention.term for mention in concepts.mentions(tokens, phrases)), _facets(record))
         if record.id in continuing:
             terms.add(facets.CONTINUES)
-        signature = signatures.to_blob(signatures.signature(pieces))
-        entries.append((record.id, length_of(pieces), checksum(record.content), signature))
+        signature = signatures.to_blob(signatures.signature(tokens))
+        entries.append((record.id, length_of(tokens), checksum(record.content), signature))
     postings.add(store, terms_by_id)
     store.db.executemany("INSERT INTO search_entries VALUES (?, ?, ?, ?)", entries)
     _count(store, [entry[1] for entry in entries], +1)
@@ -68,13 +68,13 @@ def rebuild(store: Store) -> None:
 
 
 def checksum(content: str) -> int:
-    """Equal for texts with the same gist. It narrows a look-up; the texts still have to be compared."""
-    return zlib.crc32(gist(content).encode())
+    """Equal for texts with the same canonical form. It narrows a look-up; the texts still have to be compared."""
+    return zlib.crc32(canonical_form(content).encode())
 
 
 def _facets(record: Record) -> set[str]:
     day = record.created_at
-    found = {facets.owner(records.place_of(record).owner), facets.kind(record.type)}
+    found = {facets.owner(records.scope_of(record).owner), facets.kind(record.type)}
     found.update(facets.date(part) for part in (day[:4], day[4:7], day[4:10]))
     if not record.trusted:
         found.add(facets.UNTRUSTED)

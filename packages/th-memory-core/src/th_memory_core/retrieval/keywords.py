@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from th_memory_core.retrieval.clauses import Clause, Query
+    from th_memory_core.retrieval.query_parsing import ParsedQuery, QueryClause
     from th_memory_core.schema.store import Store
 
 # A conversation's memories explain each other, so a term that one lacks counts in part if a neighbour has it.
@@ -20,7 +20,7 @@ _WEIGHT_STEPS = 15
 
 
 class Match(Struct):
-    clauses: list[Clause]
+    clauses: list[QueryClause]
     weight: float
     borrowed: float
     """The weight lent by its neighbours."""
@@ -29,10 +29,10 @@ class Match(Struct):
 class Matches:
     """One query's clauses as sets of memories, within `allowed` (-1 for all)."""
 
-    def __init__(self, store: Store, query: Query, allowed: int) -> None:
+    def __init__(self, store: Store, query: ParsedQuery, allowed: int) -> None:
         wanted = {term for clause in query.clauses for term in clause.terms}
         sets = postings.bitmaps(store, {*wanted, facets.CONTINUES, facets.PROMINENT})
-        self._clauses: list[tuple[Clause, int]] = []
+        self._clauses: list[tuple[QueryClause, int]] = []
         self._continues = sets.get(facets.CONTINUES, 0)
         self._prominent = sets.get(facets.PROMINENT, 0)
         self.real = 0

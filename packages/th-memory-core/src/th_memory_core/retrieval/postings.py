@@ -21,7 +21,7 @@ _BLOCK_BYTES = 875
 _BLOCK_IDS = 8 * _BLOCK_BYTES
 _EMPTY_BLOCK = bytes(_BLOCK_BYTES)
 # Reading an offset costs a turn of a Python loop; past this many, the larger bitmap is worth its space.
-_MOST_OFFSETS = 28
+_MAX_OFFSETS = 28
 
 
 def version(store: Store) -> int:
@@ -90,10 +90,10 @@ def remove(store: Store, ids: Collection[int]) -> None:
     It scans their blocks instead of cutting their text into terms again, so no word is left behind even if another
     Python's Unicode tables or stemmer wrote it.
     """
-    doomed: dict[int, set[int]] = {}
+    erased: dict[int, set[int]] = {}
     for memory_id in ids:
-        doomed.setdefault(memory_id // _BLOCK_IDS, set()).add(memory_id % _BLOCK_IDS)
-    for block, offsets in doomed.items():
+        erased.setdefault(memory_id // _BLOCK_IDS, set()).add(memory_id % _BLOCK_IDS)
+    for block, offsets in erased.items():
         mask = sum(1 << offset for offset in offsets)
         for term, members in store.rows("SELECT term, members FROM postings WHERE block = ?", (block,)):
             if len(members) == _BLOCK_BYTES:
@@ -120,7 +120,7 @@ def _shrink(store: Store, term: str, block: int, kept: bytes, removed: int) -> N
 def _with(members: bytes, offsets: list[int]) -> bytes:
     if len(members) == _BLOCK_BYTES:
         return bytes(_marked(members, offsets))
-    if len(members) // 2 + len(offsets) <= _MOST_OFFSETS:
+    if len(members) // 2 + len(offsets) <= _MAX_OFFSETS:
         return members + b"".join([offset.to_bytes(2, "little") for offset in offsets])
     return bytes(_marked(_EMPTY_BLOCK, [*_listed(members), *offsets]))
 

@@ -1,17 +1,17 @@
-"""Ranking memories for a query: keyword matches, then the fuzzy channel or the optional model, then standing."""
+"""Ranking memories for a query: keyword matches, then the fuzzy channel or the optional model, then the prior."""
 
 from __future__ import annotations
 
 from th_memory_core import settings
 from th_memory_core.domain import records
+from th_memory_core.domain.prior import PRIOR
 from th_memory_core.domain.records import Hit
-from th_memory_core.domain.scopes import VISIBLE, View
-from th_memory_core.domain.standing import STANDING
-from th_memory_core.retrieval import clauses, facets, postings
+from th_memory_core.domain.scopes import VISIBLE, ReadFilter
+from th_memory_core.retrieval import facets, postings, query_parsing
 from th_memory_core.retrieval.keywords import Match, Matches
 from th_memory_core.struct import Struct
 from th_memory_core.text import signatures
-from th_memory_core.text.terms import Pieces
+from th_memory_core.text.terms import Tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from th_memory_core.schema.store import Store
 
-    # id, length, signature, standing, bonus
+    # id, length, signature, prior, bonus
     Row = tuple[int, float, bytes, float, float]
 
 # These were tuned on the benchmark's quality suites.
@@ -27,8 +27,8 @@ _POOL = 32
 _LENGTH_EFFECT = 0.1
 _RRF_K = 10
 _FUZZY_WEIGHT = 0.15
-# Standing and a narrow scope settle near-ties. As free multipliers they would drown relevance.
-_STANDING_EFFECT = 0.4
+# The prior and a narrow scope settle near-ties. As free multipliers they would drown relevance.
+_PRIOR_EFFECT = 0.4
 _OWN_SCOPE_BONUS = 0.03
 _SPELLING_BONUS = 0.25
 # A match this much weaker than the best one is noise.
@@ -40,7 +40,7 @@ _FUZZY_FLOOR = 0.2
 class Candidate(Struct):
     id: int
     match: Match
-    standing: float
+    prior: float
     keyword: float
     fuzzy: float
     semantic: float | None = None
@@ -49,23 +49,23 @@ class Candidate(Struct):
 
 class Ranking(Struct):
     candidates: list[Candidate]
-    query: clauses.Query
+    query: query_parsing.ParsedQuery
     memories: int
 
 
-def search(store: Store, text: str, view: View, limit: int, *, types: Sequence[str] = ()) -> list[Hit]:
+def search(store: Store, text: str, read_filter: ReadFilter, limit: int, *, types: Sequence[str] = ()) -> list[Hit]:
     """Return the best memories that really match, through the channel that MEMORY_RETRIEVAL_MODE selects."""
     mode = settings.retrieval_mode()
     if mode == "vector-only":
-        return hits(store, _by_signature(store, text, view, types)[:limit])
-    ranking = rank(store, text, view, limit, types=types)
+        return hits(store, _by_signature(store, text, read_filter, types)[:limit])
+    ranking = rank(store, text, read_filter, limit, types=types)
     return hits(store, (ranking.candidates if mode == "fts-only" else fuse(ranking.candidates))[:limit])
 
 
 def rank(
     store: Store,
     text: str,
-    view: View,
+    read_filter: ReadFilter,
     limit: int,
     *,
     types: Sequence[str] = (),
@@ -79,33 +79,33 @@ def rank(
     With `siblings`, naming another tool of the same kind is enough to match.
     """
     ((memories, total_length),) = store.rows("SELECT memories, length FROM search_state")
-    pieces = Pieces(text)
-    query = clauses.analyse(store, pieces, memories, typos=typos, ignored=ignored)
+    tokens = Tokens(text)
+    query = query_parsing.analyse(store, tokens, memories, typos=typos, ignored=ignored)
     if siblings:
         widened = [found.replace(stands_alone=True) if found.kind == "sibling" else found for found in query.clauses]
         query = query.replace(clauses=widened)
-    matches = Matches(store, query, allowed(store, view, types, trusted_only=trusted_only))
+    matches = Matches(store, query, allowed(store, read_filter, types, trusted_only=trusted_only))
     rows: dict[int, Row] = {}
     for batch in matches.candidates(max(_POOL, limit + _POOL // 2)):
         ids = batch + matches.neighbours(batch[:10])
-        rows.update((row[0], row) for row in visible(store, ids, view, query.phrases))
+        rows.update((row[0], row) for row in visible(store, ids, read_filter, query.phrases))
         if len(rows) >= limit + _POOL // 4:
             break
 
-    wanted = signatures.signature(pieces)
+    wanted = signatures.signature(tokens)
     average_length = max(total_length / max(memories, 1), 1.0)
     candidates = []
     for memory_id, match in matches.describe(list(rows)).items():
-        _, length, signature, standing, bonus = rows[memory_id]
+        _, length, signature, prior, bonus = rows[memory_id]
         keyword = (match.weight + match.borrowed) / (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length / average_length)
         candidates.append(
             Candidate(
                 id=memory_id,
                 match=match,
-                standing=standing,
+                prior=prior,
                 keyword=keyword,
                 fuzzy=signatures.similarity(wanted, signatures.from_blob(signature)),
-                score=keyword * lift(standing) * bonus,
+                score=keyword * prior_boost(prior) * bonus,
             )
         )
     candidates.sort(key=lambda candidate: (-candidate.score, -candidate.id))
@@ -124,8 +124,8 @@ def fuse(by_keyword: list[Candidate]) -> list[Candidate]:
     return sorted(fused, key=lambda candidate: -candidate.score)
 
 
-def lift(standing: float) -> float:
-    return 1 + _STANDING_EFFECT * (standing - 0.5)
+def prior_boost(prior: float) -> float:
+    return 1 + _PRIOR_EFFECT * (prior - 0.5)
 
 
 def hits(store: Store, candidates: list[Candidate]) -> list[Hit]:
@@ -138,16 +138,16 @@ def hits(store: Store, candidates: list[Candidate]) -> list[Hit]:
             keyword=candidate.keyword,
             fuzzy=candidate.fuzzy,
             semantic=candidate.semantic,
-            standing=candidate.standing,
+            standing=candidate.prior,
         )
         for candidate in candidates
     ]
 
 
-def allowed(store: Store, view: View, types: Sequence[str] = (), *, trusted_only: bool = False) -> int:
+def allowed(store: Store, read_filter: ReadFilter, types: Sequence[str] = (), *, trusted_only: bool = False) -> int:
     """Return the set of memories in scope and of these types. -1 is the set of everything."""
     members = -1
-    for terms in ([facets.owner(owner) for owner in view.owners or ()], [facets.kind(kind) for kind in types]):
+    for terms in ([facets.owner(owner) for owner in read_filter.owners or ()], [facets.kind(kind) for kind in types]):
         if terms:
             # A memory has one owner and one type, so the sets are disjoint and their sum is their union.
             members &= sum(postings.bitmaps(store, terms).values())
@@ -156,21 +156,21 @@ def allowed(store: Store, view: View, types: Sequence[str] = (), *, trusted_only
     return members
 
 
-def visible(store: Store, ids: list[int], view: View, phrases: Sequence[str] = ()) -> list[Row]:
+def visible(store: Store, ids: list[int], read_filter: ReadFilter, phrases: Sequence[str] = ()) -> list[Row]:
     """Keep the memories that the view may see, with what ranking needs to know of each."""
     spelled = " + ".join(f"(instr(m.content, :phrase{n}) > 0)" for n in range(len(phrases))) or "0"
     return store.rows(
-        f"""SELECT m.id, e.length, e.signature, {STANDING},
+        f"""SELECT m.id, e.length, e.signature, {PRIOR},
             1 + {_OWN_SCOPE_BONUS} * (m.owner != 'GLOBAL') + {_SPELLING_BONUS / max(len(phrases), 1)} * ({spelled})
         FROM json_each(:ids) wanted CROSS JOIN memories m ON m.id = wanted.value JOIN search_entries e ON e.id = m.id
         WHERE {VISIBLE}""",
-        view.bindings(ids=ids, now=store.now(), **{f"phrase{n}": text for n, text in enumerate(phrases)}),
+        read_filter.bindings(ids=ids, now=store.now(), **{f"phrase{n}": text for n, text in enumerate(phrases)}),
     )
 
 
-def _by_signature(store: Store, text: str, view: View, types: Sequence[str]) -> list[Candidate]:
+def _by_signature(store: Store, text: str, read_filter: ReadFilter, types: Sequence[str]) -> list[Candidate]:
     """Scan every signature. It is for comparing channels, so it is not made fast."""
-    wanted, members = signatures.signature(Pieces(text)), allowed(store, view, types)
+    wanted, members = signatures.signature(Tokens(text)), allowed(store, read_filter, types)
     close = {
         memory_id: fuzzy
         for memory_id, signature in store.db.execute("SELECT id, signature FROM search_entries")
@@ -179,7 +179,7 @@ def _by_signature(store: Store, text: str, view: View, types: Sequence[str]) -> 
     }
     nothing = Match(clauses=[], weight=0, borrowed=0)
     candidates = [
-        Candidate(id=i, match=nothing, standing=standing, keyword=0, fuzzy=close[i], score=close[i] * lift(standing))
-        for i, _, _, standing, _ in visible(store, list(close), view)
+        Candidate(id=i, match=nothing, prior=prior, keyword=0, fuzzy=close[i], score=close[i] * prior_boost(prior))
+        for i, _, _, prior, _ in visible(store, list(close), read_filter)
     ]
     return sorted(candidates, key=lambda candidate: -candidate.score)

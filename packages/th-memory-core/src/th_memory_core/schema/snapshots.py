@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager, suppress
 
 from th_memory_core import times
 from th_memory_core.errors import StoreError
-from th_memory_core.schema.store import PATIENCE_S, Store
+from th_memory_core.schema.store import BUSY_TIMEOUT_S, Store
 
 _AUTOMATIC_KEPT = 5
 _ABANDONED_S = 3600
@@ -19,7 +19,7 @@ _ABANDONED_S = 3600
 
 def take_automatic(store: Store, label: str) -> None:
     """Take a copy that nobody asked for. Only the newest few of those are kept."""
-    with explaining_os_errors("write a backup"):
+    with translating_os_errors("write a backup"):
         path = take(store, f"-auto-{label}")
         automatic = glob.glob(f"{glob.escape(path_prefix(store.path))}-{'[0-9]' * 8}T*-auto-*.db")
         for outdated in sorted(set(automatic) - {path}, reverse=True)[_AUTOMATIC_KEPT - 1 :]:
@@ -29,7 +29,7 @@ def take_automatic(store: Store, label: str) -> None:
 def take(store: Store, suffix: str = "") -> str:
     """Copy what is committed, even if `store` holds the write lock, and return the copy's path."""
     with new_file(store.path, suffix, store.clock) as path, closing(connect(store.path, store.clock)) as source:
-        with source.explaining_errors():
+        with source.translating_errors():
             source.run("VACUUM INTO ?", (f"{path}.part",))
         return path
 
@@ -73,7 +73,7 @@ def path_prefix(store_path: str) -> str:
 
 
 def connect(path: str, clock: Callable[[], float]) -> Store:
-    return Store(path, clock=clock, patience_s=PATIENCE_S)
+    return Store(path, clock=clock, busy_timeout_s=BUSY_TIMEOUT_S)
 
 
 def remove(path: str) -> None:
@@ -82,7 +82,7 @@ def remove(path: str) -> None:
 
 
 @contextmanager
-def explaining_os_errors(action: str) -> Iterator[None]:
+def translating_os_errors(action: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:

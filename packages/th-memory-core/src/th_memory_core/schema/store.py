@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     Bindings = Sequence[Any] | Mapping[str, Any]
 
 # Long enough to outlast another process's index rebuild on a very large store.
-PATIENCE_S = 120.0
+BUSY_TIMEOUT_S = 120.0
 # SQLite's own back-off sleeps up to 100 ms at a time and so misses the short gaps between a long job's batches.
 _LOCK_POLL_S = 0.003
 _DAMAGE_MARK = "-damaged"
@@ -31,27 +31,27 @@ class Store:
 
     _damage_mark = ""
 
-    def __init__(self, path: str, *, clock: Callable[[], float], patience_s: float, durable: bool = True) -> None:
+    def __init__(self, path: str, *, clock: Callable[[], float], busy_timeout_s: float, durable: bool = True) -> None:
         self.path = path
         self.folder = os.path.dirname(path)
         self.clock = clock
-        self.patience_s = patience_s
-        self.predecessor: str | None = None
+        self.busy_timeout_s = busy_timeout_s
+        self.node_db_path: str | None = None
         self._synchronous = "FULL" if durable else "NORMAL"
         self._waiting_since = 0.0
         self._identity = _identity(path)
-        with self.explaining_errors():
+        with self.translating_errors():
             self.db = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE)
         self.db.set_busy_handler(self.wait_for_lock)
         # A list or a tuple binds as a JSON array, for `IN (SELECT value FROM json_each(?))`.
         self.db.convert_binding = lambda _cursor, _position, value: apsw.jsonb_encode(value)
-        self.spare_file()
+        self.disable_checkpoint()
 
-    def spare_file(self) -> None:
+    def disable_checkpoint(self) -> None:
         """Keep `close` from checkpointing into a file that is not known to be ours and sound."""
         self.db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
 
-    def adopt(self) -> None:
+    def configure(self) -> None:
         """Start treating the file as our own."""
         self._damage_mark = self.db.filename and self.db.filename + _DAMAGE_MARK
         self.db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0)
@@ -62,7 +62,7 @@ class Store:
 
     def note_damage(self) -> None:
         """Stop every process from writing. Most would not notice the damage themselves, and could spread it."""
-        self.spare_file()
+        self.disable_checkpoint()
         if self._damage_mark:
             with suppress(OSError):
                 os.close(os.open(self._damage_mark, os.O_CREAT | os.O_WRONLY, 0o600))
@@ -70,7 +70,7 @@ class Store:
     def close(self) -> None:
         if os.path.exists(self._damage_mark):
             with suppress(apsw.ConnectionClosedError):
-                self.spare_file()
+                self.disable_checkpoint()
         self.db.close()
 
     def was_replaced(self) -> bool:
@@ -122,33 +122,33 @@ class Store:
         yield from self._transaction("BEGIN IMMEDIATE")
 
     @contextmanager
-    def rehearsing(self) -> Iterator[None]:
+    def dry_run(self) -> Iterator[None]:
         """Like `writing`, but undo the block, so that a dry run reports exactly what the real one would do."""
         with self.writing():
-            self.db.execute("SAVEPOINT rehearsal")
+            self.db.execute("SAVEPOINT dry_run")
             yield
-            self.db.execute("ROLLBACK TO rehearsal")
+            self.db.execute("ROLLBACK TO dry_run")
 
     @contextmanager
-    def waiting_at_most(self, seconds: float) -> Iterator[None]:
-        usual, self.patience_s = self.patience_s, seconds
+    def busy_timeout(self, seconds: float) -> Iterator[None]:
+        usual, self.busy_timeout_s = self.busy_timeout_s, seconds
         try:
             yield
         finally:
-            self.patience_s = usual
+            self.busy_timeout_s = usual
 
     def write_if_free(self, change: Callable[[], object]) -> None:
         """Make a change that is not worth waiting, syncing or failing for. Call it outside a transaction."""
         self.db.execute("PRAGMA synchronous = NORMAL")
         try:
-            with self.waiting_at_most(0), self.writing():
+            with self.busy_timeout(0), self.writing():
                 change()
         except StoreError:
             pass
         finally:
             self.db.execute(f"PRAGMA synchronous = {self._synchronous}")
 
-    def let_others_write(self) -> None:
+    def yield_write_lock(self) -> None:
         """Pause between the batches of a long job, for long enough that a waiting writer gets the lock."""
         time.sleep(4 * _LOCK_POLL_S)
 
@@ -156,7 +156,7 @@ class Store:
         """Sleep a little and say whether to try again. `attempt` counts from 0."""
         if attempt == 0:
             self._waiting_since = time.monotonic()
-        if time.monotonic() - self._waiting_since >= self.patience_s:
+        if time.monotonic() - self._waiting_since >= self.busy_timeout_s:
             return False
         time.sleep(_LOCK_POLL_S)
         return True
@@ -168,11 +168,11 @@ class Store:
         return version
 
     def too_new(self) -> StoreError:
-        self.spare_file()
+        self.disable_checkpoint()
         return StoreError(f"{self.path} was written by a newer th-memory; upgrade this installation to use it")
 
     @contextmanager
-    def explaining_errors(self) -> Iterator[None]:
+    def translating_errors(self) -> Iterator[None]:
         try:
             yield
         except (apsw.BusyError, apsw.LockedError, apsw.ProtocolError) as error:
@@ -194,7 +194,7 @@ class Store:
         if self.db.in_transaction:
             yield
             return
-        with self.explaining_errors():
+        with self.translating_errors():
             self.db.execute(begin)
             try:
                 # A newer installation may have upgraded the file since this process opened it.

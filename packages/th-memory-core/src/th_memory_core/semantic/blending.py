@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from th_memory_core import settings
 from th_memory_core.domain.records import Hit
-from th_memory_core.domain.scopes import View
+from th_memory_core.domain.scopes import ReadFilter
 from th_memory_core.retrieval import search
 from th_memory_core.retrieval.keywords import Match
 from th_memory_core.retrieval.search import Candidate
@@ -18,7 +18,7 @@ from th_memory_core.semantic.matrix import Matrix
 _POOL = 100
 _MEANING_WEIGHT = 1.75
 # The best keyword match gets full marks only if it covers this much of the query. Across languages, it is often chance.
-_LEAST_COVERAGE = 0.4
+_MIN_COVERAGE = 0.4
 # The least cosine for a memory that shares no word with the query...
 _FLOOR = 0.3
 # ...and for the best one, if none does. Most unrelated prompts have no neighbour this close.
@@ -28,11 +28,15 @@ _NO_MATCH = Match(clauses=[], weight=0, borrowed=0)
 
 
 def blend(
-    store: Store, matrix: Matrix, text: str, vector: bytes, view: View, limit: int, types: Sequence[str]
+    store: Store, matrix: Matrix, text: str, vector: bytes, read_filter: ReadFilter, limit: int, types: Sequence[str]
 ) -> list[Hit]:
-    cosines = matrix.cosines(vector, search.allowed(store, view, types))
-    nearest = _nearest(store, cosines, view, limit + _POOL // 4)
-    worded = [] if settings.retrieval_mode() == "vector-only" else _by_keyword(store, cosines, text, view, limit, types)
+    cosines = matrix.cosines(vector, search.allowed(store, read_filter, types))
+    nearest = _nearest(store, cosines, read_filter, limit + _POOL // 4)
+    worded = (
+        []
+        if settings.retrieval_mode() == "vector-only"
+        else _by_keyword(store, cosines, text, read_filter, limit, types)
+    )
     if not worded and all(cosines[found.id] < _FLOOR_ALONE for found in nearest):
         return []
     candidates = list({found.id: found for found in (*nearest, *worded)}.values())
@@ -42,7 +46,7 @@ def blend(
     stand_in = max((meanings[found.id] for found in worded if found.id in meanings), default=1.0)
     blended = [
         found.replace(
-            score=found.score + _MEANING_WEIGHT * meanings.get(found.id, stand_in) * search.lift(found.standing)
+            score=found.score + _MEANING_WEIGHT * meanings.get(found.id, stand_in) * search.prior_boost(found.prior)
         )
         for found in candidates
     ]
@@ -60,9 +64,9 @@ def _meanings(matrix: Matrix, cosines: NDArray[np.float32], ids: list[int]) -> d
 
 
 def _by_keyword(
-    store: Store, cosines: NDArray[np.float32], text: str, view: View, limit: int, types: Sequence[str]
+    store: Store, cosines: NDArray[np.float32], text: str, read_filter: ReadFilter, limit: int, types: Sequence[str]
 ) -> list[Candidate]:
-    ranking = search.rank(store, text, view, limit + _POOL, types=types)
+    ranking = search.rank(store, text, read_filter, limit + _POOL, types=types)
     if not ranking.candidates:
         return []
     known = {
@@ -70,27 +74,27 @@ def _by_keyword(
         for found in ranking.candidates
         if found.id < len(cosines) and not np.isnan(cosines[found.id])
     }
-    full_marks = max(ranking.candidates[0].score, _LEAST_COVERAGE * ranking.query.weight)
+    full_marks = max(ranking.candidates[0].score, _MIN_COVERAGE * ranking.query.weight)
     return [found.replace(semantic=known.get(found.id), score=found.score / full_marks) for found in ranking.candidates]
 
 
-def _nearest(store: Store, cosines: NDArray[np.float32], view: View, count: int) -> list[Candidate]:
+def _nearest(store: Store, cosines: NDArray[np.float32], read_filter: ReadFilter, count: int) -> list[Candidate]:
     """Look further down until `count` are visible, so that expired memories never crowd out those that hold."""
     close = np.flatnonzero(cosines >= _FLOOR)
     close = close[np.argsort(-cosines[close])]
-    standings: dict[int, float] = {}
+    priors: dict[int, float] = {}
     start, end = 0, count
-    while start < len(close) and len(standings) < count:
-        standings.update((row[0], row[3]) for row in search.visible(store, close[start:end].tolist(), view))
+    while start < len(close) and len(priors) < count:
+        priors.update((row[0], row[3]) for row in search.visible(store, close[start:end].tolist(), read_filter))
         start, end = end, 4 * end
     return [
         Candidate(
             id=memory_id,
             match=_NO_MATCH,
-            standing=standing,
+            prior=prior,
             keyword=0,
             fuzzy=0,
             semantic=float(cosines[memory_id]),
         )
-        for memory_id, standing in standings.items()
+        for memory_id, prior in priors.items()
     ]

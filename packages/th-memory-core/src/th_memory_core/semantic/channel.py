@@ -8,15 +8,15 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from th_memory_core import settings
-from th_memory_core.distill.consolidation import Likeness, Spelling
+from th_memory_core.distill.consolidation import SignatureSimilarity, Similarity
 from th_memory_core.domain.records import Hit
-from th_memory_core.domain.scopes import View
+from th_memory_core.domain.scopes import ReadFilter
 from th_memory_core.errors import ThMemoryError
 from th_memory_core.retrieval import search
 from th_memory_core.schema.store import Store
-from th_memory_core.semantic import choice, vectors
-from th_memory_core.semantic.choice import SWITCH_ON_AGAIN, Choice, ModelError
+from th_memory_core.semantic import model_config, vectors
 from th_memory_core.semantic.encoder import Encoder
+from th_memory_core.semantic.model_config import SWITCH_ON_AGAIN, ModelConfig, ModelError
 
 if TYPE_CHECKING:
     from th_memory_core.semantic.matrix import Matrix
@@ -26,16 +26,16 @@ _BATCH = 4
 # With no background to leave the rest to, a call spends about as long on new memories as on loading the model.
 _BATCH_ON_DEMAND = 128
 # After this many batches in a row, the store is read-only, long locked or switched off. The next call tries again.
-_MOST_UNSAVED = 20
+_MAX_UNSAVED = 20
 
 
-class Channel:
+class SemanticSearch:
     """Call it with `lock` held. Its background thread takes that lock too, but never while the model works."""
 
     def __init__(self, store: Callable[[], Store], lock: threading.RLock, notify: Callable[[str], None]) -> None:
         self._store, self._lock, self._notify = store, lock, notify
         self._in_background = False
-        self._chosen: Choice | None = None
+        self._chosen: ModelConfig | None = None
         self._encoder: Encoder | None = None
         self._matrix: Matrix | None = None
         """There once the model has loaded."""
@@ -45,15 +45,15 @@ class Channel:
     def use_background(self, path: str) -> None:
         """From now on, never wait for the model to load. If the store at `path` has one, start on it."""
         self._in_background = True
-        self._follow(choice.peek(path))
+        self._follow(model_config.peek(path))
         self._start()
 
     def close(self) -> None:
         self._follow(None)
 
     def warm(self) -> None:
-        """Get ready for `search` or `likeness`. It may write, so call it outside a transaction."""
-        self._follow(choice.read(self._store()))
+        """Get ready for `search` or `similarity`. It may write, so call it outside a transaction."""
+        self._follow(model_config.read(self._store()))
         self._start()
         if (encoder := self._encoder) is None or not _is_wanted():
             return
@@ -61,8 +61,8 @@ class Channel:
             if not self._in_background:
                 self._load(encoder)
             if self._matrix:
-                most = _BATCH if self._in_background else _BATCH_ON_DEMAND
-                self._embed(encoder, vectors.missing(self._store(), most))
+                maximum = _BATCH if self._in_background else _BATCH_ON_DEMAND
+                self._embed(encoder, vectors.missing(self._store(), maximum))
                 self._delegate(encoder)
         except ModelError as error:
             self._give_up(str(error))
@@ -71,16 +71,16 @@ class Channel:
         """Return a word or a line for the statistics. Only a process with a background loads the model for it."""
         if self._in_background:
             self.warm()
-        chosen = choice.read(self._store())
+        chosen = model_config.read(self._store())
         if chosen is None:
             return "off"
-        if problem := (self._problem if chosen == self._chosen else None) or choice.obstacle(chosen):
+        if problem := (self._problem if chosen == self._chosen else None) or model_config.obstacle(chosen):
             return f"unavailable: {problem}"
         state = "on" if chosen != self._chosen or not self._encoder else "ready" if self._matrix else "loading"
         waiting = vectors.count_missing(self._store())
         return f"{state} ({waiting} memories to index)" if waiting else state
 
-    def search(self, store: Store, text: str, view: View, limit: int, types: Sequence[str]) -> list[Hit]:
+    def search(self, store: Store, text: str, read_filter: ReadFilter, limit: int, types: Sequence[str]) -> list[Hit]:
         # The model places punctuation somewhere too, and would find it neighbours.
         if self._encoder and self._matrix and _is_wanted() and any(map(str.isalnum, text)):
             from th_memory_core.semantic.blending import blend
@@ -91,21 +91,21 @@ class Channel:
                 self._give_up(str(error))
             else:
                 self._matrix.follow(store)
-                return blend(store, self._matrix, text, vector, view, limit, types)
-        return search.search(store, text, view, limit, types=types)
+                return blend(store, self._matrix, text, vector, read_filter, limit, types)
+        return search.search(store, text, read_filter, limit, types=types)
 
-    def likeness(self, store: Store, ids: list[int]) -> Likeness:
+    def similarity(self, store: Store, ids: list[int]) -> Similarity:
         if self._matrix:
-            from th_memory_core.semantic.likeness import Meaning
+            from th_memory_core.semantic.similarity import VectorSimilarity
 
             self._matrix.follow(store)
             if self._matrix.has_all(ids):
-                return Meaning(self._matrix, ids)
+                return VectorSimilarity(self._matrix, ids)
         if self._encoder:
             self._notify(f"grouped by spelling, as the model has not seen every memory; wait, or {SWITCH_ON_AGAIN}")
-        return Spelling(store, ids)
+        return SignatureSimilarity(store, ids)
 
-    def _follow(self, chosen: Choice | None) -> None:
+    def _follow(self, chosen: ModelConfig | None) -> None:
         """Drop what was loaded for another choice."""
         if chosen != self._chosen:
             self._unload()
@@ -114,7 +114,7 @@ class Channel:
     def _start(self) -> None:
         if self._chosen is None or self._encoder or self._problem or not _is_wanted():
             return
-        if problem := choice.obstacle(self._chosen):
+        if problem := model_config.obstacle(self._chosen):
             self._give_up(problem)
             return
         try:
@@ -141,7 +141,7 @@ class Channel:
             unsaved = 0
             for start in range(0, len(ids), _BATCH):
                 unsaved = 0 if self._embed(encoder, ids[start : start + _BATCH]) else unsaved + 1
-                if unsaved == _MOST_UNSAVED:
+                if unsaved == _MAX_UNSAVED:
                     break
         except ThMemoryError as error:
             # A store that cannot be read is the next call's to report, and that call starts the work again.

@@ -12,8 +12,8 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
-from th_memory_core.semantic.choice import SWITCH_ON_AGAIN, ModelError
-from th_memory_core.text.cleaning import storable
+from th_memory_core.semantic.model_config import SWITCH_ON_AGAIN, ModelError
+from th_memory_core.text.cleaning import sanitize
 
 
 class Encoder:
@@ -37,7 +37,7 @@ class Encoder:
 
     def embed(self, texts: Sequence[str]) -> list[bytes]:
         """Return a vector of signed bytes for each text."""
-        request = json.dumps([storable(text) for text in texts]).encode() + b"\n"
+        request = json.dumps([sanitize(text) for text in texts]).encode() + b"\n"
         with self._turn:
             assert self._process.stdin
             assert self._process.stdout

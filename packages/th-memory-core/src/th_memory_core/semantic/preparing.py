@@ -14,7 +14,7 @@ import huggingface_hub as hub
 
 from th_memory_core.errors import NotFoundError
 from th_memory_core.semantic import graph
-from th_memory_core.semantic.choice import GRAPH, MANIFEST, TOKENIZER, ModelError, tag_in
+from th_memory_core.semantic.model_config import GRAPH, MANIFEST, TOKENIZER, ModelError, tag_in
 
 # Raise this when the prepared files or the way of embedding change, so that older files and vectors are replaced.
 _FORMAT = 1
@@ -23,7 +23,7 @@ _SAFETENSORS = "model.safetensors"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx", GRAPH, _SAFETENSORS)
 _CONFIG, _POOLING, _LENGTH = "config.json", "1_Pooling/config.json", "sentence_bert_config.json"
 # The default model's own limit. It also bounds what one long text can cost with any other.
-_MOST_TOKENS = 128
+_MAX_TOKENS = 128
 _HUB_NAME = r"\w[\w.-]*/\w[\w.-]*"
 
 
@@ -109,7 +109,7 @@ def _convert(source: Path, files: list[str], target: Path) -> None:
     else:
         shutil.copyfile(source / files[0], target / GRAPH)
     shutil.copyfile(source / TOKENIZER, target / TOKENIZER)
-    limits = (_MOST_TOKENS, length.get("max_seq_length"), config.get("max_position_embeddings"))
+    limits = (_MAX_TOKENS, length.get("max_seq_length"), config.get("max_position_embeddings"))
     manifest = {
         "format": _FORMAT,
         "pooling": "first" if pooling.get("pooling_mode_cls_token") else "mean",

@@ -6,9 +6,9 @@ from contextlib import closing
 
 from th_memory_core.errors import ArgumentError
 from th_memory_core.schema.store import Store
-from th_memory_core.semantic import choice, vectors
-from th_memory_core.semantic.choice import Choice, ModelError
+from th_memory_core.semantic import model_config, vectors
 from th_memory_core.semantic.encoder import Encoder
+from th_memory_core.semantic.model_config import ModelConfig, ModelError
 from th_memory_core.struct import Struct
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -46,30 +46,30 @@ def switch(store: Store, action: str, model: str | None, report: Callable[[str],
 
 def _status(store: Store) -> SemanticStatus:
     with store.reading():
-        chosen, indexed = choice.read(store), vectors.count(store)
+        chosen, indexed = model_config.read(store), vectors.count(store)
         memories = indexed + vectors.count_missing(store)
-    name, problem = (chosen.name, choice.obstacle(chosen)) if chosen else (None, None)
+    name, problem = (chosen.name, model_config.obstacle(chosen)) if chosen else (None, None)
     return SemanticStatus(model=name, indexed=indexed, memories=memories, problem=problem)
 
 
 def _switch_off(store: Store) -> None:
     with store.writing():
-        choice.write(store, None)
+        model_config.write(store, None)
         vectors.keep_only(store, None)
 
 
 def _switch_on(store: Store, model: str | None, report: Callable[[str], None]) -> None:
     """The store changes only once the model has run. After an interruption, a second call goes on from there."""
-    if problem := choice.lacking(choice.TO_PREPARE):
+    if problem := model_config.lacking(model_config.TO_PREPARE):
         raise ModelError(problem)
     from th_memory_core.semantic import preparing
 
     if model is None:
-        earlier = choice.read(store)
+        earlier = model_config.read(store)
         model = earlier.name if earlier else DEFAULT_MODEL
     name = preparing.full_name(model)
     folder = preparing.folder_for(name)
-    tag = choice.tag_in(str(folder))
+    tag = model_config.tag_in(str(folder))
     encoder = _working_encoder(str(folder)) if tag else None
     if not encoder:
         if tag:
@@ -81,7 +81,7 @@ def _switch_on(store: Store, model: str | None, report: Callable[[str], None]) -
         raise ModelError(f"onnxruntime cannot run {name} as a sentence model; check its files, or choose another")
     with closing(encoder):
         with store.writing():
-            choice.write(store, Choice(name=name, folder=str(folder), tag=tag, since=store.now()))
+            model_config.write(store, ModelConfig(name=name, folder=str(folder), tag=tag, since=store.now()))
             vectors.keep_only(store, tag)
         _index(store, encoder, tag, report)
 

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 
 from th_memory_core.schema.store import Store
-from th_memory_core.semantic import choice
+from th_memory_core.semantic import model_config
 from th_memory_core.struct import Struct
-from th_memory_core.text import forms
+from th_memory_core.text import templates
 
 
-class Wording(Struct):
+class MemoryText(Struct):
     id: int
     content: str
     summary: str | None
 
     @property
     def text(self) -> str:
-        return f"{self.summary or ''}\n{forms.own_words(self.content)}".strip()
+        return f"{self.summary or ''}\n{templates.without_labels(self.content)}".strip()
 
 
 def count(store: Store) -> int:
@@ -29,15 +29,15 @@ def count_missing(store: Store) -> int:
         return memories - count(store)
 
 
-def missing(store: Store, most: int | None = None) -> list[int]:
+def missing(store: Store, limit: int | None = None) -> list[int]:
     """Return the memories without a vector, newest first. Counting them first lets the scan stop at the last one."""
     with store.reading():
         wanted = count_missing(store)
         sql = "SELECT id FROM memories WHERE id NOT IN (SELECT memory_id FROM vectors) ORDER BY id DESC LIMIT ?"
-        return store.column(sql, (wanted if most is None else min(wanted, most),))
+        return store.column(sql, (wanted if limit is None else min(wanted, limit),))
 
 
-def wordings(store: Store, ids: Sequence[int]) -> list[Wording]:
+def wordings(store: Store, ids: Sequence[int]) -> list[MemoryText]:
     """Read those of `ids` that still need a vector."""
     with store.reading():
         rows = store.rows(
@@ -45,15 +45,15 @@ def wordings(store: Store, ids: Sequence[int]) -> list[Wording]:
             WHERE id IN (SELECT value FROM json_each(?)) AND id NOT IN (SELECT memory_id FROM vectors)""",
             (ids,),
         )
-    return [Wording(id=memory_id, content=content, summary=summary) for memory_id, content, summary in rows]
+    return [MemoryText(id=memory_id, content=content, summary=summary) for memory_id, content, summary in rows]
 
 
-def save(store: Store, tag: str, embedded: Sequence[Wording], vectors: Sequence[bytes]) -> bool:
+def save(store: Store, tag: str, embedded: Sequence[MemoryText], vectors: Sequence[bytes]) -> bool:
     """Return False if the model is no longer the chosen one.
 
     Embedding happens outside the write lock, so a memory that was reworded or forgotten meanwhile is passed over.
     """
-    chosen = choice.read(store)
+    chosen = model_config.read(store)
     if chosen is None or chosen.tag != tag:
         return False
     store.db.executemany(

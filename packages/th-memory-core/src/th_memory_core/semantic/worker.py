@@ -11,10 +11,10 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from th_memory_core.semantic.choice import GRAPH, MANIFEST, TOKENIZER
+from th_memory_core.semantic.model_config import GRAPH, MANIFEST, TOKENIZER
 
 # Leaves most of a workstation to its user.
-_MOST_THREADS = 4
+_MAX_THREADS = 4
 
 
 class _Model:
@@ -50,7 +50,7 @@ class _Model:
 
 def main() -> None:
     model = _Model(Path(sys.argv[1]))
-    with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
+    with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:
         for line in sys.stdin:
             print(*pool.map(model.embed, json.loads(line)), flush=True)
 

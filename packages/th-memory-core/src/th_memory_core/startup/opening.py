@@ -10,14 +10,14 @@ from th_memory_core import settings
 from th_memory_core.errors import StoreError, StoreUnavailableError
 from th_memory_core.retrieval import postings
 from th_memory_core.schema.migrations import APPLICATION_ID, MIGRATIONS
-from th_memory_core.schema.store import PATIENCE_S, Store, clear_damage
+from th_memory_core.schema.store import BUSY_TIMEOUT_S, Store, clear_damage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
 # A hook holds up the user's prompt, so it spools its event rather than wait.
-HOOK_PATIENCE_S = 0.8
+HOOK_BUSY_TIMEOUT_S = 0.8
 
 
 def open_store(path: str, *, clock: Callable[[], float] = time.time, for_hook: bool = False) -> Store:
@@ -28,13 +28,15 @@ def open_store(path: str, *, clock: Callable[[], float] = time.time, for_hook: b
     settings.refuse_unsupported()
     _create_file(path)
     _unlock_side_files(path)
-    store = Store(path, clock=clock, patience_s=HOOK_PATIENCE_S if for_hook else PATIENCE_S, durable=not for_hook)
+    store = Store(
+        path, clock=clock, busy_timeout_s=HOOK_BUSY_TIMEOUT_S if for_hook else BUSY_TIMEOUT_S, durable=not for_hook
+    )
     try:
-        with store.explaining_errors():
+        with store.translating_errors():
             kind = identify(store)
             if kind == "foreign":
                 raise foreign(path)
-            if kind != "predecessor":
+            if kind != "node":
                 _make_current(store, may_upgrade=not for_hook)
                 return store
     except BaseException:
@@ -42,12 +44,12 @@ def open_store(path: str, *, clock: Callable[[], float] = time.time, for_hook: b
         raise
     store.close()
     sibling = open_store(settings.sibling_of(path), clock=clock, for_hook=for_hook)
-    sibling.predecessor = path
+    sibling.node_db_path = path
     return sibling
 
 
 def identify(store: Store) -> str:
-    """Say whose file this is: `ours`, `empty`, `predecessor` or `foreign`."""
+    """Say whose file this is: `ours`, `empty`, `node` or `foreign`."""
     if store.value("PRAGMA application_id") == APPLICATION_ID:
         return "ours"
     # One statement, so that a store being created by another process is seen either before or after.
@@ -59,7 +61,7 @@ def identify(store: Store) -> str:
     if application_id == APPLICATION_ID:
         return "ours"
     if capture_columns == 4:
-        return "predecessor"
+        return "node"
     # SQLite takes a file of one byte for an empty one.
     return "foreign" if tables or application_id or os.path.getsize(store.path) == 1 else "empty"
 
@@ -103,7 +105,7 @@ def _make_current(store: Store, *, may_upgrade: bool) -> None:
     # One snapshot, or a store that another process is just creating could pass for an outdated one.
     with store.reading():
         is_current, is_new = refuse_newer(store), not store.schema_version()
-    store.adopt()
+    store.configure()
     if not (may_upgrade or is_new):
         if is_current:
             return

@@ -15,7 +15,7 @@ _INVISIBLE = dict.fromkeys(
 )
 
 
-def storable(text: str) -> str:
+def sanitize(text: str) -> str:
     """Mask secrets, and repair what UTF-8 or SQLite's text functions cannot carry."""
     return redact(well_formed(text))
 

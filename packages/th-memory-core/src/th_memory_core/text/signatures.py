@@ -8,7 +8,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.text.terms import Pieces
+    from th_memory_core.text.terms import Tokens
 
 DIMENSIONS = 512
 # More text would set most bits, and so resemble everything.
@@ -31,9 +31,9 @@ class _Bits(dict[str, int]):
 _BITS = _Bits()
 
 
-def signature(pieces: Pieces) -> int:
+def signature(tokens: Tokens) -> int:
     """Function words are left out, or every question would resemble every other."""
-    padded = f" {' '.join(pieces.words + pieces.thai + pieces.ideographic)[:_LETTERS_READ]} "
+    padded = f" {' '.join(tokens.words + tokens.thai + tokens.ideographic)[:_LETTERS_READ]} "
     bits = 0
     for start in range(len(padded) - 2):
         bits |= _BITS[padded[start : start + 3]]

@@ -24,7 +24,7 @@ TONE_MARKS = "\u0e48\u0e49\u0e4a\u0e4b"
 RUN_END = "_"
 _LEADING_VOWELS = "เแโใไ"
 _FOLLOWING_MARKS = "\u0e30\u0e31\u0e32\u0e33\u0e34\u0e35\u0e36\u0e37\u0e38\u0e39\u0e47\u0e4c"
-_LONGEST_WORD = 64
+_MAX_WORD_LENGTH = 64
 _IDEOGRAPHIC = (range(0x3040, 0x3100), range(0x3400, 0xA000), range(0xAC00, 0xD7B0), range(0x20000, 0x32400))
 _JOINERS = "._/:-\\"
 _SIGNS = "+#"
@@ -63,7 +63,7 @@ def _keeping(kinds: str) -> _Translation:
 _KINDS, _ONLY_THAI, _ONLY_IDEOGRAPHIC, _ONLY_WORDS = _Translation(_kind), *map(_keeping, ("t", "h", "aA0.+"))
 
 
-class Pieces:
+class Tokens:
     """A text split by script. Each list is in reading order."""
 
     __slots__ = ("all_words", "compounds", "ideographic", "thai", "words")
@@ -85,26 +85,26 @@ class Pieces:
         self.words = [word for word in self.all_words if word and word not in ENGLISH_STOPWORDS]
 
     def _add_code_word(self, token: str) -> None:
-        shape = token.translate(_KINDS) + "."
+        model = token.translate(_KINDS) + "."
         parts, start = [], 0
-        for at, kind in enumerate(shape):
+        for at, kind in enumerate(model):
             # Signs that end a part belong to it, as in C++ and C#.
-            if kind == "." or (kind == "+" and not (at > start and shape.startswith(("+.", "++."), at))):
+            if kind == "." or (kind == "+" and not (at > start and model.startswith(("+.", "++."), at))):
                 parts.append(token[start:at])
                 start = at + 1
-            elif kind == "A" and at > start and (shape[at - 1] != "A" or shape.startswith("Aaa", at)):
+            elif kind == "A" and at > start and (model[at - 1] != "A" or model.startswith("Aaa", at)):
                 parts.append(token[start:at])
                 start = at
         parts = [part for part in parts if part]
         self.all_words += map(_plain, parts)
         if len(parts) > 1:
             # Versions and addresses keep their dots: 1.12 is not 11.2.
-            self.compounds.append(_plain(token if "0.0" in shape else "".join(parts)))
+            self.compounds.append(_plain(token if "0.0" in model else "".join(parts)))
 
 
 def _plain(piece: str) -> str:
     """Fold case, accents and other scripts' digits. Marks that spell a word, as in Indic scripts, stay."""
-    word = piece[:_LONGEST_WORD].casefold()
+    word = piece[:_MAX_WORD_LENGTH].casefold()
     if word.isascii():
         return word
     letters = (letter for letter in unicodedata.normalize("NFD", word) if not "\u0300" <= letter <= "\u036f")
@@ -137,15 +137,15 @@ def toned_grams(thai: str) -> list[str]:
     return [thai[max(at - 1 - (thai[at - 1] in _FOLLOWING_MARKS), 0) : at + 1] for at in marks]
 
 
-def terms_of(pieces: Pieces) -> set[str]:
-    terms = {stem(word) for word in pieces.words + pieces.compounds}
-    for run in pieces.thai:
+def terms_of(tokens: Tokens) -> set[str]:
+    terms = {stem(word) for word in tokens.words + tokens.compounds}
+    for run in tokens.thai:
         terms.update(grams(toneless(run) + RUN_END, 3), toned_grams(run))
-    for run in pieces.ideographic:
+    for run in tokens.ideographic:
         terms.update(run, grams(run, 2))
     return terms
 
 
-def length_of(pieces: Pieces) -> float:
+def length_of(tokens: Tokens) -> float:
     """Count in words, so that lengths compare across scripts."""
-    return len(pieces.words) + sum(map(len, pieces.thai)) / 6 + sum(map(len, pieces.ideographic)) / 2
+    return len(tokens.words) + sum(map(len, tokens.thai)) / 6 + sum(map(len, tokens.ideographic)) / 2

@@ -11,14 +11,14 @@ from th_memory_core import __version__
 from th_memory_core.domain import interactions, records
 from th_memory_core.domain.records import FIELDS, Record
 from th_memory_core.domain.scopes import GLOBAL, current
-from th_memory_core.domain.serialising import camel_case
+from th_memory_core.domain.serialization import camel_case
 from th_memory_core.errors import StoreError
 from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
-from th_memory_core.text import forms
+from th_memory_core.text import templates
 from th_memory_core.text.plurals import counted
-from th_memory_core.transfer import folder
-from th_memory_core.transfer.parsing import MOST_FILE_BYTES
+from th_memory_core.transfer import export_folder
+from th_memory_core.transfer.parsing import MAX_FILE_BYTES
 
 FORMAT = "th-memory-mcp/v2"
 _BATCH = 2000
@@ -39,14 +39,14 @@ class Exported(Struct):
     def __str__(self) -> str:
         holds = f"{counted(self.memories, 'memory', 'memories')} and {counted(self.interactions, 'interaction')}"
         lines = [f"exported: {self.path}", f"size: {self.size} bytes", f"holds: {holds}"]
-        if self.size > MOST_FILE_BYTES:
-            lines.append(f"import reads at most {MOST_FILE_BYTES >> 20} MiB; move this store with `th-memory backup`")
+        if self.size > MAX_FILE_BYTES:
+            lines.append(f"import reads at most {MAX_FILE_BYTES >> 20} MiB; move this store with `th-memory backup`")
         return "\n".join(lines)
 
 
 def export(store: Store, *, filename: str | None, include_interactions: bool) -> Exported:
     """Write one snapshot of every scope. The file appears whole or not at all."""
-    path = folder.path_to_write(store, filename)
+    path = export_folder.path_to_write(store, filename)
     try:
         with _replacing(path) as file, store.reading():
             memories = store.value("SELECT count(*) FROM memories")
@@ -97,15 +97,15 @@ def _memories(store: Store) -> Rows:
 
 def _preferences(store: Store, now: str) -> Rows:
     for record in _current(store, "PREFERENCE", now):
-        if record.key and (parts := forms.preference_parts(record.content, record.key)):
+        if record.key and (parts := templates.preference_parts(record.content, record.key)):
             keyed = dict(zip(("category", "key", "value"), parts, strict=True))
-            standing = {"confidence": record.confidence, "source": record.source, "updated_at": record.updated_at}
-            yield {"id": record.id, **keyed, **standing, "uid": record.uid}
+            weights = {"confidence": record.confidence, "source": record.source, "updated_at": record.updated_at}
+            yield {"id": record.id, **keyed, **weights, "uid": record.uid}
 
 
 def _lessons(store: Store, now: str) -> Rows:
     for record in _current(store, "LESSON", now):
-        if parts := forms.lesson_parts(record.content):
+        if parts := templates.lesson_parts(record.content):
             told = dict(zip(("situation", "mistake", "correction"), parts, strict=True))
             yield {"id": record.id, **told, "created_at": record.created_at, "uid": record.uid}
 

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 
-from th_memory_core.domain.arguments import MOST_INLINE_BYTES
+from th_memory_core.domain.arguments import MAX_INLINE_BYTES
 from th_memory_core.errors import ArgumentError, InvalidInputError, NotFoundError
-from th_memory_core.lifecycle import tombstones
+from th_memory_core.lifecycle import suppressions
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import well_formed
-from th_memory_core.transfer import attaching, folder, merging, parsing, predecessor, settling
+from th_memory_core.transfer import export_folder, merging, node_db, node_fixups, parsing, related_rows
 from th_memory_core.transfer.parsing import Item
 from th_memory_core.transfer.report import ImportReport
-from th_memory_core.transfer.staging import Stage, temporary_store
+from th_memory_core.transfer.staging import StagingArea, temporary_store
 
 __all__ = ["ImportReport", "import_confined", "import_file", "staged", "write"]
 
@@ -25,11 +25,11 @@ def import_confined(
     """Import JSON text or, without that, a JSON file inside `exports/`."""
     if text is not None:
         data = well_formed(text).encode()
-        if len(data) > MOST_INLINE_BYTES:
-            raise ArgumentError(f"`json` is over {MOST_INLINE_BYTES >> 20} MiB; save it as a file, and pass `file`")
+        if len(data) > MAX_INLINE_BYTES:
+            raise ArgumentError(f"`json` is over {MAX_INLINE_BYTES >> 20} MiB; save it as a file, and pass `file`")
         items = parsing.items_in(io.BytesIO(data))
     elif file is not None:
-        items = _items_at(store, folder.path_to_read(store, file), databases=False)
+        items = _items_at(store, export_folder.path_to_read(store, file), databases=False)
     else:
         raise ArgumentError("give `file`, a name inside exports/, or `json`")
     return _import(store, items, apply=apply, trusted=trusted, user_id=user_id)
@@ -42,59 +42,59 @@ def import_file(store: Store, path: str, *, apply: bool, trusted: bool, user_id:
 
 
 @contextmanager
-def staged(store: Store, items: Iterable[Item], *, trusted: bool, user_id: str | None) -> Iterator[Stage]:
+def staged(store: Store, items: Iterable[Item], *, trusted: bool, user_id: str | None) -> Iterator[StagingArea]:
     """Read all of `items`, without touching the store."""
-    with closing(Stage(store, trusted=trusted, user_id=user_id)) as stage:
-        stage.load(items)
-        settling.settle(stage)
-        yield stage
+    with closing(StagingArea(store, trusted=trusted, user_id=user_id)) as staging:
+        staging.load(items)
+        node_fixups.apply_fixups(staging)
+        yield staging
 
 
-def write(store: Store, stage: Stage, *, unless: Callable[[], object] = bool) -> None:
+def write(store: Store, staging: StagingArea, *, unless: Callable[[], object] = bool) -> None:
     """Write batch by batch, and stop as soon as `unless`, which is asked under the write lock, says so."""
-    for number, step in enumerate(_steps(store, stage)):
+    for number, step in enumerate(_steps(store, staging)):
         if number:
-            store.let_others_write()
-        with store.writing(), stage.scratch.writing():
+            store.yield_write_lock()
+        with store.writing(), staging.scratch.writing():
             if unless():
                 return
             step()
 
 
 def _import(store: Store, items: Iterable[Item], *, apply: bool, trusted: bool, user_id: str | None) -> ImportReport:
-    with staged(store, items, trusted=trusted, user_id=user_id) as stage:
+    with staged(store, items, trusted=trusted, user_id=user_id) as staging:
         if apply:
-            write(store, stage)
+            write(store, staging)
         else:
             with _copy_of(store) as copy:
-                write(copy, stage)
-        return stage.ledger.report(applied=apply, trusted=trusted)
+                write(copy, staging)
+        return staging.counts.report(applied=apply, trusted=trusted)
 
 
-def _steps(store: Store, stage: Stage) -> Iterator[Callable[[], None]]:
+def _steps(store: Store, staging: StagingArea) -> Iterator[Callable[[], None]]:
     with store.reading():
-        stage.last_id_before = store.value("SELECT coalesce(max(id), 0) FROM memories")
-    for texts in settling.forgotten_texts(stage) if stage.trusted else ():
+        staging.last_id_before = store.value("SELECT coalesce(max(id), 0) FROM memories")
+    for texts in node_fixups.forgotten_texts(staging) if staging.trusted else ():
         yield partial(_keep_forgotten, store, texts)
-    for batch in settling.arrivals(stage):
-        yield partial(merging.merge, store, stage, batch)
-    yield from attaching.steps(store, stage)
+    for batch in node_fixups.incoming_memories(staging):
+        yield partial(merging.merge, store, staging, batch)
+    yield from related_rows.steps(store, staging)
 
 
 def _keep_forgotten(store: Store, texts: list[str]) -> None:
     for text in texts:
-        # A tombstone's time must not move, or it would forbid what has been said again since.
-        if not tombstones.forbids(store, text, ""):
-            tombstones.add(store, text)
+        # A suppression's time must not move, or it would forbid what has been said again since.
+        if not suppressions.is_suppressed(store, text, ""):
+            suppressions.add(store, text)
 
 
 @contextmanager
 def _copy_of(store: Store) -> Iterator[Store]:
     """A dry run is the real run on a copy, so it reports the same and never takes the write lock."""
     with closing(temporary_store(store)) as copy:
-        with store.reading(), copy.explaining_errors(), copy.db.backup("main", store.db, "main") as backup:
+        with store.reading(), copy.translating_errors(), copy.db.backup("main", store.db, "main") as backup:
             backup.step()
-        copy.adopt()
+        copy.configure()
         yield copy
 
 
@@ -106,8 +106,8 @@ def _items_at(store: Store, path: str, *, databases: bool) -> Iterator[Item]:
                 raise InvalidInputError("`file` is the store itself; give an export")
     try:
         with open(path, "rb") as file:
-            if not (databases and file.peek().startswith(predecessor.SQLITE_MARK)):
-                if os.fstat(file.fileno()).st_size > parsing.MOST_FILE_BYTES:
+            if not (databases and file.peek().startswith(node_db.SQLITE_MARK)):
+                if os.fstat(file.fileno()).st_size > parsing.MAX_FILE_BYTES:
                     raise parsing.too_large()
                 yield from parsing.items_in(file)
                 return
@@ -115,4 +115,4 @@ def _items_at(store: Store, path: str, *, databases: bool) -> Iterator[Item]:
         raise NotFoundError(f"file not found: {path}; check `file`") from None
     except OSError as error:
         raise InvalidInputError(f"cannot read {path} ({error.strerror}); give a readable file as `file`") from error
-    yield from predecessor.items_in(path)
+    yield from node_db.items_in(path)

@@ -1,76 +1,76 @@
 """Deciding what each arriving memory is to the store: known, a repeat, a later state of one, or new."""
 
 from th_memory_core.domain import records
-from th_memory_core.domain.arguments import LARGEST_ID
+from th_memory_core.domain.arguments import MAX_ID
 from th_memory_core.domain.records import Record
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.lifecycle.timeline import NEVER
 from th_memory_core.redaction import MASK
 from th_memory_core.retrieval import indexing
 from th_memory_core.schema.store import Store
-from th_memory_core.transfer.settling import Arrival
-from th_memory_core.transfer.staging import Stage
+from th_memory_core.transfer.node_fixups import IncomingMemory
+from th_memory_core.transfer.staging import StagingArea
 
 _ABSORBED = "import absorbed"
 
 
-def merge(store: Store, stage: Stage, batch: list[Arrival]) -> None:
+def merge(store: Store, staging: StagingArea, batch: list[IncomingMemory]) -> None:
     """Take in one batch. Needs the write lock."""
-    waiting: list[Arrival] = []
+    waiting: list[IncomingMemory] = []
     claimed: set[object] = set()
-    for arrival in batch:
-        record = arrival.record
-        owner = records.place_of(record).owner
+    for incoming in batch:
+        record = incoming.record
+        owner = records.scope_of(record).owner
         claims = (record.uid, (owner, rows.slot_of(record) or record.content))
         # New rows are indexed together, which is much faster, until one has to be compared with another of them.
         if not claimed.isdisjoint(claims):
-            _insert(store, stage, waiting)
+            _insert(store, staging, waiting)
             waiting, claimed = [], set()
-        if stored := _known(store, stage, arrival):
-            _place(stage, [(stored.id, arrival.position)])
-        elif stored := _repeated(store, stage, arrival, owner):
-            _place(stage, [(stored.id, arrival.position)])
-            _note_duplicate(stage, arrival, stored)
+        if stored := _known(store, staging, incoming):
+            _place(staging, [(stored.id, incoming.position)])
+        elif stored := _repeated(store, staging, incoming, owner):
+            _place(staging, [(stored.id, incoming.position)])
+            _note_duplicate(staging, incoming, stored)
         else:
-            waiting.append(arrival)
+            waiting.append(incoming)
             claimed.update(claims)
-    _insert(store, stage, waiting)
+    _insert(store, staging, waiting)
 
 
-def _insert(store: Store, stage: Stage, new: list[Arrival]) -> None:
-    stored = rows.insert(store, [arrival.record for arrival in new])
-    _place(stage, [(record.id, arrival.position) for record, arrival in zip(stored, new, strict=True)])
-    stage.ledger.count("imported", len(stored))
-    stage.ledger.count("masked", sum(MASK in f"{record.content}{record.metadata}" for record in stored))
-    for record, arrival in zip(stored, new, strict=True):
-        _fit(store, stage, record, arrival)
+def _insert(store: Store, staging: StagingArea, new: list[IncomingMemory]) -> None:
+    stored = rows.insert(store, [incoming.record for incoming in new])
+    _place(staging, [(record.id, incoming.position) for record, incoming in zip(stored, new, strict=True)])
+    staging.counts.count("imported", len(stored))
+    staging.counts.count("masked", sum(MASK in f"{record.content}{record.metadata}" for record in stored))
+    for record, incoming in zip(stored, new, strict=True):
+        _fit(store, staging, record, incoming)
 
 
-def _place(stage: Stage, ids_and_positions: list[tuple[int, int]]) -> None:
-    stage.scratch.db.executemany("UPDATE statements SET stored_id = ? WHERE position = ?", ids_and_positions)
+def _place(staging: StagingArea, ids_and_positions: list[tuple[int, int]]) -> None:
+    staging.scratch.db.executemany("UPDATE statements SET stored_id = ? WHERE position = ?", ids_and_positions)
 
 
-def _note_duplicate(stage: Stage, arrival: Arrival, stored: Record) -> None:
-    stage.ledger.note("duplicate", f"skip duplicate {arrival.name} -> existing {stored.id}")
+def _note_duplicate(staging: StagingArea, incoming: IncomingMemory, stored: Record) -> None:
+    staging.counts.note("duplicate", f"skip duplicate {incoming.name} -> existing {stored.id}")
 
 
-def _known(store: Store, stage: Stage, arrival: Arrival) -> Record | None:
+def _known(store: Store, staging: StagingArea, incoming: IncomingMemory) -> Record | None:
     """Find the memory with this uid, and bring it up to date."""
-    for stored in records.select(store, "WHERE uid = ?", (arrival.record.uid,)):
-        wanted = _brought_up_to_date(stored, arrival)
+    for stored in records.select(store, "WHERE uid = ?", (incoming.record.uid,)):
+        wanted = _brought_up_to_date(stored, incoming)
         if wanted == stored:
-            _note_duplicate(stage, arrival, stored)
+            _note_duplicate(staging, incoming, stored)
         else:
-            _update(store, stage, stored, wanted, arrival)
+            _update(store, staging, stored, wanted, incoming)
         return stored
     return None
 
 
-def _brought_up_to_date(stored: Record, arrival: Arrival) -> Record:
-    offered = arrival.record
+def _brought_up_to_date(stored: Record, incoming: IncomingMemory) -> Record:
+    offered = incoming.record
     if not offered.trusted:
         return stored
-    if arrival.dated and offered.updated_at > stored.updated_at:
+    if incoming.dated and offered.updated_at > stored.updated_at:
         # Saying it again elsewhere does not undo its replacement here.
         if stored.status == "superseded":
             offered = offered.replace(
@@ -78,7 +78,7 @@ def _brought_up_to_date(stored: Record, arrival: Arrival) -> Record:
             )
         used_at = max(stored.used_at or "", offered.used_at or "") or None
         use = {"used_at": used_at, "use_count": max(stored.use_count, offered.use_count)}
-        return offered.replace(id=stored.id, scope=records.place_of(offered).scope, **use)
+        return offered.replace(id=stored.id, scope=records.scope_of(offered).scope, **use)
     if not stored.trusted and _statement(stored) == _statement(offered):
         stored = stored.replace(trusted=True, source=offered.source)
     return _ended_like(stored, offered)
@@ -95,33 +95,33 @@ def _ended_like(stored: Record, offered: Record) -> Record:
 
 
 def _statement(record: Record) -> tuple[object, ...]:
-    return record.content, record.summary, record.type, record.category, record.key, records.place_of(record)
+    return record.content, record.summary, record.type, record.category, record.key, records.scope_of(record)
 
 
-def _repeated(store: Store, stage: Stage, arrival: Arrival, owner: str) -> Record | None:
+def _repeated(store: Store, staging: StagingArea, incoming: IncomingMemory, owner: str) -> Record | None:
     """Find a memory with the very same text that leaves the arrival nothing to add but an earlier start."""
-    offered = arrival.record
+    offered = incoming.record
     if rows.slot_of(offered) and (uid := store.option(f"{_ABSORBED} {offered.uid}")):
         for stored in records.select(store, "WHERE uid = ?", (uid,)):
             return stored
-    for stored in _same_text(store, stage, arrival, owner):
-        in_file = bool(stage.scratch.value("SELECT 1 FROM statements WHERE uid = ? LIMIT 1", (stored.uid,)))
+    for stored in _same_text(store, staging, incoming, owner):
+        in_file = bool(staging.scratch.value("SELECT 1 FROM statements WHERE uid = ? LIMIT 1", (stored.uid,)))
         # Two rows that one store kept apart stay apart.
-        if (in_file and arrival.has_uid) or not _covers(stored, offered, in_file=in_file):
+        if (in_file and incoming.has_uid) or not _covers(stored, offered, in_file=in_file):
             continue
-        starts_earlier = arrival.dated and offered.trusted and offered.valid_from < stored.valid_from
+        starts_earlier = incoming.dated and offered.trusted and offered.valid_from < stored.valid_from
         if starts_earlier and timeline.overlapping(store, stored.replace(valid_from=offered.valid_from)):
             continue
-        _absorb(store, stored, arrival, starts_earlier=starts_earlier)
+        _absorb(store, stored, incoming, starts_earlier=starts_earlier)
         return stored
     return None
 
 
-def _same_text(store: Store, stage: Stage, arrival: Arrival, owner: str) -> list[Record]:
+def _same_text(store: Store, staging: StagingArea, incoming: IncomingMemory, owner: str) -> list[Record]:
     """Thousands may share a text, so leave out those that cannot cover the arrival before they become records."""
-    offered = arrival.record
+    offered = incoming.record
     # What this import added is in the file, and is kept apart from a row with a uid of its own.
-    last_id = stage.last_id_before if arrival.has_uid else LARGEST_ID
+    last_id = staging.last_id_before if incoming.has_uid else MAX_ID
     return records.select(
         store,
         f"""WHERE id IN (SELECT id FROM search_entries WHERE checksum = ? AND id <= ?)
@@ -133,15 +133,15 @@ def _same_text(store: Store, stage: Stage, arrival: Arrival, owner: str) -> list
     )
 
 
-def _absorb(store: Store, stored: Record, arrival: Arrival, *, starts_earlier: bool) -> None:
-    offered, wanted = arrival.record, stored
+def _absorb(store: Store, stored: Record, incoming: IncomingMemory, *, starts_earlier: bool) -> None:
+    offered, wanted = incoming.record, stored
     if starts_earlier:
         wanted = wanted.replace(valid_from=offered.valid_from)
     if rows.slot_of(offered):
         # Another row of the file may yet end this value. It must know that the value was stated again, and the
         # next import of the file must know that this row is no new period.
         store.set_option(f"{_ABSORBED} {offered.uid}", stored.uid)
-        if arrival.dated:
+        if incoming.dated:
             wanted = wanted.replace(updated_at=max(stored.updated_at, offered.updated_at))
     if wanted != stored:
         rows.update(store, stored, **vars(wanted))
@@ -162,27 +162,27 @@ def _covers(stored: Record, offered: Record, *, in_file: bool) -> bool:
     return stored.valid_from <= offered_end and (stored_end >= offered_end or (replaced_since and not in_file))
 
 
-def _update(store: Store, stage: Stage, stored: Record, wanted: Record, arrival: Arrival) -> None:
+def _update(store: Store, staging: StagingArea, stored: Record, wanted: Record, incoming: IncomingMemory) -> None:
     if wanted.status == "superseded" or wanted.content != stored.content:
         timeline.end_derived(store, stored.id, wanted.valid_until or wanted.updated_at)
-    _fit(store, stage, rows.update(store, stored, **vars(wanted)), arrival)
-    stage.ledger.count("updated")
+    _fit(store, staging, rows.update(store, stored, **vars(wanted)), incoming)
+    staging.counts.count("updated")
 
 
-def _fit(store: Store, stage: Stage, record: Record, arrival: Arrival) -> None:
+def _fit(store: Store, staging: StagingArea, record: Record, incoming: IncomingMemory) -> None:
     """Keep a key to one value at a time, without replacing one that was stated later."""
     if not rows.slot_of(record):
         return
     for other in timeline.overlapping(store, record, 1):
         # Undated rows of one file share their time, and among them the last one wins.
         stated_later = other.updated_at > record.updated_at or not (
-            arrival.dated or other.updated_at == record.updated_at
+            incoming.dated or other.updated_at == record.updated_at
         )
         if other.valid_from <= record.valid_from and stated_later:
             timeline.retire(store, record, other.id, record.valid_from)
             replaced_by: int | None = other.id
         else:
-            _, superseded, replaced_by = timeline.make_room(store, record)
-            stage.ledger.count("superseded", len(superseded))
+            _, superseded, replaced_by = timeline.resolve_overlaps(store, record)
+            staging.counts.count("superseded", len(superseded))
         if replaced_by:
-            stage.ledger.note("history", f"{arrival.name} is kept as history: memory {replaced_by} is later")
+            staging.counts.note("history", f"{incoming.name} is kept as history: memory {replaced_by} is later")

@@ -11,17 +11,17 @@ from collections.abc import Generator, Iterator
 from functools import lru_cache
 from typing import Any, BinaryIO
 
-from th_memory_core.domain.arguments import MOST_NESTING
+from th_memory_core.domain.arguments import MAX_NESTING
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.text.decoding import encoding_of
 
-MOST_FILE_BYTES = 512 << 20
+MAX_FILE_BYTES = 512 << 20
 # Over twice the largest row that export can write, with every character escaped.
-MOST_ROW_CHARACTERS = 4 << 20
+MAX_ROW_CHARACTERS = 4 << 20
 _CHUNK_BYTES = 1 << 18
 # A value or an error this close to the end of what has been read may be due to the cut, as in `-Infinit` or `1.5e`.
 _MARGIN = 16
-_MOST_LOOSE_KEYS = 200
+_MAX_LOOSE_KEYS = 200
 _SPACE = re.compile(r"[\s\ufeff]*")
 _decode = json.JSONDecoder(strict=False).raw_decode
 
@@ -83,7 +83,7 @@ def _document(text: "_Text") -> Generator[Item, None, dict[str, Any]]:
             _skip(text)
         else:
             value = text.value()
-            has_room = len(loose) < _MOST_LOOSE_KEYS and text.offset - start < MOST_ROW_CHARACTERS
+            has_room = len(loose) < _MAX_LOOSE_KEYS and text.offset - start < MAX_ROW_CHARACTERS
             if has_room or key == "exportedat":
                 loose[key] = value
     return {**loose, "sections": sections}
@@ -150,7 +150,7 @@ class _Text:
                 continue
             brackets = self._window.count("{", self._at, end) + self._window.count("[", self._at, end)
             # One more for the row itself, whose metadata may use the whole depth.
-            if brackets > MOST_NESTING and _depth(value) > MOST_NESTING + 1:
+            if brackets > MAX_NESTING and _depth(value) > MAX_NESTING + 1:
                 raise self._too_deep()
             self._at = end
             return value
@@ -185,16 +185,16 @@ class _Text:
         return self._lines_passed + self._window.count("\n", 0, self._at if at is None else at) + 1
 
     def _too_deep(self) -> InvalidInputError:
-        return InvalidInputError(f"the value at line {self._line()} is nested over {MOST_NESTING} deep; flatten it")
+        return InvalidInputError(f"the value at line {self._line()} is nested over {MAX_NESTING} deep; flatten it")
 
     def _read_more(self) -> bool:
-        if len(self._window) - self._at > MOST_ROW_CHARACTERS:
+        if len(self._window) - self._at > MAX_ROW_CHARACTERS:
             raise InvalidInputError(
-                f"the value at line {self._line()} is over {MOST_ROW_CHARACTERS >> 20} MiB; shorten or remove it"
+                f"the value at line {self._line()} is over {MAX_ROW_CHARACTERS >> 20} MiB; shorten or remove it"
             )
         chunk = self._file.read(_CHUNK_BYTES)
         self._bytes_read += len(chunk)
-        if self._bytes_read > MOST_FILE_BYTES:
+        if self._bytes_read > MAX_FILE_BYTES:
             raise too_large()
         self._decoder = self._decoder or codecs.getincrementaldecoder(encoding_of(chunk[:4]))()
         try:
@@ -210,7 +210,7 @@ class _Text:
 
 
 def too_large() -> InvalidInputError:
-    return InvalidInputError(f"`file` is over {MOST_FILE_BYTES >> 20} MiB; split it, and import each part")
+    return InvalidInputError(f"`file` is over {MAX_FILE_BYTES >> 20} MiB; split it, and import each part")
 
 
 def _depth(value: Any) -> int:

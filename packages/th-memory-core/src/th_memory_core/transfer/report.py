@@ -60,7 +60,7 @@ class ImportReport(Struct):
         return "\n".join(lines)
 
 
-class Ledger:
+class ImportCounts:
     """Counts outcomes as an import goes, and keeps the first few explanations of each."""
 
     def __init__(self) -> None:

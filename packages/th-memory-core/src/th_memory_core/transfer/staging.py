@@ -18,11 +18,11 @@ from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.records import FIELDS
 from th_memory_core.redaction import redact_json
 from th_memory_core.schema.store import Store
-from th_memory_core.text import forms
-from th_memory_core.text.cleaning import one_line, storable, well_formed
-from th_memory_core.transfer import shapes
+from th_memory_core.text import templates
+from th_memory_core.text.cleaning import one_line, sanitize, well_formed
+from th_memory_core.transfer import row_models
 from th_memory_core.transfer.parsing import HEADER, Item
-from th_memory_core.transfer.report import Ledger
+from th_memory_core.transfer.report import ImportCounts
 
 # A batch holds the write lock for up to a second. Smaller ones would rewrite the same blocks of the index more often.
 _BATCH_ROWS, _BATCH_BYTES = 1000, 1 << 20
@@ -31,15 +31,15 @@ _PROJECTS_NAMED = 5
 IMPLIED_CONFIDENCE = 0.9
 # Part of the format: with other fields, a file imported before an upgrade would be new to the store after it.
 _IDENTITY = ("type", "content", "project_id", "session_id", "user_id", "created_at", "valid_from", "valid_until")
-_SHAPES: dict[str, type[shapes.Row]] = {
-    "memories": shapes.MemoryRow,
-    "preferences": shapes.PreferenceRow,
-    "lessons": shapes.LessonRow,
-    "memoryLinks": shapes.LinkRow,
-    "profile": shapes.ProfileRow,
-    "formerProjects": shapes.FormerProjectRow,
-    "interactions": shapes.InteractionRow,
-    "tallies": shapes.TallyRow,
+_ROW_MODELS: dict[str, type[row_models.Row]] = {
+    "memories": row_models.MemoryRow,
+    "preferences": row_models.PreferenceRow,
+    "lessons": row_models.LessonRow,
+    "memoryLinks": row_models.LinkRow,
+    "profile": row_models.ProfileRow,
+    "formerProjects": row_models.FormerProjectRow,
+    "interactions": row_models.InteractionRow,
+    "tallies": row_models.TallyRow,
 }
 # None of these can carry an "untrusted" label.
 _TRUSTED_ONLY = ("profile", "formerProjects", "interactions", "tallies")
@@ -74,15 +74,15 @@ Fields = dict[str, Any]
 
 def temporary_store(like: Store) -> Store:
     """SQLite keeps a nameless database in memory while it is small, then in a private file that it unlinks at once."""
-    store = Store("", clock=like.clock, patience_s=0, durable=False)
+    store = Store("", clock=like.clock, busy_timeout_s=0, durable=False)
     store.path = "a temporary file"
     return store
 
 
-class Stage:
+class StagingArea:
     def __init__(self, store: Store, *, trusted: bool, user_id: str | None) -> None:
         self.trusted = trusted
-        self.ledger = Ledger()
+        self.counts = ImportCounts()
         self.now = store.now()
         self.exported_at: str | None = None
         self.earliest = self.now
@@ -108,11 +108,13 @@ class Stage:
                 numbers[section] += 1
                 if section == HEADER:
                     self._take_header(row)
-                elif section in _SHAPES and (self.trusted or section not in _TRUSTED_ONLY):
+                elif section in _ROW_MODELS and (self.trusted or section not in _TRUSTED_ONLY):
                     try:
-                        self._take(section, numbers[section], vars(_SHAPES[section].model_validate(row)))
+                        self._take(section, numbers[section], vars(_ROW_MODELS[section].model_validate(row)))
                     except ValidationError as error:
-                        self.ledger.refuse(section, numbers[section], shapes.complaint(_SHAPES[section], error))
+                        self.counts.refuse(
+                            section, numbers[section], row_models.error_message(_ROW_MODELS[section], error)
+                        )
             if "memories" in self.sections:
                 # Our own exports repeat these for older readers.
                 self.scratch.run("DELETE FROM statements WHERE section != 'memories' AND has_uid")
@@ -126,11 +128,11 @@ class Stage:
 
     def _note_gaps(self, numbers: Counter[str]) -> None:
         for advice in self.advice():
-            self.ledger.note("projects", advice)
+            self.counts.note("projects", advice)
         if not self.trusted and (left := [section for section in _TRUSTED_ONLY if numbers[section]]):
-            self.ledger.note("untrusted", f"skip {', '.join(left)}: only a trusted import brings them")
+            self.counts.note("untrusted", f"skip {', '.join(left)}: only a trusted import brings them")
         if numbers["thai_dict"]:
-            self.ledger.note("dictionary", "skip thai_dict: add its synonyms to glossary.txt beside the store")
+            self.counts.note("dictionary", "skip thai_dict: add its synonyms to glossary.txt beside the store")
 
     def batches(self, table: str, columns: str, condition: str = "true") -> Iterator[list[tuple[Any, ...]]]:
         """Read rows in file order: `columns`, then the fields."""
@@ -165,7 +167,7 @@ class Stage:
         self.sections = row["sections"]
         self.is_export = "exportedat" in row or "version" in row
         with suppress(ValidationError):
-            exported_at = shapes.Header.model_validate(row).exported_at
+            exported_at = row_models.Header.model_validate(row).exported_at
             self.exported_at = exported_at and min(exported_at, self.now)
 
     def _take(self, section: str, number: int, row: Fields) -> None:
@@ -175,7 +177,7 @@ class Stage:
             self.add_link(number, *ends, row["created_at"], row["confidence"])
         elif section not in _TRUSTED_ONLY:
             self._take_statement(section, number, row)
-        elif fields := _prepared(row) if section == "interactions" else row:
+        elif fields := _sanitized(row) if section == "interactions" else row:
             self.scratch.run("INSERT INTO others VALUES (NULL, ?, ?, ?)", (section, number, marshal.dumps(fields)))
 
     def _take_statement(self, section: str, number: int, row: Fields) -> None:
@@ -209,15 +211,15 @@ def _digest(*parts: object) -> str:
 
 def _wording(section: str, row: Fields) -> Fields:
     if section == "preferences":
-        content = storable(forms.preference_text(row["category"], row["key"], row["value"]))
+        content = sanitize(templates.preference_text(row["category"], row["key"], row["value"]))
         return {"type": "PREFERENCE", "content": content, "created_at": row["created_at"] or row["updated_at"]}
     if section == "lessons":
-        content = storable(forms.lesson_text(row["situation"], row["mistake"], row["correction"]))
+        content = sanitize(templates.lesson_text(row["situation"], row["mistake"], row["correction"]))
         return {"type": "LESSON", "content": content}
     if row["type"] in (None, "PREFERENCE") and not row["unkeyed"]:
         if row["key"] and row["category"]:
             return {"type": "PREFERENCE"}
-        if parts := forms.preference_parts(row["content"]):
+        if parts := templates.preference_parts(row["content"]):
             return {"type": "PREFERENCE", "category": parts[0], "key": parts[1]}
     return {"type": row["type"] or "FACT", "category": None, "key": None}
 
@@ -231,8 +233,8 @@ def _may_be_copy(row: Fields) -> bool:
 
 def _subject(fields: Fields) -> str | None:
     if "key" in fields:
-        return f"{fields.get('user_id')} {forms.slot(fields['category'], fields['key'])}"
-    is_lesson = fields["type"] == "LESSON" and forms.lesson_parts(fields["content"])
+        return f"{fields.get('user_id')} {templates.slot(fields['category'], fields['key'])}"
+    is_lesson = fields["type"] == "LESSON" and templates.lesson_parts(fields["content"])
     return _digest(fields.get("user_id"), fields["content"]) if is_lesson else None
 
 
@@ -248,7 +250,7 @@ def _mask_metadata(fields: Fields) -> str | None:
     return references
 
 
-def _prepared(row: Fields) -> Fields | None:
+def _sanitized(row: Fields) -> Fields | None:
     given = {name: row[name] for name in Interaction.__annotations__ if name in row}
-    prepared = interactions.prepared(Interaction(at=row["ts"], **given))
-    return {**vars(prepared), "memory_ids": row["memory_ids"]} if prepared else None
+    sanitized = interactions.sanitized(Interaction(at=row["ts"], **given))
+    return {**vars(sanitized), "memory_ids": row["memory_ids"]} if sanitized else None

@@ -37,7 +37,7 @@ VERSION_2_PROMPTS = """
 
 
 def _settings_path() -> str:
-    """OpenCode reads both files. If there are two, take the one that has our entry or the predecessor's."""
+    """OpenCode reads both files. If there are two, take the one that has our entry or the Node version's."""
     paths = [os.path.join(FOLDER, name) for name in ("opencode.json", "opencode.jsonc")]
     found = list(filter(os.path.isfile, paths)) or paths[:1]
     return max(found, key=_mentions_us) if len(found) > 1 else found[0]

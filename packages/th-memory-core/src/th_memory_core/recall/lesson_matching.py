@@ -9,37 +9,40 @@ from __future__ import annotations
 import re
 
 from th_memory_core.retrieval import search
-from th_memory_core.text.terms import Pieces, stem
+from th_memory_core.text.terms import Tokens, stem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.domain.records import Hit
-    from th_memory_core.domain.scopes import View
+    from th_memory_core.domain.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
 _BOILERPLATE = frozenset(
     """cannot call code command err error exception exit expected fail failure fatal file get got help hint info last
-    line main make message new note recent return run see set status traceback try unable use value warn warning""".split()
+    line main make message new note recent return run see set status traceback try unable use value warn
+    warning""".split()
 )
 # Codes such as EADDRINUSE and TS2345 name one failure, and count twice.
 _ERROR_CODE = r"\b(?:E[A-Z]{4,}|[A-Z]{1,4}\d{3,5})\b"
 # In units of a word that only one memory has. Tuned on the benchmark's lesson suite.
-_LEAST_SYMPTOM = 1.0
-_LEAST_EVIDENCE = 2.1
+_MIN_SYMPTOM = 1.0
+_MIN_EVIDENCE = 2.1
 _COMMAND_WORTH = 0.25
 # A message such as "no such file or directory" has hardly a telling word, but quoting this much of it tells.
 _QUOTED_WORDS = 4
 _QUOTE_WORTH = 0.75
 
 
-def lesson_for(store: Store, view: View, command: str, error: str) -> list[Hit]:
+def lesson_for(store: Store, read_filter: ReadFilter, command: str, error: str) -> list[Hit]:
     """Return the one lesson that clearly fits, or none."""
 
     def matches(text: str, ignored: frozenset[str]) -> search.Ranking:
-        return search.rank(store, text, view, 10, types=("LESSON",), trusted_only=True, typos=False, ignored=ignored)
+        return search.rank(
+            store, text, read_filter, 10, types=("LESSON",), trusted_only=True, typos=False, ignored=ignored
+        )
 
     boilerplate = frozenset(map(stem, _BOILERPLATE))
-    typed, message = Pieces(command), _without_paths(error)
+    typed, message = Tokens(command), _without_paths(error)
     symptom = matches(message, boilerplate.union(map(stem, typed.words)))
     if not symptom.candidates:
         return []
@@ -47,20 +50,20 @@ def lesson_for(store: Store, view: View, command: str, error: str) -> list[Hit]:
     same_tool = {candidate.id: candidate.match.weight for candidate in tool.candidates}
     codes = {code.lower() for code in re.findall(_ERROR_CODE, error)}
     named = set(typed.all_words)
-    telling = {word for word in Pieces(error).words if word.isalpha() and stem(word) not in boilerplate}
+    telling = {word for word in Tokens(error).words if word.isalpha() and stem(word) not in boilerplate}
     quotable = {phrase for phrase in _phrases(message) if named.isdisjoint(phrase) and telling.intersection(phrase)}
     fitting = []
     for found, hit in zip(symptom.candidates, search.hits(store, symptom.candidates), strict=True):
         weight = found.match.weight + sum(clause.weight for clause in found.match.clauses if clause.label in codes)
         signs = weight / symptom.query.rare_word + _QUOTE_WORTH * bool(quotable & _phrases(hit.memory.content))
         evidence = signs + _COMMAND_WORTH * same_tool.get(found.id, 0) / symptom.query.rare_word
-        if signs >= _LEAST_SYMPTOM and evidence >= _LEAST_EVIDENCE:
+        if signs >= _MIN_SYMPTOM and evidence >= _MIN_EVIDENCE:
             fitting.append((evidence, hit))
     return [max(fitting, key=lambda pair: pair[0])[1]] if fitting else []
 
 
 def _phrases(text: str) -> set[tuple[str, ...]]:
-    found = Pieces(text).all_words
+    found = Tokens(text).all_words
     return {tuple(found[start : start + _QUOTED_WORDS]) for start in range(len(found) - _QUOTED_WORDS + 1)}
 
 

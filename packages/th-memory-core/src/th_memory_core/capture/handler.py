@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 
 from th_memory_core import settings, times
-from th_memory_core.capture import conversations
-from th_memory_core.capture.conversations import Progress
+from th_memory_core.capture import sessions
+from th_memory_core.capture.sessions import SessionState
 from th_memory_core.domain import interactions, rendering, scopes, spool
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.errors import StoreUnavailableError
@@ -24,21 +24,21 @@ _PROMPTS_LEARNED_PER_BRIEFING = 400
 _SECOND_WAIT_S = 0.2
 
 
-class Conversation(Struct):
+class Session(Struct):
     host: str
     session_id: str
     directory: str | None = None
     store_path: str | None = None
 
 
-class Visit:
-    def __init__(self, conversation: Conversation) -> None:
-        self._conversation = conversation
-        self._session_id = interactions.label(conversation.session_id) or ""
-        self._path = settings.store_path(conversation.store_path)
-        self._checkout = scopes.locate(conversation.directory)
+class HookHandler:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._session_id = interactions.label(session.session_id) or ""
+        self._path = settings.store_path(session.store_path)
+        self._checkout = scopes.locate(session.directory)
         self._project_id = self._checkout.project_id if self._checkout else None
-        self._progress = Progress()
+        self._progress = SessionState()
         self._brief = False
         self._store: Store | None
         try:
@@ -54,15 +54,15 @@ class Visit:
             self._store.close()
 
     def event(self, kind: str, content: str, *, tool: str | None = None, event_id: str | None) -> Interaction | None:
-        return interactions.prepared(
+        return interactions.sanitized(
             Interaction(
                 at=times.stamp(time.time()),
                 kind=kind,
                 content=content,
-                host=self._conversation.host,
+                host=self._session.host,
                 session_id=self._session_id,
                 project_id=self._project_id,
-                directory=self._conversation.directory,
+                directory=self._session.directory,
                 tool=tool,
                 event_id=event_id,
             )
@@ -73,7 +73,7 @@ class Visit:
         event = event if settings.capture_is_on() else None
         if self._store:
             with self._store.reading():
-                self._progress = Progress() if afresh else conversations.load(self._store, self._session_id)
+                self._progress = SessionState() if afresh else sessions.load(self._store, self._session_id)
             self._brief = not self._progress.briefed and (brief or self._progress.deferred)
             try:
                 return self._write(self._store, event)
@@ -92,19 +92,21 @@ class Visit:
         if not store or not (self._brief or prompt or failure or progress.deferred):
             return ""
 
-        from th_memory_core.recall import reminders
+        from th_memory_core.recall import injection
 
         with store.reading():
-            view = scopes.view_from(store, scopes.Place(project_id=self._project_id, session_id=self._session_id))
+            read_filter = scopes.filter_for(
+                store, scopes.ScopeKey(project_id=self._project_id, session_id=self._session_id)
+            )
             if not prompt and progress.unanswered_id:
                 prompt = store.value("SELECT content FROM interactions WHERE id = ?", (progress.unanswered_id,)) or ""
-            injection = reminders.compose(
-                store, view, progress.shown, brief=self._brief, prompt=prompt, failure=failure
+            chosen = injection.compose(
+                store, read_filter, progress.shown, brief=self._brief, prompt=prompt, failure=failure
             )
-        if remember and (injection.shown or self._brief or progress.deferred):
-            shown = (*progress.shown, *injection.shown)
-            self._save(Progress(briefed=progress.briefed or self._brief, shown=shown), injection.used)
-        return rendering.wrap(injection.lines) if injection.lines else ""
+        if remember and (chosen.shown or self._brief or progress.deferred):
+            shown = (*progress.shown, *chosen.shown)
+            self._save(SessionState(briefed=progress.briefed or self._brief, shown=shown), chosen.used)
+        return rendering.wrap(chosen.lines) if chosen.lines else ""
 
     def distill_if_overdue(self) -> None:
         """Some hosts never send an end event, and their logs must be pruned too."""
@@ -113,7 +115,7 @@ class Visit:
         with self._store.reading():
             since = self._store.option("distilled_at") or self._store.value("SELECT min(at) FROM interactions")
         if since and since < times.stamp(time.time() - times.DAY_S):
-            from th_memory_core.capture.detaching import start_detached
+            from th_memory_core.capture.background import start_detached
 
             start_detached(self._path)
 
@@ -130,17 +132,17 @@ class Visit:
             store.run(
                 """INSERT INTO hook_runs VALUES (:host, :now, iif(:wrote, :now, NULL))
                 ON CONFLICT DO UPDATE SET last_run = :now, last_write = iif(:wrote, :now, last_write)""",
-                {"host": self._conversation.host, "now": store.now(), "wrote": event_id is not None},
+                {"host": self._session.host, "now": store.now(), "wrote": event_id is not None},
             )
             return event_id
 
-    def _save(self, progress: Progress, used: list[int]) -> None:
+    def _save(self, progress: SessionState, used: list[int]) -> None:
         """If the store is busy, something may be shown twice, which is better than keeping the user waiting."""
         if not (store := self._store):
             return
         try:
-            with store.waiting_at_most(_SECOND_WAIT_S), store.writing():
-                conversations.save(store, self._session_id, progress)
+            with store.busy_timeout(_SECOND_WAIT_S), store.writing():
+                sessions.save(store, self._session_id, progress)
                 if used:
                     from th_memory_core.lifecycle.ageing import mark_used
 

@@ -15,8 +15,8 @@ _SPLITTINGS = 6
 _NEIGHBOURS = 5
 
 
-class Meaning:
-    """Likeness by the model's cosine."""
+class VectorSimilarity:
+    """Similarity by the model's cosine."""
 
     def __init__(self, matrix: Matrix, ids: list[int]) -> None:
         self._ids = np.array(ids, np.int64)

@@ -10,36 +10,36 @@ from th_memory_core.domain.scopes import former_projects
 from th_memory_core.extraction import statements_in
 from th_memory_core.retrieval import bitslices, concepts, postings
 from th_memory_core.schema.store import Store
-from th_memory_core.text import forms
-from th_memory_core.text.gists import gist
+from th_memory_core.text import templates
+from th_memory_core.text.canonical import canonical_form
 from th_memory_core.text.stopwords import EVERYDAY_WORDS
-from th_memory_core.text.terms import RUN_END, Pieces, length_of, stem, terms_of
+from th_memory_core.text.terms import RUN_END, Tokens, length_of, stem, terms_of
 
 # A word or two that the log has this often is everyday language, not a copy of the memory.
-_FEW_WORDS, _MOST_QUOTES_OF_FEW_WORDS = 2, 10
+_FEW_WORDS, _MAX_QUOTES_OF_FEW_WORDS = 2, 10
 # An agent's turn rarely lasts longer, so an older prompt is not what it was answering.
 _TURN_S = 1800
-_MOST_NAMES, _MOST_WITH_A_NAME = 8, 3
+_MAX_NAMES, _MAX_WITH_A_NAME = 8, 3
 
 
-class Wording:
+class TextMatcher:
     def __init__(self, content: str) -> None:
-        self.text = forms.own_words(content)
-        self._gist = gist(self.text)
-        pieces = Pieces(self.text)
-        pieces.compounds.clear()
-        self.is_short = length_of(pieces) <= _FEW_WORDS
-        self.terms = {term for term in terms_of(pieces) if not term.endswith(RUN_END)}
+        self.text = templates.without_labels(content)
+        self._canonical = canonical_form(self.text)
+        tokens = Tokens(self.text)
+        tokens.compounds.clear()
+        self.is_short = length_of(tokens) <= _FEW_WORDS
+        self.terms = {term for term in terms_of(tokens) if not term.endswith(RUN_END)}
         """Those that any quotation has, however it joins or continues the words."""
 
     def share_in(self, text: str) -> float:
-        return len(self.terms & terms_of(Pieces(text))) / len(self.terms) if self.terms else 0.0
+        return len(self.terms & terms_of(Tokens(text))) / len(self.terms) if self.terms else 0.0
 
     def is_quoted_in(self, text: str) -> bool:
         """Word for word. A short text must stand there as words of its own: "go" is not in "good"."""
         if not self.terms and self.is_short:
-            return self._gist == gist(text)
-        quoted = self.text in text or self._gist in gist(text)
+            return self._canonical == canonical_form(text)
+        quoted = self.text in text or self._canonical in canonical_form(text)
         return quoted and (not self.is_short or self.share_in(text) == 1)
 
     def is_restated_in(self, text: str) -> bool:
@@ -51,60 +51,60 @@ class Wording:
 
 def in_log(store: Store, record: Record) -> tuple[list[Interaction], list[Interaction]]:
     """Return the interactions that are copies of the memory, and those that only resemble it."""
-    wording = Wording(record.content)
+    matcher = TextMatcher(record.content)
     projects = {None, record.project_id}
     prompt_id = _prompt_before(store, record)
     copies, similar = [], []
-    names = _names(store, wording)
-    for found in _candidates(store, wording, names):
+    names = _names(store, matcher)
+    for found in _candidates(store, matcher, names):
         in_scope = (
             record.project_id is None
             or found.project_id in projects
             or record.project_id in former_projects(store, found.project_id or "")
         )
-        share = wording.share_in(found.content)
-        quoted = wording.is_quoted_in(found.content)
+        share = matcher.share_in(found.content)
+        quoted = matcher.is_quoted_in(found.content)
         if (
-            (quoted and (in_scope or not wording.is_short))
-            or (in_scope and wording.is_restated_in(found.content))
+            (quoted and (in_scope or not matcher.is_short))
+            or (in_scope and matcher.is_restated_in(found.content))
             or (in_scope and found.id == prompt_id and share > 0.5)
             or (in_scope and found.at <= record.updated_at and _asks_to_keep(found, names, record))
         ):
             copies.append(found)
-        elif quoted or share >= 0.5 or not names.isdisjoint(Pieces(found.content).words):
+        elif quoted or share >= 0.5 or not names.isdisjoint(Tokens(found.content).words):
             similar.append(found)
-    if wording.is_short and len(copies) > _MOST_QUOTES_OF_FEW_WORDS:
+    if matcher.is_short and len(copies) > _MAX_QUOTES_OF_FEW_WORDS:
         source = [found for found in copies if found.id == prompt_id]
         return source, [found for found in copies + similar if found.id != prompt_id]
     return copies, similar
 
 
-def in_memories(store: Store, content: str, most: int) -> list[int]:
+def in_memories(store: Store, content: str, limit: int) -> list[int]:
     """Return the memories that have all of the words."""
-    terms = Wording(content).terms
+    terms = TextMatcher(content).terms
     sets = postings.bitmaps(store, terms)
     having_all = -1 if terms else 0
     for term in terms:
         having_all &= sets.get(term, 0)
-    return list(bitslices.highest(having_all, most))
+    return list(bitslices.highest(having_all, limit))
 
 
-def _names(store: Store, wording: Wording) -> set[str]:
+def _names(store: Store, matcher: TextMatcher) -> set[str]:
     """Return the words that set the memory apart: no everyday or glossary word, and few other memories have them."""
-    pieces = Pieces(wording.text)
-    mentions = concepts.mentions(pieces, concepts.phrases_for(store, [pieces]))
+    tokens = Tokens(matcher.text)
+    mentions = concepts.mentions(tokens, concepts.phrases_for(store, [tokens]))
     known = {stemmed for found in mentions if not found.is_example for stemmed in found.words.split()}
-    words = {word for word in pieces.words if len(word) > 3 and word not in EVERYDAY_WORDS and stem(word) not in known}
+    words = {word for word in tokens.words if len(word) > 3 and word not in EVERYDAY_WORDS and stem(word) not in known}
     counts = postings.counts(store, map(stem, words))
-    rare = [word for word in sorted(words, key=len, reverse=True) if counts.get(stem(word), 0) <= _MOST_WITH_A_NAME]
-    return set(rare[:_MOST_NAMES])
+    rare = [word for word in sorted(words, key=len, reverse=True) if counts.get(stem(word), 0) <= _MAX_WITH_A_NAME]
+    return set(rare[:_MAX_NAMES])
 
 
 def _asks_to_keep(prompt: Interaction, names: set[str], record: Record) -> bool:
     """The agent may have saved the user's statement in other words or another language, but names survive that."""
     if prompt.kind != "prompt" or prompt.at < times.stamp(times.epoch_s(record.created_at) - _TURN_S):
         return False
-    return any(not names.isdisjoint(Pieces(stated.text).words) for stated in statements_in(prompt.content))
+    return any(not names.isdisjoint(Tokens(stated.text).words) for stated in statements_in(prompt.content))
 
 
 def _prompt_before(store: Store, record: Record) -> int | None:
@@ -117,9 +117,9 @@ def _prompt_before(store: Store, record: Record) -> int | None:
     return found
 
 
-def _candidates(store: Store, wording: Wording, names: set[str]) -> list[Interaction]:
+def _candidates(store: Store, matcher: TextMatcher, names: set[str]) -> list[Interaction]:
     """SQL narrows the log by the names and the longest term, less the letter that a stemmer may have changed."""
-    longest = max(sorted(wording.terms), key=len, default=wording.text)
+    longest = max(sorted(matcher.terms), key=len, default=matcher.text)
     needle = longest[:-1] if longest.isascii() and len(longest) > 3 else longest
     return interactions.select(
         store,
@@ -127,5 +127,5 @@ def _candidates(store: Store, wording: Wording, names: set[str]) -> list[Interac
             OR EXISTS (SELECT 1 FROM json_each(:names) WHERE instr(lower(content), value))
             OR instr(replace(replace(replace(replace(content,
                 char(0xE48), ''), char(0xE49), ''), char(0xE4A), ''), char(0xE4B), ''), :needle)""",
-        {"words": wording.text, "needle": needle, "names": list(names)},
+        {"words": matcher.text, "needle": needle, "names": list(names)},
     )

@@ -8,7 +8,7 @@ from th_memory_core.text.folding import fold
 
 CATEGORIES = ("work_style", "coding_pref", "language", "domain", "other")
 # Callers may give 200 characters, and masking may lengthen them.
-_LONGEST_KEY = 300
+_MAX_KEY_LENGTH = 300
 
 
 def preference_text(category: str, key: str, value: str) -> str:
@@ -23,7 +23,7 @@ def preference_parts(content: str, key: str | None = None) -> tuple[str, str, st
     if key is None or not rest.startswith(f"{key} = "):
         key = rest.partition(" = ")[0]
     value = rest[len(key) + 3 :]
-    return (category, key, value) if 0 < len(key.strip()) <= _LONGEST_KEY and value else None
+    return (category, key, value) if 0 < len(key.strip()) <= _MAX_KEY_LENGTH and value else None
 
 
 def key_words(key: str) -> list[str]:
@@ -48,7 +48,7 @@ def lesson_parts(content: str) -> tuple[str, str, str] | None:
     return (situation, mistake, correction) if content.startswith("Situation: ") and correction else None
 
 
-def own_words(content: str) -> str:
+def without_labels(content: str) -> str:
     """Drop the labels of a form, which would match every memory of that form."""
     if preference := preference_parts(content):
         return " = ".join(preference[1:])

@@ -7,7 +7,7 @@ import unicodedata
 
 from th_memory_core.errors import InvalidInputError, NotFoundError
 from th_memory_core.schema.store import Store
-from th_memory_core.text.cleaning import storable
+from th_memory_core.text.cleaning import sanitize
 
 # File systems allow 255 bytes, and the name of the unfinished file is longer.
 _STEM_BYTES = 200
@@ -48,7 +48,7 @@ def _folder(store: Store) -> str:
 
 
 def _safe_stem(filename: str) -> str:
-    name = re.sub(r"(?i)\.json$", "", re.split(r"[/\\]", storable(filename))[-1])
+    name = re.sub(r"(?i)\.json$", "", re.split(r"[/\\]", sanitize(filename))[-1])
     # Marks are kept because Thai vowels and tones are marks.
     kept = "".join(letter if letter in ".-" or unicodedata.category(letter)[0] in "LMN" else "_" for letter in name)
     stem = re.sub(r"\.{2,}", ".", kept).encode()[:_STEM_BYTES].decode(errors="ignore").strip(".-")

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-from th_memory_core.text.cleaning import one_line, storable
+from th_memory_core.text.cleaning import one_line, sanitize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.domain.scopes import View
+    from th_memory_core.domain.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
 
-def read(store: Store, view: View) -> dict[str, str]:
+def read(store: Store, read_filter: ReadFilter) -> dict[str, str]:
     """A project's section hides the global one of the same name."""
     return dict(
         store.rows(
             """SELECT section, content FROM profile JOIN json_each(:owners) seen ON owner = seen.value
             ORDER BY section, seen.key DESC""",
-            view.bindings(),
+            read_filter.bindings(),
         )
     )
 
 
 def write(store: Store, owner: str, section: str, content: str, at: str) -> None:
-    store.run("REPLACE INTO profile VALUES (?, ?, ?, ?)", (storable(owner), storable(section), storable(content), at))
+    store.run("REPLACE INTO profile VALUES (?, ?, ?, ?)", (sanitize(owner), sanitize(section), sanitize(content), at))
 
 
 def line(section: str, content: str, limit: int) -> str:

@@ -34,6 +34,6 @@ def _lookup(column: str, table: dict[str, float]) -> str:
 # SQL on a memory `m` at the moment :now. Both run from 0 to 1.
 FRESHNESS = f"""exp({_lookup("m.type", DECAY_PER_DAY)}
     * min(julianday(max(m.updated_at, coalesce(m.used_at, ''))) - julianday(:now), 0))"""
-STANDING = f"""((0.35 * m.importance + 0.2 * m.confidence + 0.15 * m.salience
+PRIOR = f"""((0.35 * m.importance + 0.2 * m.confidence + 0.15 * m.salience
     + 0.2 * {_lookup("m.source", SOURCE_WEIGHT)} + 0.1 * {FRESHNESS})
     * iif(m.status = 'active' AND m.trusted, 1, 0.5))"""

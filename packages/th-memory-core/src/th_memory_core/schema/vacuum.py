@@ -14,28 +14,28 @@ from th_memory_core.errors import StoreError
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 
-_OWED = "wipe_owed"
+_PENDING = "wipe_owed"
 _READER_WAIT_S = 2.0
 
 
-def owe(store: Store) -> None:
+def mark_pending(store: Store) -> None:
     """Call this in the transaction that deletes, so that distill finishes the job if this process cannot."""
-    store.set_option(_OWED, os.urandom(8).hex())
+    store.set_option(_PENDING, os.urandom(8).hex())
 
 
-def wipe_if_owed(store: Store) -> bool:
+def run_if_pending(store: Store) -> bool:
     """Return False if deleted text may still be on disk. Call it outside a transaction."""
     with store.reading():
-        debt = store.option(_OWED)
-    if debt is None:
+        marker = store.option(_PENDING)
+    if marker is None:
         return True
     try:
-        with store.explaining_errors():
+        with store.translating_errors():
             store.run("VACUUM")
             if not _empty_log(store):
                 return False
         with store.writing():
-            store.run("DELETE FROM options WHERE name = ? AND value = ?", (_OWED, debt))
+            store.run("DELETE FROM options WHERE name = ? AND value = ?", (_PENDING, marker))
     except StoreError:
         return False
     return True
@@ -44,7 +44,7 @@ def wipe_if_owed(store: Store) -> bool:
 def finish(store: Store) -> tuple[str, ...]:
     """After the commit: wipe the file, and name the files that may still hold what was deleted."""
     copies = []
-    if not wipe_if_owed(store):
+    if not run_if_pending(store):
         copies.append(
             f"{store.path} and its -wal file, as a reader or a full disk blocked the checkpoint; "
             "`th-memory distill` tries again"
@@ -53,17 +53,17 @@ def finish(store: Store) -> tuple[str, ...]:
         folder = os.path.join(store.folder, name)
         if files := sorted(glob.glob("*", root_dir=folder, include_hidden=True)):
             copies.append(f"{name} in {folder} ({one_line(', '.join(files), 200)})")
-    if store.predecessor:
-        copies.append(f"the Node version's database, {store.predecessor}")
+    if store.node_db_path:
+        copies.append(f"the Node version's database, {store.node_db_path}")
     return tuple(copies)
 
 
 def _empty_log(store: Store) -> bool:
     """Only the result row tells that a checkpoint was blocked. SQLite does not wait for another checkpoint."""
     deadline = time.monotonic() + _READER_WAIT_S
-    with store.waiting_at_most(_READER_WAIT_S):
+    with store.busy_timeout(_READER_WAIT_S):
         while store.value("PRAGMA wal_checkpoint(TRUNCATE)"):
             if time.monotonic() >= deadline:
                 return False
-            store.let_others_write()
+            store.yield_write_lock()
     return True

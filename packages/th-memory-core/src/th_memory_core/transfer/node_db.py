@@ -16,7 +16,7 @@ from th_memory_core.startup.opening import identify
 from th_memory_core.transfer.parsing import HEADER, Item
 
 SQLITE_MARK = b"SQLite format 3\0"
-_PATIENCE_S = 30
+_BUSY_TIMEOUT_S = 30
 _SECTIONS = {
     "memories": "memories",
     "memory_links": "memoryLinks",
@@ -38,7 +38,7 @@ class _ReadOnly(Store):
     """A store opens its file for writing, so this one starts without a file and then swaps its connection."""
 
     def __init__(self, path: str, *, idle: bool) -> None:
-        super().__init__("", clock=time.time, patience_s=_PATIENCE_S)
+        super().__init__("", clock=time.time, busy_timeout_s=_BUSY_TIMEOUT_S)
         self.db.close()
         self.path = path
         uri = Path(path).as_uri() + ("?immutable=1" if idle else "")
@@ -50,7 +50,7 @@ def store_for(path: str) -> str:
     """Return the file that is the store for `path`, without creating or changing anything."""
     try:
         with closing(_ReadOnly(os.path.realpath(path), idle=_is_idle(path))) as source:
-            return sibling_of(path) if identify(source) == "predecessor" else path
+            return sibling_of(path) if identify(source) == "node" else path
     except (apsw.Error, OSError):
         return path
 
@@ -66,7 +66,7 @@ def items_in(path: str) -> Iterator[Item]:
             kind = identify(source)
             if kind == "ours":
                 raise InvalidInputError(f"{path} is a th-memory store; export from it, or use `th-memory restore`")
-            if kind != "predecessor":
+            if kind != "node":
                 raise InvalidInputError(f"{path} is another program's database; give an export instead")
             yield from _items(source)
         if idle and os.stat(path).st_mtime_ns != modified:

@@ -7,7 +7,7 @@ import math
 from th_memory_core.retrieval import concepts, dates, facets, postings
 from th_memory_core.struct import Struct
 from th_memory_core.text.stopwords import EVERYDAY_WORDS, THAI_STOPWORDS
-from th_memory_core.text.terms import Pieces, grams, may_be_word, stem, toned_grams, toneless
+from th_memory_core.text.terms import Tokens, grams, may_be_word, stem, toned_grams, toneless
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,13 +33,13 @@ _WORTH = {
 # Added to a term's rarity, so that matching one more word counts even when the word is common.
 _ANY_MATCH = 0.7
 _EVERYDAY_WORTH = 0.6
-_MOST_CLAUSES = 32
-_MOST_PHRASES = 4
-_MOST_TYPOS = 3
+_MAX_CLAUSES = 32
+_MAX_PHRASES = 4
+_MAX_TYPOS = 3
 _TYPO_LENGTHS = range(4, 20)
 
 
-class Clause(Struct):
+class QueryClause(Struct):
     kind: str
     label: str
     terms: tuple[str, ...]
@@ -53,8 +53,8 @@ class Clause(Struct):
     weight: float = 0.0
 
 
-class Query(Struct):
-    clauses: list[Clause]
+class ParsedQuery(Struct):
+    clauses: list[QueryClause]
     """The heaviest clauses that the store can match."""
     weight: float
     """What all of the query weighs, words unknown to the store included."""
@@ -64,13 +64,13 @@ class Query(Struct):
     """Its Thai as typed. The index ignores tone marks, so memories that spell these exactly get a bonus."""
 
 
-def analyse(store: Store, pieces: Pieces, memories: int, *, typos: bool, ignored: frozenset[str]) -> Query:
+def analyse(store: Store, tokens: Tokens, memories: int, *, typos: bool, ignored: frozenset[str]) -> ParsedQuery:
     """`ignored` holds stems to leave out, along with the concepts that they name."""
-    phrases = [phrase for run in pieces.thai for phrase in _without_stopwords(run)]
-    if not phrases and not pieces.words:
-        phrases = pieces.thai
-    candidates: dict[tuple[str, ...], Clause] = {}
-    for clause in (*_words(pieces), *_thai(store, pieces, phrases), *_ideographic(pieces), *_context(store, pieces)):
+    phrases = [phrase for run in tokens.thai for phrase in _without_stopwords(run)]
+    if not phrases and not tokens.words:
+        phrases = tokens.thai
+    candidates: dict[tuple[str, ...], QueryClause] = {}
+    for clause in (*_words(tokens), *_thai(store, tokens, phrases), *_ideographic(tokens), *_context(store, tokens)):
         if ignored and ignored.issuperset(clause.unless or clause.terms):
             continue
         known = candidates.get(clause.terms)
@@ -93,9 +93,9 @@ def analyse(store: Store, pieces: Pieces, memories: int, *, typos: bool, ignored
         elif clause.kind in ("word", "trigram", "pair"):
             unknown_weight += weight
     matchable.sort(key=lambda clause: -clause.weight)
-    del matchable[_MOST_CLAUSES:]
+    del matchable[_MAX_CLAUSES:]
     weight = unknown_weight + sum(clause.weight for clause in matchable)
-    return Query(clauses=matchable, weight=weight, rare_word=_weight(1, memories), phrases=phrases[:_MOST_PHRASES])
+    return ParsedQuery(clauses=matchable, weight=weight, rare_word=_weight(1, memories), phrases=phrases[:_MAX_PHRASES])
 
 
 def _weight(count: int, memories: int) -> float:
@@ -103,26 +103,30 @@ def _weight(count: int, memories: int) -> float:
     return _ANY_MATCH + math.log(1 + (max(memories, count) - count + 0.5) / (count + 0.5))
 
 
-def _words(pieces: Pieces) -> Iterator[Clause]:
-    for kind, words in (("word", pieces.words), ("compound", pieces.compounds)):
+def _words(tokens: Tokens) -> Iterator[QueryClause]:
+    for kind, words in (("word", tokens.words), ("compound", tokens.compounds)):
         for word in words:
-            yield Clause(kind=kind, label=word, terms=(stem(word),))
+            yield QueryClause(kind=kind, label=word, terms=(stem(word),))
 
 
-def _thai(store: Store, pieces: Pieces, phrases: list[str]) -> Iterator[Clause]:
-    typed = set(map(toneless, pieces.thai))
+def _thai(store: Store, tokens: Tokens, phrases: list[str]) -> Iterator[QueryClause]:
+    typed = set(map(toneless, tokens.thai))
     for phrase in map(toneless, phrases):
         if len(phrase) == 2:
             # Two letters left between function words may be a word, or a scrap of a longer one.
             terms = tuple(postings.starting_with(store, phrase)) or (phrase,)
-            yield Clause(kind="syllable", label=phrase, terms=terms, stands_alone=len(phrases) == 1 or phrase in typed)
+            yield QueryClause(
+                kind="syllable", label=phrase, terms=terms, stands_alone=len(phrases) == 1 or phrase in typed
+            )
         trigrams = grams(phrase, 3)
         for previous, gram in zip([None, *trigrams], trigrams, strict=False):
-            yield Clause(kind="trigram", label=gram, terms=(gram,), follows=previous, stands_alone=len(trigrams) == 1)
-    for run in pieces.thai:
+            yield QueryClause(
+                kind="trigram", label=gram, terms=(gram,), follows=previous, stands_alone=len(trigrams) == 1
+            )
+    for run in tokens.thai:
         for kind, found in (("filler", grams(toneless(run), 3)), ("tone", toned_grams(run))):
             for gram in found:
-                yield Clause(kind=kind, label=gram, terms=(gram,), stands_alone=False)
+                yield QueryClause(kind=kind, label=gram, terms=(gram,), stands_alone=False)
 
 
 def _without_stopwords(run: str) -> list[str]:
@@ -135,35 +139,37 @@ def _without_stopwords(run: str) -> list[str]:
     return run.split()
 
 
-def _ideographic(pieces: Pieces) -> Iterator[Clause]:
-    for run in pieces.ideographic:
+def _ideographic(tokens: Tokens) -> Iterator[QueryClause]:
+    for run in tokens.ideographic:
         for pair in grams(run, 2):
-            yield Clause(kind="pair", label=pair, terms=(pair,))
+            yield QueryClause(kind="pair", label=pair, terms=(pair,))
         for character in run:
-            yield Clause(kind="character", label=character, terms=(character,), stands_alone=len(run) == 1)
+            yield QueryClause(kind="character", label=character, terms=(character,), stands_alone=len(run) == 1)
 
 
-def _context(store: Store, pieces: Pieces) -> Iterator[Clause]:
-    for mention in concepts.mentions(pieces, concepts.phrases_for(store, [pieces])):
-        yield Clause(
+def _context(store: Store, tokens: Tokens) -> Iterator[QueryClause]:
+    for mention in concepts.mentions(tokens, concepts.phrases_for(store, [tokens])):
+        yield QueryClause(
             kind="sibling" if mention.is_example else "concept",
             label=mention.concept,
             terms=(mention.term,),
             unless=tuple(mention.words.split() if mention.words.isascii() else grams(mention.words, 3)),
             stands_alone=not mention.is_example,
         )
-    for part in dates.named_in(pieces):
-        yield Clause(kind="date", label=part.lstrip("-"), terms=(facets.date(part),), stands_alone=False)
+    for part in dates.named_in(tokens):
+        yield QueryClause(kind="date", label=part.lstrip("-"), terms=(facets.date(part),), stands_alone=False)
 
 
-def _respellings(store: Store, unknown: list[str], counts: dict[str, int]) -> Iterator[Clause]:
+def _respellings(store: Store, unknown: list[str], counts: dict[str, int]) -> Iterator[QueryClause]:
     """Try every word within one edit. That is a few hundred look-ups, and needs no table of its own."""
     words = [word for word in unknown if len(word) in _TYPO_LENGTHS and word.isalpha()]
-    for word in sorted(words, key=len, reverse=True)[:_MOST_TYPOS]:
+    for word in sorted(words, key=len, reverse=True)[:_MAX_TYPOS]:
         found = postings.counts(store, set(map(stem, _edits(word))))
         if found:
             counts.update(found)
-            yield Clause(kind="typo", label=word, terms=tuple(sorted(found, key=found.__getitem__, reverse=True)[:3]))
+            yield QueryClause(
+                kind="typo", label=word, terms=tuple(sorted(found, key=found.__getitem__, reverse=True)[:3])
+            )
 
 
 def _edits(word: str) -> Iterator[str]:

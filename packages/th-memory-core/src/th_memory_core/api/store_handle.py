@@ -6,16 +6,16 @@ from contextlib import contextmanager
 
 from th_memory_core.domain import scopes, spool
 from th_memory_core.domain.records import Hit
-from th_memory_core.domain.scopes import Place, View
+from th_memory_core.domain.scopes import ReadFilter, ScopeKey
 from th_memory_core.lifecycle import ageing
 from th_memory_core.schema.store import Store
-from th_memory_core.semantic.channel import Channel
+from th_memory_core.semantic.channel import SemanticSearch
 from th_memory_core.startup.opening import open_store
 
 _QUERY_READ = 2000
 
 
-class Access:
+class StoreHandle:
     """Hold `lock` while using it."""
 
     def __init__(self, path: str, directory: str | None, clock: Callable[[], float]) -> None:
@@ -23,7 +23,7 @@ class Access:
         self.clock = clock
         self.lock = threading.RLock()
         self.notices: list[str] = []
-        self.semantic = Channel(lambda: self.store, self.lock, self.notices.append)
+        self.semantic = SemanticSearch(lambda: self.store, self.lock, self.notices.append)
         self._directory = directory
         self._opened: Store | None = None
 
@@ -33,10 +33,10 @@ class Access:
             self.close()
         if self._opened is None:
             store = open_store(self.path, clock=self.clock)
-            if store.predecessor:
-                from th_memory_core.transfer.moving_in import fill_once
+            if store.node_db_path:
+                from th_memory_core.transfer.node_migration import migrate_once
 
-                self.notices += fill_once(store)
+                self.notices += migrate_once(store)
             self._opened = store
         return self._opened
 
@@ -64,7 +64,7 @@ class Access:
             store.write_if_free(lambda: scopes.note_checkout(store, checkout))
         return checkout.project_id
 
-    def view(
+    def read_filter(
         self,
         project_id: str | None = None,
         session_id: str | None = None,
@@ -72,16 +72,16 @@ class Access:
         *,
         as_of: str | None = None,
         history: bool = False,
-    ) -> View:
+    ) -> ReadFilter:
         """Call it outside a transaction, or inside one that writes."""
-        place = Place(
+        scope_key = ScopeKey(
             project_id=scopes.named_project(project_id) or self.current_project(),
             session_id=session_id,
             user_id=user_id,
         )
         with self.reading() as store:
-            view = scopes.view_from(store, place)
-        return view.replace(at=None if history else as_of or view.at)
+            read_filter = scopes.filter_for(store, scope_key)
+        return read_filter.replace(at=None if history else as_of or read_filter.at)
 
     @contextmanager
     def reading(self) -> Iterator[Store]:
@@ -103,15 +103,19 @@ class Access:
         with spool.writing(store):
             yield store
 
-    def caught_up(self) -> Store:
+    def drain_spool(self) -> Store:
         """Return the store, with any events that hooks had to leave in the spool."""
         if spool.waiting(self.path):
             with self.writing():
                 pass
         return self.store
 
-    def search(self, store: Store, query: str, view: View, limit: int, memory_type: str | None = None) -> list[Hit]:
-        return self.semantic.search(store, query[:_QUERY_READ], view, limit, [memory_type] if memory_type else [])
+    def search(
+        self, store: Store, query: str, read_filter: ReadFilter, limit: int, memory_type: str | None = None
+    ) -> list[Hit]:
+        return self.semantic.search(
+            store, query[:_QUERY_READ], read_filter, limit, [memory_type] if memory_type else []
+        )
 
     def note_use(self, hits: list[Hit]) -> None:
         """Only the best hit counts: the others may have been scrolled past."""

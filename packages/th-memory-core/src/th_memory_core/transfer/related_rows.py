@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from th_memory_core.domain import interactions, records, sections
+from th_memory_core.domain import interactions, profile_sections, records
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.lifecycle import rows
 from th_memory_core.schema.store import Store
-from th_memory_core.transfer.shapes import FORGOTTEN
-from th_memory_core.transfer.staging import Fields, Stage
+from th_memory_core.transfer.row_models import FORGOTTEN
+from th_memory_core.transfer.staging import Fields, StagingArea
 
 _LINK_COLUMNS = "number, source, relation, target, at"
 _LOG_COLUMNS = tuple(Interaction.__annotations__)[1:]
@@ -19,9 +19,9 @@ _LOG_IDENTITY = ("at", "kind", "content", "session_id", "event_id")
 Batch = list[tuple[Any, ...]]
 
 
-def steps(store: Store, stage: Stage) -> Iterator[Callable[[], None]]:
+def steps(store: Store, staging: StagingArea) -> Iterator[Callable[[], None]]:
     """Yield the work in batches, each of which needs the write lock."""
-    work: list[tuple[Callable[[Store, Stage, Batch], None], str, str, str]] = [
+    work: list[tuple[Callable[[Store, StagingArea, Batch], None], str, str, str]] = [
         # Conflicts go first, so that only a link of the store's own can have settled one.
         (_each(_link), "links", _LINK_COLUMNS, "relation = 'contradicts'"),
         (_each(_link), "links", _LINK_COLUMNS, "relation != 'contradicts' AND number"),
@@ -33,43 +33,50 @@ def steps(store: Store, stage: Stage) -> Iterator[Callable[[], None]]:
         (_each(_tally), "others", "number", "section = 'tallies'"),
     ]
     for take, table, columns, condition in work:
-        for batch in stage.batches(table, columns, condition):
-            yield partial(take, store, stage, batch)
+        for batch in staging.batches(table, columns, condition):
+            yield partial(take, store, staging, batch)
 
 
-def _each(take: Callable[..., None]) -> Callable[[Store, Stage, Batch], None]:
-    def take_all(store: Store, stage: Stage, batch: Batch) -> None:
+def _each(take: Callable[..., None]) -> Callable[[Store, StagingArea, Batch], None]:
+    def take_all(store: Store, staging: StagingArea, batch: Batch) -> None:
         for row in batch:
-            take(store, stage, *row)
+            take(store, staging, *row)
 
     return take_all
 
 
 def _link(
-    store: Store, stage: Stage, number: int, source: str, relation: str, target: str, at: str | None, fields: Fields
+    store: Store,
+    staging: StagingArea,
+    number: int,
+    source: str,
+    relation: str,
+    target: str,
+    at: str | None,
+    fields: Fields,
 ) -> None:
     """`number` is 0 for a link that the file only implies."""
-    source_id, target_id = stage.stored_id(source), stage.stored_id(target)
-    statuses = stage.scratch.column("SELECT status FROM statements WHERE reference IN (?, ?)", (source, target))
+    source_id, target_id = staging.stored_id(source), staging.stored_id(target)
+    statuses = staging.scratch.column("SELECT status FROM statements WHERE reference IN (?, ?)", (source, target))
     if source_id is None or target_id is None:
         if number and FORGOTTEN not in statuses:
-            stage.ledger.refuse("memoryLinks", number, "each end must be the id of one valid memory in this file")
+            staging.counts.refuse("memoryLinks", number, "each end must be the id of one valid memory in this file")
         return
     # Either may have been forgotten since its batch was written, or both may have turned out to be one memory.
     ends = store.rows("SELECT trusted FROM memories WHERE id IN (?, ?)", (source_id, target_id))
     if len(ends) < 2:
         return
-    link = (source_id, relation, target_id, fields["confidence"], at or stage.exported_at or stage.now)
-    if not stage.trusted and any(trusted for (trusted,) in ends):
-        stage.ledger.note("untrusted link", f"skip row {number} of memoryLinks: it touches a trusted memory")
-    elif not _is_outdated(store, stage, target, link):
-        stage.ledger.count("link", store.run("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, ?)", link))
+    link = (source_id, relation, target_id, fields["confidence"], at or staging.exported_at or staging.now)
+    if not staging.trusted and any(trusted for (trusted,) in ends):
+        staging.counts.note("untrusted link", f"skip row {number} of memoryLinks: it touches a trusted memory")
+    elif not _is_outdated(store, staging, target, link):
+        staging.counts.count("link", store.run("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, ?)", link))
 
 
-def _is_outdated(store: Store, stage: Stage, target: str, link: tuple[int, str, int, float, str]) -> bool:
+def _is_outdated(store: Store, staging: StagingArea, target: str, link: tuple[int, str, int, float, str]) -> bool:
     source_id, relation, target_id, _, at = link
     if relation == "supersedes":
-        offered = stage.scratch.value("SELECT status FROM statements WHERE reference = ?", (target,))
+        offered = staging.scratch.value("SELECT status FROM statements WHERE reference = ?", (target,))
         return bool(offered == "superseded" and records.get(store, target_id).status != "superseded")
     return relation == "contradicts" and bool(
         store.value(
@@ -80,29 +87,31 @@ def _is_outdated(store: Store, stage: Stage, target: str, link: tuple[int, str, 
     )
 
 
-def _note_merges(store: Store, stage: Stage, stored_id: int, merged: str, _: Fields) -> None:
+def _note_merges(store: Store, staging: StagingArea, stored_id: int, merged: str, _: Fields) -> None:
     for record in records.by_id(store, [stored_id]).values():
         metadata = record.metadata or {}
         noted = metadata.get("merged_from")
-        if isinstance(noted, list) and (stage.trusted or not record.trusted):
-            ids = dict.fromkeys(filter(None, map(stage.stored_id, json.loads(merged))))
+        if isinstance(noted, list) and (staging.trusted or not record.trusted):
+            ids = dict.fromkeys(filter(None, map(staging.stored_id, json.loads(merged))))
             if more := [merged_id for merged_id in ids if merged_id not in (*noted, stored_id)]:
                 rows.update(store, record, metadata={**metadata, "merged_from": noted + more})
 
 
-def _former_project(store: Store, stage: Stage, number: int, fields: Fields) -> None:
+def _former_project(store: Store, staging: StagingArea, number: int, fields: Fields) -> None:
     added = store.run("INSERT OR IGNORE INTO former_projects VALUES (:project_id, :former_id)", fields)
-    stage.ledger.count("former project", added)
+    staging.counts.count("former project", added)
 
 
-def _profile_section(store: Store, stage: Stage, number: int, fields: Fields) -> None:
+def _profile_section(store: Store, staging: StagingArea, number: int, fields: Fields) -> None:
     stored_at = store.value("SELECT updated_at FROM profile WHERE owner = :owner AND section = :section", fields)
     if stored_at is None or stored_at < (fields["updated_at"] or ""):
-        sections.write(store, fields["owner"], fields["section"], fields["content"], fields["updated_at"] or stage.now)
-        stage.ledger.count("profile")
+        profile_sections.write(
+            store, fields["owner"], fields["section"], fields["content"], fields["updated_at"] or staging.now
+        )
+        staging.counts.count("profile")
 
 
-def _interactions(store: Store, stage: Stage, batch: Batch) -> None:
+def _interactions(store: Store, staging: StagingArea, batch: Batch) -> None:
     """The batch is looked up at once: only the time is indexed, and in a log with bare dates thousands share one."""
     identities = [tuple(map(fields.get, _LOG_IDENTITY)) for _, fields in batch]
     ids: dict[tuple[Any, ...], int | None] = dict.fromkeys(identities)
@@ -114,17 +123,17 @@ def _interactions(store: Store, stage: Stage, batch: Batch) -> None:
             ids[stored[1:]] = stored[0]
     for identity, (_, fields) in zip(identities, batch, strict=True):
         memory_ids = fields.pop("memory_ids")
-        logged = ids[identity] = ids[identity] or _log(store, stage, fields)
-        for memory_id in map(stage.stored_id, memory_ids if logged else ()):
+        logged = ids[identity] = ids[identity] or _log(store, staging, fields)
+        for memory_id in map(staging.stored_id, memory_ids if logged else ()):
             store.run("INSERT OR IGNORE INTO sources SELECT id, ? FROM memories WHERE id = ?", (logged, memory_id))
 
 
-def _log(store: Store, stage: Stage, fields: Fields) -> int | None:
+def _log(store: Store, staging: StagingArea, fields: Fields) -> int | None:
     unseen = fields["kind"] == "prompt" and interactions.note_seen(store, Interaction(**fields))
     if not unseen and _was_pruned(store, fields):
         return None
     store.run(f"INSERT INTO interactions ({', '.join(_LOG_COLUMNS)}) VALUES (:{', :'.join(_LOG_COLUMNS)})", fields)
-    stage.ledger.count("interaction")
+    staging.counts.count("interaction")
     return store.db.last_insert_rowid()
 
 
@@ -136,7 +145,7 @@ def _was_pruned(store: Store, fields: Fields) -> bool:
     return bool(store.value(sql, fields))
 
 
-def _tally(store: Store, stage: Stage, number: int, fields: Fields) -> None:
+def _tally(store: Store, staging: StagingArea, number: int, fields: Fields) -> None:
     store.run(
         """INSERT INTO tallies VALUES (:project_id, :kind, :name, :count)
         ON CONFLICT DO UPDATE SET count = excluded.count WHERE excluded.count > count""",

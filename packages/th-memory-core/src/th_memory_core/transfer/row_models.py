@@ -7,25 +7,25 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from th_memory_core.domain import arguments as a
 from th_memory_core.domain.scopes import GLOBAL
-from th_memory_core.domain.serialising import camel_case
-from th_memory_core.text.cleaning import storable
-from th_memory_core.text.forms import CATEGORIES
+from th_memory_core.domain.serialization import camel_case
+from th_memory_core.text.cleaning import sanitize
+from th_memory_core.text.templates import CATEGORIES
 from th_memory_core.transfer.parsing import plain_key
 
 # Above the limits of a write, because masking lengthens text, and a derived memory quotes 10,000 characters.
-MOST_TEXT_CHARACTERS = 20_000
-_MOST_LABEL_CHARACTERS = 2000
-_MOST_METADATA_BYTES = 4 * a.MOST_METADATA_BYTES
+MAX_TEXT_CHARACTERS = 20_000
+_MAX_LABEL_CHARACTERS = 2000
+_MAX_METADATA_BYTES = 4 * a.MAX_METADATA_BYTES
 FORGOTTEN = "deleted"
 """The status under which the Node version kept what it was told to forget."""
 
 
-def _masked(most: int) -> AfterValidator:
+def _masked(maximum: int) -> AfterValidator:
     """The limit holds after masking too, or the next export could not be imported."""
 
     def mask(text: str) -> str:
-        if len(text := storable(text)) > most:
-            raise ValueError(f"must be at most {most} characters once secrets are masked")
+        if len(text := sanitize(text)) > maximum:
+            raise ValueError(f"must be at most {maximum} characters once secrets are masked")
         return text
 
     return AfterValidator(mask)
@@ -54,11 +54,11 @@ def _relation(value: Any) -> Any:
     return "related_to" if str(value).lower() == "shares_entity" else value
 
 
-Text = Annotated[str, *a.text(MOST_TEXT_CHARACTERS), _masked(MOST_TEXT_CHARACTERS)]
-Summary = Annotated[str, *a.text(MOST_TEXT_CHARACTERS, least=0), _masked(MOST_TEXT_CHARACTERS)]
-Label = Annotated[str, *a.text(_MOST_LABEL_CHARACTERS), _masked(_MOST_LABEL_CHARACTERS)]
-Part = Annotated[str, *a.text(MOST_TEXT_CHARACTERS // 4), _masked(MOST_TEXT_CHARACTERS // 4)]
-Count = Annotated[int, Field(ge=0, le=a.LARGEST_ID)]
+Text = Annotated[str, *a.text(MAX_TEXT_CHARACTERS), _masked(MAX_TEXT_CHARACTERS)]
+Summary = Annotated[str, *a.text(MAX_TEXT_CHARACTERS, minimum=0), _masked(MAX_TEXT_CHARACTERS)]
+Label = Annotated[str, *a.text(_MAX_LABEL_CHARACTERS), _masked(_MAX_LABEL_CHARACTERS)]
+Part = Annotated[str, *a.text(MAX_TEXT_CHARACTERS // 4), _masked(MAX_TEXT_CHARACTERS // 4)]
+Count = Annotated[int, Field(ge=0, le=a.MAX_ID)]
 # An id means something inside its file only, so it is kept as text, and 7, 7.0 and "7" are one id.
 Reference = Annotated[str, *a.text(200), AfterValidator(lambda text: text.removesuffix(".0"))]
 
@@ -84,7 +84,7 @@ class Header(Row):
     exported_at: a.Instant = None
 
 
-class Statement(Row):
+class StatementRow(Row):
     """What memories, preferences and lessons have in common."""
 
     id: Reference | None = None
@@ -98,7 +98,7 @@ class Statement(Row):
     updated_at: a.Instant = None
 
 
-class MemoryRow(Statement):
+class MemoryRow(StatementRow):
     type: a.MemoryType | None = None
     content: Text
     summary: Summary | None = None
@@ -118,7 +118,7 @@ class MemoryRow(Statement):
     used_at: a.Instant = None
     use_count: Count = 0
     supersedes_id: Reference | None = None
-    metadata: Annotated[Any, BeforeValidator(lambda value: a.metadata(value, _MOST_METADATA_BYTES))] = None
+    metadata: Annotated[Any, BeforeValidator(lambda value: a.metadata(value, _MAX_METADATA_BYTES))] = None
 
     @classmethod
     def adapted(cls, given: dict[str, Any], with_nulls: dict[str, Any]) -> dict[str, Any]:
@@ -144,14 +144,14 @@ class MemoryRow(Statement):
         return self
 
 
-class PreferenceRow(Statement):
+class PreferenceRow(StatementRow):
     category: a.Category
     key: Label
     value: Part
     confidence: a.Score = 0.5
 
 
-class LessonRow(Statement):
+class LessonRow(StatementRow):
     situation: Part
     mistake: Part
     correction: Part
@@ -184,7 +184,7 @@ class InteractionRow(Row):
 
     ts: Annotated[a.Instant, AfterValidator(_required)]
     kind: a.InteractionKind
-    content: Annotated[str, *a.text(a.MOST_INLINE_BYTES)]
+    content: Annotated[str, *a.text(a.MAX_INLINE_BYTES)]
     host: Label | None = None
     session_id: Label | None = None
     project_id: Label | None = None
@@ -210,13 +210,13 @@ class TallyRow(Row):
     count: Count
 
 
-def complaint(shape: type[Row], error: ValidationError) -> str:
+def error_message(model: type[Row], error: ValidationError) -> str:
     """Name the key and the cause. The value is never quoted: it may be a secret, or meant to be read as an order."""
     first = error.errors(include_url=False, include_input=False)[0]
-    names = {field.alias: name for name, field in shape.model_fields.items()}
+    names = {field.alias: name for name, field in model.model_fields.items()}
     key = names.get(str(first["loc"][0]), "") if first["loc"] else ""
     # Spelled as exports spell it.
-    key = camel_case(key) if shape in (MemoryRow, LinkRow, FormerProjectRow) else key
+    key = camel_case(key) if model in (MemoryRow, LinkRow, FormerProjectRow) else key
     if first["type"] == "missing":
         return f"{key} is missing"
     cause = first["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")

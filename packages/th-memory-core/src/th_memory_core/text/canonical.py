@@ -1,4 +1,4 @@
-"""A normal form so cautious that equal gists are certainly the same statement."""
+"""A normal form so cautious that texts which share it are certainly the same statement."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ _WORDS_LIKE_PARTICLES = ("โยคะ", "ราคะ", "ชนะ", "านะ
 _WORDS_BEFORE_PARTICLES = ("ด้วยนะ", "เลยนะ", "แล้วนะ", "ไทยนะ", "หน่อยนะ")
 
 
-def gist(text: str) -> str:
+def canonical_form(text: str) -> str:
     """Drop case, width, spacing, final punctuation and Thai polite particles; keep tone marks, digits and signs.
 
-    Stores keep a checksum of the gist, so a change here needs their index rebuilt.
+    Stores keep a checksum of this form, so a change here needs their index rebuilt.
     """
     spaced = _fold_words(text)
     whole = " ".join(spaced) if text.isascii() else _joined(spaced)
@@ -22,12 +22,12 @@ def gist(text: str) -> str:
 
 def _joined(spaced: list[str]) -> str:
     """Spaces beside Thai or Chinese are a matter of taste."""
-    pieces = spaced[:1]
+    tokens = spaced[:1]
     for piece in spaced[1:]:
-        joins = is_unspaced(pieces[-1][-1]) or is_unspaced(piece[0])
-        between_numbers = pieces[-1][-1].isdigit() and piece[0].isdigit()
-        pieces.append(piece if joins and not between_numbers else " " + piece)
-    return "".join(pieces)
+        joins = is_unspaced(tokens[-1][-1]) or is_unspaced(piece[0])
+        between_numbers = tokens[-1][-1].isdigit() and piece[0].isdigit()
+        tokens.append(piece if joins and not between_numbers else " " + piece)
+    return "".join(tokens)
 
 
 def _fold_words(text: str) -> list[str]:

@@ -20,7 +20,7 @@ class ModelError(ThMemoryError):
     """The model cannot be fetched, loaded or run."""
 
 
-class Choice(Struct):
+class ModelConfig(Struct):
     name: str
     """A name on Hugging Face, or the absolute path of a folder."""
     folder: str
@@ -31,25 +31,25 @@ class Choice(Struct):
     """Changes with each `semantic on`, which tells a running server to try a failed model again."""
 
 
-def read(store: Store) -> Choice | None:
+def read(store: Store) -> ModelConfig | None:
     with store.reading():
         stored = store.option(_OPTION)
-    return Choice(**json.loads(stored)) if stored else None
+    return ModelConfig(**json.loads(stored)) if stored else None
 
 
-def write(store: Store, choice: Choice | None) -> None:
+def write(store: Store, choice: ModelConfig | None) -> None:
     store.set_option(_OPTION, None if choice is None else json.dumps(vars(choice)))
 
 
-def peek(path: str) -> Choice | None:
+def peek(path: str) -> ModelConfig | None:
     """Read the choice without creating the store, upgrading it or waiting for it."""
     try:
-        store = Store(path, clock=float, patience_s=0)
+        store = Store(path, clock=float, busy_timeout_s=0)
         try:
-            with store.explaining_errors():
+            with store.translating_errors():
                 if identify(store) != "ours" or not store.schema_version():
                     return None
-                store.adopt()
+                store.configure()
             return read(store)
         finally:
             store.close()
@@ -76,7 +76,7 @@ def lacking(modules: tuple[str, ...]) -> str | None:
     )
 
 
-def obstacle(choice: Choice) -> str | None:
+def obstacle(choice: ModelConfig) -> str | None:
     """Say why the model cannot be loaded and what to do, as far as that shows without trying."""
     files_are_there = tag_in(choice.folder) == choice.tag
     return lacking(TO_RUN) or (None if files_are_there else f"the model's files are missing; {SWITCH_ON_AGAIN}")

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from th_memory_core import times
-from th_memory_core.domain import interactions, links, rendering, sections
+from th_memory_core.domain import interactions, links, profile_sections, rendering
 from th_memory_core.domain.interactions import Interaction
+from th_memory_core.domain.prior import DECAY_PER_DAY
 from th_memory_core.domain.records import Hit
-from th_memory_core.domain.scopes import View
-from th_memory_core.domain.standing import DECAY_PER_DAY
-from th_memory_core.recall import salient
+from th_memory_core.domain.scopes import ReadFilter
+from th_memory_core.recall import top_memories
 from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
-from th_memory_core.text.cleaning import cut_to_bytes, one_line, storable
+from th_memory_core.text.cleaning import cut_to_bytes, one_line, sanitize
 
 _RECALL_CHARACTERS = 2000
 _RECALL_CHARACTERS_PER_HIT = 250
@@ -69,7 +69,7 @@ class Profile(Struct):
     memories: tuple[Hit, ...]
 
     def __str__(self) -> str:
-        top = rendering.within([sections.line(name, text, 250) for name, text in self.sections.items()], 600)
+        top = rendering.within([profile_sections.line(name, text, 250) for name, text in self.sections.items()], 600)
         groups = {"preferences": self.preferences, "lessons": self.lessons, "memories": self.memories}
         hits = [hit for group in groups.values() for hit in group]
         frame = rendering.wrap([*top, *(f"[{title}]" for title in groups), "(none yet)"])
@@ -80,9 +80,9 @@ class Profile(Struct):
         return rendering.wrap(top)
 
 
-def recent_mentions(store: Store, view: View, topic: str) -> tuple[Interaction, ...]:
+def recent_mentions(store: Store, read_filter: ReadFilter, topic: str) -> tuple[Interaction, ...]:
     since = times.stamp(store.clock() - _MENTIONED_DAYS * times.DAY_S)
-    return tuple(interactions.latest(store, view, _MENTIONS, containing=topic, since=since))
+    return tuple(interactions.latest(store, read_filter, _MENTIONS, containing=topic, since=since))
 
 
 def pack(query: str, hits: list[Hit], max_tokens: int) -> Context:
@@ -100,21 +100,23 @@ def pack(query: str, hits: list[Hit], max_tokens: int) -> Context:
     return whole.replace(hits=tuple(kept), truncated=True)
 
 
-def profile(store: Store, view: View) -> Profile:
+def profile(store: Store, read_filter: ReadFilter) -> Profile:
     other_types = [kind for kind in DECAY_PER_DAY if kind not in ("PREFERENCE", "LESSON")]
     preferences, lessons, memories = (
-        tuple(links.mark_conflicts(store, hits, view))
+        tuple(links.mark_conflicts(store, hits, read_filter))
         for hits in (
-            salient.strongest(store, view, 15, ("PREFERENCE",)),
-            salient.latest(store, view, 5, ("LESSON",)),
-            salient.strongest(store, view, 10, other_types),
+            top_memories.strongest(store, read_filter, 15, ("PREFERENCE",)),
+            top_memories.latest(store, read_filter, 5, ("LESSON",)),
+            top_memories.strongest(store, read_filter, 10, other_types),
         )
     )
-    return Profile(sections=sections.read(store, view), preferences=preferences, lessons=lessons, memories=memories)
+    return Profile(
+        sections=profile_sections.read(store, read_filter), preferences=preferences, lessons=lessons, memories=memories
+    )
 
 
-def _quoted(query: str, most_bytes: int) -> str:
-    return cut_to_bytes(one_line(storable(query)), most_bytes)
+def _quoted(query: str, max_bytes: int) -> str:
+    return cut_to_bytes(one_line(sanitize(query)), max_bytes)
 
 
 def _advice(query: str) -> str:

@@ -1,4 +1,4 @@
-"""The upkeep that follows a conversation. Every step is a short transaction, so two runs at once do no harm."""
+"""The maintenance that follows a conversation. Every step is a short transaction, so two runs at once do no harm."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from th_memory_core.distill import learning, profiling
 from th_memory_core.domain import interactions
 from th_memory_core.domain.records import Record
 from th_memory_core.lifecycle import ageing
-from th_memory_core.schema import wiping
+from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
 from th_memory_core.text.plurals import counted
@@ -39,11 +39,11 @@ def distill(store: Store) -> Distillation:
             learned += learning.created(learning.learn(store, prompts))
         if len(prompts) < _PROMPTS_PER_BATCH:
             break
-        store.let_others_write()
+        store.yield_write_lock()
     profile_sections = profiling.refresh(store)
     stale, archived = ageing.age(store)
     pruned = profiling.prune(store)
-    wiping.wipe_if_owed(store)
+    vacuum.run_if_pending(store)
     return Distillation(
         learned=tuple(learned), profile_sections=profile_sections, stale=stale, archived=archived, pruned=pruned
     )

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection
 
     from th_memory_core.domain.records import Hit
-    from th_memory_core.domain.scopes import View
+    from th_memory_core.domain.scopes import ReadFilter
     from th_memory_core.retrieval.search import Candidate, Ranking
     from th_memory_core.schema.store import Store
 
@@ -24,8 +24,8 @@ _LESSON_CHARACTERS = 1200
 
 # A memory must match this share of the prompt, and more than one rare word's worth. Chance matches of several common
 # words multiply as a store grows, so past a few hundred memories the bar rises. Tuned on the injection benchmark.
-_LEAST_SHARE = 0.1
-_LEAST_RARE_WORDS = 1.1
+_MIN_SHARE = 0.1
+_MIN_RARE_WORDS = 1.1
 _RISE_FROM_MEMORIES = 200
 _RISE_PER_E_FOLD = 0.06
 
@@ -38,21 +38,27 @@ class Injection(Struct):
 
 
 def compose(
-    store: Store, view: View, shown: Collection[int], *, brief: bool, prompt: str, failure: tuple[str, str] | None
+    store: Store,
+    read_filter: ReadFilter,
+    shown: Collection[int],
+    *,
+    brief: bool,
+    prompt: str,
+    failure: tuple[str, str] | None,
 ) -> Injection:
     """`failure` is a command and its error."""
     lessons = []
     if failure:
-        from th_memory_core.recall.symptoms import lesson_for
+        from th_memory_core.recall.lesson_matching import lesson_for
 
-        lessons = lesson_for(store, view, *failure)
-    relevant = _relevant(store, view, prompt[:_PROMPT_READ]) if prompt else []
+        lessons = lesson_for(store, read_filter, *failure)
+    relevant = _relevant(store, read_filter, prompt[:_PROMPT_READ]) if prompt else []
     relevant = [hit for hit in relevant if hit.memory.id not in (*shown, *(lesson.memory.id for lesson in lessons))]
     matched = [*lessons, *relevant]
     if matched:
         from th_memory_core.domain.links import mark_conflicts
 
-        matched = mark_conflicts(store, matched, view)
+        matched = mark_conflicts(store, matched, read_filter)
     lines = [
         rendering.hit_line(hit, _LESSON_CHARACTERS if position < len(lessons) else _REMINDER_CHARACTERS)
         for position, hit in enumerate(matched)
@@ -65,13 +71,13 @@ def compose(
 
     from th_memory_core.recall.briefing import add_briefing
 
-    lines, briefed = add_briefing(store, view, lines, used)
+    lines, briefed = add_briefing(store, read_filter, lines, used)
     return Injection(lines=lines, shown=used + briefed, used=used)
 
 
-def _relevant(store: Store, view: View, prompt: str) -> list[Hit]:
+def _relevant(store: Store, read_filter: ReadFilter, prompt: str) -> list[Hit]:
     """The best three, shown before or not: a weaker match is no better for the stronger ones being known."""
-    ranking = search.rank(store, prompt, view, _PER_PROMPT, trusted_only=True, typos=False)
+    ranking = search.rank(store, prompt, read_filter, _PER_PROMPT, trusted_only=True, typos=False)
     if not any(_is_clear(candidate, ranking) for candidate in ranking.candidates[:_PER_PROMPT]):
         return []
     best = ranking.candidates[0].score
@@ -79,6 +85,6 @@ def _relevant(store: Store, view: View, prompt: str) -> list[Hit]:
 
 
 def _is_clear(candidate: Candidate, ranking: Ranking) -> bool:
-    rare_words = _LEAST_RARE_WORDS + _RISE_PER_E_FOLD * math.log(max(ranking.memories / _RISE_FROM_MEMORIES, 1))
+    rare_words = _MIN_RARE_WORDS + _RISE_PER_E_FOLD * math.log(max(ranking.memories / _RISE_FROM_MEMORIES, 1))
     query = ranking.query
-    return candidate.match.weight >= max(_LEAST_SHARE * query.weight, rare_words * query.rare_word)
+    return candidate.match.weight >= max(_MIN_SHARE * query.weight, rare_words * query.rare_word)

@@ -2,23 +2,23 @@
 
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.schema.store import Store
-from th_memory_core.transfer import importing, predecessor
+from th_memory_core.transfer import importing, node_db
 
 _MOVED_IN = "moved_in"
 
 
-def fill_once(store: Store) -> list[str]:
+def migrate_once(store: Store) -> list[str]:
     """Return what to tell the user.
 
     The mark is set last, so the next process finishes what a killed one began. Racing processes share the work, as
     each skips what the other wrote, and all stop once one has finished: from then on the user may forget things.
     """
     with store.reading():
-        if store.predecessor is None or store.option(_MOVED_IN):
+        if store.node_db_path is None or store.option(_MOVED_IN):
             return []
     try:
-        with importing.staged(store, predecessor.items_in(store.predecessor), trusted=True, user_id=None) as stage:
-            importing.write(store, stage, unless=lambda: store.option(_MOVED_IN))
+        with importing.staged(store, node_db.items_in(store.node_db_path), trusted=True, user_id=None) as staging:
+            importing.write(store, staging, unless=lambda: store.option(_MOVED_IN))
     except InvalidInputError as error:
         return [f"nothing was copied from the Node version yet: {error}"]
     with store.writing():
@@ -26,12 +26,12 @@ def fill_once(store: Store) -> list[str]:
             return []
         store.set_option(_MOVED_IN, store.now())
         held = store.value("SELECT count(*) FROM memories")
-    report = stage.ledger.report(applied=True, trusted=True)
+    report = staging.counts.report(applied=True, trusted=True)
     return [
-        f"{store.predecessor} is a database of the Node version, so its contents were copied to {store.path}, "
+        f"{store.node_db_path} is a database of the Node version, so its contents were copied to {store.path}, "
         f"which is the store from now on (memories: {held}; left out: {report.forgotten} forgotten, "
         f"{report.invalid} invalid)",
-        f"{store.predecessor} was not changed and is an unmasked copy, secrets and forgotten text included; "
+        f"{store.node_db_path} was not changed and is an unmasked copy, secrets and forgotten text included; "
         "delete it once you have checked the result",
-        *stage.advice(),
+        *staging.advice(),
     ]

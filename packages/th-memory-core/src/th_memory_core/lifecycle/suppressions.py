@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import hashlib
 
-from th_memory_core.text import forms
-from th_memory_core.text.gists import gist
-from th_memory_core.text.terms import Pieces, terms_of
+from th_memory_core.text import templates
+from th_memory_core.text.canonical import canonical_form
+from th_memory_core.text.terms import Tokens, terms_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def add(store: Store, content: str, project_id: str | None = None) -> None:
     store.db.executemany("REPLACE INTO forgotten VALUES (?, ?)", [(d, now) for d in _digests(content, project_id)])
 
 
-def forbids(store: Store, content: str, stated_at: str, project_id: str | None = None) -> bool:
+def is_suppressed(store: Store, content: str, stated_at: str, project_id: str | None = None) -> bool:
     """Saying it again afterwards is a new statement."""
     if not store.value("SELECT 1 FROM forgotten LIMIT 1"):
         return False
@@ -28,8 +28,8 @@ def forbids(store: Store, content: str, stated_at: str, project_id: str | None =
 
 
 def _digests(content: str, *project_ids: str | None) -> set[bytes]:
-    """The gist outlasts a change of the index; the terms know `codename = X` again in "the codename is X"."""
-    wordings = (gist(content), " ".join(sorted(terms_of(Pieces(forms.own_words(content))))))
+    """The canonical form outlasts a change of the index; the terms know `codename = X` again in "the codename is X"."""
+    wordings = (canonical_form(content), " ".join(sorted(terms_of(Tokens(templates.without_labels(content))))))
     return {
         hashlib.sha256(f"{project_id or ''}\0{wording}".encode()).digest()[:8]
         for project_id in project_ids

@@ -10,10 +10,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
-_MOST_SHOWN = 2000
+_MAX_SHOWN = 2000
 
 
-class Progress(Struct):
+class SessionState(Struct):
     briefed: bool = False
     shown: tuple[int, ...] = ()
     deferred: bool = False
@@ -22,20 +22,20 @@ class Progress(Struct):
     """The prompt that came at that moment."""
 
 
-def load(store: Store, session_id: str) -> Progress:
+def load(store: Store, session_id: str) -> SessionState:
     sql = "SELECT briefed, jsonb(shown), deferred, unanswered_id FROM conversations WHERE session_id = ?"
     for briefed, shown, deferred, unanswered_id in store.rows(sql, (session_id,)):
-        return Progress(
+        return SessionState(
             briefed=bool(briefed),
             shown=tuple(apsw.jsonb_decode(shown)),
             deferred=bool(deferred),
             unanswered_id=unanswered_id,
         )
-    return Progress()
+    return SessionState()
 
 
-def save(store: Store, session_id: str, progress: Progress) -> None:
-    shown = progress.shown[-_MOST_SHOWN:]
+def save(store: Store, session_id: str, progress: SessionState) -> None:
+    shown = progress.shown[-_MAX_SHOWN:]
     store.run(
         "REPLACE INTO conversations VALUES (?, ?, json(?), ?, ?, ?)",
         (session_id, progress.briefed, shown, progress.deferred, progress.unanswered_id, store.now()),
