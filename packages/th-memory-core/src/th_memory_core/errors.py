@@ -26,3 +26,7 @@ class StoreError(ThMemoryError):
 
 class StoreUnavailableError(StoreError):
     """The store is locked or awaits an upgrade, so the same call may work later."""
+
+
+class ModelError(ThMemoryError):
+    """The optional model cannot be fetched or run."""

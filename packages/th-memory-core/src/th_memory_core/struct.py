@@ -1,12 +1,11 @@
 """Typed records that cost nothing to import.
 
 The hook starts a new interpreter for every event, and importing `dataclasses` or `typing` would take longer than its
-real work. For the same reason, modules on its path set `TYPE_CHECKING = False` themselves.
+real work. For the same reason, modules on its path set `TYPE_CHECKING = False` themselves. Everything else uses
+dataclasses.
 """
 
 from __future__ import annotations
-
-from types import SimpleNamespace
 
 TYPE_CHECKING = False
 
@@ -21,8 +20,34 @@ if TYPE_CHECKING:
 
 else:
 
-    class Struct(SimpleNamespace):
-        """Subclasses declare fields like a frozen, keyword-only dataclass. Only the type checker enforces that."""
+    class Struct:
+        """Subclasses declare fields, and behave, like a frozen, keyword-only dataclass."""
+
+        def __init_subclass__(cls):
+            cls._defaults = {name: getattr(cls, name, None) for name in cls.__annotations__}
+            cls._required = frozenset(name for name in cls._defaults if not hasattr(cls, name))
+
+        def __init__(self, **given):
+            fields = vars(self)
+            fields.update(self._defaults)
+            fields.update(given)
+            if len(fields) > len(self._defaults):
+                unknown = ", ".join(name for name in given if name not in self._defaults)
+                raise TypeError(f"{type(self).__name__} has no field {unknown}; use {', '.join(self._defaults)}")
+            if not given.keys() >= self._required:
+                raise TypeError(f"{type(self).__name__} needs {', '.join(sorted(self._required - given.keys()))}")
+
+        def __setattr__(self, name, value):
+            raise AttributeError(f"{type(self).__name__} is read-only; `replace` makes a changed copy")
+
+        def __eq__(self, other):
+            return vars(self) == vars(other) if type(self) is type(other) else NotImplemented
+
+        def __hash__(self):
+            return hash(tuple(vars(self).values()))
+
+        def __repr__(self):
+            return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
 
         def replace(self, **changes):
             """Return a copy with some fields changed."""

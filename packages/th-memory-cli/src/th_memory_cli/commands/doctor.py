@@ -12,9 +12,7 @@ import click
 from th_memory_cli.invocation import Invocation, command
 from th_memory_cli.wiring import handshake, inspection, programs
 from th_memory_cli.wiring.inspection import Wiring
-from th_memory_core import settings, times
-from th_memory_core.domain.error_log import Problem
-from th_memory_core.maintenance.health import Health
+from th_memory_core import Health, Problem, settings, times
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 from th_memory_hooks.hosts import Host

@@ -6,9 +6,9 @@ import click
 
 from th_memory_cli import options
 from th_memory_cli.invocation import Invocation, command, given, or_stdin
+from th_memory_core import Highlights
 from th_memory_core.api import STATUSES
 from th_memory_core.api import highlight as find_in
-from th_memory_core.recall.highlighting import Highlights
 
 
 @command()

@@ -8,22 +8,22 @@ from functools import lru_cache
 from itertools import islice
 
 from th_memory_core import times
-from th_memory_core.distill import learning
+from th_memory_core.distill import learning, scanning
 from th_memory_core.domain import interactions, scopes
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.records import Record
 from th_memory_core.domain.repositories import Checkout, folder_id
+from th_memory_core.domain.results import Result
 from th_memory_core.extraction import statements_in
 from th_memory_core.lifecycle import suppressions
 from th_memory_core.schema.store import Store
-from th_memory_core.struct import Struct
 from th_memory_core.text.canonical import canonical_form
 from th_memory_core.text.plurals import counted
 
 _PROMPTS_PER_BATCH = 100
 
 
-class PastEvent(Struct):
+class PastEvent(Result):
     """One prompt that the user typed."""
 
     host: str
@@ -34,7 +34,7 @@ class PastEvent(Struct):
     text: str
 
 
-class BackfillReport(Struct):
+class BackfillReport(Result):
     applied: bool
     prompts: int
     """The prompts that the store had not seen."""
@@ -47,7 +47,7 @@ class BackfillReport(Struct):
         return (
             f"backfill {'applied' if self.applied else 'dry-run'}: {counted(self.prompts, 'new prompt')}, "
             f"{self.known} already known, {self.skipped} skipped, {counted(len(self.memories), 'memory', 'memories')}\n"
-            + learning.listing(self.memories, stored=self.applied)
+            + scanning.listing(self.memories, stored=self.applied)
         )
 
 

@@ -9,10 +9,10 @@ from typing import Protocol
 from th_memory_core.conflicts import classify
 from th_memory_core.domain import links, records, rendering
 from th_memory_core.domain.records import Record
+from th_memory_core.domain.results import Result
 from th_memory_core.domain.scopes import VISIBLE, ReadFilter, current
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.schema.store import Store
-from th_memory_core.struct import Struct
 from th_memory_core.text import signatures
 from th_memory_core.text.cleaning import cut
 
@@ -38,14 +38,14 @@ class Similarity(Protocol):
     def between(self, first_id: int, second_id: int) -> float: ...
 
 
-class Cluster(Struct):
+class Cluster(Result):
     members: tuple[Record, ...]
     derived_id: int | None = None
     created: bool = False
     """Whether this call wrote the derived memory."""
 
 
-class Consolidation(Struct):
+class Consolidation(Result):
     clusters: tuple[Cluster, ...]
     derive: bool
 

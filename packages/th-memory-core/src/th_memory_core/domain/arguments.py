@@ -20,6 +20,7 @@ MAX_ID = 2**53
 MAX_NESTING = 32
 MAX_METADATA_BYTES = 64 << 10
 MAX_INLINE_BYTES = 8 << 20
+MAX_FILE_BYTES = 512 << 20
 
 
 def _as_text(value: Any) -> Any:

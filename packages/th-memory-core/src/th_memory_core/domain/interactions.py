@@ -19,7 +19,6 @@ MAX_CHARACTERS = {"prompt": 4000, "tool_call": 500, "error": 500}
 _MASKED_BEYOND_CUT = 16_000
 _LABEL_CHARACTERS = 500
 _SAME_EVENT_S = 3
-_LISTED_CHARACTERS = 4000
 
 
 class Interaction(Struct):
@@ -39,21 +38,6 @@ class Interaction(Struct):
 
     def line(self, limit: int = 300) -> str:
         return f"[{self.id}] {self.at} [{self.kind}] {one_line(self.content, limit)}"
-
-
-class History(Struct):
-    """Interactions, newest first."""
-
-    interactions: tuple[Interaction, ...]
-    query: str | None = None
-    kind: str | None = None
-
-    def __str__(self) -> str:
-        if self.interactions:
-            return rendering.wrap(rendering.within((found.line() for found in self.interactions), _LISTED_CHARACTERS))
-        if self.query:
-            return f'no prompts found matching "{one_line(sanitize(self.query), 100)}"'
-        return "no interactions found" + (f" with kind '{self.kind}'" if self.kind else "")
 
 
 _FIELDS = tuple(Interaction.__annotations__)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from th_memory_core.schema.store import Bindings, Store
+else:
+    Any = object  # For `typing.get_type_hints(Record)`.
 
 
 class Record(Struct):

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from th_memory_core.domain.results import Result
 from th_memory_core.struct import Struct
 
 
 def as_json(value: Any) -> Any:
     """Fields get the camelCase names that tools and export files use."""
-    if isinstance(value, Struct):
-        return {camel_case(name): as_json(getattr(value, name)) for name in type(value).__annotations__}
+    if isinstance(value, Struct | Result):
+        return {camel_case(name): as_json(field) for name, field in vars(value).items()}
     if isinstance(value, dict):
         return {key: as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

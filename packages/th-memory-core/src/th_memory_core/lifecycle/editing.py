@@ -6,17 +6,17 @@ from typing import Any
 
 from th_memory_core.domain import links, records, scopes
 from th_memory_core.domain.records import Record
+from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.lifecycle import rows, timeline, writing
 from th_memory_core.lifecycle.drafting import check_period
 from th_memory_core.lifecycle.writing import Written
 from th_memory_core.redaction import MASK
 from th_memory_core.schema.store import Store
-from th_memory_core.struct import Struct
 from th_memory_core.text import templates
 
 
-class Merged(Struct):
+class Merged(Result):
     retired: Record
     kept: Record
 

@@ -10,11 +10,11 @@ from contextlib import ExitStack, closing, contextmanager
 import apsw
 
 from th_memory_core import settings
+from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError, StoreUnavailableError
 from th_memory_core.schema import snapshots
 from th_memory_core.schema.store import Store, clear_damage
 from th_memory_core.startup import opening, upgrading
-from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 
@@ -24,7 +24,7 @@ _IDS_SKIPPED = 10_000
 _SQLITE_MAGIC = b"SQLite format 3\0"
 
 
-class Backup(Struct):
+class Backup(Result):
     path: str
     memories: int
     size_bytes: int
@@ -33,7 +33,7 @@ class Backup(Struct):
         return f"backed up {counted(self.memories, 'memory', 'memories')} to {self.path}"
 
 
-class Restored(Struct):
+class Restored(Result):
     path: str
     backup: str
     memories: int

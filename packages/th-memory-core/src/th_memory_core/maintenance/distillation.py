@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from th_memory_core.distill import learning, profiling
+from th_memory_core.distill import learning, profiling, scanning
 from th_memory_core.domain import interactions
 from th_memory_core.domain.records import Record
+from th_memory_core.domain.results import Result
 from th_memory_core.lifecycle import ageing
 from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
-from th_memory_core.struct import Struct
 from th_memory_core.text.plurals import counted
 
 _PROMPTS_PER_BATCH = 100
 
 
-class Distillation(Struct):
+class Distillation(Result):
     learned: tuple[Record, ...]
     profile_sections: int
     stale: int
@@ -27,7 +27,7 @@ class Distillation(Struct):
             f"refreshed {counted(self.profile_sections, 'profile section')}, "
             f"{self.stale} went stale, {self.archived} archived, pruned {counted(self.pruned, 'interaction')}"
         )
-        return f"{summary}\n{learning.listing(self.learned, stored=True)}" if self.learned else summary
+        return f"{summary}\n{scanning.listing(self.learned, stored=True)}" if self.learned else summary
 
 
 def distill(store: Store) -> Distillation:

@@ -9,6 +9,7 @@ from th_memory_core.domain import interactions, links, records
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.records import Record
 from th_memory_core.domain.rendering import id_list
+from th_memory_core.domain.results import Result
 from th_memory_core.domain.scopes import ScopeKey, former_projects, own_former_projects
 from th_memory_core.errors import NotFoundError
 from th_memory_core.extraction import statements_in
@@ -16,7 +17,6 @@ from th_memory_core.lifecycle import rows, suppressions
 from th_memory_core.maintenance import copy_search
 from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
-from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 
@@ -24,7 +24,7 @@ _IDS = "(SELECT value FROM json_each(?))"
 _MAX_NAMED = 100
 
 
-class Forgotten(Struct):
+class Forgotten(Result):
     subject: str
     memories: tuple[int, ...]
     """The ids erased, derived memories included."""

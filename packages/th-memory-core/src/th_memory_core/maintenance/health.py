@@ -12,11 +12,11 @@ import apsw
 from th_memory_core.domain import error_log, records, spool
 from th_memory_core.domain.error_log import Problem
 from th_memory_core.domain.records import Record
+from th_memory_core.domain.results import Result
 from th_memory_core.errors import StoreError
 from th_memory_core.retrieval import facets, indexing, postings
 from th_memory_core.schema.migrations import MIGRATIONS
 from th_memory_core.schema.store import Store, clear_damage
-from th_memory_core.struct import Struct
 from th_memory_core.text import templates
 from th_memory_core.text.terms import Tokens, terms_of
 
@@ -27,13 +27,13 @@ _MOUNTS = "/proc/self/mounts"
 _NETWORK_FILE_SYSTEMS = ("nfs", "nfs4", "cifs", "smb3", "smbfs", "9p", "afs", "ceph", "fuse.sshfs", "fuse.glusterfs")
 
 
-class HookRun(Struct):
+class HookRun(Result):
     host: str
     last_run: str
     last_write: str | None
 
 
-class Health(Struct):
+class Health(Result):
     path: str
     faults: tuple[str, ...]
     """What is wrong with the store, each with its fix. Empty when it is sound."""

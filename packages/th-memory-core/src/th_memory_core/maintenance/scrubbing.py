@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from th_memory_core.distill import profiling
 from th_memory_core.domain import interactions, records
 from th_memory_core.domain.rendering import id_list
+from th_memory_core.domain.results import Result
 from th_memory_core.lifecycle import rows
 from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
-from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import sanitize
 from th_memory_core.text.plurals import counted
 
@@ -23,7 +23,7 @@ _MEMORIES_PER_WRITE = 20
 _NOT_PLAIN = ("memories", "terms", "postings", "phrases")
 
 
-class Scrubbed(Struct):
+class Scrubbed(Result):
     applied: bool
     memories: tuple[int, ...]
     """The ids of those that held a secret."""

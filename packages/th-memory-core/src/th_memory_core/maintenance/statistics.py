@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 
 from th_memory_core import times
+from th_memory_core.domain.results import Result
 from th_memory_core.domain.scopes import current
 from th_memory_core.schema.store import Store
-from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 
 
-class Stats(Struct):
+class Stats(Result):
     path: str
     size_bytes: int
     project_id: str | None
@@ -45,7 +45,7 @@ class Stats(Struct):
         return "\n".join(f"{name}: {one_line(str(value), 300)}" for name, value in lines.items() if value is not None)
 
 
-class Day(Struct):
+class Day(Result):
     date: str
     memories: int
     prompts: int

@@ -7,10 +7,10 @@ import json
 from th_memory_core.domain import links, records, rendering
 from th_memory_core.domain.links import Link
 from th_memory_core.domain.records import Hit, Record
+from th_memory_core.domain.results import Result
 from th_memory_core.domain.scopes import VISIBLE, ReadFilter
 from th_memory_core.retrieval import postings
 from th_memory_core.schema.store import Store
-from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 from th_memory_core.text.terms import Tokens, stem
@@ -21,7 +21,7 @@ _LINKS_SHOWN = 100
 _WEIGHTS = ("confidence", "importance", "salience")
 
 
-class Page(Struct):
+class Page(Result):
     hits: tuple[Hit, ...]
     more: bool
 
@@ -30,7 +30,7 @@ class Page(Struct):
         return "\n".join([*lines, *(["(more follow)"] if self.more else [])])
 
 
-class Detail(Struct):
+class Detail(Result):
     memory: Record
     conflicts_with: tuple[int, ...]
     versions: tuple[Record, ...]
@@ -63,7 +63,7 @@ class Detail(Struct):
         return "\n".join(lines)
 
 
-class Review(Struct):
+class Review(Result):
     """What a person should look at."""
 
     conflicts: tuple[tuple[Record, Record], ...]

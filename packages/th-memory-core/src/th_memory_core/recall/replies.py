@@ -1,4 +1,4 @@
-"""What an agent gets when it asks: a recall, a context packed into a token budget, or the profile."""
+"""What an agent gets when it asks: a recall, a context packed into a token budget, the profile or the log."""
 
 from __future__ import annotations
 
@@ -7,21 +7,22 @@ from th_memory_core.domain import interactions, links, profile_sections, renderi
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.prior import DECAY_PER_DAY
 from th_memory_core.domain.records import Hit
+from th_memory_core.domain.results import Result
 from th_memory_core.domain.scopes import ReadFilter
 from th_memory_core.recall import top_memories
 from th_memory_core.schema.store import Store
-from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import cut_to_bytes, one_line, sanitize
 
 _RECALL_CHARACTERS = 2000
 _RECALL_CHARACTERS_PER_HIT = 250
 _PROFILE_CHARACTERS = 3000
+_HISTORY_CHARACTERS = 4000
 _QUERY_BYTES = 60
 _MENTIONS = 3
 _MENTIONED_DAYS = 7
 
 
-class Recall(Struct):
+class Recall(Result):
     topic: str
     hits: tuple[Hit, ...]
     interactions: tuple[Interaction, ...] = ()
@@ -36,7 +37,7 @@ class Recall(Struct):
         return rendering.wrap([*rendering.hit_lines(self.hits, budget), *logged])
 
 
-class Context(Struct):
+class Context(Result):
     query: str
     hits: tuple[Hit, ...]
     truncated: bool
@@ -62,7 +63,7 @@ class Context(Struct):
         return rendering.BYTES_PER_TOKEN * self.max_tokens - len(f"{self._heading()}\n{rendering.wrap([])}".encode())
 
 
-class Profile(Struct):
+class Profile(Result):
     sections: dict[str, str]
     preferences: tuple[Hit, ...]
     lessons: tuple[Hit, ...]
@@ -78,6 +79,21 @@ class Profile(Struct):
             if group or title == "preferences":
                 top += [f"[{title}]", *([next(lines) for _ in group] or ["(none yet)"])]
         return rendering.wrap(top)
+
+
+class History(Result):
+    """Interactions, newest first."""
+
+    interactions: tuple[Interaction, ...]
+    query: str | None = None
+    kind: str | None = None
+
+    def __str__(self) -> str:
+        if self.interactions:
+            return rendering.wrap(rendering.within((found.line() for found in self.interactions), _HISTORY_CHARACTERS))
+        if self.query:
+            return f'no prompts found matching "{one_line(sanitize(self.query), 100)}"'
+        return "no interactions found" + (f" with kind '{self.kind}'" if self.kind else "")
 
 
 def recent_mentions(store: Store, read_filter: ReadFilter, topic: str) -> tuple[Interaction, ...]:

@@ -11,12 +11,12 @@ from th_memory_core import settings
 from th_memory_core.distill.consolidation import SignatureSimilarity, Similarity
 from th_memory_core.domain.records import Hit
 from th_memory_core.domain.scopes import ReadFilter
-from th_memory_core.errors import ThMemoryError
+from th_memory_core.errors import ModelError, ThMemoryError
 from th_memory_core.retrieval import search
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic import model_config, vectors
 from th_memory_core.semantic.encoder import Encoder
-from th_memory_core.semantic.model_config import SWITCH_ON_AGAIN, ModelConfig, ModelError
+from th_memory_core.semantic.model_config import SWITCH_ON_AGAIN, ModelConfig
 
 if TYPE_CHECKING:
     from th_memory_core.semantic.matrix import Matrix

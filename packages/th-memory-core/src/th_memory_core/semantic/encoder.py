@@ -12,7 +12,8 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
-from th_memory_core.semantic.model_config import SWITCH_ON_AGAIN, ModelError
+from th_memory_core.errors import ModelError
+from th_memory_core.semantic.model_config import SWITCH_ON_AGAIN
 from th_memory_core.text.cleaning import sanitize
 
 

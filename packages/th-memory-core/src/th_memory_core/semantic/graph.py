@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
-from th_memory_core.semantic.model_config import ModelError
+from th_memory_core.errors import ModelError
 
 # The first operator set with Gelu, and the file format that goes with it.
 _OPSET, _IR_VERSION = 20, 9

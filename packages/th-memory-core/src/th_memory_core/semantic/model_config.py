@@ -2,12 +2,12 @@
 
 import json
 import os
+from dataclasses import dataclass
 from importlib.util import find_spec
 
-from th_memory_core.errors import StoreError, ThMemoryError
+from th_memory_core.errors import StoreError
 from th_memory_core.schema.store import Store
 from th_memory_core.startup.opening import identify
-from th_memory_core.struct import Struct
 
 GRAPH, TOKENIZER, MANIFEST = "model.onnx", "tokenizer.json", "manifest.json"
 TO_RUN = ("numpy", "onnxruntime", "tokenizers")
@@ -16,11 +16,8 @@ SWITCH_ON_AGAIN = "run `th-memory semantic on`"
 _OPTION = "semantic"
 
 
-class ModelError(ThMemoryError):
-    """The model cannot be fetched, loaded or run."""
-
-
-class ModelConfig(Struct):
+@dataclass(frozen=True, kw_only=True)
+class ModelConfig:
     name: str
     """A name on Hugging Face, or the absolute path of a folder."""
     folder: str

@@ -12,9 +12,9 @@ from typing import Any
 
 import huggingface_hub as hub
 
-from th_memory_core.errors import NotFoundError
+from th_memory_core.errors import ModelError, NotFoundError
 from th_memory_core.semantic import graph
-from th_memory_core.semantic.model_config import GRAPH, MANIFEST, TOKENIZER, ModelError, tag_in
+from th_memory_core.semantic.model_config import GRAPH, MANIFEST, TOKENIZER, tag_in
 
 # Raise this when the prepared files or the way of embedding change, so that older files and vectors are replaced.
 _FORMAT = 1

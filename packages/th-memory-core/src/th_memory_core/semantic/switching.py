@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
-from th_memory_core.errors import ArgumentError
+from th_memory_core.domain.results import Result
+from th_memory_core.errors import ArgumentError, ModelError
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic import model_config, vectors
 from th_memory_core.semantic.encoder import Encoder
-from th_memory_core.semantic.model_config import ModelConfig, ModelError
-from th_memory_core.struct import Struct
+from th_memory_core.semantic.model_config import ModelConfig
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # About half a second of embedding, and a few milliseconds under the write lock.
@@ -17,7 +17,7 @@ _BATCH = 64
 _REPORT_EVERY_S = 2.0
 
 
-class SemanticStatus(Struct):
+class SemanticStatus(Result):
     model: str | None
     """None when semantic search is off."""
     indexed: int

@@ -1,14 +1,15 @@
 """The `vectors` table. It is derived data, and only ever holds vectors of the chosen model."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic import model_config
-from th_memory_core.struct import Struct
 from th_memory_core.text import templates
 
 
-class MemoryText(Struct):
+@dataclass(frozen=True, kw_only=True)
+class MemoryText:
     id: int
     content: str
     summary: str | None

@@ -14,11 +14,9 @@ from th_memory_core.domain.scopes import GLOBAL, current
 from th_memory_core.domain.serialization import camel_case
 from th_memory_core.errors import StoreError
 from th_memory_core.schema.store import Store
-from th_memory_core.struct import Struct
 from th_memory_core.text import templates
-from th_memory_core.text.plurals import counted
 from th_memory_core.transfer import export_folder
-from th_memory_core.transfer.parsing import MAX_FILE_BYTES
+from th_memory_core.transfer.report import Exported
 
 FORMAT = "th-memory-mcp/v2"
 _BATCH = 2000
@@ -27,21 +25,6 @@ _MEMORY_KEYS = {name: camel_case(name) for name in FIELDS}
 _encode_row = json.JSONEncoder(ensure_ascii=False, separators=(",\n", ": ")).encode
 
 Rows = Iterator[dict[str, Any]]
-
-
-class Exported(Struct):
-    path: str
-    size: int
-    """In bytes."""
-    memories: int
-    interactions: int
-
-    def __str__(self) -> str:
-        holds = f"{counted(self.memories, 'memory', 'memories')} and {counted(self.interactions, 'interaction')}"
-        lines = [f"exported: {self.path}", f"size: {self.size} bytes", f"holds: {holds}"]
-        if self.size > MAX_FILE_BYTES:
-            lines.append(f"import reads at most {MAX_FILE_BYTES >> 20} MiB; move this store with `th-memory backup`")
-        return "\n".join(lines)
 
 
 def export(store: Store, *, filename: str | None, include_interactions: bool) -> Exported:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 
-from th_memory_core.domain.arguments import MAX_INLINE_BYTES
+from th_memory_core.domain.arguments import MAX_FILE_BYTES, MAX_INLINE_BYTES
 from th_memory_core.errors import ArgumentError, InvalidInputError, NotFoundError
 from th_memory_core.lifecycle import suppressions
 from th_memory_core.schema.store import Store
@@ -107,7 +107,7 @@ def _items_at(store: Store, path: str, *, databases: bool) -> Iterator[Item]:
     try:
         with open(path, "rb") as file:
             if not (databases and file.peek().startswith(node_db.SQLITE_MARK)):
-                if os.fstat(file.fileno()).st_size > parsing.MAX_FILE_BYTES:
+                if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
                     raise parsing.too_large()
                 yield from parsing.items_in(file)
                 return

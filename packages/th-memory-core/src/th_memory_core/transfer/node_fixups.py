@@ -2,9 +2,9 @@
 
 import marshal
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from th_memory_core.domain.records import Record
-from th_memory_core.struct import Struct
 from th_memory_core.transfer.report import row_name
 from th_memory_core.transfer.row_models import FORGOTTEN
 from th_memory_core.transfer.staging import IMPLIED_CONFIDENCE, Fields, StagingArea
@@ -13,7 +13,8 @@ from th_memory_core.transfer.staging import IMPLIED_CONFIDENCE, Fields, StagingA
 _MAX_TRACED = 1000
 
 
-class IncomingMemory(Struct):
+@dataclass(frozen=True, kw_only=True)
+class IncomingMemory:
     """A memory that the file offers."""
 
     position: int

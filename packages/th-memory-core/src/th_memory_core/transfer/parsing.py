@@ -11,11 +11,10 @@ from collections.abc import Generator, Iterator
 from functools import lru_cache
 from typing import Any, BinaryIO
 
-from th_memory_core.domain.arguments import MAX_NESTING
+from th_memory_core.domain.arguments import MAX_FILE_BYTES, MAX_NESTING
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.text.decoding import encoding_of
 
-MAX_FILE_BYTES = 512 << 20
 # Over twice the largest row that export can write, with every character escaped.
 MAX_ROW_CHARACTERS = 4 << 20
 _CHUNK_BYTES = 1 << 18

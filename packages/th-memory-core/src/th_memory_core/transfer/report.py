@@ -1,15 +1,32 @@
-"""What an import did, or would do."""
+"""What an export or an import did, or would do."""
 
 from collections import Counter
 
-from th_memory_core.struct import Struct
+from th_memory_core.domain.arguments import MAX_FILE_BYTES
+from th_memory_core.domain.results import Result
+from th_memory_core.text.plurals import counted
 
 # For each reason, so that a thousand repeats cannot crowd out the one invalid row.
 _DETAILS_SHOWN = 8
 _MEMORY_SECTIONS = ("memories", "preferences", "lessons")
 
 
-class ImportReport(Struct):
+class Exported(Result):
+    path: str
+    size: int
+    """In bytes."""
+    memories: int
+    interactions: int
+
+    def __str__(self) -> str:
+        holds = f"{counted(self.memories, 'memory', 'memories')} and {counted(self.interactions, 'interaction')}"
+        lines = [f"exported: {self.path}", f"size: {self.size} bytes", f"holds: {holds}"]
+        if self.size > MAX_FILE_BYTES:
+            lines.append(f"import reads at most {MAX_FILE_BYTES >> 20} MiB; move this store with `th-memory backup`")
+        return "\n".join(lines)
+
+
+class ImportReport(Result):
     """`imported` to `invalid` count the rows of memories, preferences and lessons together."""
 
     applied: bool

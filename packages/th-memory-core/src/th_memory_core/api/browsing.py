@@ -1,0 +1,94 @@
+"""The methods of `Memory` for looking through the store as a person does."""
+
+from th_memory_core.api.facade import Facade, validated
+from th_memory_core.domain import arguments as a
+from th_memory_core.domain import interactions, links
+from th_memory_core.maintenance import statistics
+from th_memory_core.recall import browsing
+from th_memory_core.recall.replies import History
+
+
+class BrowsingMethods(Facade):
+    @validated
+    def browse(
+        self,
+        query: a.Query = "",
+        *,
+        type: a.MemoryType | None = None,
+        status: a.Status | None = None,
+        include_history: bool = False,
+        project_id: a.OwnerId = None,
+        everywhere: bool = False,
+        as_of: a.Instant = None,
+        limit: a.PageSize = 50,
+        offset: a.Offset = 0,
+    ) -> browsing.Page:
+        """Page through memories, best match or newest first. Looking does not count as use."""
+        read_filter = self._handle.read_filter(
+            project_id, as_of=as_of, history=include_history or status in ("superseded", "archived")
+        )
+        read_filter = read_filter.replace(status=status, owners=None if everywhere else read_filter.owners)
+        end = offset + limit
+        with self._handle.searching(query) as store:
+            if query:
+                hits = self._handle.search(
+                    store, browsing.completed(store, query), read_filter, browsing.depth(end), type
+                )
+            else:
+                hits = browsing.newest(store, read_filter, type, end + 1)
+            return browsing.Page(
+                hits=tuple(links.mark_conflicts(store, hits[offset:end], read_filter)), more=len(hits) > end
+            )
+
+    @validated
+    def show(self, id: a.Id) -> browsing.Detail:
+        """Return one memory with its versions and links."""
+        with self._handle.reading() as store:
+            return browsing.detail(store, id)
+
+    @validated
+    def review(self, *, project_id: a.OwnerId = None, everywhere: bool = False, limit: a.Limit = 20) -> browsing.Review:
+        """Return open conflicts and newly captured memories."""
+        read_filter = self._handle.read_filter(project_id)
+        with self._handle.reading() as store:
+            return browsing.review(store, read_filter.replace(owners=None) if everywhere else read_filter, limit)
+
+    @validated
+    def history(
+        self, query: a.Topic, *, limit: a.Limit = 10, project_id: a.OwnerId = None, session_id: a.OwnerId = None
+    ) -> History:
+        """Find the prompts that contain `query` word for word."""
+        store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id)
+        with store.reading():
+            found = interactions.latest(
+                store, read_filter, limit, kind="prompt", containing=query, session_id=session_id
+            )
+        return History(interactions=tuple(found), query=query)
+
+    @validated
+    def recent(
+        self,
+        *,
+        limit: a.RecentLimit = 20,
+        kind: a.InteractionKind | None = None,
+        project_id: a.OwnerId = None,
+        session_id: a.OwnerId = None,
+    ) -> History:
+        """Return the latest interactions."""
+        store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id)
+        with store.reading():
+            found = interactions.latest(store, read_filter, limit, kind=kind, session_id=session_id)
+        return History(interactions=tuple(found), kind=kind)
+
+    @validated
+    def stats(self) -> statistics.Stats:
+        """Count what the whole store holds."""
+        project_id, semantic = self._handle.current_project(), self._handle.semantic.state()
+        with (store := self._handle.drain_spool()).reading():
+            return statistics.stats(store, project_id, semantic)
+
+    @validated
+    def activity(self, days: a.Days = 30) -> list[statistics.Day]:
+        """Count new memories and prompts for each of the last days."""
+        with self._handle.reading() as store:
+            return statistics.activity(store, days)

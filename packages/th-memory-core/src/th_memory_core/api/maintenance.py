@@ -1,0 +1,58 @@
+"""The methods of `Memory` for backups, health and the optional model."""
+
+import os
+from collections.abc import Callable
+from typing import Literal
+
+from th_memory_core.api.facade import Facade, validated
+from th_memory_core.domain import arguments as a
+from th_memory_core.errors import StoreError
+from th_memory_core.maintenance import backups, health, scrubbing
+from th_memory_core.semantic import switching
+
+
+class MaintenanceMethods(Facade):
+    def semantic(
+        self,
+        action: Literal["on", "off", "status"] = "status",
+        *,
+        model: str | os.PathLike[str] | None = None,
+        progress: Callable[[str], None] = lambda line: None,
+    ) -> switching.SemanticStatus:
+        """Switch search by meaning on or off, for every process that uses this store, and return how it stands.
+
+        `on` fetches `model`, a name on Hugging Face or a folder, and returns once every memory is indexed.
+        """
+        with self._handle.lock:
+            if action != "status":
+                self._handle.semantic.close()
+            return switching.switch(self._handle.store, action, None if model is None else os.fspath(model), progress)
+
+    def load_model_in_background(self) -> None:
+        """For a long-lived process: search by words while the model loads, instead of waiting for it on first use."""
+        with self._handle.lock:
+            self._handle.semantic.use_background(self._handle.path)
+
+    @validated
+    def backup(self) -> backups.Backup:
+        """Write a consistent copy of the store into `backups/` beside it."""
+        return backups.back_up(self._handle.drain_spool())
+
+    @validated
+    def restore(self, file: a.AnyPath) -> backups.Restored:
+        """Put a backup in place, even of a damaged store, and keep what it replaces."""
+        self.close()
+        return backups.restore(self._handle.path, os.fspath(file), clock=self._handle.clock)
+
+    @validated
+    def scrub(self, *, apply: bool = False) -> scrubbing.Scrubbed:
+        """Mask secrets in old rows by today's rules. A dry run by default."""
+        return scrubbing.scrub(self._handle.drain_spool(), apply=apply)
+
+    @validated
+    def health(self, *, repair: bool = False) -> health.Health:
+        """Check the store, and report on the hooks. `repair` rebuilds the search index. Damage is not raised."""
+        try:
+            return health.check(self._handle.store, repair=repair)
+        except StoreError as error:
+            return health.unusable(self._handle.path, error)

@@ -1,0 +1,100 @@
+"""The methods of `Memory` for stating and changing memories."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from th_memory_core.api.facade import Facade, validated
+from th_memory_core.domain import arguments as a
+from th_memory_core.domain import links
+from th_memory_core.domain.scopes import ScopeKey
+from th_memory_core.lifecycle import drafting, editing, writing
+
+_KEEP: Any = type("Keep", (), {"__repr__": lambda _: "<keep>"})()
+
+
+class WritingMethods(Facade):
+    @validated
+    def remember(
+        self,
+        content: a.Content | None = None,
+        *,
+        type: a.MemoryType | None = None,
+        category: a.Category | None = None,
+        key: a.Key | None = None,
+        value: a.Content | None = None,
+        scope: a.Scope | None = None,
+        project_id: a.OwnerId = None,
+        session_id: a.OwnerId = None,
+        user_id: a.OwnerId = None,
+        importance: a.Score = 0.5,
+        valid_from: a.Instant = None,
+        valid_until: a.Instant = None,
+    ) -> writing.Written:
+        """Store free text, by default in the current project, or a keyed preference, by default globally."""
+        fields = drafting.statement(content, type, category, key, value)
+        named = ScopeKey(project_id=project_id, session_id=session_id, user_id=user_id)
+        timing = {"valid_from": valid_from} if valid_from else {}
+        return self._write({**fields, **timing, "importance": importance, "valid_until": valid_until}, named, scope)
+
+    @validated
+    def save_lesson(
+        self,
+        situation: a.LessonPart,
+        mistake: a.LessonPart,
+        correction: a.LessonPart,
+        *,
+        scope: a.Scope | None = None,
+        project_id: a.OwnerId = None,
+        session_id: a.OwnerId = None,
+        user_id: a.OwnerId = None,
+    ) -> writing.Written:
+        """Store a correction, by default globally."""
+        named = ScopeKey(project_id=project_id, session_id=session_id, user_id=user_id)
+        return self._write(drafting.lesson(situation, mistake, correction), named, scope)
+
+    @validated
+    def update(
+        self,
+        id: a.Id,
+        *,
+        content: a.Content = _KEEP,
+        summary: a.Summary | None = _KEEP,
+        importance: a.Score = _KEEP,
+        confidence: a.Score = _KEEP,
+        valid_from: a.Instant = _KEEP,
+        valid_until: a.Instant = _KEEP,
+        metadata: a.Metadata = _KEEP,
+        status: a.SettableStatus = _KEEP,
+        supersede: bool = True,
+    ) -> writing.Written:
+        """Change the fields given; None clears one. New text makes a new version unless `supersede` is false."""
+        fields = {"content": content, "summary": summary, "importance": importance, "confidence": confidence}
+        fields |= {"valid_from": valid_from, "valid_until": valid_until, "metadata": metadata, "status": status}
+        with self._handle.writing() as store:
+            changes = {name: value for name, value in fields.items() if value is not _KEEP}
+            return editing.update(store, id, changes, supersede=supersede)
+
+    @validated
+    def confirm(self, id: a.Id) -> writing.Written:
+        """Vouch for a memory: it is reinforced, trusted and taken off the review list."""
+        with self._handle.writing() as store:
+            return editing.confirm(store, id)
+
+    @validated
+    def link(self, source_id: a.Id, target_id: a.Id, relation: a.Relation) -> links.Link:
+        """Link two memories. `supports` and `related_to` also settle a conflict between them, keeping both."""
+        with self._handle.writing() as store:
+            return links.link(store, source_id, relation, target_id)
+
+    @validated
+    def merge(self, source_id: a.Id, target_id: a.Id) -> editing.Merged:
+        """Retire the source in favour of the target, which gets its links."""
+        with self._handle.writing() as store:
+            return editing.merge(store, source_id, target_id)
+
+    def _write(self, fields: Mapping[str, Any], named: ScopeKey, scope: str | None) -> writing.Written:
+        with self._handle.writing() as store:
+            draft = drafting.scoped(fields, named, scope, self._handle.current_project(), store.now())
+            return writing.write(
+                store, draft, self._handle.read_filter(named.project_id, named.session_id, named.user_id)
+            )
