@@ -145,7 +145,7 @@ def test_restore_goes_beside_a_database_of_the_node_version(backup, home, sql):
 def release(monkeypatch):
     """Add a step to the layout, as a later release would."""
     released = len(MIGRATIONS)
-    yield MIGRATIONS.append
+    yield lambda script: MIGRATIONS.append(lambda db: db.execute(script))
     del MIGRATIONS[released:]
 
 

@@ -29,6 +29,11 @@ def say(db, monkeypatch):
     return prompt
 
 
+def learned_by(memory):
+    memory.distill()
+    return memory.review(everywhere=True).captured
+
+
 @pytest.fixture
 def log(sql):
     return lambda: [content for (content,) in sql("SELECT content FROM interactions ORDER BY id")]
@@ -50,7 +55,7 @@ def load(memory, texts):
 )
 def test_forget_takes_the_prompt_the_topics_and_derived_memories(memory, say, files_holding, prompt, traces):
     say(prompt)
-    (learned,) = memory.distill().learned
+    (learned,) = learned_by(memory)
     twin = memory.remember("Every codename gets a mascot ทุกรหัสโครงการมีตัวนำโชค").memory
     (cluster,) = memory.consolidate(threshold=0.1, derive=True).clusters
     assert all(map(files_holding, traces))
@@ -60,7 +65,7 @@ def test_forget_takes_the_prompt_the_topics_and_derived_memories(memory, say, fi
     assert sorted(forgotten.memories) == [learned.id, cluster.derived_id]
     assert [files_holding(trace) for trace in traces] == [[]] * len(traces)
     assert memory.backfill([past(prompt, "s1"), past(prompt, "resumed")], apply=True).prompts == 0
-    assert memory.distill().learned == memory.extract(apply=True).memories == ()
+    assert learned_by(memory) == memory.extract(apply=True).memories == ()
     assert not any(map(files_holding, traces))
     assert memory.show(twin.id).memory.content == twin.content
     assert memory.health().faults == ()
@@ -114,9 +119,9 @@ def test_backfill_does_not_teach_a_forgotten_preference_in_its_own_words(memory,
 
 def test_saying_it_again_teaches_it_again(memory, say):
     say(PROMPT)
-    memory.forget(memory.distill().learned[0].id)
+    memory.forget(learned_by(memory)[0].id)
     say(PROMPT, session="s2")
-    assert WORD in memory.distill().learned[0].content
+    assert WORD in learned_by(memory)[0].content
 
 
 def test_forget_reaches_an_event_that_waits_in_the_spool(memory, say, db, files_holding):
@@ -213,7 +218,7 @@ def test_forgetting_a_project_leaves_the_others_whole(memory, say, log, files_ho
 
     assert files_holding(WORD) == files_holding("zzsecretproject") == []
     assert log() == [shared]
-    assert [record.project_id for record in memory.distill().learned] == ["shop"]
+    assert [record.project_id for record in learned_by(memory)] == ["shop"]
 
 
 def test_forgetting_a_conversation_takes_what_it_taught(memory, say, log, files_holding):

@@ -116,9 +116,10 @@ def test_an_interrupted_distill_learns_each_prompt_exactly_once(kills, db, sql, 
 def test_an_interrupted_migration_leaves_the_old_layout_or_the_new(kills, db, sql):
     call(db, "import_export", json=export_of(100), apply=True, trusted=True)
     old = len(MIGRATIONS)
-    MIGRATIONS.append(
-        "ALTER TABLE memories ADD COLUMN mood TEXT; UPDATE memories SET use_count = use_count + 1; CREATE TABLE m (id)"
+    step = (
+        "ALTER TABLE memories ADD COLUMN mood TEXT; UPDATE memories SET use_count = use_count + 1; CREATE TABLE m (i)"
     )
+    MIGRATIONS.append(lambda db: db.execute(step))
     try:
         for _ in kills(lambda: call(db, "stats")):
             state = sql("SELECT user_version, sum(use_count) FROM pragma_user_version, memories")

@@ -2,10 +2,14 @@
 
 import hashlib
 import shutil
+import time
+from contextlib import closing
 from pathlib import Path
 
+import apsw
 import pytest
 
+from th_memory_core import capture
 from th_memory_core.retrieval import postings
 from th_memory_core.schema.migrations import MIGRATIONS
 from th_memory_core.text.irregulars import BASE_FORMS
@@ -13,6 +17,7 @@ from th_memory_core.text.stopwords import ENGLISH_STOPWORDS
 
 FIXTURES = Path(__file__).parent / "fixtures"
 REBUILT = ("terms", "postings", "phrases", "search_entries", "search_state")
+RENAMED = {"forgotten": "suppressions", "conversations": "sessions"}
 
 # For each `postings.VERSION`, what it makes of SAMPLES and the glossary.
 INDEX_DIGESTS = {1: "47232d49c7792c13"}
@@ -26,24 +31,69 @@ SAMPLES = (
 )
 
 
-@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
+@pytest.mark.parametrize("version", [1])
 def test_a_released_store_opens_with_every_value_and_works(version, memory, db, sql):
     db.parent.mkdir()
     shutil.copyfile(FIXTURES / f"schema-{version}.db", db)
     assert sql("PRAGMA user_version") == [(version,)]
     tables = sql("SELECT m.name, group_concat(c.name) FROM sqlite_schema m, pragma_table_info(m.name) c GROUP BY 1")
-    queries = [f"SELECT {columns} FROM {table}" for table, columns in tables if table not in REBUILT]
-    before = {query: set(sql(query)) for query in queries}
+    before = {
+        f"SELECT {columns} FROM {RENAMED.get(table, table)}": set(sql(f"SELECT {columns} FROM {table}"))
+        for table, columns in tables
+        if table not in REBUILT
+    }
     assert all(before.values())
 
     assert memory.health().faults == ()
 
-    assert [query for query in queries if not before[query] <= set(sql(query))] == []
+    assert [query for query, rows in before.items() if not rows <= set(sql(query))] == []
     for memory_id, content in sql("SELECT id, content FROM memories"):
         found = memory.browse(content, everywhere=True, include_history=True)
         assert memory_id in [hit.memory.id for hit in found.hits]
         assert memory.show(memory_id).memory.content == content
     assert memory.remember("Logs rotate weekly").memory.id > memory_id
+
+
+@pytest.fixture
+def old_store(db, sql):
+    """A session on a store of the first release that holds a rule."""
+    db.parent.mkdir()
+    shutil.copyfile(FIXTURES / "schema-1.db", db)
+    sql("PRAGMA journal_mode = WAL")
+    return capture.Session(host="claude", session_id="after the upgrade", store_path=str(db))
+
+
+def test_an_upgrade_backs_up_first_and_gives_lessons_their_parts(old_store, memory, db, sql):
+    lessons = [hit.memory for hit in memory.browse(type="LESSON", everywhere=True).hits]
+    assert lessons
+    for lesson in lessons:
+        parts = f"Situation: {lesson.situation} | Mistake: {lesson.mistake} | Correction: {lesson.correction}"
+        assert lesson.content == parts
+    (backup,) = db.parent.glob("backups/*before-schema*")
+    assert sql("PRAGMA user_version", path=backup) == [(1,)]
+
+
+@pytest.mark.parametrize("outdated", ["schema", "index"])
+def test_a_hook_has_an_older_store_upgraded_and_then_briefs(outdated, old_store, memory, sql, monkeypatch):
+    monkeypatch.setattr("th_memory_core.capture.background._UPGRADE_WAIT_S", 60)
+    if outdated == "index":
+        memory.stats()
+        sql("UPDATE search_state SET version = 0")
+    briefing = capture.start(old_store)
+    assert sql("PRAGMA user_version") == [(len(MIGRATIONS),)]
+    assert "(PREFERENCE/" in briefing
+
+
+def test_a_slow_upgrade_loses_neither_the_prompt_nor_the_briefing(old_store, memory, db, monkeypatch):
+    monkeypatch.setattr("th_memory_core.capture.background._UPGRADE_WAIT_S", 0)
+    with closing(apsw.Connection(str(db))) as blocker:
+        blocker.execute("BEGIN IMMEDIATE")
+        assert capture.start(old_store) == capture.prompt(old_store, "rename the settings page") == ""
+    deadline = time.monotonic() + 60
+    while list(db.parent.glob("*-upgrading")) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert "(PREFERENCE/" in capture.tool_succeeded(old_store, "Bash", "ls")
+    assert memory.history("settings page").interactions
 
 
 def test_the_index_changes_only_with_its_version(memory, sql):

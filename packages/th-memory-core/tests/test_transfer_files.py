@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from th_memory_core import InvalidInputError, NotFoundError
+from th_memory_core.domain.arguments import MAX_FILE_BYTES
 from th_memory_core.transfer import parsing
 
 ROWS = [
@@ -112,7 +113,7 @@ def test_the_reply_is_bounded(load):
 
 def test_what_is_too_large_is_refused_in_bounded_memory(memory, home):
     with (home / "sparse.json").open("wb") as file:
-        file.truncate(parsing.MAX_FILE_BYTES + 1)
+        file.truncate(MAX_FILE_BYTES + 1)
     (home / "row.json").write_bytes(b'[{"content": "' + b"x" * (40 << 20) + b'"}]')
     with pytest.raises(InvalidInputError, match="over 512 MiB"):
         memory.import_file(home / "sparse.json")

@@ -1,12 +1,32 @@
-"""What a hook starts when a conversation ends. The hooks package does not depend on the CLI, so this is in core."""
+"""`python -m th_memory_core JOB STORE`: what a hook starts detached. The hooks package does not depend on the CLI."""
 
+import os
 import sys
+from contextlib import suppress
 
-from th_memory_core import Memory, ThMemoryError, capture
+from th_memory_core import capture, settings
+from th_memory_core.errors import ThMemoryError
 
-try:
-    with Memory(sys.argv[1]) as memory:
+
+def upgrade(store_path: str) -> None:
+    from th_memory_core.startup.opening import open_store
+
+    open_store(store_path).close()
+    with suppress(OSError):
+        os.unlink(settings.upgrade_marker(store_path))
+
+
+def distill(store_path: str) -> None:
+    from th_memory_core.api.memory import Memory
+
+    with Memory(store_path) as memory:
         memory.distill()
-except ThMemoryError as error:
-    capture.note_problem("distill", str(error), store_path=sys.argv[1])
-    sys.exit(1)
+
+
+if __name__ == "__main__":
+    job, path = sys.argv[1:]
+    try:
+        {"upgrade": upgrade, "distill": distill}[job](path)
+    except ThMemoryError as error:
+        capture.note_problem(job, str(error), store_path=path)
+        sys.exit(1)

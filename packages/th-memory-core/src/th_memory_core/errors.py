@@ -28,5 +28,9 @@ class StoreUnavailableError(StoreError):
     """The store is locked or awaits an upgrade, so the same call may work later."""
 
 
+class UpgradeNeededError(StoreUnavailableError):
+    """A hook met a store, or an index, of an older release."""
+
+
 class ModelError(ThMemoryError):
     """The optional model cannot be fetched or run."""

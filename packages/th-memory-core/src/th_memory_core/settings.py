@@ -24,6 +24,11 @@ def sibling_of(node_db_path: str) -> str:
     return f"{os.path.splitext(node_db_path)[0]}.th-memory.db"
 
 
+def upgrade_marker(store_path: str) -> str:
+    """Name the file that exists while an upgrade which a hook started is under way."""
+    return f"{store_path}-upgrading"
+
+
 def _data_folder() -> str:
     if sys.platform == "win32":
         return os.environ.get("LOCALAPPDATA") or "~/AppData/Local"

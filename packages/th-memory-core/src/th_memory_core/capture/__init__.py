@@ -6,8 +6,12 @@ hook's real work. They wait under a second for a lock, then spool the event. A b
 
 from __future__ import annotations
 
-from th_memory_core import settings
-from th_memory_core.capture.handler import HookHandler, Session
+import time
+
+from th_memory_core import settings, times
+from th_memory_core.capture import steps
+from th_memory_core.capture.context import HookContext, Session, hook_context
+from th_memory_core.capture.sessions import SessionState
 from th_memory_core.domain.interactions import MAX_CHARACTERS, public_part
 from th_memory_core.text.cleaning import cut, sanitize
 
@@ -23,10 +27,11 @@ def start(session: Session, *, resumed: bool = False, inject: bool = True) -> st
 
     With `inject` false, the next event that can inject brings the briefing.
     """
-    with HookHandler(session) as visit:
-        visit.begin(afresh=not resumed, brief=inject)
-        visit.distill_if_overdue()
-        return visit.reply() if inject else visit.defer()
+    with hook_context(session) as hook:
+        steps.record(hook)
+        _distill_if_overdue(hook)
+        state = steps.load_state(hook) if resumed else SessionState()
+        return _answer(hook, state, brief=not state.briefed) if inject else _defer(hook, state)
 
 
 def prompt(session: Session, text: str, *, event_id: str | None = None, inject: bool = True) -> str:
@@ -34,41 +39,48 @@ def prompt(session: Session, text: str, *, event_id: str | None = None, inject: 
 
     With `inject` false, the next tool event brings them.
     """
-    with HookHandler(session) as visit:
-        event = visit.event("prompt", text, event_id=event_id)
-        event_row = visit.begin(event, brief=inject)
-        return visit.reply(prompt=event.content if event else "") if inject else visit.defer(event_row)
+    with hook_context(session) as hook:
+        typed = hook.interaction("prompt", text, event_id=event_id)
+        prompt_id = steps.record(hook, typed)
+        state = steps.load_state(hook)
+        if not inject:
+            return _defer(hook, state, prompt_id)
+        return _answer(hook, state, brief=not state.briefed, prompt=typed.content if typed else "")
 
 
 def tool_succeeded(session: Session, tool: str, summary: str, *, event_id: str | None = None) -> str:
     """Store a tool call; return only what an earlier event could not inject."""
-    with HookHandler(session) as visit:
-        visit.begin(visit.event("tool_call", f"tool={tool} {summary}", tool=tool, event_id=event_id))
-        return visit.reply()
+    with hook_context(session) as hook:
+        steps.record(hook, hook.interaction("tool_call", f"tool={tool} {summary}", tool=tool, event_id=event_id))
+        state = steps.load_state(hook)
+        return _answer(hook, state, brief=state.deferred and not state.briefed)
 
 
 def tool_failed(session: Session, tool: str, command: str, error: str, *, event_id: str | None = None) -> str:
     """Store a failure; return the lesson that fixes it, if one does."""
     command, error = cut(_masked_ends(command), _COMMAND_CHARACTERS), _masked_ends(error)
-    with HookHandler(session) as visit:
-        heading = f"tool={tool} {command}\n"
-        content = heading + _ends(error, (MAX_CHARACTERS["error"] - len(heading)) // 2 - 2)
-        visit.begin(visit.event("error", content, tool=tool, event_id=event_id))
-        return visit.reply(failure=(command, _ends(error, _ERROR_END_CHARACTERS)))
+    heading = f"tool={tool} {command}\n"
+    content = heading + _ends(error, (MAX_CHARACTERS["error"] - len(heading)) // 2 - 2)
+    with hook_context(session) as hook:
+        steps.record(hook, hook.interaction("error", content, tool=tool, event_id=event_id))
+        state = steps.load_state(hook)
+        failure = command, _ends(error, _ERROR_END_CHARACTERS)
+        return _answer(hook, state, brief=state.deferred and not state.briefed, failure=failure)
 
 
 def briefing(session: Session) -> str:
-    """Return the briefing for a subagent, which shares the conversation's id but not what it was shown."""
-    with HookHandler(session) as visit:
-        visit.begin(afresh=True, brief=True)
-        return visit.reply(remember=False)
+    """Return the briefing for a subagent, which shares the session's id but not what it was shown."""
+    with hook_context(session) as hook:
+        steps.record(hook)
+        steps.learn(hook)
+        return steps.select(hook, SessionState(), brief=True).text
 
 
 def end(session: Session) -> None:
     """Start `distill` detached."""
-    from th_memory_core.capture.background import start_detached
+    from th_memory_core.capture import background
 
-    start_detached(settings.store_path(session.store_path))
+    background.start("distill", settings.store_path(session.store_path))
 
 
 def note_problem(host: str, message: str, *, store_path: str | None = None, unreadable: bool = False) -> None:
@@ -79,6 +91,33 @@ def note_problem(host: str, message: str, *, store_path: str | None = None, unre
 
     with suppress(OSError, ValueError):
         error_log.append(settings.store_path(store_path), host, message, unreadable=unreadable)
+
+
+def _answer(
+    hook: HookContext, state: SessionState, *, brief: bool, prompt: str = "", failure: tuple[str, str] | None = None
+) -> str:
+    if brief:
+        steps.learn(hook)
+    selection = steps.select(hook, state, brief=brief, prompt=prompt, failure=failure)
+    steps.save_state(hook, selection.state, selection.used)
+    return selection.text
+
+
+def _defer(hook: HookContext, state: SessionState, prompt_id: int | None = None) -> str:
+    steps.save_state(hook, state.replace(deferred=True, unanswered_id=prompt_id))
+    return ""
+
+
+def _distill_if_overdue(hook: HookContext) -> None:
+    """Some hosts never send an end event, and their logs must be pruned too."""
+    if not hook.store:
+        return
+    with hook.store.reading():
+        since = hook.store.option("distilled_at") or hook.store.value("SELECT min(at) FROM interactions")
+    if since and since < times.stamp(time.time() - times.DAY_S):
+        from th_memory_core.capture import background
+
+        background.start("distill", hook.store_path)
 
 
 def _masked_ends(text: str) -> str:

@@ -1,4 +1,4 @@
-"""What each conversation has been shown, so that nothing is injected twice."""
+"""What each session has been shown, so that nothing is injected twice."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class SessionState(Struct):
 
 
 def load(store: Store, session_id: str) -> SessionState:
-    sql = "SELECT briefed, jsonb(shown), deferred, unanswered_id FROM conversations WHERE session_id = ?"
+    sql = "SELECT briefed, jsonb(shown), deferred, unanswered_id FROM sessions WHERE session_id = ?"
     for briefed, shown, deferred, unanswered_id in store.rows(sql, (session_id,)):
         return SessionState(
             briefed=bool(briefed),
@@ -34,9 +34,10 @@ def load(store: Store, session_id: str) -> SessionState:
     return SessionState()
 
 
-def save(store: Store, session_id: str, progress: SessionState) -> None:
-    shown = progress.shown[-_MAX_SHOWN:]
+def save(store: Store, session_id: str, state: SessionState) -> None:
+    shown = state.shown[-_MAX_SHOWN:]
     store.run(
-        "REPLACE INTO conversations VALUES (?, ?, json(?), ?, ?, ?)",
-        (session_id, progress.briefed, shown, progress.deferred, progress.unanswered_id, store.now()),
+        """REPLACE INTO sessions (session_id, briefed, shown, deferred, unanswered_id, updated_at)
+        VALUES (?, ?, json(?), ?, ?, ?)""",
+        (session_id, state.briefed, shown, state.deferred, state.unanswered_id, store.now()),
     )

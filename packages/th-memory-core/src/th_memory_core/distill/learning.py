@@ -58,5 +58,5 @@ def _state(store: Store, statement: Statement, prompt: Interaction, user_id: str
     )
     read_filter = scopes.filter_for(store, scopes.ScopeKey(project_id=prompt.project_id, user_id=user_id))
     written = writing.write(store, draft, read_filter)
-    store.run("INSERT OR IGNORE INTO sources VALUES (?, ?)", (written.memory.id, prompt.id))
+    store.run("INSERT OR IGNORE INTO sources (memory_id, interaction_id) VALUES (?, ?)", (written.memory.id, prompt.id))
     return written

@@ -41,7 +41,9 @@ def refresh(store: Store) -> int:
     """Rewrite each project's usage and topics, and return how many sections there are."""
     with store.reading():
         totals: dict[str, dict[str, Counter[str]]] = {}
-        for project, kind, name, count in store.rows(f"SELECT * FROM tallies UNION ALL {_counts('true')}"):
+        for project, kind, name, count in store.rows(
+            f"SELECT project_id, kind, name, count FROM tallies UNION ALL {_counts('true')}"
+        ):
             totals.setdefault(project, {}).setdefault(kind, Counter())[name] += count
     written = 0
     for project, counts in totals.items():
@@ -77,11 +79,11 @@ def prune(store: Store) -> int:
     while True:
         with store.writing():
             store.run(
-                f"""INSERT INTO tallies SELECT * FROM ({_counts(batch)}) WHERE true
+                f"""INSERT INTO tallies (project_id, kind, name, count) {_counts(batch)}
                 ON CONFLICT DO UPDATE SET count = count + excluded.count""",
                 {"cutoff": cutoff},
             )
-            store.run("DELETE FROM conversations WHERE updated_at < ?", (cutoff,))
+            store.run("DELETE FROM sessions WHERE updated_at < ?", (cutoff,))
             removed = store.run(f"DELETE FROM interactions WHERE {batch}", {"cutoff": cutoff})
         pruned += removed
         if removed < _PRUNED_PER_BATCH:

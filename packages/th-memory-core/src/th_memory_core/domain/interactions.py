@@ -6,11 +6,14 @@ import zlib
 
 from th_memory_core.domain import rendering
 from th_memory_core.domain.scopes import INTERACTION_IN_SCOPE
+from th_memory_core.schema.store import join_list, split_list
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import WRAPPER_TAG, cut, one_line, sanitize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from th_memory_core.domain.scopes import ReadFilter
     from th_memory_core.schema.store import Bindings, Store
 
@@ -35,13 +38,22 @@ class Interaction(Struct):
     event_id: str | None = None
     learned: bool = False
     """Whether extraction is done with it."""
+    author: str = "user"
+    """Who wrote a prompt, by the host's account: `user`, `program`, or `unknown` where it may be either."""
+    command: str | None = None
+    exit_status: int | None = None
+    paths: tuple[str, ...] = ()
+    """The files that a tool read or edited."""
+    reflected: bool = False
+    """Whether reflection is done with it."""
 
     def line(self, limit: int = 300) -> str:
         return f"[{self.id}] {self.at} [{self.kind}] {one_line(self.content, limit)}"
 
 
 _FIELDS = tuple(Interaction.__annotations__)
-_LABELS = ("host", "session_id", "project_id", "directory", "tool", "event_id")
+_LABELS = ("host", "session_id", "project_id", "directory", "tool", "event_id", "command")
+_MAX_PATHS = 50
 
 
 def sanitized(draft: Interaction) -> Interaction | None:
@@ -49,9 +61,9 @@ def sanitized(draft: Interaction) -> Interaction | None:
     limit = MAX_CHARACTERS[draft.kind]
     content = cut(sanitize(public_part(draft.content)[: limit + _MASKED_BEYOND_CUT]).strip(), limit)
     labels = {name: label(getattr(draft, name)) for name in _LABELS}
-    return (
-        draft.replace(content=content, learned=draft.learned or draft.kind != "prompt", **labels) if content else None
-    )
+    paths = tuple(one_line(label(path) or "") for path in draft.paths[:_MAX_PATHS] if path)
+    learned = draft.learned or draft.kind != "prompt"
+    return draft.replace(content=content, learned=learned, paths=paths, **labels) if content else None
 
 
 def label(text: str | None) -> str | None:
@@ -70,16 +82,21 @@ def public_part(text: str) -> str:
 
 def add(store: Store, interaction: Interaction) -> int | None:
     """Store a `sanitized` interaction and return its id, unless a host has delivered the same event already."""
-    fields = {name: getattr(interaction, name) for name in _FIELDS[1:]}
     if store.value(
-        f"""SELECT 1 FROM (SELECT * FROM interactions WHERE session_id IS :session_id ORDER BY id DESC LIMIT 100)
+        f"""SELECT 1 FROM (SELECT at, kind, content, event_id FROM interactions
+            WHERE session_id IS :session_id ORDER BY id DESC LIMIT 100)
         WHERE kind = :kind AND content = :content AND iif(event_id IS NULL OR :event_id IS NULL,
             abs(unixepoch(at, 'subsec') - unixepoch(:at, 'subsec')) < {_SAME_EVENT_S}, event_id = :event_id)""",
-        fields,
+        vars(interaction),
     ):
         return None
     if interaction.kind == "prompt":
         note_seen(store, interaction)
+    return insert(store, interaction)
+
+
+def insert(store: Store, interaction: Interaction) -> int:
+    fields = {name: getattr(interaction, name) for name in _FIELDS[1:]} | {"paths": join_list(interaction.paths)}
     new_id: int = store.value(
         f"INSERT INTO interactions ({', '.join(fields)}) VALUES (:{', :'.join(fields)}) RETURNING id", fields
     )
@@ -89,13 +106,18 @@ def add(store: Store, interaction: Interaction) -> int | None:
 def note_seen(store: Store, prompt: Interaction) -> bool:
     """Return True the first time that a conversation shows this prompt, whether through a hook or a transcript."""
     checksum = zlib.crc32(" ".join(prompt.content.split()).encode())
-    return bool(store.run("INSERT OR IGNORE INTO seen_prompts VALUES (?, ?)", (prompt.session_id or "", checksum)))
+    return bool(
+        store.run(
+            "INSERT OR IGNORE INTO seen_prompts (session_id, checksum) VALUES (?, ?)",
+            (prompt.session_id or "", checksum),
+        )
+    )
 
 
 def select(store: Store, clauses: str, bindings: Bindings = ()) -> list[Interaction]:
     """Read the interactions `i` that the SQL after `FROM interactions i` picks."""
     found = store.rows(f"SELECT {', '.join(_FIELDS)} FROM interactions i {clauses}", bindings)
-    return [Interaction(**dict(zip(_FIELDS, row, strict=True))).replace(learned=bool(row[-1])) for row in found]
+    return [_interaction(row) for row in found]
 
 
 def latest(
@@ -116,3 +138,11 @@ def latest(
         ORDER BY at DESC, id DESC LIMIT :limit""",
         read_filter.bindings(kind=kind, text=containing, session=session_id, since=since, limit=limit),
     )
+
+
+def _interaction(row: tuple[Any, ...]) -> Interaction:
+    fields = dict(zip(_FIELDS, row, strict=True))
+    fields.update(
+        learned=bool(fields["learned"]), reflected=bool(fields["reflected"]), paths=split_list(fields["paths"])
+    )
+    return Interaction(**fields)

@@ -33,7 +33,7 @@ class Link(Struct):
 
 
 def add(store: Store, source_id: int, relation: str, target_id: int, confidence: float = 0.5) -> None:
-    sql = "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, ?)"
+    sql = "INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, created_at) VALUES (?, ?, ?, ?, ?)"
     store.run(sql, (source_id, relation, target_id, confidence, store.now()))
 
 
@@ -154,5 +154,5 @@ def _same_project(store: Store, first: Record, second: Record) -> bool:
 
 
 def _select(store: Store, condition: str, bindings: tuple[object, ...]) -> list[Link]:
-    rows = store.rows(f"SELECT * FROM links WHERE {condition}", bindings)
+    rows = store.rows(f"SELECT {', '.join(Link.__annotations__)} FROM links WHERE {condition}", bindings)
     return [Link(**dict(zip(Link.__annotations__, row, strict=True))) for row in rows]

@@ -22,7 +22,10 @@ def read(store: Store, read_filter: ReadFilter) -> dict[str, str]:
 
 
 def write(store: Store, owner: str, section: str, content: str, at: str) -> None:
-    store.run("REPLACE INTO profile VALUES (?, ?, ?, ?)", (sanitize(owner), sanitize(section), sanitize(content), at))
+    store.run(
+        "REPLACE INTO profile (owner, section, content, updated_at) VALUES (?, ?, ?, ?)",
+        (sanitize(owner), sanitize(section), sanitize(content), at),
+    )
 
 
 def line(section: str, content: str, limit: int) -> str:

@@ -6,6 +6,7 @@ import apsw
 
 from th_memory_core.domain.scopes import ScopeKey
 from th_memory_core.errors import NotFoundError
+from th_memory_core.schema.store import split_list
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
@@ -51,6 +52,23 @@ class Record(Struct):
     used_at: str | None = None
     use_count: int = 0
     metadata: dict[str, Any] | None = None
+    tentative: bool = False
+    """It may have been meant for one task only, so it is found on request but never injected."""
+    cues: str | None = None
+    """Words for the moments at which it should come back. They are searched, never injected."""
+    paths: tuple[str, ...] = ()
+    """gitignore-style patterns for the files that it concerns."""
+    blocks: tuple[str, ...] = ()
+    """The commands, and the `edit:` patterns, that a hook stops in its name."""
+    situation: str | None = None
+    mistake: str | None = None
+    correction: str | None = None
+    """A lesson's three parts, which `content` joins."""
+    archived_at: str | None = None
+    source_file: str | None = None
+    """The rule file or team file that it was read from."""
+    checkout: str | None = None
+    """Set on a team's memory: the id of the working tree whose file it follows."""
 
 
 class Hit(Struct):
@@ -116,6 +134,9 @@ def get(store: Store, memory_id: int) -> Record:
 
 def _record(row: tuple[Any, ...]) -> Record:
     fields = dict(zip(FIELDS, row, strict=True))
-    fields["trusted"], fields["reviewed"] = bool(fields["trusted"]), bool(fields["reviewed"])
+    for name in ("trusted", "reviewed", "tentative"):
+        fields[name] = bool(fields[name])
+    for name in ("paths", "blocks"):
+        fields[name] = split_list(fields[name])
     fields["metadata"] = fields["metadata"] and apsw.jsonb_decode(fields["metadata"])
     return Record(**fields)

@@ -119,8 +119,13 @@ def note_checkout(store: Store, checkout: Checkout) -> None:
     if is_noted(store, checkout):
         return
     if former_id := _noted_project(store, checkout):
-        store.run("INSERT OR IGNORE INTO former_projects VALUES (?, ?)", (checkout.project_id, former_id))
-    store.run("REPLACE INTO checkouts VALUES (?, ?)", (checkout.fingerprint, checkout.project_id))
+        store.run(
+            "INSERT OR IGNORE INTO former_projects (project_id, former_id) VALUES (?, ?)",
+            (checkout.project_id, former_id),
+        )
+    store.run(
+        "REPLACE INTO checkouts (fingerprint, project_id) VALUES (?, ?)", (checkout.fingerprint, checkout.project_id)
+    )
 
 
 def former_projects(store: Store, project_id: str) -> list[str]:

@@ -26,8 +26,8 @@ _ABANDONED_S = 60
 _TAKEN = "spool_taken"
 
 
-def leave(store_path: str, interaction: Interaction) -> None:
-    """Keep a `sanitized` interaction for later."""
+def leave(store_path: str, interaction: Interaction, *, unanswered: bool) -> None:
+    """Keep a `sanitized` interaction for later. It is `unanswered` if the hook could not even read the store."""
     import json
 
     folder = _folder(store_path)
@@ -37,7 +37,7 @@ def leave(store_path: str, interaction: Interaction) -> None:
         raise StoreError(f"{folder} is full because the store stays unavailable; run `th-memory doctor`")
     path = os.path.join(folder, f"{time.time_ns()}-{os.getpid()}")
     with open(os.open(path + ".part", os.O_CREAT | os.O_WRONLY, 0o600), "w", encoding="utf-8") as file:
-        json.dump(vars(interaction), file, ensure_ascii=False)
+        json.dump({**vars(interaction), "unanswered": unanswered}, file, ensure_ascii=False)
     os.replace(path + ".part", path + ".json")
 
 
@@ -82,14 +82,22 @@ def _take(store: Store, path: str) -> bool:
         if not path.endswith(".json"):
             return time.time() - os.stat(path).st_mtime > _ABANDONED_S
         with open(path, encoding="utf-8") as file:
-            draft = Interaction(**json.load(file))
+            fields = json.load(file)
+        unanswered = fields.pop("unanswered", False)
+        draft = Interaction(**fields)
         interaction = interactions.sanitized(draft.replace(at=times.parse(draft.at)))
     except OSError:
         return False
     except (ValueError, TypeError, AttributeError, KeyError):
         return True
-    if interaction:
-        interactions.add(store, interaction)
+    new_id = interactions.add(store, interaction) if interaction else None
+    if new_id and unanswered and draft.kind == "prompt":
+        # The session's next event then brings the briefing, and what bears on this prompt.
+        store.run(
+            """INSERT INTO sessions (session_id, briefed, shown, deferred, unanswered_id, updated_at)
+            VALUES (?1, false, '[]', true, ?2, ?3) ON CONFLICT DO UPDATE SET deferred = true, unanswered_id = ?2""",
+            (draft.session_id or "", new_id, store.now()),
+        )
     return True
 
 

@@ -35,7 +35,8 @@ def statement(
 
 def lesson(situation: str, mistake: str, correction: str) -> dict[str, object]:
     # Masked one by one, or an unclosed secret in one part would swallow the next.
-    return {**_LESSON, "content": templates.lesson_text(*map(sanitize, (situation, mistake, correction)))}
+    parts = {"situation": sanitize(situation), "mistake": sanitize(mistake), "correction": sanitize(correction)}
+    return {**_LESSON, **parts, "content": templates.lesson_text(**parts)}
 
 
 def scoped(fields: Mapping[str, Any], named: ScopeKey, scope: str | None, project_id: str | None, now: str) -> Record:

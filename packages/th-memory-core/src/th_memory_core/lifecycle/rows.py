@@ -9,8 +9,9 @@ from th_memory_core.domain import records
 from th_memory_core.domain.records import FIELDS, Record
 from th_memory_core.redaction import redact_json
 from th_memory_core.retrieval import indexing
+from th_memory_core.schema.store import join_list
 from th_memory_core.text import templates
-from th_memory_core.text.cleaning import sanitize, well_formed
+from th_memory_core.text.cleaning import one_line, sanitize, well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +20,20 @@ if TYPE_CHECKING:
 
     from th_memory_core.schema.store import Store
 
-_FREE_TEXT = ("content", "summary", "key", "uid", "origin", "project_id", "session_id", "user_id")
+_FREE_TEXT = (
+    "content",
+    "summary",
+    "key",
+    "uid",
+    "origin",
+    "project_id",
+    "session_id",
+    "user_id",
+    "cues",
+    "source_file",
+)
+_LISTS = ("paths", "blocks")
+_LESSON_PARTS = ("situation", "mistake", "correction")
 _COLUMNS = (*FIELDS[1:], "owner", "slot")
 _INSERT = f"INSERT INTO memories ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
 _UPDATE = f"UPDATE memories SET {', '.join(f'{name} = ?' for name in _COLUMNS)} WHERE id = ?"
@@ -54,6 +68,9 @@ def sanitized(record: Record) -> Record:
     fields = {name: getattr(record, name) for name in FIELDS}
     for name in _FREE_TEXT:
         fields[name] = fields[name] and sanitize(fields[name])
+    for name in _LISTS:
+        fields[name] = tuple(one_line(sanitize(item)) for item in fields[name])
+    fields.update(zip(_LESSON_PARTS, _lesson_parts(record, fields["content"]), strict=True))
     if record.metadata is not None:
         fields["metadata"] = redact_json(json.loads(well_formed(json.dumps(record.metadata, ensure_ascii=False))))
     fields["scope"] = records.scope_of(record).scope
@@ -65,7 +82,16 @@ def slot_of(record: Record) -> str | None:
     return templates.slot(record.category, record.key) if record.category and record.key and record.trusted else None
 
 
+def _lesson_parts(record: Record, content: str) -> tuple[str | None, ...]:
+    """The parts as they were given, for as long as they spell the text, since a part may itself hold a label."""
+    if record.type != "LESSON":
+        return None, None, None
+    given = record.situation or "", record.mistake or "", record.correction or ""
+    return given if templates.lesson_text(*given) == content else templates.lesson_parts(content) or (None,) * 3
+
+
 def _values(record: Record) -> tuple[object, ...]:
     metadata = None if record.metadata is None else json.dumps(record.metadata, ensure_ascii=False)
     fields = {**vars(record), "metadata": metadata, "owner": records.scope_of(record).owner, "slot": slot_of(record)}
+    fields.update((name, join_list(fields[name])) for name in _LISTS)
     return tuple([fields[name] for name in _COLUMNS])

@@ -16,14 +16,16 @@ if TYPE_CHECKING:
 def add(store: Store, content: str, project_id: str | None = None) -> None:
     """With `project_id`, other projects may still teach it."""
     now = store.now()
-    store.db.executemany("REPLACE INTO forgotten VALUES (?, ?)", [(d, now) for d in _digests(content, project_id)])
+    store.db.executemany(
+        "REPLACE INTO suppressions (digest, at) VALUES (?, ?)", [(d, now) for d in _digests(content, project_id)]
+    )
 
 
 def is_suppressed(store: Store, content: str, stated_at: str, project_id: str | None = None) -> bool:
     """Saying it again afterwards is a new statement."""
-    if not store.value("SELECT 1 FROM forgotten LIMIT 1"):
+    if not store.value("SELECT 1 FROM suppressions LIMIT 1"):
         return False
-    sql = "SELECT 1 FROM forgotten WHERE digest = ? AND at >= ?"
+    sql = "SELECT 1 FROM suppressions WHERE digest = ? AND at >= ?"
     return any(store.value(sql, (digest, stated_at)) for digest in _digests(content, None, project_id))
 
 

@@ -152,14 +152,18 @@ def _overwrite(live: Store, staged: Store) -> list[str]:
 def _carry_over(old: Store, staged: Store) -> None:
     """Ids given out since the backup stay spent, and what was forgotten since is still not learned again."""
     try:
-        counters, forgotten = old.rows("SELECT name, seq FROM sqlite_sequence"), old.rows("SELECT * FROM forgotten")
+        counters = old.rows("SELECT name, seq FROM sqlite_sequence")
+        is_first_schema = old.schema_version() == 1
+        suppressions = old.rows(f"SELECT digest, at FROM {'forgotten' if is_first_schema else 'suppressions'}")
+        tombstones = [] if is_first_schema else old.rows("SELECT uid, at FROM tombstones")
     except (apsw.Error, ValueError):
         _skip_ids(staged)
         return
     with staged.writing():
         for table, last_id in counters:
             _spend_ids(staged, table, last_id)
-        staged.db.executemany("REPLACE INTO forgotten VALUES (?, ?)", forgotten)
+        staged.db.executemany("REPLACE INTO suppressions (digest, at) VALUES (?, ?)", suppressions)
+        staged.db.executemany("REPLACE INTO tombstones (uid, at) VALUES (?, ?)", tombstones)
 
 
 def _skip_ids(staged: Store) -> None:
@@ -171,7 +175,7 @@ def _skip_ids(staged: Store) -> None:
 
 def _spend_ids(store: Store, table: str, last_id: int) -> None:
     if not store.run("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", (last_id, table)):
-        store.run("INSERT INTO sqlite_sequence VALUES (?, ?)", (table, last_id))
+        store.run("INSERT INTO sqlite_sequence (name, seq) VALUES (?, ?)", (table, last_id))
 
 
 def _set_aside(path: str, clock: Callable[[], float]) -> list[str]:

@@ -81,7 +81,7 @@ def forget_conversation(store: Store, session_id: str) -> Forgotten:
     logged = interactions.select(store, "WHERE session_id = ?", (session_id,))
     if not memories and not logged:
         raise NotFoundError(f"conversation {one_line(session_id)} not found; `th-memory show` names a memory's origin")
-    store.run("DELETE FROM conversations WHERE session_id = ?", (session_id,))
+    store.run("DELETE FROM sessions WHERE session_id = ?", (session_id,))
     for record in memories:
         suppressions.add(store, record.content, record.project_id)
     return _erase(store, f"conversation {one_line(session_id)}", memories, logged + _sources(store, memories))
@@ -117,6 +117,9 @@ def _forget_memory(store: Store, subject: str, record: Record) -> Forgotten:
 def _erase(store: Store, subject: str, memories: list[Record], logged: list[Interaction]) -> Forgotten:
     memory_ids = _with_derived(store, [record.id for record in memories])
     logged_ids = sorted({found.id for found in logged})
+    store.run(
+        f"REPLACE INTO tombstones (uid, at) SELECT uid, ? FROM memories WHERE id IN {_IDS}", (store.now(), memory_ids)
+    )
     rows.delete(store, memory_ids)
     learned = store.column(f"SELECT memory_id FROM sources WHERE interaction_id IN {_IDS}", (logged_ids,))
     store.run(f"DELETE FROM interactions WHERE id IN {_IDS}", (logged_ids,))
@@ -161,7 +164,7 @@ def _with_derived(store: Store, ids: list[int]) -> list[int]:
     """A derived memory quotes its members. Its link may point either way: callers of `link_memory` differ."""
     return store.column(
         f"""WITH RECURSIVE doomed (id) AS (
-            SELECT * FROM {_IDS}
+            SELECT value FROM {_IDS}
             UNION SELECT m.id FROM doomed
                 JOIN links ON relation = 'derived_from' AND (source_id = doomed.id OR target_id = doomed.id)
                 JOIN memories m ON m.id = source_id + target_id - doomed.id AND m.type = 'DERIVED')

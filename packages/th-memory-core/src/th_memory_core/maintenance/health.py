@@ -63,7 +63,9 @@ def _check(store: Store, *, repair: bool) -> Health:
     if not faults:
         with store.reading():
             faults = _index_faults(store)
-            for host, last_run, last_write in store.rows("SELECT * FROM hook_runs ORDER BY host"):
+            for host, last_run, last_write in store.rows(
+                "SELECT host, last_run, last_write FROM hook_runs ORDER BY host"
+            ):
                 hooks.append(HookRun(host=host, last_run=last_run, last_write=last_write))
     return _health(store.node_db_path or store.path, faults).replace(
         path=store.path, repaired=repaired, hooks=(*hooks,)
@@ -103,7 +105,7 @@ def _damaged(store: Store, finding: str) -> list[str]:
 def _expected_tables() -> set[str]:
     with closing(apsw.Connection(":memory:")) as blank:
         for step in MIGRATIONS:
-            blank.execute(step).fetchall()
+            step(blank)
         return {str(name) for (name,) in blank.execute(_TABLES)}
 
 

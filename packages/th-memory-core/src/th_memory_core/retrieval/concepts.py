@@ -53,7 +53,8 @@ def phrases_for(store: Store, texts: Iterable[Tokens]) -> Phrases:
     heads.update(map(stem, words))
     phrases: Phrases = {}
     for head, phrase, concept, is_example in store.rows(
-        "SELECT * FROM phrases WHERE head IN (SELECT value FROM json_each(?)) ORDER BY length(phrase) DESC",
+        """SELECT head, phrase, concept, is_example FROM phrases
+        WHERE head IN (SELECT value FROM json_each(?)) ORDER BY length(phrase) DESC""",
         (list(heads),),
     ):
         phrases.setdefault(head, []).append((toneless(phrase), phrase, concept, bool(is_example)))

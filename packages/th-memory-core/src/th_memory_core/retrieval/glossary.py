@@ -26,7 +26,8 @@ def install(store: Store) -> None:
     users = _read(_users_path(store))
     store.run("DELETE FROM phrases")
     store.db.executemany(
-        "INSERT OR IGNORE INTO phrases VALUES (?, ?, ?, ?)", [*_entries(_read(_BUILT_IN)), *_entries(users)]
+        "INSERT OR IGNORE INTO phrases (head, phrase, concept, is_example) VALUES (?, ?, ?, ?)",
+        [*_entries(_read(_BUILT_IN)), *_entries(users)],
     )
     store.set_option("glossary", _checksum(users))
 

@@ -39,7 +39,7 @@ def add(store: Store, added: Sequence[Record]) -> None:
         signature = signatures.to_blob(signatures.signature(tokens))
         entries.append((record.id, length_of(tokens), checksum(record.content), signature))
     postings.add(store, terms_by_id)
-    store.db.executemany("INSERT INTO search_entries VALUES (?, ?, ?, ?)", entries)
+    store.db.executemany("INSERT INTO search_entries (id, length, checksum, signature) VALUES (?, ?, ?, ?)", entries)
     _count(store, [entry[1] for entry in entries], +1)
 
 
@@ -61,7 +61,7 @@ def refresh(store: Store, old: Record, new: Record) -> None:
 
 def rebuild(store: Store) -> None:
     store.run("DELETE FROM terms; DELETE FROM postings; DELETE FROM search_entries; DELETE FROM search_state")
-    store.run("INSERT INTO search_state VALUES (?, 0, 0)", (postings.VERSION,))
+    store.run("INSERT INTO search_state (version, memories, length) VALUES (?, 0, 0)", (postings.VERSION,))
     glossary.install(store)
     for batch in records.in_batches(store):
         add(store, batch)

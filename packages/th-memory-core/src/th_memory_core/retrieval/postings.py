@@ -75,11 +75,13 @@ def add(store: Store, terms_by_id: Mapping[int, Iterable[str]]) -> None:
             )
         )
         store.db.executemany(
-            "INSERT INTO postings VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET members = excluded.members",
+            """INSERT INTO postings (term, block, members) VALUES (?, ?, ?)
+            ON CONFLICT DO UPDATE SET members = excluded.members""",
             [(term, block, _with(stored.get(term, b""), offsets[term])) for term in ordered],
         )
         store.db.executemany(
-            "INSERT INTO terms VALUES (?, ?) ON CONFLICT DO UPDATE SET memories = memories + excluded.memories",
+            """INSERT INTO terms (term, memories) VALUES (?, ?)
+            ON CONFLICT DO UPDATE SET memories = memories + excluded.memories""",
             [(term, len(offsets[term])) for term in ordered],
         )
 
@@ -112,7 +114,7 @@ def _shrink(store: Store, term: str, block: int, kept: bytes, removed: int) -> N
     if kept in (b"", _EMPTY_BLOCK):
         store.run("DELETE FROM postings WHERE term = ? AND block = ?", (term, block))
     else:
-        store.run("REPLACE INTO postings VALUES (?, ?, ?)", (term, block, kept))
+        store.run("REPLACE INTO postings (term, block, members) VALUES (?, ?, ?)", (term, block, kept))
     store.run("UPDATE terms SET memories = memories - ? WHERE term = ?", (removed, term))
     store.run("DELETE FROM terms WHERE term = ? AND memories <= 0", (term,))
 

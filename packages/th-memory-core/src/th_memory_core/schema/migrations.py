@@ -1,8 +1,16 @@
 """The layout of the store, as numbered steps. A released step is never edited: add one."""
 
+from __future__ import annotations
+
+import apsw
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 APPLICATION_ID = 0x74684D65  # "thMe"
 
-_FIRST_LAYOUT = """
+_VERSION_1 = """
 CREATE TABLE memories (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     uid TEXT NOT NULL UNIQUE,
@@ -155,5 +163,112 @@ CREATE TABLE vectors (
 ) STRICT;
 """
 
-# Step n takes a store from schema version n - 1 to n.
-MIGRATIONS = [_FIRST_LAYOUT]
+_VERSION_2 = """
+ALTER TABLE forgotten RENAME TO suppressions;
+ALTER TABLE conversations RENAME TO sessions;
+
+-- `paths`, `blocks` and `files` hold one item a line, or NULL for none.
+ALTER TABLE memories ADD COLUMN tentative INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE memories ADD COLUMN cues TEXT;
+ALTER TABLE memories ADD COLUMN paths TEXT;
+ALTER TABLE memories ADD COLUMN blocks TEXT;
+ALTER TABLE memories ADD COLUMN situation TEXT;
+ALTER TABLE memories ADD COLUMN mistake TEXT;
+ALTER TABLE memories ADD COLUMN correction TEXT;
+ALTER TABLE memories ADD COLUMN archived_at TEXT;
+ALTER TABLE memories ADD COLUMN source_file TEXT;
+ALTER TABLE memories ADD COLUMN checkout TEXT;
+CREATE INDEX memories_tentative ON memories (owner) WHERE tentative;
+CREATE INDEX memories_with_paths ON memories (owner) WHERE paths IS NOT NULL;
+CREATE INDEX memories_with_blocks ON memories (owner) WHERE blocks IS NOT NULL;
+CREATE INDEX memories_by_source_file ON memories (source_file) WHERE source_file IS NOT NULL;
+
+-- On a `supersedes` link, the end that its target had before, so that the replacement can be undone.
+ALTER TABLE links ADD COLUMN previous_until TEXT;
+
+ALTER TABLE interactions ADD COLUMN author TEXT NOT NULL DEFAULT 'user';
+ALTER TABLE interactions ADD COLUMN command TEXT;
+ALTER TABLE interactions ADD COLUMN exit_status INTEGER;
+ALTER TABLE interactions ADD COLUMN paths TEXT;
+ALTER TABLE interactions ADD COLUMN reflected INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE interactions ADD COLUMN backfilled_at TEXT;
+
+ALTER TABLE sessions ADD COLUMN host TEXT;
+ALTER TABLE sessions ADD COLUMN project_id TEXT;
+ALTER TABLE sessions ADD COLUMN directory TEXT;
+ALTER TABLE sessions ADD COLUMN prompted_at TEXT;
+ALTER TABLE sessions ADD COLUMN private_turn INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN checks INTEGER NOT NULL DEFAULT 0;
+-- A JSON array: checksums of the calls that a guard has stopped since the last prompt.
+ALTER TABLE sessions ADD COLUMN stopped TEXT NOT NULL DEFAULT '[]';
+
+-- The sessions in which a tentative memory was said or shown again. It outlives pruning.
+CREATE TABLE repetitions (
+    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    session_id TEXT NOT NULL,
+    checksum INTEGER NOT NULL,
+    PRIMARY KEY (memory_id, session_id)
+) STRICT, WITHOUT ROWID;
+
+-- Writes that the user has not been told of yet.
+CREATE TABLE announcements (
+    memory_id INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
+    route TEXT NOT NULL,
+    session_id TEXT,
+    at TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE handoffs (
+    session_id TEXT PRIMARY KEY,
+    project_id TEXT,
+    host TEXT NOT NULL,
+    task TEXT,
+    files TEXT,
+    branch TEXT,
+    answer TEXT,
+    updated_at TEXT NOT NULL
+) STRICT;
+
+-- What the hooks did each day, such as reminders given and calls stopped.
+CREATE TABLE daily_counts (
+    day TEXT NOT NULL,
+    name TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (day, name)
+) STRICT, WITHOUT ROWID;
+
+-- Every forgotten memory, so that no other machine brings it back.
+CREATE TABLE tombstones (uid TEXT PRIMARY KEY, at TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
+-- What the user keeps out of the log, from hooks and from backfill alike.
+CREATE TABLE excluded_sessions (session_id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+CREATE TABLE excluded_projects (project_id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
+-- Projects whose team files may reach an agent, and each checkout's files as they were last read.
+CREATE TABLE trusted_projects (project_id TEXT PRIMARY KEY, at TEXT NOT NULL) STRICT, WITHOUT ROWID;
+CREATE TABLE team_folders (
+    checkout TEXT PRIMARY KEY,
+    project_id TEXT NOT NULL,
+    fingerprint TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+"""
+
+
+def _to_version_1(db: apsw.Connection) -> None:
+    db.execute(_VERSION_1)
+
+
+def _to_version_2(db: apsw.Connection) -> None:
+    db.execute(_VERSION_2)
+    lessons = db.execute("SELECT id, content FROM memories WHERE type = 'LESSON' AND content GLOB 'Situation: *'")
+    for memory_id, content in lessons.fetchall():
+        situation, _, rest = str(content).removeprefix("Situation: ").partition(" | Mistake: ")
+        mistake, _, correction = rest.partition(" | Correction: ")
+        if correction:
+            sql = "UPDATE memories SET situation = ?, mistake = ?, correction = ? WHERE id = ?"
+            db.execute(sql, (situation, mistake, correction, memory_id))
+
+
+# Step n takes a store from version n - 1 to n, inside the upgrade's transaction. It calls no other module of ours,
+# whose behaviour may change.
+MIGRATIONS: list[Callable[[apsw.Connection], object]] = [_to_version_1, _to_version_2]

@@ -14,7 +14,7 @@ from th_memory_core.schema.migrations import MIGRATIONS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Mapping, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
     from typing import Any
 
     Bindings = Sequence[Any] | Mapping[str, Any]
@@ -104,7 +104,7 @@ class Store:
         if value is None:
             self.run("DELETE FROM options WHERE name = ?", (name,))
         else:
-            self.run("REPLACE INTO options VALUES (?, ?)", (name, value))
+            self.run("REPLACE INTO options (name, value) VALUES (?, ?)", (name, value))
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -204,6 +204,15 @@ class Store:
             finally:
                 if self.db.in_transaction:
                     self.db.execute("ROLLBACK")
+
+
+def join_list(items: Iterable[str]) -> str | None:
+    """Return the value of a column that holds one item a line."""
+    return "\n".join(items) or None
+
+
+def split_list(column: str | None) -> tuple[str, ...]:
+    return tuple(column.split("\n")) if column else ()
 
 
 def clear_damage(path: str) -> None:

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 
 from th_memory_core import settings
-from th_memory_core.errors import StoreError, StoreUnavailableError
+from th_memory_core.errors import StoreError, UpgradeNeededError
 from th_memory_core.retrieval import postings
 from th_memory_core.schema.migrations import APPLICATION_ID, MIGRATIONS
 from th_memory_core.schema.store import BUSY_TIMEOUT_S, Store, clear_damage
@@ -23,7 +23,7 @@ HOOK_BUSY_TIMEOUT_S = 0.8
 def open_store(path: str, *, clock: Callable[[], float] = time.time, for_hook: bool = False) -> Store:
     """Open the store at `path`, or beside it when `path` is a database of the Node version.
 
-    A hook may create a store but never upgrades one: it could be killed at any moment, and its user is waiting.
+    A hook may create a store but never upgrades one itself: it could be killed at any moment, and its user is waiting.
     """
     settings.refuse_unsupported()
     _create_file(path)
@@ -109,7 +109,7 @@ def _make_current(store: Store, *, may_upgrade: bool) -> None:
     if not (may_upgrade or is_new):
         if is_current:
             return
-        raise StoreUnavailableError(f"{store.path} awaits an upgrade; run any `th-memory` command")
+        raise UpgradeNeededError(f"{store.path} awaits an upgrade; run any `th-memory` command")
 
     from th_memory_core.startup.upgrading import upgrade
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import apsw
 
 from th_memory_core import settings
@@ -31,9 +33,9 @@ def upgrade(store: Store, *, back_up_first: bool = True) -> None:
             indexing.rebuild(store)
 
 
-def _apply(store: Store, step: str) -> None:
+def _apply(store: Store, step: Callable[[apsw.Connection], object]) -> None:
     try:
-        store.run(step)
+        step(store.db)
     except (apsw.SQLError, apsw.ConstraintError) as error:
         raise StoreError(
             f"{store.path} could not be upgraded ({error}) and was left as it is; use the previous th-memory version"

@@ -21,6 +21,17 @@ from th_memory_core.transfer.report import Exported
 FORMAT = "th-memory-mcp/v2"
 _BATCH = 2000
 _MEMORY_KEYS = {name: camel_case(name) for name in FIELDS}
+_INTERACTION_KEYS = (
+    "host",
+    "project_id",
+    "event_id",
+    "learned",
+    "author",
+    "command",
+    "exit_status",
+    "paths",
+    "reflected",
+)
 # With `indent`, json falls back to its Python encoder, which is five times slower. This separator indents a row too.
 _encode_row = json.JSONEncoder(ensure_ascii=False, separators=(",\n", ": ")).encode
 
@@ -36,7 +47,8 @@ def export(store: Store, *, filename: str | None, include_interactions: bool) ->
             logged = store.value("SELECT count(*) FROM interactions") if include_interactions else 0
             log: dict[str, Any] = {"included": include_interactions, "count": logged}
             if include_interactions:
-                log |= {"rows": _interactions(store), "tallies": _table(store, "SELECT * FROM tallies")}
+                tallies = _table(store, "SELECT project_id, kind, name, count FROM tallies")
+                log |= {"rows": _interactions(store), "tallies": tallies}
             file.writelines(_object({**_document(store), "interactions": log}, ""))
             file.write("\n")
             size = file.tell()
@@ -88,8 +100,8 @@ def _preferences(store: Store, now: str) -> Rows:
 
 def _lessons(store: Store, now: str) -> Rows:
     for record in _current(store, "LESSON", now):
-        if parts := templates.lesson_parts(record.content):
-            told = dict(zip(("situation", "mistake", "correction"), parts, strict=True))
+        if record.correction:
+            told = {"situation": record.situation, "mistake": record.mistake, "correction": record.correction}
             yield {"id": record.id, **told, "created_at": record.created_at, "uid": record.uid}
 
 
@@ -117,10 +129,7 @@ def _interactions(store: Store) -> Rows:
                 "kind": found.kind,
                 "content": found.content,
                 "meta": json.dumps(meta, ensure_ascii=False) if meta else None,
-                "host": found.host,
-                "project_id": found.project_id,
-                "event_id": found.event_id,
-                "learned": found.learned,
+                **{name: getattr(found, name) for name in _INTERACTION_KEYS},
                 "memory_ids": store.column("SELECT memory_id FROM sources WHERE interaction_id = ?", (found.id,)),
             }
 

@@ -13,7 +13,6 @@ from th_memory_core.transfer.row_models import FORGOTTEN
 from th_memory_core.transfer.staging import Fields, StagingArea
 
 _LINK_COLUMNS = "number, source, relation, target, at"
-_LOG_COLUMNS = tuple(Interaction.__annotations__)[1:]
 _LOG_IDENTITY = ("at", "kind", "content", "session_id", "event_id")
 
 Batch = list[tuple[Any, ...]]
@@ -70,7 +69,9 @@ def _link(
     if not staging.trusted and any(trusted for (trusted,) in ends):
         staging.counts.note("untrusted link", f"skip row {number} of memoryLinks: it touches a trusted memory")
     elif not _is_outdated(store, staging, target, link):
-        staging.counts.count("link", store.run("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, ?)", link))
+        sql = """INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, created_at)
+            VALUES (?, ?, ?, ?, ?)"""
+        staging.counts.count("link", store.run(sql, link))
 
 
 def _is_outdated(store: Store, staging: StagingArea, target: str, link: tuple[int, str, int, float, str]) -> bool:
@@ -98,7 +99,9 @@ def _note_merges(store: Store, staging: StagingArea, stored_id: int, merged: str
 
 
 def _former_project(store: Store, staging: StagingArea, number: int, fields: Fields) -> None:
-    added = store.run("INSERT OR IGNORE INTO former_projects VALUES (:project_id, :former_id)", fields)
+    added = store.run(
+        "INSERT OR IGNORE INTO former_projects (project_id, former_id) VALUES (:project_id, :former_id)", fields
+    )
     staging.counts.count("former project", added)
 
 
@@ -125,16 +128,18 @@ def _interactions(store: Store, staging: StagingArea, batch: Batch) -> None:
         memory_ids = fields.pop("memory_ids")
         logged = ids[identity] = ids[identity] or _log(store, staging, fields)
         for memory_id in map(staging.stored_id, memory_ids if logged else ()):
-            store.run("INSERT OR IGNORE INTO sources SELECT id, ? FROM memories WHERE id = ?", (logged, memory_id))
+            store.run(
+                "INSERT OR IGNORE INTO sources (memory_id, interaction_id) SELECT id, ? FROM memories WHERE id = ?",
+                (logged, memory_id),
+            )
 
 
 def _log(store: Store, staging: StagingArea, fields: Fields) -> int | None:
     unseen = fields["kind"] == "prompt" and interactions.note_seen(store, Interaction(**fields))
     if not unseen and _was_pruned(store, fields):
         return None
-    store.run(f"INSERT INTO interactions ({', '.join(_LOG_COLUMNS)}) VALUES (:{', :'.join(_LOG_COLUMNS)})", fields)
     staging.counts.count("interaction")
-    return store.db.last_insert_rowid()
+    return interactions.insert(store, Interaction(**fields))
 
 
 def _was_pruned(store: Store, fields: Fields) -> bool:
@@ -147,7 +152,7 @@ def _was_pruned(store: Store, fields: Fields) -> bool:
 
 def _tally(store: Store, staging: StagingArea, number: int, fields: Fields) -> None:
     store.run(
-        """INSERT INTO tallies VALUES (:project_id, :kind, :name, :count)
+        """INSERT INTO tallies (project_id, kind, name, count) VALUES (:project_id, :kind, :name, :count)
         ON CONFLICT DO UPDATE SET count = excluded.count WHERE excluded.count > count""",
         fields,
     )

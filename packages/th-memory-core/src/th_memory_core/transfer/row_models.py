@@ -58,6 +58,12 @@ Text = Annotated[str, *a.text(MAX_TEXT_CHARACTERS), _masked(MAX_TEXT_CHARACTERS)
 Summary = Annotated[str, *a.text(MAX_TEXT_CHARACTERS, minimum=0), _masked(MAX_TEXT_CHARACTERS)]
 Label = Annotated[str, *a.text(_MAX_LABEL_CHARACTERS), _masked(_MAX_LABEL_CHARACTERS)]
 Part = Annotated[str, *a.text(MAX_TEXT_CHARACTERS // 4), _masked(MAX_TEXT_CHARACTERS // 4)]
+# PowerShell writes an array of one as its only element.
+Labels = Annotated[
+    tuple[Label, ...],
+    Field(max_length=100),
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+]
 Count = Annotated[int, Field(ge=0, le=a.MAX_ID)]
 # An id means something inside its file only, so it is kept as text, and 7, 7.0 and "7" are one id.
 Reference = Annotated[str, *a.text(200), AfterValidator(lambda text: text.removesuffix(".0"))]
@@ -117,6 +123,15 @@ class MemoryRow(StatementRow):
     origin: Label | None = None
     used_at: a.Instant = None
     use_count: Count = 0
+    tentative: bool = False
+    cues: Label | None = None
+    paths: Labels = ()
+    blocks: Labels = ()
+    situation: Text | None = None
+    mistake: Text | None = None
+    correction: Text | None = None
+    archived_at: a.Instant = None
+    source_file: Label | None = None
     supersedes_id: Reference | None = None
     metadata: Annotated[Any, BeforeValidator(lambda value: a.metadata(value, _MAX_METADATA_BYTES))] = None
 
@@ -192,6 +207,11 @@ class InteractionRow(Row):
     tool: Label | None = None
     event_id: Label | None = None
     learned: bool = False
+    author: Annotated[str, *a.choices("user", "program", "unknown")] = "user"
+    command: Label | None = None
+    exit_status: Annotated[int, Field(ge=-a.MAX_ID, le=a.MAX_ID)] | None = None
+    paths: Labels = ()
+    reflected: bool = False
     memory_ids: list[Reference] = Field(default_factory=list)
 
     @classmethod

@@ -159,7 +159,7 @@ class StagingArea:
 
     def add_link(self, number: int, source: str, relation: str, target: str, at: str | None, confidence: float) -> None:
         self.scratch.run(
-            "INSERT INTO links VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO links (number, source, relation, target, at, fields) VALUES (?, ?, ?, ?, ?, ?)",
             (number, source, relation, target, at, marshal.dumps({"confidence": confidence})),
         )
 
@@ -178,7 +178,8 @@ class StagingArea:
         elif section not in _TRUSTED_ONLY:
             self._take_statement(section, number, row)
         elif fields := _sanitized(row) if section == "interactions" else row:
-            self.scratch.run("INSERT INTO others VALUES (NULL, ?, ?, ?)", (section, number, marshal.dumps(fields)))
+            sql = "INSERT INTO others (section, number, fields) VALUES (?, ?, ?)"
+            self.scratch.run(sql, (section, number, marshal.dumps(fields)))
 
     def _take_statement(self, section: str, number: int, row: Fields) -> None:
         row = {**row, **_wording(section, row), "scope": None}
@@ -187,7 +188,7 @@ class StagingArea:
             # The same row given to another user is another memory.
             fields |= {"user_id": self._user_id, "uid": row["uid"] and _digest(row["uid"], self._user_id)}
         if not self.trusted:
-            fields |= {"trusted": False, "source": "imported"}
+            fields |= {"trusted": False, "source": "imported", "blocks": ()}
         fields["uid"] = fields.get("uid") or _digest(row["id"] or row.get("status"), *map(fields.get, _IDENTITY))
         merged = _mask_metadata(fields)
         if row["project_id"] and not row["uid"] and len(self.named_projects) < _PROJECTS_NAMED:
@@ -195,7 +196,8 @@ class StagingArea:
         reference = row["id"] if section == "memories" else f"{section} {number}"
         subject = _subject(fields) if section != "memories" or _may_be_copy(row) else None
         self.scratch.run(
-            "INSERT INTO statements VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
+            """INSERT INTO statements (section, number, reference, uid, has_uid, status, subject, merged, fields)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             (
                 *(section, number, reference, fields["uid"], bool(row["uid"]), row.get("status", "active")),
                 *(subject, merged, marshal.dumps(fields)),
