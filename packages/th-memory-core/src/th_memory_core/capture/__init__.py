@@ -41,11 +41,15 @@ def prompt(session: Session, text: str, *, event_id: str | None = None, inject: 
     """
     with hook_context(session) as hook:
         typed = hook.interaction("prompt", text, event_id=event_id)
-        prompt_id = steps.record(hook, typed)
         state = steps.load_state(hook)
+        if inject and not state.briefed:
+            steps.learn(hook)
+        prompt_id = steps.record(hook, typed)
         if not inject:
             return _defer(hook, state, prompt_id)
-        return _answer(hook, state, brief=not state.briefed, prompt=typed.content if typed else "")
+        selection = steps.select(hook, state, brief=not state.briefed, prompt=typed.content if typed else "")
+        steps.save_state(hook, selection.state, selection.used)
+        return selection.text
 
 
 def tool_succeeded(session: Session, tool: str, summary: str, *, event_id: str | None = None) -> str:
@@ -93,12 +97,10 @@ def note_problem(host: str, message: str, *, store_path: str | None = None, unre
         error_log.append(settings.store_path(store_path), host, message, unreadable=unreadable)
 
 
-def _answer(
-    hook: HookContext, state: SessionState, *, brief: bool, prompt: str = "", failure: tuple[str, str] | None = None
-) -> str:
+def _answer(hook: HookContext, state: SessionState, *, brief: bool, failure: tuple[str, str] | None = None) -> str:
     if brief:
         steps.learn(hook)
-    selection = steps.select(hook, state, brief=brief, prompt=prompt, failure=failure)
+    selection = steps.select(hook, state, brief=brief, failure=failure)
     steps.save_state(hook, selection.state, selection.used)
     return selection.text
 
