@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from statistics import mean
 
+from driver import listed_ids
 from recall import share_found
 from report import Setup, Table
-from sandbox import Sandbox, listed_ids, written_id
+from sandbox import Sandbox
 from suites import crosses_languages
 
 _FLAGGED = ("contradicts", "supersedes")
@@ -24,7 +25,7 @@ def conflicts(setup: Setup) -> Table:
     with Sandbox(setup.bin_dir) as box:
         with box.server() as server:
             saved = [
-                [written_id(server.call("remember", content=pair[side], projectId=f"p{n}")) for side in ("old", "new")]
+                [server.write("remember", content=pair[side], projectId=f"p{n}") for side in ("old", "new")]
                 for n, pair in enumerate(pairs)
             ]
         links = box.export()["memoryLinks"]
@@ -100,7 +101,7 @@ def lessons(setup: Setup) -> Table:
         with box.server() as server:
             parts = ("situation", "mistake", "correction")
             ids = {
-                lesson["id"]: written_id(server.call("save_lesson", **{part: lesson[part] for part in parts}))
+                lesson["id"]: server.write("save_lesson", **{part: lesson[part] for part in parts})
                 for lesson in suite["lessons"]
             }
         for n, failure in enumerate(suite["failures"]):

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stdio import BenchmarkError
-from suites import SHIPPED, Memory, Store, Suites
+from suites import SHIPPED, BenchmarkError, Memory, Store, Suites
 
 _THAI_SHARE = 0.3  # as in the coding suite
 _QUERIES = 300  # leaves 15 samples above the 95th percentile

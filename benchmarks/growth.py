@@ -8,8 +8,7 @@ from typing import Any
 import filler
 from report import Setup, Table
 from sandbox import Sandbox
-from stdio import BenchmarkError
-from suites import Memory
+from suites import BenchmarkError, Memory
 from timing import elapsed_ms
 
 _MEMORIES_PER_PROMPT = 10

@@ -3,17 +3,16 @@
 import json
 import os
 import shutil
-import subprocess
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 import filler
 import timing
+from driver import Server, inherited
 from report import Setup, Table
 from sandbox import Sandbox
-from stdio import BenchmarkError, Server
-from suites import Memory, SkippedError
+from suites import BenchmarkError, Memory, SkippedError
 from timing import elapsed_ms, p95
 
 _PACKAGE = "@modelcontextprotocol/server-memory"
@@ -21,7 +20,6 @@ _VERSION = "2026.8.31"
 # It parses its whole file for every call, so it gets fewer calls than `speed` makes, and no larger store than this.
 _READS, _WRITES, _LARGEST = 100, 20, 100_000
 _USUAL_SIZE = 1000
-_PASSED_TO_NPM = ("npm_config_registry", "node_extra_ca_certs", "https_proxy", "no_proxy")
 
 
 def _install(box: Sandbox) -> list[str]:
@@ -29,13 +27,19 @@ def _install(box: Sandbox) -> list[str]:
     node, npm = shutil.which("node"), shutil.which("npm")
     if not (node and npm):
         raise SkippedError("Node.js and npm are not on PATH")
-    env = box.env | {name: value for name, value in os.environ.items() if name.lower() in _PASSED_TO_NPM}
-    env["PATH"] = f"{Path(node).parent}:{env['PATH']}"
-    command = [npm, "install", "--prefix", ".", "--ignore-scripts", "--no-audit", "--no-fund", f"{_PACKAGE}@{_VERSION}"]
-    done = subprocess.run(command, env=env, cwd=box.home, capture_output=True, text=True)
-    if done.returncode:
-        raise BenchmarkError(f"npm could not install {_PACKAGE}: {done.stderr.strip()}")
+    env = inherited("NPM_CONFIG_REGISTRY", "NODE_EXTRA_CA_CERTS")
+    env["PATH"] = os.pathsep.join([str(Path(node).parent), box.env["PATH"]])
+    flags = ("--prefix", ".", "--ignore-scripts", "--no-audit", "--no-fund")
+    box.output(npm, "install", *flags, f"{_PACKAGE}@{_VERSION}", cwd=box.home, env=env)
     return [node, str(box.home / "node_modules" / _PACKAGE / "dist/index.js")]
+
+
+def _call(server: Server, tool: str, **arguments: object) -> str:
+    """`Server.call` would refuse this server's replies, which are structured as well as text."""
+    result = server.request("tools/call", name=tool, arguments=arguments)
+    if result.get("isError"):
+        raise BenchmarkError(f"{tool}: {result['content']}")
+    return str(result["content"][0]["text"])
 
 
 def _entity(name: str, text: str) -> dict[str, Any]:
@@ -47,7 +51,7 @@ def _figures(reads: list[float], writes: list[float], server: Server) -> dict[st
         "read p50, ms": median(reads),
         "read p95, ms": p95(reads),
         "write p50, ms": median(writes),
-        "peak resident, MB": server.peak_mb(),
+        "peak resident, MB": timing.peak_mb(server),
     }
 
 
@@ -55,12 +59,12 @@ def _theirs(box: Sandbox, argv: list[str], memories: list[Memory], queries: list
     graph = box.home / "graph.jsonl"
     lines = (json.dumps({"type": "entity", **_entity(m["id"], m["text"])}, ensure_ascii=False) for m in memories)
     graph.write_text("\n".join(lines), encoding="utf-8")
-    with Server(argv, box.env | {"MEMORY_FILE_PATH": str(graph)}, box.home) as server:
-        if memories[-1]["id"] not in server.call("search_nodes", query=memories[-1]["text"]):
+    with Server(argv, box.home, box.env | {"MEMORY_FILE_PATH": str(graph)}) as server:
+        if memories[-1]["id"] not in _call(server, "search_nodes", query=memories[-1]["text"]):
             raise BenchmarkError(f"{_PACKAGE} did not read the memories in {graph.name}")
-        reads = [elapsed_ms(server.call, "search_nodes", query=query) for query in queries]
+        reads = [elapsed_ms(_call, server, "search_nodes", query=query) for query in queries]
         writes = [
-            elapsed_ms(server.call, "create_entities", entities=[_entity(f"new-{n}", text)])
+            elapsed_ms(_call, server, "create_entities", entities=[_entity(f"new-{n}", text)])
             for n, text in enumerate(filler.new_memories()[:_WRITES])
         ]
         return _figures(reads, writes, server)

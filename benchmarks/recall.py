@@ -8,10 +8,10 @@ from datetime import datetime
 from statistics import mean
 
 import filler
+from driver import ProductError, Server, listed_ids
 from report import Setup, Table
-from sandbox import Sandbox, listed_ids
-from stdio import BenchmarkError, Server
-from suites import Memory, Query, SkippedError, Store, crosses_languages
+from sandbox import Sandbox
+from suites import BenchmarkError, Memory, Query, SkippedError, Store, crosses_languages
 
 _SUITES = ("coding", "facts", "dialogue", "thai", "chinese", "cross")
 _ALSO_WITH_TYPOS = ("facts", "thai")
@@ -110,8 +110,8 @@ def semantic(setup: Setup) -> Table:
     """recall@5 with the optional model"""
     with Sandbox(setup.bin_dir) as box:
         try:
-            box.run("python", "-c", "import onnxruntime")
-        except BenchmarkError:
+            box.output("python", "-c", "import onnxruntime")
+        except ProductError:
             raise SkippedError("the `semantic` extra is not installed") from None
     scores = _Scores()
     for box, _, questions in _loaded_stores(setup):
@@ -138,7 +138,7 @@ def ablation(setup: Setup) -> Table:
     for box, _, questions in _loaded_stores(setup):
         refs = box.refs()
         for channel, mode in _CHANNELS.items():
-            with box.server(MEMORY_RETRIEVAL_MODE=mode) as server:
+            with box.server(env={"MEMORY_RETRIEVAL_MODE": mode}) as server:
                 for row, queries in questions.items():
                     scores.add(row, channel, _ask(server, refs, queries))
     modes = ", ".join(f"{channel} is `{mode}`" for channel, mode in _CHANNELS.items())

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import platform
+import shutil
 import sys
 from collections.abc import Callable
 from dataclasses import asdict
@@ -11,17 +12,18 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+sys.path.append(str(Path(__file__).resolve().parent.parent))
 import chart
 import targets
 from decisions import conflicts, extraction, injection, lessons
+from driver import ProductError
 from growth import growth
 from peer import peer
 from recall import ablation, planted, recall, semantic
 from report import Setup, Table
 from sandbox import Sandbox
 from speed import projects, speed
-from stdio import BenchmarkError
-from suites import SHIPPED, SkippedError, Suites
+from suites import SHIPPED, BenchmarkError, SkippedError, Suites
 
 _QUALITY = (recall, semantic, ablation, planted, conflicts, extraction, injection, lessons)
 _GROUPS: dict[str, Callable[[Setup], Table]] = {
@@ -52,7 +54,7 @@ def _options() -> argparse.Namespace:
     options = parser.parse_intermixed_args()
     if unknown := [name for name in options.groups if name not in _GROUPS]:
         parser.error(f"no group {unknown[0]}; choose from {', '.join(_GROUPS)}")
-    if absent := [program for program in _PROGRAMS if not (options.bin_dir / program).exists()]:
+    if absent := [program for program in _PROGRAMS if not shutil.which(program, path=options.bin_dir)]:
         parser.error(f"{options.bin_dir} has no {absent[0]}; install th-memory into that environment")
     for folder in [*(options.suites or []), *(path.parent for path in (options.json, options.chart) if path)]:
         if not folder.is_dir():
@@ -62,7 +64,7 @@ def _options() -> argparse.Namespace:
 
 def _conditions(bin_dir: Path) -> str:
     with Sandbox(bin_dir) as box:
-        product, python = box.cli("--version").strip(), box.run("python", "--version").strip()
+        product, python = box.cli("--version").strip(), box.output("python", "--version").strip()
     return f"{product}, {python}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores, {date.today()}"
 
 
@@ -79,7 +81,7 @@ def main() -> int:
             tables[name] = _GROUPS[name](setup)
         except SkippedError as reason:
             print(f"\nSkipped `{name}`: {reason}.", flush=True)
-        except BenchmarkError as error:
+        except (BenchmarkError, ProductError) as error:
             failed = True
             print(f"\n`{name}` FAILED: {error}", flush=True)
         else:

@@ -6,8 +6,7 @@ import filler
 import timing
 from report import Setup, Table
 from sandbox import Sandbox
-from stdio import BenchmarkError
-from suites import Memory
+from suites import BenchmarkError, Memory
 from timing import elapsed_ms, p95
 
 _STARTS = 5
@@ -18,7 +17,7 @@ _PROJECTS = 50
 def _hook_and_python_ms(box: Sandbox, prompts: list[str]) -> tuple[float, float]:
     # In turns, so that a change in the machine's load falls on both.
     pairs = [
-        (elapsed_ms(box.hook, "UserPromptSubmit", "s", prompt=prompt), elapsed_ms(box.run, "python", "-c", "pass"))
+        (elapsed_ms(box.hook, "UserPromptSubmit", "s", prompt=prompt), elapsed_ms(box.output, "python", "-c", "pass"))
         for prompt in prompts[:_HOOK_EVENTS]
     ]
     # The hook exits 0 whatever happens, so a broken one would only look fast.
@@ -33,7 +32,7 @@ def _start_and_sdk_ms(box: Sandbox) -> tuple[float, float]:
             server.request("tools/list")
 
     pairs = [
-        (elapsed_ms(start), elapsed_ms(box.run, "python", "-c", "from mcp.server import MCPServer"))
+        (elapsed_ms(start), elapsed_ms(box.output, "python", "-c", "from mcp.server import MCPServer"))
         for _ in range(_STARTS)
     ]
     return median(ours for ours, _ in pairs), median(sdk for _, sdk in pairs)
@@ -45,7 +44,7 @@ def _measure(box: Sandbox, memories: list[Memory], queries: list[str]) -> dict[s
     with box.server() as server:
         reads, _ = timing.reads(server, queries)
         writes = timing.writes(server, filler.new_memories())
-        peak_mb = server.peak_mb()
+        peak_mb = timing.peak_mb(server)
     _, baseline = box.plain_fts5([memory["text"] for memory in memories], queries)
     hook, python = _hook_and_python_ms(box, queries)
     return {

@@ -28,6 +28,10 @@ class Store(TypedDict):
     unrelated: NotRequired[list[str]]
 
 
+class BenchmarkError(Exception):
+    """A figure would mean nothing. The run says why, goes on, and fails at the end."""
+
+
 class SkippedError(Exception):
     """Something that a group needs is absent. The run says so and goes on."""
 

@@ -1,12 +1,13 @@
-"""Wall-clock times, and the reads and writes that several groups time alike."""
+"""Wall-clock times, peak memory, and the reads and writes that several groups time alike."""
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 from statistics import quantiles
 from typing import ParamSpec
 
-from sandbox import listed_ids
-from stdio import BenchmarkError, Server
+from driver import Server, listed_ids
+from suites import BenchmarkError
 
 _Arguments = ParamSpec("_Arguments")
 # Finding nothing is quick, so times count only when nearly every query finds something.
@@ -21,6 +22,12 @@ def elapsed_ms(action: Callable[_Arguments, object], *args: _Arguments.args, **k
 
 def p95(times: list[float]) -> float:
     return quantiles(times, n=20)[-1]
+
+
+def peak_mb(server: Server) -> float | None:
+    """The most memory that the process has held, where the system tells (Linux does)."""
+    status = Path(f"/proc/{server.process.pid}/status")
+    return int(status.read_text().split("VmHWM:")[1].split()[0]) / 1024 if status.exists() else None
 
 
 def reads(server: Server, queries: list[str]) -> tuple[list[float], list[int]]:

@@ -1,7 +1,6 @@
 """A real `th-memory ui` on a throwaway store, in the Chromium that is on PATH."""
 
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -9,6 +8,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from th_memory_core import Memory
+
+sys.path.append(str(Path(__file__).resolve().parent.parent))
+from driver import Product
 
 # Generous, because a busy machine is not a failure.
 expect.set_options(timeout=20_000)
@@ -32,12 +34,11 @@ def memory():
 
 
 @pytest.fixture
-def viewer():
-    argv = [shutil.which("th-memory", path=Path(sys.executable).parent), "ui", "--no-open"]
-    with subprocess.Popen(argv, stdout=subprocess.PIPE, encoding="utf-8") as process:
-        process.address = process.stdout.readline().strip()
-        yield process
-        process.kill()
+def viewer(home):
+    with Product(home) as product:
+        # The default store and no project, as `Memory()` has in the test's own process.
+        del product.env["MEMORY_DB_PATH"]
+        yield product.viewer(cwd=home)
 
 
 @pytest.fixture

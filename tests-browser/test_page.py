@@ -196,7 +196,7 @@ def test_a_narrow_screen_shows_the_list_or_one_memory_and_pages_by_keyboard(visi
 def test_the_page_says_so_when_the_command_has_ended(visit, viewer):
     page = visit()
     expect(page.locator(".results")).to_contain_text("Nothing is remembered yet")
-    viewer.kill()
-    viewer.wait()
+    viewer.process.kill()
+    viewer.process.wait()
     page.get_by_role("searchbox").fill("anything")
     expect(page.get_by_role("status")).to_contain_text("Run th-memory ui again")

@@ -14,6 +14,7 @@ from contextlib import closing, suppress
 
 import apsw
 import pytest
+from driver import ServerExitedError
 
 
 def remember(server, key):
@@ -216,7 +217,7 @@ class Soak:
         server.handshake()
         fatal = chance.randrange(300)
         killer = threading.Timer(chance.uniform(0, 0.02), server.process.kill)
-        with suppress(BrokenPipeError, json.JSONDecodeError):
+        with suppress(BrokenPipeError, ServerExitedError):
             for turn in itertools.count():
                 if turn == fatal:
                     killer.start()

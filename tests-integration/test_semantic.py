@@ -1,11 +1,11 @@
 """Semantic search through the executables. It needs the `semantic` extra: `tox -e semantic`, and `tox -e model`."""
 
 import json
-import subprocess
 import time
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
+from driver import NETWORK_SETTINGS, inherited
 
 onnx = pytest.importorskip("onnx")
 np = pytest.importorskip("numpy")
@@ -68,14 +68,9 @@ def test_a_server_exits_cleanly_while_the_model_loads(product, model):
 
 def test_the_viewer_loads_the_model_before_the_first_search(product, model):
     product.cli("semantic", "on", "--model", model)
-    argv = [product.executable("th-memory"), "ui", "--no-open"]
-    with subprocess.Popen(argv, env=product.env, stdout=subprocess.PIPE, encoding="utf-8") as viewer:
-        try:
-            stats = viewer.stdout.readline().strip().replace("/?", "/api/stats?")
-            with build_opener(ProxyHandler({})).open(stats, b"{}") as reply:
-                assert json.load(reply)["semantic"] in ("loading", "ready")
-        finally:
-            viewer.kill()
+    stats = product.viewer().address.replace("/?", "/api/stats?")
+    with build_opener(ProxyHandler({})).open(stats, b"{}") as reply:
+        assert json.load(reply)["semantic"] in ("loading", "ready")
 
 
 def test_hooks_and_distill_do_without_the_model(product, model):
@@ -100,6 +95,7 @@ def test_a_failed_download_says_what_to_do(product, model):
 
 @pytest.mark.model
 def test_the_default_model_crosses_languages(product):
+    product.env |= inherited("HF_HOME", "HF_HUB_", *NETWORK_SETTINGS)
     questions = {
         "My daughter is allergic to peanuts": "ลูกสาวกินอะไรไม่ได้บ้าง",
         "ร้านปิดทุกวันอาทิตย์และวันหยุดราชการ": "is the shop open on weekends?",
