@@ -1,5 +1,8 @@
 """Damage is never made worse."""
 
+from contextlib import closing
+
+import apsw
 import pytest
 
 
@@ -63,12 +66,10 @@ def test_doctor_repairs_the_index_and_sends_a_ruined_store_to_restore(product):
     assert "noon" in product.cli("recall", "lunch")
 
 
-def test_a_hook_waits_out_an_upgrade_without_losing_its_event(product):
+def test_a_hook_has_an_older_index_rebuilt_and_keeps_its_event(product):
     product.cli("remember", "Lunch is at noon")
     product.sql("UPDATE search_state SET version = 0")
-    before = product.db.read_bytes()
     product.hook("UserPromptSubmit", prompt="rename the billing module")
-    assert product.db.read_bytes() == before
     assert "billing module" in product.cli("recent")
 
 
@@ -78,8 +79,9 @@ def test_everything_in_the_stores_folder_is_private(product):
     product.hook("UserPromptSubmit", msg="unreadable")
     product.cli("export")
     product.cli("restore", product.result("backup")["path"])
-    product.sql("UPDATE search_state SET version = 0")
-    product.hook("UserPromptSubmit", prompt="this one is spooled")
+    with closing(apsw.Connection(str(product.db))) as blocker:
+        blocker.execute("BEGIN IMMEDIATE")
+        product.hook("UserPromptSubmit", prompt="this one is spooled")
     paths = [product.db.parent, *product.db.parent.rglob("*")]
     assert {"backups", "exports", "spool", "hook-errors.log"} <= {path.name for path in paths}
     assert [path for path in paths if path.stat().st_mode & 0o077] == []

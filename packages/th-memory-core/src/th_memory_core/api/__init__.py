@@ -1,6 +1,6 @@
 """The facade, and what the server and the command line need to offer its methods."""
 
-from th_memory_core.api.validation import error_line, parameters, schemas
+from th_memory_core.api.validation import error_line, expectation, parameters, schemas
 from th_memory_core.domain.arguments import (
     MAX_ID,
     MAX_INLINE_BYTES,
@@ -24,6 +24,7 @@ __all__ = [
     "as_json",
     "camel_case",
     "error_line",
+    "expectation",
     "highlight",
     "parameters",
     "schemas",
