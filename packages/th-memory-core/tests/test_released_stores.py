@@ -79,7 +79,7 @@ def test_a_hook_has_an_older_store_upgraded_and_then_briefs(outdated, old_store,
     if outdated == "index":
         memory.stats()
         sql("UPDATE search_state SET version = 0")
-    briefing = capture.start(old_store)
+    briefing = capture.start(old_store).context
     assert sql("PRAGMA user_version") == [(len(MIGRATIONS),)]
     assert "(PREFERENCE/" in briefing
 
@@ -88,11 +88,11 @@ def test_a_slow_upgrade_loses_neither_the_prompt_nor_the_briefing(old_store, mem
     monkeypatch.setattr("th_memory_core.capture.background._UPGRADE_WAIT_S", 0)
     with closing(apsw.Connection(str(db))) as blocker:
         blocker.execute("BEGIN IMMEDIATE")
-        assert capture.start(old_store) == capture.prompt(old_store, "rename the settings page") == ""
+        assert capture.start(old_store).context == capture.prompt(old_store, "rename the settings page").context == ""
     deadline = time.monotonic() + 60
     while list(db.parent.glob("*-upgrading")) and time.monotonic() < deadline:
         time.sleep(0.02)
-    assert "(PREFERENCE/" in capture.tool_succeeded(old_store, "Bash", "ls")
+    assert "(PREFERENCE/" in capture.tool_succeeded(old_store, "Bash", "ls").context
     assert memory.history("settings page").interactions
 
 

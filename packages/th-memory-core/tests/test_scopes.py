@@ -41,7 +41,9 @@ def test_two_repositories_with_one_name_are_two_projects(at, repository, db):
     capture.prompt(capture.Session(host="claude", session_id="a", directory=str(one), store_path=str(db)), "THB?")
     at(one).distill()
     there = at(two)
-    briefing = capture.start(capture.Session(host="claude", session_id="b", directory=str(two), store_path=str(db)))
+    briefing = capture.start(
+        capture.Session(host="claude", session_id="b", directory=str(two), store_path=str(db))
+    ).context
     replies = (there.recall("currency"), there.context("currency"), there.recent(), there.profile(), briefing)
     assert not any("thb" in str(reply).lower() for reply in replies)
     assert "helix" in briefing

@@ -91,15 +91,15 @@ def _capture(event: Event, host: str, session_id: str, directory: str, store_pat
     conversation = capture.Session(host=host, session_id=session_id, directory=directory or None, store_path=store_path)
     match event.moment:
         case "start" | "resume":
-            return capture.start(conversation, resumed=event.moment == "resume", inject=event.inject)
+            return capture.start(conversation, resumed=event.moment == "resume", inject=event.inject).context
         case "subagent":
-            return capture.briefing(conversation)
+            return capture.briefing(conversation).context
         case "prompt":
-            return capture.prompt(conversation, event.text, event_id=event.id, inject=event.inject)
+            return capture.prompt(conversation, event.text, event_id=event.id, inject=event.inject).context
         case "success":
-            return capture.tool_succeeded(conversation, event.tool, event.subject, event_id=event.id)
+            return capture.tool_succeeded(conversation, event.tool, event.subject, event_id=event.id).context
         case "failure":
-            return capture.tool_failed(conversation, event.tool, event.subject, event.text, event_id=event.id)
+            return capture.tool_failed(conversation, event.tool, event.subject, event.text, event_id=event.id).context
         case "end":
             capture.end(conversation)
             return ""

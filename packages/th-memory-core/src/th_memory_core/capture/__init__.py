@@ -1,4 +1,4 @@
-"""The hook's door into core: a few functions on plain values that return the text to inject, or "".
+"""The hook's door into core: a few functions on plain values that return what to tell the host.
 
 Nothing that they reach may import pydantic, click, dataclasses, pathlib, logging or ICU: each costs more than the
 hook's real work. They wait under a second for a lock, then spool the event. A broken store raises `ThMemoryError`.
@@ -11,18 +11,19 @@ import time
 from th_memory_core import settings, times
 from th_memory_core.capture import steps
 from th_memory_core.capture.context import HookContext, Session, hook_context
+from th_memory_core.capture.reply import Reply
 from th_memory_core.capture.sessions import SessionState
 from th_memory_core.domain.interactions import MAX_CHARACTERS, public_part
 from th_memory_core.text.cleaning import cut, sanitize
 
-__all__ = ["Session", "briefing", "end", "note_problem", "prompt", "start", "tool_failed", "tool_succeeded"]
+__all__ = ["Reply", "Session", "briefing", "end", "note_problem", "prompt", "start", "tool_failed", "tool_succeeded"]
 
 # An error's cause is at its start or its end.
 _ERROR_END_CHARACTERS = 1500
 _COMMAND_CHARACTERS = 200
 
 
-def start(session: Session, *, resumed: bool = False, inject: bool = True) -> str:
+def start(session: Session, *, resumed: bool = False, inject: bool = True) -> Reply:
     """A conversation starts or was compacted. A `resumed` one still has its briefing, if it ever got one.
 
     With `inject` false, the next event that can inject brings the briefing.
@@ -34,7 +35,7 @@ def start(session: Session, *, resumed: bool = False, inject: bool = True) -> st
         return _answer(hook, state, brief=not state.briefed) if inject else _defer(hook, state)
 
 
-def prompt(session: Session, text: str, *, event_id: str | None = None, inject: bool = True) -> str:
+def prompt(session: Session, text: str, *, event_id: str | None = None, inject: bool = True) -> Reply:
     """Store a prompt; return the briefing if it is owed, and the memories that bear on the prompt.
 
     With `inject` false, the next tool event brings them.
@@ -49,10 +50,10 @@ def prompt(session: Session, text: str, *, event_id: str | None = None, inject: 
             return _defer(hook, state, prompt_id)
         selection = steps.select(hook, state, brief=not state.briefed, prompt=typed.content if typed else "")
         steps.save_state(hook, selection.state, selection.used)
-        return selection.text
+        return Reply(context=selection.text)
 
 
-def tool_succeeded(session: Session, tool: str, summary: str, *, event_id: str | None = None) -> str:
+def tool_succeeded(session: Session, tool: str, summary: str, *, event_id: str | None = None) -> Reply:
     """Store a tool call; return only what an earlier event could not inject."""
     with hook_context(session) as hook:
         steps.record(hook, hook.interaction("tool_call", f"tool={tool} {summary}", tool=tool, event_id=event_id))
@@ -60,7 +61,7 @@ def tool_succeeded(session: Session, tool: str, summary: str, *, event_id: str |
         return _answer(hook, state, brief=state.deferred and not state.briefed)
 
 
-def tool_failed(session: Session, tool: str, command: str, error: str, *, event_id: str | None = None) -> str:
+def tool_failed(session: Session, tool: str, command: str, error: str, *, event_id: str | None = None) -> Reply:
     """Store a failure; return the lesson that fixes it, if one does."""
     command, error = cut(_masked_ends(command), _COMMAND_CHARACTERS), _masked_ends(error)
     heading = f"tool={tool} {command}\n"
@@ -72,12 +73,12 @@ def tool_failed(session: Session, tool: str, command: str, error: str, *, event_
         return _answer(hook, state, brief=state.deferred and not state.briefed, failure=failure)
 
 
-def briefing(session: Session) -> str:
+def briefing(session: Session) -> Reply:
     """Return the briefing for a subagent, which shares the session's id but not what it was shown."""
     with hook_context(session) as hook:
         steps.record(hook)
         steps.learn(hook)
-        return steps.select(hook, SessionState(), brief=True).text
+        return Reply(context=steps.select(hook, SessionState(), brief=True).text)
 
 
 def end(session: Session) -> None:
@@ -97,17 +98,17 @@ def note_problem(host: str, message: str, *, store_path: str | None = None, unre
         error_log.append(settings.store_path(store_path), host, message, unreadable=unreadable)
 
 
-def _answer(hook: HookContext, state: SessionState, *, brief: bool, failure: tuple[str, str] | None = None) -> str:
+def _answer(hook: HookContext, state: SessionState, *, brief: bool, failure: tuple[str, str] | None = None) -> Reply:
     if brief:
         steps.learn(hook)
     selection = steps.select(hook, state, brief=brief, failure=failure)
     steps.save_state(hook, selection.state, selection.used)
-    return selection.text
+    return Reply(context=selection.text)
 
 
-def _defer(hook: HookContext, state: SessionState, prompt_id: int | None = None) -> str:
+def _defer(hook: HookContext, state: SessionState, prompt_id: int | None = None) -> Reply:
     steps.save_state(hook, state.replace(deferred=True, unanswered_id=prompt_id))
-    return ""
+    return Reply()
 
 
 def _distill_if_overdue(hook: HookContext) -> None:
