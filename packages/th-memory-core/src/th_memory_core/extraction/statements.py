@@ -22,6 +22,7 @@ _MAX_CLAUSES = 60
 # Where a statement shows evidence of several types, the first wins.
 _TYPES = ("LESSON", "DECISION", "PREFERENCE", "PROCEDURE", "CONSTRAINT")
 _COLONS = (":", "：")
+_CHANGE = (" now", "instead", "switched", "no longer", "anymore", "เปลี่ยน", "改用")
 
 
 class Statement(Struct):
@@ -33,6 +34,14 @@ class Statement(Struct):
     """It follows the user from project to project, rather than concerning this code base."""
     requested: bool
     """The user asked for it to be remembered."""
+    firm: bool = True
+    """It is self-contained and shows a strong sign of lasting. Otherwise it is tentative."""
+    paths: tuple[str, ...] = ()
+    """The files that it concerns, as gitignore patterns, if it names any."""
+    change: bool = False
+    """It plainly announces a change of mind."""
+    local: bool = False
+    """It says "here" or "in this repo", so a change stays in the project."""
 
 
 def statements_in(prompt: str) -> list[Statement]:
@@ -53,6 +62,21 @@ def statements_in(prompt: str) -> list[Statement]:
             break
         heading, in_list = heading if listed else line.heading(), listed
     return list(found.values())
+
+
+def own_prose(prompt: str) -> str:
+    """Return the user's own words, without what they pasted or quoted and what a program wrote."""
+    return "\n".join(text for text, _ in own_lines(prompt[:_MAX_PROMPT_LENGTH]) if text)
+
+
+def check_reason(prompt: str) -> str | None:
+    """Say why the agent should look at a prompt: for a "statement", a "change" of mind, or a request to "forget"."""
+    if own_prose(prompt).lower().startswith(("forget ", "ลืม", "忘")):
+        return "forget"
+    found = statements_in(prompt)
+    if any(statement.change for statement in found):
+        return "change"
+    return "statement" if found else None
 
 
 class _Line:
@@ -264,6 +288,9 @@ class _Line:
             type=self._type(clauses, personal=personal),
             personal=personal,
             requested=cue in ("request", "afterthought"),
+            firm=cue in ("request", "afterthought", "firm"),
+            change=any(word in words for word in _CHANGE),
+            local=any(word in words for word in (" here", "this repo", "this project")),
         )
 
     def _type(self, clauses: list[Clause], *, personal: bool) -> str:
