@@ -13,17 +13,33 @@ from th_memory_core.capture import steps
 from th_memory_core.capture.context import HookContext, Session, hook_context
 from th_memory_core.capture.reply import Reply
 from th_memory_core.capture.sessions import SessionState
+from th_memory_core.capture.tool_calls import ToolCall
 from th_memory_core.domain.interactions import MAX_CHARACTERS, public_part
 from th_memory_core.text.cleaning import cut, sanitize
 
-__all__ = ["Reply", "Session", "briefing", "end", "note_problem", "prompt", "start", "tool_failed", "tool_succeeded"]
+__all__ = [
+    "Reply",
+    "Session",
+    "ToolCall",
+    "after_own_tool",
+    "after_tool",
+    "before_tool",
+    "briefing",
+    "end",
+    "note_problem",
+    "prompt",
+    "start",
+    "tool_failed",
+    "tool_succeeded",
+    "turn_ended",
+]
 
 # An error's cause is at its start or its end.
 _ERROR_END_CHARACTERS = 1500
 _COMMAND_CHARACTERS = 200
 
 
-def start(session: Session, *, resumed: bool = False, inject: bool = True) -> Reply:
+def start(session: Session, *, resumed: bool = False, inject: bool = True, notify: bool = True) -> Reply:
     """A conversation starts or was compacted. A `resumed` one still has its briefing, if it ever got one.
 
     With `inject` false, the next event that can inject brings the briefing.
@@ -35,22 +51,56 @@ def start(session: Session, *, resumed: bool = False, inject: bool = True) -> Re
         return _answer(hook, state, brief=not state.briefed) if inject else _defer(hook, state)
 
 
-def prompt(session: Session, text: str, *, event_id: str | None = None, inject: bool = True) -> Reply:
+def prompt(
+    session: Session,
+    text: str,
+    *,
+    author: str = "user",
+    event_id: str | None = None,
+    inject: bool = True,
+    notify: bool = True,
+) -> Reply:
     """Store a prompt; return the briefing if it is owed, and the memories that bear on the prompt.
 
     With `inject` false, the next tool event brings them.
     """
     with hook_context(session) as hook:
-        typed = hook.interaction("prompt", text, event_id=event_id)
+        typed = hook.interaction("prompt", text, event_id=event_id, author=author)
         state = steps.load_state(hook)
         if inject and not state.briefed:
             steps.learn(hook)
         prompt_id = steps.record(hook, typed)
+        steps.note_prompt(hook)
         if not inject:
             return _defer(hook, state, prompt_id)
         selection = steps.select(hook, state, brief=not state.briefed, prompt=typed.content if typed else "")
         steps.save_state(hook, selection.state, selection.used)
         return Reply(context=selection.text)
+
+
+def before_tool(session: Session, call: ToolCall) -> Reply:
+    """Return a refusal if a guard stops the call."""
+    return Reply()
+
+
+def after_tool(
+    session: Session, call: ToolCall, *, error: str | None = None, exit_status: int | None = None, notify: bool = True
+) -> Reply:
+    """Store a tool call, which failed if there is an `error`."""
+    subject = call.command or call.subject or " ".join(call.paths)
+    if error is None:
+        return tool_succeeded(session, call.tool, subject, event_id=call.id)
+    return tool_failed(session, call.tool, subject, error, event_id=call.id)
+
+
+def after_own_tool(session: Session) -> Reply:
+    """The agent has called th-memory. Return the line that tells the user what it saved."""
+    return Reply()
+
+
+def turn_ended(session: Session, answer: str, *, notify: bool = True) -> Reply:
+    """Keep the agent's last answer for the hand-off."""
+    return Reply()
 
 
 def tool_succeeded(session: Session, tool: str, summary: str, *, event_id: str | None = None) -> Reply:

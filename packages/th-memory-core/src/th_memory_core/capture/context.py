@@ -28,6 +28,8 @@ class Session(Struct):
     session_id: str
     directory: str | None = None
     store_path: str | None = None
+    root: str | None = None
+    """The host's project folder. It names the project even after the agent has left it or entered a nested one."""
 
 
 class HookContext(Struct):
@@ -62,7 +64,7 @@ class HookContext(Struct):
 @contextmanager
 def hook_context(session: Session) -> Iterator[HookContext]:
     path = settings.store_path(session.store_path)
-    checkout = scopes.locate(session.directory)
+    checkout = scopes.locate(session.root or session.directory)
     store = _open(path)
     try:
         yield HookContext(

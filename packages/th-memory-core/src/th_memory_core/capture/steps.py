@@ -45,6 +45,12 @@ def record(hook: HookContext, interaction: Interaction | None = None) -> int | N
     return None
 
 
+def note_prompt(hook: HookContext) -> None:
+    if store := hook.store:
+        with suppress(StoreUnavailableError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
+            sessions.note_prompt(store, hook.session_id, hook.host, hook.project_id, interactions.label(hook.directory))
+
+
 def load_state(hook: HookContext) -> SessionState:
     if not hook.store:
         return SessionState()

@@ -15,12 +15,29 @@ class Checkout(Struct):
     """Stays the same when the checkout moves or its remote changes, and differs for a new clone at the same path."""
 
 
-def find_checkout(directory: str) -> Checkout | None:
+def working_tree(directory: str) -> str | None:
+    """Return the top folder of the working tree around `directory`, where path patterns start."""
     folder = os.path.realpath(directory)
-    while (git_folder := _git_folder(folder)) is None:
+    while _git_folder(folder) is None:
         folder, child = os.path.dirname(folder), folder
         if folder == child:
             return None
+    return folder
+
+
+def branch(tree: str) -> str | None:
+    """Name the branch that is checked out in a `working_tree`, if one is."""
+    git_folder = _git_folder(tree)
+    head = _read(os.path.join(git_folder, "HEAD")) if git_folder else ""
+    name = head.partition("ref: refs/heads/")[2].strip()
+    # A repository that keeps its references in a reftable has only this placeholder in HEAD.
+    return name if name not in ("", ".invalid") else None
+
+
+def find_checkout(directory: str) -> Checkout | None:
+    tree = working_tree(directory)
+    if not (git_folder := tree and _git_folder(tree)):
+        return None
     # A linked worktree keeps its remotes in the main repository.
     common = os.path.realpath(os.path.join(git_folder, _read(os.path.join(git_folder, "commondir")).strip()))
     root = os.path.dirname(common) if os.path.basename(common) == ".git" else common

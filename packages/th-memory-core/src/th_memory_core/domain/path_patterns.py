@@ -1,0 +1,134 @@
+"""gitignore-style patterns, matched without `re` or `fnmatch`, which would cost a tool hook more than its work.
+
+Beyond gitignore, `{ts,tsx}` lists alternatives, as in hosts' rule files, and a backslash separates folders.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+
+_IGNORES_CASE = sys.platform in ("win32", "darwin")
+_MAX_ALTERNATIVES = 64
+
+
+def matches(patterns: Iterable[str], path: str, *, is_folder: bool = False) -> bool:
+    """Whether `path`, which is relative to the repository's root, or a folder around it, is one of `patterns`.
+
+    The last pattern that matches decides, so a later `!pattern` makes an exception.
+    """
+    names = _names(path)
+    matched = False
+    for pattern in patterns if names else ():
+        if any(_matches(alternative, names, is_folder) for alternative in _alternatives(pattern.removeprefix("!"))):
+            matched = not pattern.startswith("!")
+    return matched
+
+
+def relative(path: str, root: str, directory: str | None = None) -> str | None:
+    """Spell a tool's `path` from `root`, with forward slashes. None if it lies outside; "" for `root` itself.
+
+    A relative `path` starts in `directory`, or else in `root`.
+    """
+    whole = os.path.join(directory or root, os.path.expanduser(path.replace("\\", "/").replace("\0", "")))
+    if _has_drive(path):
+        whole = path
+    # A link is resolved only if need be: one inside the repository goes by the name that it has there.
+    inside = _below(whole, root)
+    if inside is None and os.path.isabs(whole):
+        inside = _below(os.path.realpath(whole.replace("\0", "")), os.path.realpath(root))
+    return inside
+
+
+def _below(path: str, root: str) -> str | None:
+    names, roots = _segments(path), _segments(root)
+    fold = str.casefold if _IGNORES_CASE or _has_drive(root) else str
+    return "/".join(names[len(roots) :]) if [*map(fold, names[: len(roots)])] == [*map(fold, roots)] else None
+
+
+def _has_drive(path: str) -> bool:
+    return path[:1].isalpha() and path[1:3] in (":\\", ":/")
+
+
+def _segments(path: str) -> list[str]:
+    segments: list[str] = []
+    for segment in path.replace("\\", "/").removeprefix("//?/").split("/"):
+        if segment == ".." and segments:
+            segments.pop()
+        elif segment not in ("", "."):
+            segments.append(segment)
+    return segments
+
+
+def _names(path: str) -> list[str]:
+    return _segments(path.casefold() if _IGNORES_CASE else path)
+
+
+def _alternatives(pattern: str) -> list[str]:
+    expanded, rest = [""], pattern
+    while "}" in (inner := rest.partition("{")[2]):
+        before = rest.partition("{")[0]
+        options, _, rest = inner.partition("}")
+        choices = options.split(",") if "," in options else [f"{{{options}}}"]
+        expanded = [start + before + choice.strip() for start in expanded for choice in choices][:_MAX_ALTERNATIVES]
+    return [start + rest for start in expanded]
+
+
+def _matches(pattern: str, names: list[str], is_folder: bool) -> bool:
+    pattern = pattern.strip().replace("\\", "/")
+    parts = _names(pattern)
+    if not parts:
+        return False
+    if "/" not in pattern.rstrip("/"):
+        parts.insert(0, "**")
+    if not is_folder and (pattern.endswith("/") or parts[-1] == "**"):
+        names = names[:-1]
+    return _fits([*parts, "**"], names, "**", _name_fits)
+
+
+def _name_fits(part: str, name: str) -> bool:
+    # Equality first, for folders such as `[id]` that frameworks name with brackets.
+    if part == name or not ("*" in part or "?" in part or "[" in part):
+        return part == name
+    return _fits(_symbols(part), name, "*", _letter_fits)
+
+
+def _symbols(part: str) -> list[str]:
+    """Split into single characters and whole `[a-z]` classes."""
+    symbols, position = [], 0
+    while position < len(part):
+        end = part.find("]", position + 2) if part[position] == "[" else -1
+        symbols.append(part[position : max(end, position) + 1])
+        position += len(symbols[-1])
+    return symbols
+
+
+def _letter_fits(symbol: str, letter: str) -> bool:
+    if len(symbol) == 1:
+        return symbol in ("?", letter)
+    negated = symbol[1] in "!^"
+    members = symbol[1 + negated : -1]
+    ranges = [(members[at - 1], members[at + 1]) for at in range(1, len(members) - 1) if members[at] == "-"]
+    return negated != (letter in members.replace("-", "") or any(low <= letter <= high for low, high in ranges))
+
+
+def _fits(wanted: Sequence[str], given: Sequence[str], star: str, same: Callable[[str, str], bool]) -> bool:
+    """Match with a wildcard for any run of items. Going back to the last star only is enough, and never explodes."""
+    want = give = 0
+    retry: tuple[int, int] | None = None
+    while give < len(given):
+        if want < len(wanted) and wanted[want] == star:
+            want += 1
+            retry = want, give + 1
+        elif want < len(wanted) and same(wanted[want], given[give]):
+            want, give = want + 1, give + 1
+        elif retry:
+            want, give = retry
+            retry = want, give + 1
+        else:
+            return False
+    return all(item == star for item in wanted[want:])
