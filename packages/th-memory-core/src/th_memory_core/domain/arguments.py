@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, Str
 
 from th_memory_core import times
 from th_memory_core.domain.prior import DECAY_PER_DAY, SOURCE_WEIGHT
+from th_memory_core.redaction import without_private
 from th_memory_core.text import templates
 from th_memory_core.text.cleaning import one_line, sanitize, well_formed
 
@@ -30,6 +31,14 @@ def _as_text(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     return well_formed(value) if len(value) > 100 or one_line(value) else ""
+
+
+def public(value: str) -> str:
+    """Drop the private blocks of a text that is to be stored."""
+    kept = without_private(value).strip()
+    if value and not kept:
+        raise ValueError("is all inside <private>, which is never stored; leave out the tags to store it")
+    return kept
 
 
 def _no_boolean(value: Any) -> Any:
@@ -126,10 +135,10 @@ Scope = Annotated[str, *choices("global", "project")]
 InteractionKind = Annotated[str, *choices("prompt", "tool_call", "error")]
 ForgottenKind = Annotated[str, *choices("memory", "preference", "lesson", "interaction")]
 
-Key = Annotated[str, *text(200)]
-Content = Annotated[str, *text(2000)]
-Summary = Annotated[str, *text(2000, minimum=0)]
-LessonPart = Annotated[str, *text(1000)]
+Key = Annotated[str, *text(200), AfterValidator(public)]
+Content = Annotated[str, *text(2000), AfterValidator(public)]
+Summary = Annotated[str, *text(2000, minimum=0), AfterValidator(public)]
+LessonPart = Annotated[str, *text(1000), AfterValidator(public)]
 Topic = Annotated[str, *text(500)]
 Query = Annotated[str, *text(10_000, minimum=0)]
 FileName = Annotated[str, *text(200)]

@@ -6,6 +6,7 @@ import zlib
 
 from th_memory_core.domain import rendering
 from th_memory_core.domain.scopes import INTERACTION_IN_SCOPE
+from th_memory_core.redaction import without_private
 from th_memory_core.schema.store import join_list, split_list
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import WRAPPER_TAG, cut, one_line, sanitize
@@ -76,7 +77,7 @@ def public_part(text: str) -> str:
         return text
     import re
 
-    text = re.sub(rf"(?is)<(private|{WRAPPER_TAG})>.*?(?:</\1>|\Z)", "", text)
+    text = re.sub(rf"(?is)<{WRAPPER_TAG}>.*?(?:</{WRAPPER_TAG}>|\Z)", "", without_private(text))
     return text.replace(rendering.PREAMBLE, "")
 
 

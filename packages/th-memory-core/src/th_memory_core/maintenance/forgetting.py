@@ -87,6 +87,20 @@ def forget_conversation(store: Store, session_id: str) -> Forgotten:
     return _erase(store, f"conversation {one_line(session_id)}", memories, logged + _sources(store, memories))
 
 
+def forget_uids(store: Store, uids: list[str]) -> Forgotten:
+    """Forget here what another machine forgot. Unknown uids are passed over. Call `finish` after the commit."""
+    forgotten = [
+        _forget_memory(store, f"memory #{record.id}", record)
+        for uid in uids
+        for record in records.select(store, "WHERE uid = ?", (uid,))
+    ]
+    return Forgotten(
+        subject="what another machine forgot",
+        memories=tuple(memory_id for each in forgotten for memory_id in each.memories),
+        interactions=tuple(logged_id for each in forgotten for logged_id in each.interactions),
+    )
+
+
 def finish(store: Store, forgotten: Forgotten) -> Forgotten:
     """After the commit: wipe the file, and add the files that may still hold the text."""
     return forgotten.replace(copies=forgotten.copies + vacuum.finish(store))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 from th_memory_core.redaction.names import Secrecy, secrecy_of
+from th_memory_core.redaction.private import without_private
 from th_memory_core.redaction.rules import RULES, Rule
 from th_memory_core.redaction.values import MASK, compiled, is_secret
 
@@ -14,9 +15,9 @@ _MAX_PASSES = 4
 
 
 def redact(text: str) -> str:
-    """Replace each secret with MASK and keep the words around it. Idempotent, and linear in the length of the text."""
+    """Replace each secret and private block with MASK. Idempotent, and linear in the length of the text."""
     for _ in range(_MAX_PASSES):
-        masked = _mask_once(text)
+        masked = _mask_once(without_private(text, MASK))
         if masked == text:
             break
         text = masked
