@@ -8,27 +8,24 @@ import click
 
 from th_memory_cli import options
 from th_memory_cli.invocation import Invocation, command
-from th_memory_cli.wiring.inspection import all_hosts
 from th_memory_core import PastEvent
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
-from th_memory_hooks import transcripts
-from th_memory_hooks.hosts import Transcripts
-from th_memory_hooks.transcripts import Skipped
-
-_SOURCES = {host.name: host.transcripts for host in all_hosts() if host.transcripts}
+from th_memory_hooks.transcripts import SOURCES, reading
+from th_memory_hooks.transcripts.reading import Skipped
+from th_memory_hooks.transcripts.source import Transcripts
 
 
 @command()
-@click.argument("names", metavar="[HOST]...", nargs=-1, type=click.Choice(list(_SOURCES), case_sensitive=False))
+@click.argument("names", metavar="[HOST]...", nargs=-1, type=click.Choice(list(SOURCES), case_sensitive=False))
 @options.apply
 def backfill(run: Invocation, /, names: tuple[str, ...], apply: bool) -> None:
     """Learn from what you typed in past conversations.
 
     HOST is claude, codex, gemini, opencode or qwen. The default is all of them.
     """
-    found = {name: transcripts.files(_SOURCES[name]) for name in names or _SOURCES}
-    files = [(name, _SOURCES[name], path) for name, paths in found.items() for path in paths]
+    found = {name: reading.files(SOURCES[name]) for name in names or SOURCES}
+    files = [(name, SOURCES[name], path) for name, paths in found.items() for path in paths]
     skipped = Skipped()
     hidden = run.json or not files or not sys.stderr.isatty()
     with click.progressbar(
@@ -51,7 +48,7 @@ def backfill(run: Invocation, /, names: tuple[str, ...], apply: bool) -> None:
 
 def _events(files: Iterable[tuple[str, Transcripts, Path]], skipped: Skipped) -> Iterator[PastEvent]:
     for host, source, path in files:
-        for prompt in transcripts.prompts(source, path, skipped):
+        for prompt in reading.prompts(source, path, skipped):
             yield PastEvent(
                 host=host,
                 session_id=prompt.session_id,

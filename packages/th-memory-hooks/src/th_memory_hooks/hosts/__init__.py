@@ -1,4 +1,4 @@
-"""The coding hosts as data, shared by the hook, `setup`, `doctor` and `backfill`.
+"""The coding hosts as data, shared by the hook, `setup` and `doctor`.
 
 Each module here describes one host in a `HOST` record, and its name is the host's name on the command line. The hook
 imports just the one that it serves.
@@ -14,7 +14,7 @@ from th_memory_hooks.payload import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Mapping
+    from collections.abc import Callable, Mapping
     from typing import Literal
 
     from th_memory_hooks.events import Event
@@ -62,23 +62,6 @@ class HookSlot(Struct):
     """Where, in the server's file, the host records the hooks that the user agreed to run."""
 
 
-class PastPrompt(Struct):
-    session_id: str
-    directory: str
-    at: object
-    """As the host wrote it: ISO 8601 text, or milliseconds since 1970."""
-    text: str
-
-
-class Transcripts(Struct):
-    folder: str
-    patterns: tuple[str, ...]
-    prompts: Callable[[str, Iterable[Payload]], Iterator[PastPrompt]]
-    """Picks the user's prompts from the path and the records of one file."""
-    queries: Mapping[str, str] = {}
-    """For SQLite files rather than JSON Lines: by table, the query whose rows are the records."""
-
-
 class Host(Struct):
     name: str
     title: str
@@ -95,7 +78,6 @@ class Host(Struct):
     hooks: HookSlot | None = None
     plugin: str | None = None
     """Where the plugin goes, for a host that has no command hooks."""
-    transcripts: Transcripts | None = None
     advice: str = ""
     """What is left for the user to do after `setup`."""
 

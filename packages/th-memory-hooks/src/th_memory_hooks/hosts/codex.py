@@ -5,12 +5,10 @@ from __future__ import annotations
 import os
 
 from th_memory_hooks import events, hosts
-from th_memory_hooks.payload import field, text
+from th_memory_hooks.payload import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
     from th_memory_hooks.payload import Payload
 
 FOLDER = hosts.user_folder("CODEX_HOME", ".codex")
@@ -24,10 +22,10 @@ REQUEST_HEADING = "\n## My request for Codex:"
 
 def _prompt(payload: Payload) -> events.Event | None:
     event = events.prompt(payload)
-    return event and event.replace(text=_request(event.text))
+    return event and event.replace(text=request(event.text))
 
 
-def _request(prompt: str) -> str:
+def request(prompt: str) -> str:
     return prompt.rpartition(REQUEST_HEADING)[2].strip()
 
 
@@ -58,26 +56,6 @@ def _tail(path: str) -> bytes:
         return b""
 
 
-def _prompts(_: str, records: Iterable[Payload]) -> Iterator[hosts.PastPrompt]:
-    session = None
-    for record in records:
-        payload = record.get("payload")
-        if record.get("type") == "session_meta":
-            if field(payload, "source", "subagent"):
-                return
-            session = session or payload
-        elif field(payload, "type") == "item_completed" and field(payload, "item", "type") == "UserMessage":
-            yield _past_prompt(session, record, text(payload, "item", "content"))
-        elif field(payload, "type") == "user_message":  # Before Codex kept its history as items.
-            yield _past_prompt(session, record, text(payload, "message"))
-
-
-def _past_prompt(session: object, record: Payload, words: str) -> hosts.PastPrompt:
-    return hosts.PastPrompt(
-        session_id=text(session, "id"), directory=text(session, "cwd"), at=record.get("timestamp"), text=_request(words)
-    )
-
-
 HOST = hosts.Host(
     name="codex",
     title="Codex",
@@ -101,9 +79,6 @@ HOST = hosts.Host(
         timeouts={"SessionEnd": 3},  # The most that Codex allows.
         powershell=True,
         trust_table=("hooks", "state"),
-    ),
-    transcripts=hosts.Transcripts(
-        folder=FOLDER, patterns=("sessions/**/*.jsonl", "archived_sessions/**/*.jsonl"), prompts=_prompts
     ),
     advice="Start Codex, open /hooks and trust the th-memory hooks. Until then it skips them without a word.",
 )

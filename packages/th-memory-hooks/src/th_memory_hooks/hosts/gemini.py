@@ -9,8 +9,6 @@ from th_memory_hooks.payload import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
     from th_memory_hooks.payload import Payload
 
 FOLDER = os.path.join(hosts.user_folder("GEMINI_CLI_HOME"), ".gemini")
@@ -40,31 +38,6 @@ def _compress(payload: Payload) -> events.Event | None:
     return events.compacted_silently(payload) if payload.get("trigger") == "manual" else None
 
 
-def _prompts(path: str, records: Iterable[Payload]) -> Iterator[hosts.PastPrompt]:
-    directory, session_id = _project_root(path), ""
-    prompts = {}  # A record is written again whenever it changes, and the last one counts.
-    for record in records:
-        if record.get("kind") == "subagent":
-            return
-        session_id = session_id or text(record, "sessionId")
-        if record.get("type") == "user":
-            prompts[text(record, "id")] = hosts.PastPrompt(
-                session_id=session_id,
-                directory=directory,
-                at=record.get("timestamp"),
-                text=text(record, "displayContent") or text(record, "content"),
-            )
-    yield from prompts.values()
-
-
-def _project_root(transcript: str) -> str:
-    try:
-        with open(os.path.join(os.path.dirname(os.path.dirname(transcript)), ".project_root"), "rb") as file:
-            return file.read().decode(errors="replace").strip()
-    except OSError:
-        return ""
-
-
 HOST = hosts.Host(
     name="gemini",
     title="Gemini CLI",
@@ -88,5 +61,4 @@ HOST = hosts.Host(
         blocks_if_missing=True,
         off_switches={("hooksConfig", "enabled"): False},
     ),
-    transcripts=hosts.Transcripts(folder=FOLDER, patterns=("tmp/*/chats/*.jsonl",), prompts=_prompts),
 )

@@ -9,8 +9,6 @@ from th_memory_hooks.payload import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
     from th_memory_hooks.payload import Payload
 
 FOLDER = hosts.user_folder("QWEN_HOME", ".qwen")
@@ -36,18 +34,6 @@ def _failure(payload: Payload) -> events.Event | None:
     return events.failure(payload)
 
 
-def _prompts(_: str, records: Iterable[Payload]) -> Iterator[hosts.PastPrompt]:
-    for record in records:
-        typed = record.get("type") == "user" and record.get("provenance", "real_user") == "real_user"
-        if typed and not record.get("isSidechain"):
-            yield hosts.PastPrompt(
-                session_id=text(record, "sessionId"),
-                directory=text(record, "cwd"),
-                at=record.get("timestamp"),
-                text=text(record, "systemPayload", "displayText") or text(record, "message", "parts"),
-            )
-
-
 HOST = hosts.Host(
     name="qwen",
     title="Qwen Code",
@@ -64,7 +50,4 @@ HOST = hosts.Host(
     reply=hosts.context_for_escaping,
     server=hosts.ServerSlot(file=SETTINGS, options={"alwaysLoadTools": True}),
     hooks=hosts.HookSlot(file=SETTINGS, off_switches={("disableAllHooks",): True}),
-    transcripts=hosts.Transcripts(
-        folder=os.environ.get("QWEN_RUNTIME_DIR") or FOLDER, patterns=("projects/*/chats/*.jsonl",), prompts=_prompts
-    ),
 )

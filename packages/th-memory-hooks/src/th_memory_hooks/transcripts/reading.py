@@ -14,7 +14,7 @@ import apsw
 from th_memory_core import times
 from th_memory_core.text.cleaning import well_formed
 from th_memory_hooks.events import typed
-from th_memory_hooks.hosts import PastPrompt, Transcripts
+from th_memory_hooks.transcripts.source import PastPrompt, Transcripts
 
 # A line is one record. Those with pasted images reach a few megabytes; this only keeps memory bounded.
 MAX_LINE_BYTES = 32 << 20
