@@ -1,9 +1,15 @@
 """The `th-memory-mcp` executable."""
 
 import argparse
+import gc
+import os
+import signal
 import sys
+import threading
 
-from th_memory_core import Memory, ThMemoryError, __version__, settings
+from th_memory_core import ThMemoryError, __version__, settings
+from th_memory_mcp import recording
+from th_memory_mcp.relay import Relay, take_standard_streams
 
 
 def main() -> None:
@@ -19,11 +25,29 @@ def main() -> None:
         # Hosts hide a server's stderr, so it goes on and every tool call repeats the refusal.
         print(f"error: {error}", file=sys.stderr)
 
-    from th_memory_mcp.server import MemoryServer
+    replies = recording.load()
+    must_record = not replies and recording.can_save()
+    relay = Relay(*take_standard_streams(), replies)
+    # Until the hand-over nothing is open, and only `_exit` can end an import that is under way.
+    on_unused = (lambda: None) if must_record else (lambda: os._exit(0))
+    threading.Thread(target=relay.listen, args=(on_unused,), daemon=True).start()
+    # Python would wait for the threads that read the input. The store survives an exit at any point.
+    signal.signal(signal.SIGINT, lambda *_: os._exit(130))
+    _serve(relay, options.db, record=must_record)
 
-    with Memory(options.db) as memory:
+
+def _serve(relay: Relay, store_path: str | None, *, record: bool) -> None:
+    # Importing makes no garbage, and looking for some takes a seventh of its time.
+    gc.disable()
+    from th_memory_core import Memory
+    from th_memory_mcp.server import MemoryServer, is_cancelled
+
+    gc.freeze()
+    gc.enable()
+    with Memory(store_path, is_cancelled=is_cancelled) as memory:
+        server = MemoryServer(memory)
+        if record:
+            recording.save(server.record())
+        relay.hand_over()
         memory.load_model_in_background()
-        try:
-            MemoryServer(memory).run()
-        except KeyboardInterrupt:
-            sys.exit(130)
+        server.serve(relay)

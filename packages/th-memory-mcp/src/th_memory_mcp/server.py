@@ -1,19 +1,37 @@
 """The MCP server: tools, prompts and the profile resource over one `Memory`."""
 
+import io
+import json
 import logging
+from asyncio import CancelledError
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TextIO, cast
 
-from anyio import to_thread
+import anyio
+from anyio import from_thread, to_thread
 from mcp import types
 from mcp.server import MCPServer
+from mcp.server.stdio import stdio_server
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
 from th_memory_core import Memory, ThMemoryError, __version__
 from th_memory_core.api import error_line
 from th_memory_core.errors import ArgumentError
-from th_memory_mcp import catalogue
+from th_memory_mcp import catalogue, recording
+from th_memory_mcp.relay import Relay
 
 _log = logging.getLogger(__name__)
+
+
+def is_cancelled() -> bool:
+    """Whether the host has given up on the request that this thread works for."""
+    try:
+        from_thread.check_cancelled()
+    except CancelledError:
+        return True
+    except RuntimeError:  # Not a worker thread.
+        pass
+    return False
 
 
 class MemoryServer(MCPServer[None]):
@@ -23,6 +41,8 @@ class MemoryServer(MCPServer[None]):
         super().__init__("th-memory-mcp", instructions=catalogue.INSTRUCTIONS, version=__version__, log_level="WARNING")
         self._memory = memory
         self._tools = {tool.name: tool for tool in catalogue.TOOLS}
+        # Calls wait for their turn here, in order, where a cancelled one can still be dropped.
+        self._turn = anyio.CapacityLimiter(1)
 
         @self.prompt(description="Read recent interactions and save what will last")
         def smart_distill() -> str:
@@ -36,6 +56,29 @@ class MemoryServer(MCPServer[None]):
         def profile() -> str:
             return self._answer(memory.profile)[0]
 
+    def serve(self, relay: Relay) -> None:
+        async def connection() -> None:
+            file, server = anyio.wrap_file(cast(TextIO, relay)), self._lowlevel_server
+            async with stdio_server(file, file) as (incoming, outgoing):
+                await server.run(incoming, outgoing, server.create_initialization_options())
+
+        anyio.run(connection)
+
+    def record(self) -> recording.Replies:
+        """Ask ourselves, in each version of the protocol, what hosts ask first."""
+        results = {}
+        for version in (*HANDSHAKE_PROTOCOL_VERSIONS, *MODERN_PROTOCOL_VERSIONS):
+            requests = recording.requests(version, stateless=version in MODERN_PROTOCOL_VERSIONS)
+            output = io.BytesIO()
+            relay = Relay(io.BytesIO("\n".join(map(json.dumps, requests)).encode()), output, {})
+            relay.listen()
+            self.serve(relay)
+            replies = {reply.get("id"): reply for reply in map(json.loads, output.getvalue().splitlines())}
+            for request in requests:
+                if (key := recording.key(request, requests[0])) and "result" in replies.get(request["id"], ()):
+                    results[key] = replies[request["id"]]["result"]
+        return results
+
     async def list_tools(self) -> list[types.Tool]:
         return [tool.listing() for tool in self._tools.values()]
 
@@ -47,7 +90,7 @@ class MemoryServer(MCPServer[None]):
                 raise ArgumentError(f"unknown tool {name[:50]!r}; use one of {', '.join(self._tools)}")
             return tool.call(self._memory, arguments)
 
-        text, failed = await to_thread.run_sync(self._answer, run, tool.spell if tool else str)
+        text, failed = await to_thread.run_sync(self._answer, run, tool.spell if tool else str, limiter=self._turn)
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     def _answer(self, call: Callable[[], object], spell: Callable[[str], str] = str) -> tuple[str, bool]:

@@ -34,6 +34,7 @@ class Memory(
         path: The store. The default is MEMORY_DB_PATH, else the per-user data folder.
         directory: Decides the current project. The default is the working directory.
         clock: Returns seconds since the epoch.
+        is_cancelled: Asked, in the calling thread, while a call waits for another process's lock. True ends the wait.
     """
 
     def __init__(
@@ -42,10 +43,11 @@ class Memory(
         *,
         directory: str | os.PathLike[str] | None = None,
         clock: Callable[[], float] = time.time,
+        is_cancelled: Callable[[], bool] = lambda: False,
     ) -> None:
         store_path = settings.store_path(None if path is None else os.fspath(path))
         self._handle = StoreHandle(
-            store_path, _working_directory() if directory is None else os.path.abspath(directory), clock
+            store_path, _working_directory() if directory is None else os.path.abspath(directory), clock, is_cancelled
         )
 
     def __enter__(self) -> Self:

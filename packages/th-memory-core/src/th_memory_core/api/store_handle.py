@@ -18,13 +18,16 @@ _QUERY_READ = 2000
 class StoreHandle:
     """Hold `lock` while using it."""
 
-    def __init__(self, path: str, directory: str | None, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, path: str, directory: str | None, clock: Callable[[], float], is_cancelled: Callable[[], bool]
+    ) -> None:
         self.path = path
         self.clock = clock
         self.lock = threading.RLock()
         self.notices: list[str] = []
         self.semantic = SemanticSearch(lambda: self.store, self.lock, self.notices.append)
         self._directory = directory
+        self._is_cancelled = is_cancelled
         self._opened: Store | None = None
 
     @property
@@ -32,7 +35,7 @@ class StoreHandle:
         if self._opened and self._opened.was_replaced():
             self.close()
         if self._opened is None:
-            store = open_store(self.path, clock=self.clock)
+            store = open_store(self.path, clock=self.clock, is_cancelled=self._is_cancelled)
             if store.node_db_path:
                 from th_memory_core.transfer.node_migration import migrate_once
 

@@ -37,6 +37,7 @@ class Store:
         self.clock = clock
         self.busy_timeout_s = busy_timeout_s
         self.node_db_path: str | None = None
+        self.is_cancelled: Callable[[], bool] = lambda: False
         self._synchronous = "FULL" if durable else "NORMAL"
         self._waiting_since = 0.0
         self._identity = _identity(path)
@@ -159,7 +160,7 @@ class Store:
         if time.monotonic() - self._waiting_since >= self.busy_timeout_s:
             return False
         time.sleep(_LOCK_POLL_S)
-        return True
+        return not self.is_cancelled()
 
     def schema_version(self) -> int:
         version: int = self.value("PRAGMA user_version")

@@ -20,7 +20,13 @@ if TYPE_CHECKING:
 HOOK_BUSY_TIMEOUT_S = 0.8
 
 
-def open_store(path: str, *, clock: Callable[[], float] = time.time, for_hook: bool = False) -> Store:
+def open_store(
+    path: str,
+    *,
+    clock: Callable[[], float] = time.time,
+    for_hook: bool = False,
+    is_cancelled: Callable[[], bool] = lambda: False,
+) -> Store:
     """Open the store at `path`, or beside it when `path` is a database of the Node version.
 
     A hook may create a store but never upgrades one itself: it could be killed at any moment, and its user is waiting.
@@ -31,6 +37,7 @@ def open_store(path: str, *, clock: Callable[[], float] = time.time, for_hook: b
     store = Store(
         path, clock=clock, busy_timeout_s=HOOK_BUSY_TIMEOUT_S if for_hook else BUSY_TIMEOUT_S, durable=not for_hook
     )
+    store.is_cancelled = is_cancelled
     try:
         with store.translating_errors():
             kind = identify(store)
@@ -43,7 +50,7 @@ def open_store(path: str, *, clock: Callable[[], float] = time.time, for_hook: b
         store.close()
         raise
     store.close()
-    sibling = open_store(settings.sibling_of(path), clock=clock, for_hook=for_hook)
+    sibling = open_store(settings.sibling_of(path), clock=clock, for_hook=for_hook, is_cancelled=is_cancelled)
     sibling.node_db_path = path
     return sibling
 
