@@ -34,3 +34,7 @@ class UpgradeNeededError(StoreUnavailableError):
 
 class ModelError(ThMemoryError):
     """The optional model cannot be fetched or run."""
+
+
+class SyncError(ThMemoryError):
+    """Sync is off, or its target or key cannot be used. The store has lost nothing."""

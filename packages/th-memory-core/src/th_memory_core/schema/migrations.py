@@ -251,6 +251,41 @@ CREATE TABLE team_folders (
     project_id TEXT NOT NULL,
     fingerprint TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
+
+-- Sync. The replicated documents are kept as they are sent, encrypted; `sync_files` lists the target's files that they
+-- already include.
+CREATE TABLE sync_shards (name TEXT PRIMARY KEY, digest TEXT NOT NULL, sealed BLOB NOT NULL) STRICT;
+CREATE TABLE sync_files (
+    machine TEXT NOT NULL,
+    name TEXT NOT NULL,
+    stamp TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    PRIMARY KEY (machine, name)
+) STRICT, WITHOUT ROWID;
+-- What changed here and is not in the documents yet, and the reverse. A key is a JSON array.
+CREATE TABLE sync_outbox (
+    kind TEXT NOT NULL,
+    key TEXT NOT NULL,
+    shard TEXT,
+    PRIMARY KEY (kind, key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX sync_outbox_by_shard ON sync_outbox (shard);
+CREATE TABLE sync_inbox (
+    kind TEXT NOT NULL,
+    key TEXT NOT NULL,
+    at TEXT NOT NULL,
+    value TEXT NOT NULL,
+    UNIQUE (key, kind)
+) STRICT;
+CREATE INDEX sync_inbox_in_order ON sync_inbox (kind, at);
+-- Memories that said the same as another, which took their place.
+CREATE TABLE sync_duplicates (
+    uid TEXT NOT NULL,
+    kept_uid TEXT NOT NULL,
+    PRIMARY KEY (uid, kept_uid)
+) STRICT, WITHOUT ROWID;
+-- Memories from a clock that runs ahead. Until `until`, their rows have `at` in place of the times still to come.
+CREATE TABLE sync_early (uid TEXT PRIMARY KEY, at TEXT NOT NULL, until TEXT NOT NULL, valid_from TEXT NOT NULL) STRICT;
 """
 
 
