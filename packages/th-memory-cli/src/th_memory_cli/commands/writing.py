@@ -9,6 +9,12 @@ from th_memory_cli import options
 from th_memory_cli.invocation import Invocation, command, given, or_stdin
 from th_memory_core.api import CATEGORIES, MEMORY_TYPES, RELATIONS
 
+_cues = click.option("--cues", help="Words for the tasks, commands and files at which it should come back.")
+_paths = click.option("--path", "paths", metavar="GLOB", multiple=True, help="A file pattern that it concerns. Repeatable.")
+_blocks = click.option(
+    "--block", "blocks", metavar="PATTERN", multiple=True, help="A command, or edit:GLOB, for hooks to stop. Repeatable."
+)
+
 
 @command()
 @click.argument("text", nargs=-1)
@@ -21,6 +27,10 @@ from th_memory_core.api import CATEGORIES, MEMORY_TYPES, RELATIONS
 @options.importance
 @options.valid_from
 @options.valid_until
+@click.option("--replaces", metavar="ID", type=int, multiple=True, help="A memory that ends now. Repeatable.")
+@_cues
+@_paths
+@_blocks
 def remember(run: Invocation, /, text: tuple[str, ...], value: str | None, **rest: Any) -> None:
     """Store TEXT (- for standard input) in this project, or a preference globally."""
     run.emit(run.memory.remember(or_stdin(" ".join(text) or None), value=or_stdin(value), **given(**rest)))
@@ -32,6 +42,8 @@ def remember(run: Invocation, /, text: tuple[str, ...], value: str | None, **res
 @click.option("--correction", required=True, help="What to do instead.")
 @options.scope
 @options.owners
+@_cues
+@_paths
 def lesson(run: Invocation, /, **rest: Any) -> None:
     """Store a correction, to be recalled when the mistake comes up again."""
     run.emit(run.memory.save_lesson(**given(**rest)))
@@ -48,9 +60,13 @@ def lesson(run: Invocation, /, **rest: Any) -> None:
 @click.option("--metadata", metavar="JSON", help="Replaces the old metadata.")
 @click.option("--status", metavar="active|archived", help="Archive it, or bring it back.")
 @click.option("--in-place", is_flag=True, help="Keep no earlier version of the text.")
+@options.scope
+@_cues
+@_paths
+@_blocks
 def update(run: Invocation, /, content: str | None, in_place: bool, **rest: Any) -> None:
-    """Change a memory. An empty value clears a summary, a date or the metadata."""
-    changes: dict[str, Any] = {name: None if value == "" else value for name, value in given(**rest).items()}
+    """Change a memory. An empty value clears a summary, a date, the metadata, the cues, the paths or the blocks."""
+    changes: dict[str, Any] = {name: None if value == "" else value for name, value in given(**rest).items() if value != ()}
     run.emit(run.memory.update(supersede=not in_place, **given(content=or_stdin(content)), **changes))
 
 
@@ -69,6 +85,21 @@ def link(run: Invocation, /, source_id: int, target_id: int, relation: str) -> N
 def merge(run: Invocation, /, source_id: int, target_id: int) -> None:
     """Retire the first memory in favour of the second."""
     run.emit(run.memory.merge(source_id, target_id))
+
+
+@command()
+@click.argument("id", type=int)
+@click.option("--remove", is_flag=True, help="Unpin it.")
+def pin(run: Invocation, /, id: int, remove: bool) -> None:
+    """Put a memory first in every briefing."""
+    run.emit(run.memory.pin(id, pinned=not remove))
+
+
+@command()
+@click.argument("id", type=int)
+def undo(run: Invocation, /, id: int) -> None:
+    """Take back a merge into this memory, or else archive it and bring back what it replaced."""
+    run.emit(run.memory.undo(id))
 
 
 @command()

@@ -1,11 +1,12 @@
 """The methods of `Memory` for stating and changing memories."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from th_memory_core.api.facade import Facade, validated
+from th_memory_core.distill import saving
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import links
+from th_memory_core.domain import links, scopes
 from th_memory_core.domain.scopes import ScopeKey
 from th_memory_core.lifecycle import drafting, editing, writing
 
@@ -29,12 +30,20 @@ class WritingMethods(Facade):
         importance: a.Score = 0.5,
         valid_from: a.Instant = None,
         valid_until: a.Instant = None,
+        replaces: a.Ids = (),
+        cues: a.Cues = None,
+        paths: a.PathPatterns = (),
+        blocks: a.BlockPatterns = (),
     ) -> writing.Written:
-        """Store free text, by default in the current project, or a keyed preference, by default globally."""
+        """Store free text, by default in the current project, or a keyed preference, by default globally.
+
+        The memories in `replaces` end now. This one takes their scope, unless it is given one.
+        """
         fields = drafting.statement(content, type, category, key, value)
         named = ScopeKey(project_id=project_id, session_id=session_id, user_id=user_id)
         timing = {"valid_from": valid_from} if valid_from else {}
-        return self._write({**fields, **timing, "importance": importance, "valid_until": valid_until}, named, scope)
+        more = {"importance": importance, "valid_until": valid_until, "cues": cues, "paths": paths, "blocks": blocks}
+        return self._write({**fields, **timing, **more}, named, scope, replaces)
 
     @validated
     def save_lesson(
@@ -47,10 +56,12 @@ class WritingMethods(Facade):
         project_id: a.OwnerId = None,
         session_id: a.OwnerId = None,
         user_id: a.OwnerId = None,
+        cues: a.Cues = None,
+        paths: a.PathPatterns = (),
     ) -> writing.Written:
         """Store a correction, by default globally."""
         named = ScopeKey(project_id=project_id, session_id=session_id, user_id=user_id)
-        return self._write(drafting.lesson(situation, mistake, correction), named, scope)
+        return self._write({**drafting.lesson(situation, mistake, correction), "cues": cues, "paths": paths}, named, scope)
 
     @validated
     def update(
@@ -66,12 +77,19 @@ class WritingMethods(Facade):
         metadata: a.Metadata = _KEEP,
         status: a.SettableStatus = _KEEP,
         supersede: bool = True,
+        scope: a.Scope = _KEEP,
+        cues: a.Cues = _KEEP,
+        paths: a.PathPatterns = _KEEP,
+        blocks: a.BlockPatterns = _KEEP,
     ) -> writing.Written:
         """Change the fields given; None clears one. New text makes a new version unless `supersede` is false."""
         fields = {"content": content, "summary": summary, "importance": importance, "confidence": confidence}
         fields |= {"valid_from": valid_from, "valid_until": valid_until, "metadata": metadata, "status": status}
+        fields |= {"cues": cues, "paths": paths, "blocks": blocks}
         with self._handle.writing() as store:
             changes = {name: value for name, value in fields.items() if value is not _KEEP}
+            if scope is not _KEEP:
+                changes |= editing.moved(store, id, scope, self._handle.current_project())
             return editing.update(store, id, changes, supersede=supersede)
 
     @validated
@@ -81,6 +99,18 @@ class WritingMethods(Facade):
             return editing.confirm(store, id)
 
     @validated
+    def pin(self, id: a.Id, *, pinned: bool = True) -> writing.Written:
+        """Put a memory first in every briefing, or give it the usual importance again."""
+        with self._handle.writing() as store:
+            return editing.pin(store, id, pinned=pinned)
+
+    @validated
+    def undo(self, id: a.Id) -> writing.Written:
+        """Take back the latest merge into a memory, or else archive it and let what it replaced hold again."""
+        with self._handle.writing() as store:
+            return editing.undo(store, id)
+
+    @validated
     def link(self, source_id: a.Id, target_id: a.Id, relation: a.Relation) -> links.Link:
         """Link two memories. `supports` and `related_to` also settle a conflict between them, keeping both."""
         with self._handle.writing() as store:
@@ -88,13 +118,20 @@ class WritingMethods(Facade):
 
     @validated
     def merge(self, source_id: a.Id, target_id: a.Id) -> editing.Merged:
-        """Retire the source in favour of the target, which gets its links."""
+        """Retire the source in favour of the target, which gets its links. A wider source is only overridden."""
         with self._handle.writing() as store:
             return editing.merge(store, source_id, target_id)
 
-    def _write(self, fields: Mapping[str, Any], named: ScopeKey, scope: str | None) -> writing.Written:
+    def _write(
+        self, fields: Mapping[str, Any], named: ScopeKey, scope: str | None, replaces: Sequence[int] = ()
+    ) -> writing.Written:
         with self._handle.writing() as store:
-            draft = drafting.scoped(fields, named, scope, self._handle.current_project(), store.now())
-            return writing.write(
-                store, draft, self._handle.read_filter(named.project_id, named.session_id, named.user_id)
+            project_id = self._handle.current_project()
+            return saving.save(
+                store,
+                drafting.scoped(fields, named, scope, project_id, store.now()),
+                self._handle.read_filter(named.project_id, named.session_id, named.user_id),
+                project_id=scopes.named_project(named.project_id) or project_id,
+                replaces=replaces,
+                keep_scope=bool(scope) or named != ScopeKey(),
             )

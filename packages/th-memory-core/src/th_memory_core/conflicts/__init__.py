@@ -6,11 +6,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.conflicts.verdicts import Verdict as Verdict
 
-__all__ = ["judge", "restates"]
+__all__ = ["classify", "resembles", "restates"]
 
 
-def classify(old: str, new: str) -> Verdict:
-    """Say how `new` relates to `old`.
+def classify(old: str, new: str, *, change: bool = False) -> Verdict:
+    """Say how `new` relates to `old`. With `change`, it is known to have been said as a change of mind.
 
     "repeat" (new adds nothing) and "change" (new announces that it replaces old) cost the caller a text, so they are
     given only when plain. A doubtful case is a "conflict" or "distinct", which keep both.
@@ -18,7 +18,7 @@ def classify(old: str, new: str) -> Verdict:
     # The rules take 3 ms to load, which a hook that compares nothing should not pay.
     from th_memory_core.conflicts.verdicts import classify_memories
 
-    return classify_memories(old, new)
+    return classify_memories(old, new, change=change)
 
 
 def restates(text: str, preference: str) -> bool:
@@ -26,3 +26,10 @@ def restates(text: str, preference: str) -> bool:
     from th_memory_core.conflicts.verdicts import restates_preference
 
     return restates_preference(text, preference)
+
+
+def resembles(first: str, second: str) -> bool:
+    """Whether two texts make the same point in much the same words."""
+    from th_memory_core.conflicts.verdicts import make_one_point
+
+    return make_one_point(first, second)

@@ -31,7 +31,27 @@ _tokens = lru_cache(maxsize=_CACHED_TEXTS)(tokenize)
 _claims = lru_cache(maxsize=_CACHED_TEXTS)(claims_of)
 
 
-def classify_memories(old: str, new: str) -> Verdict:
+def classify_memories(old: str, new: str, *, change: bool = False) -> Verdict:
+    verdict = _classify(old, new)
+    return "change" if change and verdict == "conflict" else verdict
+
+
+def make_one_point(first: str, second: str) -> bool:
+    """Half of the words in common and the same polarity. In a short text, one word for another is the point."""
+    verdict = _classify(first, second)
+    if verdict != "distinct" or max(len(first), len(second)) > _MAX_STATEMENT_LENGTH:
+        return verdict == "repeat"
+    sides = [_claims(tuple(words)) for words in align(_tokens(first), _tokens(second))]
+    if not all(sides) or sides[0][0].negated != sides[1][0].negated or not keeps_literals(first, second):
+        return False
+    one, other = ({word for claim in claims for word in claim.content} for claims in sides)
+    shared = one & other
+    if one & SETTINGS != other & SETTINGS or not all(word.isalpha() or not word.isascii() for word in one ^ other):
+        return False
+    return 2 * len(shared) >= len(one | other) and (len(shared) > 2 or shared in (one, other))
+
+
+def _classify(old: str, new: str) -> Verdict:
     if _canonical(old) == _canonical(new):
         return "repeat"
     old_lesson, new_lesson = templates.lesson_parts(old), templates.lesson_parts(new)

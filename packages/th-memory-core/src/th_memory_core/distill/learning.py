@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from th_memory_core.domain import interactions, scopes
+import time
+
+from th_memory_core.domain import announcements, interactions, scopes
 from th_memory_core.domain.records import Record
-from th_memory_core.extraction import statements_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
     from th_memory_core.domain.interactions import Interaction
     from th_memory_core.extraction import Statement
@@ -16,47 +17,127 @@ if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 _REQUESTED_IMPORTANCE = 0.7
+# One transaction each: what a kill can cost, and how long other writers wait.
+_PROMPTS_PER_BATCH = 50
+_STATEMENTS_PER_BATCH = 10
 
 
-def learn_pending(store: Store, limit: int) -> list[Written]:
-    """Learn from the newest prompts that are still unread."""
-    return learn(store, interactions.select(store, "WHERE NOT learned ORDER BY at DESC LIMIT ?", (limit,)))
+def learn_prompt(store: Store, prompt: Interaction) -> list[Written]:
+    """Learn from one stored prompt. Call it outside a transaction: it reads the prompt before it takes the lock."""
+    return _commit(store, [(prompt, statements_of(prompt))])
+
+
+def learn_backlog(store: Store, budget_s: float | None = None) -> list[Written]:
+    """Learn from the unread prompts, oldest first, until the time is up. Call it outside a transaction."""
+    deadline = time.monotonic() + (float("inf") if budget_s is None else budget_s)
+    written: list[Written] = []
+    while True:
+        with store.reading():
+            prompts = interactions.select(store, "WHERE NOT learned ORDER BY at, id LIMIT ?", (_PROMPTS_PER_BATCH,))
+        batch: list[tuple[Interaction, list[Statement]]] = []
+        for prompt in prompts:
+            batch.append((prompt, statements_of(prompt)))
+            if time.monotonic() >= deadline or sum(len(found) for _, found in batch) >= _STATEMENTS_PER_BATCH:
+                break
+        written += _commit(store, batch) if batch else []
+        if len(batch) == len(prompts) < _PROMPTS_PER_BATCH or time.monotonic() >= deadline:
+            return written
+        store.yield_write_lock()
 
 
 def learn(store: Store, prompts: Iterable[Interaction], user_id: str | None = None) -> list[Written]:
-    """Read each prompt once, in the order in which they were typed. Needs the write lock."""
-    written: list[Written] = []
-    for prompt in sorted(prompts, key=lambda prompt: (prompt.at, prompt.id)):
-        store.run("UPDATE interactions SET learned = 1 WHERE id = ?", (prompt.id,))
-        stated = (_state(store, statement, prompt, user_id) for statement in statements_in(prompt.content))
-        written += filter(None, stated)
+    """Learn from stored prompts in the order in which they were typed, inside the caller's transaction."""
+    ordered = sorted(prompts, key=lambda prompt: (prompt.at, prompt.id))
+    return _commit(store, [(prompt, statements_of(prompt)) for prompt in ordered], user_id)
+
+
+def statements_of(prompt: Interaction) -> list[Statement]:
+    """A program's prompt teaches nothing, and one that may be a program's nothing firm."""
+    if prompt.author == "program" or prompt.kind != "prompt":
+        return []
+    from th_memory_core.extraction import statements_in
+
+    found = statements_in(prompt.content)
+    return found if prompt.author == "user" else [statement.replace(firm=False) for statement in found]
+
+
+def state(
+    store: Store,
+    draft: Record,
+    prompts: Sequence[Interaction],
+    *,
+    route: str,
+    replaces: Sequence[int] = (),
+    keep_scope: bool = False,
+    change: bool = False,
+) -> Written | None:
+    """Write what `prompts` said, dated by the last of them and traced to all. Needs the write lock.
+
+    Returns None if it has been forgotten since. The other arguments are those of `writing.write`.
+    """
+    # Most prompts state nothing, and a hook that reads them need not load the write path.
+    from th_memory_core.lifecycle import promotion, suppressions, twins, writing
+
+    last = max(prompts, key=lambda prompt: (prompt.at, prompt.id))
+    if suppressions.is_suppressed(store, draft.content, last.at, last.project_id):
+        return None
+    draft = draft.replace(origin=last.session_id, valid_from=last.at, created_at=last.at, updated_at=last.at)
+    if route != "rules" and (twin := twins.twin_of(store, draft, prompts)):
+        if draft.tentative and not twin.tentative:
+            return writing.Written(memory=twin, outcome="unchanged")
+        draft = twins.in_place_of(twin, draft)
+    read_filter = scopes.filter_for(store, scopes.ScopeKey(project_id=last.project_id, user_id=draft.user_id))
+    written = writing.write(
+        store, draft, read_filter, replaces=replaces, keep_scope=keep_scope, change=change, route=route
+    )
+    for prompt in prompts:
+        trace(store, written.memory.id, prompt.id)
+        is_said = prompt.kind == "prompt" and prompt.author == "user"
+        if written.memory.tentative and is_said and promotion.note_repetition(store, written.memory, prompt):
+            written = promotion.promote(store, written.memory).replace(outcome="remembered")
+            announcements.note(store, written.memory.id, route, prompt.session_id)
     return written
 
 
+def trace(store: Store, memory_id: int, interaction_id: int) -> None:
+    """Note where a memory was said, if that is still in the log."""
+    sql = "INSERT OR IGNORE INTO sources (memory_id, interaction_id) SELECT ?, id FROM interactions WHERE id = ?"
+    store.run(sql, (memory_id, interaction_id))
+
+
 def created(written: Iterable[Written]) -> list[Record]:
-    return [result.memory for result in written if result.outcome == "remembered"]
+    return list({result.memory.id: result.memory for result in written if result.outcome == "remembered"}.values())
 
 
-def _state(store: Store, statement: Statement, prompt: Interaction, user_id: str | None) -> Written | None:
-    # Most prompts state nothing, and a hook that reads them need not load the write path.
-    from th_memory_core.lifecycle import suppressions, writing
+def _commit(
+    store: Store, batch: Sequence[tuple[Interaction, list[Statement]]], user_id: str | None = None
+) -> list[Written]:
+    written: list[Written] = []
+    with store.writing():
+        for prompt, statements in batch:
+            # Another process may have learned or forgotten it since it was read.
+            if store.run("UPDATE interactions SET learned = 1 WHERE id = ? AND NOT learned", (prompt.id,)):
+                written += filter(None, [_capture(store, statement, prompt, user_id) for statement in statements])
+    return written
 
-    if suppressions.is_suppressed(store, statement.text, prompt.at, prompt.project_id):
-        return None
+
+def _capture(store: Store, statement: Statement, prompt: Interaction, user_id: str | None) -> Written | None:
     draft = Record(
         type=statement.type,
         content=statement.text,
         source="captured",
         reviewed=False,
+        tentative=not statement.firm,
         importance=_REQUESTED_IMPORTANCE if statement.requested else Record.importance,
-        project_id=None if statement.personal else prompt.project_id,
+        paths=statement.paths,
+        project_id=None if statement.personal and not statement.local else prompt.project_id,
         user_id=user_id,
-        origin=prompt.session_id,
         valid_from=prompt.at,
         created_at=prompt.at,
         updated_at=prompt.at,
     )
-    read_filter = scopes.filter_for(store, scopes.ScopeKey(project_id=prompt.project_id, user_id=user_id))
-    written = writing.write(store, draft, read_filter)
-    store.run("INSERT OR IGNORE INTO sources (memory_id, interaction_id) VALUES (?, ?)", (written.memory.id, prompt.id))
-    return written
+    return state(store, draft, [prompt], route="rules", keep_scope=statement.local, change=statement.change)
+
+
+def learn_pending(store: Store, limit: int) -> list[Written]:
+    return learn(store, interactions.select(store, "WHERE NOT learned ORDER BY at DESC LIMIT ?", (limit,)))

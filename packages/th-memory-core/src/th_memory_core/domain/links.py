@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     from th_memory_core.domain.records import Record
     from th_memory_core.schema.store import Store
 
+# The confidence of a `supersedes` link tells its kind. A version, a key's next value or a merge continues one memory.
+# A replacement is another statement, and may be a mistake: without it, what it replaced holds again.
+CONTINUATION = 0.9
+REPLACEMENT = 0.8
+
 # Both ends of every link, each seen from the other.
 _BOTH_WAYS = """(
     SELECT source_id AS here, target_id AS there, relation FROM links
@@ -37,14 +42,34 @@ def add(store: Store, source_id: int, relation: str, target_id: int, confidence:
     store.run(sql, (source_id, relation, target_id, confidence, store.now()))
 
 
+def add_successor(store: Store, successor_id: int, old: Record, confidence: float) -> None:
+    """The link keeps the end that `old` had, and is never older than the successor, whatever the clock says."""
+    store.run(
+        """INSERT INTO links (source_id, relation, target_id, confidence, created_at, previous_until)
+        SELECT id, 'supersedes', :old, :confidence, max(:now, created_at), :until FROM memories WHERE id = :new
+        ON CONFLICT DO UPDATE SET created_at = excluded.created_at WHERE :ends""",
+        {
+            "new": successor_id,
+            "old": old.id,
+            "confidence": confidence,
+            "now": store.now(),
+            "until": old.valid_until,
+            "ends": old.status != "superseded",
+        },
+    )
+
+
+def override(store: Store, narrow_id: int, wide_id: int) -> None:
+    """Hide the wider memory wherever the narrower one is seen and holds."""
+    _settle(store, narrow_id, wide_id)
+    add(store, narrow_id, "overrides", wide_id, REPLACEMENT)
+
+
 def link(store: Store, source_id: int, relation: str, target_id: int) -> Link:
     """Link on request. Saying that two memories agree or are merely related settles a conflict between them."""
     pair(store, source_id, target_id)
     if relation in ("supports", "related_to"):
-        store.run(
-            "DELETE FROM links WHERE relation = 'contradicts' AND source_id IN (?1, ?2) AND target_id IN (?1, ?2)",
-            (source_id, target_id),
-        )
+        _settle(store, source_id, target_id)
     add(store, source_id, relation, target_id)
     return _select(store, "(source_id, relation, target_id) = (?, ?, ?)", (source_id, relation, target_id))[0]
 
@@ -54,16 +79,20 @@ def pair(store: Store, source_id: int, target_id: int) -> tuple[Record, Record]:
     if source_id == target_id:
         raise InvalidInputError("`source_id` and `target_id` are the same memory; give two different ids")
     source, target = records.get(store, source_id), records.get(store, target_id)
-    scopes = (source.scope, target.scope)
-    if (
-        ("USER" in scopes and source.user_id != target.user_id)
-        or ("SESSION" in scopes and source.session_id != target.session_id)
-        or (scopes == ("PROJECT", "PROJECT") and not _same_project(store, source, target))
-    ):
+    if not may_pair(store, source, target):
         raise InvalidInputError(
             f"memories {source_id} and {target_id} belong to different scopes; pick two of one scope, or a global one"
         )
     return source, target
+
+
+def may_pair(store: Store, first: Record, second: Record) -> bool:
+    scopes = (records.scope_of(first).scope, records.scope_of(second).scope)
+    return not (
+        ("USER" in scopes and first.user_id != second.user_id)
+        or ("SESSION" in scopes and first.session_id != second.session_id)
+        or (scopes == ("PROJECT", "PROJECT") and not _same_project(store, first, second))
+    )
 
 
 def touching(store: Store, memory_id: int) -> list[Link]:
@@ -73,7 +102,7 @@ def touching(store: Store, memory_id: int) -> list[Link]:
 def carry_over(store: Store, old_id: int, new_id: int, *, move: bool) -> None:
     """Give a memory's links to the one that replaces it. Its history stays its own, and its conflicts end with it."""
     for found in touching(store, old_id):
-        if found.relation in ("supersedes", "contradicts") or _quotes(store, found):
+        if found.relation in ("supersedes", "contradicts", "overrides") or _quotes(store, found):
             continue
         ends = [new_id if end == old_id else end for end in (found.source_id, found.target_id)]
         if ends[0] != ends[1]:
@@ -81,6 +110,26 @@ def carry_over(store: Store, old_id: int, new_id: int, *, move: bool) -> None:
         if move:
             sql = "DELETE FROM links WHERE (source_id, relation, target_id) = (?, ?, ?)"
             store.run(sql, (found.source_id, found.relation, found.target_id))
+
+
+def carry_overrides(store: Store, old_id: int, new_id: int) -> None:
+    """A project's exception stands when either the exception or the rule is replaced."""
+    for found in touching(store, old_id):
+        ends = [new_id if end == old_id else end for end in (found.source_id, found.target_id)]
+        if found.relation == "overrides" and len({end.scope for end in records.by_id(store, ends).values()}) == 2:
+            override(store, *ends)
+
+
+def drop_conflicts(store: Store, memory_id: int) -> None:
+    store.run("DELETE FROM links WHERE relation = 'contradicts' AND ? IN (source_id, target_id)", (memory_id,))
+
+
+def drop_overrides(store: Store, memory_id: int) -> None:
+    store.run("DELETE FROM links WHERE relation = 'overrides' AND ? IN (source_id, target_id)", (memory_id,))
+
+
+def rivals(store: Store, memory_id: int) -> list[int]:
+    return store.column(f"SELECT there FROM {_BOTH_WAYS} WHERE relation = 'contradicts'", {"ids": [memory_id]})
 
 
 def versions(store: Store, memory_id: int) -> list[Record]:
@@ -139,6 +188,11 @@ def neighbours(store: Store, hits: list[Hit], read_filter: ReadFilter, limit: in
             linked_from.setdefault(there, here)
     found = records.by_id(store, linked_from)
     return [Hit(memory=found[there], linked_from=here) for there, here in linked_from.items()]
+
+
+def _settle(store: Store, first_id: int, second_id: int) -> None:
+    sql = "DELETE FROM links WHERE relation = 'contradicts' AND source_id IN (?1, ?2) AND target_id IN (?1, ?2)"
+    store.run(sql, (first_id, second_id))
 
 
 def _quotes(store: Store, found: Link) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from th_memory_core import times
 from th_memory_core.domain.prior import FRESHNESS
 
 TYPE_CHECKING = False
@@ -11,12 +12,13 @@ if TYPE_CHECKING:
 # One half-life makes a memory stale; a little over three archive it.
 _STALE_BELOW = 0.5
 _ARCHIVED_BELOW = 0.1
+_TENTATIVE_DAYS = 90
 _SALIENCE_GAIN = 0.1
 _IDS_PER_BATCH = 10_000
 
 
 def age(store: Store) -> tuple[int, int]:
-    """Return how many went stale and how many were archived. What a user stated is never archived, however old."""
+    """Return how many went stale and how many were archived. A user's firm word is never archived, however old."""
     stale = archived = 0
     with store.reading():
         last_id = store.value("SELECT max(id) FROM memories") or 0
@@ -30,12 +32,18 @@ def age(store: Store) -> tuple[int, int]:
                 now,
             )
             archived += store.run(
-                f"""UPDATE memories AS m SET status = 'archived'
+                f"""UPDATE memories AS m SET status = 'archived', archived_at = :now
                 WHERE {batch} AND status = 'stale' AND source IN ('inferred', 'system', 'consolidated')
                     AND {FRESHNESS} < {_ARCHIVED_BELOW}""",
                 now,
             )
         store.yield_write_lock()
+    with store.writing():
+        archived += store.run(
+            """UPDATE memories SET status = 'archived', archived_at = ?
+            WHERE tentative AND status IN ('active', 'stale') AND updated_at < ?""",
+            (store.now(), times.stamp(store.clock() - _TENTATIVE_DAYS * times.DAY_S)),
+        )
     return stale, archived
 
 

@@ -21,7 +21,8 @@ def statement(
     """Return the fields of free text or of a keyed preference, whichever the caller gave."""
     keyed = {"category": category, "key": key, "value": value}
     if content is not None:
-        if any(keyed.values()):
+        # Clients that must fill in every argument can leave text empty, but have to pick a category.
+        if key or value:
             raise ArgumentError("give either `content` or `category`, `key` and `value`, not both")
         parts = templates.preference_parts(content) if memory_type in (None, "PREFERENCE") else None
         return _preference(*parts) if parts else {"type": memory_type or "FACT", "content": content}
@@ -40,8 +41,11 @@ def lesson(situation: str, mistake: str, correction: str) -> dict[str, object]:
 
 
 def scoped(fields: Mapping[str, Any], named: ScopeKey, scope: str | None, project_id: str | None, now: str) -> Record:
-    """Give the fields a scope and a time. Keyed preferences and lessons follow the user; free text stays here."""
-    follows_user = "key" in fields or fields.get("source") == _LESSON["source"]
+    """Give the fields a scope and a time. Keyed preferences and lessons follow the user; free text stays here.
+
+    So does what names files, since paths are a repository's.
+    """
+    follows_user = ("key" in fields or fields.get("source") == _LESSON["source"]) and not fields.get("paths")
     named = named.replace(project_id=scopes.named_project(named.project_id))
     scope_key = scopes.scope_for(named, scope, project_id, global_by_default=follows_user)
     draft = Record(**{"valid_from": now, **fields}, **vars(scope_key), created_at=now, updated_at=now)

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
-from th_memory_core.domain import links, records, scopes
+from th_memory_core import times
+from th_memory_core.domain import announcements, links, records, scopes
 from th_memory_core.domain.records import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError
-from th_memory_core.lifecycle import rows, timeline, writing
+from th_memory_core.lifecycle import comparing, replacing, rows, timeline, undoing, writing
 from th_memory_core.lifecycle.drafting import check_period
 from th_memory_core.lifecycle.writing import Written
 from th_memory_core.redaction import MASK
 from th_memory_core.schema.store import Store
 from th_memory_core.text import templates
+
+_CLEARABLE = ("summary", "valid_until", "metadata", "cues", "paths", "blocks")
 
 
 class Merged(Result):
@@ -22,8 +26,8 @@ class Merged(Result):
 
     def __str__(self) -> str:
         reply = f"merged memory {self.retired.id} into {self.kept.id} (kept id={self.kept.id})"
-        if self.retired.scope == scopes.GLOBAL != self.kept.scope:
-            reply += f"\nmemory {self.retired.id} was global and now holds nowhere; remember it again if others need it"
+        if self.retired.status != "superseded":
+            reply += f"\nmemory {self.retired.id} is overridden here, and still holds elsewhere"
         return reply
 
 
@@ -39,28 +43,67 @@ def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: 
         return Written(memory=old, outcome="unchanged")
 
     reworded = edited.content != old.content
-    edited = edited.replace(updated_at=store.now(), reviewed=True)
+    edited = edited.replace(updated_at=_now(store, old), reviewed=True)
     if edited.status == "stale":
         edited = edited.replace(status="active")
+    # Whoever words it or gives it a guard means it.
+    if reworded or edited.blocks:
+        edited = edited.replace(tentative=False)
     written = _new_version(store, old, edited, changes) if reworded and supersede else _in_place(store, old, edited)
-    read_filter = scopes.filter_for(store, records.scope_of(old))
-    if reworded:
-        written = written.replace(conflicts=writing.flag_conflicts(store, written.memory, read_filter))
+    new = written.memory
+    read_filter = scopes.filter_for(store, records.scope_of(new))
+    if reworded and rows.slot_of(old):
+        echoes = comparing.restatements(store, old, edited.replace(valid_from=store.now(), created_at=edited.updated_at), read_filter)
+        ended = [timeline.retire(store, echo, new.id, store.now()).id for echo in echoes]
+        written = written.replace(superseded=(*written.superseded, *ended))
+    if reworded or new.scope != old.scope or new.tentative != old.tentative:
+        written = written.replace(conflicts=writing.flag_conflicts(store, new, read_filter))
+    if not new.tentative:
+        announcements.note(store, new.id, "agent")
     written = writing.with_open_conflicts(store, written, read_filter)
-    return written.replace(masked=MASK in f"{edited.content}{edited.summary}{edited.metadata}")
+    return written.replace(masked=MASK in f"{new.content}{new.summary}{new.metadata}", cleared=_cleared(old, new))
+
+
+def moved(store: Store, memory_id: int, scope: str, current_project: str | None) -> dict[str, Any]:
+    """Return the changes that move a memory to `scope`. One that is in a project already stays in that one."""
+    old = records.get(store, memory_id)
+    if scope == "project" and not (old.project_id or current_project):
+        raise InvalidInputError("`scope` is project, but this is no project's folder; move it from inside one")
+    named = scopes.ScopeKey(project_id=old.project_id, user_id=old.user_id)
+    return vars(scopes.scope_for(named, scope, current_project, global_by_default=False))
+
+
+def pin(store: Store, memory_id: int, *, pinned: bool) -> Written:
+    old = records.get(store, memory_id)
+    replacing.refuse_superseded(store, old)
+    changes = {"importance": 1.0, "tentative": False} if pinned else {"importance": min(old.importance, Record.importance)}
+    return update(store, memory_id, changes, supersede=False)
 
 
 def confirm(store: Store, memory_id: int) -> Written:
     old = records.get(store, memory_id)
-    _refuse_superseded(store, old)
-    vouched = timeline.resolve_overlaps(store, rows.update(store, old, trusted=True))[0]
-    return writing.reinforce(store, vouched, vouched.replace(source="explicit", reviewed=True, created_at=store.now()))
+    replacing.refuse_superseded(store, old)
+    vouched = timeline.resolve_overlaps(store, rows.update(store, old, trusted=True, tentative=False))[0]
+    draft = vouched.replace(source="explicit", reviewed=True, created_at=_now(store, old))
+    written = writing.reinforce(store, vouched, draft)
+    if old.tentative:
+        read_filter = scopes.filter_for(store, records.scope_of(old))
+        written = written.replace(conflicts=writing.flag_conflicts(store, written.memory, read_filter))
+    return written
+
+
+def undo(store: Store, memory_id: int) -> Written:
+    restored = undoing.undo(store, memory_id)
+    for record in restored:
+        writing.flag_conflicts(store, record, scopes.filter_for(store, records.scope_of(record)))
+        announcements.note(store, record.id, "agent")
+    return Written(memory=records.get(store, memory_id), outcome="updated", restored=tuple(old.id for old in restored))
 
 
 def merge(store: Store, source_id: int, target_id: int) -> Merged:
     source, target = links.pair(store, source_id, target_id)
     for record in (source, target):
-        _refuse_superseded(store, record)
+        replacing.refuse_superseded(store, record)
     if records.has_ended(target, store.now()) or target.status == "archived":
         raise InvalidInputError(f"memory {target_id} no longer holds; give a current memory as `target_id`")
     if source.trusted and not target.trusted:
@@ -68,10 +111,43 @@ def merge(store: Store, source_id: int, target_id: int) -> Merged:
     metadata = dict(target.metadata or {})
     earlier = metadata.get("merged_from")
     metadata["merged_from"] = [*(earlier if isinstance(earlier, list) else ()), source_id]
-    links.carry_over(store, source_id, target_id, move=True)
-    return Merged(
-        retired=timeline.retire(store, source, target_id, store.now()),
-        kept=rows.update(store, target, metadata=metadata, status="active", reviewed=True, updated_at=store.now()),
+    rivals = links.rivals(store, source_id)
+    if replacing.is_narrower(target, source):
+        links.override(store, target_id, source_id)
+    else:
+        links.carry_over(store, source_id, target_id, move=True)
+        source = timeline.retire(store, source, target_id, store.now())
+    kept = rows.update(
+        store,
+        target,
+        metadata=metadata,
+        status="active",
+        reviewed=True,
+        tentative=target.tentative and source.tentative,
+        blocks=target.blocks if target_id in rivals else tuple(dict.fromkeys(target.blocks + source.blocks)),
+        updated_at=_now(store, target),
+    )
+    # What disagreed with the retired memory may disagree with the kept one too.
+    others = records.by_id(store, set(rivals) - {target_id}).values()
+    for rival, verdict in comparing.verdicts(kept, others):
+        if verdict in ("conflict", "change") and target_id not in links.rivals(store, rival.id):
+            links.add(store, target_id, "contradicts", rival.id)
+    if not kept.tentative:
+        announcements.note(store, target_id, "agent")
+    return Merged(retired=source, kept=kept)
+
+
+def _now(store: Store, old: Record) -> str:
+    """An edit is later than what it edits, whichever clock stamped that."""
+    now = store.now()
+    return now if now > old.updated_at else times.stamp(times.epoch_s(old.updated_at) + 0.0015)
+
+
+def _cleared(old: Record, new: Record) -> tuple[tuple[str, str], ...]:
+    before = {name: getattr(old, name) for name in _CLEARABLE if getattr(old, name) and not getattr(new, name)}
+    return tuple(
+        (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+        for name, value in before.items()
     )
 
 
@@ -86,13 +162,14 @@ def _rewording(old: Record, content: str) -> dict[str, Any]:
 
 
 def _new_version(store: Store, old: Record, edited: Record, changes: dict[str, Any]) -> Written:
-    _refuse_superseded(store, old)
-    now = store.now()
+    replacing.refuse_superseded(store, old)
+    now = edited.updated_at
     draft = edited.replace(id=0, uid="", created_at=now, used_at=None, use_count=0)
     if "valid_from" not in changes:
         draft = draft.replace(valid_from=max(now, old.valid_from))
-    if "valid_until" not in changes and records.has_ended(old, draft.valid_from):
-        draft = draft.replace(valid_until=None)
+        # New words for what has expired correct the past, and do not bring it back.
+        if records.has_ended(draft, draft.valid_from):
+            draft = draft.replace(valid_from=old.valid_from)
     check_period(draft)
     (new,) = rows.insert(store, [draft])
     timeline.supersede(store, old, new)
@@ -104,7 +181,7 @@ def _new_version(store: Store, old: Record, edited: Record, changes: dict[str, A
 def _in_place(store: Store, old: Record, edited: Record) -> Written:
     check_period(edited)
     if old.status == "superseded" and (edited.status != old.status or edited.valid_until is None):
-        _refuse_superseded(store, old)
+        replacing.refuse_superseded(store, old)
     for other in timeline.overlapping(store, edited):
         raise InvalidInputError(
             f"that would overlap memory {other.id}, another value of the same key; change `valid_from` or `valid_until`"
@@ -114,12 +191,12 @@ def _in_place(store: Store, old: Record, edited: Record) -> Written:
     elif edited.valid_until:
         timeline.end_derived(store, old.id, edited.valid_until)
     if edited.content != old.content:
-        store.run("DELETE FROM links WHERE relation = 'contradicts' AND ? IN (source_id, target_id)", (old.id,))
-    return Written(memory=rows.update(store, old, **vars(edited)), outcome="updated")
+        links.drop_conflicts(store, old.id)
+    if edited.scope != old.scope:
+        links.drop_overrides(store, old.id)
+    restored = undoing.restore_replaced(store, [old.id]) if edited.status == "archived" != old.status else []
+    new = rows.update(store, records.get(store, old.id), **vars(edited))
+    ended = undoing.replace_again(store, new) if old.status == "archived" != new.status else []
+    return Written(memory=new, outcome="updated", superseded=tuple(ended), restored=tuple(one.id for one in restored))
 
 
-def _refuse_superseded(store: Store, record: Record) -> None:
-    if record.status == "superseded":
-        latest = [version.id for version in links.versions(store, record.id) if version.status != "superseded"]
-        advice = f"use memory {latest[-1]}, its current version" if latest else "remember the text anew"
-        raise InvalidInputError(f"memory {record.id} is superseded; {advice}")

@@ -52,6 +52,10 @@ def insert(store: Store, drafts: Iterable[Record]) -> list[Record]:
 
 def update(store: Store, old: Record, **changes: Any) -> Record:
     new = sanitized(old.replace(**changes))
+    if new.status in ("active", "stale"):
+        new = new.replace(archived_at=None)
+    elif new.status == "archived" != old.status and not new.archived_at:
+        new = new.replace(archived_at=store.now())
     store.run(_UPDATE, (*_values(new), old.id))
     indexing.refresh(store, old, new)
     return new
@@ -78,8 +82,10 @@ def sanitized(record: Record) -> Record:
 
 
 def slot_of(record: Record) -> str | None:
-    """An untrusted preference holds no slot, so it can neither replace nor hide the user's own value."""
-    return templates.slot(record.category, record.key) if record.category and record.key and record.trusted else None
+    """An untrusted or tentative preference holds no slot, so it can neither replace nor hide the user's own value."""
+    if record.category and record.key and record.trusted and not record.tentative:
+        return templates.slot(record.category, record.key)
+    return None
 
 
 def _lesson_parts(record: Record, content: str) -> tuple[str | None, ...]:

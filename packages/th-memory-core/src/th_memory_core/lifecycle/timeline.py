@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
 # Sorts after every time.
 NEVER = "~"
-_SUPERSEDES_CONFIDENCE = 0.9
 
 
 def supersede(store: Store, old: Record, new: Record) -> Record:
@@ -20,8 +19,9 @@ def supersede(store: Store, old: Record, new: Record) -> Record:
     return retire(store, old, new.id, new.valid_from)
 
 
-def retire(store: Store, old: Record, successor_id: int, at: str) -> Record:
-    links.add(store, successor_id, "supersedes", old.id, _SUPERSEDES_CONFIDENCE)
+def retire(store: Store, old: Record, successor_id: int, at: str, confidence: float = links.CONTINUATION) -> Record:
+    links.add_successor(store, successor_id, old, confidence)
+    links.carry_overrides(store, old.id, successor_id)
     until = min(max(at, old.valid_from), old.valid_until or NEVER)
     end_derived(store, old.id, until)
     return rows.update(store, old, status="superseded", valid_until=until)

@@ -2,98 +2,169 @@
 
 from __future__ import annotations
 
-from th_memory_core import times
-from th_memory_core.conflicts import classify, restates
-from th_memory_core.domain import links, records, rendering, scopes
+from th_memory_core import conflicts, times
+from th_memory_core.domain import announcements, links, records
 from th_memory_core.domain.prior import SOURCE_WEIGHT
 from th_memory_core.domain.records import Record
-from th_memory_core.domain.scopes import GLOBAL, IN_SCOPE, ReadFilter
-from th_memory_core.lifecycle import rows, timeline
+from th_memory_core.lifecycle import comparing, replacing, rows, timeline, undoing
+from th_memory_core.lifecycle.written import Written as Written
 from th_memory_core.redaction import MASK
-from th_memory_core.retrieval import indexing, search
 from th_memory_core.struct import Struct
 from th_memory_core.text import templates
-from th_memory_core.text.canonical import canonical_form
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from th_memory_core.domain.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
-_COMPARED = 8
-_MAX_CONFLICTS = 3
+_CONFLICTS_SHOWN = 3
 _CONFIRMATION = 0.1
 _CONFLICT_CONFIDENCE = 0.8
-_TEXT_SHOWN = 300
+# A draft that is no older than this is being stated now, and not read from an old prompt.
+_LIVE_S = 60
 
 
-class Written(Struct):
-    """The result of stating or changing a memory."""
+class _Statement(Struct):
+    """A draft, and how it was meant."""
 
-    memory: Record
-    """The memory that now holds the text."""
-    outcome: str = "remembered"
-    """`remembered`, `reinforced`, `updated` or `unchanged`."""
-    superseded: tuple[int, ...] = ()
-    superseded_by: int | None = None
-    """Set when something stated later already replaces it."""
-    conflicts: tuple[Record, ...] = ()
-    masked: bool = False
-    """Whether it holds a masked secret."""
-
-    def __str__(self) -> str:
-        memory = self.memory
-        verb = "lesson saved" if (self.outcome, memory.type) == ("remembered", "LESSON") else self.outcome
-        lines = [f"{verb} ({memory.type.lower()} id={memory.id}, confidence={memory.confidence:.2f}, {memory.scope})"]
-        lines += [f"superseded id={memory_id}" for memory_id in self.superseded]
-        if self.superseded_by:
-            lines.append(f"kept as history: the later id={self.superseded_by} replaces it")
-        if memory.key and memory.valid_until and memory.status != "superseded":
-            lines.append(f"the key has no value from {memory.valid_until}, unless one is remembered for then")
-        lines += [f"conflicts with id={rival.id}: both are kept. {_advice(memory, rival)}" for rival in self.conflicts]
-        if self.masked:
-            lines.append(f"secrets masked as {MASK}")
-        shown = (rendering.memory_line(record, _TEXT_SHOWN) for record in (memory, *self.conflicts))
-        return "\n".join((*lines, rendering.wrap(shown)))
+    draft: Record
+    read_filter: ReadFilter
+    replaced: Sequence[Record] = ()
+    keep_scope: bool = False
+    change: bool = False
+    route: str | None = None
 
 
-def write(store: Store, draft: Record, read_filter: ReadFilter) -> Written:
-    """State a memory as of `draft.created_at`, comparing it with what `read_filter` sees. Needs the write lock."""
+def write(
+    store: Store,
+    draft: Record,
+    read_filter: ReadFilter,
+    *,
+    replaces: Sequence[int] = (),
+    keep_scope: bool = False,
+    change: bool = False,
+    route: str | None = None,
+) -> Written:
+    """State a memory as of `draft.created_at`, comparing it with what `read_filter` sees. Needs the write lock.
+
+    Args:
+        draft: With an id, it is a better wording of that memory, and takes its place.
+        replaces: Memories that it ends. Those that are gone, or were stated after it, are passed over.
+        keep_scope: It does not take the scope of what it replaces, and so only overrides a wider memory.
+        change: It was said as a change of mind.
+        route: How to announce it to the user, if it turns out to be news.
+    """
     draft = rows.sanitized(draft)
-    written = _write_keyed(store, draft, read_filter) if rows.slot_of(draft) else _write_text(store, draft, read_filter)
+    named = [] if draft.tentative else list(records.by_id(store, set(replaces) - {draft.id}).values())
+    draft = _after(store, draft, named)
+    replaced = [old for old in named if old.status != "superseded" and old.updated_at <= draft.created_at]
+    if not keep_scope:
+        draft = replacing.in_widest_scope(draft, replaced)
+    stated = _Statement(
+        draft=draft, read_filter=read_filter, replaced=replaced, keep_scope=keep_scope, change=change, route=route
+    )
+    written = _write_keyed(store, stated) if rows.slot_of(draft) else _write_text(store, stated)
+    if draft.id not in (0, written.memory.id):
+        # The better wording was known already.
+        timeline.retire(store, records.get(store, draft.id), written.memory.id, draft.valid_from)
+    written = _replace(store, written, replaced, draft)
+    is_news = written.outcome == "remembered" or written.superseded or written.overridden
+    if route and is_news and not (written.memory.tentative or written.superseded_by):
+        announcements.note(store, written.memory.id, route, draft.origin)
     return with_open_conflicts(store, written, read_filter).replace(masked=MASK in f"{draft.content}{draft.metadata}")
+
+
+def settle(store: Store, record: Record, read_filter: ReadFilter) -> Written:
+    """Compare a stored memory that has just become firm with the others."""
+    record, superseded, superseded_by = timeline.resolve_overlaps(store, record)
+    rivals = flag_conflicts(store, record, read_filter)
+    return Written(
+        memory=record, outcome="reinforced", superseded=tuple(superseded), superseded_by=superseded_by, conflicts=rivals
+    )
 
 
 def with_open_conflicts(store: Store, written: Written, read_filter: ReadFilter) -> Written:
     """Add the conflicts that the memory had already."""
     (hit,) = links.mark_conflicts(store, [records.Hit(memory=written.memory)], read_filter)
     rivals = {**{rival.id: rival for rival in written.conflicts}, **records.by_id(store, hit.conflicts_with)}
-    return written.replace(conflicts=tuple(rivals.values())[:_MAX_CONFLICTS])
+    return written.replace(conflicts=tuple(rivals.values())[:_CONFLICTS_SHOWN])
 
 
-def flag_conflicts(store: Store, record: Record, read_filter: ReadFilter) -> tuple[Record, ...]:
+def flag_conflicts(store: Store, record: Record, read_filter: ReadFilter, ignored: Sequence[Record] = ()) -> tuple[Record, ...]:
     """Link a stored memory to those that it contradicts, and change nothing else."""
-    rivals = [old for old, verdict in _verdicts(store, record, read_filter) if verdict in ("conflict", "change")]
-    return _contradict(store, record, rivals)
+    if record.tentative:
+        return ()
+    verdicts = comparing.verdicts(record, _without(comparing.closest(store, record, read_filter), ignored))
+    return _contradict(store, record, [old for old, verdict in verdicts if verdict in ("conflict", "change")])
 
 
-def reinforce(store: Store, old: Record, draft: Record) -> Written:
+def reinforce(store: Store, old: Record, draft: Record, route: str | None = None) -> Written:
+    new = old.replace(
+        tentative=old.tentative and draft.tentative,
+        paths=tuple(dict.fromkeys(old.paths + draft.paths)),
+        blocks=tuple(dict.fromkeys(old.blocks + draft.blocks)),
+    )
+    # An old transcript says nothing about now.
+    if old.status == "archived" and draft.created_at >= old.updated_at:
+        new = new.replace(status="active")
+    if route and new != old and not new.tentative:
+        announcements.note(store, old.id, route, draft.origin)
     changes: dict[str, object] = {
         "confidence": min(round(old.confidence + _CONFIRMATION, 6), 1.0),
         "updated_at": max(old.updated_at, draft.created_at),
         "source": max(old.source, draft.source, key=SOURCE_WEIGHT.__getitem__),
         "reviewed": old.reviewed or draft.reviewed,
+        "cues": draft.cues or old.cues,
     }
-    # An old transcript says nothing about now.
-    if old.status in ("stale", "archived") and draft.created_at >= old.updated_at:
+    if old.status == "stale" and draft.created_at >= old.updated_at:
         changes["status"] = "active"
     if draft.importance != Record.importance:
-        changes["importance"] = draft.importance
+        changes["importance"] = draft.importance if draft.source == "explicit" else max(old.importance, draft.importance)
     if draft.type != Record.type and draft.source == "explicit" and not old.key:
         changes["type"] = draft.type
-    return Written(memory=rows.update(store, old, **changes), outcome="reinforced")
+    new = rows.update(store, old, **vars(new) | changes)
+    ended = undoing.replace_again(store, new) if old.status == "archived" != new.status else []
+    return Written(memory=new, outcome="reinforced", superseded=tuple(ended))
 
 
-def _write_keyed(store: Store, draft: Record, read_filter: ReadFilter) -> Written:
+def _after(store: Store, draft: Record, others: Sequence[Record]) -> Record:
+    """What is said now comes after all that is stored, even what a clock that ran ahead has stamped."""
+    latest = max((old.updated_at for old in others), default="")
+    if latest <= store.now() or draft.created_at < times.stamp(store.clock() - _LIVE_S):
+        return draft
+    start = latest if draft.valid_from == draft.created_at and not draft.valid_until else draft.valid_from
+    return draft.replace(valid_from=start, created_at=latest, updated_at=latest)
+
+
+def _store(store: Store, draft: Record) -> Record:
+    if not draft.id:
+        return rows.insert(store, [draft])[0]
+    old = records.get(store, draft.id)
+    links.drop_conflicts(store, old.id)
+    return rows.update(store, old, **vars(draft.replace(uid=old.uid, updated_at=max(old.updated_at, draft.updated_at))))
+
+
+def _replace(store: Store, written: Written, replaced: Sequence[Record], draft: Record) -> Written:
+    new = written.memory
+    for old in records.by_id(store, [old.id for old in replaced if old.id != new.id]).values():
+        if old.status == "superseded":
+            continue
+        replacing.replace(store, old, new, draft.valid_from)
+        if replacing.is_narrower(new, old):
+            written = written.replace(overridden=(*written.overridden, old.id))
+        else:
+            written = written.replace(superseded=(*written.superseded, old.id))
+        # A pinned rule stays pinned when it changes.
+        is_chosen = draft.source == "explicit" and draft.importance != Record.importance
+        if old.importance > new.importance and not is_chosen:
+            new = rows.update(store, new, importance=old.importance)
+    return written.replace(memory=new)
+
+
+def _write_keyed(store: Store, stated: _Statement) -> Written:
+    draft = _after(store, stated.draft, timeline.overlapping(store, stated.draft))
     periods = timeline.overlapping(store, draft)
     # "From today" does not mean to lose to a value that was given earlier today.
     if draft.valid_from == times.start_of_day(store.clock()) and any(
@@ -103,13 +174,13 @@ def _write_keyed(store: Store, draft: Record, read_filter: ReadFilter) -> Writte
         periods = timeline.overlapping(store, draft)
     for old in periods[:1]:
         if old.valid_from <= draft.valid_from and _value(old) == _value(draft):
-            return reinforce(store, _with_restated_end(store, old, draft), draft)
-    (new,) = rows.insert(store, [draft])
-    new, superseded, superseded_by = timeline.resolve_overlaps(store, new)
-    for old in (old for old in periods if old.id in superseded):
-        superseded += [timeline.supersede(store, echo, new).id for echo in _restatements(store, old, new, read_filter)]
-    conflicts = flag_conflicts(store, new, read_filter)
-    return Written(memory=new, superseded=tuple(superseded), superseded_by=superseded_by, conflicts=conflicts)
+            return reinforce(store, _with_restated_end(store, old, draft), draft, stated.route)
+    new, superseded, superseded_by = timeline.resolve_overlaps(store, _store(store, draft))
+    for old in [old for old in periods if old.id in superseded]:
+        echoes = comparing.restatements(store, old, new, stated.read_filter)
+        superseded += [timeline.supersede(store, echo, new).id for echo in echoes]
+    rivals = flag_conflicts(store, new, stated.read_filter, stated.replaced)
+    return Written(memory=new, superseded=tuple(superseded), superseded_by=superseded_by, conflicts=rivals)
 
 
 def _with_restated_end(store: Store, old: Record, draft: Record) -> Record:
@@ -121,100 +192,56 @@ def _with_restated_end(store: Store, old: Record, draft: Record) -> Record:
     return timeline.resolve_overlaps(store, rows.update(store, old, valid_until=draft.valid_until, status=status))[0]
 
 
-def _restatements(store: Store, old: Record, new: Record, read_filter: ReadFilter) -> list[Record]:
-    """Hooks capture "I prefer npm" while the agent saves it under a key. When the key changes, both are outdated."""
-    owners = scopes.same_scope(store, records.scope_of(new))
-    return [
-        found
-        for found in _closest(store, old, read_filter)
-        if not found.key
-        and records.scope_of(found).owner in owners
-        and found.updated_at <= new.created_at
-        and restates(found.content, old.content)
-    ]
+def _write_text(store: Store, stated: _Statement) -> Written:
+    draft, read_filter = stated.draft, stated.read_filter
+    same = comparing.same_text(store, draft, read_filter)
+    if same and (draft.tentative or not same.tentative) and not stated.change:
+        return reinforce(store, same, draft, stated.route)
+    near = _without(comparing.closest(store, draft, read_filter), stated.replaced)
+    draft = _after(store, draft, near)
+    verdicts = comparing.verdicts(draft, near, change=stated.change)
+    changed = [] if draft.tentative else [old for old, verdict in verdicts if _ends(old, draft, verdict)]
+    if changed and not stated.keep_scope:
+        draft = replacing.in_widest_scope(draft, [draft, *changed])
+
+    repeated = [same] if same else []
+    repeated += [old for old, verdict in verdicts if verdict == "repeat"]
+    repeated += [old for old in near if old.tentative and conflicts.resembles(old.content, draft.content)]
+    repeated.sort(key=lambda old: old.tentative)
+    old = next((old for old in repeated if comparing.covers(store, old, draft, read_filter)), None)
+    if old and (draft.tentative or not old.tentative):
+        return _replace(store, reinforce(store, old, draft, stated.route), changed, draft)
+    if old and not draft.id and old.status != "superseded":
+        draft = draft.replace(id=old.id)
+
+    new = _store(store, draft)
+    if new.tentative:
+        return Written(memory=new)
+    rivals = _without([old for old, verdict in verdicts if verdict in ("conflict", "change")], changed)
+    for old in rivals:
+        # Prompts may be read out of their order, as when old transcripts are backfilled.
+        is_later = old.trusted and old.updated_at > new.created_at and not replacing.is_narrower(old, new)
+        if is_later and conflicts.classify(new.content, old.content) == "change":
+            return Written(memory=timeline.retire(store, new, old.id, old.valid_from, links.REPLACEMENT), superseded_by=old.id)
+    return _replace(store, Written(memory=new, conflicts=_contradict(store, new, rivals)), changed, draft)
 
 
-def _write_text(store: Store, draft: Record, read_filter: ReadFilter) -> Written:
-    for old in _same_canonical_form(store, draft, read_filter):
-        if _covers(store, old, draft):
-            return reinforce(store, old, draft)
-    verdicts = _verdicts(store, draft, read_filter)
-    for old, verdict in verdicts:
-        if verdict == "repeat" and _covers(store, old, draft):
-            return reinforce(store, old, draft)
-
-    (new,) = rows.insert(store, [draft])
-    superseded, rivals = [], []
-    for old, verdict in verdicts:
-        if verdict not in ("conflict", "change"):
-            continue
-        same_scope = old.trusted and records.scope_of(old).owner in scopes.same_scope(store, records.scope_of(new))
-        stated_later = old.updated_at > new.created_at
-        if same_scope and stated_later and classify(new.content, old.content) == "change":
-            return Written(memory=timeline.supersede(store, new, old), superseded_by=old.id)
-        if same_scope and not stated_later and verdict == "change":
-            superseded.append(timeline.supersede(store, old, new).id)
-        else:
-            rivals.append(old)
-    return Written(memory=new, superseded=tuple(superseded), conflicts=_contradict(store, new, rivals))
+def _ends(old: Record, new: Record, verdict: str) -> bool:
+    """A team's memory follows its file, and an untrusted one is for the user to judge."""
+    return verdict == "change" and old.trusted and not old.checkout and old.updated_at <= new.created_at
 
 
-def _covers(store: Store, old: Record, draft: Record) -> bool:
-    """Whether nothing is lost by reinforcing `old` instead: it is seen wherever and whenever the draft would be."""
-    owners = scopes.same_scope(store, records.scope_of(draft))
-    if not old.trusted or records.scope_of(old).owner not in (GLOBAL, *owners):
-        return False
-    if records.has_ended(old, draft.valid_from):
-        return False
-    if draft.valid_from == draft.created_at and draft.valid_until is None:
-        # An end that was set after the draft was stated stands. Otherwise the draft says that there is none.
-        outlasts = old.valid_until is None or draft.created_at < old.updated_at or old.status == "superseded"
-        return outlasts and old.valid_from <= max(draft.valid_from, old.created_at)
-    return old.valid_from <= draft.valid_from and old.valid_until == draft.valid_until
-
-
-def _same_canonical_form(store: Store, draft: Record, read_filter: ReadFilter) -> list[Record]:
-    """History included: an old transcript may repeat what has since been replaced, and must not bring it back."""
-    found = records.select(
-        store,
-        f"WHERE id IN (SELECT id FROM search_entries WHERE checksum = :checksum) AND +{IN_SCOPE} ORDER BY id",
-        read_filter.bindings(checksum=indexing.checksum(draft.content)),
-    )
-    return [old for old in found if canonical_form(old.content) == canonical_form(draft.content)]
-
-
-def _closest(store: Store, record: Record, read_filter: ReadFilter) -> list[Record]:
-    ranking = search.rank(
-        store, templates.without_labels(record.content), read_filter, _COMPARED, typos=False, siblings=True
-    )
-    return [hit.memory for hit in search.hits(store, search.fuse(ranking.candidates)[:_COMPARED])]
-
-
-def _verdicts(store: Store, new: Record, read_filter: ReadFilter) -> list[tuple[Record, str]]:
-    """Judge the closest memories that hold now, and at some moment at which the new one does."""
-    return [
-        (old, classify(old.content, new.content))
-        for old in _closest(store, new, read_filter)
-        if old.id != new.id
-        and "DERIVED" not in (old.type, new.type)
-        and not (rows.slot_of(new) and rows.slot_of(old) == rows.slot_of(new))
-        and not records.has_ended(new, old.valid_from)
-        and not records.has_ended(old, new.valid_from)
-    ]
+def _without(found: Sequence[Record], others: Sequence[Record]) -> list[Record]:
+    ids = {other.id for other in others}
+    return [record for record in found if record.id not in ids]
 
 
 def _contradict(store: Store, new: Record, rivals: list[Record]) -> tuple[Record, ...]:
-    for rival in rivals[:_MAX_CONFLICTS]:
+    for rival in rivals:
         links.add(store, new.id, "contradicts", rival.id, _CONFLICT_CONFIDENCE)
-    return tuple(rivals[:_MAX_CONFLICTS])
+    return tuple(rivals)
 
 
 def _value(record: Record) -> str:
     parts = templates.preference_parts(record.content, record.key)
     return (parts[2] if parts else record.content).strip()
-
-
-def _advice(memory: Record, rival: Record) -> str:
-    if memory.scope == rival.scope:
-        return "Ask which is right, then merge the other into it"
-    return "If the narrower one is an exception, link them as related_to; if not, merge the wrong one into the other"

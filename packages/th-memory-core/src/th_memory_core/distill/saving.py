@@ -1,0 +1,48 @@
+"""Saving on request. The caller is often an agent in the middle of a turn, whose prompt the rules have read too."""
+
+from collections.abc import Sequence
+
+from th_memory_core.distill import learning
+from th_memory_core.domain import links, turns
+from th_memory_core.domain.records import Record
+from th_memory_core.domain.scopes import ReadFilter
+from th_memory_core.lifecycle import replacing, twins, writing
+from th_memory_core.schema.store import Store
+
+# Sharing this many words with the prompt, a memory is taken to come from it, and is forgotten with it.
+_TRACED_OVERLAP = 3
+
+
+def save(
+    store: Store,
+    draft: Record,
+    read_filter: ReadFilter,
+    *,
+    project_id: str | None,
+    replaces: Sequence[int],
+    keep_scope: bool,
+) -> writing.Written:
+    """`project_id` is where the call comes from, and `keep_scope` says that the caller chose the draft's scope."""
+    replacing.check(store, replaces, draft if keep_scope else None)
+    turn = max(
+        turns.active(store, project_id),
+        key=lambda turn: twins.overlap(store, draft, turn.prompt) if turn.prompt else 0,
+        default=None,
+    )
+    draft = draft.replace(origin=turn.session_id if turn else None)
+    prompts = [turn.prompt] if turn and turn.prompt else []
+    learning.learn(store, [prompt for prompt in prompts if not prompt.learned])
+    twin = twins.twin_of(store, draft, prompts)
+    if twin and not links.may_pair(store, twin, draft):
+        twin = None
+    if twin:
+        draft = twins.in_place_of(twin, draft)
+        if not keep_scope:
+            # The user said "here", which an agent's default must not widen.
+            keep_scope = any(link.relation == "overrides" for link in links.touching(store, twin.id))
+            draft = replacing.in_widest_scope(draft, [twin] if keep_scope else [draft, twin])
+    written = writing.write(store, draft, read_filter, replaces=replaces, keep_scope=keep_scope, route="agent")
+    for prompt in prompts:
+        if twin or twins.overlap(store, draft, prompt) >= _TRACED_OVERLAP:
+            learning.trace(store, written.memory.id, prompt.id)
+    return written

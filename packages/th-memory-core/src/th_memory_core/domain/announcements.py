@@ -1,0 +1,59 @@
+"""The writes that the user has not been told of. Text that an agent read can make it save things, so each is told."""
+
+from __future__ import annotations
+
+from th_memory_core.domain import records, rendering
+from th_memory_core.text.cleaning import one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.domain.records import Record
+    from th_memory_core.schema.store import Store
+
+_ROUTES = {"rules": "", "agent": " on request", "reflect": " by reflect", "import": " from an import"}
+_MAX_LINES = 4
+_TEXT_SHOWN = 120
+
+
+def note(store: Store, memory_id: int, route: str, session_id: str | None = None) -> None:
+    """`route` is `rules`, `agent` (any explicit call), `reflect` or `import`."""
+    sql = "REPLACE INTO announcements (memory_id, route, session_id, at) VALUES (?, ?, ?, ?)"
+    store.run(sql, (memory_id, route, session_id, store.now()))
+
+
+def waiting(store: Store) -> bool:
+    return bool(store.value("SELECT 1 FROM announcements LIMIT 1"))
+
+
+def take(store: Store, session_id: str) -> str:
+    """Return the lines for the user, once. Needs the write lock.
+
+    Any session tells of any write, since the one that made it may be over. Of a pile, the guards, this session's own
+    and the newest are spelled out, and the rest are counted.
+    """
+    routes = dict(
+        store.rows(
+            """SELECT id, route FROM announcements a JOIN memories m ON m.id = memory_id
+            ORDER BY blocks IS NULL, a.session_id IS NOT ?, route = 'import', at DESC, id DESC LIMIT ?""",
+            (session_id, _MAX_LINES),
+        )
+    )
+    left_out = store.run("DELETE FROM announcements") - len(routes)
+    lines = [_line(store, records.get(store, memory_id), routes[memory_id]) for memory_id in sorted(routes)]
+    if left_out:
+        lines.append(f"th-memory saved or changed {left_out} more; `th-memory list` shows the newest")
+    return "\n".join(lines)
+
+
+def _line(store: Store, memory: Record, route: str) -> str:
+    replaced = store.column(
+        "SELECT target_id FROM links WHERE source_id = ? AND relation IN ('supersedes', 'overrides')", (memory.id,)
+    )
+    notes = [f"replaces {rendering.id_list(replaced, 5)}"] if replaced else []
+    if memory.blocks:
+        notes.append(f"blocks {one_line(', '.join(memory.blocks), _TEXT_SHOWN)}")
+    if memory.valid_until and memory.status != "superseded":
+        notes.append(f"until {memory.valid_until[:10]}")
+    verb = memory.status if memory.status in ("archived", "superseded") else "remembered"
+    line = f"th-memory {verb} #{memory.id}{_ROUTES.get(route, '')}: {one_line(memory.content, _TEXT_SHOWN)}"
+    return f"{line} ({'; '.join(notes)})" if notes else line

@@ -1,0 +1,95 @@
+"""Letting what was replaced hold again."""
+
+from __future__ import annotations
+
+from th_memory_core.domain import links, records
+from th_memory_core.domain.records import Record
+from th_memory_core.errors import InvalidInputError
+from th_memory_core.lifecycle import rows, timeline
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from th_memory_core.schema.store import Store
+
+
+def restore_replaced(store: Store, ids: Sequence[int]) -> list[Record]:
+    """Bring back what these memories replaced, before they are erased or archived. Returns what holds again.
+
+    An earlier version, an earlier value of a key and the retired side of a merge stay history.
+    """
+    found = store.rows(
+        """SELECT target_id, previous_until FROM links JOIN memories n ON n.id = source_id
+        WHERE source_id IN (SELECT value FROM json_each(:ids)) AND relation = 'supersedes'
+            AND links.confidence = :replacement AND n.status != 'superseded'
+            AND target_id NOT IN (SELECT value FROM json_each(:ids))""",
+        {"ids": list(ids), "replacement": links.REPLACEMENT},
+    )
+    return [record for old_id, until in found if (record := _restore(store, old_id, until, ids))]
+
+
+def replace_again(store: Store, record: Record) -> list[int]:
+    """End once more what a memory had replaced before it was archived. Returns their ids."""
+    restored = records.select(
+        store,
+        """WHERE status != 'superseded' AND id IN (
+            SELECT target_id FROM links WHERE source_id = ? AND relation = 'supersedes' AND confidence = ?)""",
+        (record.id, links.REPLACEMENT),
+    )
+    return [timeline.retire(store, old, record.id, store.now()).id for old in restored]
+
+
+def undo(store: Store, memory_id: int) -> list[Record]:
+    """Take back what a memory did to others: the latest merge into it, or else its replacing of them.
+
+    After a merge both hold. Any other successor is archived. Returns what holds again.
+    """
+    record = records.get(store, memory_id)
+    ended = dict(
+        store.rows(
+            """SELECT target_id, previous_until FROM links JOIN memories o ON o.id = target_id WHERE source_id = ?
+                AND (relation = 'overrides' OR relation = 'supersedes' AND o.status = 'superseded')""",
+            (memory_id,),
+        )
+    )
+    if record.status == "superseded":
+        raise InvalidInputError(f"memory {memory_id} is itself superseded; undo the memory that replaced it first")
+    if not ended:
+        raise InvalidInputError(f"memory {memory_id} replaced nothing; give the id of the newer or the kept memory")
+    metadata = dict(record.metadata or {})
+    merged = metadata["merged_from"] if isinstance(metadata.get("merged_from"), list) else []
+    if last := [old_id for old_id in ended if old_id in merged]:
+        old_id = max(last, key=merged.index)
+        ended = {old_id: ended[old_id]}
+        if rest := [other for other in metadata.pop("merged_from") if other != old_id]:
+            metadata["merged_from"] = rest
+        rows.update(store, record, metadata=metadata or None, updated_at=store.now())
+    else:
+        # An empty period leaves its key free for the value before it.
+        until = record.valid_from if record.key else record.valid_until
+        rows.update(store, record, status="archived", valid_until=until, reviewed=True, updated_at=store.now())
+    store.run(
+        """DELETE FROM links WHERE source_id = ? AND relation IN ('supersedes', 'overrides')
+            AND target_id IN (SELECT value FROM json_each(?))""",
+        (memory_id, list(ended)),
+    )
+    return [_restore(store, old_id, until, ()) or records.get(store, old_id) for old_id, until in ended.items()]
+
+
+def _restore(store: Store, old_id: int, until: str | None, leaving: Sequence[int]) -> Record | None:
+    old = records.get(store, old_id)
+    other_successor = store.value(
+        """SELECT 1 FROM links JOIN memories n ON n.id = source_id
+        WHERE target_id = ? AND relation = 'supersedes' AND n.status != 'archived'
+            AND source_id NOT IN (SELECT value FROM json_each(?))""",
+        (old_id, list(leaving)),
+    )
+    if old.status != "superseded" or other_successor:
+        return None
+    restored = old.replace(status="archived" if old.archived_at else "active", valid_until=until)
+    for rival in timeline.overlapping(store, restored):
+        if rival.id not in leaving:
+            return None
+        rows.update(store, rival, valid_until=rival.valid_from)
+    return rows.update(store, old, status=restored.status, valid_until=until, updated_at=store.now())

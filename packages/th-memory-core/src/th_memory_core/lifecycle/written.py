@@ -1,0 +1,60 @@
+"""The result of a write, and its reply."""
+
+from __future__ import annotations
+
+from th_memory_core.domain import rendering
+from th_memory_core.domain.records import Record
+from th_memory_core.redaction import MASK
+from th_memory_core.struct import Struct
+from th_memory_core.text.cleaning import one_line
+
+_TEXT_SHOWN = 300
+
+
+class Written(Struct):
+    """The result of stating or changing a memory."""
+
+    memory: Record
+    """The memory that now holds the text."""
+    outcome: str = "remembered"
+    """`remembered`, `reinforced`, `updated` or `unchanged`."""
+    superseded: tuple[int, ...] = ()
+    superseded_by: int | None = None
+    """Set when something stated later already replaces it."""
+    conflicts: tuple[Record, ...] = ()
+    masked: bool = False
+    """Whether it holds a masked secret."""
+    overridden: tuple[int, ...] = ()
+    """Wider memories that it hides in its own scope, and that hold elsewhere."""
+    restored: tuple[int, ...] = ()
+    """What it had replaced, and holds again."""
+    cleared: tuple[tuple[str, str], ...] = ()
+    """The fields that an update emptied, each with the value that it had."""
+
+    def __str__(self) -> str:
+        memory = self.memory
+        verb = "lesson saved" if (self.outcome, memory.type) == ("remembered", "LESSON") else self.outcome
+        lines = [f"{verb} ({memory.type.lower()} id={memory.id}, confidence={memory.confidence:.2f}, {memory.scope})"]
+        lines += [f"superseded id={memory_id}" for memory_id in self.superseded]
+        lines += [f"overrides id={memory_id} here; it still holds elsewhere" for memory_id in self.overridden]
+        lines += [f"id={memory_id} holds again" for memory_id in self.restored]
+        if self.cleared:
+            lines.append(f"cleared {', '.join(dict(self.cleared))}; the old values are below, to set again if need be")
+        if memory.blocks:
+            lines.append(f"guard set: hooks stop {one_line(', '.join(memory.blocks), _TEXT_SHOWN)}")
+        if self.superseded_by:
+            lines.append(f"kept as history: the later id={self.superseded_by} replaces it")
+        if memory.key and memory.valid_until and memory.status != "superseded":
+            lines.append(f"the key has no value from {memory.valid_until}, unless one is remembered for then")
+        lines += [f"conflicts with id={rival.id}: both are kept. {_advice(memory, rival)}" for rival in self.conflicts]
+        if self.masked:
+            lines.append(f"secrets masked as {MASK}")
+        shown = [rendering.memory_line(record, _TEXT_SHOWN) for record in (memory, *self.conflicts)]
+        shown += [f"{name} was: {one_line(value)}" for name, value in self.cleared]
+        return "\n".join((*lines, rendering.wrap(shown)))
+
+
+def _advice(memory: Record, rival: Record) -> str:
+    if memory.scope == rival.scope:
+        return "Ask which is right, then merge the other into it"
+    return "Ask which is right here, then merge the other into it; a global one still holds in other projects"
