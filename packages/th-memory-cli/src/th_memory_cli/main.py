@@ -13,7 +13,7 @@ from th_memory_core.errors import ArgumentError
 
 # By the module of `commands` that defines them, which is imported only when needed.
 COMMANDS = {
-    "writing": ("remember", "lesson", "update", "link", "merge", "forget"),
+    "writing": ("remember", "lesson", "update", "link", "merge", "pin", "undo", "forget"),
     "reading": ("recall", "context", "profile", "list", "show", "history", "recent", "highlight", "stats"),
     "learning": ("extract", "consolidate", "distill"),
     "backfill": ("backfill",),
@@ -25,6 +25,7 @@ COMMANDS = {
     "ui": ("ui",),
 }
 _POSITIONAL = {"content": "TEXT", "topic": "TOPIC", "id": "ID", "source_id": "SOURCE_ID", "target_id": "TARGET_ID"}
+_REPEATED = {"paths": "--path", "blocks": "--block"}
 
 
 class _Commands(Command, click.Group):
@@ -74,7 +75,9 @@ def main() -> None:
 
 
 def _fail(invocation: Invocation, error: ThMemoryError, code: int) -> int:
-    message = "error: " + error_line(error, lambda name: _POSITIONAL.get(name, f"--{name.replace('_', '-')}"))
+    message = "error: " + error_line(
+        error, lambda name: (_POSITIONAL | _REPEATED).get(name, f"--{name.replace('_', '-')}")
+    )
     if invocation.json:
         invocation.emit(None, message, ok=False)
     else:

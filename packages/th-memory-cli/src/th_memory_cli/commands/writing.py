@@ -10,9 +10,15 @@ from th_memory_cli.invocation import Invocation, command, given, or_stdin
 from th_memory_core.api import CATEGORIES, MEMORY_TYPES, RELATIONS
 
 _cues = click.option("--cues", help="Words for the tasks, commands and files at which it should come back.")
-_paths = click.option("--path", "paths", metavar="GLOB", multiple=True, help="A file pattern that it concerns. Repeatable.")
+_paths = click.option(
+    "--path", "paths", metavar="GLOB", multiple=True, help="A file pattern that it concerns. Repeatable."
+)
 _blocks = click.option(
-    "--block", "blocks", metavar="PATTERN", multiple=True, help="A command, or edit:GLOB, for hooks to stop. Repeatable."
+    "--block",
+    "blocks",
+    metavar="PATTERN",
+    multiple=True,
+    help="A command, or edit:GLOB, for hooks to stop. Repeatable.",
 )
 
 
@@ -66,7 +72,9 @@ def lesson(run: Invocation, /, **rest: Any) -> None:
 @_blocks
 def update(run: Invocation, /, content: str | None, in_place: bool, **rest: Any) -> None:
     """Change a memory. An empty value clears a summary, a date, the metadata, the cues, the paths or the blocks."""
-    changes: dict[str, Any] = {name: None if value == "" else value for name, value in given(**rest).items() if value != ()}
+    changes: dict[str, Any] = {
+        name: None if value == "" else value for name, value in given(**rest).items() if value != ()
+    }
     run.emit(run.memory.update(supersede=not in_place, **given(content=or_stdin(content)), **changes))
 
 

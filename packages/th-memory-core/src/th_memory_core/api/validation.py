@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from th_memory_core.domain.arguments import MAX_ID
+from th_memory_core.domain.arguments import MAX_ID, MAX_LISTED
 from th_memory_core.errors import ArgumentError, ThMemoryError
 from th_memory_core.text.cleaning import one_line, sanitize
 
@@ -56,6 +56,9 @@ def expectation(schema: Mapping[str, Any]) -> str:
         return f"one of {', '.join(schema['enum'])}"
     if schema.get("type") == "integer" and schema.get("maximum", MAX_ID) == MAX_ID:
         return "a positive integer"
+    if schema.get("type") == "array":
+        items = "ids" if schema["items"]["type"] == "integer" else "patterns of up to 200 characters"
+        return f"a list of at most {MAX_LISTED} {items}"
     if "maximum" in schema:
         kind = "an integer" if schema["type"] == "integer" else "a number"
         return f"{kind} from {schema['minimum']} to {schema['maximum']}"

@@ -61,7 +61,9 @@ class WritingMethods(Facade):
     ) -> writing.Written:
         """Store a correction, by default globally."""
         named = ScopeKey(project_id=project_id, session_id=session_id, user_id=user_id)
-        return self._write({**drafting.lesson(situation, mistake, correction), "cues": cues, "paths": paths}, named, scope)
+        return self._write(
+            {**drafting.lesson(situation, mistake, correction), "cues": cues, "paths": paths}, named, scope
+        )
 
     @validated
     def update(

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from typing import Annotated, Any
 
@@ -17,7 +17,10 @@ from th_memory_core.text.cleaning import one_line, sanitize, well_formed
 MEMORY_TYPES = tuple(DECAY_PER_DAY)
 STATUSES = ("active", "stale", "superseded", "archived")
 RELATIONS = ("supports", "contradicts", "supersedes", "derived_from", "related_to", "caused_by", "depends_on")
+# `overrides` is made by replacing or merging, not by `link`.
+STORED_RELATIONS = (*RELATIONS, "overrides")
 MAX_ID = 2**53
+MAX_LISTED = 20
 MAX_NESTING = 32
 MAX_METADATA_BYTES = 64 << 10
 MAX_INLINE_BYTES = 8 << 20
@@ -49,6 +52,12 @@ def _no_boolean(value: Any) -> Any:
 
 def _blank_is_none(value: Any) -> Any:
     return None if isinstance(value, str) and value.strip() in ("", "null") else value
+
+
+def _cues(value: Any) -> Any:
+    """Models also send the words as a list."""
+    is_words = isinstance(value, list | tuple) and all(isinstance(word, str) for word in value)
+    return _blank_is_none(", ".join(value) if is_words else value)
 
 
 def _one_of(choices: Iterable[str]) -> Callable[[Any], str]:
@@ -120,6 +129,36 @@ def _path(value: Any) -> str:
     return str(os.fspath(value))
 
 
+def _listed(value: Any) -> Any:
+    """Models send one item for a list of one, and some hosts send a list as JSON text."""
+    if isinstance(value, str) and value.lstrip().startswith("[") and len(value) < MAX_METADATA_BYTES:
+        value = _parsed_if_json(value)
+    items = value if isinstance(value, list | tuple) else [value]
+    return [item for item in items if _blank_is_none(item) is not None]
+
+
+def _list_of(item: dict[str, str]) -> tuple[Any, ...]:
+    schema = WithJsonSchema({"type": "array", "items": item})
+    return Field(max_length=MAX_LISTED), BeforeValidator(_listed), AfterValidator(_distinct), schema
+
+
+def _distinct(items: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(dict.fromkeys(items))
+
+
+def _path_pattern(pattern: str) -> str:
+    spelled = pattern.replace("\\", "/")
+    if spelled.startswith("~") or spelled[1:3] == ":/" or ".." in spelled.split("/"):
+        raise ValueError("must be patterns from the repository's root, such as src/api/** or *.sql")
+    return pattern
+
+
+def _block_pattern(pattern: str) -> str:
+    if pattern.startswith("edit:") and not _path_pattern(pattern.removeprefix("edit:").strip()):
+        raise ValueError("needs a file pattern after edit:, such as edit:vendor/**")
+    return pattern
+
+
 def _json_text(value: Any) -> Any:
     """Some hosts parse a string argument that looks like JSON before they pass it on."""
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
@@ -131,6 +170,7 @@ Status = Annotated[str, *choices(*STATUSES)]
 SettableStatus = Annotated[str, *choices("active", "archived")]
 Source = Annotated[str, *choices(*SOURCE_WEIGHT)]
 Relation = Annotated[str, *choices(*RELATIONS)]
+StoredRelation = Annotated[str, *choices(*STORED_RELATIONS)]
 Scope = Annotated[str, *choices("global", "project")]
 InteractionKind = Annotated[str, *choices("prompt", "tool_call", "error")]
 ForgottenKind = Annotated[str, *choices("memory", "preference", "lesson", "interaction")]
@@ -139,6 +179,10 @@ Key = Annotated[str, *text(200), AfterValidator(public)]
 Content = Annotated[str, *text(2000), AfterValidator(public)]
 Summary = Annotated[str, *text(2000, minimum=0), AfterValidator(public)]
 LessonPart = Annotated[str, *text(1000), AfterValidator(public)]
+Cues = Annotated[Annotated[str, *text(300), AfterValidator(public)] | None, BeforeValidator(_cues)]
+_Pattern = Annotated[str, *text(200), AfterValidator(public), AfterValidator(one_line)]
+PathPatterns = Annotated[Sequence[Annotated[_Pattern, AfterValidator(_path_pattern)]], *_list_of({"type": "string"})]
+BlockPatterns = Annotated[Sequence[Annotated[_Pattern, AfterValidator(_block_pattern)]], *_list_of({"type": "string"})]
 Topic = Annotated[str, *text(500)]
 Query = Annotated[str, *text(10_000, minimum=0)]
 FileName = Annotated[str, *text(200)]
@@ -152,6 +196,7 @@ Instant = Annotated[Annotated[str, BeforeValidator(_instant)] | None, BeforeVali
 Metadata = Annotated[Any, BeforeValidator(lambda value: metadata(value)), WithJsonSchema({"type": "object"})]
 
 Id = Annotated[int, *_between(1, MAX_ID)]
+Ids = Annotated[Sequence[Id], *_list_of({"type": "integer"})]
 Score = Annotated[float, *_between(0, 1)]
 Limit = Annotated[int, *_between(1, 50)]
 RecentLimit = Annotated[int, *_between(1, 100)]

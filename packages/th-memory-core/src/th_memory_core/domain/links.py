@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from th_memory_core.domain import records
 from th_memory_core.domain.records import Hit
-from th_memory_core.domain.scopes import IN_SCOPE, VISIBLE, ReadFilter, current, filter_for
+from th_memory_core.domain.scopes import HOLDS, IN_SCOPE, VISIBLE, ReadFilter, filter_for
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.struct import Struct
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 CONTINUATION = 0.9
 REPLACEMENT = 0.8
 
+_DISPUTES = f"NOT m.tentative AND {HOLDS}"
 # Both ends of every link, each seen from the other.
 _BOTH_WAYS = """(
     SELECT source_id AS here, target_id AS there, relation FROM links
@@ -149,12 +150,13 @@ def versions(store: Store, memory_id: int) -> list[Record]:
 
 def mark_conflicts(store: Store, hits: list[Hit], read_filter: ReadFilter) -> list[Hit]:
     """Fill in `conflicts_with`. A conflict is open for as long as both sides hold."""
-    at = read_filter.at or store.now()
+    seen = read_filter.replace(at=read_filter.at or store.now())
     rivals: dict[int, dict[int, None]] = {}
     for here, there in store.rows(
         f"""SELECT here, there FROM {_BOTH_WAYS} CROSS JOIN memories m ON m.id = there
-        WHERE relation = 'contradicts' AND {IN_SCOPE} AND {current("m")} ORDER BY there""",
-        read_filter.bindings(at=at, ids=[hit.memory.id for hit in hits if records.holds_at(hit.memory, at)]),
+        WHERE relation = 'contradicts' AND {IN_SCOPE} AND {_DISPUTES}
+            AND EXISTS (SELECT 1 FROM memories m WHERE m.id = here AND {_DISPUTES}) ORDER BY there""",
+        seen.bindings(ids=[hit.memory.id for hit in hits]),
     ):
         rivals.setdefault(here, {})[there] = None
     return [
@@ -167,7 +169,7 @@ def open_conflicts(store: Store, read_filter: ReadFilter, limit: int) -> list[tu
     pairs = store.rows(
         f"""SELECT min(source_id, target_id) AS older, max(source_id, target_id) AS newer FROM links
         WHERE relation = 'contradicts'
-            AND (SELECT count(*) FROM memories m WHERE m.id IN (source_id, target_id) AND {VISIBLE}) = 2
+            AND (SELECT count(*) FROM memories m WHERE m.id IN (source_id, target_id) AND NOT m.tentative AND {VISIBLE}) = 2
         GROUP BY older, newer ORDER BY newer DESC LIMIT :limit""",
         read_filter.bindings(limit=limit),
     )

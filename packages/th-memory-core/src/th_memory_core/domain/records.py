@@ -100,10 +100,6 @@ def scope_of(record: Record) -> ScopeKey:
     return ScopeKey(project_id=record.project_id, session_id=record.session_id, user_id=record.user_id)
 
 
-def holds_at(record: Record, at: str) -> bool:
-    return record.status != "archived" and record.valid_from <= at and not has_ended(record, at)
-
-
 def has_ended(record: Record, at: str) -> bool:
     return record.valid_until is not None and record.valid_until <= at
 

@@ -17,10 +17,16 @@ if TYPE_CHECKING:
 GLOBAL = "GLOBAL"
 
 
-def current(alias: str) -> str:
-    """SQL for "this memory holds at :at"."""
-    return f"""({alias}.status != 'archived' AND {alias}.valid_from <= :at
-        AND ({alias}.valid_until IS NULL OR {alias}.valid_until > :at))"""
+def current(alias: str, past: str = "0") -> str:
+    """SQL for "this memory holds at :at", which is in the past only if the SQL `past` says so.
+
+    A start or an end that nobody stated was the present when it was written, even if that clock ran ahead of ours.
+    """
+    return f"""(({alias}.status != 'archived' OR {past} AND coalesce({alias}.archived_at, '') > :at)
+        AND ({alias}.valid_from <= :at OR NOT {past} AND {alias}.valid_from = {alias}.created_at)
+        AND ({alias}.valid_until IS NULL OR {alias}.valid_until > :at AND ({past} OR NOT EXISTS (
+            SELECT 1 FROM links ended WHERE {alias}.status = 'superseded' AND ended.target_id = {alias}.id
+                AND ended.relation = 'supersedes' AND ended.created_at >= {alias}.valid_until))))"""
 
 
 # SQL conditions on a memory `m` or an interaction `i`. `ReadFilter.bindings` supplies their parameters.
@@ -28,8 +34,13 @@ IN_SCOPE = "(:owners IS NULL OR m.owner IN (SELECT value FROM json_each(:owners)
 _HIDDEN_BY_NARROWER_SCOPE = f"""EXISTS (
     SELECT 1 FROM memories n, json_each(:owners) theirs, json_each(:owners) mine
     WHERE n.slot = m.slot AND n.owner = theirs.value AND m.owner = mine.value AND theirs.key < mine.key
-        AND {current("n")})"""
-HOLDS = f"(:at IS NULL OR {current('m')} AND (m.slot IS NULL OR NOT {_HIDDEN_BY_NARROWER_SCOPE}))"
+        AND {current("n", ":past")})"""
+_OVERRIDDEN = f"""EXISTS (
+    SELECT 1 FROM links o CROSS JOIN memories n ON n.id = o.source_id
+    WHERE o.target_id = m.id AND o.relation = 'overrides' AND n.owner IN (SELECT value FROM json_each(:owners))
+        AND (NOT :past OR o.created_at <= :at) AND {current("n", ":past")})"""
+HOLDS = f"""(:at IS NULL
+    OR {current("m", ":past")} AND (m.slot IS NULL OR NOT {_HIDDEN_BY_NARROWER_SCOPE}) AND NOT {_OVERRIDDEN})"""
 VISIBLE = f"({IN_SCOPE} AND (:status IS NULL OR m.status = :status) AND {HOLDS})"
 INTERACTION_IN_SCOPE = """(:owners IS NULL OR i.project_id IS NULL
     OR 'PROJECT:' || i.project_id IN (SELECT value FROM json_each(:owners)))"""
@@ -43,9 +54,15 @@ class ReadFilter(Struct):
     at: str | None
     """The moment at which a memory must hold, or None to see all history."""
     status: str | None = None
+    now: str = ""
+    """When the caller asks."""
+
+    @property
+    def is_past(self) -> bool:
+        return self.at is not None and self.at < self.now
 
     def bindings(self, **more: object) -> dict[str, object]:
-        return {"owners": self.owners, "at": self.at, "status": self.status, **more}
+        return {"owners": self.owners, "at": self.at, "past": self.is_past, "status": self.status, **more}
 
 
 class ScopeKey(Struct):
@@ -71,7 +88,13 @@ def filter_for(store: Store, scope_key: ScopeKey) -> ReadFilter:
     owners = [f"SESSION:{scope_key.session_id}"] if scope_key.session_id else []
     owners += [f"PROJECT:{project}" for project in projects]
     owners += [f"USER:{scope_key.user_id}"] if scope_key.user_id else []
-    return ReadFilter(owners=(*owners, GLOBAL), at=store.now())
+    now = store.now()
+    return ReadFilter(owners=(*owners, GLOBAL), at=now, now=now)
+
+
+def is_overridden(store: Store, memory_id: int, read_filter: ReadFilter) -> bool:
+    sql = f"SELECT 1 FROM memories m WHERE m.id = :id AND {_OVERRIDDEN}"
+    return bool(store.value(sql, read_filter.bindings(id=memory_id)))
 
 
 def same_scope(store: Store, scope_key: ScopeKey) -> list[str]:

@@ -53,7 +53,8 @@ def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: 
     new = written.memory
     read_filter = scopes.filter_for(store, records.scope_of(new))
     if reworded and rows.slot_of(old):
-        echoes = comparing.restatements(store, old, edited.replace(valid_from=store.now(), created_at=edited.updated_at), read_filter)
+        stated = edited.replace(valid_from=edited.updated_at, created_at=edited.updated_at)
+        echoes = comparing.restatements(store, old, stated, read_filter)
         ended = [timeline.retire(store, echo, new.id, store.now()).id for echo in echoes]
         written = written.replace(superseded=(*written.superseded, *ended))
     if reworded or new.scope != old.scope or new.tentative != old.tentative:
@@ -76,7 +77,9 @@ def moved(store: Store, memory_id: int, scope: str, current_project: str | None)
 def pin(store: Store, memory_id: int, *, pinned: bool) -> Written:
     old = records.get(store, memory_id)
     replacing.refuse_superseded(store, old)
-    changes = {"importance": 1.0, "tentative": False} if pinned else {"importance": min(old.importance, Record.importance)}
+    changes = (
+        {"importance": 1.0, "tentative": False} if pinned else {"importance": min(old.importance, Record.importance)}
+    )
     return update(store, memory_id, changes, supersede=False)
 
 
@@ -145,6 +148,8 @@ def _now(store: Store, old: Record) -> str:
 
 def _cleared(old: Record, new: Record) -> tuple[tuple[str, str], ...]:
     before = {name: getattr(old, name) for name in _CLEARABLE if getattr(old, name) and not getattr(new, name)}
+    if old.valid_from != new.valid_from == old.created_at:
+        before["valid_from"] = old.valid_from
     return tuple(
         (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
         for name, value in before.items()
@@ -198,5 +203,3 @@ def _in_place(store: Store, old: Record, edited: Record) -> Written:
     new = rows.update(store, records.get(store, old.id), **vars(edited))
     ended = undoing.replace_again(store, new) if old.status == "archived" != new.status else []
     return Written(memory=new, outcome="updated", superseded=tuple(ended), restored=tuple(one.id for one in restored))
-
-

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 # The words with which any rule is stated, which therefore tell no two apart.
-_CUES = frozenset(map(stem, "always never use prefer remember user want like please avoid now must don rule instead".split()))
+_CUES = frozenset(
+    map(stem, "always never use prefer remember user want like please avoid now must don rule instead".split())
+)
 # A word is about this many Thai trigrams or Chinese pairs.
 _GRAMS_PER_WORD = 3
 # "From now on", "remember that" and their kin.
@@ -49,7 +51,9 @@ def twin_of(store: Store, draft: Record, prompts: Sequence[Interaction]) -> Reco
         # One word in common may be chance, unless the statement has few others.
         is_enough = closeness(best) >= min(2, _weight(meanings[best.id]) / 3)
         says_the_rest = _weight(saved & elsewhere - meanings[best.id]) > closeness(best)
-        is_rival = conflicts.classify(best.content, draft.content) == "conflict" and saved & elsewhere - meanings[best.id]
+        is_rival = (
+            conflicts.classify(best.content, draft.content) == "conflict" and saved & elsewhere - meanings[best.id]
+        )
         return best if is_enough and not says_the_rest and not is_rival else None
     is_all_that_was_said = len(captured) == 1 and length_of(Tokens(rest)) <= _CUE_WORDS
     return best if is_all_that_was_said and _may_paraphrase(draft, best) else None

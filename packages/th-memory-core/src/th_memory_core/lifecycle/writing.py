@@ -92,7 +92,9 @@ def with_open_conflicts(store: Store, written: Written, read_filter: ReadFilter)
     return written.replace(conflicts=tuple(rivals.values())[:_CONFLICTS_SHOWN])
 
 
-def flag_conflicts(store: Store, record: Record, read_filter: ReadFilter, ignored: Sequence[Record] = ()) -> tuple[Record, ...]:
+def flag_conflicts(
+    store: Store, record: Record, read_filter: ReadFilter, ignored: Sequence[Record] = ()
+) -> tuple[Record, ...]:
     """Link a stored memory to those that it contradicts, and change nothing else."""
     if record.tentative:
         return ()
@@ -121,7 +123,9 @@ def reinforce(store: Store, old: Record, draft: Record, route: str | None = None
     if old.status == "stale" and draft.created_at >= old.updated_at:
         changes["status"] = "active"
     if draft.importance != Record.importance:
-        changes["importance"] = draft.importance if draft.source == "explicit" else max(old.importance, draft.importance)
+        changes["importance"] = (
+            draft.importance if draft.source == "explicit" else max(old.importance, draft.importance)
+        )
     if draft.type != Record.type and draft.source == "explicit" and not old.key:
         changes["type"] = draft.type
     new = rows.update(store, old, **vars(new) | changes)
@@ -222,7 +226,9 @@ def _write_text(store: Store, stated: _Statement) -> Written:
         # Prompts may be read out of their order, as when old transcripts are backfilled.
         is_later = old.trusted and old.updated_at > new.created_at and not replacing.is_narrower(old, new)
         if is_later and conflicts.classify(new.content, old.content) == "change":
-            return Written(memory=timeline.retire(store, new, old.id, old.valid_from, links.REPLACEMENT), superseded_by=old.id)
+            return Written(
+                memory=timeline.retire(store, new, old.id, old.valid_from, links.REPLACEMENT), superseded_by=old.id
+            )
     return _replace(store, Written(memory=new, conflicts=_contradict(store, new, rivals)), changed, draft)
 
 
