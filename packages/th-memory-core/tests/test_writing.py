@@ -92,7 +92,7 @@ def test_a_repeat_can_give_a_type(memory):
 
 def test_a_merge_never_silently_narrows_or_distrusts(memory):
     memory.remember("Always squash before merging")
-    assert "related_to" in str(memory.remember("Never squash before merging", project_id="shop"))
+    assert "other projects" in str(memory.remember("Never squash before merging", project_id="shop"))
     memory.import_export(json='[{"type": "FACT", "content": "alpha"}]', apply=True)
     with pytest.raises(InvalidInputError, match="untrusted"):
         memory.merge(1, 3)

@@ -57,7 +57,7 @@ def test_the_tool_list_is_small_and_says_when_to_use_each_tool(ask):
     needing_approval = [
         t.name for t in tools if not t.annotations.read_only_hint and t.annotations.destructive_hint is not False
     ]
-    assert needing_approval == ["forget"]
+    assert needing_approval == ["forget", "update_memory"]
 
 
 def test_the_essentials_are_in_the_first_250_characters(memory):

@@ -169,7 +169,8 @@ def open_conflicts(store: Store, read_filter: ReadFilter, limit: int) -> list[tu
     pairs = store.rows(
         f"""SELECT min(source_id, target_id) AS older, max(source_id, target_id) AS newer FROM links
         WHERE relation = 'contradicts'
-            AND (SELECT count(*) FROM memories m WHERE m.id IN (source_id, target_id) AND NOT m.tentative AND {VISIBLE}) = 2
+            AND (SELECT count(*) FROM memories m
+                WHERE m.id IN (source_id, target_id) AND NOT m.tentative AND {VISIBLE}) = 2
         GROUP BY older, newer ORDER BY newer DESC LIMIT :limit""",
         read_filter.bindings(limit=limit),
     )
