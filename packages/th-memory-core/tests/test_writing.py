@@ -96,7 +96,7 @@ def test_a_merge_never_silently_narrows_or_distrusts(memory):
     memory.import_export(json='[{"type": "FACT", "content": "alpha"}]', apply=True)
     with pytest.raises(InvalidInputError, match="untrusted"):
         memory.merge(1, 3)
-    assert "was global" in str(memory.merge(1, 2))
+    assert "still holds elsewhere" in str(memory.merge(1, 2))
 
 
 def test_another_projects_memory_is_no_conflict(memory):
