@@ -20,7 +20,7 @@ REBUILT = ("terms", "postings", "phrases", "search_entries", "search_state")
 RENAMED = {"forgotten": "suppressions", "conversations": "sessions"}
 
 # For each `postings.VERSION`, what it makes of SAMPLES and the glossary.
-INDEX_DIGESTS = {1: "47232d49c7792c13"}
+INDEX_DIGESTS = {1: "47232d49c7792c13", 2: "db9b12946288730e"}
 SAMPLES = (
     "The children went running, and we won't deploy on Fridays because the databases are migrating",
     "Run pre-commit before tagging v2.4.1; getUserById lives in src/user_store.cc, in C++ and C#",

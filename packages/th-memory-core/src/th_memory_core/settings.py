@@ -9,6 +9,9 @@ from th_memory_core.errors import InvalidInputError
 
 RETRIEVAL_MODES = ("rrf", "fts-only", "vector-only")
 DEFAULT_RETENTION_DAYS = 30.0
+DEFAULT_BRIEFING_CHARACTERS = 6000
+# Below every host's cap on what a hook injects.
+MAX_INJECTED_BYTES = 9000
 
 
 def store_path(explicit: str | None = None) -> str:
@@ -63,6 +66,14 @@ def retention_days() -> float:
     except ValueError:
         return DEFAULT_RETENTION_DAYS
     return days if days > 0 else DEFAULT_RETENTION_DAYS
+
+
+def briefing_characters() -> int:
+    try:
+        characters = int(os.environ.get("MEMORY_BRIEFING_CHARACTERS", "").replace(",", ""))
+    except ValueError:
+        return DEFAULT_BRIEFING_CHARACTERS
+    return characters if characters >= 0 else DEFAULT_BRIEFING_CHARACTERS
 
 
 def refuse_unsupported() -> None:

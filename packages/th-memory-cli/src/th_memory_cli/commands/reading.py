@@ -43,6 +43,15 @@ def profile(run: Invocation, /, **rest: Any) -> None:
     run.emit(run.memory.profile(**rest))
 
 
+@command()
+@click.option("--host", help="As for this host, such as claude or codex, which is spared its own rule files.")
+@options.project_id
+@options.as_of
+def briefing(run: Invocation, /, **rest: Any) -> None:
+    """Show exactly what an agent is told when a conversation starts in this folder."""
+    run.emit(run.memory.briefing(**given(**rest)))
+
+
 @command("list")
 @click.option("--type", help="Only memories of this type.")
 @click.option("--status", help=f"Only those that are {', '.join(STATUSES)}.")

@@ -2,8 +2,14 @@
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import links
-from th_memory_core.recall import briefing, highlighting, replies, top_memories
+from th_memory_core.domain import links, path_patterns, repositories
+from th_memory_core.domain.records import Hit
+from th_memory_core.domain.scopes import ReadFilter
+from th_memory_core.recall import briefing, highlighting, injection, replies, top_memories
+from th_memory_core.schema.store import Store
+
+# How many times deeper to look for firm matches once tentative ones are among the best.
+_DEEPER = 5
 
 
 class ReadingMethods(Facade):
@@ -21,7 +27,7 @@ class ReadingMethods(Facade):
         """Search the memories that hold now, or that held at `as_of`."""
         read_filter = self._handle.read_filter(project_id, session_id, user_id, as_of=as_of)
         with self._handle.searching(topic) as store:
-            hits = links.mark_conflicts(store, self._handle.search(store, topic, read_filter, limit), read_filter)
+            hits = links.mark_conflicts(store, self._search(store, topic, read_filter, limit), read_filter)
             logged = () if as_of else replies.recent_mentions(store, read_filter, topic)
         self._handle.note_use([] if as_of else hits)
         return replies.Recall(topic=topic, hits=tuple(hits), interactions=logged)
@@ -43,11 +49,11 @@ class ReadingMethods(Facade):
         """Pack the memories for a task into `max_tokens`. An empty query gives those that count most."""
         read_filter = self._handle.read_filter(project_id, session_id, user_id, as_of=as_of, history=include_history)
         with self._handle.searching(query) as store:
-            hits = (
-                self._handle.search(store, query, read_filter, limit)
-                if query
-                else top_memories.strongest(store, read_filter, limit)
-            )
+            if query:
+                hits = self._search(store, query, read_filter, limit)
+            else:
+                hits = top_memories.strongest(store, read_filter, limit)
+                hits += top_memories.tentative(store, read_filter, limit - len(hits))
             if include_graph:
                 hits += links.neighbours(store, hits, read_filter, limit)
             hits = links.mark_conflicts(store, hits, read_filter)
@@ -64,11 +70,18 @@ class ReadingMethods(Facade):
             return replies.profile(store, read_filter)
 
     @validated
-    def briefing(self, *, project_id: a.OwnerId = None, as_of: a.Instant = None) -> briefing.Briefing:
-        """Return what a hook injects when a conversation starts."""
+    def briefing(
+        self, *, project_id: a.OwnerId = None, as_of: a.Instant = None, host: a.OwnerId = None
+    ) -> briefing.Briefing:
+        """Return what a hook injects when a conversation starts here. A `host` is spared its own rule files."""
         read_filter = self._handle.read_filter(project_id, as_of=as_of)
+        is_here = read_filter.owners == self._handle.read_filter().owners
+        directory = self._handle.directory if is_here else None
+        root = directory and (repositories.working_tree(directory) or directory)
+        folder = path_patterns.relative(directory, root) if directory and root else None
         with self._handle.reading() as store:
-            return briefing.preview(store, read_filter)
+            occasion = injection.Occasion(host=host or "", root=root or "", folder=folder or "", brief=True)
+            return briefing.wrapped(injection.select(store, read_filter, occasion).lines)
 
     @validated
     def highlight(self, text: str, topic: a.Topic, *, limit: a.Limit = 8) -> highlighting.Highlights:
@@ -77,3 +90,12 @@ class ReadingMethods(Facade):
         with self._handle.searching(topic) as store:
             hits = self._handle.search(store, topic, read_filter, limit)
         return highlighting.highlight(text, (found for hit in hits for found in highlighting.phrases_of(hit.memory)))
+
+    def _search(self, store: Store, query: str, read_filter: ReadFilter, limit: int) -> list[Hit]:
+        """Tentative matches come last, and take at most a quarter of the places that firm ones could have."""
+        hits = self._handle.search(store, query, read_filter, limit)
+        tentative = [hit for hit in hits if hit.memory.tentative]
+        if tentative and len(hits) == limit:
+            hits = self._handle.search(store, query, read_filter, _DEEPER * limit)
+        firm = [hit for hit in hits if not hit.memory.tentative][: limit - min(len(tentative), limit // 4)]
+        return [*firm, *tentative][:limit]

@@ -8,6 +8,7 @@ from th_memory_core.domain import scopes, spool
 from th_memory_core.domain.records import Hit
 from th_memory_core.domain.scopes import ReadFilter, ScopeKey
 from th_memory_core.lifecycle import ageing
+from th_memory_core.retrieval import glossary
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic.channel import SemanticSearch
 from th_memory_core.startup.opening import open_store
@@ -26,7 +27,7 @@ class StoreHandle:
         self.lock = threading.RLock()
         self.notices: list[str] = []
         self.semantic = SemanticSearch(lambda: self.store, self.lock, self.notices.append)
-        self._directory = directory
+        self.directory = directory
         self._is_cancelled = is_cancelled
         self._opened: Store | None = None
 
@@ -40,6 +41,7 @@ class StoreHandle:
                 from th_memory_core.transfer.node_migration import migrate_once
 
                 self.notices += migrate_once(store)
+            self.notices += glossary.notices(store)
             self._opened = store
         return self._opened
 
@@ -55,7 +57,7 @@ class StoreHandle:
 
     def current_project(self) -> str | None:
         """Looked up on each call, because a server outlives `git init` and `git remote add`."""
-        store, checkout = self.store, scopes.locate(self._directory)
+        store, checkout = self.store, scopes.locate(self.directory)
         if checkout is None:
             return None
         if store.db.in_transaction:

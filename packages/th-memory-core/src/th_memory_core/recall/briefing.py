@@ -1,26 +1,35 @@
-"""What an agent should know before the first prompt."""
+"""What an agent should know before the first prompt: pinned memories, rules, decisions, lessons, then facts."""
 
 from __future__ import annotations
 
-from th_memory_core.domain import links, profile_sections, rendering
+from th_memory_core.domain import profile_sections, rendering
+from th_memory_core.domain.prior import PRIOR
 from th_memory_core.domain.scopes import VISIBLE
-from th_memory_core.recall import top_memories
+from th_memory_core.recall import path_rules
+from th_memory_core.retrieval import bitslices, facets, postings, search
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.domain.records import Hit
+    from collections.abc import Iterator
+
     from th_memory_core.domain.scopes import ReadFilter
+    from th_memory_core.recall.occasion import Occasion
+    from th_memory_core.recall.selection import Selection
     from th_memory_core.schema.store import Store
 
-_RULE_TYPES = ("PROFILE", "PREFERENCE", "CONSTRAINT")
-_CONSIDERED = 80
-_IMPORTANT = 0.8
-_RECENT_STATEMENTS = 8
-_RECENT_LESSONS = 5
+    # prior, when it was last stated, id, characters, bytes
+    Row = tuple[float, str, int, int, int]
+
+_TIERS = (facets.PINNED, facets.ESSENTIAL, facets.RULE, facets.kind("DECISION"), facets.kind("LESSON"))
+# More lines than any briefing has room for.
+_CONSIDERED = 450
+_LATEST = 3
+_LABEL_CHARACTERS = len("[1] (FACT/stale) ")
+# Memories are shown whole or not at all, so a longer one waits until the others of its tier are in.
+_LONG_CHARACTERS = 1200
 _SECTION_CHARACTERS = 160
-# Items are shown whole or not at all, and only an important one may crowd out the rest.
-_MAX_ITEM_CHARACTERS = 1200
+_STATISTICS = ("topics", "usage_stats")
 
 
 class Briefing(Struct):
@@ -32,68 +41,76 @@ class Briefing(Struct):
         return self.text
 
 
-def preview(store: Store, read_filter: ReadFilter) -> Briefing:
-    lines, _ = add_briefing(store, read_filter, [], [])
+def wrapped(lines: list[str]) -> Briefing:
     text = rendering.wrap(lines) if lines else ""
     return Briefing(text=text, tokens=-(-len(text.encode()) // rendering.BYTES_PER_TOKEN))
 
 
-def add_briefing(
-    store: Store, read_filter: ReadFilter, lines: list[str], shown: list[int]
-) -> tuple[list[str], list[int]]:
-    """Fill the room that `lines` leave. Return all lines, and the ids that were added."""
-    wanted = {hit.memory.id: hit for hit in _in_order_of_claim(store, read_filter) if hit.memory.trusted}
-    left_out = len(wanted) + _beyond_considered(store, read_filter, wanted)
-    ending = [
-        profile_sections.line(name, text, _SECTION_CHARACTERS)
-        for name, text in profile_sections.read(store, read_filter).items()
-    ][:3]
-    if not rendering.fits([*lines, *ending, _note(left_out)]):
-        return lines, []
-    lines, added = list(lines), []
-    for hit in links.mark_conflicts(store, list(wanted.values()), read_filter):
-        line = rendering.hit_line(hit)
-        if hit.memory.id in shown:
-            left_out -= 1
-        elif (len(line) <= _MAX_ITEM_CHARACTERS or hit.memory.importance >= _IMPORTANT) and rendering.fits(
-            [*lines, line, *ending, _note(left_out)]
-        ):
-            lines.append(line)
-            added.append(hit.memory.id)
-            left_out -= 1
-    return [*lines, *ending, *([_note(left_out)] if left_out else [])], added
+def add_briefing(selection: Selection, occasion: Occasion) -> None:
+    """Fill the room that is left, and end with the count of what did not fit."""
+    store, read_filter = selection.store, selection.read_filter
+    waiting = path_rules.not_for_briefing(store, read_filter, occasion.folder)
+    selection.withheld |= bitslices.as_set([*waiting, *occasion.said])
+    wanted = search.allowed(store, read_filter) & ~selection.withheld & ~bitslices.as_set(selection.ids)
+    left_out = _count(store, read_filter, wanted)
+    for _, _, memory_id, characters, size in _in_order(store, read_filter, wanted):
+        if selection.may_fit(characters + _LABEL_CHARACTERS, size + _LABEL_CHARACTERS):
+            sides = selection.sides(memory_id)
+            if selection.add(sides, leaving=_note(left_out - len(sides))):
+                left_out -= len(sides)
+    for name, text in profile_sections.read(store, read_filter).items():
+        line = profile_sections.line(name, text, _SECTION_CHARACTERS)
+        if name not in _STATISTICS and selection.fits([line, *_note(left_out)]):
+            selection.write([line])
+    if selection.fits(_note(left_out)):
+        selection.write(_note(left_out))
 
 
-def _in_order_of_claim(store: Store, read_filter: ReadFilter) -> list[Hit]:
-    """What was just said comes before the bulk, so that it reaches the next conversation however full the store is."""
-    rules = top_memories.strongest(store, read_filter, _CONSIDERED, _RULE_TYPES)
-    important = [hit for hit in rules if hit.memory.importance >= _IMPORTANT]
-    stated = [
-        hit
-        for hit in top_memories.latest(store, read_filter, _CONSIDERED)
-        if hit.memory.source in ("explicit", "captured") and hit.memory.type != "LESSON"
-    ]
-    lessons = top_memories.latest(store, read_filter, _RECENT_LESSONS, ("LESSON",))
-    return [
-        *important[:5],
-        *stated[:2],
-        *lessons[:2],
-        *important,
-        *stated[:_RECENT_STATEMENTS],
-        *rules[:10],
-        *lessons,
-        *rules,
-    ]
+def _in_order(store: Store, read_filter: ReadFilter, wanted: int) -> Iterator[Row]:
+    owners = [facets.owner(owner) for owner in read_filter.owners or ()]
+    sets = postings.bitmaps(store, [*_TIERS, *owners, facets.PROMINENT])
+    prominent = sets.get(facets.PROMINENT, 0)
+    for tier in (*(sets.get(name, 0) for name in _TIERS), -1):
+        members, wanted = wanted & tier, wanted & ~tier
+        by_scope = [_strongest(store, read_filter, members & sets.get(owner, 0), prominent) for owner in owners]
+        yield from sorted(_in_turns(by_scope), key=lambda row: row[3] > _LONG_CHARACTERS)
 
 
-def _beyond_considered(store: Store, read_filter: ReadFilter, wanted: dict[int, Hit]) -> int:
-    total: int = store.value(
-        f"""SELECT count(*) FROM json_each(:owners) seen CROSS JOIN memories m ON m.owner = seen.value
-        WHERE m.type IN {_RULE_TYPES} AND m.trusted AND {VISIBLE}""",
+def _strongest(store: Store, read_filter: ReadFilter, members: int, prominent: int) -> list[Row]:
+    """Rank the newest of those that were stated outright or marked important, and the newest of the others."""
+    rows: list[Row] = []
+    for remaining in (members & prominent, members & ~prominent):
+        enough = len(rows) + _CONSIDERED
+        while remaining and len(rows) < enough:
+            ids = bitslices.highest(remaining, _CONSIDERED)
+            remaining &= (1 << ids[-1]) - 1
+            rows += store.rows(
+                f"""SELECT round({PRIOR}, 2), m.updated_at, m.id, length(m.content), octet_length(m.content)
+                FROM json_each(:ids) wanted CROSS JOIN memories m ON m.id = wanted.value WHERE {VISIBLE}""",
+                read_filter.bindings(ids=ids, now=store.now()),
+            )
+    return sorted(rows, reverse=True)
+
+
+def _in_turns(by_scope: list[list[Row]]) -> list[Row]:
+    """The scopes take turns, so that a project's many conventions cannot crowd out the user's few own.
+
+    What was said last gets turns too: it should reach the next session however full the store is.
+    """
+    latest = sorted((row for rows in by_scope for row in rows), key=lambda row: row[1:3], reverse=True)[:_LATEST]
+    queues = [*by_scope, latest]
+    turns = (rows[turn] for turn in range(max(map(len, queues))) for rows in queues if turn < len(rows))
+    return list(dict.fromkeys(turns))
+
+
+def _count(store: Store, read_filter: ReadFilter, wanted: int) -> int:
+    """The index knows nothing of time, so take off those that do not hold."""
+    ended = store.column(
+        f"SELECT id FROM memories m WHERE owner IN (SELECT value FROM json_each(:owners)) AND NOT {VISIBLE}",
         read_filter.bindings(),
     )
-    return total - sum(hit.memory.type in _RULE_TYPES for hit in wanted.values())
+    return (wanted & ~bitslices.as_set(ended)).bit_count()
 
 
-def _note(left_out: int) -> str:
-    return f"({left_out} more left out; the recall tool finds them)"
+def _note(left_out: int) -> list[str]:
+    return [f"({left_out} more left out; the recall tool finds them)"] if left_out > 0 else []

@@ -9,6 +9,7 @@ from th_memory_core.domain.links import Link
 from th_memory_core.domain.records import Hit, Record
 from th_memory_core.domain.results import Result
 from th_memory_core.domain.scopes import VISIBLE, ReadFilter
+from th_memory_core.recall import top_memories
 from th_memory_core.retrieval import postings
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
@@ -46,10 +47,16 @@ class Detail(Result):
             "scope": records.scope_of(memory).owner,
             "source": memory.source,
             "origin": memory.origin,
+            "source file": memory.source_file,
+            "checkout": memory.checkout,
+            "cues": memory.cues,
+            "paths": ", ".join(memory.paths),
+            "blocks": ", ".join(memory.blocks),
             "weights": ", ".join(f"{name} {getattr(memory, name):.2f}" for name in _WEIGHTS),
             "valid": _period(memory),
             "created": memory.created_at,
             "updated": memory.updated_at,
+            "archived": memory.archived_at,
             "used": memory.used_at and f"{memory.used_at}, on {counted(memory.use_count, 'day')} in all",
             "uid": memory.uid,
             "metadata": memory.metadata and json.dumps(memory.metadata, ensure_ascii=False),
@@ -69,7 +76,7 @@ class Review(Result):
     conflicts: tuple[tuple[Record, Record], ...]
     """Open conflicts, as (older, newer)."""
     captured: tuple[Record, ...]
-    """Memories learned from prompts that nobody has confirmed."""
+    """Memories learned from prompts that nobody has confirmed, the tentative ones last."""
 
     def __str__(self) -> str:
         lines = []
@@ -124,9 +131,11 @@ def detail(store: Store, memory_id: int) -> Detail:
 def review(store: Store, read_filter: ReadFilter, limit: int) -> Review:
     captured = records.select(
         store,
-        f"INDEXED BY memories_to_review WHERE NOT reviewed AND {VISIBLE} ORDER BY id DESC LIMIT :limit",
+        f"""INDEXED BY memories_to_review WHERE NOT reviewed AND NOT tentative AND {VISIBLE}
+        ORDER BY id DESC LIMIT :limit""",
         read_filter.bindings(limit=limit),
     )
+    captured += [hit.memory for hit in top_memories.tentative(store, read_filter, limit - len(captured))]
     return Review(conflicts=tuple(links.open_conflicts(store, read_filter, limit)), captured=tuple(captured))
 
 

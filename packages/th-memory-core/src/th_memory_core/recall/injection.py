@@ -2,39 +2,70 @@
 
 from __future__ import annotations
 
-import math
-
-from th_memory_core.domain import rendering
-from th_memory_core.retrieval import search
+from th_memory_core import settings
+from th_memory_core.recall import path_rules
+from th_memory_core.recall.occasion import Occasion, withheld
+from th_memory_core.retrieval import bitslices
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-    from th_memory_core.domain.records import Hit
     from th_memory_core.domain.scopes import ReadFilter
-    from th_memory_core.retrieval.search import Candidate, Ranking
     from th_memory_core.schema.store import Store
 
-_PER_PROMPT = 3
-_PROMPT_READ = 1000
+__all__ = ["Injection", "Occasion", "compose", "select"]
+
 _REMINDER_CHARACTERS = 500
 _LESSON_CHARACTERS = 1200
-
-# A memory must match this share of the prompt, and more than one rare word's worth. Chance matches of several common
-# words multiply as a store grows, so past a few hundred memories the bar rises. Tuned on the injection benchmark.
-_MIN_SHARE = 0.1
-_MIN_RARE_WORDS = 1.1
-_RISE_FROM_MEMORIES = 200
-_RISE_PER_E_FOLD = 0.06
 
 
 class Injection(Struct):
     lines: list[str]
     shown: list[int]
+    """What the session knows from now on: the memories in `lines`, and those that its prompt said."""
     used: list[int]
-    """Those shown because they matched, rather than as part of the briefing."""
+    """Those shown because they matched, rather than as part of the briefing or for the check."""
+    lessons: list[int]
+    """Those of `used` that answer the failure."""
+
+
+def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injection:
+    """Choose the lines for one event. Wrapped, and followed by the check, they stay within the limits."""
+    excluded = withheld(store, occasion)
+    lessons = []
+    if occasion.failure:
+        from th_memory_core.recall.lesson_matching import lesson_for
+
+        lessons = lesson_for(store, read_filter, *occasion.failure, among=~excluded)
+    matched, concerned = _for_prompt(store, read_filter, occasion, excluded) if occasion.prompt else ([], [])
+    matched += path_rules.matching(store, read_filter, occasion.files)
+    known = {*occasion.shown, *occasion.said}
+    matched = [memory_id for memory_id in matched if memory_id not in known and not excluded >> memory_id & 1]
+    if not (lessons or matched or concerned or occasion.brief or occasion.handoff):
+        return Injection(lines=[], shown=list(occasion.said), used=[], lessons=[])
+
+    from th_memory_core.recall.selection import Selection
+
+    characters = settings.briefing_characters() if occasion.brief else settings.DEFAULT_BRIEFING_CHARACTERS
+    selection = Selection(store, read_filter, excluded | bitslices.as_set(occasion.said), characters)
+    selection.reserve(occasion.check.splitlines())
+    handoff = occasion.handoff if selection.fits(occasion.handoff) else ()
+    selection.reserve(handoff)
+    for memory_id in (*lessons, *concerned, *matched):
+        selection.add(selection.sides(memory_id), _LESSON_CHARACTERS if memory_id in lessons else _REMINDER_CHARACTERS)
+    used = [memory_id for memory_id in selection.ids if memory_id in (*lessons, *matched)]
+    if occasion.brief:
+        from th_memory_core.recall.briefing import add_briefing
+
+        add_briefing(selection, occasion)
+    return Injection(
+        lines=[*selection.lines, *handoff],
+        shown=[*selection.ids, *occasion.said],
+        used=used,
+        lessons=[memory_id for memory_id in lessons if memory_id in used],
+    )
 
 
 def compose(
@@ -46,45 +77,28 @@ def compose(
     prompt: str,
     failure: tuple[str, str] | None,
 ) -> Injection:
-    """`failure` is a command and its error."""
-    lessons = []
-    if failure:
-        from th_memory_core.recall.lesson_matching import lesson_for
-
-        lessons = lesson_for(store, read_filter, *failure)
-    relevant = _relevant(store, read_filter, prompt[:_PROMPT_READ]) if prompt else []
-    relevant = [hit for hit in relevant if hit.memory.id not in (*shown, *(lesson.memory.id for lesson in lessons))]
-    matched = [*lessons, *relevant]
-    if matched:
-        from th_memory_core.domain.links import mark_conflicts
-
-        matched = mark_conflicts(store, matched, read_filter)
-    lines = [
-        rendering.hit_line(hit, _LESSON_CHARACTERS if position < len(lessons) else _REMINDER_CHARACTERS)
-        for position, hit in enumerate(matched)
-    ]
-    while not rendering.fits(lines):
-        lines.pop()
-    used = [hit.memory.id for hit in matched[: len(lines)]]
-    if not brief:
-        return Injection(lines=lines, shown=used, used=used)
-
-    from th_memory_core.recall.briefing import add_briefing
-
-    lines, briefed = add_briefing(store, read_filter, lines, used)
-    return Injection(lines=lines, shown=used + briefed, used=used)
+    return select(store, read_filter, Occasion(shown=tuple(shown), brief=brief, prompt=prompt, failure=failure))
 
 
-def _relevant(store: Store, read_filter: ReadFilter, prompt: str) -> list[Hit]:
-    """The best three, shown before or not: a weaker match is no better for the stronger ones being known."""
-    ranking = search.rank(store, prompt, read_filter, _PER_PROMPT, trusted_only=True, typos=False)
-    if not any(_is_clear(candidate, ranking) for candidate in ranking.candidates[:_PER_PROMPT]):
-        return []
-    best = ranking.candidates[0].score
-    return search.hits(store, [found for found in ranking.candidates[:_PER_PROMPT] if found.score >= best / 2])
+def _for_prompt(
+    store: Store, read_filter: ReadFilter, occasion: Occasion, excluded: int
+) -> tuple[list[int], list[int]]:
+    """Return the memories that bear on the prompt, and those that its check may concern."""
+    from th_memory_core.extraction import own_prose
+    from th_memory_core.recall import relevance
+
+    patterns = path_rules.patterns_by_id(store, read_filter)
+    matched = path_rules.named_in(occasion.prompt, patterns, occasion.root, occasion.folder)
+    if not (prose := own_prose(occasion.prompt)):
+        return matched, []
+    among = ~(excluded | bitslices.as_set(occasion.said))
+    found = relevance.relevant(store, read_filter, prose, among & ~bitslices.as_set(patterns))
+    matched += _unquoted(store, found, prose)
+    return matched, relevance.concerned(store, read_filter, prose, among) if occasion.check else []
 
 
-def _is_clear(candidate: Candidate, ranking: Ranking) -> bool:
-    rare_words = _MIN_RARE_WORDS + _RISE_PER_E_FOLD * math.log(max(ranking.memories / _RISE_FROM_MEMORIES, 1))
-    query = ranking.query
-    return candidate.match.weight >= max(_MIN_SHARE * query.weight, rare_words * query.rare_word)
+def _unquoted(store: Store, ids: list[int], prose: str) -> list[int]:
+    """Leave out a memory that the prompt spells out, even if it was not learned from."""
+    sql = """SELECT m.id FROM json_each(?) wanted CROSS JOIN memories m ON m.id = wanted.value
+        WHERE NOT instr(lower(?), lower(rtrim(m.content, '.!。')))"""
+    return store.column(sql, (ids, prose)) if ids else []

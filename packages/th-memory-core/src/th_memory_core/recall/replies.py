@@ -8,10 +8,11 @@ from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.prior import DECAY_PER_DAY
 from th_memory_core.domain.records import Hit
 from th_memory_core.domain.results import Result
-from th_memory_core.domain.scopes import ReadFilter
+from th_memory_core.domain.scopes import ReadFilter, current
 from th_memory_core.recall import top_memories
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import cut_to_bytes, one_line, sanitize
+from th_memory_core.text.wording import is_question
 
 _RECALL_CHARACTERS = 2000
 _RECALL_CHARACTERS_PER_HIT = 250
@@ -20,6 +21,7 @@ _HISTORY_CHARACTERS = 4000
 _QUERY_BYTES = 60
 _MENTIONS = 3
 _MENTIONED_DAYS = 7
+_TURN_S = 3600
 
 
 class Recall(Result):
@@ -97,8 +99,21 @@ class History(Result):
 
 
 def recent_mentions(store: Store, read_filter: ReadFilter, topic: str) -> tuple[Interaction, ...]:
+    """Leave out the question that is being answered, and prompts whose memory no longer holds."""
     since = times.stamp(store.clock() - _MENTIONED_DAYS * times.DAY_S)
-    return tuple(interactions.latest(store, read_filter, _MENTIONS, containing=topic, since=since))
+    found = interactions.latest(store, read_filter, 10 * _MENTIONS, containing=topic, since=since)
+    left_out = store.column(
+        f"""SELECT interaction_id FROM sources JOIN memories m ON m.id = memory_id
+        WHERE interaction_id IN (SELECT value FROM json_each(:ids)) AND NOT {current("m")}""",
+        {"ids": [mention.id for mention in found], "at": store.now()},
+    )
+    turn_start = times.stamp(store.clock() - _TURN_S)
+    return tuple(
+        mention
+        for mention in found
+        if mention.id not in left_out
+        and not (mention.kind == "prompt" and mention.at >= turn_start and is_question(mention.content))
+    )[:_MENTIONS]
 
 
 def pack(query: str, hits: list[Hit], max_tokens: int) -> Context:

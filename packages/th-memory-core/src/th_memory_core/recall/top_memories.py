@@ -22,13 +22,13 @@ _MARGIN = 3
 def strongest(
     store: Store, read_filter: ReadFilter, limit: int, types: Sequence[str] = tuple(DECAY_PER_DAY)
 ) -> list[Hit]:
-    """Return the memories with the highest prior. Among equals, a narrower scope wins, then the newer."""
+    """Return the firm memories with the highest prior. Among equals, a narrower scope wins, then the newer."""
     found = []
     for breadth, owner in enumerate(read_filter.owners or store.column("SELECT DISTINCT owner FROM memories")):
         for memory_type in types:
             found += store.rows(
                 f"""SELECT round({PRIOR}, 3), -:breadth, id FROM memories m
-                WHERE owner = :owner AND type = :type AND {HOLDS}
+                WHERE owner = :owner AND type = :type AND NOT tentative AND {HOLDS}
                 ORDER BY 2 * importance + confidence + salience DESC, id DESC LIMIT :limit""",
                 read_filter.bindings(
                     owner=owner, type=memory_type, breadth=breadth, now=store.now(), limit=_MARGIN * limit
@@ -42,12 +42,23 @@ def strongest(
 def latest(
     store: Store, read_filter: ReadFilter, limit: int, types: Sequence[str] = (), *, among: int = 200
 ) -> list[Hit]:
-    """Return the most recently stated of the last `among` memories stored in the view's scopes."""
+    """Return the most recently stated firm ones of the last `among` memories stored in the view's scopes."""
     everything = (2 << (store.value("SELECT max(id) FROM memories") or 0)) - 1
     ids = bitslices.highest(search.allowed(store, read_filter, types) & everything, among)
     found = records.select(
         store,
-        f"WHERE id IN (SELECT value FROM json_each(:ids)) AND {VISIBLE} ORDER BY updated_at DESC, id DESC LIMIT :limit",
+        f"""WHERE id IN (SELECT value FROM json_each(:ids)) AND NOT tentative AND {VISIBLE}
+        ORDER BY updated_at DESC, id DESC LIMIT :limit""",
         read_filter.bindings(ids=ids, limit=limit),
+    )
+    return [Hit(memory=record) for record in found]
+
+
+def tentative(store: Store, read_filter: ReadFilter, limit: int) -> list[Hit]:
+    """Return the newest tentative memories."""
+    found = records.select(
+        store,
+        f"INDEXED BY memories_tentative WHERE tentative AND {VISIBLE} ORDER BY id DESC LIMIT :limit",
+        read_filter.bindings(limit=limit),
     )
     return [Hit(memory=record) for record in found]

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
     from th_memory_core.schema.store import Store
 
+    # head, phrase, concept, is_example
+    Entry = tuple[str, str, str, bool]
+
 _BUILT_IN = os.path.join(os.path.dirname(os.path.dirname(__file__)), "text", "glossary.txt")
 _MAX_BYTES = 4 << 20
 
@@ -27,7 +30,7 @@ def install(store: Store) -> None:
     store.run("DELETE FROM phrases")
     store.db.executemany(
         "INSERT OR IGNORE INTO phrases (head, phrase, concept, is_example) VALUES (?, ?, ?, ?)",
-        [*_entries(_read(_BUILT_IN)), *_entries(users)],
+        _with_parts([*_entries(_read(_BUILT_IN)), *_entries(users)]),
     )
     store.set_option("glossary", _checksum(users))
 
@@ -36,7 +39,20 @@ def was_edited(store: Store) -> bool:
     return store.option("glossary") != _checksum(_read(_users_path(store)))
 
 
-def _entries(source: bytes) -> Iterator[tuple[str, str, str, bool]]:
+def notices(store: Store) -> list[str]:
+    """Say why some of the user's glossary is not in effect, if so."""
+    path = _users_path(store)
+    source = _read(path)
+    if len(source) == _MAX_BYTES:
+        return [f"only the first {_MAX_BYTES >> 20} MiB of {path} are read; shorten it"]
+    try:
+        decode(source)
+    except UnicodeDecodeError:
+        return [f"{path} is not UTF-8, so some of its words are not found; save it as UTF-8"]
+    return []
+
+
+def _entries(source: bytes) -> Iterator[Entry]:
     """Read lines of `name, synonym, ...` and of `name > example, ...`."""
     for line in decode(source, errors="replace").splitlines():
         if line.lstrip().startswith("#"):
@@ -47,6 +63,32 @@ def _entries(source: bytes) -> Iterator[tuple[str, str, str, bool]]:
             for phrase in phrases.split(","):
                 if spelled := spelling(phrase):
                     yield *spelled, name, is_example
+
+
+def _with_parts(entries: list[Entry]) -> list[Entry]:
+    """Let an unspaced phrase name the concepts of its own words, which matching would take for accidents of spelling.
+
+    English tells the two apart: ล้างแคช is "clear cache" and so holds แคช, "cache", while แคชเชียร์ is "cashier".
+    """
+    english: dict[str, set[str]] = {}
+    unspaced: dict[str, list[str]] = {}
+    named_by: dict[str, list[str]] = {}
+    for _, phrase, concept, is_example in entries:
+        if is_example:
+            continue
+        if phrase.isascii():
+            english.setdefault(concept, set()).update(phrase.split())
+            named_by.setdefault(phrase, []).append(concept)
+        else:
+            unspaced.setdefault(concept, []).append(phrase)
+    return entries + [
+        (head, phrase, part, False)
+        for head, phrase, concept, is_example in entries
+        if not (is_example or phrase.isascii())
+        for word in english.get(concept, ())
+        for part in named_by.get(word, ())
+        if part != concept and any(inner in phrase for inner in unspaced.get(part, ()))
+    ]
 
 
 def _users_path(store: Store) -> str:

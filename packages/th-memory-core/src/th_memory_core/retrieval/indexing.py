@@ -6,7 +6,7 @@ import zlib
 
 from th_memory_core.domain import records
 from th_memory_core.retrieval import concepts, facets, glossary, postings
-from th_memory_core.text import signatures, templates
+from th_memory_core.text import signatures, templates, wording
 from th_memory_core.text.canonical import canonical_form
 from th_memory_core.text.terms import Tokens, length_of, terms_of
 
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
     from th_memory_core.domain.records import Record
     from th_memory_core.schema.store import Store
+
+_RULE_TYPES = ("PROFILE", "PREFERENCE", "CONSTRAINT")
+_PINNED_IMPORTANCE = 0.8
 
 
 def add(store: Store, added: Sequence[Record]) -> None:
@@ -29,11 +32,14 @@ def add(store: Store, added: Sequence[Record]) -> None:
         )
     )
     all_tokens = [Tokens(f"{templates.without_labels(record.content)}\n{record.summary or ''}") for record in added]
-    phrases = concepts.phrases_for(store, all_tokens)
+    cues = {record.id: Tokens(record.cues) for record in added if record.cues}
+    phrases = concepts.phrases_for(store, [*all_tokens, *cues.values()])
     terms_by_id, entries = {}, []
     for record, tokens in zip(added, all_tokens, strict=True):
-        terms = terms_by_id[record.id] = terms_of(tokens)
-        terms.update((mention.term for mention in concepts.mentions(tokens, phrases)), _facets(record))
+        terms = terms_by_id[record.id] = _terms(tokens, phrases)
+        if record.id in cues:
+            terms.update([facets.CUE + term for term in _terms(cues[record.id], phrases) - terms])
+        terms.update(_facets(record))
         if record.id in continuing:
             terms.add(facets.CONTINUES)
         signature = signatures.to_blob(signatures.signature(tokens))
@@ -54,7 +60,7 @@ def refresh(store: Store, old: Record, new: Record) -> None:
     reworded = (old.content, old.summary) != (new.content, new.summary)
     if reworded:
         store.run("DELETE FROM vectors WHERE memory_id = ?", (new.id,))
-    if reworded or _facets(old) != _facets(new):
+    if reworded or old.cues != new.cues or _facets(old) != _facets(new):
         remove(store, [new.id])
         add(store, [new])
 
@@ -72,6 +78,10 @@ def checksum(content: str) -> int:
     return zlib.crc32(canonical_form(content).encode())
 
 
+def _terms(tokens: Tokens, phrases: concepts.Phrases) -> set[str]:
+    return terms_of(tokens).union(mention.term for mention in concepts.mentions(tokens, phrases))
+
+
 def _facets(record: Record) -> set[str]:
     day = record.created_at
     found = {facets.owner(records.scope_of(record).owner), facets.kind(record.type)}
@@ -80,6 +90,15 @@ def _facets(record: Record) -> set[str]:
         found.add(facets.UNTRUSTED)
     if record.source in ("explicit", "corrected") or record.importance >= 0.7:
         found.add(facets.PROMINENT)
+    if record.tentative:
+        found.add(facets.TENTATIVE)
+    if record.importance >= _PINNED_IMPORTANCE:
+        found.add(facets.PINNED)
+    # FACT is what a memory is when nobody gave its type.
+    if record.type in _RULE_TYPES or record.blocks or (record.type == "FACT" and wording.is_order(record.content)):
+        found.add(facets.RULE)
+        if record.blocks or wording.forbids(record.content) or wording.sets_reply_language(record.content):
+            found.add(facets.ESSENTIAL)
     return found
 
 

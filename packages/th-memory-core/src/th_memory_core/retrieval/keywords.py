@@ -43,7 +43,7 @@ class Matches:
             if clause.stands_alone:
                 self.real |= members
             elif clause.follows:
-                self.real |= members & sets.get(clause.follows, 0)
+                self.real |= members & _in_text_or_cues(clause.follows, sets)
 
     def candidates(self, count: int) -> Iterator[list[int]]:
         """Yield all real matches, best first, in batches that grow from `count`."""
@@ -97,8 +97,13 @@ def _having_any(terms: tuple[str, ...], sets: dict[str, int]) -> int:
 
 def _having_all(terms: tuple[str, ...], sets: dict[str, int], among: int) -> int:
     for term in terms:
-        among &= sets.get(term, 0)
+        among &= _in_text_or_cues(term, sets)
     return among if terms else 0
+
+
+def _in_text_or_cues(term: str, sets: dict[str, int]) -> int:
+    in_cues = sets.get(facets.CUE + term)
+    return sets.get(term, 0) | in_cues if in_cues else sets.get(term, 0)
 
 
 def _as_bytes(members: int, size: int) -> bytes:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 # Raise this when terms, facets, signatures or the built-in glossary change. The next open then rebuilds the index.
-VERSION = 1
+VERSION = 2
 
 # A bitmap of this size fits inside a b-tree page, and its odd length tells it from a list of offsets.
 _BLOCK_BYTES = 875

@@ -33,6 +33,8 @@ _WORTH = {
 # Added to a term's rarity, so that matching one more word counts even when the word is common.
 _ANY_MATCH = 0.7
 _EVERYDAY_WORTH = 0.6
+# Cues are guesses at what will be asked, so they count for less than what a memory says.
+_CUE_WORTH = 0.6
 _MAX_CLAUSES = 32
 _MAX_PHRASES = 4
 _MAX_TYPOS = 3
@@ -51,6 +53,8 @@ class QueryClause(Struct):
     stands_alone: bool = True
     """Whether matching just this makes a memory a result."""
     weight: float = 0.0
+    typed: str = ""
+    """For a concept, the query's own words for it."""
 
 
 class ParsedQuery(Struct):
@@ -76,15 +80,18 @@ def analyse(store: Store, tokens: Tokens, memories: int, *, typos: bool, ignored
         known = candidates.get(clause.terms)
         if known is None or _WORTH[known.kind] < _WORTH[clause.kind]:
             candidates[clause.terms] = clause
-    counts = postings.counts(store, {term for terms in candidates for term in terms})
+    counts = postings.counts(
+        store, {mark + term for terms in candidates for term in terms for mark in ("", facets.CUE)}
+    )
     wanted = list(candidates.values())
     if typos:
-        unknown = [clause.label for clause in wanted if clause.kind == "word" and clause.terms[0] not in counts]
+        known_terms = {term.removeprefix(facets.CUE) for term in counts}
+        unknown = [clause.label for clause in wanted if clause.kind == "word" and clause.terms[0] not in known_terms]
         wanted += _respellings(store, unknown, counts)
 
     matchable, unknown_weight = [], 0.0
     for clause in wanted:
-        count = min(sum(counts.get(term, 0) for term in clause.terms), memories)
+        count = min(sum([counts.get(term, 0) + counts.get(facets.CUE + term, 0) for term in clause.terms]), memories)
         weight = _WORTH[clause.kind] * _weight(max(count, 1), memories)
         if clause.label in EVERYDAY_WORDS:
             weight *= _EVERYDAY_WORTH
@@ -95,7 +102,16 @@ def analyse(store: Store, tokens: Tokens, memories: int, *, typos: bool, ignored
     matchable.sort(key=lambda clause: -clause.weight)
     del matchable[_MAX_CLAUSES:]
     weight = unknown_weight + sum(clause.weight for clause in matchable)
+    matchable += [_in_cues(clause) for clause in matchable if any(facets.CUE + term in counts for term in clause.terms)]
     return ParsedQuery(clauses=matchable, weight=weight, rare_word=_weight(1, memories), phrases=phrases[:_MAX_PHRASES])
+
+
+def _in_cues(clause: QueryClause) -> QueryClause:
+    """A memory's cues are indexed only where its text lacks the term, so no term counts twice."""
+    return clause.replace(
+        terms=tuple(facets.CUE + term for term in clause.terms),
+        weight=_CUE_WORTH * clause.weight,
+    )
 
 
 def _weight(count: int, memories: int) -> float:
@@ -155,6 +171,7 @@ def _context(store: Store, tokens: Tokens) -> Iterator[QueryClause]:
             terms=(mention.term,),
             unless=tuple(mention.words.split() if mention.words.isascii() else grams(mention.words, 3)),
             stands_alone=not mention.is_example,
+            typed=mention.words,
         )
     for part in dates.named_in(tokens):
         yield QueryClause(kind="date", label=part.lstrip("-"), terms=(facets.date(part),), stands_alone=False)

@@ -70,13 +70,14 @@ def rank(
     *,
     types: Sequence[str] = (),
     trusted_only: bool = False,
+    among: int = -1,
     typos: bool = True,
     siblings: bool = False,
     ignored: frozenset[str] = frozenset(),
 ) -> Ranking:
     """Run the keyword channel. Scope, status and validity apply before the cut, so `limit` are found if they exist.
 
-    With `siblings`, naming another tool of the same kind is enough to match.
+    With `siblings`, naming another tool of the same kind is enough to match. `among` is a set of memories to keep to.
     """
     ((memories, total_length),) = store.rows("SELECT memories, length FROM search_state")
     tokens = Tokens(text)
@@ -84,7 +85,7 @@ def rank(
     if siblings:
         widened = [found.replace(stands_alone=True) if found.kind == "sibling" else found for found in query.clauses]
         query = query.replace(clauses=widened)
-    matches = Matches(store, query, allowed(store, read_filter, types, trusted_only=trusted_only))
+    matches = Matches(store, query, among & allowed(store, read_filter, types, trusted_only=trusted_only))
     rows: dict[int, Row] = {}
     for batch in matches.candidates(max(_POOL, limit + _POOL // 2)):
         ids = batch + matches.neighbours(batch[:10])

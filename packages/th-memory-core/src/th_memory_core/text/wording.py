@@ -1,0 +1,97 @@
+"""What a memory's wording says of it. Plain string tests, since the hook runs them and `re` is slow to import.
+
+The index records some of the answers, so raise `postings.VERSION` after changing an order, a ban or a language.
+"""
+
+from __future__ import annotations
+
+_PUNCTUATION = str.maketrans({**dict.fromkeys(',.;:!?()"“”*`', " "), "’": "'"})
+_LEADS = (" please ", " we ", " you ")
+_ORDERS = (" always ", " never ", " don't ", " dont ", " do not ", " must ", " avoid ", " ask ")
+_UNSPACED_ORDERS = ("ห้าม", "อย่า", "ต้อง", "ไม่ต้อง", "不要", "禁止", "严禁", "切勿", "必须", "永远", "始终")
+_BANS = (
+    *(" never ", " don't ", " dont ", " do not ", " must not ", " mustn't ", " should not ", " shouldn't ", " avoid "),
+    *(" may not ", " not to ", " no one ", " nobody ", " forbidden ", " off limits ", " off-limits ", " read-only "),
+    *(" hands off ", " stay out ", " keep out ", " alone ", " untouched ", " no edit", " no change", " no manual "),
+    *(
+        "ห้าม",
+        "อย่า",
+        "ไม่ต้อง",
+        "ไม่ควร",
+        "ไม่ให้",
+        "不要",
+        "禁止",
+        "严禁",
+        "切勿",
+        "不得",
+        "不准",
+        "不许",
+        "不能",
+        "别动",
+        "别改",
+    ),
+)
+# These two only start like the Thai for "don't" and "must".
+_LOOK_ALIKES = ("อย่าง", "ต้องการ")
+_REPLYING = (" answer", " repl", " respon", " speak", " talk", " explain", "ตอบ", "คุย", "回答", "回复", "交流")
+_LANGUAGES = (" thai ", " english ", " chinese ", " japanese ", " korean ", "ภาษา", "中文", "英文")
+_ASKING = tuple(f" {word} " for word in "what what's which why how where when who did does is are can do".split())
+_UNSPACED_ASKING = ("อะไร", "ทำไม", "ยังไง", "ไหน", "ไหม", "มั้ย", "เท่าไ", "什么", "怎么", "哪", "吗")
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_PERIODS = ("week", "weekend", "month", "quarter", "year", "sprint", "morning", "afternoon", "evening", "night")
+_COUNTED_PERIODS = ("day", "days", "week", "weeks", "month", "months")
+_RELATIVE_WORDS = frozenset(("today", "tonight", "tomorrow", "yesterday", "ago"))
+_UNSPACED_RELATIVE = (
+    *("วันนี้", "คืนนี้", "พรุ่งนี้", "มะรืน", "เมื่อวาน", "สิ้นเดือน", "ปีที่แล้ว", "ปีหน้า", "ปีนี้"),
+    *(
+        period + which
+        for period in ("สัปดาห์", "อาทิตย์", "เดือน", "จันทร์", "อังคาร", "พุธ", "พฤหัส", "พฤหัสบดี", "ศุกร์", "เสาร์")
+        for which in ("หน้า", "นี้", "ที่แล้ว", "ก่อน")
+    ),
+    *("今天", "今晚", "明天", "后天", "昨天", "前天", "今年", "明年", "去年", "月底"),
+    *(which + period for which in "上下本这" for period in ("周", "星期", "个月", "个星期")),
+)
+
+
+def is_order(text: str) -> bool:
+    """Whether it opens as a rule does: "Never push to main"."""
+    plain = _plain(text[:40])
+    for lead in _LEADS:
+        plain = " " + plain.removeprefix(lead).lstrip()
+    return plain.startswith(_ORDERS) or plain.lstrip().startswith(_UNSPACED_ORDERS)
+
+
+def forbids(text: str) -> bool:
+    plain = _plain(text)
+    return plain.startswith(" no ") or any(ban in plain for ban in _BANS)
+
+
+def sets_reply_language(text: str) -> bool:
+    plain = _plain(text.replace("_", " "))
+    return any(name in plain for name in _LANGUAGES) and any(verb in plain for verb in _REPLYING)
+
+
+def is_question(text: str) -> bool:
+    plain = _plain(text)
+    return "?" in text or "？" in text or plain.startswith(_ASKING) or any(word in plain for word in _UNSPACED_ASKING)
+
+
+def has_relative_date(text: str) -> bool:
+    """Whether it names a time, such as "next Monday", that means nothing without the day on which it was said."""
+    if not text.isascii() and any(phrase in text for phrase in _UNSPACED_RELATIVE):
+        return True
+    words = _plain(text).replace("'s ", " ").split()
+    return any(
+        word in _RELATIVE_WORDS
+        or (word in _WEEKDAYS and before not in ("every", "each"))
+        or (word in _PERIODS and (before in ("next", "last", "this", "coming") or (lead, before) == ("end", "of")))
+        or (word in _COUNTED_PERIODS and lead == "in")
+        for lead, before, word in zip(["", "", *words], ["", *words], words, strict=False)
+    )
+
+
+def _plain(text: str) -> str:
+    plain = f" {' '.join(text.lower().translate(_PUNCTUATION).split())} "
+    for word in () if plain.isascii() else _LOOK_ALIKES:
+        plain = plain.replace(word, "…")
+    return plain
