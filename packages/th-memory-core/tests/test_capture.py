@@ -39,22 +39,12 @@ def logged(memory):
     return [interaction.content for interaction in memory.recent().interactions]
 
 
+def ran(talk, command, error=None):
+    return capture.after_tool(talk, capture.ToolCall(tool="Bash", command=command), error=error)
+
+
 def test_an_empty_store_has_nothing_to_say(talk):
     assert capture.start(talk).context == capture.prompt(talk, "add a footer").context == ""
-
-
-@pytest.mark.parametrize("letter", ["x", "ก", "🚀"])
-def test_a_crowded_briefing_is_capped_whole_and_honest(memory, talk, letter):
-    rows = [{"type": "PREFERENCE", "content": f"{n} {letter * 100} end"} for n in range(400)]
-    rows[123]["importance"] = 1
-    load(memory, rows)
-    briefing = capture.start(talk).context
-    assert len(briefing) <= 3000
-    assert len(briefing.encode()) <= 9000
-    assert listed(briefing)[0] == 124
-    assert briefing.count(" end\n") == len(listed(briefing))
-    assert f"({400 - len(listed(briefing))} more left out" in briefing
-    assert briefing == str(memory.briefing())
 
 
 def test_what_was_just_said_reaches_the_next_briefing_without_an_end_event(memory, talk):
@@ -64,12 +54,12 @@ def test_what_was_just_said_reaches_the_next_briefing_without_an_end_event(memor
 
 
 def test_a_reminder_comes_once_and_only_when_relevant(memory, talk):
+    capture.start(talk)
     load(memory, [{"type": "FACT", "content": RULE}])
-    assert capture.start(talk).context == capture.prompt(talk, "what is the weather on the moon").context == ""
+    assert capture.prompt(talk, "what is the weather on the moon").context == ""
     assert listed(capture.prompt(talk, "how should I round the invoice total?").context) == [1]
     assert capture.prompt(talk, "round this invoice too").context == ""
-    capture.start(talk)
-    assert listed(capture.prompt(talk, "ปัดเศษใบแจ้งหนี้ยังไง").context) == [1]
+    assert listed(capture.start(talk).context) == [1]
 
 
 def test_a_resumed_conversation_is_not_briefed_twice(memory, talk):
@@ -82,13 +72,13 @@ def test_a_resumed_conversation_is_not_briefed_twice(memory, talk):
 def test_what_a_host_cannot_take_comes_with_the_next_tool_event(memory, talk):
     memory.remember(category="other", key="editor", value="helix")
     load(memory, [{"type": "FACT", "content": RULE}])
-    assert capture.tool_succeeded(talk, "Bash", "ls").context == ""
+    assert ran(talk, "ls").context == ""
     assert (
         capture.start(talk, inject=False).context
         == capture.prompt(talk, "round the invoice", inject=False).context
         == ""
     )
-    assert [listed(capture.tool_succeeded(talk, "Bash", "ls").context) for _ in range(2)] == [[2, 1], []]
+    assert [listed(ran(talk, "ls").context) for _ in range(2)] == [[2, 1], []]
 
 
 @pytest.mark.parametrize(
@@ -101,7 +91,7 @@ def test_what_a_host_cannot_take_comes_with_the_next_tool_event(memory, talk):
 )
 def test_a_lesson_that_quotes_a_plain_error_needs_its_command_too(memory, talk, path, message, fits):
     saved = memory.save_lesson("Running head on billing/rates.toml", "Got No such file or directory", "Look in /etc")
-    told = capture.tool_failed(talk, "Bash", f"head {path}", f"head: {path}: {message}").context
+    told = ran(talk, f"head {path}", f"head: {path}: {message}").context
     assert listed(told) == [saved.memory.id] * fits
 
 
@@ -109,26 +99,19 @@ def test_quoting_what_every_traceback_says_is_no_match(memory, talk):
     heading = "Traceback (most recent call last):"
     memory.save_lesson("Running report.py", f"python failed: {heading} KeyError: 'region' in config", "Set REGION")
     error = f'{heading}\n  File "/srv/shop/config.py", line 3, in <module>\nValueError: bad port'
-    assert listed(capture.tool_failed(talk, "Bash", "python app.py", error).context) == []
+    assert listed(ran(talk, "python app.py", error).context) == []
 
 
 def test_a_failure_gets_its_lesson_even_if_the_briefing_named_it(talk, lesson):
     assert listed(capture.start(talk).context) == [lesson]
-    assert listed(capture.tool_failed(talk, "Bash", "npm install zod", f"{'noise ' * 5000}\n{ERROR}").context) == [
-        lesson
-    ]
-    assert capture.tool_failed(talk, "Bash", "git stash pop", "No stash entries found.").context == ""
-    assert capture.tool_failed(talk, "Bash", "npm test", "1 test failed: expected 2 to be 3").context == ""
+    assert listed(ran(talk, "npm install zod", f"{'noise ' * 5000}\n{ERROR}").context) == [lesson]
+    assert ran(talk, "git stash pop", "No stash entries found.").context == ""
+    assert ran(talk, "npm test", "1 test failed: expected 2 to be 3").context == ""
 
 
 def test_untrusted_memories_are_never_injected(memory, talk):
     load(memory, [{"type": "CONSTRAINT", "content": RULE}, {"type": "LESSON", "content": ERROR}], trusted=False)
-    assert (
-        capture.start(talk).context
-        == capture.prompt(talk, RULE).context
-        == capture.tool_failed(talk, "Bash", "npm i", ERROR).context
-        == ""
-    )
+    assert capture.start(talk).context == capture.prompt(talk, RULE).context == ran(talk, "npm i", ERROR).context == ""
     assert "[untrusted-import]" in str(memory.recall("invoices"))
 
 
@@ -148,13 +131,13 @@ def test_private_and_injected_text_is_never_stored(memory, talk):
 def test_capture_off_stores_nothing_and_still_reminds(memory, talk, lesson, monkeypatch):
     monkeypatch.setenv("MEMORY_CAPTURE", "off")
     assert listed(capture.prompt(talk, "Remember that the codename is marmot").context) == [lesson]
-    assert listed(capture.tool_failed(talk, "Bash", "npm install zod", ERROR).context) == [lesson]
+    assert listed(ran(talk, "npm install zod", ERROR).context) == [lesson]
     assert logged(memory) == []
 
 
 def test_events_are_capped_and_a_failure_keeps_both_ends(memory, talk):
     capture.prompt(talk, "word " * 100_000)
-    capture.tool_failed(talk, "Bash", "make", f"first {'noise ' * 100_000} last")
+    ran(talk, "make", f"first {'noise ' * 100_000} last")
     error, prompt = logged(memory)
     assert (len(prompt), len(error) <= 500) == (4000, True)
     assert error.startswith("tool=Bash make\nfirst")

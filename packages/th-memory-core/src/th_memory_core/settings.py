@@ -46,7 +46,15 @@ def project_override() -> str | None:
 
 
 def capture_is_on() -> bool:
-    return _switch("MEMORY_CAPTURE", default=True)
+    return _is_unset_or_on("MEMORY_CAPTURE")
+
+
+def check_is_on() -> bool:
+    return _is_unset_or_on("MEMORY_CHECK")
+
+
+def handoff_is_on() -> bool:
+    return _is_unset_or_on("MEMORY_HANDOFF")
 
 
 def backs_up_before_migrating() -> bool:
@@ -81,6 +89,11 @@ def refuse_unsupported() -> None:
     for name, feature in (("MEMORY_AUTH", "authentication"), ("MEMORY_ENCRYPTION", "encryption")):
         if _switch(name, default=False):
             raise InvalidInputError(f"{name} is on, but th-memory has no {feature}; unset {name} to go on without it")
+
+
+def _is_unset_or_on(name: str) -> bool:
+    """Whoever sets a switch that is on by default to `disabled`, or misspells `off`, wants it off."""
+    return os.environ.get(name, "").strip().lower() in ("", "1", "on", "true", "yes", "enabled")
 
 
 def _switch(name: str, *, default: bool) -> bool:

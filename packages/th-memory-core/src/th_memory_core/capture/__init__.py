@@ -1,7 +1,11 @@
 """The hook's door into core: a few functions on plain values that return what to tell the host.
 
 Nothing that they reach may import pydantic, click, dataclasses, pathlib, logging or ICU: each costs more than the
-hook's real work. They wait under a second for a lock, then spool the event. A broken store raises `ThMemoryError`.
+hook's real work. They wait under a second for a lock, then spool the event. A store that cannot even be read raises
+`ThMemoryError`.
+
+Two arguments say what the host can do at an event. With `inject` false it passes nothing on to the model, and with
+`notify` false it shows the user nothing. What is owed then comes with the next event at which it can.
 """
 
 from __future__ import annotations
@@ -9,13 +13,15 @@ from __future__ import annotations
 import time
 
 from th_memory_core import settings, times
-from th_memory_core.capture import steps
+from th_memory_core.capture import recording, steps, tool_calls
 from th_memory_core.capture.context import HookContext, Session, hook_context
+from th_memory_core.capture.recording import note_problem
 from th_memory_core.capture.reply import Reply
-from th_memory_core.capture.sessions import SessionState
 from th_memory_core.capture.tool_calls import ToolCall
-from th_memory_core.domain.interactions import MAX_CHARACTERS, public_part
-from th_memory_core.text.cleaning import cut, sanitize
+from th_memory_core.domain.interactions import Interaction
+from th_memory_core.domain.sessions import SessionState
+from th_memory_core.errors import StoreUnavailableError
+from th_memory_core.redaction import has_private
 
 __all__ = [
     "Reply",
@@ -29,26 +35,21 @@ __all__ = [
     "note_problem",
     "prompt",
     "start",
-    "tool_failed",
-    "tool_succeeded",
     "turn_ended",
 ]
 
-# An error's cause is at its start or its end.
-_ERROR_END_CHARACTERS = 1500
-_COMMAND_CHARACTERS = 200
-
 
 def start(session: Session, *, resumed: bool = False, inject: bool = True, notify: bool = True) -> Reply:
-    """A conversation starts or was compacted. A `resumed` one still has its briefing, if it ever got one.
-
-    With `inject` false, the next event that can inject brings the briefing.
-    """
+    """A conversation starts or was compacted. A `resumed` one still has its briefing, if it ever got one."""
     with hook_context(session) as hook:
-        steps.record(hook)
+        recorded = recording.visit(hook)
         _distill_if_overdue(hook)
+        steps.learn(hook, steps.BACKLOG_AT_START_S)
         state = steps.load_state(hook) if resumed else SessionState()
-        return _answer(hook, state, brief=not state.briefed) if inject else _defer(hook, state)
+        selection = _select(hook, state) if inject else steps.Selection(state=state.replace(deferred=True))
+        steps.save_state(hook, selection)
+        trouble = recorded.problem and f"th-memory cannot remember anything new: {recorded.problem}"
+        return Reply(context=selection.text, notice=(trouble or steps.announce(hook)) if notify else "")
 
 
 def prompt(
@@ -60,75 +61,81 @@ def prompt(
     inject: bool = True,
     notify: bool = True,
 ) -> Reply:
-    """Store a prompt; return the briefing if it is owed, and the memories that bear on the prompt.
+    """Store a prompt and learn from it. Return the briefing if it is owed, the memories that bear on it, and the check.
 
-    With `inject` false, the next tool event brings them.
+    `author` is `user`, `program`, or `unknown` where the host does not tell the two apart.
     """
     with hook_context(session) as hook:
-        typed = hook.interaction("prompt", text, event_id=event_id, author=author)
-        state = steps.load_state(hook)
-        if inject and not state.briefed:
-            steps.learn(hook)
-        prompt_id = steps.record(hook, typed)
-        steps.note_prompt(hook)
-        if not inject:
-            return _defer(hook, state, prompt_id)
-        selection = steps.select(hook, state, brief=not state.briefed, prompt=typed.content if typed else "")
-        steps.save_state(hook, selection.state, selection.used)
-        return Reply(context=selection.text)
+        typed, private = hook.interaction("prompt", text, event_id=event_id, author=author), has_private(text)
+        recorded = recording.prompt(hook, typed, private=private)
+        steps.learn(hook, steps.BACKLOG_AT_PROMPT_S, recorded.interaction)
+        state = steps.load_state(hook).replace(private_turn=private)
+        if recorded.problem:
+            # Nothing can be saved, nor noted as shown, so the briefing would come with every prompt.
+            selection = _select(hook, state.replace(briefed=True), typed)
+        elif inject:
+            selection = _select(hook, state, recorded.interaction or typed, check=_check(recorded.interaction, state))
+        else:
+            owed = (recorded.interaction and recorded.interaction.id) or state.unanswered_id
+            selection = steps.Selection(state=state.replace(deferred=True, unanswered_id=owed))
+        steps.save_state(hook, selection)
+        return Reply(context=selection.text, notice=steps.announce(hook) if notify else "")
 
 
 def before_tool(session: Session, call: ToolCall) -> Reply:
-    """Return a refusal if a guard stops the call."""
-    return Reply()
+    """Return a refusal if a guard stops the call, or a line for the user if the call is a retry and goes through."""
+    from th_memory_core.capture import guards
+
+    with hook_context(session) as hook:
+        try:
+            return guards.judge(hook, hook.store, call) if hook.store else Reply()
+        except StoreUnavailableError:
+            return Reply()
 
 
 def after_tool(
     session: Session, call: ToolCall, *, error: str | None = None, exit_status: int | None = None, notify: bool = True
 ) -> Reply:
-    """Store a tool call, which failed if there is an `error`."""
-    subject = call.command or call.subject or " ".join(call.paths)
-    if error is None:
-        return tool_succeeded(session, call.tool, subject, event_id=call.id)
-    return tool_failed(session, call.tool, subject, error, event_id=call.id)
+    """Store a tool call, which failed if there is an `error`. Return its files' rules, and a failure's lesson."""
+    with hook_context(session) as hook:
+        read, edited = map(hook.in_project, tool_calls.files_of(call, hook.host))
+        files = [*edited, *read]
+        failure = None if error is None else recording.symptom_of(call, error)
+        if failure:
+            recording.failure(hook, call, exit_status, files, failure)
+        else:
+            recording.success(hook, call, exit_status, read, edited)
+        selection = steps.Selection()
+        if steps.load_state(hook).deferred:
+            selection = _catch_up(hook, files, failure)
+        elif failure or steps.has_path_rules(hook, files):
+            with steps.one_at_a_time(hook):
+                selection = steps.select(hook, steps.load_state(hook), brief=False, files=files, failure=failure)
+                steps.save_state(hook, selection)
+        return Reply(context=selection.text, notice=steps.announce(hook) if notify else "")
 
 
 def after_own_tool(session: Session) -> Reply:
-    """The agent has called th-memory. Return the line that tells the user what it saved."""
-    return Reply()
+    """The agent has called th-memory, which is not logged. Return the line that tells the user what it saved."""
+    with hook_context(session) as hook:
+        return Reply(notice=steps.announce(hook))
 
 
 def turn_ended(session: Session, answer: str, *, notify: bool = True) -> Reply:
     """Keep the agent's last answer for the hand-off."""
-    return Reply()
-
-
-def tool_succeeded(session: Session, tool: str, summary: str, *, event_id: str | None = None) -> Reply:
-    """Store a tool call; return only what an earlier event could not inject."""
     with hook_context(session) as hook:
-        steps.record(hook, hook.interaction("tool_call", f"tool={tool} {summary}", tool=tool, event_id=event_id))
-        state = steps.load_state(hook)
-        return _answer(hook, state, brief=state.deferred and not state.briefed)
-
-
-def tool_failed(session: Session, tool: str, command: str, error: str, *, event_id: str | None = None) -> Reply:
-    """Store a failure; return the lesson that fixes it, if one does."""
-    command, error = cut(_masked_ends(command), _COMMAND_CHARACTERS), _masked_ends(error)
-    heading = f"tool={tool} {command}\n"
-    content = heading + _ends(error, (MAX_CHARACTERS["error"] - len(heading)) // 2 - 2)
-    with hook_context(session) as hook:
-        steps.record(hook, hook.interaction("error", content, tool=tool, event_id=event_id))
-        state = steps.load_state(hook)
-        failure = command, _ends(error, _ERROR_END_CHARACTERS)
-        return _answer(hook, state, brief=state.deferred and not state.briefed, failure=failure)
+        recording.answer(hook, answer)
+        return Reply(notice=steps.announce(hook) if notify else "")
 
 
 def briefing(session: Session) -> Reply:
     """Return the briefing for a subagent, which shares the session's id but not what it was shown."""
     with hook_context(session) as hook:
-        steps.record(hook)
-        steps.learn(hook)
-        return Reply(context=steps.select(hook, SessionState(), brief=True).text)
+        recording.visit(hook)
+        steps.learn(hook, steps.BACKLOG_AT_PROMPT_S)
+        selection = steps.select(hook, SessionState(), brief=True)
+        steps.save_state(hook, selection.replace(state=None))
+        return Reply(context=selection.text)
 
 
 def end(session: Session) -> None:
@@ -138,27 +145,46 @@ def end(session: Session) -> None:
     background.start("distill", settings.store_path(session.store_path))
 
 
-def note_problem(host: str, message: str, *, store_path: str | None = None, unreadable: bool = False) -> None:
-    """Record a fault for `doctor`, if there is anywhere to record it. Give it no captured text."""
-    from contextlib import suppress
-
-    from th_memory_core.domain import error_log
-
-    with suppress(OSError, ValueError):
-        error_log.append(settings.store_path(store_path), host, message, unreadable=unreadable)
+def tool_succeeded(session: Session, tool: str, summary: str, *, event_id: str | None = None) -> Reply:
+    return after_tool(session, ToolCall(tool=tool, subject=summary, id=event_id))
 
 
-def _answer(hook: HookContext, state: SessionState, *, brief: bool, failure: tuple[str, str] | None = None) -> Reply:
-    if brief:
-        steps.learn(hook)
-    selection = steps.select(hook, state, brief=brief, failure=failure)
-    steps.save_state(hook, selection.state, selection.used)
-    return Reply(context=selection.text)
+def tool_failed(session: Session, tool: str, command: str, error: str, *, event_id: str | None = None) -> Reply:
+    return after_tool(session, ToolCall(tool=tool, subject=command, id=event_id), error=error)
 
 
-def _defer(hook: HookContext, state: SessionState, prompt_id: int | None = None) -> Reply:
-    steps.save_state(hook, state.replace(deferred=True, unanswered_id=prompt_id))
-    return Reply()
+def _select(
+    hook: HookContext,
+    state: SessionState,
+    prompt: Interaction | None = None,
+    *,
+    check: str = "",
+    files: list[str] | None = None,
+    failure: tuple[str, str] | None = None,
+) -> steps.Selection:
+    """Select for the session itself, which is owed a briefing until it has had one."""
+    brief = not state.briefed
+    handoff = steps.handoff_lines(hook, brief=brief, prompt=prompt)
+    return steps.select(
+        hook, state, brief=brief, handoff=handoff, prompt=prompt, check=check, files=files or (), failure=failure
+    )
+
+
+def _catch_up(hook: HookContext, files: list[str], failure: tuple[str, str] | None) -> steps.Selection:
+    """Bring what an earlier event could not inject."""
+    steps.learn(hook, steps.BACKLOG_AT_PROMPT_S)
+    with steps.one_at_a_time(hook):
+        state = steps.load_state(hook)
+        owed = steps.unanswered_prompt(hook, state)
+        selection = _select(hook, state, owed, check=_check(owed, state), files=files, failure=failure)
+        steps.save_state(hook, selection)
+    return selection
+
+
+def _check(prompt: Interaction | None, state: SessionState) -> str:
+    from th_memory_core.capture import checks
+
+    return checks.for_prompt(prompt, state) if prompt else ""
 
 
 def _distill_if_overdue(hook: HookContext) -> None:
@@ -171,13 +197,3 @@ def _distill_if_overdue(hook: HookContext) -> None:
         from th_memory_core.capture import background
 
         background.start("distill", hook.store_path)
-
-
-def _masked_ends(text: str) -> str:
-    """Keep far more of both ends than is ever used, so that a secret which this cuts in half is dropped later."""
-    return sanitize(_ends(public_part(text), 10 * _ERROR_END_CHARACTERS))
-
-
-def _ends(text: str, each: int) -> str:
-    each = max(each, 1)
-    return text if len(text) <= 2 * each else f"{text[:each]} … {text[-each:]}"

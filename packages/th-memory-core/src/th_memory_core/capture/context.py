@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from th_memory_core import settings, times
-from th_memory_core.domain import interactions, scopes
+from th_memory_core.domain import exclusions, interactions, repositories, scopes
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.repositories import Checkout
 from th_memory_core.errors import StoreUnavailableError, UpgradeNeededError
@@ -15,10 +16,13 @@ from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
     from typing import Any
 
     from th_memory_core.schema.store import Store
+
+# A checkpoint waits for the disk twice, but without one the next hook has to read the whole log to open the store.
+_MAX_WAL_BYTES = 400_000
 
 
 class Session(Struct):
@@ -36,14 +40,29 @@ class HookContext(Struct):
     host: str
     session_id: str
     directory: str | None
+    root: str | None
+    """Where path patterns start: the top of the working tree, or else the project's folder."""
     checkout: Checkout | None
     store_path: str
     store: Store | None
     """None while it is locked or being upgraded."""
+    captures: bool
+    """Whether the user lets this session into the log."""
 
     @property
     def project_id(self) -> str | None:
         return self.checkout.project_id if self.checkout else None
+
+    def read_filter(self, store: Store) -> scopes.ReadFilter:
+        return scopes.filter_for(store, scopes.ScopeKey(project_id=self.project_id, session_id=self.session_id))
+
+    def in_project(self, paths: Sequence[str]) -> list[str]:
+        """Spell a tool's paths from the root, and leave out those that lie elsewhere."""
+        if not (paths and self.root):
+            return []
+        from th_memory_core.domain import path_patterns
+
+        return [inside for path in paths if (inside := path_patterns.relative(path, self.root, self.directory))]
 
     def interaction(self, kind: str, content: str, **fields: Any) -> Interaction | None:
         """Return what happened just now, as it may be stored."""
@@ -64,20 +83,39 @@ class HookContext(Struct):
 @contextmanager
 def hook_context(session: Session) -> Iterator[HookContext]:
     path = settings.store_path(session.store_path)
-    checkout = scopes.locate(session.root or session.directory)
+    folder = _project_folder(session)
+    checkout = scopes.locate(folder)
     store = _open(path)
     try:
         yield HookContext(
             host=session.host,
             session_id=interactions.label(session.session_id) or "",
             directory=session.directory,
+            root=folder and (repositories.working_tree(folder) or folder),
             checkout=checkout,
             store_path=path,
             store=store,
+            captures=settings.capture_is_on() and not _is_excluded(store, checkout),
         )
     finally:
         if store:
-            store.close()
+            _close(store)
+
+
+def _project_folder(session: Session) -> str | None:
+    """The host's folder wins, unless the agent works in a repository that it merely holds, or in a worktree of it."""
+    if not (session.root and session.directory) or session.root == session.directory:
+        return session.root or session.directory
+    hosts, agents = repositories.find_checkout(session.root), repositories.find_checkout(session.directory)
+    return session.directory if agents and (not hosts or hosts == agents) else session.root
+
+
+def _is_excluded(store: Store | None, checkout: Checkout | None) -> bool:
+    """Without the store we cannot tell, and the spool decides later."""
+    if not (store and checkout):
+        return False
+    with store.reading():
+        return exclusions.covers_project(store, checkout.project_id)
 
 
 def _open(path: str) -> Store | None:
@@ -91,3 +129,10 @@ def _open(path: str) -> Store | None:
             return open_store(path, for_hook=True)
     except StoreUnavailableError:
         return None
+
+
+def _close(store: Store) -> None:
+    with suppress(OSError):
+        if 0 < os.path.getsize(f"{store.db.filename}-wal") < _MAX_WAL_BYTES:
+            store.disable_checkpoint()
+    store.close()

@@ -1,24 +1,24 @@
-"""The steps of a hook, in their order: record, learn, select, save state. Each copes with a busy or missing store."""
+"""The steps that follow `recording`: learn, select, save state, announce. Each copes with a store that is busy."""
 
 from __future__ import annotations
 
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 
-from th_memory_core import settings
-from th_memory_core.capture import sessions
-from th_memory_core.capture.sessions import SessionState
-from th_memory_core.domain import interactions, rendering, scopes, spool
-from th_memory_core.errors import StoreUnavailableError
+from th_memory_core.domain import announcements, daily_counts, interactions, rendering, sessions
+from th_memory_core.domain.sessions import SessionState
+from th_memory_core.errors import StoreError
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
     from th_memory_core.capture.context import HookContext
     from th_memory_core.domain.interactions import Interaction
-    from th_memory_core.schema.store import Store
 
-_SPOOLED_PER_RUN = 200
-_PROMPTS_LEARNED_PER_BRIEFING = 400
+# The user is waiting for a prompt, but hardly notices the start of a session.
+BACKLOG_AT_PROMPT_S = 0.15
+BACKLOG_AT_START_S = 1.0
 _SECOND_WAIT_S = 0.2
 
 
@@ -28,27 +28,8 @@ class Selection(Struct):
     """The session's state once the text is injected, if that differs."""
     used: tuple[int, ...] = ()
     """The memories that were chosen because they matched."""
-
-
-def record(hook: HookContext, interaction: Interaction | None = None) -> int | None:
-    """Note that the hook ran, and store the interaction or else spool it. Returns its id, if it has one yet."""
-    interaction = interaction if settings.capture_is_on() else None
-    if store := hook.store:
-        with suppress(StoreUnavailableError), spool.writing(store, _SPOOLED_PER_RUN):
-            if hook.checkout:
-                scopes.note_checkout(store, hook.checkout)
-            new_id = interactions.add(store, interaction) if interaction else None
-            _note_run(store, hook.host, wrote=new_id is not None)
-            return new_id
-    if interaction:
-        spool.leave(hook.store_path, interaction, unanswered=store is None)
-    return None
-
-
-def note_prompt(hook: HookContext) -> None:
-    if store := hook.store:
-        with suppress(StoreUnavailableError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
-            sessions.note_prompt(store, hook.session_id, hook.host, hook.project_id, interactions.label(hook.directory))
+    lessons: int = 0
+    """How many of them answer a failure."""
 
 
 def load_state(hook: HookContext) -> SessionState:
@@ -58,54 +39,141 @@ def load_state(hook: HookContext) -> SessionState:
         return sessions.load(hook.store, hook.session_id)
 
 
-def learn(hook: HookContext) -> None:
-    """Before a briefing, since the last session may have been killed before it could start distill."""
+def learn(hook: HookContext, budget_s: float, prompt: Interaction | None = None) -> None:
+    """Learn from the prompt, then from those that earlier hooks had to leave, for as long as `budget_s` allows."""
     if not (store := hook.store):
         return
-    with store.reading():
-        pending = store.value("SELECT 1 FROM interactions WHERE NOT learned LIMIT 1")
-    if pending:
-        from th_memory_core.distill.learning import learn_pending
+    with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S):
+        if prompt and prompt.id:
+            from th_memory_core.distill.learning import learn_prompt
 
-        with suppress(StoreUnavailableError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
-            learn_pending(store, _PROMPTS_LEARNED_PER_BRIEFING)
+            written = learn_prompt(store, prompt)
+            if repeats := sum(one.outcome == "reinforced" and not one.memory.tentative for one in written):
+                with store.writing():
+                    daily_counts.add(store, {"repeats": repeats})
+        with store.reading():
+            has_backlog = store.value("SELECT 1 FROM interactions WHERE NOT learned LIMIT 1")
+        if has_backlog:
+            from th_memory_core.distill.learning import learn_backlog
+
+            learn_backlog(store, budget_s)
+
+
+def unanswered_prompt(hook: HookContext, state: SessionState) -> Interaction | None:
+    if not (state.unanswered_id and hook.store):
+        return None
+    with hook.store.reading():
+        return next(iter(interactions.select(hook.store, "WHERE id = ?", (state.unanswered_id,))), None)
+
+
+def has_path_rules(hook: HookContext, files: Sequence[str]) -> bool:
+    """Most tool calls end here, without loading the search."""
+    if not (files and (store := hook.store)):
+        return False
+    from th_memory_core.recall import path_rules
+
+    with store.reading():
+        return bool(path_rules.matching(store, hook.read_filter(store), files))
+
+
+@contextmanager
+def one_at_a_time(hook: HookContext) -> Iterator[None]:
+    """Agents read several files at once, and only the first of those hooks should bring the folder's rule."""
+    with ExitStack() as stack:
+        if store := hook.store:
+            with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S):
+                stack.enter_context(store.writing())
+        yield
 
 
 def select(
-    hook: HookContext, state: SessionState, *, brief: bool, prompt: str = "", failure: tuple[str, str] | None = None
+    hook: HookContext,
+    state: SessionState,
+    *,
+    brief: bool,
+    handoff: Sequence[str] = (),
+    prompt: Interaction | None = None,
+    check: str = "",
+    files: Sequence[str] = (),
+    failure: tuple[str, str] | None = None,
 ) -> Selection:
     """Choose what to inject. `failure` is a command and its error."""
-    store = hook.store
-    if not store or not (brief or prompt or failure or state.deferred):
+    if not (store := hook.store):
         return Selection()
-
     from th_memory_core.recall import injection
 
     with store.reading():
-        read_filter = scopes.filter_for(store, scopes.ScopeKey(project_id=hook.project_id, session_id=hook.session_id))
-        if not prompt and state.unanswered_id:
-            prompt = store.value("SELECT content FROM interactions WHERE id = ?", (state.unanswered_id,)) or ""
-        chosen = injection.compose(store, read_filter, state.shown, brief=brief, prompt=prompt, failure=failure)
-    after = SessionState(briefed=state.briefed or brief, shown=(*state.shown, *chosen.shown))
-    text = rendering.wrap(chosen.lines) if chosen.lines else ""
-    return Selection(text=text, state=after if after != state else None, used=tuple(chosen.used))
+        said = store.column("SELECT memory_id FROM sources WHERE interaction_id = ?", (prompt.id,)) if prompt else []
+        occasion = injection.Occasion(
+            host=hook.host,
+            root=hook.root or "",
+            folder="".join(hook.in_project([hook.directory or ""])) if brief else "",
+            shown=state.shown,
+            brief=brief,
+            handoff=tuple(handoff),
+            prompt=prompt.content if prompt else "",
+            said=tuple(said),
+            check=check,
+            files=tuple(files),
+            failure=failure,
+        )
+        chosen = injection.select(store, hook.read_filter(store), occasion)
+    after = state.replace(
+        briefed=state.briefed or brief,
+        shown=tuple(dict.fromkeys((*state.shown, *chosen.shown))),
+        deferred=False,
+        unanswered_id=None,
+        checks=state.checks + bool(check),
+    )
+    return Selection(
+        text="\n".join(filter(None, (chosen.lines and rendering.wrap(chosen.lines), check))),
+        state=after if after != state else None,
+        used=tuple(chosen.used),
+        lessons=len(chosen.lessons),
+    )
 
 
-def save_state(hook: HookContext, state: SessionState | None, used: tuple[int, ...] = ()) -> None:
+def handoff_lines(hook: HookContext, *, brief: bool, prompt: Interaction | None = None) -> list[str]:
+    """Return the whole note if the prompt asks for it, or else a recent one in short for a briefing."""
+    from th_memory_core.capture import handoff_notes
+
+    is_asked = prompt and handoff_notes.asks_for_it(prompt.content)
+    if not ((is_asked or brief) and (store := hook.store)):
+        return []
+    from th_memory_core.domain import handoffs
+
+    with store.reading():
+        if not is_asked:
+            return handoffs.briefing_lines(store, hook.read_filter(store), hook.session_id)
+        note = handoffs.latest(store, hook.read_filter(store))
+    return note.lines() if note else []
+
+
+def save_state(hook: HookContext, selection: Selection) -> None:
     """If the store is busy, something may be shown twice, which is better than keeping the user waiting."""
-    if not (state and (store := hook.store)):
+    if not ((selection.state or selection.text) and (store := hook.store)):
         return
-    with suppress(StoreUnavailableError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
-        sessions.save(store, hook.session_id, state)
-        if used:
+    with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
+        if selection.state:
+            sessions.save(store, hook.session_id, selection.state)
+        counts = {
+            "reminders": len(selection.used) - selection.lessons,
+            "lessons": selection.lessons,
+            "tokens": -(-len(selection.text.encode()) // rendering.BYTES_PER_TOKEN),
+        }
+        daily_counts.add(store, counts)
+        if selection.used:
             from th_memory_core.lifecycle.ageing import mark_used
 
-            mark_used(store, list(used))
+            mark_used(store, list(selection.used))
 
 
-def _note_run(store: Store, host: str, *, wrote: bool) -> None:
-    store.run(
-        """INSERT INTO hook_runs (host, last_run, last_write) VALUES (:host, :now, iif(:wrote, :now, NULL))
-        ON CONFLICT DO UPDATE SET last_run = :now, last_write = iif(:wrote, :now, last_write)""",
-        {"host": host, "now": store.now(), "wrote": wrote},
-    )
+def announce(hook: HookContext) -> str:
+    """Return, once, the line about what has been remembered. If the store is busy, a later event does."""
+    if store := hook.store:
+        with store.reading():
+            is_waiting = announcements.waiting(store)
+        if is_waiting:
+            with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
+                return announcements.take(store, hook.session_id)
+    return ""

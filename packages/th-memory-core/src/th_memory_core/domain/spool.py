@@ -10,7 +10,7 @@ import time
 from contextlib import contextmanager, suppress
 
 from th_memory_core import times
-from th_memory_core.domain import interactions
+from th_memory_core.domain import exclusions, interactions, sessions
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.errors import StoreError
 
@@ -28,16 +28,25 @@ _TAKEN = "spool_taken"
 
 def leave(store_path: str, interaction: Interaction, *, unanswered: bool) -> None:
     """Keep a `sanitized` interaction for later. It is `unanswered` if the hook could not even read the store."""
+    _leave(store_path, {**vars(interaction), "unanswered": unanswered}, _MAX_WAITING[interaction.kind])
+
+
+def leave_private_turn(store_path: str, session_id: str) -> None:
+    """Keep for later that the session's last prompt had `<private>` text, which its answer may repeat."""
+    _leave(store_path, {"private_turn": session_id}, _MAX_WAITING["prompt"])
+
+
+def _leave(store_path: str, fields: dict[str, object], limit: int) -> None:
     import json
 
     folder = _folder(store_path)
     os.makedirs(os.path.dirname(folder), mode=0o700, exist_ok=True)
     os.makedirs(folder, mode=0o700, exist_ok=True)
-    if len(waiting(store_path)) >= _MAX_WAITING[interaction.kind]:
+    if len(waiting(store_path)) >= limit:
         raise StoreError(f"{folder} is full because the store stays unavailable; run `th-memory doctor`")
     path = os.path.join(folder, f"{time.time_ns()}-{os.getpid()}")
     with open(os.open(path + ".part", os.O_CREAT | os.O_WRONLY, 0o600), "w", encoding="utf-8") as file:
-        json.dump({**vars(interaction), "unanswered": unanswered}, file, ensure_ascii=False)
+        json.dump(fields, file, ensure_ascii=False)
     os.replace(path + ".part", path + ".json")
 
 
@@ -83,6 +92,9 @@ def _take(store: Store, path: str) -> bool:
             return time.time() - os.stat(path).st_mtime > _ABANDONED_S
         with open(path, encoding="utf-8") as file:
             fields = json.load(file)
+        if "private_turn" in fields:
+            sessions.begin_turn(store, str(fields["private_turn"]), private=True)
+            return True
         unanswered = fields.pop("unanswered", False)
         draft = Interaction(**fields)
         interaction = interactions.sanitized(draft.replace(at=times.parse(draft.at)))
@@ -90,15 +102,19 @@ def _take(store: Store, path: str) -> bool:
         return False
     except (ValueError, TypeError, AttributeError, KeyError):
         return True
-    new_id = interactions.add(store, interaction) if interaction else None
-    if new_id and unanswered and draft.kind == "prompt":
-        # The session's next event then brings the briefing, and what bears on this prompt.
-        store.run(
-            """INSERT INTO sessions (session_id, briefed, shown, deferred, unanswered_id, updated_at)
-            VALUES (?1, false, '[]', true, ?2, ?3) ON CONFLICT DO UPDATE SET deferred = true, unanswered_id = ?2""",
-            (draft.session_id or "", new_id, store.now()),
-        )
+    if interaction and not exclusions.covers_project(store, interaction.project_id):
+        _store(store, interaction, unanswered=unanswered)
     return True
+
+
+def _store(store: Store, interaction: Interaction, *, unanswered: bool) -> None:
+    new_id, session_id = interactions.add(store, interaction), interaction.session_id or ""
+    if new_id and interaction.kind == "prompt":
+        sessions.begin_turn(store, session_id, private=False)
+        if unanswered:
+            # The session's next event then brings the briefing, and what bears on this prompt.
+            state = sessions.load(store, session_id)
+            sessions.save(store, session_id, state.replace(deferred=True, unanswered_id=new_id))
 
 
 def _folder(store_path: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from th_memory_core.redaction import redact
 
 WRAPPER_TAG = "memory-reference"
+CHECK_TAG = "memory-check"
 
 # Control characters and the marks that reorder or hide text, except those that `str.split` folds into spaces.
 _INVISIBLE = dict.fromkeys(
@@ -27,14 +28,14 @@ def well_formed(text: str) -> str:
 
 
 def one_line(text: str, limit: int | None = None) -> str:
-    """Fold stored text so that it cannot start a line, drive a terminal or close the wrapper."""
+    """Fold stored text so that it cannot start a line, drive a terminal, close the wrapper or forge a check."""
     if not text.isprintable():
         text = text.translate(_INVISIBLE)
     text = " ".join(text.split())
     if "<" in text or "＜" in text:
         import re
 
-        text = re.sub(r"(?i)[<＜](?=\W{0,16}memory[\W_]{0,16}reference)", "&lt;", text)
+        text = re.sub(r"(?i)[<＜](?=\W{0,16}memory[\W_]{0,16}(?:reference|check))", "&lt;", text)
     return text if limit is None else cut(text, limit)
 
 

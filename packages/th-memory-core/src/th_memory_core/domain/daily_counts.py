@@ -1,0 +1,26 @@
+"""What the hooks did each UTC day. Only numbers are kept, so they outlive the log."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from th_memory_core.schema.store import Store
+
+
+def add(store: Store, counts: Mapping[str, int]) -> None:
+    """The names are the fields of `statistics.Effect`."""
+    for name, count in counts.items():
+        if count:
+            store.run(
+                """INSERT INTO daily_counts (day, name, count) VALUES (?, ?, ?)
+                ON CONFLICT DO UPDATE SET count = count + excluded.count""",
+                (store.now()[:10], name, count),
+            )
+
+
+def totals(store: Store, days: int) -> dict[str, int]:
+    """Add up the last `days` days, today included."""
+    sql = "SELECT name, sum(count) FROM daily_counts WHERE day > date(?1, ?2) AND day <= ?1 GROUP BY name"
+    return dict(store.rows(sql, (store.now()[:10], f"-{days} days")))

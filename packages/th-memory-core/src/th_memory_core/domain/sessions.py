@@ -1,0 +1,85 @@
+"""What each session has been shown, so that nothing is injected twice, and what its current turn is like."""
+
+from __future__ import annotations
+
+import apsw
+
+from th_memory_core.struct import Struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.schema.store import Store
+
+_MAX_SHOWN = 2000
+
+
+class SessionState(Struct):
+    briefed: bool = False
+    shown: tuple[int, ...] = ()
+    deferred: bool = False
+    """The host could not inject at some moment, so the next event that can must make up for it."""
+    unanswered_id: int | None = None
+    """The prompt that came at that moment."""
+    checks: int = 0
+    private_turn: bool = False
+    """The last prompt had `<private>` text. Only a prompt changes this."""
+
+
+def load(store: Store, session_id: str) -> SessionState:
+    for briefed, shown, deferred, unanswered_id, checks, private_turn in store.rows(
+        """SELECT briefed, jsonb(shown), deferred, unanswered_id, checks, private_turn
+        FROM sessions WHERE session_id = ?""",
+        (session_id,),
+    ):
+        return SessionState(
+            briefed=bool(briefed),
+            shown=tuple(apsw.jsonb_decode(shown)),
+            deferred=bool(deferred),
+            unanswered_id=unanswered_id,
+            checks=checks,
+            private_turn=bool(private_turn),
+        )
+    return SessionState()
+
+
+def save(store: Store, session_id: str, state: SessionState) -> None:
+    _touch(store, session_id)
+    store.run(
+        """UPDATE sessions SET briefed = ?, shown = json(?), deferred = ?, unanswered_id = ?, checks = ?
+        WHERE session_id = ?""",
+        (state.briefed, state.shown[-_MAX_SHOWN:], state.deferred, state.unanswered_id, state.checks, session_id),
+    )
+
+
+def begin_turn(store: Store, session_id: str, *, private: bool) -> None:
+    """A prompt also arms the guards again."""
+    _touch(store, session_id)
+    store.run("UPDATE sessions SET private_turn = ?, stopped = '[]' WHERE session_id = ?", (private, session_id))
+
+
+def note_place(store: Store, session_id: str, host: str, project_id: str | None, directory: str | None) -> None:
+    """Say where the user has just typed. A save by the agent finds its session by this."""
+    store.run(
+        "UPDATE sessions SET host = ?, project_id = ?, directory = ?, prompted_at = ? WHERE session_id = ?",
+        (host, project_id, directory, store.now(), session_id),
+    )
+
+
+def note_stop(store: Store, session_id: str, checksum: int) -> bool:
+    """Return True the first time in a turn that a guard meets this call."""
+    _touch(store, session_id)
+    return bool(
+        store.run(
+            """UPDATE sessions SET stopped = json_insert(stopped, '$[#]', ?1)
+            WHERE session_id = ?2 AND ?1 NOT IN (SELECT value FROM json_each(stopped))""",
+            (checksum, session_id),
+        )
+    )
+
+
+def _touch(store: Store, session_id: str) -> None:
+    store.run(
+        """INSERT INTO sessions (session_id, briefed, shown, deferred, updated_at) VALUES (?1, false, '[]', false, ?2)
+        ON CONFLICT DO UPDATE SET updated_at = ?2""",
+        (session_id, store.now()),
+    )
