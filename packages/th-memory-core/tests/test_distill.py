@@ -43,7 +43,8 @@ def test_only_a_lasting_statement_becomes_a_memory(memory, typed):
     assert memory.extract(kind="tool_call", apply=True).memories == ()
     (learned,) = memory.extract(apply=True).memories
     assert (learned.source, learned.origin, learned.confidence) == ("captured", "s1", 0.5)
-    assert memory.extract(apply=True).memories == memory.distill().learned == ()
+    assert memory.extract().memories == memory.extract(apply=True).memories == (learned,)
+    assert memory.distill().learned == ()
     assert memory.review().captured == (learned,)
     memory.confirm(learned.id)
     assert memory.review().captured == ()

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from th_memory_core.distill.backfill import PastEvent as PastEvent
     from th_memory_core.distill.consolidation import Cluster as Cluster
     from th_memory_core.distill.consolidation import Consolidation as Consolidation
+    from th_memory_core.distill.rechecking import Recheck as Recheck
     from th_memory_core.distill.scanning import Extraction as Extraction
     from th_memory_core.domain.error_log import Problem as Problem
     from th_memory_core.domain.interactions import Interaction as Interaction
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from th_memory_core.errors import StoreError as StoreError
     from th_memory_core.errors import ThMemoryError as ThMemoryError
     from th_memory_core.lifecycle.editing import Merged as Merged
-    from th_memory_core.lifecycle.writing import Written as Written
+    from th_memory_core.lifecycle.written import Written as Written
     from th_memory_core.maintenance.backups import Backup as Backup
     from th_memory_core.maintenance.backups import Restored as Restored
     from th_memory_core.maintenance.distillation import Distillation as Distillation
@@ -52,6 +53,7 @@ else:
         "api.memory": "Memory",
         "distill.backfill": "BackfillReport PastEvent",
         "distill.consolidation": "Cluster Consolidation",
+        "distill.rechecking": "Recheck",
         "distill.scanning": "Extraction",
         "domain.error_log": "Problem",
         "domain.interactions": "Interaction",
@@ -59,7 +61,7 @@ else:
         "domain.records": "Hit Record",
         "errors": "InvalidInputError ModelError NotFoundError StoreError ThMemoryError",
         "lifecycle.editing": "Merged",
-        "lifecycle.writing": "Written",
+        "lifecycle.written": "Written",
         "maintenance.backups": "Backup Restored",
         "maintenance.distillation": "Distillation",
         "maintenance.forgetting": "Forgotten",

@@ -5,6 +5,8 @@ from __future__ import annotations
 import time
 
 DAY_S = 86_400
+# Windows knows local time for little more than these. Both ends are leap years, so any day exists in them.
+_LOCAL_YEARS = range(1972, 2997)
 
 
 def stamp(epoch_s: float) -> str:
@@ -16,6 +18,19 @@ def epoch_s(stamped: str) -> float:
     from datetime import datetime
 
     return datetime.fromisoformat(stamped).timestamp()
+
+
+def after(stamped: str, now: str) -> str:
+    """Return `now`, or the next millisecond if a clock that ran ahead made `stamped`: an edit follows what it edits."""
+    if now > stamped:
+        return now
+    from datetime import datetime, timedelta
+
+    return (
+        stamped
+        if stamped >= "9999"
+        else parse((datetime.fromisoformat(stamped) + timedelta(milliseconds=1)).isoformat())
+    )
 
 
 def start_of_day(epoch_s: float) -> str:
@@ -31,7 +46,11 @@ def parse(text: str) -> str:
     if spelled[4:5] == spelled[7:8] and spelled[4:5] in ("/", "."):
         spelled = spelled.replace(spelled[4], "-", 2)
     try:
-        moment = datetime.fromisoformat(spelled).astimezone(UTC)
+        moment = datetime.fromisoformat(spelled)
+        if moment.tzinfo is None and moment.year not in _LOCAL_YEARS:
+            nearest = _LOCAL_YEARS[0] if moment.year < _LOCAL_YEARS[0] else _LOCAL_YEARS[-1]
+            moment = moment.replace(tzinfo=moment.replace(year=nearest).astimezone().tzinfo)
+        moment = moment.astimezone(UTC)
     except (OverflowError, OSError) as error:
         raise ValueError("the year is out of range") from error
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from th_memory_core.lifecycle.writing import Written
     from th_memory_core.schema.store import Store
 
-_REQUESTED_IMPORTANCE = 0.7
+REQUESTED_IMPORTANCE = 0.7
 # One transaction each: what a kill can cost, and how long other writers wait.
 _PROMPTS_PER_BATCH = 50
 _STATEMENTS_PER_BATCH = 10
@@ -128,7 +128,7 @@ def _capture(store: Store, statement: Statement, prompt: Interaction, user_id: s
         source="captured",
         reviewed=False,
         tentative=not statement.firm,
-        importance=_REQUESTED_IMPORTANCE if statement.requested else Record.importance,
+        importance=REQUESTED_IMPORTANCE if statement.requested else Record.importance,
         paths=statement.paths,
         project_id=None if statement.personal and not statement.local else prompt.project_id,
         user_id=user_id,
@@ -137,7 +137,3 @@ def _capture(store: Store, statement: Statement, prompt: Interaction, user_id: s
         updated_at=prompt.at,
     )
     return state(store, draft, [prompt], route="rules", keep_scope=statement.local, change=statement.change)
-
-
-def learn_pending(store: Store, limit: int) -> list[Written]:
-    return learn(store, interactions.select(store, "WHERE NOT learned ORDER BY at DESC LIMIT ?", (limit,)))

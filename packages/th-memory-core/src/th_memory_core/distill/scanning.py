@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from th_memory_core.distill import learning
-from th_memory_core.domain import rendering
+from th_memory_core.domain import records, rendering
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.records import Record
 from th_memory_core.domain.results import Result
@@ -18,7 +18,7 @@ class Extraction(Result):
     applied: bool
     scanned: int
     memories: tuple[Record, ...]
-    """The new memories. In a dry run they are not stored, and their ids mean nothing."""
+    """What the scanned prompts taught. A dry run stores none that the hook had not, and their ids mean nothing."""
     repeats: int
 
     def __str__(self) -> str:
@@ -33,14 +33,23 @@ class Extraction(Result):
 
 
 def listing(memories: Sequence[Record], *, stored: bool) -> str:
-    lines = [
-        rendering.memory_line(record, 200) if stored else f"[{record.type}] {one_line(record.content, 200)}"
-        for record in memories
-    ]
+    lines = [rendering.memory_line(record, 200) if stored else _candidate(record) for record in memories]
     return rendering.wrap(rendering.within(lines, _LISTED_CHARACTERS)) if lines else "(no candidates)"
 
 
 def extract(store: Store, scanned: list[Interaction], *, applied: bool, user_id: str | None) -> Extraction:
-    written = learning.learn(store, [interaction for interaction in scanned if not interaction.learned], user_id)
-    new = learning.created(written)
-    return Extraction(applied=applied, scanned=len(scanned), memories=tuple(new), repeats=len(written) - len(new))
+    """Learn what is unread, then report on all of it: the hook has usually been there first."""
+    learning.learn(store, [interaction for interaction in scanned if not interaction.learned], user_id)
+    said = store.rows(
+        """SELECT memory_id, m.created_at >= i.at FROM sources
+            JOIN memories m ON m.id = memory_id JOIN interactions i ON i.id = interaction_id
+        WHERE interaction_id IN (SELECT value FROM json_each(?)) AND m.status != 'archived' ORDER BY memory_id""",
+        ([interaction.id for interaction in scanned if learning.statements_of(interaction)],),
+    )
+    new = records.by_id(store, {memory_id for memory_id, was_new in said if was_new})
+    memories = tuple(new[memory_id] for memory_id in sorted(new))
+    return Extraction(applied=applied, scanned=len(scanned), memories=memories, repeats=len(said) - len(new))
+
+
+def _candidate(record: Record) -> str:
+    return f"[{record.type}] {'[tentative] ' if record.tentative else ''}{one_line(record.content, 200)}"

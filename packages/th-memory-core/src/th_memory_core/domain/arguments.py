@@ -25,6 +25,7 @@ MAX_NESTING = 32
 MAX_METADATA_BYTES = 64 << 10
 MAX_INLINE_BYTES = 8 << 20
 MAX_FILE_BYTES = 512 << 20
+_BUDDHIST_ERA = 543
 
 
 def _as_text(value: Any) -> Any:
@@ -86,9 +87,14 @@ def _between(minimum: float, maximum: float) -> tuple[Any, BeforeValidator]:
 
 def _instant(value: Any) -> str:
     try:
-        return times.parse(value.isoformat() if isinstance(value, date) else value[:100])
+        instant = times.parse(value.isoformat() if isinstance(value, date) else value[:100])
     except (ValueError, TypeError, AttributeError, KeyError):
         raise ValueError("must be a date or a date-time, such as 2026-03-01 or 2026-03-01T06:30:00+07:00") from None
+    if (year := int(instant[:4])) - _BUDDHIST_ERA in range(2000, 2100):
+        raise ValueError(
+            f"has the year {year}, which looks Buddhist-era; subtract {_BUDDHIST_ERA}, as in 2026 for 2569"
+        )
+    return instant
 
 
 def metadata(value: Any, max_bytes: int = MAX_METADATA_BYTES) -> dict[str, Any] | None:

@@ -43,7 +43,7 @@ def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: 
         return Written(memory=old, outcome="unchanged")
 
     reworded = edited.content != old.content
-    edited = edited.replace(updated_at=_now(store, old), reviewed=True)
+    edited = edited.replace(updated_at=times.after(old.updated_at, store.now()), reviewed=True)
     if edited.status == "stale":
         edited = edited.replace(status="active")
     # Whoever words it or gives it a guard means it.
@@ -87,7 +87,7 @@ def confirm(store: Store, memory_id: int) -> Written:
     old = records.get(store, memory_id)
     replacing.refuse_superseded(store, old)
     vouched = timeline.resolve_overlaps(store, rows.update(store, old, trusted=True, tentative=False))[0]
-    draft = vouched.replace(source="explicit", reviewed=True, created_at=_now(store, old))
+    draft = vouched.replace(source="explicit", reviewed=True, created_at=times.after(old.updated_at, store.now()))
     written = writing.reinforce(store, vouched, draft)
     if old.tentative:
         read_filter = scopes.filter_for(store, records.scope_of(old))
@@ -128,7 +128,7 @@ def merge(store: Store, source_id: int, target_id: int) -> Merged:
         reviewed=True,
         tentative=target.tentative and source.tentative,
         blocks=target.blocks if target_id in rivals else tuple(dict.fromkeys(target.blocks + source.blocks)),
-        updated_at=_now(store, target),
+        updated_at=times.after(target.updated_at, store.now()),
     )
     # What disagreed with the retired memory may disagree with the kept one too.
     others = records.by_id(store, set(rivals) - {target_id}).values()
@@ -138,12 +138,6 @@ def merge(store: Store, source_id: int, target_id: int) -> Merged:
     if not kept.tentative:
         announcements.note(store, target_id, "agent")
     return Merged(retired=source, kept=kept)
-
-
-def _now(store: Store, old: Record) -> str:
-    """An edit is later than what it edits, whichever clock stamped that."""
-    now = store.now()
-    return now if now > old.updated_at else times.stamp(times.epoch_s(old.updated_at) + 0.0015)
 
 
 def _cleared(old: Record, new: Record) -> tuple[tuple[str, str], ...]:

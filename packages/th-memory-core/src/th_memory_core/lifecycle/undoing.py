@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from th_memory_core import times
 from th_memory_core.domain import links, records
 from th_memory_core.domain.records import Record
 from th_memory_core.errors import InvalidInputError
@@ -46,35 +47,43 @@ def undo(store: Store, memory_id: int) -> list[Record]:
     After a merge both hold. Any other successor is archived. Returns what holds again.
     """
     record = records.get(store, memory_id)
-    ended = dict(
-        store.rows(
-            """SELECT target_id, previous_until FROM links JOIN memories o ON o.id = target_id WHERE source_id = ?
-                AND (relation = 'overrides' OR relation = 'supersedes' AND o.status = 'superseded')""",
-            (memory_id,),
-        )
-    )
     if record.status == "superseded":
         raise InvalidInputError(f"memory {memory_id} is itself superseded; undo the memory that replaced it first")
-    if not ended:
+    if not (ended := _ended_by(store, memory_id)):
         raise InvalidInputError(f"memory {memory_id} replaced nothing; give the id of the newer or the kept memory")
     metadata = dict(record.metadata or {})
     merged = metadata["merged_from"] if isinstance(metadata.get("merged_from"), list) else []
-    if last := [old_id for old_id in ended if old_id in merged]:
-        old_id = max(last, key=merged.index)
-        ended = {old_id: ended[old_id]}
-        if rest := [other for other in metadata.pop("merged_from") if other != old_id]:
+    last = max((old_id for old_id in ended if old_id in merged), key=merged.index, default=None)
+    now = times.after(record.updated_at, store.now())
+    if last:
+        if rest := [other for other in metadata.pop("merged_from") if other != last]:
             metadata["merged_from"] = rest
-        rows.update(store, record, metadata=metadata or None, updated_at=store.now())
+        rows.update(store, record, metadata=metadata or None, updated_at=now)
     else:
         # An empty period leaves its key free for the value before it.
         until = record.valid_from if record.key else record.valid_until
-        rows.update(store, record, status="archived", valid_until=until, reviewed=True, updated_at=store.now())
+        rows.update(store, record, status="archived", valid_until=until, reviewed=True, updated_at=now)
+    return release(store, memory_id, only=last)
+
+
+def release(store: Store, memory_id: int, *, only: int | None = None) -> list[Record]:
+    """Cut the links by which a memory ends or overrides others. Returns what holds again."""
+    ended = {old_id: until for old_id, until in _ended_by(store, memory_id).items() if only in (None, old_id)}
     store.run(
         """DELETE FROM links WHERE source_id = ? AND relation IN ('supersedes', 'overrides')
             AND target_id IN (SELECT value FROM json_each(?))""",
         (memory_id, list(ended)),
     )
-    return [_restore(store, old_id, until, ()) or records.get(store, old_id) for old_id, until in ended.items()]
+    for old_id, until in ended.items():
+        _restore(store, old_id, until, ())
+    return [old for old in records.by_id(store, ended).values() if old.status != "superseded"]
+
+
+def _ended_by(store: Store, memory_id: int) -> dict[int, str | None]:
+    """Each with the end that it had before."""
+    sql = """SELECT target_id, previous_until FROM links JOIN memories o ON o.id = target_id
+        WHERE source_id = ? AND (relation = 'overrides' OR relation = 'supersedes' AND o.status = 'superseded')"""
+    return dict(store.rows(sql, (memory_id,)))
 
 
 def _restore(store: Store, old_id: int, until: str | None, leaving: Sequence[int]) -> Record | None:
@@ -92,4 +101,4 @@ def _restore(store: Store, old_id: int, until: str | None, leaving: Sequence[int
         if rival.id not in leaving:
             return None
         rows.update(store, rival, valid_until=rival.valid_from)
-    return rows.update(store, old, status=restored.status, valid_until=until, updated_at=store.now())
+    return rows.update(store, old, **vars(restored.replace(updated_at=times.after(old.updated_at, store.now()))))

@@ -202,8 +202,8 @@ def _write_text(store: Store, stated: _Statement) -> Written:
     if same and (draft.tentative or not same.tentative) and not stated.change:
         return reinforce(store, same, draft, stated.route)
     near = _without(comparing.closest(store, draft, read_filter), stated.replaced)
-    draft = _after(store, draft, near)
     verdicts = comparing.verdicts(draft, near, change=stated.change)
+    draft = _after(store, draft, [old for old, verdict in verdicts if verdict in ("conflict", "change")])
     changed = [] if draft.tentative else [old for old, verdict in verdicts if _ends(old, draft, verdict)]
     if changed and not stated.keep_scope:
         draft = replacing.in_widest_scope(draft, [draft, *changed])

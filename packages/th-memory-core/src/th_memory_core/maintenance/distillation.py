@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from th_memory_core.distill import learning, profiling, scanning
-from th_memory_core.domain import interactions
 from th_memory_core.domain.records import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.lifecycle import ageing
 from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.text.plurals import counted
-
-_PROMPTS_PER_BATCH = 100
 
 
 class Distillation(Result):
@@ -31,15 +28,9 @@ class Distillation(Result):
 
 
 def distill(store: Store) -> Distillation:
-    learned: list[Record] = []
-    while True:
-        with store.writing():
-            store.set_option("distilled_at", store.now())
-            prompts = interactions.select(store, "WHERE NOT learned ORDER BY at LIMIT ?", (_PROMPTS_PER_BATCH,))
-            learned += learning.created(learning.learn(store, prompts))
-        if len(prompts) < _PROMPTS_PER_BATCH:
-            break
-        store.yield_write_lock()
+    with store.writing():
+        store.set_option("distilled_at", store.now())
+    learned = learning.created(learning.learn_backlog(store))
     profile_sections = profiling.refresh(store)
     stale, archived = ageing.age(store)
     pruned = profiling.prune(store)

@@ -68,8 +68,8 @@ def _document(store: Store) -> dict[str, Any]:
         "memories": _memories(store),
         "memoryLinks": _table(
             store,
-            "SELECT source_id AS sourceId, relation, target_id AS targetId, confidence, created_at AS createdAt "
-            "FROM links",
+            "SELECT source_id AS sourceId, relation, target_id AS targetId, confidence, created_at AS createdAt, "
+            "previous_until AS previousUntil FROM links",
         ),
         "formerProjects": _table(store, "SELECT project_id AS projectId, former_id AS formerId FROM former_projects"),
         "users": [],

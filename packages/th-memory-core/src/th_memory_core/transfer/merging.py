@@ -1,6 +1,6 @@
 """Deciding what each arriving memory is to the store: known, a repeat, a later state of one, or new."""
 
-from th_memory_core.domain import records
+from th_memory_core.domain import announcements, records
 from th_memory_core.domain.arguments import MAX_ID
 from th_memory_core.domain.records import Record
 from th_memory_core.lifecycle import rows, timeline
@@ -44,6 +44,12 @@ def _insert(store: Store, staging: StagingArea, new: list[IncomingMemory]) -> No
     staging.counts.count("masked", sum(MASK in f"{record.content}{record.metadata}" for record in stored))
     for record, incoming in zip(stored, new, strict=True):
         _fit(store, staging, record, incoming)
+        _announce(store, record)
+
+
+def _announce(store: Store, record: Record) -> None:
+    if not record.tentative and record.status in ("active", "stale"):
+        announcements.note(store, record.id, "import")
 
 
 def _place(staging: StagingArea, ids_and_positions: list[tuple[int, int]]) -> None:
@@ -166,6 +172,7 @@ def _update(store: Store, staging: StagingArea, stored: Record, wanted: Record, 
     if wanted.status == "superseded" or wanted.content != stored.content:
         timeline.end_derived(store, stored.id, wanted.valid_until or wanted.updated_at)
     _fit(store, staging, rows.update(store, stored, **vars(wanted)), incoming)
+    announcements.note(store, stored.id, "import")
     staging.counts.count("updated")
 
 

@@ -69,9 +69,9 @@ def _link(
     if not staging.trusted and any(trusted for (trusted,) in ends):
         staging.counts.note("untrusted link", f"skip row {number} of memoryLinks: it touches a trusted memory")
     elif not _is_outdated(store, staging, target, link):
-        sql = """INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, created_at)
-            VALUES (?, ?, ?, ?, ?)"""
-        staging.counts.count("link", store.run(sql, link))
+        sql = """INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, created_at, previous_until)
+            VALUES (?, ?, ?, ?, ?, ?)"""
+        staging.counts.count("link", store.run(sql, (*link, fields["previous_until"])))
 
 
 def _is_outdated(store: Store, staging: StagingArea, target: str, link: tuple[int, str, int, float, str]) -> bool:

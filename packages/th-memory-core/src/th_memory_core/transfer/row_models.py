@@ -176,10 +176,11 @@ class LessonRow(StatementRow):
 
 class LinkRow(Row):
     source_id: Reference
-    relation: Annotated[a.Relation, BeforeValidator(_relation)]
+    relation: Annotated[a.StoredRelation, BeforeValidator(_relation)]
     target_id: Reference
     confidence: a.Score = 0.5
     created_at: a.Instant = None
+    previous_until: a.Instant = None
 
 
 class ProfileRow(Row):

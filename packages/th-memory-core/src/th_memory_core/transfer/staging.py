@@ -157,10 +157,26 @@ class StagingArea:
         found = self.scratch.column("SELECT stored_id FROM statements WHERE reference = ? LIMIT 2", (reference,))
         return found[0] if len(found) == 1 else None
 
-    def add_link(self, number: int, source: str, relation: str, target: str, at: str | None, confidence: float) -> None:
+    def add_link(
+        self,
+        number: int,
+        source: str,
+        relation: str,
+        target: str,
+        at: str | None,
+        confidence: float,
+        previous_until: str | None = None,
+    ) -> None:
         self.scratch.run(
             "INSERT INTO links (number, source, relation, target, at, fields) VALUES (?, ?, ?, ?, ?, ?)",
-            (number, source, relation, target, at, marshal.dumps({"confidence": confidence})),
+            (
+                number,
+                source,
+                relation,
+                target,
+                at,
+                marshal.dumps({"confidence": confidence, "previous_until": previous_until}),
+            ),
         )
 
     def _take_header(self, row: Fields) -> None:
@@ -174,7 +190,7 @@ class StagingArea:
         self.earliest = min(self.earliest, row.get("created_at") or row.get("updated_at") or self.now)
         if section == "memoryLinks":
             ends = row["source_id"], row["relation"], row["target_id"]
-            self.add_link(number, *ends, row["created_at"], row["confidence"])
+            self.add_link(number, *ends, row["created_at"], row["confidence"], row["previous_until"])
         elif section not in _TRUSTED_ONLY:
             self._take_statement(section, number, row)
         elif fields := _sanitized(row) if section == "interactions" else row:
