@@ -18,6 +18,7 @@ COMMANDS = {
     "learning": ("extract", "consolidate", "distill"),
     "backfill": ("backfill",),
     "transfer": ("export", "import"),
+    "team": ("share", "unshare", "trust"),
     "maintenance": ("backup", "restore", "scrub"),
     "semantic": ("semantic",),
     "setup": ("setup",),

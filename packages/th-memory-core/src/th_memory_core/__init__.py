@@ -46,6 +46,8 @@ if TYPE_CHECKING:
     from th_memory_core.recall.replies import Profile as Profile
     from th_memory_core.recall.replies import Recall as Recall
     from th_memory_core.semantic.switching import SemanticStatus as SemanticStatus
+    from th_memory_core.team.sharing import Shared as Shared
+    from th_memory_core.team.sharing import TeamStatus as TeamStatus
     from th_memory_core.transfer.report import Exported as Exported
     from th_memory_core.transfer.report import ImportReport as ImportReport
 else:
@@ -73,6 +75,7 @@ else:
         "recall.highlighting": "Highlights",
         "recall.replies": "Context History Profile Recall",
         "semantic.switching": "SemanticStatus",
+        "team.sharing": "Shared TeamStatus",
         "transfer.report": "Exported ImportReport",
     }
     _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

@@ -11,13 +11,16 @@ from th_memory_cli.invocation import FALSE_WORDS, TRUE_WORDS, Invocation, comman
 @command()
 @click.option("--include-interactions", is_flag=True, help="Include prompts, tool calls and errors.")
 @click.option("--filename", help="The name inside exports/ (default: one with the time).")
+@click.option("--project", "project_id", metavar="PROJECT_ID", help="Only this project, and nothing personal.")
 def export(run: Invocation, /, **rest: Any) -> None:
     """Write all memories to a JSON file in exports/ beside the store."""
     run.emit(run.memory.export(**rest))
 
 
 @command("import")
-@click.option("--file", metavar="PATH", help="An export, or a database of the Node version.")
+@click.option(
+    "--file", metavar="PATH", help="An export, a rule file such as CLAUDE.md, or a database of the Node version."
+)
 @click.option(
     "--json",
     "inline",
@@ -33,7 +36,7 @@ def export(run: Invocation, /, **rest: Any) -> None:
 def import_memories(
     run: Invocation, /, file: str | None, inline: tuple[str, ...], untrusted: bool, **rest: Any
 ) -> None:
-    """Load an export. Importing twice changes nothing."""
+    """Load an export or a rule file. Importing twice changes nothing."""
     run.json |= any(value.lower() in TRUE_WORDS for value in inline)
     texts = [value for value in inline if value.lower() not in TRUE_WORDS + FALSE_WORDS]
     if len(texts) + (file is not None) != 1:

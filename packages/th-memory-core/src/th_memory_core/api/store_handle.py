@@ -1,10 +1,12 @@
 """One process's hold on a store: opening it, knowing the current project, and the transactions that verbs run in."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from th_memory_core.domain import scopes, spool
+from th_memory_core import team
+from th_memory_core.domain import repositories, scopes, spool
 from th_memory_core.domain.records import Hit
 from th_memory_core.domain.scopes import ReadFilter, ScopeKey
 from th_memory_core.lifecycle import ageing
@@ -69,6 +71,16 @@ class StoreHandle:
             store.write_if_free(lambda: scopes.note_checkout(store, checkout))
         return checkout.project_id
 
+    def working_tree(self) -> str | None:
+        return repositories.working_tree(self.directory) if self.directory else None
+
+    def team_folder(self, named: str | None = None) -> team.TeamFolder | None:
+        """Return the current working tree's, or that of a project which is `named` by its folder."""
+        directory = named if named and os.path.isabs(named) and os.path.isdir(named) else self.directory
+        tree = directory and repositories.working_tree(directory)
+        checkout = scopes.locate(tree) if tree else None
+        return team.TeamFolder(tree=tree, project_id=checkout.project_id) if tree and checkout else None
+
     def read_filter(
         self,
         project_id: str | None = None,
@@ -84,6 +96,8 @@ class StoreHandle:
             session_id=session_id,
             user_id=user_id,
         )
+        if (folder := self.team_folder(project_id)) and folder.project_id == scope_key.project_id:
+            scope_key = scope_key.replace(checkout=team.refresh(self.store, folder))
         with self.reading() as store:
             read_filter = scopes.filter_for(store, scope_key)
         return read_filter.replace(at=None if history else as_of or read_filter.at)

@@ -4,16 +4,20 @@ import os
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
+from th_memory_core.domain.scopes import ScopeKey, named_project
 from th_memory_core.transfer.report import Exported, ImportReport
 
 
 class TransferMethods(Facade):
     @validated
-    def export(self, *, filename: a.FileName | None = None, include_interactions: bool = False) -> Exported:
-        """Write everything, of all scopes, to a JSON file in `exports/` beside the store."""
+    def export(
+        self, *, filename: a.FileName | None = None, include_interactions: bool = False, project_id: a.OwnerId = None
+    ) -> Exported:
+        """Write everything, or one project and nothing personal, to a JSON file in `exports/` beside the store."""
         from th_memory_core.transfer.exporting import export
 
-        return export(self._handle.drain_spool(), filename=filename, include_interactions=include_interactions)
+        store, project_id = self._handle.drain_spool(), named_project(project_id)
+        return export(store, filename=filename, include_interactions=include_interactions, project_id=project_id)
 
     @validated
     def import_export(
@@ -34,7 +38,11 @@ class TransferMethods(Facade):
     def import_file(
         self, file: a.AnyPath, *, apply: bool = False, trusted: bool = True, user_id: a.OwnerId = None
     ) -> ImportReport:
-        """Import an export, or a database of the Node version, from any path. A dry run by default."""
-        from th_memory_core.transfer.importing import import_file
+        """Import an export, a Markdown file of rules, or a database of the Node version. A dry run by default."""
+        from th_memory_core.transfer import importing, rule_import
 
-        return import_file(self._handle.store, os.fspath(file), apply=apply, trusted=trusted, user_id=user_id)
+        store, path = self._handle.store, os.path.expanduser(file)
+        if rules := rule_import.read(path, self._handle.working_tree()):
+            scope_key = ScopeKey(project_id=self._handle.current_project(), user_id=user_id)
+            return rule_import.import_rules(store, rules, scope_key, apply=apply, trusted=trusted)
+        return importing.import_file(store, path, apply=apply, trusted=trusted, user_id=user_id)

@@ -102,7 +102,10 @@ def consolidate(
     similarity_of: Callable[[Store, list[int]], Similarity] = SignatureSimilarity,
 ) -> Consolidation:
     with store.reading():
-        ids = store.column(f"SELECT id FROM memories m WHERE type != 'DERIVED' AND {VISIBLE}", read_filter.bindings())
+        ids = store.column(
+            f"SELECT id FROM memories m WHERE type != 'DERIVED' AND checkout IS NULL AND {VISIBLE}",
+            read_filter.bindings(),
+        )
         groups = [group for group in _groups(store, similarity_of(store, ids), threshold) if len(group) >= minimum]
     clusters = [Cluster(members=tuple(group)) for group in groups]
     for start in range(0, len(clusters) if derive else 0, _CLUSTERS_PER_BATCH):

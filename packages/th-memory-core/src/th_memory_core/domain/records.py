@@ -97,7 +97,9 @@ _SELECT = f"SELECT {', '.join(f'm.{name}' for name in FIELDS)} FROM memories m".
 
 
 def scope_of(record: Record) -> ScopeKey:
-    return ScopeKey(project_id=record.project_id, session_id=record.session_id, user_id=record.user_id)
+    return ScopeKey(
+        project_id=record.project_id, session_id=record.session_id, user_id=record.user_id, checkout=record.checkout
+    )
 
 
 def has_ended(record: Record, at: str) -> bool:

@@ -71,6 +71,8 @@ class ScopeKey(Struct):
     project_id: str | None = None
     session_id: str | None = None
     user_id: str | None = None
+    checkout: str | None = None
+    """A working tree of the project, whose team files are memories."""
 
     @property
     def scope(self) -> str:
@@ -78,15 +80,18 @@ class ScopeKey(Struct):
 
     @property
     def owner(self) -> str:
+        if self.checkout:
+            return f"CHECKOUT:{self.checkout}"
         owner_id = self.session_id or self.project_id or self.user_id
         return f"{self.scope}:{owner_id}" if owner_id else GLOBAL
 
 
 def filter_for(store: Store, scope_key: ScopeKey) -> ReadFilter:
-    """Return what someone in `scope_key` sees now: their session, project and user, and what is global."""
+    """Return what someone in `scope_key` sees now: their session, project, team and user, and what is global."""
     projects = [scope_key.project_id, *former_projects(store, scope_key.project_id)] if scope_key.project_id else []
     owners = [f"SESSION:{scope_key.session_id}"] if scope_key.session_id else []
     owners += [f"PROJECT:{project}" for project in projects]
+    owners += [ScopeKey(checkout=scope_key.checkout).owner] if scope_key.checkout else []
     owners += [f"USER:{scope_key.user_id}"] if scope_key.user_id else []
     now = store.now()
     return ReadFilter(owners=(*owners, GLOBAL), at=now, now=now)
@@ -99,6 +104,8 @@ def is_overridden(store: Store, memory_id: int, read_filter: ReadFilter) -> bool
 
 def same_scope(store: Store, scope_key: ScopeKey) -> list[str]:
     """Return the owners that are this place: a project is also what it was called before."""
+    if scope_key.checkout:
+        return [scope_key.owner]
     formers = (
         former_projects(store, scope_key.project_id) if scope_key.project_id and scope_key.scope == "PROJECT" else []
     )

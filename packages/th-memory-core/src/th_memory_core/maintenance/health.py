@@ -16,7 +16,7 @@ from th_memory_core.domain.results import Result
 from th_memory_core.errors import StoreError
 from th_memory_core.retrieval import facets, indexing, postings
 from th_memory_core.schema.migrations import MIGRATIONS
-from th_memory_core.schema.store import Store, clear_damage
+from th_memory_core.schema.store import Store, clear_damage, split_list
 from th_memory_core.text import templates
 from th_memory_core.text.terms import Tokens, terms_of
 
@@ -67,9 +67,15 @@ def _check(store: Store, *, repair: bool) -> Health:
                 "SELECT host, last_run, last_write FROM hook_runs ORDER BY host"
             ):
                 hooks.append(HookRun(host=host, last_run=last_run, last_write=last_write))
-    return _health(store.node_db_path or store.path, faults).replace(
-        path=store.path, repaired=repaired, hooks=(*hooks,)
-    )
+    health = _health(store.node_db_path or store.path, faults)
+    warnings = health.warnings + (() if faults else _skipped_team_files(store))
+    return health.replace(path=store.path, repaired=repaired, hooks=(*hooks,), warnings=warnings)
+
+
+def _skipped_team_files(store: Store) -> tuple[str, ...]:
+    with store.reading():
+        folders = store.rows("SELECT project_id, skipped FROM team_folders WHERE skipped NOT NULL")
+    return tuple(f"in {project}, skipped {line}" for project, skipped in folders for line in split_list(skipped)[:10])
 
 
 def unusable(path: str, error: StoreError) -> Health:

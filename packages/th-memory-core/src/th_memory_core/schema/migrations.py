@@ -249,7 +249,9 @@ CREATE TABLE trusted_projects (project_id TEXT PRIMARY KEY, at TEXT NOT NULL) ST
 CREATE TABLE team_folders (
     checkout TEXT PRIMARY KEY,
     project_id TEXT NOT NULL,
-    fingerprint TEXT NOT NULL
+    fingerprint TEXT NOT NULL,
+    skipped TEXT, -- a line for each file that gives no memory
+    notice TEXT   -- what the user has not been told yet
 ) STRICT, WITHOUT ROWID;
 
 -- Sync. The replicated documents are kept as they are sent, encrypted; `sync_files` lists the target's files that they

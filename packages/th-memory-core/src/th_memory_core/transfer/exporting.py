@@ -10,9 +10,9 @@ from typing import Any, TextIO
 from th_memory_core import __version__
 from th_memory_core.domain import interactions, records
 from th_memory_core.domain.records import FIELDS, Record
-from th_memory_core.domain.scopes import GLOBAL, current
+from th_memory_core.domain.scopes import GLOBAL, ScopeKey, current, same_scope
 from th_memory_core.domain.serialization import camel_case
-from th_memory_core.errors import StoreError
+from th_memory_core.errors import ArgumentError, NotFoundError, StoreError
 from th_memory_core.schema.store import Store
 from th_memory_core.text import templates
 from th_memory_core.transfer import export_folder
@@ -32,24 +32,31 @@ _INTERACTION_KEYS = (
     "paths",
     "reflected",
 )
+_PERSONAL = {"origin": None, "metadata": None, "source_file": None, "used_at": None, "use_count": 0, "salience": 0.5}
+_EMPTY_FOR_A_PROJECT = ("formerProjects", "users", "entities", "relations", "preferences", "lessons", "profile")
 # With `indent`, json falls back to its Python encoder, which is five times slower. This separator indents a row too.
 _encode_row = json.JSONEncoder(ensure_ascii=False, separators=(",\n", ": ")).encode
 
 Rows = Iterator[dict[str, Any]]
 
 
-def export(store: Store, *, filename: str | None, include_interactions: bool) -> Exported:
-    """Write one snapshot of every scope. The file appears whole or not at all."""
+def export(store: Store, *, filename: str | None, include_interactions: bool, project_id: str | None) -> Exported:
+    """Write one snapshot of every scope, or of one project. The file appears whole or not at all."""
+    if project_id and include_interactions:
+        raise ArgumentError("the log is personal, so give either a project or `include_interactions`")
+    header = {"exported_at": store.now(), "version": __version__, "format": FORMAT}
     path = export_folder.path_to_write(store, filename)
     try:
         with _replacing(path) as file, store.reading():
-            memories = store.value("SELECT count(*) FROM memories")
+            ids = _shareable(store, project_id) if project_id else []
+            memories = len(ids) or store.value("SELECT count(*) FROM memories")
+            sections = _project_sections(store, project_id, ids) if project_id else _sections(store)
             logged = store.value("SELECT count(*) FROM interactions") if include_interactions else 0
             log: dict[str, Any] = {"included": include_interactions, "count": logged}
             if include_interactions:
                 tallies = _table(store, "SELECT project_id, kind, name, count FROM tallies")
                 log |= {"rows": _interactions(store), "tallies": tallies}
-            file.writelines(_object({**_document(store), "interactions": log}, ""))
+            file.writelines(_object({**header, **sections, "interactions": log}, ""))
             file.write("\n")
             size = file.tell()
     except OSError as error:
@@ -59,12 +66,9 @@ def export(store: Store, *, filename: str | None, include_interactions: bool) ->
     return Exported(path=path, size=size, memories=memories, interactions=logged)
 
 
-def _document(store: Store) -> dict[str, Any]:
+def _sections(store: Store) -> dict[str, Any]:
     now = store.now()
     return {
-        "exported_at": now,
-        "version": __version__,
-        "format": FORMAT,
         "memories": _memories(store),
         "memoryLinks": _table(
             store,
@@ -84,10 +88,37 @@ def _document(store: Store) -> dict[str, Any]:
     }
 
 
+def _shareable(store: Store, project_id: str) -> list[int]:
+    """Not the derived ones, which may quote a global one."""
+    ids = store.column(
+        f"""SELECT id FROM memories m WHERE owner IN (SELECT value FROM json_each(:owners)) AND {current("m")}
+            AND trusted AND NOT tentative AND user_id IS NULL AND type != 'DERIVED' ORDER BY id""",
+        {"owners": same_scope(store, ScopeKey(project_id=project_id)), "at": store.now()},
+    )
+    if not ids:
+        raise NotFoundError(f"project {project_id} has nothing to export; `th-memory stats` names the current one")
+    return ids
+
+
+def _project_sections(store: Store, project_id: str, ids: list[int]) -> dict[str, Any]:
+    """What the project's memories say, and nothing about who said or used them."""
+    memories = (_row(record.replace(project_id=project_id, **_PERSONAL)) for record in _in_order(store, ids))
+    links = _table(
+        store,
+        """SELECT source_id AS sourceId, relation, target_id AS targetId, confidence, created_at AS createdAt FROM links
+        WHERE source_id IN (SELECT value FROM json_each(?1)) AND +target_id IN (SELECT value FROM json_each(?1))""",
+        (ids,),
+    )
+    return {**{name: [] for name in _EMPTY_FOR_A_PROJECT}, "memories": memories, "memoryLinks": links}
+
+
+def _row(record: Record) -> dict[str, Any]:
+    return {key: getattr(record, name) for name, key in _MEMORY_KEYS.items()}
+
+
 def _memories(store: Store) -> Rows:
     for batch in records.in_batches(store):
-        for record in batch:
-            yield {key: getattr(record, name) for name, key in _MEMORY_KEYS.items()}
+        yield from map(_row, batch)
 
 
 def _preferences(store: Store, now: str) -> Rows:
@@ -111,6 +142,10 @@ def _current(store: Store, memory_type: str, now: str) -> Iterator[Record]:
         f"SELECT id FROM memories m WHERE type = :type AND trusted AND {current('m')} ORDER BY owner = '{GLOBAL}', id",
         {"type": memory_type, "at": now},
     )
+    return _in_order(store, ids)
+
+
+def _in_order(store: Store, ids: list[int]) -> Iterator[Record]:
     for start in range(0, len(ids), _BATCH):
         batch = ids[start : start + _BATCH]
         yield from map(records.by_id(store, batch).__getitem__, batch)
@@ -134,8 +169,8 @@ def _interactions(store: Store) -> Rows:
             }
 
 
-def _table(store: Store, sql: str) -> Rows:
-    cursor = store.db.execute(sql)
+def _table(store: Store, sql: str, bindings: tuple[Any, ...] = ()) -> Rows:
+    cursor = store.db.execute(sql, bindings)
     for row in cursor:
         yield {name: value for (name, _), value in zip(cursor.get_description(), row, strict=True)}
 

@@ -58,7 +58,7 @@ def _link(
     source_id, target_id = staging.stored_id(source), staging.stored_id(target)
     statuses = staging.scratch.column("SELECT status FROM statements WHERE reference IN (?, ?)", (source, target))
     if source_id is None or target_id is None:
-        if number and FORGOTTEN not in statuses:
+        if number and FORGOTTEN not in statuses and staging.team_references.isdisjoint((source, target)):
             staging.counts.refuse("memoryLinks", number, "each end must be the id of one valid memory in this file")
         return
     # Either may have been forgotten since its batch was written, or both may have turned out to be one memory.

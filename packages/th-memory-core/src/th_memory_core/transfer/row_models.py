@@ -132,6 +132,7 @@ class MemoryRow(StatementRow):
     correction: Text | None = None
     archived_at: a.Instant = None
     source_file: Label | None = None
+    checkout: Label | None = None
     supersedes_id: Reference | None = None
     metadata: Annotated[Any, BeforeValidator(lambda value: a.metadata(value, _MAX_METADATA_BYTES))] = None
 

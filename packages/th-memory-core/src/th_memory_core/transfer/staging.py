@@ -92,6 +92,8 @@ class StagingArea:
         """Whether a program wrote it, so that its sections are complete."""
         self.named_projects: dict[str, None] = {}
         """The first few projects that another program named, and that no repository will therefore be taken for."""
+        self.team_references: set[str | None] = set()
+        """The ids of the rows that were left out because their files are in a repository."""
         self.last_id_before = 0
         """The store's newest memory when writing began."""
         self._user_id = user_id
@@ -191,6 +193,9 @@ class StagingArea:
         if section == "memoryLinks":
             ends = row["source_id"], row["relation"], row["target_id"]
             self.add_link(number, *ends, row["created_at"], row["confidence"], row["previous_until"])
+        elif row.get("checkout"):
+            self.team_references.add(row["id"])
+            self.counts.note("team", f"skip row {number}: a team's memory, which `th-memory trust` reads from its file")
         elif section not in _TRUSTED_ONLY:
             self._take_statement(section, number, row)
         elif fields := _sanitized(row) if section == "interactions" else row:
