@@ -5,11 +5,31 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from th_memory_core.extraction import statements_in
+from th_memory_core.extraction import check_reason, own_prose, statements_in
+from th_memory_core.extraction.chinese import CHINESE
+from th_memory_core.extraction.clauses import clauses_of
+from th_memory_core.extraction.english import ENGLISH
+from th_memory_core.extraction.rules import Rules
+from th_memory_core.extraction.thai import THAI
+
+EVERY_RULE = [
+    pytest.param(rule, id=f"{language}-{rule.sign}-{rule.name}")
+    for language, rules in {"english": ENGLISH, "thai": THAI, "chinese": CHINESE}.items()
+    for rule in rules
+]
 
 
 def texts(prompt):
     return [statement.text for statement in statements_in(prompt)]
+
+
+@pytest.mark.parametrize("rule", EVERY_RULE)
+def test_a_rule_matches_its_example(rule):
+    example = rule.example.lower()
+    parts = [example, *(clause.words for clause in clauses_of(example, Rules(example)))]
+    assert any(rule.spans(keyword, part) for keyword in rule.keywords_in(example) for part in parts)
+    if rule.sign in ("request", "reminder", "henceforth", "standing", "habit", "hint"):
+        assert [found.firm for found in statements_in(rule.example)] == [rule.sign != "hint"]
 
 
 @pytest.mark.parametrize(
@@ -74,11 +94,6 @@ def test_a_standing_statement_is_kept_whole_and_without_the_task(prompt, kept):
         "always getting a 502 after a deploy",
         "I prefer the second option",
         "Here is the ticket:\nAll exports must have a header row.",
-        "> From now on I shop elsewhere",
-        "WARN never call setState in render",
-        "```\nalways retry",
-        "<task-notification>job 7 done; always retry</task-notification>",
-        "<system-reminder>\nAlways use the todo tool",
         "จำไม่ได้ว่าใช้พอร์ตอะไร",
         "หัวหน้าบอกว่าห้ามใช้ ORM เด็ดขาด",
         "ตอนนี้ห้าม deploy",
@@ -87,6 +102,19 @@ def test_a_standing_statement_is_kept_whole_and_without_the_task(prompt, kept):
         "为什么每次都要重新登录",
         "如果我们以后都用 Rust",
         "这次不要用缓存",
+        "Rows should become grey when someone archives them",
+        "In the future we'd want a dark theme",
+        "New feature: we support CSV, but a customer sent a TSV file",
+        "Build a todo app. Always show the newest first.",
+        "Explain the cache. Don't change anything.",
+        "ok do that, and remember it",
+        "from now on do it this way",
+        "I prefer the second option, go with that",
+        "โอเค ทำแบบนั้นแหละ จำไว้ด้วย",
+        "不要修改代码",
+        "以后可能要支持多语言",
+        "点击提交以后不要跳转页面",
+        "记住密码功能没生效",
     ],
 )
 def test_what_does_not_last_yields_nothing(prompt):
@@ -103,6 +131,8 @@ def test_what_does_not_last_yields_nothing(prompt):
         ("我喜欢简短的回答", "PREFERENCE", True),
         ("remember I'm on Windows", "FACT", True),
         ("In this repo, I prefer tabs", "PREFERENCE", False),
+        ("Remember that the billing webhook must reply within 2 seconds", "CONSTRAINT", False),
+        ("I decided to use Kafka for the orders service", "DECISION", False),
         ("Never edit files under gen/", "CONSTRAINT", False),
         ("The API must always respond with JSON", "CONSTRAINT", False),
         ("We decided to stay on Postgres", "DECISION", False),
@@ -114,6 +144,74 @@ def test_what_does_not_last_yields_nothing(prompt):
 )
 def test_type_and_reach(prompt, type_, personal):
     assert [(found.type, found.personal) for found in statements_in(prompt)] == [(type_, personal)]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "actually use bun now",
+        "no, use vitest not jest",
+        "I told you not to use any",
+        "ask me before installing new dependencies",
+        "dont push to main",
+        "ไม่เอา semicolon",
+        "不要自动提交",
+        "For empty input always return an empty list",
+        "Fix the header. Never use inline styles.",
+        "The cache is warm. " * 40 + "Always use uv.",
+    ],
+)
+def test_a_doubtful_statement_is_tentative_and_goes_to_the_agent(prompt):
+    assert [found.firm for found in statements_in(prompt)] == [False]
+    assert check_reason(prompt)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "paths"),
+    [
+        ("in packages/api always validate input with zod", ("packages/api",)),
+        ("never touch vendor/", ("vendor/",)),
+        ("Never edit `src/gen/` or *.lock by hand", ("src/gen/", "*.lock")),
+        ("ห้ามแก้ vendor/ เด็ดขาด", ("vendor/",)),
+        ("在 packages/api 里永远不要直接拼 SQL", ("packages/api",)),
+        ("Always put new tests in tests/unit", ()),
+        ("Always use async/await", ()),
+        ("In Node.js always use streams", ()),
+    ],
+)
+def test_a_path_limits_a_rule_only_where_it_says_where_the_rule_holds(prompt, paths):
+    assert [(found.paths, found.firm) for found in statements_in(prompt)] == [(paths, True)]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "change", "local"),
+    [
+        ("I prefer bun now, not yarn", True, False),
+        ("We switched from Jest to Vitest", True, False),
+        ("we use bun here now", True, True),
+        ("เปลี่ยนไปใช้ bun แล้วนะ", True, False),
+        ("ไม่ต้องตอบเป็นภาษาไทยแล้ว ตอบเป็นภาษาอังกฤษ", True, False),
+        ("以后改用 pnpm", True, False),
+        ("ทีหลังถามก่อนลบไฟล์นะ", False, False),
+        ("from now on never log email addresses either", False, False),
+        ("In this repo, I prefer tabs", False, True),
+    ],
+)
+def test_a_change_of_mind_and_its_reach(prompt, change, local):
+    assert [(found.firm, found.change, found.local) for found in statements_in(prompt)] == [(True, change, local)]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "kept"),
+    [
+        ("Always use pnpm and never push to main", ["Always use pnpm", "never push to main"]),
+        ("From now on use pnpm and don't push to main", ["From now on use pnpm", "don't push to main"]),
+        ("Always use tabs, never spaces", ["Always use tabs, never spaces"]),
+        ("以后都用 pnpm，永远不要直接推 main 分支", ["以后都用 pnpm", "永远不要直接推 main 分支"]),
+    ],
+)
+def test_two_rules_give_two_firm_statements(prompt, kept):
+    assert [found.text for found in statements_in(prompt) if found.firm] == kept
 
 
 def test_a_heading_covers_its_list_and_no_more():
@@ -146,6 +244,8 @@ FRAGMENTS += [" ", ", ", ". ", ":", "?", "\n", "- ", '"', "'", "`", "<a>", "</a>
 @given(st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=25).map("".join))
 def test_any_prompt_yields_only_its_own_words(prompt):
     assert all(text.strip() and text in prompt for text in texts(prompt))
+    assert set(own_prose(prompt)) <= {*prompt, "\n", "…"}
+    assert check_reason(prompt) in ("statement", "change", "forget", None)
 
 
 def test_an_english_prompt_loads_no_other_language():

@@ -1,128 +1,80 @@
-"""Cutting a line into sentences and clauses, in whichever languages it mixes."""
+"""Cutting the user's prose into sentences and clauses, in whichever languages it mixes."""
 
 from __future__ import annotations
 
 import re
 
-from th_memory_core.extraction.grammar import Grammar, matches
-from th_memory_core.extraction.prose import masked
+from th_memory_core.extraction.prose import COLONS, masked
 from th_memory_core.struct import Struct
 
-_SENTENCE_END = r"(?<!e\.g)(?<!i\.e)(?<! vs)(?<! )[.!?]{1,9}(?: |$)|[。！？]| \?(?: |$)"
-_PUNCTUATION = r"[,;:](?: |$)| (?:--?|–) |[—，；：]"
-PADDING = " ,;:.!?-–—，；：。！？"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.extraction.rules import Rules
 
-
-class Languages:
-    """The grammars of the scripts that occur in a text, consulted as one."""
-
-    def __init__(self, text: str) -> None:
-        from th_memory_core.extraction.english import ENGLISH
-
-        self.grammars: list[Grammar] = [ENGLISH]
-        self._spans: dict[tuple[str, str], list[tuple[int, int]]] = {}
-        if text.isascii():
-            return
-        if any("ก" <= letter <= "ฮ" for letter in text):
-            from th_memory_core.extraction.thai import THAI
-
-            self.grammars.append(THAI)
-        if any("\u4e00" <= letter <= "\u9fff" for letter in text):
-            from th_memory_core.extraction.chinese import CHINESE
-
-            self.grammars.append(CHINESE)
-
-    def has(self, kind: str, text: str) -> bool:
-        """Say whether the text matches the field of `Grammar` that is named `kind`."""
-        return bool(self.spans(kind, text))
-
-    def spans(self, kind: str, text: str) -> list[tuple[int, int]]:
-        if (kind, text) not in self._spans:
-            found = (matches(getattr(each, kind), text, spaced=each.spaced) for each in self.grammars)
-            self._spans[kind, text] = [match.span() for some in found for match in some]
-        return self._spans[kind, text]
-
-    def after(self, kind: str, text: str) -> str:
-        """Return the text without the longest match at its start."""
-        length = max((end for start, end in self.spans(kind, text) if start == 0), default=0)
-        return text[length:].lstrip(PADDING) if length else text
-
-    def before(self, kind: str, text: str) -> str:
-        """Return the text without the longest match at its end."""
-        length = min((start for start, end in self.spans(kind, text) if end == len(text)), default=len(text))
-        return text[:length].rstrip(PADDING)
+_SENTENCE_END = r"(?<!e\.g)(?<!i\.e)(?<! vs)[.!?]+(?: |$)|[。！？]+| \d[.)、](?=[^ -~])"
+_PUNCTUATION = r"[,;:](?: |$)| (?:--?|–) |[—，；：]|(?<=[^ -~])[,;:]"
+_PADDING = " ,;:.!?-–—，；：。！？"
+# Nobody types a paragraph of this many clauses.
+_MAX_CLAUSES = 60
 
 
 class Clause(Struct):
     words: str
-    """Masked, and without filler or lead-in. Empty if the clause held nothing else."""
+    """Masked, and without filler, lead-in or polite ending. Empty if the clause held nothing else."""
     start: int
-    end: int
-    """Where `words` lies in the line."""
+    """Where `words` starts in the line."""
     sentence: int
-    joint: str
-    """What separates it from the clause before."""
-    new_topic: bool
-    lead_in: str
-    """The kind of lead-in that it had: "request", "aside" or none."""
+    lead_ins: frozenset[str]
+    """The signs that were taken off its start."""
     asks: bool
 
 
-def clauses_of(line: str, languages: Languages) -> list[Clause]:
+def clauses_of(line: str, rules: Rules) -> list[Clause]:
     text = masked(line)
-    ends = [match.end() for match in re.finditer(_SENTENCE_END, text)]
+    ends = [match.span() for match in re.finditer(_SENTENCE_END, text)]
     clauses: list[Clause] = []
-    for number, (start, end) in enumerate(zip([0, *ends], [*ends, len(text)], strict=True)):
-        sentence = text[start:end].rstrip()
-        found = [
-            _clause(piece, start + at, number, joint, languages) for at, piece, joint in _pieces(sentence, languages)
-        ]
-        if languages.has("rhetorical", sentence):
+    start = 0
+    for number, (end, following) in enumerate([*ends, (len(text), 0)][:_MAX_CLAUSES]):
+        sentence = text[start:end]
+        found = [_clause(text, start + at, piece, number, rules) for at, piece in _pieces(sentence, rules)]
+        if rules.has("rhetorical", sentence):
             found = [clause.replace(asks=False) for clause in found]
-        elif sentence.endswith(("?", "？")):
+        elif "?" in text[end:following] or "？" in text[end:following]:
             # Without a question word of its own, the question mark hangs over the whole sentence.
             first = next((at for at, clause in enumerate(found) if clause.asks), 0)
             found[first:] = [clause.replace(asks=True) for clause in found[first:]]
         clauses += found
-    return clauses
+        start = following
+    return clauses[:_MAX_CLAUSES]
 
 
-def _pieces(sentence: str, languages: Languages) -> list[tuple[int, str, str]]:
+def _pieces(sentence: str, rules: Rules) -> list[tuple[int, str]]:
     cuts = [match.span() for match in re.finditer(_PUNCTUATION, sentence)]
-    for grammar in languages.grammars:
-        cuts += [match.span() for match in matches(grammar.boundary, sentence, spaced=False)]
-    pieces, at, joint = [], 0, ""
+    cuts += [(start, start) for start, _ in rules.spans("boundary", sentence)]
+    pieces, at = [], 0
     for start, end in [*sorted(cuts), (len(sentence), len(sentence))]:
-        if sentence[at:start].strip(PADDING):
-            pieces.append((at, sentence[at:start], joint))
-            joint = ""
-        joint += sentence[start:end].strip()
+        if sentence[at:start].strip(_PADDING):
+            pieces.append((at, sentence[at:start].rstrip(_PADDING)))
         at = max(at, end)
-    return pieces
+    return pieces[:_MAX_CLAUSES]
 
 
-def _clause(piece: str, start: int, sentence: int, joint: str, languages: Languages) -> Clause:
-    piece = piece.rstrip(PADDING)
-    words, lead_in = piece.lstrip(), ""
-    new_topic = languages.has("new_topic", words)
-    # Lead-ins and fillers pile up in any order ("oh and also please remember that"), but not without end.
-    for _ in range(6):
-        for kind in ("request", "aside", "filler"):
-            if (rest := languages.after(kind, words)) != words:
-                words = rest
-                if kind != "filler" and lead_in != "request":
-                    lead_in = kind
-                break
-        else:
-            break
-    end = start + len(piece)
-    return Clause(
-        words=words,
-        start=end - len(words),
-        end=end,
-        sentence=sentence,
-        joint=joint,
-        new_topic=new_topic,
-        lead_in=lead_in,
-        asks=languages.has("question", words),
-    )
+def _clause(text: str, start: int, piece: str, sentence: int, rules: Rules) -> Clause:
+    words, lead_ins = piece.lstrip(), set()
+    # Lead-ins pile up in any order, as in "oh and also please remember that".
+    while openings := [
+        (end, sign)
+        for sign in ("request", "reminder", "aside", "joint", "filler")
+        for at, end in rules.spans(sign, words)
+        if at == 0
+    ]:
+        length, sign = max(openings)
+        words = words[length:].lstrip(_PADDING)
+        lead_ins.add(sign)
+    start += len(piece) - len(words)
+    if "reminder" in lead_ins and not words and text[start : start + 1] in COLONS:
+        lead_ins.add("request")  # "Remember: ..." is meant literally, where "Remember, ..." seldom is.
+    asks = rules.has("question", words)
+    while endings := rules.spans("closing", words):
+        words = words[: min(endings)[0]].rstrip(_PADDING)
+    return Clause(words=words, start=start, sentence=sentence, lead_ins=frozenset(lead_ins), asks=asks)

@@ -1,32 +1,95 @@
-"""Telling the user's own words from the code, logs, quotations and host notices around them."""
+"""Telling the user's own words from the code, logs, documents and programs' messages around them."""
 
 from __future__ import annotations
 
 import re
 
+from th_memory_core.extraction.rules import Rules
+
+# Enough to reach the words that follow a long log.
+_MAX_PROMPT_LENGTH = 20_000
+# Nobody types a longer line, and matching one takes time that grows with its square.
+_MAX_LINE_LENGTH = 2000
 _QUOTES = {'"': '"', "`": "`", "“": "”", "'": "'", "‘": "’", "「": "」", "『": "』", "《": "》"}
-_BULLET = r"\s*(?:[-*•]|\d{1,2}[.)、])\s+"
+_BULLET = r"\s*(?:[-*•]\s+|\d{1,2}(?:[.)](?!\d)|、)\s*)"
 _TAG = r"<([A-Za-z][\w-]*)(?:\s[^<>]{0,300})?>"
-_FOREIGN_STARTS = (">", "$ ", "#", "//", "/*", "-- ", "+", "@@", "|", "{", "}", "[", "<", "\t", "    ", "Traceback")
+_CODE_STARTS = (
+    ">",
+    "$ ",
+    "#",
+    "//",
+    "/*",
+    "-- ",
+    "+",
+    "@@",
+    "|",
+    "{",
+    "}",
+    "[",
+    "<",
+    "\t",
+    "  at ",
+    "    ",
+    "Traceback",
+)
+_DOCUMENT_STARTS = ("# ", "## ", "### ", "#### ", "---", "===", "**", "⏺", "●")
 _LOG_LINE = (
     r"\d[\d/-]{7,9}[ T]\d\d:|\d\d:\d\d:\d\d|(?:npm )?(?:ERR|WARN|INFO|DEBUG|FATAL|FAIL|PANIC|E  )"
-    r"|(?i:[\w.]*(?:error|warning|exception)|fatal|hint|remote|panic|help)(?:\[\w+\])?:|\S+:\d+[: ]"
+    r"|(?i:[\w.]*(?:error|warning|exception)|fatal|hint|remote|panic|help)(?:\[\w+\])?:|[!-~]+:\d+[: ]"
 )
+COLONS = (":", "：")
+
+
+def own_prose(prompt: str) -> str:
+    """Return the user's own words, without what they pasted or quoted at length, or what a program wrote."""
+    text = "\n".join(line for line, _ in own_lines(prompt))
+    return re.sub(r'"[^"\n]{40,}"(?!\w)|“[^“”\n]{20,}”', "…", text) if '"' in text or "“" in text else text
 
 
 def own_lines(prompt: str) -> list[tuple[str, bool]]:
-    """Return each line of prose, and whether it is an item of a list. What is not prose becomes an empty line."""
-    lines = []
-    for line in _without_blocks(prompt).splitlines():
-        bullet = re.match(_BULLET, line)
-        words = line[bullet.end() :] if bullet else line
-        lines.append(("" if _is_foreign(words) else words.strip(), bool(bullet)))
-    return lines
+    """Return each line that the user wrote, and whether it is an item of a list."""
+    # Codex puts the editor's state before the prompt, and Claude Code keeps the backslash that starts a new line.
+    prompt = prompt[:_MAX_PROMPT_LENGTH].rpartition("## My request for Codex:")[2].lstrip("\ufeff")
+    text = _without_blocks(prompt.replace("\r\n", "\n").replace("\\\n", "\n")).strip("\n")
+    lines = [line.rstrip() for line in text.splitlines() if line.strip()]
+    rules = Rules(text)
+    own: list[tuple[str, bool]] = []
+    for at, line in enumerate(lines):
+        words = _without_bullet(line)
+        if rules.has("program", words[:200].lower().lstrip()):
+            return own
+        if line.startswith(_DOCUMENT_STARTS) and len(lines) > 1:
+            return own + _closing_question(lines[at + 1 :])
+        if words.strip() and not _is_code(words):
+            own.append((words.strip(), words != line))
+            if at + 1 < len(lines) and words == line and _hands_over(masked(line.strip()), lines[at + 1], rules):
+                return own + _closing_question(lines[at + 1 :])
+    return own
+
+
+def _without_bullet(line: str) -> str:
+    bullet = None if line[0].isalpha() else re.match(_BULLET, line)
+    return line[bullet.end() :] if bullet else line
+
+
+def _hands_over(line: str, following: str, rules: Rules) -> bool:
+    signs = "handover preamble" if _without_bullet(following) == following else "handover"
+    words = line.rstrip(" .?!:。？！：")
+    return rules.has(signs, words) and not rules.has("request henceforth heading", words)
+
+
+def _closing_question(lines: list[str]) -> list[tuple[str, bool]]:
+    """Where a paste ends cannot be seen, but a question after it is most likely the user's."""
+    return [(line, False) for line in lines[-1:] if line.endswith(("?", "？")) and not _is_code(line)]
 
 
 def _without_blocks(prompt: str) -> str:
     for fence in ("```", "~~~", '"""'):
         prompt = "\n".join(prompt.split(fence)[::2])
+    if "[Image" in prompt or "[Pasted" in prompt:
+        prompt = re.sub(r"\[(?:Image|Pasted)[^][]{0,60}] ?", "", prompt)
+    if "<!--" in prompt:
+        prompt = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "\n", prompt)
     at = 0
     while "<" in prompt and (tag := re.compile(_TAG).search(prompt, at)):
         closer = f"</{tag[1]}>"
@@ -40,12 +103,13 @@ def _without_blocks(prompt: str) -> str:
     return prompt
 
 
-def _is_foreign(line: str) -> bool:
+def _is_code(line: str) -> bool:
     return (
-        line.startswith(_FOREIGN_STARTS)
-        or line.rstrip().endswith(("{", "}", ");"))
-        or (line.partition(" ")[2].startswith(("= ", ":= ")))
-        or ((":" in line or line[:1].isupper()) and re.match(_LOG_LINE, line.lstrip()) is not None)
+        len(line) > _MAX_LINE_LENGTH
+        or line.startswith(_CODE_STARTS)
+        or line.endswith(("{", "}", ");"))
+        or line.partition(" ")[2].startswith(("= ", ":= "))
+        or ((":" in line or line[:2].isupper() or line[:2] == "E ") and re.match(_LOG_LINE, line.lstrip()) is not None)
     )
 
 
@@ -58,17 +122,15 @@ def masked(text: str) -> str:
             letters[at : end + 1] = "_" * (end + 1 - at)
             at = end
         at += 1
-    return "".join(letters).replace("’", "'")
+    return "".join(letters).replace("’", "'").replace("§", "_")
 
 
 def _end_of_quote(text: str, start: int) -> int | None:
     closer = _QUOTES[text[start]]
-    if closer not in "'’":
-        return end if (end := text.find(closer, start + 1)) > 0 else None
-    if _is_latin(text[start - 1 : start]):
+    if closer in "'’" and _is_latin(text[start - 1 : start]):
         return None
     end = text.find(closer, start + 1)
-    while end > 0 and _is_latin(text[end + 1 : end + 2]):
+    while closer in "'’" and end > 0 and _is_latin(text[end + 1 : end + 2]):
         end = text.find(closer, end + 1)
     return end if end > 0 else None
 

@@ -1,28 +1,29 @@
-"""Finding the clauses of a prompt that last, and how far each statement reaches.
+"""Finding the clauses of a prompt that last, how far each statement reaches, and whether it is beyond doubt.
 
-A cue nominates a clause. The statement then grows over the neighbours that complete it and stops at a task or a
-question. Vetoes have the last word, because a junk memory costs more than a missed one.
+A cue nominates a clause. The statement then grows over the neighbours that complete it, and stops at a task, a question
+or another rule. Vetoes have the last word, because a junk memory costs more than a missed one.
 """
 
 from __future__ import annotations
 
-from th_memory_core.extraction.clauses import Clause, Languages, clauses_of
-from th_memory_core.extraction.grammar import matches
-from th_memory_core.extraction.prose import own_lines
+import re
+
+from th_memory_core.extraction.clauses import Clause, clauses_of
+from th_memory_core.extraction.prose import COLONS, masked, own_lines
+from th_memory_core.extraction.rules import Rules
 from th_memory_core.struct import Struct
 
-# As much as the hook keeps of a prompt.
-_MAX_PROMPT_LENGTH = 4000
-# In bytes of UTF-8, which evens out the scripts: less than "use uv" says nothing.
-_MIN_BYTES = 6
-# In letters, about five lines of a terminal: more is pasted text that lacks full stops.
-_MAX_LENGTH = 500
-# Nobody types a paragraph of this many clauses, and the work on one grows with their square.
-_MAX_CLAUSES = 60
-# Where a statement shows evidence of several types, the first wins.
+# Sizes are in bytes of UTF-8, which evens out the scripts. Longer prose is mostly a specification.
+_MAX_FIRM_PROSE = 700
+# Less than "use uv" says nothing, and more than a short paragraph is no single statement.
+_MIN_SIZE, _MAX_SIZE = 6, 700
+# A clause this short is a topic or an afterthought, such as "never spaces", and cannot stand alone.
+_FRAGMENT = 20
+# Strongest first.
+_CUES = ("request", "henceforth", "standing", "habit", "reminder", "hint")
+_JOINTS = frozenset(("joint", "aside"))
 _TYPES = ("LESSON", "DECISION", "PREFERENCE", "PROCEDURE", "CONSTRAINT")
-_COLONS = (":", "：")
-_CHANGE = (" now", "instead", "switched", "no longer", "anymore", "เปลี่ยน", "改用")
+_PATH = r"(?a)(?<![\w:/.~-])(?:\./)?([a-z_.*][\w.*-]*/[\w.*/-]*|[\w*-]*\.(?!js\b)[a-z]{2,5}\b)"
 
 
 class Statement(Struct):
@@ -31,13 +32,13 @@ class Statement(Struct):
     type: str
     """PREFERENCE, CONSTRAINT, DECISION, FACT, PROCEDURE or LESSON."""
     personal: bool
-    """It follows the user from project to project, rather than concerning this code base."""
+    """It is plainly about the person, or about how the agent should behave everywhere."""
     requested: bool
     """The user asked for it to be remembered."""
     firm: bool = True
     """It is self-contained and shows a strong sign of lasting. Otherwise it is tentative."""
     paths: tuple[str, ...] = ()
-    """The files that it concerns, as gitignore patterns, if it names any."""
+    """The files that it is limited to, as gitignore patterns."""
     change: bool = False
     """It plainly announces a change of mind."""
     local: bool = False
@@ -46,258 +47,219 @@ class Statement(Struct):
 
 def statements_in(prompt: str) -> list[Statement]:
     """Return what a prompt says that should outlive its conversation, in order and without repeats."""
-    prompt = prompt[:_MAX_PROMPT_LENGTH]
-    languages = Languages(prompt)
+    lines = own_lines(prompt)
+    prose = "\n".join(line for line, _ in lines)
+    rules = Rules(prose)
+    if not any(rules.present(cue) for cue in (*_CUES, "heading", "change")):
+        return []
+    reader = _Reader(rules, is_long=_size(prose) > _MAX_FIRM_PROSE)
     found: dict[str, Statement] = {}
-    heading, in_list = "", False
-    line: _Line | None = None
-    for text, listed in own_lines(prompt):
-        if not text:
-            continue
-        heading = heading if listed or not in_list else ""
-        line = _Line(text, languages, in_task=line is not None and line.has_task_before(len(line.clauses)))
-        for statement in line.statements(heading):
+    for line, listed in lines:
+        for statement in reader.read(line, listed=listed):
             found.setdefault(statement.text.casefold(), statement)
-        if line.introduces_material():
-            break
-        heading, in_list = heading if listed else line.heading(), listed
     return list(found.values())
 
 
-def own_prose(prompt: str) -> str:
-    """Return the user's own words, without what they pasted or quoted and what a program wrote."""
-    return "\n".join(text for text, _ in own_lines(prompt[:_MAX_PROMPT_LENGTH]) if text)
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
 
 
-def check_reason(prompt: str) -> str | None:
-    """Say why the agent should look at a prompt: for a "statement", a "change" of mind, or a request to "forget"."""
-    if own_prose(prompt).lower().startswith(("forget ", "ลืม", "忘")):
-        return "forget"
-    found = statements_in(prompt)
-    if any(statement.change for statement in found):
-        return "change"
-    return "statement" if found else None
+class _Reader:
+    """Reads the lines of one prompt in order, and keeps what the earlier ones mean for the later."""
 
+    def __init__(self, rules: Rules, *, is_long: bool) -> None:
+        self.rules, self.has, self.is_long = rules, rules.has, is_long
+        self.line = ""
+        self.clauses: list[Clause] = []
+        self.heading = ""  # The cue that "Remember these:" lends to the list under it.
+        self.in_list = False
+        self.in_task = False  # What follows a task is most likely a detail of it.
+        self.only_rules = True  # After a line of anything else, a line may well be pasted.
 
-class _Line:
-    def __init__(self, text: str, languages: Languages, *, in_task: bool) -> None:
-        self.text = text
-        self.languages = languages
-        self.has = languages.has
-        self.clauses = clauses_of(text, languages)[:_MAX_CLAUSES]
-        self.in_task = in_task
-        self.taken: set[int] = set()
-
-    def statements(self, heading: str) -> list[Statement]:
-        found = []
-        for at, clause in enumerate(self.clauses):
-            if at in self.taken or clause.asks:
+    def read(self, line: str, *, listed: bool) -> list[Statement]:
+        self.line, self.clauses = line, clauses_of(line, self.rules)
+        lent = self.heading if listed or not self.in_list else ""
+        found, taken, at = [], 0, 0
+        while at < len(self.clauses):
+            clause = self.clauses[at]
+            cue = min(self._cue(clause), lent if at == 0 else self._lent(at), key=_rank)
+            if not cue or clause.asks:
+                self.in_task |= self.has("task interface", clause.words)
+                at += 1
                 continue
-            cue = self._cue(at) or (heading if at == 0 else "")
-            if not cue:
-                continue
-            if heading == "request":
-                cue = heading
-            reach = range(self._first(at, cue), self._last(at, cue) + 1)
-            if not self._vetoed(at, reach, cue) and (statement := self._statement(reach, cue)):
+            first, last = self._first(at, taken), self._last(at, cue)
+            cue = min(cue, *map(self._cue, self.clauses[at : last + 1]), key=_rank)
+            if statement := self._statement(first, last, cue, lent=bool(lent)):
                 found.append(statement)
-                self.taken.update(reach)
+            taken = at = last + 1
+        if not listed:
+            self.heading = self._lent(len(self.clauses)) if self.clauses and not found else ""
+        self.in_list = listed
+        self.only_rules &= bool(found or self.heading)
         return found
 
-    def heading(self) -> str:
-        """Return the cue that a line such as "Remember these:" lends to the list under it."""
-        if not self.clauses or not self._is_bare(last := self.clauses[-1]):
+    def _cue(self, clause: Clause) -> str:
+        found = (cue for cue in _CUES if cue in clause.lead_ins or self.has(cue, clause.words))
+        return next(found, "hint" if self.has("change", clause.words) else "")
+
+    def _lent(self, at: int) -> str:
+        """Return the cue of the sentence so far, or of the one before if that announces rules, for an order."""
+        if at < len(self.clauses) and not self.has("order hint", self.clauses[at].words):
             return ""
-        return last.lead_in or ("firm" if self.has("henceforth", last.words) else "")
+        for clause in reversed(self.clauses[:at]):
+            if self._sentence(at) - clause.sentence > 1 or clause.asks or self.has("task", clause.words):
+                break
+            cue = self._cue(clause)
+            if self.has("heading", clause.words):
+                return "request" if cue == "request" else "henceforth"
+            if cue in _CUES[:2] and (clause.sentence == self._sentence(at) or self._is_bare(clause)):
+                return cue
+        return ""
 
-    def introduces_material(self) -> bool:
-        return (
-            self.text.endswith(_COLONS)
-            and not self.heading()
-            and any(self.has("pasted", each.words) or self.has("unowned", each.words) for each in self.clauses)
-        )
+    def _sentence(self, at: int) -> int:
+        return self.clauses[at].sentence if at < len(self.clauses) else self.clauses[-1].sentence + 1
 
-    def has_task_before(self, at: int) -> bool:
-        return self.in_task or any(self._is_task(self.clauses[each]) for each in range(at) if each not in self.taken)
-
-    def _cue(self, at: int) -> str:
-        clause = self.clauses[at]
-        if clause.lead_in == "request":
-            return "request"
-        if self.has("afterthought", clause.words):
-            return "afterthought"
-        if self.has("henceforth", clause.words):
-            return "firm"
-        for kind in ("firm", "weak", "setting"):
-            if self.has(kind, clause.words):
-                return kind
-        return clause.lead_in
-
-    def _is_task(self, clause: Clause) -> bool:
-        return (self.has("order", clause.words) or self.has("errand", clause.words)) and not self._is_bare(clause)
+    def _joined(self, at: int) -> bool:
+        """Say whether a clause is in the same sentence as the one before it."""
+        return at > 0 and self._sentence(at) == self._sentence(at - 1)
 
     def _is_bare(self, clause: Clause) -> bool:
-        """Say whether the clause is a cue and nothing more."""
-        words = self.languages.before("closing", clause.words)
-        return not self.languages.after("henceforth", words) or not self.languages.after("afterthought", words)
+        """Say whether the clause is a cue, or filler, and nothing more."""
+        spans = self.rules.spans("henceforth", clause.words) + self.rules.spans("habit", clause.words)
+        return not clause.words or (0, len(clause.words)) in spans
 
-    def _follows(self, at: int) -> bool:
-        """Say whether a clause is in the same sentence as the one before it."""
-        return 0 < at < len(self.clauses) and self.clauses[at].sentence == self.clauses[at - 1].sentence
+    def _trails(self, at: int) -> bool:
+        """Say whether a bare cue is about what stands before it, as in "..., remember that"."""
+        if at == 0 or not self._is_bare(self.clauses[at]):
+            return False
+        if not self._joined(at + 1):
+            return not self.line.endswith(COLONS)
+        return self._joined(at) and self.has("task", self.clauses[at + 1].words)
 
-    def _first(self, at: int, cue: str) -> int:
-        clause, first = self.clauses[at], at
-        points_back = self.has("pointer", clause.words) and not clause.lead_in
-        trails = self._is_bare(clause) and (cue == "afterthought" or not self._goes_on(at))
-        if (trails or points_back) and at > 0 and at - 1 not in self.taken and not self.clauses[at - 1].asks:
-            if trails or not self.has("errand", self.clauses[at - 1].words):
-                first -= 1
-        elif clause.lead_in or self.languages.after("henceforth", clause.words) != clause.words:
-            return at - 1 if self._follows(at) and self.has("frame", self.clauses[at - 1].words) else at
-        while self._follows(first) and first - 1 not in self.taken and not self.clauses[first].new_topic:
-            before = self.clauses[first - 1]
-            if not before.words or before.asks or self.has("temporary", before.words):
+    def _first(self, at: int, taken: int) -> int:
+        clause = self.clauses[at]
+        trails = self._trails(at)
+        if at > taken and (trails or (self.has("pointer", clause.words) and not clause.lead_ins - {"filler"})):
+            at -= 1
+        while at > taken and self._joined(at):
+            clause, before = self.clauses[at], self.clauses[at - 1]
+            opens = clause.lead_ins - {"filler"} or before.asks or not before.words
+            is_topic = not before.words.isascii() and _size(before.words) <= _FRAGMENT
+            belongs = is_topic or self.has("change", before.words) or self.has("sequel", clause.words) or trails
+            if not self.has("frame", before.words) and (opens or not belongs or self.has("task remark", before.words)):
                 break
-            if not self.has("frame", before.words) and (self._is_task(before) or self.has("symptom", before.words)):
-                break
-            first -= 1
-        return first
-
-    def _goes_on(self, at: int) -> bool:
-        """Say whether a bare cue is about what follows it."""
-        if at + 1 == len(self.clauses):
-            return self.text.endswith(_COLONS)
-        return at == 0 or self._follows(at + 1)
+            at -= 1
+        return at
 
     def _last(self, at: int, cue: str) -> int:
-        last = at
-        complete = cue == "afterthought" or not self._is_bare(self.clauses[at]) or not self._goes_on(at)
-        while cue != "afterthought" and last + 1 < len(self.clauses):
-            this, following = self.clauses[last], self.clauses[last + 1]
-            if not complete:
-                complete = not self._is_bare(following)
-            elif not self._continues(this, following) and not (cue == "request" and self._only_tells(last + 1)):
+        complete = self._trails(at)
+        while at + 1 < len(self.clauses):
+            this, following = self.clauses[at], self.clauses[at + 1]
+            complete |= not self._is_bare(this) and not self.has("frame heading", this.words)
+            if not self._joined(at + 1):
+                goes_on = complete and self.has("sequel", following.words) and not following.lead_ins
+            elif not complete:
+                goes_on = True
+            else:
+                another = self._cue(following) in _CUES[:4] and _size(following.words) > _FRAGMENT
+                another &= cue != "hint" and not self.has("change", this.words, following.words)
+                goes_on = not another and not (following.lead_ins - {"filler"} and following.words)
+            if not goes_on or following.asks or (complete and self._ends_statement(following)):
                 break
-            last += 1
-        return last
+            at += 1
+        return at
 
-    def _only_tells(self, at: int) -> bool:
-        """Say whether the rest of the line is plain description, which a request to remember then covers too."""
-        return all(
-            clause.words
-            and not (clause.asks or clause.lead_in or clause.new_topic or self._is_task(clause))
-            and not any(self.has(kind, clause.words) for kind in ("temporary", "symptom", "particular"))
-            for clause in self.clauses[at:]
-        )
+    def _ends_statement(self, clause: Clause) -> bool:
+        # "Always use the mock, just for today" takes the rule back; "..., today use the real one" does not.
+        is_about_now = self.has("temporary", clause.words) and _size(clause.words) > _FRAGMENT
+        return is_about_now or (self.has("task", clause.words) and not self.has("henceforth", clause.words))
 
-    def _continues(self, this: Clause, following: Clause) -> bool:
-        words = following.words
-        if following.asks or following.lead_in == "request":
-            return False
-        if following.sentence != this.sentence:
-            return self.has("sequel", words) and not self.has("errand", words) and not self.has("temporary", words)
-        if self.has("frame", this.words) and not following.new_topic:
-            return True
-        if self.has("temporary", words):
-            # "Always use the mock, just for today" takes the rule back; "..., but today use the real one" does not.
-            return not self.languages.after("temporary", words)
-        return not self.has("errand", words) and not (following.new_topic and self.has("henceforth", words))
-
-    def _vetoed(self, at: int, reach: range, cue: str) -> bool:
-        clauses = [self.clauses[each] for each in reach]
-        own = self.clauses[at]
-        if all(map(self._is_bare, clauses)) or any(clause.asks for clause in clauses):
-            return True
-        if self._is_unowned(at, cue):
-            return True
-        if cue in ("request", "afterthought"):
-            return self._is_reminder(clauses)
-        if any(self.has("temporary", clause.words) for clause in clauses) or self._has_temporary_frame(reach.start):
-            return True
-        if cue == "firm":
-            return not self.has("henceforth", own.words) and self._is_about_now(own, clauses)
-        background = cue in ("aside", "setting")
-        if background and (any(map(self._is_task, clauses[:2])) or self.has("frame", clauses[-1].words)):
-            return True
-        subject = clauses if background else self.clauses[reach.start : at + 1]
-        return (
-            self.has_task_before(at)
-            or any(self.has("particular", clause.words) for clause in subject)
-            or any(self.has("symptom", clause.words) for clause in clauses)
-            or self._has_temporary_reason(reach[-1])
-        )
-
-    def _has_temporary_reason(self, last: int) -> bool:
-        """Catch "don't use the VPN, it's off today"."""
-        if not self._follows(last + 1):
-            return False
-        following = self.clauses[last + 1]
-        return self.has("temporary", following.words) and not following.new_topic and not self._is_task(following)
-
-    def _is_about_now(self, own: Clause, clauses: list[Clause]) -> bool:
-        if self.has("frame", own.words):
-            return len(clauses) == 1 and self.has("symptom", own.words)
-        alone = clauses[0] is own and len(clauses) == 1
-        return self.has("symptom", own.words) or (alone and self.has("particular", own.words))
-
-    def _is_reminder(self, clauses: list[Clause]) -> bool:
-        """Tell "remember to push when you're done" from "remember to push after every commit"."""
-        said = [clause.words for clause in clauses if clause.words]
-        if self.has("temporary", said[0]):
-            return True
-        return said[0].startswith("to ") and any(self.has("particular", words) for words in said)
-
-    def _has_temporary_frame(self, first: int) -> bool:
-        if not self._follows(first) or self.clauses[first].new_topic:
-            return False
-        before = self.clauses[first - 1].words
-        return bool(before) and not self.languages.after("temporary", before)
-
-    def _is_unowned(self, at: int, cue: str) -> bool:
-        """Say whether the sentence supposes the clause, reports it, or hands it over as material."""
-        own = self.clauses[at]
-        if cue != "request" and self.has("unowned", own.words):
-            return True
-        fresh = own.new_topic
-        for each in range(at, 0, -1):
-            before = self.clauses[each - 1]
-            if self.clauses[each].joint.startswith(_COLONS) and self.has("pasted", before.words):
-                return each - 1 not in self.taken
-            fresh = fresh or not self._follows(each)
-            if not fresh and self.has("unowned", before.words):
-                return True
-        return False
-
-    def _statement(self, reach: range, cue: str) -> Statement | None:
-        said = reach[:-1] if cue == "afterthought" else reach
-        clauses = [self.clauses[each] for each in said if self.clauses[each].words]
-        while clauses and not self.languages.before("closing", clauses[-1].words):
-            clauses.pop()
-        if not clauses:
+    def _statement(self, first: int, last: int, cue: str, *, lent: bool) -> Statement | None:
+        clauses = self.clauses[first : last + 1]
+        said = [clause for clause in clauses if clause.words]
+        content = [clause.words for clause in said if not self._is_bare(clause)]
+        if not content or any(clause.asks for clause in said):
             return None
-        words = " ".join(clause.words for clause in clauses)
-        end = clauses[-1].start + len(self.languages.before("closing", clauses[-1].words))
-        text = self.text[clauses[0].start : end]
-        if cue == "request" and text.lower().startswith("to "):
-            text = text[3:]
-        if len(text.encode(errors="replace")) < _MIN_BYTES or len(text) > _MAX_LENGTH:
+        text = self.line[said[0].start : said[-1].start + len(said[-1].words)]
+        words = [clause.words for clause in said]
+        # Whatever stands earlier in the sentence can suppose the statement, report it or limit it to today.
+        opening = max(at for at in range(first + 1) if not self._joined(at) or self.clauses[at].lead_ins & _JOINTS)
+        before = [clause.words for clause in self.clauses[opening:first]]
+        if not _MIN_SIZE <= _size(text) <= _MAX_SIZE or self._is_vetoed(cue, before, content):
             return None
-        personal = any(self.has("personal", clause.words) for clause in clauses) and not self.has("shared", words)
+        local = self.has("local", *before, *words)
+        apart = local or any("aside" in clause.lead_ins for clause in self.clauses[opening : last + 1])
+        detail = cue != "request" and (
+            self.has("interface", *words) or (self.in_task and not apart and cue in _CUES[2:])
+        )
+        is_practice = self.has("practice", *words)
+        may_be_pasted = not (self.only_rules or apart or lent or cue == "henceforth")
+        if may_be_pasted or (detail and (cue == "hint" or not is_practice)):
+            return None
+        opens_prompt = self.only_rules and said[0].sentence == 0
+        doubts = (
+            detail,
+            cue == "hint" or (cue == "reminder" and not opens_prompt) or (cue == "habit" and not is_practice),
+            not (self.only_rules or apart or lent or is_practice),
+            self.is_long and not (cue == "request" and opens_prompt),
+            self.has("pointer", content[0]) or self.has("temporary", *words),
+        )
+        paths = self._paths(text)
+        personal = self.has("personal", *words) and not (local or paths or self.has("shared interface", *words))
+        nearby = [clause.words for clause in self.clauses[: last + 1] if clause.sentence >= said[0].sentence - 1]
         return Statement(
             text=text,
-            type=self._type(clauses, personal=personal),
+            type=self._type(words, cue, personal=personal),
             personal=personal,
-            requested=cue in ("request", "afterthought"),
-            firm=cue in ("request", "afterthought", "firm"),
-            change=any(word in words for word in _CHANGE),
-            local=any(word in words for word in (" here", "this repo", "this project")),
+            requested=cue in ("request", "reminder"),
+            firm=not any(doubts),
+            paths=paths,
+            change=self.has("change", *nearby) or self.has("contrast", *words),
+            local=local,
         )
 
-    def _type(self, clauses: list[Clause], *, personal: bool) -> str:
-        for name in _TYPES:
-            for grammar in self.languages.grammars:
-                if any(any(matches(grammar.types[name], each.words, spaced=grammar.spaced)) for each in clauses):
-                    return "PREFERENCE" if personal and name != "LESSON" else name
-        if self._is_task(clauses[0]) or any(self.has("henceforth", clause.words) for clause in clauses):
-            return "PREFERENCE" if personal else "CONSTRAINT"
-        return "FACT"
+    def _is_vetoed(self, cue: str, before: list[str], content: list[str]) -> bool:
+        if self.has("pointer", content[0]) and _size("".join(content)) <= 2 * _FRAGMENT:
+            return True
+        if self.has("unowned", *before) or self.has("handover preamble", *before[-1:]):
+            return True
+        announces = "heading frame" if self.line.endswith(COLONS) else "heading"
+        if all(self.has(announces, words) and not self.has("order standing hint", words) for words in content):
+            return True
+        if cue == "request":
+            return False
+        return (
+            self.has("unowned", content[0])
+            or self.has("temporary", *content)
+            or self.has("temporary", *(words for words in before if _size(words) <= _FRAGMENT))
+            or (cue != "henceforth" and self.has("remark", content[0]))
+            or (cue in ("hint", "reminder") and self.has("pointer task", content[0]))
+        )
+
+    def _paths(self, text: str) -> tuple[str, ...]:
+        paths: list[str] = []
+        end = 0
+        for path in re.finditer(_PATH, text) if "/" in text or "." in text else ():
+            listed = paths and text[end : path.start()].strip(" `,、") in (
+                "",
+                "and",
+                "or",
+                "和",
+                "或",
+                "กับ",
+                "และ",
+                "หรือ",
+            )
+            if listed or self.has("place", masked(text[: path.start()].rstrip(" `'\"@"))):
+                paths.append(path[1].rstrip("."))
+                end = path.end()
+        return tuple(paths)
+
+    def _type(self, words: list[str], cue: str, *, personal: bool) -> str:
+        is_rule = cue == "henceforth" or self.has("order", words[0])
+        found = next((name for name in _TYPES if self.has(name, *words)), "CONSTRAINT" if is_rule else "FACT")
+        return "PREFERENCE" if personal and found not in ("LESSON", "FACT") else found
+
+
+def _rank(cue: str) -> int:
+    return _CUES.index(cue) if cue else len(_CUES)

@@ -1,0 +1,82 @@
+"""What a rule is, and how the rules of a text's languages are matched. Each rule detects one of these signs:
+
+Cues       request, reminder (a request that is often a figure of speech), henceforth, standing (a statement that
+           lasts), habit (lasts if it is about a practice), hint (may last), heading (announces rules), forget
+Content    order, practice (how work is done, rather than what the product does), change, contrast (may be a change)
+Structure  boundary, filler, joint ("and"), aside ("by the way"), closing, frame (needs the next clause), sequel
+Vetoes     question, rhetorical, unowned, temporary, pointer, interface, remark, task
+Material   program (no person wrote this), handover (pasted text follows), preamble (the same, unless a list does)
+Reach      personal, local, shared, place (a path that follows limits the rule), and the types of memory
+The check  signal, plea (a signal even in a question), trace (counts only together with another)
+"""
+
+from __future__ import annotations
+
+import re
+
+
+class Rule:
+    """Matches a lower-case clause that holds one of `keywords`, which are plain text and separated by bars.
+
+    A keyword is tied to the start of the clause by `^` and to its end by `$`. `pattern` must then be found too, where
+    `§` stands for the keyword. It is compiled only after a keyword was found, so most prompts compile next to nothing.
+    """
+
+    def __init__(self, sign: str, name: str, example: str, keywords: str, pattern: str = "") -> None:
+        self.sign, self.name, self.example, self.keywords, self.pattern = sign, name, example, keywords, pattern
+
+    def keywords_in(self, text: str) -> list[str]:
+        spelt = self.keywords.split("|")
+        spelt += [keyword.replace("n't", "nt") for keyword in spelt if "n't" in keyword]
+        return [keyword for keyword in spelt if keyword.strip("^$") in text]
+
+    def spans(self, keyword: str, clause: str) -> list[tuple[int, int]]:
+        found, words, start = [], keyword.strip("^$"), -1
+        while (start := clause.find(words, start + 1)) >= 0:
+            end = start + len(words)
+            before, after = clause[:start], clause[end:]
+            if (keyword[0] == "^" and before) or (keyword[-1] == "$" and after):
+                continue
+            if _is_one_word(before[-1:], words[0]) or _is_one_word(words[-1], after[:1]):
+                continue
+            if not self.pattern or re.search(self.pattern, f"{before}§{after}"):
+                found.append((start, end))
+        return found
+
+
+def _is_one_word(left: str, right: str) -> bool:
+    return all(letter.isascii() and (letter.isalnum() or letter in ("_", "-")) for letter in (left, right))
+
+
+class Rules:
+    """The rules of the scripts that occur in a text, for matching parts of that text."""
+
+    def __init__(self, text: str) -> None:
+        from th_memory_core.extraction.english import ENGLISH
+
+        self._text = text.lower().replace("’", "'")
+        self._rules = list(ENGLISH)
+        self._present: dict[str, list[tuple[Rule, str]]] = {}
+        letters = () if text.isascii() else set(text)
+        if any("ก" <= letter <= "ฮ" for letter in letters):
+            from th_memory_core.extraction.thai import THAI
+
+            self._rules += THAI
+        if any("\u4e00" <= letter <= "\u9fff" for letter in letters):
+            from th_memory_core.extraction.chinese import CHINESE
+
+            self._rules += CHINESE
+
+    def present(self, sign: str) -> list[tuple[Rule, str]]:
+        """Return the keywords of a sign that occur anywhere in the text, each with its rule."""
+        if sign not in self._present:
+            rules = (rule for rule in self._rules if rule.sign == sign)
+            self._present[sign] = [(rule, keyword) for rule in rules for keyword in rule.keywords_in(self._text)]
+        return self._present[sign]
+
+    def spans(self, sign: str, clause: str) -> list[tuple[int, int]]:
+        return [span for rule, keyword in self.present(sign) for span in rule.spans(keyword, clause)]
+
+    def has(self, signs: str, *clauses: str) -> bool:
+        """Say whether any of the clauses shows any of the signs, which are separated by spaces."""
+        return any(self.spans(sign, clause) for sign in signs.split() for clause in clauses)
