@@ -95,7 +95,7 @@ def test_importing_again_replaces_what_changed_and_nothing_else(memory, load):
     assert (report.imported, report.superseded, report.duplicates) == (1, 1, 2)
     assert "Use npm" in str(report)
     assert [record.content for record in current(memory)] == [own.content, kept.content, "Use pnpm"]
-    load("- Use npm")
+    load("-\xa0Use\xa0npm")
     assert [record.content for record in current(memory)] == [own.content, "Use npm"]
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from th_memory_core import InvalidInputError, NotFoundError
+from th_memory_core import InvalidInputError, Memory, NotFoundError
 from th_memory_core.domain.arguments import MAX_FILE_BYTES
 from th_memory_core.transfer import parsing
 
@@ -194,3 +194,27 @@ def test_a_category_in_another_letter_case_still_makes_a_keyed_preference(memory
     load([{**row, "category": "Coding_Pref"}, {**row, "category": ["unheard of"], "content": "Wrap at 100"}])
     stored = [memory.show(number).memory for number in (1, 2)]
     assert [(found.category, found.key) for found in stored] == [("coding_pref", "indent"), (None, None)]
+
+
+def test_a_keyed_value_has_one_limit_however_it_is_given(memory):
+    rows = [{"content": f"[other] key{size} = {'x' * size}"} for size in (5000, 5001)]
+    report = memory.import_export(json=json.dumps(rows), apply=True, trusted=True)
+    assert (report.imported, report.invalid) == (1, 1)
+
+
+def test_a_dry_run_names_what_it_would_replace(memory, clock):
+    memory.remember(category="other", key="editor", value="vim")
+    clock.advance(days=2)
+    rows = [{"content": "[other] editor = helix", "createdAt": "2026-01-02"}]
+    assert "replaces memory 1: [other] editor = vim" in str(memory.import_export(json=json.dumps(rows), trusted=True))
+
+
+def test_a_lesson_keeps_its_parts_even_if_one_holds_a_label(memory, home):
+    parts = {"situation": "Reading A | Mistake: B", "mistake": "Split it", "correction": "Keep it whole"}
+    memory.save_lesson(**parts)
+    path = memory.export().path
+    with open(path, encoding="utf-8") as file:
+        assert json.load(file)["lessons"][0].items() >= parts.items()
+    with Memory(home / "other.db") as other:
+        other.import_file(path, apply=True)
+        assert other.show(1).memory.situation == parts["situation"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 
 import yaml
 
@@ -17,7 +18,8 @@ class FrontMatter:
     """Each key is parsed when it is asked for, so a fault in one that nobody needs does no harm."""
 
     def __init__(self, markdown: str) -> None:
-        markdown = markdown.replace("\r\n", "\n").replace("\r", "\n")
+        # Text pasted from a web page has no-break spaces, after which a dash starts no list.
+        markdown = re.sub(r"\r\n?", "\n", unicodedata.normalize("NFC", markdown)).replace("\xa0", " ")
         block = _BLOCK.match(markdown)
         self._entries = {entry[1].lower(): entry[0] for entry in _ENTRY.finditer(block[1])} if block else {}
         self.body = markdown[block.end() :] if block and (self._entries or not block[1].strip()) else markdown

@@ -8,6 +8,7 @@ from th_memory_core.lifecycle.timeline import NEVER
 from th_memory_core.redaction import MASK
 from th_memory_core.retrieval import indexing
 from th_memory_core.schema.store import Store
+from th_memory_core.text.cleaning import one_line
 from th_memory_core.transfer.node_fixups import IncomingMemory
 from th_memory_core.transfer.staging import StagingArea
 
@@ -190,6 +191,9 @@ def _fit(store: Store, staging: StagingArea, record: Record, incoming: IncomingM
             replaced_by: int | None = other.id
         else:
             _, superseded, replaced_by = timeline.resolve_overlaps(store, record)
-            staging.counts.count("superseded", len(superseded))
+            for old in records.by_id(store, superseded).values():
+                staging.counts.note(
+                    "superseded", f"{incoming.name} replaces memory {old.id}: {one_line(old.content, 120)}"
+                )
         if replaced_by:
             staging.counts.note("history", f"{incoming.name} is kept as history: memory {replaced_by} is later")

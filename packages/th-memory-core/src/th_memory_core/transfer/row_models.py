@@ -9,11 +9,12 @@ from th_memory_core.domain import arguments as a
 from th_memory_core.domain.scopes import GLOBAL
 from th_memory_core.domain.serialization import camel_case
 from th_memory_core.text.cleaning import sanitize
-from th_memory_core.text.templates import CATEGORIES
+from th_memory_core.text.templates import CATEGORIES, preference_parts
 from th_memory_core.transfer.parsing import plain_key
 
 # Above the limits of a write, because masking lengthens text, and a derived memory quotes 10,000 characters.
 MAX_TEXT_CHARACTERS = 20_000
+_MAX_PART_CHARACTERS = MAX_TEXT_CHARACTERS // 4
 _MAX_LABEL_CHARACTERS = 2000
 _MAX_METADATA_BYTES = 4 * a.MAX_METADATA_BYTES
 FORGOTTEN = "deleted"
@@ -57,7 +58,7 @@ def _relation(value: Any) -> Any:
 Text = Annotated[str, *a.text(MAX_TEXT_CHARACTERS), _masked(MAX_TEXT_CHARACTERS)]
 Summary = Annotated[str, *a.text(MAX_TEXT_CHARACTERS, minimum=0), _masked(MAX_TEXT_CHARACTERS)]
 Label = Annotated[str, *a.text(_MAX_LABEL_CHARACTERS), _masked(_MAX_LABEL_CHARACTERS)]
-Part = Annotated[str, *a.text(MAX_TEXT_CHARACTERS // 4), _masked(MAX_TEXT_CHARACTERS // 4)]
+Part = Annotated[str, *a.text(_MAX_PART_CHARACTERS), _masked(_MAX_PART_CHARACTERS)]
 # PowerShell writes an array of one as its only element.
 Labels = Annotated[
     tuple[Label, ...],
@@ -149,6 +150,15 @@ class MemoryRow(StatementRow):
     def _check_period(self) -> Self:
         if self.valid_from and self.valid_until and self.valid_until < self.valid_from:
             raise ValueError("validUntil is before validFrom")
+        return self
+
+    @model_validator(mode="after")
+    def _check_value(self) -> Self:
+        """A keyed value has one limit, however it is given. What was in a store stays importable."""
+        is_keyed = self.type in (None, "PREFERENCE") and not (self.unkeyed or self.uid)
+        parts = preference_parts(self.content, self.key) if is_keyed else None
+        if parts and len(parts[2]) > _MAX_PART_CHARACTERS:
+            raise ValueError(f"the value in content must be at most {_MAX_PART_CHARACTERS} characters")
         return self
 
     @model_validator(mode="after")
