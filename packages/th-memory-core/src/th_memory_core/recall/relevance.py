@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 
 from th_memory_core.retrieval import search
-from th_memory_core.text.terms import toneless
+from th_memory_core.text.request_words import is_request_word
+from th_memory_core.text.terms import Tokens, toneless
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 _PER_PROMPT = 3
+_CONSIDERED = 8
 _PROMPT_READ = 1000
 
 # A memory must match this share of the prompt, and more than one rare word's worth. Chance matches of several common
@@ -25,67 +27,72 @@ _RISE_FROM_MEMORIES = 200
 _RISE_PER_E_FOLD = 0.06
 _SHARE_OF_BEST = 0.5
 # A change of mind may share a single word with the rule that it ends, and the agent judges what it is shown.
-_MIN_RARE_WORDS_FOR_CHECK = 0.6
+_MIN_RARE_WORDS_FOR_CHECK = 0.7
+
+# What a match counts for here, beside its weight in search. A Han word is mostly a pair, so two rare pairs pass.
+_WORTH = {"character": 0.0, "pair": 2.0}
+_NAME_WORTH = 1.4
+_CUE_WORTH = 1.5
+_REQUEST_WORD_WORTH = 0.5
+_SIBLING_WORTH_FOR_CHECK = 2.5
 
 # A word in more than this share of the user's prompts is how they talk, and not what this prompt is about.
 _HABIT_SHARE = 0.05
 _MIN_HABIT_PROMPTS = 5
 _HABIT_PROMPTS = 200
 _HABIT_INTERACTIONS = 3000
-# A pair of Han characters with one of these is grammar, or straddles two words.
-_HAN_FUNCTION_CHARACTERS = frozenset("的了是在和与或我你他它们这那个一不要把被就都也还很吗呢吧啊请帮给让没有")
 
 
 def relevant(store: Store, read_filter: ReadFilter, prose: str, among: int) -> list[int]:
     """The best three, shown before or not: a weaker match is no better for the stronger ones being known."""
-    ranking = _rank(store, read_filter, prose, among, siblings=False)
+    text = _telling_part(prose)
+    ranking = search.rank(store, text, read_filter, _PER_PROMPT, among=among, typos=False)
     rare_words = _MIN_RARE_WORDS + _RISE_PER_E_FOLD * math.log(max(ranking.memories / _RISE_FROM_MEMORIES, 1))
-    return _passing(store, ranking, max(_MIN_SHARE * ranking.query.weight, rare_words * ranking.query.rare_word))
+    bar = max(_MIN_SHARE * ranking.query.weight, rare_words * ranking.query.rare_word)
+    return _passing(store, text, ranking, bar, _WORTH)
 
 
 def concerned(store: Store, read_filter: ReadFilter, prose: str, among: int) -> list[int]:
     """Return the memories that a statement may repeat, change or ask to forget. "Use bun" concerns "use yarn"."""
-    ranking = _rank(store, read_filter, prose, among, siblings=True)
-    return _passing(store, ranking, _MIN_RARE_WORDS_FOR_CHECK * ranking.query.rare_word, siblings=True)
+    text = _telling_part(prose)
+    ranking = search.rank(store, text, read_filter, _PER_PROMPT, among=among, typos=False, siblings=True)
+    bar = _MIN_RARE_WORDS_FOR_CHECK * ranking.query.rare_word
+    return _passing(store, text, ranking, bar, {**_WORTH, "pair": 2.5, "sibling": _SIBLING_WORTH_FOR_CHECK})
 
 
-def _rank(store: Store, read_filter: ReadFilter, prose: str, among: int, *, siblings: bool) -> Ranking:
-    text = " ".join(map(_telling_part, prose[:_PROMPT_READ].split()))
-    return search.rank(store, text, read_filter, _PER_PROMPT, among=among, typos=False, siblings=siblings)
+def _telling_part(prose: str) -> str:
+    """Drop addresses, and the folders of a path, which every prompt in the project repeats."""
+    words = (word for word in prose[:_PROMPT_READ].split() if not (word.isascii() and "://" in word))
+    return " ".join(word.rpartition("/")[2] if word.isascii() and word.count("/") > 1 else word for word in words)
 
 
-def _telling_part(word: str) -> str:
-    """Drop an address, and the folders of a path, which every prompt in the project repeats."""
-    if not word.isascii():
-        return word
-    return "" if "://" in word else word.rpartition("/")[2] if word.count("/") > 1 else word
+def _passing(store: Store, text: str, ranking: Ranking, bar: float, worth: dict[str, float]) -> list[int]:
+    candidates = ranking.candidates[:_CONSIDERED]
+    names = _names(text, ranking) if candidates else set()
 
+    def weight(clause: QueryClause) -> float:
+        found = clause.weight * worth.get(clause.kind, 1) * (_CUE_WORTH if clause.in_cues else 1)
+        if is_request_word(clause.typed or clause.label):
+            return _REQUEST_WORD_WORTH * found
+        return _NAME_WORTH * found if clause.label in names else found
 
-def _passing(store: Store, ranking: Ranking, bar: float, *, siblings: bool = False) -> list[int]:
-    candidates = [
-        candidate
-        for candidate in ranking.candidates[: 2 * _PER_PROMPT]
-        if candidate.score >= _SHARE_OF_BEST * ranking.candidates[0].score and _evidence(candidate, [], siblings) >= bar
-    ]
+    def evidence(candidate: Candidate, prompts: list[str]) -> float:
+        return sum(weight(clause) * _novelty(clause, prompts) for clause in candidate.match.clauses)
+
+    candidates = [candidate for candidate in candidates if evidence(candidate, []) >= bar]
     # Read from the log each time, so that there are no word counts for `forget` to miss.
     prompts = _recent_prompts(store) if candidates else []
-    return [found.id for found in candidates if _evidence(found, prompts, siblings) >= bar][:_PER_PROMPT]
+    found = {candidate.id: evidence(candidate, prompts) for candidate in candidates}
+    bar = max(bar, _SHARE_OF_BEST * max(found.values(), default=0))
+    return [memory_id for memory_id in found if found[memory_id] >= bar][:_PER_PROMPT]
 
 
-def _evidence(candidate: Candidate, prompts: list[str], siblings: bool) -> float:
-    clauses = [clause for clause in candidate.match.clauses if clause.kind != "character"]
-    pairs = [
-        clause for clause in clauses if clause.kind == "pair" and _HAN_FUNCTION_CHARACTERS.isdisjoint(clause.label)
-    ]
-    clauses = [clause for clause in clauses if clause.kind != "pair"]
-    weight = sum(
-        clause.weight * _novelty(clause, prompts) * (2 if siblings and clause.kind == "sibling" else 1)
-        for clause in clauses
-    )
-    return weight + _PAIR_WORTH * sum(clause.weight * _novelty(clause, prompts) for clause in pairs)
-
-
-_PAIR_WORTH = 2.0
+def _names(text: str, ranking: Ranking) -> set[str]:
+    """Return the words that name one thing, such as Drizzle or S3. One of them is enough to go by."""
+    words = [word for sentence in text.split(". ") for word in sentence.split()[1:]]
+    spelled = [word for word in words if not word.islower() and any(map(str.isalpha, word))]
+    tools = {clause.typed for clause in ranking.query.clauses if clause.kind == "sibling"}
+    return tools.union(word for name in spelled if len((tokens := Tokens(name)).words) == 1 for word in tokens.words)
 
 
 def _novelty(clause: QueryClause, prompts: list[str]) -> float:

@@ -34,7 +34,7 @@ _WORTH = {
 _ANY_MATCH = 0.7
 _EVERYDAY_WORTH = 0.6
 # Cues are guesses at what will be asked, so they count for less than what a memory says.
-_CUE_WORTH = 0.6
+_CUE_WORTH = 0.5
 _MAX_CLAUSES = 32
 _MAX_PHRASES = 4
 _MAX_TYPOS = 3
@@ -55,6 +55,7 @@ class QueryClause(Struct):
     weight: float = 0.0
     typed: str = ""
     """For a concept, the query's own words for it."""
+    in_cues: bool = False
 
 
 class ParsedQuery(Struct):
@@ -111,6 +112,7 @@ def _in_cues(clause: QueryClause) -> QueryClause:
     return clause.replace(
         terms=tuple(facets.CUE + term for term in clause.terms),
         weight=_CUE_WORTH * clause.weight,
+        in_cues=True,
     )
 
 
