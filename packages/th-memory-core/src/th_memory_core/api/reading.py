@@ -2,7 +2,7 @@
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import links, path_patterns, repositories
+from th_memory_core.domain import handoffs, links, path_patterns, repositories
 from th_memory_core.domain.records import Hit
 from th_memory_core.domain.scopes import ReadFilter
 from th_memory_core.recall import briefing, highlighting, injection, replies, top_memories
@@ -80,7 +80,10 @@ class ReadingMethods(Facade):
         root = directory and (repositories.working_tree(directory) or directory)
         folder = path_patterns.relative(directory, root) if directory and root else None
         with self._handle.reading() as store:
-            occasion = injection.Occasion(host=host or "", root=root or "", folder=folder or "", brief=True)
+            handoff = () if as_of else tuple(handoffs.briefing_lines(store, read_filter))
+            occasion = injection.Occasion(
+                host=host or "", root=root or "", folder=folder or "", brief=True, handoff=handoff
+            )
             return briefing.wrapped(injection.select(store, read_filter, occasion).lines)
 
     @validated

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from th_memory_core.domain import profile_sections, rendering
 from th_memory_core.domain.prior import PRIOR
-from th_memory_core.domain.scopes import VISIBLE
+from th_memory_core.domain.scopes import IN_SCOPE, VISIBLE
 from th_memory_core.recall import path_rules
 from th_memory_core.retrieval import bitslices, facets, postings, search
 from th_memory_core.struct import Struct
@@ -30,6 +30,10 @@ _LABEL_CHARACTERS = len("[1] (FACT/stale) ")
 _LONG_CHARACTERS = 1200
 _SECTION_CHARACTERS = 160
 _STATISTICS = ("topics", "usage_stats")
+# The first condition is that of the index `memories_with_limits`.
+_MAY_NOT_HOLD = """SELECT id FROM memories
+    WHERE status = 'archived' OR valid_until IS NOT NULL OR valid_from != created_at OR slot IS NOT NULL
+    UNION ALL SELECT target_id FROM links WHERE relation = 'overrides'"""
 
 
 class Briefing(Struct):
@@ -46,11 +50,15 @@ def wrapped(lines: list[str]) -> Briefing:
     return Briefing(text=text, tokens=-(-len(text.encode()) // rendering.BYTES_PER_TOKEN))
 
 
-def add_briefing(selection: Selection, occasion: Occasion) -> None:
-    """Fill the room that is left, and end with the count of what did not fit."""
+def add_briefing(selection: Selection, occasion: Occasion) -> list[int]:
+    """Fill the room that is left, and end with the count of what did not fit. Return what need not be shown again.
+
+    A memory for other files waits for them. A prohibition would then come after the edit, so it comes now as well.
+    """
     store, read_filter = selection.store, selection.read_filter
-    waiting = path_rules.not_for_briefing(store, read_filter, occasion.folder)
-    selection.withheld |= bitslices.as_set([*waiting, *occasion.said])
+    elsewhere = path_rules.elsewhere(store, read_filter, occasion.folder)
+    selection.withheld |= bitslices.as_set(memory_id for memory_id, forbids in elsewhere.items() if not forbids)
+    listed = len(selection.ids)
     wanted = search.allowed(store, read_filter) & ~selection.withheld & ~bitslices.as_set(selection.ids)
     left_out = _count(store, read_filter, wanted)
     for _, _, memory_id, characters, size in _in_order(store, read_filter, wanted):
@@ -64,6 +72,7 @@ def add_briefing(selection: Selection, occasion: Occasion) -> None:
             selection.write([line])
     if selection.fits(_note(left_out)):
         selection.write(_note(left_out))
+    return [memory_id for memory_id in selection.ids[listed:] if memory_id not in elsewhere]
 
 
 def _in_order(store: Store, read_filter: ReadFilter, wanted: int) -> Iterator[Row]:
@@ -104,12 +113,10 @@ def _in_turns(by_scope: list[list[Row]]) -> list[Row]:
 
 
 def _count(store: Store, read_filter: ReadFilter, wanted: int) -> int:
-    """The index knows nothing of time, so take off those that do not hold."""
-    ended = store.column(
-        f"SELECT id FROM memories m WHERE owner IN (SELECT value FROM json_each(:owners)) AND NOT {VISIBLE}",
-        read_filter.bindings(),
-    )
-    return (wanted & ~bitslices.as_set(ended)).bit_count()
+    """The index knows nothing of time, so take off the memories that do not hold. Few can fail to hold now."""
+    doubtful = "SELECT id FROM memories" if read_filter.is_past else _MAY_NOT_HOLD
+    sql = f"SELECT m.id FROM ({doubtful}) doubtful CROSS JOIN memories m USING (id) WHERE {IN_SCOPE} AND NOT {VISIBLE}"
+    return (wanted & ~bitslices.as_set(store.column(sql, read_filter.bindings()))).bit_count()
 
 
 def _note(left_out: int) -> list[str]:

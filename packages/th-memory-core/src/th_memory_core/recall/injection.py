@@ -10,12 +10,10 @@ from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
-
     from th_memory_core.domain.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
-__all__ = ["Injection", "Occasion", "compose", "select"]
+__all__ = ["Injection", "Occasion", "select"]
 
 _REMINDER_CHARACTERS = 500
 _LESSON_CHARACTERS = 1200
@@ -24,7 +22,7 @@ _LESSON_CHARACTERS = 1200
 class Injection(Struct):
     lines: list[str]
     shown: list[int]
-    """What the session knows from now on: the memories in `lines`, and those that its prompt said."""
+    """What the session need not be told again: most of `lines`, and what its prompt said."""
     used: list[int]
     """Those shown because they matched, rather than as part of the briefing or for the check."""
     lessons: list[int]
@@ -56,28 +54,17 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
     for memory_id in (*lessons, *concerned, *matched):
         selection.add(selection.sides(memory_id), _LESSON_CHARACTERS if memory_id in lessons else _REMINDER_CHARACTERS)
     used = [memory_id for memory_id in selection.ids if memory_id in (*lessons, *matched)]
+    shown = [*selection.ids, *occasion.said]
     if occasion.brief:
         from th_memory_core.recall.briefing import add_briefing
 
-        add_briefing(selection, occasion)
+        shown += add_briefing(selection, occasion)
     return Injection(
         lines=[*selection.lines, *handoff],
-        shown=[*selection.ids, *occasion.said],
+        shown=shown,
         used=used,
         lessons=[memory_id for memory_id in lessons if memory_id in used],
     )
-
-
-def compose(
-    store: Store,
-    read_filter: ReadFilter,
-    shown: Collection[int],
-    *,
-    brief: bool,
-    prompt: str,
-    failure: tuple[str, str] | None,
-) -> Injection:
-    return select(store, read_filter, Occasion(shown=tuple(shown), brief=brief, prompt=prompt, failure=failure))
 
 
 def _for_prompt(

@@ -49,13 +49,11 @@ def named_in(prompt: str, patterns: dict[int, tuple[str, ...]], root: str, folde
     ]
 
 
-def not_for_briefing(store: Store, read_filter: ReadFilter, folder: str) -> list[int]:
-    """Return those that can wait for their files. A prohibition cannot: it would come after the edit."""
-    waiting = [
-        memory_id for memory_id, own in patterns_by_id(store, read_filter).items() if not _is_inside(folder, own)
-    ]
-    sql = "SELECT id, content FROM memories WHERE id IN (SELECT value FROM json_each(?)) AND blocks IS NULL"
-    return [memory_id for memory_id, content in store.rows(sql, (waiting,)) if not wording.forbids(content)]
+def elsewhere(store: Store, read_filter: ReadFilter, folder: str) -> dict[int, bool]:
+    """Return the memories whose files are not around `folder`, and whether each is a prohibition."""
+    ids = [memory_id for memory_id, own in patterns_by_id(store, read_filter).items() if not _is_inside(folder, own)]
+    rows = store.rows("SELECT id, content, blocks FROM memories WHERE id IN (SELECT value FROM json_each(?))", (ids,))
+    return {memory_id: bool(blocks) or wording.forbids(content) for memory_id, content, blocks in rows}
 
 
 def _is_inside(folder: str, patterns: Sequence[str]) -> bool:

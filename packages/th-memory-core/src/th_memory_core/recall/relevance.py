@@ -32,7 +32,7 @@ _MIN_RARE_WORDS_FOR_CHECK = 0.7
 # What a match counts for here, beside its weight in search. A Han word is mostly a pair, so two rare pairs pass.
 _WORTH = {"character": 0.0, "pair": 2.0}
 _NAME_WORTH = 1.4
-_CUE_WORTH = 1.5
+_CUE_WORTH = 1.3
 _REQUEST_WORD_WORTH = 0.5
 _SIBLING_WORTH_FOR_CHECK = 2.5
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from th_memory_core.struct import Struct
-from th_memory_core.text.terms import Tokens, grams, may_be_word, stem, toneless
+from th_memory_core.text.terms import TONE_MARKS, Tokens, grams, may_be_word, stem, toneless
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterator, Sequence
 
     from th_memory_core.schema.store import Store
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # Up to this many letters, Thai words that differ only in a tone mark are too common to be taken for one another.
 _SHORT_PHRASE = 3
+_TONELESS_PHRASE = "replace(" * len(TONE_MARKS) + "phrase" + "".join(f", '{mark}', '')" for mark in TONE_MARKS)
 
 
 class Mention(Struct):
@@ -42,7 +43,7 @@ def spelling(phrase: str) -> tuple[str, str] | None:
     return None
 
 
-def phrases_for(store: Store, texts: Iterable[Tokens]) -> Phrases:
+def phrases_for(store: Store, texts: Sequence[Tokens]) -> Phrases:
     """Fetch the phrases that could occur in the texts."""
     words: set[str] = set()
     heads: set[str] = set()
@@ -51,11 +52,15 @@ def phrases_for(store: Store, texts: Iterable[Tokens]) -> Phrases:
         for run in tokens.thai + tokens.ideographic:
             heads.update(grams(toneless(run), 2))
     heads.update(map(stem, words))
+    # Hundreds of Thai phrases start like some part of a long query, and SQLite rules them out sooner than Python.
+    letters = toneless(" ".join(texts[0].thai)) if len(texts) == 1 and texts[0].thai else None
     phrases: Phrases = {}
     for head, phrase, concept, is_example in store.rows(
-        """SELECT head, phrase, concept, is_example FROM phrases
-        WHERE head IN (SELECT value FROM json_each(?)) ORDER BY length(phrase) DESC""",
-        (list(heads),),
+        f"""SELECT head, phrase, concept, is_example FROM phrases
+        WHERE head IN (SELECT value FROM json_each(?1))
+            AND (?2 IS NULL OR head NOT BETWEEN 'ก' AND '๛' OR instr(?2, {_TONELESS_PHRASE}))
+        ORDER BY length(phrase) DESC""",
+        (list(heads), letters),
     ):
         phrases.setdefault(head, []).append((toneless(phrase), phrase, concept, bool(is_example)))
     return phrases

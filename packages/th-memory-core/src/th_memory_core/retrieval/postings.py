@@ -44,6 +44,10 @@ def starting_with(store: Store, prefix: str) -> list[str]:
     return store.column(sql, (prefix,))
 
 
+def any_starts_with(store: Store, prefix: str) -> bool:
+    return bool(store.value("SELECT 1 FROM terms WHERE term >= ?1 AND term < ?1 || char(0x10FFFF) LIMIT 1", (prefix,)))
+
+
 def bitmaps(store: Store, terms: Iterable[str]) -> dict[str, int]:
     """Read each term's memories as an integer in which bit n stands for id n. Unknown terms are left out."""
     found: dict[str, int] = {}
@@ -51,10 +55,15 @@ def bitmaps(store: Store, terms: Iterable[str]) -> dict[str, int]:
         blocks = store.rows("SELECT block, members FROM postings WHERE term = ? ORDER BY block", (term,))
         if not blocks:
             continue
-        parts: list[bytes | bytearray] = [_EMPTY_BLOCK] * (blocks[-1][0] + 1)
+        bits = bytearray((blocks[-1][0] + 1) * _BLOCK_BYTES)
         for block, members in blocks:
-            parts[block] = members if len(members) == _BLOCK_BYTES else _marked(_EMPTY_BLOCK, _listed(members))
-        found[term] = int.from_bytes(b"".join(parts), "little")
+            start = block * _BLOCK_BYTES
+            if len(members) == _BLOCK_BYTES:
+                bits[start : start + _BLOCK_BYTES] = members
+            else:
+                for offset in memoryview(members).cast("H"):
+                    bits[start + (offset >> 3)] |= 1 << (offset & 7)
+        found[term] = int.from_bytes(bits, "little")
     return found
 
 

@@ -34,7 +34,7 @@ _WORTH = {
 _ANY_MATCH = 0.7
 _EVERYDAY_WORTH = 0.6
 # Cues are guesses at what will be asked, so they count for less than what a memory says.
-_CUE_WORTH = 0.5
+_CUE_WORTH = 0.6
 _MAX_CLAUSES = 32
 _MAX_PHRASES = 4
 _MAX_TYPOS = 3
@@ -81,30 +81,41 @@ def analyse(store: Store, tokens: Tokens, memories: int, *, typos: bool, ignored
         known = candidates.get(clause.terms)
         if known is None or _WORTH[known.kind] < _WORTH[clause.kind]:
             candidates[clause.terms] = clause
-    counts = postings.counts(
-        store, {mark + term for terms in candidates for term in terms for mark in ("", facets.CUE)}
-    )
+    counts, cued = _counts(store, {term for terms in candidates for term in terms})
     wanted = list(candidates.values())
     if typos:
-        known_terms = {term.removeprefix(facets.CUE) for term in counts}
-        unknown = [clause.label for clause in wanted if clause.kind == "word" and clause.terms[0] not in known_terms]
+        unknown = [clause.label for clause in wanted if clause.kind == "word" and clause.terms[0] not in counts]
         wanted += _respellings(store, unknown, counts)
 
-    matchable, unknown_weight = [], 0.0
+    weighed, unknown_weight = [], 0.0
     for clause in wanted:
-        count = min(sum([counts.get(term, 0) + counts.get(facets.CUE + term, 0) for term in clause.terms]), memories)
+        count = min(sum([counts.get(term, 0) for term in clause.terms]), memories)
         weight = _WORTH[clause.kind] * _weight(max(count, 1), memories)
         if clause.label in EVERYDAY_WORDS:
             weight *= _EVERYDAY_WORTH
         if count:
-            matchable.append(clause.replace(weight=weight))
+            weighed.append((weight, clause))
         elif clause.kind in ("word", "trigram", "pair"):
             unknown_weight += weight
-    matchable.sort(key=lambda clause: -clause.weight)
-    del matchable[_MAX_CLAUSES:]
-    weight = unknown_weight + sum(clause.weight for clause in matchable)
-    matchable += [_in_cues(clause) for clause in matchable if any(facets.CUE + term in counts for term in clause.terms)]
-    return ParsedQuery(clauses=matchable, weight=weight, rare_word=_weight(1, memories), phrases=phrases[:_MAX_PHRASES])
+    weighed.sort(key=lambda pair: -pair[0])
+    clauses = [clause.replace(weight=weight) for weight, clause in weighed[:_MAX_CLAUSES]]
+    return ParsedQuery(
+        clauses=clauses + [_in_cues(clause) for clause in clauses if not cued.isdisjoint(clause.terms)],
+        weight=unknown_weight + sum(clause.weight for clause in clauses),
+        rare_word=_weight(1, memories),
+        phrases=phrases[:_MAX_PHRASES],
+    )
+
+
+def _counts(store: Store, terms: set[str]) -> tuple[dict[str, int], set[str]]:
+    """Count the memories that have each term in their text or their cues, and say which terms are in cues."""
+    counts = postings.counts(store, terms)
+    cued = set()
+    if postings.any_starts_with(store, facets.CUE):
+        for cue, count in postings.counts(store, [facets.CUE + term for term in terms]).items():
+            cued.add(term := cue.removeprefix(facets.CUE))
+            counts[term] = counts.get(term, 0) + count
+    return counts, cued
 
 
 def _in_cues(clause: QueryClause) -> QueryClause:
@@ -129,6 +140,7 @@ def _words(tokens: Tokens) -> Iterator[QueryClause]:
 
 def _thai(store: Store, tokens: Tokens, phrases: list[str]) -> Iterator[QueryClause]:
     typed = set(map(toneless, tokens.thai))
+    telling: set[str] = set()
     for phrase in map(toneless, phrases):
         if len(phrase) == 2:
             # Two letters left between function words may be a word, or a scrap of a longer one.
@@ -137,6 +149,7 @@ def _thai(store: Store, tokens: Tokens, phrases: list[str]) -> Iterator[QueryCla
                 kind="syllable", label=phrase, terms=terms, stands_alone=len(phrases) == 1 or phrase in typed
             )
         trigrams = grams(phrase, 3)
+        telling.update(trigrams)
         for previous, gram in zip([None, *trigrams], trigrams, strict=False):
             yield QueryClause(
                 kind="trigram", label=gram, terms=(gram,), follows=previous, stands_alone=len(trigrams) == 1
@@ -144,7 +157,8 @@ def _thai(store: Store, tokens: Tokens, phrases: list[str]) -> Iterator[QueryCla
     for run in tokens.thai:
         for kind, found in (("filler", grams(toneless(run), 3)), ("tone", toned_grams(run))):
             for gram in found:
-                yield QueryClause(kind=kind, label=gram, terms=(gram,), stands_alone=False)
+                if gram not in telling:
+                    yield QueryClause(kind=kind, label=gram, terms=(gram,), stands_alone=False)
 
 
 def _without_stopwords(run: str) -> list[str]:

@@ -202,6 +202,11 @@ class Store:
                 self.schema_version()
                 yield
                 self.db.execute("COMMIT")
+            except (TypeError, ValueError, LookupError, ArithmeticError) as error:
+                # SQLite reads a damaged row without complaint, and its values then break the code that uses them.
+                if self.value("PRAGMA quick_check(1)") != "ok":
+                    raise apsw.CorruptError from error
+                raise
             finally:
                 if self.db.in_transaction:
                     self.db.execute("ROLLBACK")

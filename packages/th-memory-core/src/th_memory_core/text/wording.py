@@ -41,14 +41,13 @@ _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday",
 _PERIODS = ("week", "weekend", "month", "quarter", "year", "sprint", "morning", "afternoon", "evening", "night")
 _COUNTED_PERIODS = ("day", "days", "week", "weeks", "month", "months")
 _RELATIVE_WORDS = frozenset(("today", "tonight", "tomorrow", "yesterday", "ago"))
-_UNSPACED_RELATIVE = (
-    *("วันนี้", "คืนนี้", "พรุ่งนี้", "มะรืน", "เมื่อวาน", "สิ้นเดือน", "ปีที่แล้ว", "ปีหน้า", "ปีนี้"),
-    *(
-        period + which
-        for period in ("สัปดาห์", "อาทิตย์", "เดือน", "จันทร์", "อังคาร", "พุธ", "พฤหัส", "พฤหัสบดี", "ศุกร์", "เสาร์")
-        for which in ("หน้า", "นี้", "ที่แล้ว", "ก่อน")
-    ),
-    *("今天", "今晚", "明天", "后天", "昨天", "前天", "今年", "明年", "去年", "月底"),
+# Any text with one of the words above has one of these.
+_TIME_PARTS = ("day", "night", "morrow", " ago", "week", "month", "quarter", "year", "sprint", "ning", "noon")
+_THAI_RELATIVE = ("วันนี้", "คืนนี้", "พรุ่งนี้", "มะรืน", "เมื่อวาน", "สิ้นเดือน")
+_THAI_PERIODS = ("สัปดาห์", "อาทิตย์", "เดือน", "ปี", "จันทร์", "อังคาร", "พุธ", "พฤหัส", "ศุกร์", "เสาร์")
+_THAI_WHICH = ("หน้า", "นี้", "ที่แล้ว", "บดีหน้า", "บดีนี้")
+_CHINESE_RELATIVE = (
+    *("今天", "今晚", "明天", "后天", "昨天", "前天", "今年", "明年", "去年", "月底", "本月"),
     *(which + period for which in "上下本这" for period in ("周", "星期", "个月", "个星期")),
 )
 
@@ -78,8 +77,10 @@ def is_question(text: str) -> bool:
 
 def has_relative_date(text: str) -> bool:
     """Whether it names a time, such as "next Monday", that means nothing without the day on which it was said."""
-    if not text.isascii() and any(phrase in text for phrase in _UNSPACED_RELATIVE):
+    if not text.isascii() and _has_unspaced_relative_date(text):
         return True
+    if not any(map(text.lower().__contains__, _TIME_PARTS)):
+        return False
     words = _plain(text).replace("'s ", " ").split()
     return any(
         word in _RELATIVE_WORDS
@@ -88,6 +89,11 @@ def has_relative_date(text: str) -> bool:
         or (word in _COUNTED_PERIODS and lead == "in")
         for lead, before, word in zip(["", "", *words], ["", *words], words, strict=False)
     )
+
+
+def _has_unspaced_relative_date(text: str) -> bool:
+    thai = [period + which for period in _THAI_PERIODS if period in text for which in _THAI_WHICH]
+    return any(map(text.__contains__, (*_THAI_RELATIVE, *thai, *_CHINESE_RELATIVE)))
 
 
 def _plain(text: str) -> str:
