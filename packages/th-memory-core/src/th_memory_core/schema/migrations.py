@@ -181,6 +181,8 @@ ALTER TABLE memories ADD COLUMN checkout TEXT;
 CREATE INDEX memories_tentative ON memories (owner) WHERE tentative;
 CREATE INDEX memories_with_paths ON memories (owner) WHERE paths IS NOT NULL;
 CREATE INDEX memories_with_blocks ON memories (owner) WHERE blocks IS NOT NULL;
+CREATE INDEX memories_with_limits ON memories (id)
+WHERE status = 'archived' OR valid_until IS NOT NULL OR valid_from != created_at OR slot IS NOT NULL;
 CREATE INDEX memories_by_source_file ON memories (source_file) WHERE source_file IS NOT NULL;
 
 -- On a `supersedes` link, the end that its target had before, so that the replacement can be undone.
