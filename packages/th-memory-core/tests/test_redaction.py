@@ -43,10 +43,13 @@ SAMPLES = {
     "vault": ("<>", "hvs." + noise(40)),
     "shopify": ("<>", "shpat_" + noise(32, string.hexdigits)),
     "work-tools": ("<>", "lin_api_" + noise(40)),
+    "other-services": ("<>", "glsa_" + noise(32)),
     "age": ("<>", "AGE-SECRET-KEY-" + noise(59, UPPER)),
     "telegram": ("<>", f"{noise(10, string.digits)}:AA{noise(33)}"),
     "webhook-url": ("https://hooks.slack.com/services/<>", f"T{noise(8)}/B{noise(8)}/{noise(24)}"),
     "url-password": ("postgres://demo:<>@db.invalid/shop", "p@ss/" + WORD),
+    "address-password": ("app:<>@tcp(db.invalid:3306)/shop", WORD),
+    "pgpass": ("db.invalid:5432:shop:app:<>", WORD),
     "url-token": ("https://<>@git.invalid/shop.git", noise(40)),
     "url-signature": ("https://files.invalid/a?sig=<>&expires=1", noise(40)),
     "authorization-header": ("Authorization: Basic <>", noise(18) + "=="),
@@ -55,14 +58,24 @@ SAMPLES = {
     "curl-user": ("curl -s -u admin:<> https://api.invalid", WORD),
     "mysql-password": ("mysql -u root -p<> shop", WORD),
     "short-password-flag": ("sshpass -p <> ssh -p 2222 build", WORD),
+    "password-argument": ("htpasswd -bc .htpasswd admin <>", WORD),
+    "piped-password": ("echo '<>' | sudo -S true", WORD),
     "long-flag": ("deploy --password <> --verbose", WORD),
     "config-command": ("aws configure set aws_secret_access_key <>", noise(40)),
     "sql-password": ("CREATE USER app IDENTIFIED BY '<>';", WORD),
     "xml-element": ("<password><></password>", WORD),
     "name-value-pair": ("- name: DB_PASSWORD\n  value: <>", WORD),
+    "second-argument-or-default": ("define('DB_PASSWORD', '<>');", WORD),
+    "login-call": ('get(url, auth=("admin", "<>"))', WORD),
+    "setter-call": ('builder.password("<>")', WORD),
+    "directive": ("vrrp\n  auth_pass <>\nend", WORD),
+    "user-and-password-flags": ("upload -u demo -p <> dist", WORD),
     "assignment": ("export SHOP_API_KEY=<>", WORD),
+    "pin": ("the door's PIN is <>", "4821"),
+    "grouped-code": ("license key <>", "-".join(noise(length, UPPER) for length in (4, 5, 6))),
     "english-prose": ("the password for the staging database is <>.", WORD),
     "english-prose-reversed": ("<> is the admin password.", WORD),
+    "user-and-password": ("the admin login is root / <>", WORD),
     "thai-chinese-prose": ("รหัสผ่านคือ <>", WORD),
 }
 
@@ -194,6 +207,15 @@ def test_a_secret_is_masked_whatever_it_looks_like(text, secret):
 )
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_sample_is_found_by_its_own_rule(name):
+    text, secret = SAMPLES[name]
+    (rule,) = (rule for rule in RULES if rule.name == name)
+    text = text.replace("<>", secret)
+    assert rule.applies_to(text.lower())
+    assert [text[start:end] for start, end in rule.spans(text)] == [secret]
 
 
 def test_json_is_masked_in_keys_in_strings_and_under_secret_names():

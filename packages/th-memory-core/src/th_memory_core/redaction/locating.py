@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from th_memory_core.redaction.names import Secrecy, secrecy_of
-from th_memory_core.redaction.values import (
-    MASK,
+from th_memory_core.redaction.masking import MASK
+from th_memory_core.redaction.names import Secrecy, secrecy_after, secrecy_of
+from th_memory_core.redaction.patterns import compiled
+from th_memory_core.redaction.shapes import (
     SAMPLE_LENGTH,
-    bare_span,
-    compiled,
-    is_passphrase,
+    is_hexadecimal,
+    is_name,
     is_placeholder,
-    is_secret,
+    is_random,
+    is_strong_password,
     is_wording,
-    quoted_span,
 )
+from th_memory_core.redaction.values import bare_span, is_passphrase, is_secret, quoted_span
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,14 +24,15 @@ if TYPE_CHECKING:
 
 _MORE_WORDS = r" (?!(?:and|for|on|but|so|then|user|username)\b)[A-Za-z\d]++(?![=:_])"
 _PREFERENCE_HEAD = r"\[\w++\] [^=\n]++= "
-_NEXT_LINE = r"\r?\n[ \t]*+([^\s:=]++)(?![^\r\n])"
+_NOT_A_TOKEN = r"(?i)^(?-i:(?:[a-z]{1,14}\d{0,2}[_-]){2,}+[a-z]{0,14})$|x{8}|your[_-]|[_-]here$|example$"
+_NEXT_LINE = r"(?:\r?\n[ \t]*+){1,3}([^\s:=]++=*+)(?![^\r\n])"
 _INDENTED_BLOCK = r"[|>][+-]?\r?\n([ \t]++)(\S.*+(?:\n\1.*+)*+)"
 
 
 def vendor_token(match: Match[str]) -> Span:
     """A prefix followed by words, or by a row of x, is a name or an example."""
     tail = match["tail"]
-    if len(set(tail.lower())) < 3 or compiled(r"(?:[a-z]{1,14}\d{0,2}[_-]){2,}+[a-z]{0,14}").fullmatch(tail):
+    if len(set(tail.lower())) < 3 or compiled(_NOT_A_TOKEN).search(tail[:SAMPLE_LENGTH]):
         return None
     return match.span()
 
@@ -39,6 +41,14 @@ def captured(match: Match[str]) -> Span:
     """The group named "secret", unless it is a placeholder."""
     value = match["secret"]
     return None if is_placeholder(value) or value.lower() in ("password", "pass", "token") else match.span("secret")
+
+
+def opaque(match: Match[str]) -> Span:
+    """The group named "secret", where an image's tag or a part of a path could stand as well."""
+    value = match["secret"]
+    is_plain = (value.isalnum() and not is_name(value)) or is_strong_password(value) or is_random(value)
+    is_address = match.string.startswith(("tcp(", "unix("), match.end())
+    return match.span("secret") if (is_plain or is_address) and is_secret(value, Secrecy.CERTAIN) else None
 
 
 def key_body(match: Match[str]) -> Span:
@@ -64,6 +74,43 @@ def named(match: Match[str]) -> Span:
     return _value(match, secrecy_of(match["name"]))
 
 
+def default(match: Match[str]) -> Span:
+    """What follows a name in `define("NAME", …)`, `name || …` or `${NAME:-…}`. In a list, the next name follows."""
+    secrecy = secrecy_of(match["name"])
+    if not (secrecy and (span := _value(match, secrecy))):
+        return None
+    value = match.string[span[0] : span[1]][:SAMPLE_LENGTH]
+    if match["comma"]:
+        is_call = "(" in match.string[max(match.start() - 4, 0) : match.start()]
+        is_setting = is_call and match["name"].isupper() and not value.isupper() and " " not in value
+        if not is_setting and not (is_call and is_secret(value, Secrecy.TOKEN)):
+            return None
+    return span
+
+
+def argument(match: Match[str]) -> Span:
+    """The value after the match, in a place where a password goes but a word or a port may too."""
+    span = _value(match, Secrecy.CERTAIN)
+    return span if span and is_secret(match.string[span[0] : span[1]], Secrecy.TOKEN) else None
+
+
+def setter(match: Match[str]) -> Span:
+    """The only argument of a method or a directive with a secret's name."""
+    return argument(match) if secrecy_of(match["name"]) >= Secrecy.TOKEN else None
+
+
+def paired(match: Match[str]) -> Span:
+    """The second half of `admin / …`, where a path, a port or an alternative could stand as well."""
+    start, end = bare_span(match.string, match.end(), sample=True)
+    value = match.string[start:end]
+    is_password = is_strong_password(value) or (
+        compiled(r"[A-Za-z]?[a-z]\w*?(?:\d\d|\d[a-z])\w*+!?").fullmatch(value)
+        and not is_hexadecimal(value)
+        and is_secret(value, Secrecy.TOKEN)
+    )
+    return bare_span(match.string, match.end()) if is_password else None
+
+
 def element(match: Match[str]) -> Span:
     secrecy = secrecy_of(match["name"])
     return match.span("secret") if secrecy and is_secret(match["secret"], secrecy) else None
@@ -71,7 +118,7 @@ def element(match: Match[str]) -> Span:
 
 def flagged(match: Match[str]) -> Span:
     """As `named`, but a flag may be followed by another flag, or by a sentence about it."""
-    if _word_at(match) in ("flag", "option", "argument", "parameter", "switch", "instead"):
+    if _word_at(match) in ("flag", "option", "argument", "parameter", "switch", "instead", "options", "flags"):
         return None
     return named(match)
 
@@ -79,8 +126,12 @@ def flagged(match: Match[str]) -> Span:
 def assigned(match: Match[str]) -> Span:
     """The right side of `name = value` or `name: value`."""
     text, start = match.string, match.end()
+    # The word before may belong to the name, as in "public key: …".
+    word_before = text[max(match.start() - 15, 0) : match.start()].rpartition(" ")[0].rpartition(" ")[2]
     secrecy = secrecy_of(match["name"])
-    if not secrecy:
+    if secrecy < Secrecy.CERTAIN and word_before.isalpha():
+        secrecy = min(secrecy, secrecy_after(word_before, match["name"]))
+    if not secrecy or _is_test_result(match):
         return None
     if secrecy >= Secrecy.TOKEN and (block := compiled(_INDENTED_BLOCK).match(text, start)):
         return None if block[2].startswith(("-----", MASK)) else block.span(2)
@@ -94,13 +145,15 @@ def assigned(match: Match[str]) -> Span:
         line = text.partition("\n")[0]
         return (start, len(line)) if is_passphrase(line[start:]) else None
     starts_sentence = match["sign"] == ":" and compiled(_MORE_WORDS).match(text, start + len(word))
-    is_variable = "_" in word and secrecy_of(word) and not match["name"].isupper()
-    return None if starts_sentence or is_variable else _value(match, secrecy)
+    return None if starts_sentence or _is_variable(match, word) else _value(match, secrecy)
 
 
 def stated(match: Match[str]) -> Span:
     """What a sentence says that a secret is. A plain word counts only if it could not be describing the secret."""
     secrecy = Secrecy.CERTAIN if match["password"] else Secrecy.TOKEN
+    *_, word_before, name = f"  {match.string[max(match.start() - 20, 0) : match.end('label')]}".split(" ")
+    if name.endswith(("token", "Token")) and not secrecy_after(word_before, name):
+        return None
     if quoted_span(match.string, match.end()):
         return _value(match, secrecy)
     if word := _word_at(match):
@@ -110,20 +163,43 @@ def stated(match: Match[str]) -> Span:
         goes_on = compiled(_MORE_WORDS).match(match.string, match.end() + len(word))
         if describes or goes_on or not match["is"]:
             return None
+        if not word.isalpha() and word.count("-") < 2:
+            return None
     span = _value(match, secrecy)
-    # "The password is 12 characters long", where a PIN has at least four.
-    return span if span and span[1] - span[0] >= 4 else None
+    # "The password is 12 characters long", and "change the password to 2024's policy".
+    if not span or span[1] - span[0] < 4:
+        return None
+    value = match.string[span[0] : span[1]][:SAMPLE_LENGTH]
+    return span if match["is"] or is_secret(value, Secrecy.TOKEN) or compiled(r"\d{6,}+").fullmatch(value) else None
 
 
 def stated_first(match: Match[str]) -> Span:
     return match.span("secret") if is_secret(match["secret"], Secrecy.TOKEN) else None
 
 
+def _is_test_result(match: Match[str]) -> bool:
+    """`PASS: test_login`, unless a user's name was given just before."""
+    before = match.string[max(match.start() - 60, 0) : match.start()]
+    return match["name"] == "PASS" and match["sign"] == ":" and "user" not in before.lower().replace("testuser", "")
+
+
+def _is_variable(match: Match[str], word: str) -> bool:
+    """Code quotes its strings, so there a bare word names a variable or a type. Settings files quote nothing."""
+    if match["name"].isupper() and match[0].endswith(f"{match['name']}="):
+        return False
+    end = match.end() + len(word)
+    in_code = compiled(r"[,)}\[(]|;(?![\w ]{1,30}=)| *+(?:[=|+%{]|(?:if|or|and|as) )").match(match.string, end)
+    is_compound = compiled(r"[a-z][A-Z]|[_./]").search(word)
+    is_unpacked = match.string.endswith(", ", 0, match.start()) and match[0].endswith(" = ")
+    return bool(in_code or is_unpacked or is_compound or match["sign"] in ("==", "===", ":=", "=>") or secrecy_of(word))
+
+
 def _word_at(match: Match[str]) -> str:
     """The unquoted value after the match if it reads as a word or an identifier, else nothing."""
     start, end = bare_span(match.string, match.end(), sample=True)
     value = match.string[start:end]
-    return value if start == match.end() and is_wording(value) else ""
+    is_type = match.string.startswith((",", ")"), end) and compiled(r"[a-z][A-Z][a-z]++[A-Z]").search(value)
+    return value if start == match.end() and (is_wording(value) or (is_type and is_name(value))) else ""
 
 
 def _value(match: Match[str], secrecy: int) -> Span:
@@ -132,8 +208,17 @@ def _value(match: Match[str], secrecy: int) -> Span:
     text = match.string
     quoted = quoted_span(text, match.end())
     start, end = quoted or bare_span(text, match.end(), sample=True)
-    if quoted and secrecy == Secrecy.TOKEN and end - start >= 8:
+    if quoted and text.startswith((", ", ")", " +"), start):
+        return None  # The quotation mark closed the label's own string.
+    if quoted and secrecy == Secrecy.TOKEN and end - start >= 8 and "secret" in match[0].lower():
         secrecy = Secrecy.CERTAIN
     if not is_secret(text[start:end], secrecy):
         return None
+    # `EXPIRED_TOKEN = "expired_token"` only spells its own name.
+    if _letters(match[0]).endswith(_letters(text[start:end][:SAMPLE_LENGTH])) and is_wording(text[start:end]):
+        return None
     return quoted or bare_span(text, match.end())
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text)).lower()

@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
-from functools import cache
-
 from th_memory_core.redaction.names import Secrecy, secrecy_of
 from th_memory_core.redaction.private import without_private
-from th_memory_core.redaction.rules import RULES, Rule
-from th_memory_core.redaction.values import MASK, compiled, is_secret
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+MASK = "[REDACTED]"
 MAX_DEPTH = 32
 # A mask can uncover the start of a secret that was glued to it. The bound keeps the time linear.
 _MAX_PASSES = 4
+# The rules are loaded only for a text that holds one of these, or a run of letters as long as a vendor's token.
+_STEMS = (
+    *"pass pw psk pin secret token key auth cred cookie sessionid bearer login logon account sig identified".split(),
+    *"@ root admin protected unlock crypt openssl wifi code sudo appid curl mysql maria mongo redis sql ldap smb zip 7z mosquitto rabbit securestring connect user".split(),
+    *("log in", "sign in", " -u ", " -a ", " /u:", ":*:", ":543", ":643"),
+    *"รหัส พาส โทเ คีย์ ล็อก ล๊อก บัญชี ยูส เข้าระบบ 授权 密 令 秘钥 账 帐 登录 凭".split(),
+)
+_TOKEN_RUN = b"a" * 15
+_AS_RUNS = bytes(ord("a" if (chr(code).isalnum() and code < 128) or chr(code) in "-_" else " ") for code in range(256))
 
 
 def redact(text: str) -> str:
@@ -34,33 +44,25 @@ def redact_json(value: object) -> object:
 
 def _mask_once(text: str) -> str:
     lowered = text.lower()
-    present = {word for mark, group in _keywords_by_mark() if mark in lowered for word in group if word in lowered}
-    if present:
-        for rule in RULES:
-            if not present.isdisjoint(rule.keywords) and any(sign in lowered for sign in rule.signs):
-                text = _apply(rule, text)
-    return text
+    if not any(stem in lowered for stem in _STEMS) and _TOKEN_RUN not in text.encode("ascii", "replace").translate(
+        _AS_RUNS
+    ):
+        return text
+    from th_memory_core.redaction import nearby, rules, tables
+
+    for rule in rules.RULES:
+        if rule.applies_to(lowered):
+            text = _masked(text, rule.spans(text))
+    text = _masked(text, tables.spans(text))
+    return _masked(text, nearby.spans(text))
 
 
-@cache
-def _keywords_by_mark() -> tuple[tuple[str, frozenset[str]], ...]:
-    """Group the keywords by a rare character of theirs, so that one look rules out a whole group."""
-    groups: dict[str, set[str]] = {}
-    for keyword in (keyword for rule in RULES for keyword in rule.keywords):
-        groups.setdefault(next((mark for mark in "_-:/=xjzั密" if mark in keyword), ""), set()).add(keyword)
-    return tuple((mark, frozenset(group)) for mark, group in groups.items())
-
-
-def _apply(rule: Rule, text: str) -> str:
-    pattern = compiled(rule.pattern)
+def _masked(text: str, spans: Iterable[tuple[int, int]]) -> str:
     pieces: list[str] = []
-    copied = position = 0
-    while match := pattern.search(text, position):
-        position = match.end()
-        if span := rule.locate(match):
-            pieces += text[copied : span[0]], MASK
-            copied = span[1]
-            position = max(position, copied)
+    copied = 0
+    for start, end in spans:
+        pieces += text[copied:start], MASK
+        copied = end
     return "".join(pieces) + text[copied:]
 
 
@@ -73,8 +75,11 @@ def _mask_json(value: object, secrecy: int, depth: int) -> object:
         return [_mask_json(item, secrecy, depth + 1) for item in value]
     if secrecy == Secrecy.TOKEN and isinstance(value, str):
         secrecy = Secrecy.CERTAIN  # A whole string under the name cannot be the next word of a sentence.
-    if secrecy and isinstance(value, str | int | float) and is_secret(str(value), secrecy):
-        return MASK
+    if secrecy and isinstance(value, str | int | float):
+        from th_memory_core.redaction.values import is_secret
+
+        if is_secret(str(value), secrecy):
+            return MASK
     return redact(value) if isinstance(value, str) else value
 
 

@@ -16,16 +16,36 @@ _CERTAIN_ENDINGS = (
     *("password", "passwd", "passphrase", "passcode", "apikey", "accesskey", "secretkey", "privatekey", "masterkey"),
     *("signingkey", "encryptionkey", "accountkey", "licensekey", "clientkeydata", "clientsecret"),
     *("accesstoken", "authtoken", "apitoken", "refreshtoken", "รหัสผ่าน", "พาสเวิร์ด", "รหัสลับ", "密码"),
+    *(
+        "storepass",
+        "keypass",
+        "dbpass",
+        "appkey",
+        "subscriptionkey",
+        "rolekey",
+        "secretkeybase",
+        "authkey",
+        "bindpw",
+        "rootpw",
+        "口令",
+    ),
 )
-_SHORT_FOR_PASSWORD = frozenset("pass pwd pw psk".split())
+_SHORT_FOR_PASSWORD = frozenset("pass pwd pw psk pswd passw".split())
 _VAGUE = frozenset(
-    "auth authorization bearer cookie credential credentials creds key passwords secrets sessionid tokens".split()
+    "auth authorization bearer cookie credential credentials creds key passwords secrets sessionid tokens keys salt".split()
 )
 # "db_password_prod" is still a password, where "password_hashing" is not.
-_VARIANTS = frozenset("prod production staging stage dev test local live old new value plain base confirmation".split())
-_NOT_CREDENTIALS = frozenset(
-    "page next continuation design eos bos pad sep unk max min per first second last one single has is use "
-    "show hide require forgot reset public publishable idempotency cache primary foreign partition sort".split()
+_VARIANTS = frozenset(
+    "prod production staging stage dev test local live old new value plain base confirmation b hex raw string".split()
+)
+# Before "key" or "token", these make it something else, in a sentence as in a name.
+_OTHER_KINDS = frozenset(
+    "page continuation pagination cancellation design unexpected expected public publishable idempotency cache primary "
+    "foreign partition sort row object host site routing translation lookup unique hashed".split()
+)
+_NOT_CREDENTIALS = _OTHER_KINDS | frozenset(
+    "next eos bos pad sep unk cls mask max min per first second last one single has is use show hide require forgot "
+    "reset invalid cancel start end stop sync hash without no need needs ask prompt change".split()
 )
 _MAX_NAME_LENGTH = 80
 
@@ -48,6 +68,13 @@ def secrecy_of(name: str) -> int:
     if last == "key" and is_variable and name.isupper():
         return Secrecy.TOKEN
     return Secrecy.VAGUE if last in _VAGUE else Secrecy.NONE
+
+
+def secrecy_after(word: str, name: str) -> int:
+    """Judge a name in a sentence, where the word before may belong to it: "API key", "public key"."""
+    if word.lower() in _OTHER_KINDS:
+        return Secrecy.NONE
+    return max(secrecy_of(name), secrecy_of(f"{word} {name}"))
 
 
 def _split(name: str) -> list[str]:

@@ -1,0 +1,17 @@
+"""Regular expressions that are compiled only when a text needs them."""
+
+from __future__ import annotations
+
+from functools import cache
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import re
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """Compile on first use. In ASCII mode a Thai letter is a word boundary, as the missing space would have been."""
+    import re
+
+    return re.compile(pattern, re.ASCII)
