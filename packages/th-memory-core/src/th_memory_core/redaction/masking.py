@@ -15,9 +15,10 @@ MAX_DEPTH = 32
 _MAX_PASSES = 4
 # The rules are loaded only for a text that holds one of these, or a run of letters as long as a vendor's token.
 _STEMS = (
-    *"pass pw psk pin secret token key auth cred cookie sessionid bearer login logon account sig identified".split(),
-    *"@ root admin protected unlock crypt openssl wifi code sudo appid curl mysql maria mongo redis sql ldap smb zip 7z mosquitto rabbit securestring connect user".split(),
-    *("log in", "sign in", " -u ", " -a ", " /u:", ":*:", ":543", ":643"),
+    *"pass pw psk pin secret token key auth cred cookie sessionid bearer login logon account user root admin".split(),
+    *"wifi code sig appid identified protected unlock crypt @ :*: :543 :643".split(),
+    *"curl sudo openssl maria mongo redis sql ldap smb zip 7z mosquitto rabbit securestring connect pdo".split(),
+    *("log in", "sign in", " -u ", " -a ", " /u:"),
     *"รหัส พาส โทเ คีย์ ล็อก ล๊อก บัญชี ยูส เข้าระบบ 授权 密 令 秘钥 账 帐 登录 凭".split(),
 )
 _TOKEN_RUN = b"a" * 15
@@ -44,9 +45,8 @@ def redact_json(value: object) -> object:
 
 def _mask_once(text: str) -> str:
     lowered = text.lower()
-    if not any(stem in lowered for stem in _STEMS) and _TOKEN_RUN not in text.encode("ascii", "replace").translate(
-        _AS_RUNS
-    ):
+    runs = text.encode("ascii", "replace").translate(_AS_RUNS)
+    if _TOKEN_RUN not in runs and not any(map(lowered.__contains__, _STEMS)):
         return text
     from th_memory_core.redaction import nearby, rules, tables
 

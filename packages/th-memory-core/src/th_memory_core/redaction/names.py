@@ -32,7 +32,8 @@ _CERTAIN_ENDINGS = (
 )
 _SHORT_FOR_PASSWORD = frozenset("pass pwd pw psk pswd passw".split())
 _VAGUE = frozenset(
-    "auth authorization bearer cookie credential credentials creds key passwords secrets sessionid tokens keys salt".split()
+    "auth authorization bearer cookie credential credentials creds "
+    "key keys passwords salt secrets sessionid tokens".split()
 )
 # "db_password_prod" is still a password, where "password_hashing" is not.
 _VARIANTS = frozenset(

@@ -34,7 +34,10 @@ _NOT_SECRET = frozenset(
 )
 _ACCOUNT_WORDS = frozenset("account user root admin sa ssh wifi".split())
 _TAKE_A_KEY = frozenset("login curl protected unlock encrypt encrypted decrypt fernet hmac bcrypt openssl".split())
-_NAMES_THE_SECRET = r"(?i)[\"'`]? ?(?:(?:is|as|<-+|←|—|-|#|//|\(|คือ|เป็น|这?是) ?)(?:(?!for|in|of|with)[\w']++ ){0,4}?[^ -~\n]{0,8}?(?:pass(?:word)?\b|(?:api.?|access |secret )key|token\b|secret\b|รหัสผ่าน|密[码钥])(?! [a-z]++ [a-z])"
+_LABEL_AFTERWARDS = (
+    r"(?i)[\"'`]? ?(?:is|as|<-+|←|—|-|#|//|\(|คือ|เป็น|这?是) ?(?:(?!for|in|of|with)[\w']++ ){0,4}?[^ -~\n]{0,8}?"
+    r"(?:pass(?:word)?\b|(?:api.?|access |secret )key|token\b|secret\b|รหัสผ่าน|密[码钥])(?! [a-z]++ [a-z])"
+)
 
 
 def spans(text: str) -> Iterator[tuple[int, int]]:
@@ -62,7 +65,7 @@ def _is_secret(value: str, before: str, after: str) -> bool:
     label, distance = _nearest_label(before)
     if label == "id" and distance <= 3:
         return False
-    if compiled(_NAMES_THE_SECRET).match(after):
+    if compiled(_LABEL_AFTERWARDS).match(after):
         return not shapes.is_commit_id(value)
     if label == "password" and not shapes.is_hexadecimal(value):
         return True

@@ -14,14 +14,15 @@ _HEXADECIMAL = r"(?:0x)?(?:[\da-f-]++|[\dA-F-]++)"
 _BLANK_TO_FILL = r"""(?x)
     \$(?:\{[\w{ !#]|\([a-zA-Z<]|\{*+$|env:|\d$|(?:[A-Z]{2,}+\d{0,2}|[A-Z]|_)(?:_[A-Z\d]*+)*+(?:$|[:/@\[]\W?[A-Za-z$]))
   | [#%]?\{(?:\{|$|[\w .\[\]'"()!:-]*+(?:\}|$)) | <[^>]*+>$ | <[A-Za-z_ -]++$ | %(?:[A-Za-z_]++%$|[srd]$|\(\w++\))
-  | \[[A-Za-z_ -]*+\]?$ | ![A-Za-z]++$ | ENC[(\[] | @[a-z]++[.@(] | \#(?:[\da-fA-F]{3}){1,2}$ | /?\^[(\[] |
-    .*(?:[aA]-[zZfF]|0-9|1-9)[\]A-Za-z\d_-]{0,9}[\]] | \[["'] | <\w++>[{<$:] | [a-z]++(?:[|+][a-z_:\d,]++)++$
-  | (?i:ctrl|cmd|alt)\+
+  | \[[A-Za-z_ -]*+\]?$ | ![A-Za-z]++$ | ENC[(\[] | @[a-z]++[.@(] | \#(?:[\da-fA-F]{3}){1,2}$ | /?\^[(\[]
+  | .*(?:[aA]-[zZfF]|0-9|1-9)[\]A-Za-z\d_-]{0,9}[\]] | \[["'] | <\w++>[{<$:]
+  | [a-z]++(?:[|+][a-z_:\d,]++)++$ | (?i:ctrl|cmd|alt)\+
   | (?i:.*(?:x{5}|\*{3}|\.{3}|…|•|\byour[_ -]|[_-]here$|placeholder|redacted) | x{3,4}$
       | (?:your|insert|enter|paste|replace|example|dummy|sample)[a-z_ -]*+$ | change[_-]?(?:me|this)[a-z_-]*+$)
 """
 _LOCATION = r"""(?x)
-    \(?(?:~|\.\.?|[A-Z]:|%\w++%|\$\w++)?[/\\]{1,2}[\w.@ -]++(?:[/\\]++[\w.@ *-]*+)*+(?::\d++)*+$ | \.[a-z][\w./-]*+$ | arn:
+    \(?(?:~|\.\.?|[A-Z]:|%\w++%|\$\w++)?[/\\]{1,2}[\w.@ -]++(?:[/\\]++[\w.@ *-]*+)*+(?::\d++)*+$
+  | \.[a-z][\w./-]*+$ | arn:
   | [a-z][a-z+\d]*+:// | [\w.+-]++@[a-z\d-]++(?:\.[a-z\d-]++)*\.[a-z]{2,}+$
   | [\w@/\\.-]+\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|php|cs|sh|sql|json|ya?ml|toml|ini|cfg|conf|env|xml|properties|txt
       |md|html|csv|log|pem|key|pub|crt|p8|p12|pfx|jks|kdbx|gpg|enc|zip|gz|png|css|vue|com|net|org|io)(?::\d++)*+$
