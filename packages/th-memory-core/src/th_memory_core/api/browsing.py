@@ -2,7 +2,7 @@
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import interactions, links
+from th_memory_core.domain import handoffs, interactions, links
 from th_memory_core.maintenance import statistics
 from th_memory_core.recall import browsing
 from th_memory_core.recall.replies import History
@@ -79,6 +79,13 @@ class BrowsingMethods(Facade):
         with store.reading():
             found = interactions.latest(store, read_filter, limit, kind=kind, session_id=session_id)
         return History(interactions=tuple(found), kind=kind)
+
+    @validated
+    def handoff(self, *, project_id: a.OwnerId = None) -> handoffs.Handoff | None:
+        """Return where the project's last conversation that edited a file stopped, if the log has one."""
+        read_filter = self._handle.read_filter(project_id)
+        with self._handle.reading() as store:
+            return handoffs.latest(store, read_filter)
 
     @validated
     def stats(self) -> statistics.Stats:

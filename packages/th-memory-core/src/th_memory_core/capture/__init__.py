@@ -18,7 +18,7 @@ from th_memory_core.capture.context import HookContext, Session, hook_context
 from th_memory_core.capture.recording import note_problem
 from th_memory_core.capture.reply import Reply
 from th_memory_core.capture.tool_calls import ToolCall
-from th_memory_core.domain.interactions import Interaction
+from th_memory_core.domain.interactions import Interaction, public_part
 from th_memory_core.domain.sessions import SessionState
 from th_memory_core.errors import StoreUnavailableError
 from th_memory_core.redaction import has_private
@@ -97,6 +97,7 @@ def after_tool(
     session: Session, call: ToolCall, *, error: str | None = None, exit_status: int | None = None, notify: bool = True
 ) -> Reply:
     """Store a tool call, which failed if there is an `error`. Return its files' rules, and a failure's lesson."""
+    call = call.replace(command=public_part(call.command))  # Before a shell's `<` and `>` make file names of it.
     with hook_context(session) as hook:
         read, edited = map(hook.in_project, tool_calls.files_of(call, hook.host))
         files = [*edited, *read]

@@ -6,7 +6,7 @@ import os
 import time
 from contextlib import contextmanager, suppress
 
-from th_memory_core import settings, times
+from th_memory_core import settings, team, times
 from th_memory_core.domain import exclusions, interactions, repositories, scopes
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.repositories import Checkout
@@ -48,13 +48,17 @@ class HookContext(Struct):
     """None while it is locked or being upgraded."""
     captures: bool
     """Whether the user lets this session into the log."""
+    team_folder: team.TeamFolder | None
+    team_checkout: str | None
+    """Set if the team's files are trusted, and so are memories."""
 
     @property
     def project_id(self) -> str | None:
         return self.checkout.project_id if self.checkout else None
 
     def read_filter(self, store: Store) -> scopes.ReadFilter:
-        return scopes.filter_for(store, scopes.ScopeKey(project_id=self.project_id, session_id=self.session_id))
+        scope_key = scopes.ScopeKey(project_id=self.project_id, session_id=self.session_id, checkout=self.team_checkout)
+        return scopes.filter_for(store, scope_key)
 
     def in_project(self, paths: Sequence[str]) -> list[str]:
         """Spell a tool's paths from the root, and leave out those that lie elsewhere."""
@@ -85,17 +89,21 @@ def hook_context(session: Session) -> Iterator[HookContext]:
     path = settings.store_path(session.store_path)
     folder = _project_folder(session)
     checkout = scopes.locate(folder)
+    root = folder and (repositories.working_tree(folder) or folder)
+    team_folder = team.TeamFolder(tree=root, project_id=checkout.project_id) if root and checkout else None
     store = _open(path)
     try:
         yield HookContext(
             host=session.host,
             session_id=interactions.label(session.session_id) or "",
             directory=session.directory,
-            root=folder and (repositories.working_tree(folder) or folder),
+            root=root,
             checkout=checkout,
             store_path=path,
             store=store,
             captures=settings.capture_is_on() and not _is_excluded(store, checkout),
+            team_folder=team_folder,
+            team_checkout=team.refresh(store, team_folder) if store and team_folder else None,
         )
     finally:
         if store:

@@ -153,7 +153,7 @@ def _tool_event(
         content,
         tool=call.tool,
         event_id=call.id,
-        command=public_part(call.command),
+        command=call.command,
         exit_status=exit_status if exit_status is None or abs(exit_status) < 2**63 else None,
         paths=tuple(dict.fromkeys(files)),
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import ExitStack, contextmanager, suppress
 
+from th_memory_core import team
 from th_memory_core.domain import announcements, daily_counts, interactions, rendering, sessions
 from th_memory_core.domain.sessions import SessionState
 from th_memory_core.errors import StoreError
@@ -169,11 +170,17 @@ def save_state(hook: HookContext, selection: Selection) -> None:
 
 
 def announce(hook: HookContext) -> str:
-    """Return, once, the line about what has been remembered. If the store is busy, a later event does."""
-    if store := hook.store:
-        with store.reading():
-            is_waiting = announcements.waiting(store)
-        if is_waiting:
-            with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
-                return announcements.take(store, hook.session_id)
+    """Return, once, the news of memories and of the team's files. If the store is busy, a later event does."""
+    if not (store := hook.store):
+        return ""
+    folder = hook.team_folder
+    with store.reading():
+        is_waiting = announcements.waiting(store) or (folder and team.pending_notice(store, folder))
+    if is_waiting:
+        with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
+            lines = [announcements.take(store, hook.session_id)]
+            if folder:
+                lines.append(team.pending_notice(store, folder))
+                team.clear_notice(store, folder)
+            return "\n".join(filter(None, lines))
     return ""

@@ -84,6 +84,7 @@ def prune(store: Store) -> int:
                 {"cutoff": cutoff},
             )
             store.run("DELETE FROM sessions WHERE updated_at < ?", (cutoff,))
+            store.run("DELETE FROM handoffs WHERE updated_at < ?", (cutoff,))
             removed = store.run(f"DELETE FROM interactions WHERE {batch}", {"cutoff": cutoff})
         pruned += removed
         if removed < _PRUNED_PER_BATCH:

@@ -9,7 +9,7 @@ from th_memory_core.domain.scopes import INTERACTION_IN_SCOPE
 from th_memory_core.redaction import without_private
 from th_memory_core.schema.store import join_list, split_list
 from th_memory_core.struct import Struct
-from th_memory_core.text.cleaning import WRAPPER_TAG, cut, one_line, sanitize
+from th_memory_core.text.cleaning import CHECK_TAG, WRAPPER_TAG, cut, one_line, sanitize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -78,6 +78,7 @@ def public_part(text: str) -> str:
     import re
 
     text = re.sub(rf"(?is)<{WRAPPER_TAG}>.*?(?:</{WRAPPER_TAG}>|\Z)", "", without_private(text))
+    text = re.sub(rf"(?s)<{CHECK_TAG}>.{{0,500}}?</{CHECK_TAG}>", "", text)
     return text.replace(rendering.PREAMBLE, "")
 
 

@@ -5,10 +5,32 @@ from __future__ import annotations
 import os
 
 from th_memory_core import times
+from th_memory_core.domain import daily_counts
 from th_memory_core.domain.results import Result
 from th_memory_core.domain.scopes import current
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
+from th_memory_core.text.plurals import counted
+
+
+class Effect(Result):
+    """What the hooks did over some days."""
+
+    reminders: int = 0
+    """Memories injected because they matched a prompt or a file."""
+    calls_stopped: int = 0
+    lessons: int = 0
+    tokens: int = 0
+    """An estimate for all that was injected."""
+    repeats: int = 0
+    """Statements that the user typed though a firm memory said so already."""
+
+    def __str__(self) -> str:
+        return (
+            f"{counted(self.reminders, 'reminder')}, {counted(self.calls_stopped, 'call')} stopped, "
+            f"{counted(self.lessons, 'lesson')} delivered, about {counted(self.tokens, 'token')} injected, "
+            f"{counted(self.repeats, 'instruction')} repeated by the user"
+        )
 
 
 class Stats(Result):
@@ -27,6 +49,8 @@ class Stats(Result):
     profile_updated_at: str | None
     semantic: str
     """`off`, `on`, `loading`, `ready`, or why the model is not in use."""
+    last_week: Effect = Effect()
+    last_month: Effect = Effect()
 
     def __str__(self) -> str:
         lines = {
@@ -41,6 +65,8 @@ class Stats(Result):
             "profile sections": ", ".join(self.profile_sections) or "(none)",
             "profile latest update": self.profile_updated_at,
             "semantic": self.semantic,
+            "last 7 days": self.last_week,
+            "last 30 days": self.last_month,
         }
         return "\n".join(f"{name}: {one_line(str(value), 300)}" for name, value in lines.items() if value is not None)
 
@@ -79,6 +105,8 @@ def stats(store: Store, project_id: str | None, semantic: str) -> Stats:
         profile_sections=tuple(store.column("SELECT DISTINCT section FROM profile ORDER BY section")),
         profile_updated_at=store.value("SELECT max(updated_at) FROM profile"),
         semantic=semantic,
+        last_week=Effect(**daily_counts.totals(store, 7)),
+        last_month=Effect(**daily_counts.totals(store, 30)),
     )
 
 
