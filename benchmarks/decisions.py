@@ -53,6 +53,7 @@ def extraction(setup: Setup) -> Table:
             box.hook("UserPromptSubmit", f"e{n}", prompt=item["prompt"])
         box.cli("distill")
         rows = box.export()["memories"]
+    firm = {row["origin"] for row in rows if not row["tentative"]}
     learned = [
         (item, " ".join(row["content"] for row in rows if row["origin"] == f"e{n}").casefold())
         for n, item in enumerate(items)
@@ -60,13 +61,33 @@ def extraction(setup: Setup) -> Table:
     return _shares(
         "Extraction from prompts",
         {
-            "precision": [item["keep"] is not None for item, text in learned if text],
+            "precision": [item["keep"] is not None for n, item in enumerate(items) if f"e{n}" in firm],
             "recall": [
                 all(part.casefold() in text for part in item["keep"])
                 and not any(part.casefold() in text for part in item.get("drop") or [])
                 for item, text in learned
                 if item["keep"]
             ],
+        },
+    )
+
+
+def talk(setup: Setup) -> Table:
+    """messy prompts: what the rules make firm, and when the hook asks the agent to look"""
+    items = setup.suites.read("talk")
+    with Sandbox(setup.bin_dir) as box:
+        replies = [box.hook("UserPromptSubmit", f"t{n}", prompt=item["prompt"]) for n, item in enumerate(items)]
+        origins = {row["origin"] for row in box.export()["memories"] if not row["tentative"]}
+    firm = [f"t{n}" in origins for n in range(len(items))]
+    asked = ["<memory-check>" in reply for reply in replies]
+    lasting = [n for n, item in enumerate(items) if item["keep"] is not None]
+    return _shares(
+        "Firm memories and the check",
+        {
+            "firm precision": [n in lasting for n in range(len(items)) if firm[n]],
+            "firm recall": [firm[n] for n in lasting],
+            "caught": [firm[n] or asked[n] for n in lasting],
+            "quiet": [not asked[n] for n, item in enumerate(items) if item["ordinary"] and n not in lasting],
         },
     )
 

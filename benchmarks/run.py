@@ -15,7 +15,7 @@ from typing import Any
 sys.path.append(str(Path(__file__).resolve().parent.parent))
 import chart
 import targets
-from decisions import conflicts, extraction, injection, lessons
+from decisions import conflicts, extraction, injection, lessons, talk
 from driver import ProductError
 from growth import growth
 from peer import peer
@@ -25,7 +25,7 @@ from sandbox import Sandbox
 from speed import projects, speed
 from suites import SHIPPED, BenchmarkError, SkippedError, Suites
 
-_QUALITY = (recall, semantic, ablation, planted, conflicts, extraction, injection, lessons)
+_QUALITY = (recall, semantic, ablation, planted, conflicts, extraction, talk, injection, lessons)
 _GROUPS: dict[str, Callable[[Setup], Table]] = {
     group.__name__: group for group in (*_QUALITY, speed, projects, growth, peer)
 }

@@ -33,6 +33,7 @@ TARGETS = [
     *_floors("conflicts", "%", {"nothing lost": 100, "duplicates merged": 50}),
     *_floors("conflicts", "%", {"conflicts flagged": 65, "distinct left alone": 75}),
     *_floors("extraction", "%", {"precision": 93, "recall": 75}),
+    *_floors("talk", "%", {"firm precision": 75, "firm recall": 10, "caught": 70, "quiet": 82}),
     *_floors("injection", "%", {"shown": 60, "silent": 85}),
     *_floors("lessons", "%", {"shown": 70, "silent": 85}),
     *_floors("planted", "th-memory", {"among 100,000": 58}),

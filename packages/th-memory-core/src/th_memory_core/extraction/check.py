@@ -22,6 +22,8 @@ def check_reason(prompt: str) -> Literal["statement", "change", "forget"] | None
     """Say whether a prompt may hold a lasting statement, a change of mind or a request to forget."""
     lines = [line for line, _ in own_lines(prompt)][:_MAX_LINES]
     rules = Rules("\n".join(lines))
+    if not rules.may_have(f"{_SIGNALS} request reminder forget change plea trace"):
+        return None
     clauses = [clause for line in lines for clause in clauses_of(line, rules)]
     if rules.has("forget", *(clause.words for clause in clauses)):
         return "forget"

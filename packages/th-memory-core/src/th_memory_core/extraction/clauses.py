@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 _SENTENCE_END = r"(?<!e\.g)(?<!i\.e)(?<! vs)[.!?]+(?: |$)|[。！？]+| \d[.)、](?=[^ -~])"
 _PUNCTUATION = r"[,;:](?: |$)| (?:--?|–) |[—，；：]|(?<=[^ -~])[,;:]"
 _PADDING = " ,;:.!?-–—，；：。！？"
+_LEAD_INS = ("request", "reminder", "aside", "joint", "filler")
 # Nobody types a paragraph of this many clauses.
 _MAX_CLAUSES = 60
 
@@ -61,13 +62,10 @@ def _pieces(sentence: str, rules: Rules) -> list[tuple[int, str]]:
 
 def _clause(text: str, start: int, piece: str, sentence: int, rules: Rules) -> Clause:
     words, lead_ins = piece.lstrip(), set()
-    # Lead-ins pile up in any order, as in "oh and also please remember that".
-    while openings := [
-        (end, sign)
-        for sign in ("request", "reminder", "aside", "joint", "filler")
-        for at, end in rules.spans(sign, words)
-        if at == 0
-    ]:
+    # Lead-ins pile up in any order, as in "oh and also please remember that", but not without end.
+    for _ in range(8):
+        if not (openings := [(end, sign) for sign in _LEAD_INS for at, end in rules.spans(sign, words) if at == 0]):
+            break
         length, sign = max(openings)
         words = words[length:].lstrip(_PADDING)
         lead_ins.add(sign)
@@ -75,6 +73,6 @@ def _clause(text: str, start: int, piece: str, sentence: int, rules: Rules) -> C
     if "reminder" in lead_ins and not words and text[start : start + 1] in COLONS:
         lead_ins.add("request")  # "Remember: ..." is meant literally, where "Remember, ..." seldom is.
     asks = rules.has("question", words)
-    while endings := rules.spans("closing", words):
-        words = words[: min(endings)[0]].rstrip(_PADDING)
+    for _ in range(3):
+        words = words[: min((at for at, _ in rules.spans("closing", words)), default=len(words))].rstrip(_PADDING)
     return Clause(words=words, start=start, sentence=sentence, lead_ins=frozenset(lead_ins), asks=asks)

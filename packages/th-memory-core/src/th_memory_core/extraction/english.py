@@ -39,10 +39,10 @@ ENGLISH = (
          "rule$|rules$|policy$|convention$|^lesson learned$|^rule of thumb$",
          r"^(?:(?:new|house|team|general|ground|our) )?§"),
     Rule("standing", "always", "Always freeze the clock in tests", "always|never|never ever|don't ever|do not ever",
-         rf"^(?:you (?:should|must|need to|can) |(?:make sure|ensure) (?:to|(?:that )?you) "
+         rf"^(?:you (?:should|must|need to) |(?:make sure|ensure) (?:to|(?:that )?you) "
          rf"|in \S+/\S* )?§(?! ever){_COMMAND}"),
     Rule("habit", "we-always", "We always squash commits", "always|never",
-         rf"^§$|^(?:we (?:should |must )?|(?:in|under|for|when|before|after) (?:(?!it |i |is "
+         rf"^§$|^(?:you can |we (?:should |must )?|(?:in|under|for|when|before|after) (?:(?!it |i |is "
          rf"|they )\S+ ){{1,5}})§{_COMMAND}"),
     Rule("habit", "next-time", "Next time ask before you delete a branch",
          "^next time|^in the future", r"§(?! (?:i|we|it|the|this|there|they|users?)\b)"),
@@ -50,13 +50,14 @@ ENGLISH = (
          "whenever you|every time you|each time you|any time you|before every|after every|before each",
          r"^§ (?!.* it \w+s\b|(?:get|have|can|are|want|like|say|try|do|fix|press|open)\b)"
          r"|^(?:run|update|ask|check|tell) .* §"),
-    Rule("standing", "all-your", "Add type hints to all your functions", "all your|you write|you create",
+    Rule("habit", "all-your", "Add type hints to all your functions", "all your|you write|you create",
          r"^(?!.*\b(?:thanks?|revert|undo|commit|push|show|list)\b).*(?:§ (?!changes|work|edits|help)\w|\b(?:every"
          r"|any|all) \w+ §)"),
     Rule("standing", "i-prefer", "I prefer early returns",
          "^i prefer|^i always prefer|^i generally prefer|^i much prefer|^my preference is|^i always want|^i never want"
          "|^i always use|^i hate it when you|^i hate when you|^i don't like it when you",
-         r"§ (?!the |your |to (?:do|go|see|wait) |\w$)"),
+         r"§ (?!(?:the|an?|your?|not|to) |\w$)"),
+    Rule("habit", "i-prefer-to", "I prefer to rebase", "^i prefer to|^i prefer not to|^i prefer you|^i prefer a"),
     Rule("standing", "decided", "We decided to stay on Postgres", "decided|agreed|settled on|standardized on",
          _WE + r"§ (?!.*\b(?:first|earlier|already)\b)"),
     Rule("standing", "our-convention", "Our convention is plural table names",
@@ -64,7 +65,7 @@ ENGLISH = (
          r"^(?:our|the team|team|the project)\S* (?:\w+ )?§"),
     Rule("standing", "in-this-repo", "We don't use default exports in this repo",
          "here|this repo|this project|this codebase",
-         r"^we (?:don'?t |only )?(?:use|allow) .*§|^in § we |^(?:use|don'?t use) .* in §"),
+         r"^we (?:don'?t |only )?(?:use|allow) (?!an? |the ).*§|^in § we |^(?:use|don'?t use) (?!the ).* in §"),
     Rule("standing", "we-switched", "We switched from Jest to Vitest",
          "switched|migrated|moved|dropped|no longer|stopped using|anymore|any more|now",
          rf"{_WE}(?:§ (?:from|to|over|use|support)\b(?! (?:the|an?) )|§ \w+$"
@@ -86,11 +87,12 @@ ENGLISH = (
          "|^my name is|^i like|^start using", "§ (?!the )"),
     Rule("hint", "every-must", "Every new table must have a primary key", "must|should always|should never|has to",
          r"^(?:all|every|any|new) (?!of |the ).*§|^(?!it |this |that |they ).*§ (?:always|never)"),
-    Rule("heading", "conventions", "Follow our naming conventions",
+    Rule("heading", "new-conventions", "I want you to follow a new convention",
          "convention|conventions|coding style|coding standard|coding standards|guideline|guidelines|instruction"
-         "|instructions|ground rules|these rules|following rules",
-         r"^(?![^§]*_|.*§ (?:is|are)\b)(?:.*\b(?:coding|naming|previous|specific|new) §|.*\b(?:follow|your|our)\b.*§"
-         r"|§)"),
+         "|instructions|rules",
+         r"^(?![^§]*_|i \w+ed |update the |.*§ (?:is|are|in|at)\b).*\b(?:new|updat\w+|specific|few|some|these"
+         r"|following|ground"
+         r"|couple)\b.*§"),
     Rule("order", "verb", "keep functions short",
          "^use|^keep|^write|^name|^put|^run|^add|^start|^end|^include|^prefix|^import|^ask|^make sure|^ensure|^when"
          "|^for"),
@@ -133,8 +135,9 @@ ENGLISH = (
     Rule("rhetorical", "polite-rule", "could you always rebase", "can you|could you",
          "§ (?:please )?(?:remember that|always|never)"),
     Rule("unowned", "supposed", "suppose we never cache",
-         "what if|^suppose|^imagine|^let's say|^assuming|^if we|maybe|perhaps|not sure|might|we could|we may|we'd want"
-         "|we'll want|eventually|we want to|probably|used to|wonder|^for example|^e.g|my last job|my old job"),
+         "what if|you are a|you are an|^suppose|^imagine|^let's say|^assuming|^if we|maybe|perhaps|not sure|might"
+         "|we could|we may|we'd want|we'll want|eventually|we want to|probably|used to|wonder|^for example|^e.g"
+         "|my last job|my old job"),
     Rule("unowned", "reported", "my colleague says to squash",
          "says|said|wrote|suggests|recommends|told me|told us|according to|saying",
          r"^(?!(?:like |as )?(?:i|we) §|always|never|don|when|from now)"),
@@ -142,6 +145,9 @@ ENGLISH = (
          "for now|for the moment|for the time being|this time|this once|this one|temporarily|right now|at the moment"
          "|yet|today|tonight|tomorrow|this week|until|while i|in the meantime|earlier|when you're done|for this"
          "|in this", r"^(?!.*(?:from §|§ (?:repo|project|code|team|mono|whole)))"),
+    Rule("temporary", "work-at-hand", "the goal is a green build",
+         "the goal|the task|progress|next step|on step|we need to|we still|we are only|asked you|the wrong|work on"
+         "|solution"),
     Rule("temporary", "hands-off", "don't change anything",
          "anything|any code|the code|any files|any changes|other files",
          r"^(?:don'?t|do not) (?:change|edit|modify|touch|write|make|do|implement|fix|break) §"),
@@ -149,7 +155,8 @@ ENGLISH = (
          "this|that|these|those|the first|the second|the other|the last|the same",
          rf"(?<!from )§ (?:\w+ )?{_THING}\b|^(?:\S+ ){{0,5}}§(?: again| from now on| going forward)?$"),
     Rule("pointer", "pronoun", "never do it again", "it|them|above|option",
-         r"^(?:from now on |i |we )?(?:always |never |don'?t |do not )?(?:\S+ )?§(?! when)|\bso \w+ §|\b(?:the|as) §"),
+         r"^(?:from now on |i |we )?(?:always |never |don'?t |do not )?(?:\S+ )?§(?! when)|\b(?:against|on) §$"
+         r"|\bso \w+ §|\b(?:the|as) §"),
     Rule("interface", "widget", "the button is grey",
          "button|buttons|click|clicks|clicked|modal|popup|dialog|tooltip|dropdown|sidebar|checkbox|toggle|screen"
          "|scroll|hover|the page|this page|the user|the player|icon|tile|card|display|displayed|visible|highlight|blue"

@@ -14,6 +14,10 @@ from __future__ import annotations
 
 import re
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 
 class Rule:
     """Matches a lower-case clause that holds one of `keywords`, which are plain text and separated by bars.
@@ -27,21 +31,27 @@ class Rule:
 
     def keywords_in(self, text: str) -> list[str]:
         spelt = self.keywords.split("|")
-        spelt += [keyword.replace("n't", "nt") for keyword in spelt if "n't" in keyword]
-        return [keyword for keyword in spelt if keyword.strip("^$") in text]
+        if "n't" in self.keywords:
+            spelt += [keyword.replace("n't", "nt") for keyword in spelt if "n't" in keyword]
+        return [keyword for keyword in spelt if (words := keyword.strip("^$")) in text and any(_places(words, text))]
 
     def spans(self, keyword: str, clause: str) -> list[tuple[int, int]]:
-        found, words, start = [], keyword.strip("^$"), -1
-        while (start := clause.find(words, start + 1)) >= 0:
-            end = start + len(words)
-            before, after = clause[:start], clause[end:]
-            if (keyword[0] == "^" and before) or (keyword[-1] == "$" and after):
-                continue
-            if _is_one_word(before[-1:], words[0]) or _is_one_word(words[-1], after[:1]):
-                continue
-            if not self.pattern or re.search(self.pattern, f"{before}§{after}"):
-                found.append((start, end))
-        return found
+        return [
+            (start, end)
+            for start, end in _places(keyword.strip("^$"), clause)
+            if not (keyword[0] == "^" and start > 0)
+            and not (keyword[-1] == "$" and end < len(clause))
+            and (not self.pattern or re.search(self.pattern, f"{clause[:start]}§{clause[end:]}"))
+        ]
+
+
+def _places(words: str, text: str) -> Iterator[tuple[int, int]]:
+    """Yield where the words stand, unless as part of a longer English word."""
+    start = -1
+    while (start := text.find(words, start + 1)) >= 0:
+        end = start + len(words)
+        if not _is_one_word(text[start - 1 : start], words[0]) and not _is_one_word(words[-1], text[end : end + 1]):
+            yield start, end
 
 
 def _is_one_word(left: str, right: str) -> bool:
@@ -73,6 +83,10 @@ class Rules:
             rules = (rule for rule in self._rules if rule.sign == sign)
             self._present[sign] = [(rule, keyword) for rule in rules for keyword in rule.keywords_in(self._text)]
         return self._present[sign]
+
+    def may_have(self, signs: str) -> bool:
+        """Say, without a regular expression, whether any clause of the text could show any of the signs."""
+        return any(map(self.present, signs.split()))
 
     def spans(self, sign: str, clause: str) -> list[tuple[int, int]]:
         return [span for rule, keyword in self.present(sign) for span in rule.spans(keyword, clause)]

@@ -50,7 +50,7 @@ def statements_in(prompt: str) -> list[Statement]:
     lines = own_lines(prompt)
     prose = "\n".join(line for line, _ in lines)
     rules = Rules(prose)
-    if not any(rules.present(cue) for cue in (*_CUES, "heading", "change")):
+    if not rules.may_have(" ".join((*_CUES, "heading", "change"))):
         return []
     reader = _Reader(rules, is_long=_size(prose) > _MAX_FIRM_PROSE)
     found: dict[str, Statement] = {}
@@ -93,7 +93,7 @@ class _Reader:
                 found.append(statement)
             taken = at = last + 1
         if not listed:
-            self.heading = self._lent(len(self.clauses)) if self.clauses and not found else ""
+            self.heading = self._lent(len(self.clauses)) if self.clauses and self.only_rules and not found else ""
         self.in_list = listed
         self.only_rules &= bool(found or self.heading)
         return found
@@ -111,7 +111,7 @@ class _Reader:
                 break
             cue = self._cue(clause)
             if self.has("heading", clause.words):
-                return "request" if cue == "request" else "henceforth"
+                return cue if cue in _CUES[:2] else "habit"
             if cue in _CUES[:2] and (clause.sentence == self._sentence(at) or self._is_bare(clause)):
                 return cue
         return ""
@@ -199,6 +199,7 @@ class _Reader:
         opens_prompt = self.only_rules and said[0].sentence == 0
         doubts = (
             detail,
+            self._joined(last + 1) and self.clauses[last + 1].asks and cue != "henceforth",
             cue == "hint" or (cue == "reminder" and not opens_prompt) or (cue == "habit" and not is_practice),
             not (self.only_rules or apart or lent or is_practice),
             self.is_long and not (cue == "request" and opens_prompt),
