@@ -14,11 +14,12 @@ from th_memory_core.errors import ArgumentError
 # By the module of `commands` that defines them, which is imported only when needed.
 COMMANDS = {
     "writing": ("remember", "lesson", "update", "link", "merge", "pin", "undo", "forget"),
-    "reading": ("recall", "context", "profile", "list", "show", "history", "recent", "highlight", "stats"),
+    "reading": ("recall", "context", "profile", "briefing", "list", "show", "history", "recent", "highlight", "stats"),
     "learning": ("extract", "consolidate", "distill"),
     "backfill": ("backfill",),
     "transfer": ("export", "import"),
     "team": ("share", "unshare", "trust"),
+    "sync": ("sync",),
     "maintenance": ("backup", "restore", "scrub"),
     "semantic": ("semantic",),
     "setup": ("setup",),

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from th_memory_core.errors import ModelError as ModelError
     from th_memory_core.errors import NotFoundError as NotFoundError
     from th_memory_core.errors import StoreError as StoreError
+    from th_memory_core.errors import SyncError as SyncError
     from th_memory_core.errors import ThMemoryError as ThMemoryError
     from th_memory_core.lifecycle.editing import Merged as Merged
     from th_memory_core.lifecycle.written import Written as Written
@@ -46,6 +47,9 @@ if TYPE_CHECKING:
     from th_memory_core.recall.replies import Profile as Profile
     from th_memory_core.recall.replies import Recall as Recall
     from th_memory_core.semantic.switching import SemanticStatus as SemanticStatus
+    from th_memory_core.sync.results import Synced as Synced
+    from th_memory_core.sync.results import SyncMachine as SyncMachine
+    from th_memory_core.sync.results import SyncStatus as SyncStatus
     from th_memory_core.team.sharing import Shared as Shared
     from th_memory_core.team.sharing import TeamStatus as TeamStatus
     from th_memory_core.transfer.report import Exported as Exported
@@ -61,7 +65,7 @@ else:
         "domain.interactions": "Interaction",
         "domain.links": "Link",
         "domain.records": "Hit Record",
-        "errors": "InvalidInputError ModelError NotFoundError StoreError ThMemoryError",
+        "errors": "InvalidInputError ModelError NotFoundError StoreError SyncError ThMemoryError",
         "lifecycle.editing": "Merged",
         "lifecycle.written": "Written",
         "maintenance.backups": "Backup Restored",
@@ -76,6 +80,7 @@ else:
         "recall.replies": "Context History Profile Recall",
         "semantic.switching": "SemanticStatus",
         "team.sharing": "Shared TeamStatus",
+        "sync.results": "Synced SyncMachine SyncStatus",
         "transfer.report": "Exported ImportReport",
     }
     _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 
 from th_memory_core import capture, settings
-from th_memory_core.errors import ThMemoryError
+from th_memory_core.errors import SyncError, ThMemoryError
 
 
 def upgrade(store_path: str) -> None:
@@ -23,10 +23,18 @@ def distill(store_path: str) -> None:
         memory.distill()
 
 
+def sync(store_path: str) -> None:
+    from th_memory_core.api.memory import Memory
+
+    # Sync keeps its own failures for `doctor`, until a later run succeeds.
+    with Memory(store_path) as memory, suppress(SyncError):
+        memory.sync()
+
+
 if __name__ == "__main__":
     job, path = sys.argv[1:]
     try:
-        {"upgrade": upgrade, "distill": distill}[job](path)
+        {"upgrade": upgrade, "distill": distill, "sync": sync}[job](path)
     except ThMemoryError as error:
         capture.note_problem(job, str(error), store_path=path)
         sys.exit(1)

@@ -12,6 +12,7 @@ from th_memory_core.api.learning import LearningMethods
 from th_memory_core.api.maintenance import MaintenanceMethods
 from th_memory_core.api.reading import ReadingMethods
 from th_memory_core.api.store_handle import StoreHandle
+from th_memory_core.api.sync import SyncMethods
 from th_memory_core.api.team import TeamMethods
 from th_memory_core.api.transfer import TransferMethods
 from th_memory_core.api.writing import WritingMethods
@@ -26,6 +27,7 @@ class Memory(
     TransferMethods,
     TeamMethods,
     MaintenanceMethods,
+    SyncMethods,
 ):
     """One store, opened on first use. It is safe to share between threads.
 

@@ -1,0 +1,127 @@
+"""One text stated on two machines ends as one memory: the one with the lower uid, on every machine."""
+
+from th_memory_core.domain import records, scopes
+from th_memory_core.domain.prior import SOURCE_WEIGHT
+from th_memory_core.domain.records import Record
+from th_memory_core.lifecycle import rows
+from th_memory_core.schema.store import Store
+from th_memory_core.sync import inbox, tombstones, tracking
+from th_memory_core.sync.inbox import Batch, Key
+from th_memory_core.sync.results import Counts
+from th_memory_core.text.canonical import canonical_form
+
+# Two memories that differ in one of these are two statements.
+_SAME = ("trusted", "valid_until", "paths", "source_file", "checkout")
+# One of the two may lack these.
+_COMPATIBLE = ("summary", "metadata")
+_CURRENT = "m.status IN ('active', 'stale') AND m.checkout IS NULL"
+_COMPARED = 50
+
+
+def merge_arrived(store: Store, uids: list[str], counts: Counts) -> None:
+    """Needs the write lock."""
+    suspects = store.column(
+        f"""SELECT m.id FROM json_each(?) j CROSS JOIN memories m ON m.uid = j.value
+            JOIN search_entries e ON e.id = m.id
+        WHERE {_CURRENT} AND EXISTS (SELECT 1 FROM search_entries o WHERE o.checksum = e.checksum AND o.id != e.id)""",
+        (uids,),
+    )
+    for memory_id in suspects:
+        while pair := _find_pair(store, memory_id):
+            kept, dropped = sorted(pair, key=lambda record: record.uid)
+            rows.update(store, kept, **_combined(kept, dropped))
+            store.run("INSERT OR IGNORE INTO sync_duplicates (uid, kept_uid) VALUES (?, ?)", (dropped.uid, kept.uid))
+            # The mark may be there already, if an edit elsewhere brought the memory back.
+            tracking.note(store, "duplicate", dropped.uid, kept.uid)
+            _replace(store, dropped, kept)
+            inbox.add(store, "replaced", (kept.uid,))
+            counts["duplicates"] += 1
+            memory_id = kept.id
+
+
+def drop_absorbed(store: Store, counts: Counts, batch: Batch) -> list[Key]:
+    """Follow another machine's `merge_arrived`, once the memory that it kept is here."""
+    waiting = []
+    for key, _ in batch:
+        changed_since = store.value("SELECT 1 FROM sync_outbox WHERE kind = 'memory' AND key = json(?)", (key,))
+        for dropped in records.select(store, "WHERE uid = ?", key):
+            if not changed_since and (kept := _kept_for(store, dropped.uid)):
+                _replace(store, dropped, kept)
+                counts["duplicates"] += 1
+            elif not tombstones.exists(store, dropped.uid):
+                waiting.append(key)
+    return waiting
+
+
+def stored_as(store: Store, uid: str) -> Record | None:
+    """Return the memory with this uid, or else the one that took its place."""
+    return next(iter(records.select(store, "WHERE uid = ?", (uid,))), None) or _kept_for(store, uid)
+
+
+def _kept_for(store: Store, uid: str) -> Record | None:
+    found = records.select(
+        store,
+        """WHERE uid != ?1 AND uid IN (
+            WITH RECURSIVE kept (uid) AS (VALUES (?1) UNION SELECT kept_uid FROM sync_duplicates JOIN kept USING (uid))
+            SELECT uid FROM kept)
+        ORDER BY uid LIMIT 1""",
+        (uid,),
+    )
+    return found[0] if found else None
+
+
+def _find_pair(store: Store, memory_id: int) -> tuple[Record, Record] | None:
+    for record in records.select(store, f"WHERE id = ? AND {_CURRENT}", (memory_id,)):
+        for other in records.select(
+            store,
+            f"""WHERE id IN (SELECT o.id FROM search_entries e JOIN search_entries o USING (checksum) WHERE e.id = ?1)
+                AND id != ?1 AND +owner IN (SELECT value FROM json_each(?2)) AND {_CURRENT} LIMIT {_COMPARED}""",
+            (memory_id, scopes.same_scope(store, records.scope_of(record))),
+        ):
+            if _says_the_same(record, other):
+                return record, other
+    return None
+
+
+def _says_the_same(one: Record, other: Record) -> bool:
+    mine, theirs = vars(one), vars(other)
+    return (
+        canonical_form(one.content) == canonical_form(other.content)
+        and rows.slot_of(one) == rows.slot_of(other)
+        and (one.type == "DERIVED") == (other.type == "DERIVED")
+        and all(mine[name] == theirs[name] for name in _SAME)
+        and all(mine[name] == theirs[name] or not (mine[name] and theirs[name]) for name in _COMPATIBLE)
+    )
+
+
+def _combined(kept: Record, dropped: Record) -> dict[str, object]:
+    both = kept, dropped
+    starts = [record.valid_from for record in both]
+    return {
+        **{name: getattr(kept, name) or getattr(dropped, name) for name in (*_COMPATIBLE, "origin", "reviewed")},
+        **{name: max(getattr(record, name) for record in both) for name in ("confidence", "importance", "updated_at")},
+        "type": dropped.type if kept.type == Record.type else kept.type,
+        "source": max(kept.source, dropped.source, key=SOURCE_WEIGHT.__getitem__),
+        "tentative": kept.tentative and dropped.tentative,
+        "cues": " ".join(dict.fromkeys(record.cues for record in both if record.cues))[:2000] or None,
+        "blocks": tuple(dict.fromkeys(kept.blocks + dropped.blocks)),
+        # A key may have had another value between the two starts.
+        "valid_from": max(starts) if rows.slot_of(kept) else min(starts),
+    }
+
+
+def _replace(store: Store, dropped: Record, kept: Record) -> None:
+    """Hand over the links, and the prompts that a forget must find, and delete the row."""
+    ids = {"dropped": dropped.id, "kept": kept.id}
+    store.run(
+        """INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, created_at, previous_until)
+        SELECT iif(source_id = :dropped, :kept, source_id), relation, iif(target_id = :dropped, :kept, target_id),
+            confidence, created_at, previous_until
+        FROM links WHERE (source_id = :dropped OR target_id = :dropped) AND :kept NOT IN (source_id, target_id)""",
+        ids,
+    )
+    # Before the row goes, while the triggers can still read its uid.
+    store.run("DELETE FROM links WHERE source_id = :dropped OR target_id = :dropped", ids)
+    for table in ("sources", "repetitions"):
+        store.run(f"UPDATE OR IGNORE {table} SET memory_id = :kept WHERE memory_id = :dropped", ids)
+    rows.delete(store, [dropped.id])

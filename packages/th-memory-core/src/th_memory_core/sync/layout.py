@@ -1,0 +1,44 @@
+"""What a target holds: for each machine, a manifest and up to 64 shards. Anything else there is passed over."""
+
+import re
+import zlib
+from collections.abc import Iterable
+from typing import NamedTuple, Protocol
+
+MANIFEST = "machine.age"
+MAX_MACHINES = 100
+MACHINE_ID = re.compile(r"[0-9a-f]{12}")
+# At 100,000 memories a shard is about 200 kB, and a change sends one shard.
+_SHARDS = tuple(f"{number:02}.age" for number in range(64))
+FILE_NAMES = frozenset((MANIFEST, *_SHARDS))
+
+Stamps = dict[str, str]
+"""By file name, a value that is cheap to get and changes whenever the file does."""
+
+
+class Arrival(NamedTuple):
+    """A shard's file from the target, decrypted."""
+
+    machine: str
+    stamp: str
+    digest: str
+    state: bytes
+
+
+class Target(Protocol):
+    """A place that carries files between machines. Methods raise `SyncError` when it cannot be reached."""
+
+    def fetch(self) -> dict[str, Stamps]:
+        """List the files of every machine."""
+
+    def read(self, machine: str, name: str) -> bytes:
+        """Return a listed file, or nothing if it is gone, unreadable or too large."""
+
+    def publish(self, machine: str, sealed: Iterable[tuple[str, bytes]]) -> Stamps:
+        """Write these files in order, keep the machine's others, and return the stamps of all."""
+
+    def remove(self, machine: str) -> None: ...
+
+
+def shard_of(subject: str) -> str:
+    return _SHARDS[zlib.crc32(subject.encode()) % len(_SHARDS)]

@@ -1,0 +1,76 @@
+"""Writing what changed in the store into a shard. It comes before every merge, so that nothing here is overwritten."""
+
+import json
+
+from th_memory_core.domain import records
+from th_memory_core.domain.records import Record
+from th_memory_core.schema import vacuum
+from th_memory_core.schema.store import Store
+from th_memory_core.sync import inbox, merges, tombstones, tracking, versions
+from th_memory_core.sync.results import Counts
+from th_memory_core.sync.shards import Shard
+from th_memory_core.sync.versions import Version
+
+_VALUES = {
+    "link": """SELECT json_array(l.confidence, l.created_at, l.previous_until) FROM links l
+        JOIN memories s ON s.id = l.source_id JOIN memories t ON t.id = l.target_id
+        WHERE (s.uid, l.relation, t.uid) = (?, ?, ?)""",
+    "project": "SELECT '' FROM former_projects WHERE (project_id, former_id) = (?, ?)",
+}
+
+
+def record_changes(store: Store, shard: Shard, counts: Counts) -> None:
+    """Needs the write lock."""
+    tracking.assign_shards(store)
+    noted = store.rows("DELETE FROM sync_outbox WHERE shard = ? RETURNING kind, key", (shard.name,))
+    keys = [(kind, tuple(json.loads(key))) for kind, key in noted]
+    uids = [key[0] for kind, key in keys if kind == "memory"]
+    now = store.now()
+    with shard.batch():
+        # A missing row is no delete: only a tombstone or a duplicate's mark is.
+        for record in records.select(store, "WHERE uid IN (SELECT value FROM json_each(?))", (uids,)):
+            if record.checkout is None and not shard.is_forgotten(record.uid):
+                counts["sent"] += _record_memory(store, shard, record, now)
+        for kind, key in keys:
+            if kind == "tombstone":
+                counts["sent"] += _record_tombstone(store, shard, key[0])
+            elif kind == "duplicate":
+                shard.put(kind, key, "")
+                if not store.value("SELECT 1 FROM memories WHERE uid = ?", key[:1]):
+                    shard.replace_versions(key[0], None)
+            elif kind in _VALUES:
+                inbox.discard(store, kind, key)
+                counts["sent"] += shard.put(kind, key, store.value(_VALUES[kind], key))
+
+
+def _record_memory(store: Store, shard: Shard, record: Record, now: str) -> bool:
+    record, merged = merges.without_ids(store, record)
+    fields = versions.fields_of(record)
+    if not (held := shard.versions(record.uid)):
+        # It was changed after another machine took it for a duplicate.
+        inbox.discard(store, "absorbed", (record.uid,))
+        shard.replace_versions(record.uid, Version.first(fields, merged, now))
+        return True
+    base, _ = versions.join(held)
+    applied = base.as_of(store.value("SELECT at FROM sync_early WHERE uid = ?", (record.uid,)))
+    own = versions.ageing_of(record, applied)
+    changes = {
+        name: fields.get(name)
+        for name in versions.TRAVELLING
+        if name not in own and fields.get(name) not in (applied.get(name), base.fields.get(name))
+    }
+    if not changes and set(merged) <= set(base.merged):
+        return False
+    shard.replace_versions(record.uid, base.edited(changes, merged, now))
+    return True
+
+
+def _record_tombstone(store: Store, shard: Shard, uid: str) -> bool:
+    held = shard.holds(uid)
+    for version in shard.versions(uid):
+        # Elsewhere this text may have lost to another edit, and so have become a memory of its own.
+        tombstones.add(store, versions.rival_uid(uid, version))
+    if held:
+        shard.replace_versions(uid, None)
+        vacuum.mark_pending(store)
+    return shard.put("tombstone", (uid,), "") and held

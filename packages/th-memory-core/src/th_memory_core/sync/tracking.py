@@ -1,0 +1,85 @@
+"""Noting in `sync_outbox` what changes in the store. Triggers do it, and they exist only while sync is on."""
+
+from th_memory_core.schema import vacuum
+from th_memory_core.schema.store import Store
+from th_memory_core.sync.layout import shard_of
+
+_KEY_OPTION = "sync_key_fingerprint"
+_TABLES = ("sync_shards", "sync_files", "sync_outbox", "sync_inbox", "sync_duplicates", "sync_early")
+_END = "FROM memories WHERE id = {row}.%s_id AND checkout IS NULL"
+# By kind: the table, the changes that matter, and SQL for the key and for whether a row travels.
+_WATCHED = {
+    "memory": ("memories", ("INSERT", "UPDATE"), "{row}.uid", "{row}.checkout IS NULL"),
+    "link": (
+        "links",
+        ("INSERT", "UPDATE", "DELETE"),
+        f"(SELECT uid {_END % 'source'}), {{row}}.relation, (SELECT uid {_END % 'target'})",
+        f"EXISTS (SELECT 1 {_END % 'source'}) AND EXISTS (SELECT 1 {_END % 'target'})",
+    ),
+    "tombstone": ("tombstones", ("INSERT",), "{row}.uid", "true"),
+    "duplicate": ("sync_duplicates", ("INSERT",), "{row}.uid, {row}.kept_uid", "true"),
+    "project": ("former_projects", ("INSERT", "DELETE"), "{row}.project_id, {row}.former_id", "true"),
+}
+# Counting a use is no change.
+_ONLY_WHEN = {("memory", "UPDATE"): "new.use_count = old.use_count OR new.updated_at != old.updated_at"}
+
+
+def is_tracking(store: Store, fingerprint: str) -> bool:
+    """False for a backup from before sync was on, or from when it had another key."""
+    return store.option(_KEY_OPTION) == fingerprint
+
+
+def start(store: Store, fingerprint: str) -> None:
+    """Begin anew, with every row still to be sent. Needs the write lock."""
+    stop(store)
+    for kind, (table, events, key, travels) in _WATCHED.items():
+        note = f"""INSERT INTO sync_outbox (kind, key) SELECT '{kind}', json_array({key}) {{source}} WHERE {travels}
+            ON CONFLICT DO NOTHING"""
+        store.run(note.format(row="r", source=f"FROM {table} r"))
+        for event in events:
+            store.run(
+                f"""CREATE TRIGGER sync_{kind}_{event.lower()} AFTER {event} ON {table}
+                WHEN {_ONLY_WHEN.get((kind, event), "true")}
+                BEGIN {note.format(row="old" if event == "DELETE" else "new", source="")}; END"""
+            )
+    store.set_option(_KEY_OPTION, fingerprint)
+
+
+def stop(store: Store) -> None:
+    for trigger in store.column("SELECT name FROM sqlite_schema WHERE type = 'trigger' AND name GLOB 'sync_*'"):
+        store.run(f'DROP TRIGGER "{trigger}"')
+    if store.value("SELECT 1 FROM sync_shards LIMIT 1"):
+        vacuum.mark_pending(store)
+    for table in _TABLES:
+        store.run(f"DELETE FROM {table}")
+    store.set_option(_KEY_OPTION, None)
+
+
+def note(store: Store, kind: str, *key: str) -> None:
+    store.run("INSERT OR IGNORE INTO sync_outbox (kind, key) VALUES (?, json(?))", (kind, key))
+
+
+def assign_shards(store: Store) -> None:
+    """Triggers cannot call our hash function, since other processes lack it. Needs the write lock."""
+    unassigned = store.rows("SELECT key ->> 0, kind, key FROM sync_outbox WHERE shard IS NULL")
+    store.db.executemany(
+        "UPDATE sync_outbox SET shard = ? WHERE (kind, key) = (?, ?)",
+        ((shard_of(subject), kind, key) for subject, kind, key in unassigned),
+    )
+
+
+def note_file(store: Store, machine: str, name: str, stamp: str, digest: str) -> None:
+    """Record that the store's shard includes all that this file of the target holds."""
+    store.run(
+        "REPLACE INTO sync_files (machine, name, stamp, digest) VALUES (?, ?, ?, ?)", (machine, name, stamp, digest)
+    )
+
+
+def no_longer_early(store: Store) -> list[str]:
+    """Return the uids of the memories whose own times this machine's clock has now reached."""
+    return store.column("SELECT uid FROM sync_early WHERE until <= ?", (store.now(),))
+
+
+def has_work(store: Store) -> bool:
+    sql = "SELECT EXISTS (SELECT 1 FROM sync_outbox) OR EXISTS (SELECT 1 FROM sync_inbox)"
+    return bool(store.value(sql) or no_longer_early(store))
