@@ -91,6 +91,7 @@ def test_an_edit_guard_stops_edits_by_any_tool_and_no_reading(memory, talk, shop
         read(shop / "vendor/a.go"),
         edit(shop / "main.go", shop.parent / "vendor/a.go"),
         *map(shell, ("sed -n 1p vendor/a.go > out", "cp vendor/a .", "echo 'x > vendor/a'", "go test ./vendor/ 2>&1")),
+        *map(shell, ("(cd vendor && make); (ls > out)", "sh -c 'cd vendor' > out", "cd vendor; cd -; ls > out")),
     ]
     assert [call for call in edits + others if capture.before_tool(talk, call).refusal] == edits
 
@@ -101,6 +102,7 @@ def test_an_edit_guard_stops_edits_by_any_tool_and_no_reading(memory, talk, shop
         read("api/users.py"),
         edit("api/new.py"),
         shell("sed -n '1,80p' api/users.py"),
+        shell("cd api; head -n 20 Dockerfile"),
         shell("bash -lc 'cd api && nl -ba users.py | head'"),
         ToolCall(tool="PowerShell", command="Get-Content -Path api\\users.py"),
     ],

@@ -57,6 +57,8 @@ class Command(Struct):
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     has_runner: bool
+    subshell: tuple[int, ...]
+    """A `cd` holds for the later commands whose `subshell` starts with its own."""
 
 
 def commands_in(line: str, *, powershell: bool = False) -> list[Command]:
@@ -99,10 +101,13 @@ def _commands_in(line: str, powershell: bool, wrappers: int) -> list[Command]:
                     inputs=tuple(simple.inputs),
                     outputs=tuple(simple.outputs),
                     has_runner=has_runner,
+                    subshell=simple.subshell,
                 )
             )
             if left and (script := _script(program, arguments)):
-                found += _commands_in(script, program in _WINDOWS_SHELLS, left - 1)
+                inner = _commands_in(script, program in _WINDOWS_SHELLS, left - 1)
+                outer = (*simple.subshell, -len(found))
+                found += (command.replace(subshell=outer + command.subshell) for command in inner)
                 break
             words, has_runner = _wrapped(program, arguments), has_runner or program in _RUNNERS
             if not words:

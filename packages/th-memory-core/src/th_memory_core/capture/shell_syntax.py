@@ -13,7 +13,9 @@ _BLANKS = " \t\r"
 class SimpleCommand:
     """Its words without their quotes, and the files that its redirections name."""
 
-    def __init__(self) -> None:
+    def __init__(self, subshell: tuple[int, ...]) -> None:
+        self.subshell = subshell
+        """Where each of the parentheses around it opens."""
         self.words: list[str] = []
         self.inputs: list[str] = []
         self.outputs: list[str] = []
@@ -22,7 +24,7 @@ class SimpleCommand:
 def split(line: str, *, powershell: bool = False) -> list[SimpleCommand]:
     """Quoted text, comments and here-documents are no commands, but a substitution inside double quotes is."""
     scanner = _Scanner(line[:MAX_CHARACTERS], powershell)
-    scanner.read_list(closer="", depth=0)
+    scanner.read_list(closer="")
     return scanner.commands
 
 
@@ -34,12 +36,14 @@ class _Scanner:
         self._escape = "`" if powershell else "\\"
         self._separators = ";&|\n(){}" if powershell else ";&|\n()"
         self._here_documents: list[str] = []
+        self._subshell: tuple[int, ...] = ()
 
-    def read_list(self, closer: str, depth: int) -> None:
+    def read_list(self, closer: str) -> None:
         """Read commands up to `closer`. What is nested too deep is left unread."""
-        if depth > _MAX_DEPTH:
+        self._subshell += (self.position,)
+        if len(self._subshell) > _MAX_DEPTH:
             self.position = len(self.text)
-        command = SimpleCommand()
+        command = SimpleCommand(self._subshell)
         while (character := self._peek()) and not self._take(closer):
             if character in _BLANKS:
                 self.position += 1
@@ -47,17 +51,18 @@ class _Scanner:
                 command = self._finish(command)
                 self.position += 1
                 if character == "(":
-                    self.read_list(")", depth + 1)
+                    self.read_list(")")
                 elif character == "\n":
                     self._skip_here_documents()
             elif not self._skip_comment_or_continuation():
-                self._read_argument(command, closer, depth)
+                self._read_argument(command, closer)
         self._finish(command)
+        self._subshell = self._subshell[:-1]
 
     def _finish(self, command: SimpleCommand) -> SimpleCommand:
         if command.words or command.outputs:
             self.commands.append(command)
-        return SimpleCommand()
+        return SimpleCommand(self._subshell)
 
     def _skip_comment_or_continuation(self) -> bool:
         if self._take("<#"):
@@ -68,7 +73,7 @@ class _Scanner:
             return self._take(f"{self._escape}\n", f"{self._escape}\r\n")
         return True
 
-    def _read_argument(self, command: SimpleCommand, closer: str, depth: int) -> None:
+    def _read_argument(self, command: SimpleCommand, closer: str) -> None:
         if self._peek() in "0123456789&*" and self._peek(1) in ("<", ">"):
             self.position += 1
         if self._take("<<<", ">&", "<&"):
@@ -81,23 +86,23 @@ class _Scanner:
             target = command.inputs if self._take("<") else command.words
         while self._take(*_BLANKS):
             pass
-        target.append(self._read_word(closer, depth))
+        target.append(self._read_word(closer))
 
-    def _read_word(self, closer: str, depth: int) -> str:
+    def _read_word(self, closer: str) -> str:
         word = ""
         ends = f"{_BLANKS}{self._separators}<>{closer}"
         while (character := self._peek()) and character not in ends:
             if self._take("@'\n", "@'\r\n", '@"\n', '@"\r\n'):  # PowerShell's here-string.
                 word += self._read_until("\n'@" if "'" in self.text[self.position - 3 : self.position] else '\n"@')
             elif self._take("$'"):
-                word += self._read_quoted("'", depth)
+                word += self._read_quoted("'")
             elif self._take("'"):
                 word += self._read_until("'")
             elif self._take('"'):
-                word += self._read_quoted('"', depth)
+                word += self._read_quoted('"')
             elif self._take("=("):  # An array holds words, not a command.
                 known = len(self.commands)
-                self.read_list(")", depth + 1)
+                self.read_list(")")
                 del self.commands[known:]
                 word += "="
             elif character == "\\" and word and (self._peek(1).isalnum() or self._peek(1) == "."):
@@ -105,20 +110,20 @@ class _Scanner:
             elif self._take(self._escape):
                 word += self._next().strip("\n")
             else:
-                word += self._read_substitution(depth) or self._next()
+                word += self._read_substitution() or self._next()
         return word
 
-    def _read_quoted(self, quote: str, depth: int) -> str:
+    def _read_quoted(self, quote: str) -> str:
         pieces = []
         while self._peek() and not self._take(quote):
             if self._peek() == self._escape and self._peek(1) in (quote, self._escape, "$", "`"):
                 self.position += 1
                 pieces.append(self._next())
             else:
-                pieces.append((quote == '"' and self._read_substitution(depth)) or self._next())
+                pieces.append((quote == '"' and self._read_substitution()) or self._next())
         return "".join(pieces)
 
-    def _read_substitution(self, depth: int) -> str:
+    def _read_substitution(self) -> str:
         """Return `$` in place of a value that only running the line would tell."""
         if self._peek() not in ("$", "`"):
             return ""
@@ -127,9 +132,9 @@ class _Scanner:
         elif self._take("${"):
             self._read_until("}")
         elif self._take("$("):
-            self.read_list(")", depth + 1)
+            self.read_list(")")
         elif self._escape != "`" and self._take("`"):
-            self.read_list("`", depth + 1)
+            self.read_list("`")
         else:
             return ""
         return "$"

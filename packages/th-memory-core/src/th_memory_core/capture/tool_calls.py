@@ -9,7 +9,7 @@ from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
     from th_memory_core.capture.commands import Command
 
@@ -52,20 +52,31 @@ def files_of(call: ToolCall, host: str) -> tuple[Sequence[str], Sequence[str]]:
     """Return the files that the call reads and those that it changes. Some hosts do both through the shell."""
     read, edited = ([], [*call.paths]) if call.edits else ([*call.paths], [])
     if ">" in call.command or not _FILE_PROGRAMS.isdisjoint(bare_words(call.command)):
-        folder = ""
-        for command in commands_of(call, host):
-            if command.program in ("cd", "pushd", "set-location"):
-                folder = os.path.join(folder, command.words[0] if command.words else "~")
+        for command, folder in _with_folders(commands_of(call, host)):
             reads, changes = _operands(command)
-            read += _files(folder, (*command.inputs, *(word for word in reads if "." in word or "/" in word)))
+            read += _files(folder, (*command.inputs, *reads))
             edited += _files(folder, (*command.outputs, *changes))
     return [*dict.fromkeys(read)][:_MAX_FILES], [*dict.fromkeys(edited)]
 
 
+def _with_folders(commands: list[Command]) -> Iterator[tuple[Command, str]]:
+    """Follow `cd`. Going back is taken to lead to where the line began."""
+    folders: dict[tuple[int, ...], str] = {(): ""}
+    for command in commands:
+        around = (command.subshell[:depth] for depth in range(len(command.subshell), -1, -1))
+        folder = next(folders[subshell] for subshell in around if subshell in folders)
+        yield command, folder
+        if command.program in ("popd", "pop-location") or (command.program, command.words) == ("cd", ("-",)):
+            folders[command.subshell] = ""
+        elif command.program in ("cd", "pushd", "set-location", "push-location"):
+            folders[command.subshell] = os.path.join(folder, command.words[0] if command.words else "~")
+
+
 def _operands(command: Command) -> tuple[Sequence[str], Sequence[str]]:
-    program, words = command.program, command.words
+    # A number is the value of an option, as in `head -n 20`.
+    program, words = command.program, [word for word in command.words if word and not word.isdigit()]
     if program == "sed" and any(flag.startswith(("-i", "--in-place")) for flag in command.flags):
-        return (), [word for word in words if word][1:]
+        return (), words[1:]
     if program in _READERS or program in _READERS_WITH_A_SCRIPT:
         return words[program in _READERS_WITH_A_SCRIPT :], ()
     if program == "cp":
