@@ -15,6 +15,7 @@ from th_memory_core.errors import ArgumentError
 COMMANDS = {
     "writing": ("remember", "lesson", "update", "link", "merge", "pin", "undo", "forget"),
     "reading": ("recall", "context", "profile", "briefing", "list", "show", "history", "recent", "highlight", "stats"),
+    "handoff": ("handoff",),
     "learning": ("extract", "consolidate", "distill"),
     "backfill": ("backfill",),
     "transfer": ("export", "import"),

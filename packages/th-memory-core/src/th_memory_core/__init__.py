@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from th_memory_core.distill.rechecking import Recheck as Recheck
     from th_memory_core.distill.scanning import Extraction as Extraction
     from th_memory_core.domain.error_log import Problem as Problem
+    from th_memory_core.domain.handoffs import Handoff as Handoff
     from th_memory_core.domain.interactions import Interaction as Interaction
     from th_memory_core.domain.links import Link as Link
     from th_memory_core.domain.records import Hit as Hit
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from th_memory_core.maintenance.health import HookRun as HookRun
     from th_memory_core.maintenance.scrubbing import Scrubbed as Scrubbed
     from th_memory_core.maintenance.statistics import Day as Day
+    from th_memory_core.maintenance.statistics import Effect as Effect
     from th_memory_core.maintenance.statistics import Stats as Stats
     from th_memory_core.recall.briefing import Briefing as Briefing
     from th_memory_core.recall.browsing import Detail as Detail
@@ -62,6 +64,7 @@ else:
         "distill.rechecking": "Recheck",
         "distill.scanning": "Extraction",
         "domain.error_log": "Problem",
+        "domain.handoffs": "Handoff",
         "domain.interactions": "Interaction",
         "domain.links": "Link",
         "domain.records": "Hit Record",
@@ -73,7 +76,7 @@ else:
         "maintenance.forgetting": "Forgotten",
         "maintenance.health": "Health HookRun",
         "maintenance.scrubbing": "Scrubbed",
-        "maintenance.statistics": "Day Stats",
+        "maintenance.statistics": "Day Effect Stats",
         "recall.briefing": "Briefing",
         "recall.browsing": "Detail Page Review",
         "recall.highlighting": "Highlights",
