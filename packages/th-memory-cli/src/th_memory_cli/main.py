@@ -17,6 +17,7 @@ COMMANDS = {
     "reading": ("recall", "context", "profile", "briefing", "list", "show", "history", "recent", "highlight", "stats"),
     "handoff": ("handoff",),
     "learning": ("extract", "consolidate", "distill"),
+    "reflect": ("reflect",),
     "backfill": ("backfill",),
     "transfer": ("export", "import"),
     "team": ("share", "unshare", "trust"),

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from th_memory_core.distill.consolidation import Cluster as Cluster
     from th_memory_core.distill.consolidation import Consolidation as Consolidation
     from th_memory_core.distill.rechecking import Recheck as Recheck
+    from th_memory_core.distill.reflection.reports import Reflection as Reflection
+    from th_memory_core.distill.reflection.reports import ReflectionRun as ReflectionRun
+    from th_memory_core.distill.reflection.reports import ReflectionStatus as ReflectionStatus
     from th_memory_core.distill.scanning import Extraction as Extraction
     from th_memory_core.domain.error_log import Problem as Problem
     from th_memory_core.domain.handoffs import Handoff as Handoff
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
     from th_memory_core.errors import InvalidInputError as InvalidInputError
     from th_memory_core.errors import ModelError as ModelError
     from th_memory_core.errors import NotFoundError as NotFoundError
+    from th_memory_core.errors import ReflectionError as ReflectionError
     from th_memory_core.errors import StoreError as StoreError
     from th_memory_core.errors import SyncError as SyncError
     from th_memory_core.errors import ThMemoryError as ThMemoryError
@@ -62,13 +66,14 @@ else:
         "distill.backfill": "BackfillReport PastEvent",
         "distill.consolidation": "Cluster Consolidation",
         "distill.rechecking": "Recheck",
+        "distill.reflection.reports": "Reflection ReflectionRun ReflectionStatus",
         "distill.scanning": "Extraction",
         "domain.error_log": "Problem",
         "domain.handoffs": "Handoff",
         "domain.interactions": "Interaction",
         "domain.links": "Link",
         "domain.records": "Hit Record",
-        "errors": "InvalidInputError ModelError NotFoundError StoreError SyncError ThMemoryError",
+        "errors": "InvalidInputError ModelError NotFoundError ReflectionError StoreError SyncError ThMemoryError",
         "lifecycle.editing": "Merged",
         "lifecycle.written": "Written",
         "maintenance.backups": "Backup Restored",

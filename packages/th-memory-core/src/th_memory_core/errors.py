@@ -36,5 +36,14 @@ class ModelError(ThMemoryError):
     """The optional model cannot be fetched or run."""
 
 
+class ReflectionError(ThMemoryError):
+    """The model that reads the prompts cannot be run, or gave no usable reply."""
+
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output
+        """The last line that it printed."""
+
+
 class SyncError(ThMemoryError):
     """Sync is off, or its target or key cannot be used. The store has lost nothing."""

@@ -124,7 +124,7 @@ TOOLS = (
         "extract",
         "adds",
         "Use to find lasting statements in the user's latest prompts by rule.",
-        _DRY_RUN,
+        {"read_through": "only when smart_distill says", **_DRY_RUN},
     ),
     Tool("memory_stats", "stats", "reads", "Use to see how much is stored, where, and which project is current."),
     Tool(
@@ -146,14 +146,6 @@ TOOLS = (
         },
     ),
 )
-
-SMART_DISTILL = """\
-Distill my recent activity into memory.
-1. Call get_recent_interactions with limit 50, and get_profile to see what is already known.
-2. Look for what will still matter next month: preferences I stated or showed repeatedly, rules, decisions, corrections.
-3. Save each new one: remember for preferences, rules and decisions, save_lesson for corrections. Skip one-off tasks, \
-guesses and secrets.
-4. Tell me briefly what you saved."""
 
 REVIEW_CONFLICTS = """\
 Help me review my memory. For each conflict below, ask me which side is right, then:

@@ -44,9 +44,9 @@ class MemoryServer(MCPServer[None]):
         # Calls wait for their turn here, in order, where a cancelled one can still be dropped.
         self._turn = anyio.CapacityLimiter(1)
 
-        @self.prompt(description="Read recent interactions and save what will last")
+        @self.prompt(description="Read your unread prompts and save what will last")
         def smart_distill() -> str:
-            return catalogue.SMART_DISTILL
+            return self._answer(memory.reflection_prompt)[0]
 
         @self.prompt(description="Go through open conflicts and newly captured memories")
         def review_conflicts() -> str:

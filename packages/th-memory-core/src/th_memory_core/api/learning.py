@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.distill import backfill, consolidation, rechecking, scanning
+from th_memory_core.distill.reflection import conversation
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import interactions
+from th_memory_core.domain import interactions, scopes
 from th_memory_core.maintenance import distillation
 
 
@@ -17,13 +18,20 @@ class LearningMethods(Facade):
         limit: a.ScanLimit = 50,
         kind: a.InteractionKind = "prompt",
         apply: bool = False,
+        read_through: a.Id | None = None,
         project_id: a.OwnerId = None,
         session_id: a.OwnerId = None,
         user_id: a.OwnerId = None,
     ) -> scanning.Extraction:
-        """Find lasting statements in the latest prompts. Only the user's own words count. A dry run by default."""
+        """Find lasting statements in the latest prompts. Only the user's own words count. A dry run by default.
+
+        `read_through` ends a `reflection_prompt`: it marks the project's prompts read, up to that one.
+        """
         store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id)
         with store.writing() if apply else store.dry_run():
+            if read_through:
+                project = scopes.named_project(project_id) or self._handle.current_project()
+                conversation.mark_read_through(store, project, read_through)
             scanned = interactions.latest(store, read_filter, limit, kind=kind, session_id=session_id)
             return scanning.extract(store, scanned, applied=apply, user_id=user_id)
 
@@ -52,7 +60,10 @@ class LearningMethods(Facade):
 
     @validated
     def distill(self) -> distillation.Distillation:
-        """Learn from new prompts, refresh the profile, age memories and prune old interactions."""
+        """Learn from new prompts, refresh the profile, age memories and prune old interactions.
+
+        It also reflects, if that is automatic and due.
+        """
         return distillation.distill(self._handle.drain_spool())
 
     @validated

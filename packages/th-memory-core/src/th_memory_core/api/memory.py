@@ -11,6 +11,7 @@ from th_memory_core.api.forgetting import ForgettingMethods
 from th_memory_core.api.learning import LearningMethods
 from th_memory_core.api.maintenance import MaintenanceMethods
 from th_memory_core.api.reading import ReadingMethods
+from th_memory_core.api.reflection import ReflectionMethods
 from th_memory_core.api.store_handle import StoreHandle
 from th_memory_core.api.sync import SyncMethods
 from th_memory_core.api.team import TeamMethods
@@ -24,6 +25,7 @@ class Memory(
     ReadingMethods,
     BrowsingMethods,
     LearningMethods,
+    ReflectionMethods,
     TransferMethods,
     TeamMethods,
     MaintenanceMethods,

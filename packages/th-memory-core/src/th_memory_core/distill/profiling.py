@@ -74,7 +74,9 @@ def refresh_topics(store: Store, project_id: str | None) -> bool:
 def prune(store: Store) -> int:
     """Move interactions older than RETENTION_DAYS into the tallies."""
     cutoff = times.stamp(store.clock() - settings.retention_days() * times.DAY_S)
-    batch = f"id IN (SELECT id FROM interactions WHERE at < :cutoff AND learned ORDER BY at LIMIT {_PRUNED_PER_BATCH})"
+    # Reflection gets as long to read a backfilled prompt as one that was typed that day.
+    expired = "at < :cutoff AND learned AND (reflected OR coalesce(backfilled_at, at) < :cutoff)"
+    batch = f"id IN (SELECT id FROM interactions WHERE {expired} ORDER BY at LIMIT {_PRUNED_PER_BATCH})"
     pruned = 0
     while True:
         with store.writing():

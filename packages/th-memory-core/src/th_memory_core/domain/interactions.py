@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from th_memory_core.domain.scopes import ReadFilter
     from th_memory_core.schema.store import Bindings, Store
 
+# It opens what reflection sends, which a host may hand to its hooks or keep in a transcript.
+REFLECTION_MARK = "<th-memory-reflection>"
 MAX_CHARACTERS = {"prompt": 4000, "tool_call": 500, "error": 500}
 # Text is masked before it is cut, or the cut could leave half of a secret that no rule knows. No secret is this long.
 _MASKED_BEYOND_CUT = 16_000
@@ -75,6 +77,8 @@ def public_part(text: str) -> str:
     """Drop what the user marked private, and what we injected ourselves. An unclosed block runs to the end."""
     if "<" not in text:
         return text
+    if REFLECTION_MARK in text:
+        return ""
     import re
 
     text = re.sub(rf"(?is)<{WRAPPER_TAG}>.*?(?:</{WRAPPER_TAG}>|\Z)", "", without_private(text))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from th_memory_core.distill import learning, profiling, scanning
+from th_memory_core.distill.reflection import runs
+from th_memory_core.distill.reflection.reports import Reflection
 from th_memory_core.domain.records import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.lifecycle import ageing
@@ -17,6 +19,8 @@ class Distillation(Result):
     stale: int
     archived: int
     pruned: int
+    reflection: Reflection | None = None
+    """Set if automatic reflection was due."""
 
     def __str__(self) -> str:
         summary = (
@@ -24,17 +28,26 @@ class Distillation(Result):
             f"refreshed {counted(self.profile_sections, 'profile section')}, "
             f"{self.stale} went stale, {self.archived} archived, pruned {counted(self.pruned, 'interaction')}"
         )
-        return f"{summary}\n{scanning.listing(self.learned, stored=True)}" if self.learned else summary
+        lines = [summary, scanning.listing(self.learned, stored=True)] if self.learned else [summary]
+        if self.reflection:
+            lines += [str(self.reflection), *self.reflection.failures]
+        return "\n".join(lines)
 
 
 def distill(store: Store) -> Distillation:
     with store.writing():
         store.set_option("distilled_at", store.now())
     learned = learning.created(learning.learn_backlog(store))
+    reflection = runs.reflect_if_due(store)
     profile_sections = profiling.refresh(store)
     stale, archived = ageing.age(store)
     pruned = profiling.prune(store)
     vacuum.run_if_pending(store)
     return Distillation(
-        learned=tuple(learned), profile_sections=profile_sections, stale=stale, archived=archived, pruned=pruned
+        learned=tuple(learned),
+        profile_sections=profile_sections,
+        stale=stale,
+        archived=archived,
+        pruned=pruned,
+        reflection=reflection,
     )

@@ -1,0 +1,121 @@
+"""A model's reply is untrusted input: reading it, checking each finding, and storing those that pass."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+
+from th_memory_core.distill import learning
+from th_memory_core.distill.reflection import batches
+from th_memory_core.domain import arguments as a
+from th_memory_core.domain import interactions
+from th_memory_core.domain.records import Record
+from th_memory_core.errors import InvalidInputError, ReflectionError
+from th_memory_core.lifecycle.writing import Written
+from th_memory_core.schema.store import Store
+from th_memory_core.text.cleaning import one_line
+
+_MAX_FINDINGS = 100
+_MAX_JSON_VALUES = 1000
+_JSON_START = re.compile(r'\[\s*[{\]]|\{\s*"')
+
+
+def _or_none(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    """A finding is worth more than a detail that the model got wrong."""
+    try:
+        return validate(value)
+    except ValidationError:
+        return None
+
+
+_OPTIONAL = WrapValidator(_or_none)
+_Type = Annotated[str, *a.choices("PREFERENCE", "CONSTRAINT", "DECISION", "FACT", "LESSON", "PROCEDURE")]
+
+
+class _Finding(BaseModel):
+    """Any other field is ignored, `blocks` above all."""
+
+    content: a.Content
+    prompts: list[Annotated[a.Id | None, _OPTIONAL]]
+    sure: Any = False
+    type: Annotated[_Type | None, _OPTIONAL] = None
+    scope: Annotated[a.Scope | None, _OPTIONAL] = None
+    replaces: Annotated[a.Ids | None, _OPTIONAL] = None
+    cues: Annotated[a.Cues, _OPTIONAL] = None
+    paths: Annotated[a.PathPatterns | None, _OPTIONAL] = None
+
+
+def array_in(reply: str) -> list[Any]:
+    """Find the answer among prose and fences: the last array that starts a line, or failing that the last of all."""
+    answer, starts_line, position = None, False, 0
+    for _ in range(_MAX_JSON_VALUES):
+        if not (start := _JSON_START.search(reply, position)):
+            break
+        try:
+            value, position = json.JSONDecoder().raw_decode(reply, start.start())
+        except json.JSONDecodeError as error:
+            value, position = None, max(error.pos, start.end())
+        except (ValueError, RecursionError):
+            value, position = None, len(reply)
+        begins = not reply[reply.rfind("\n", 0, start.start()) + 1 : start.start()].strip()
+        if start[0][0] == "[" and (begins or not starts_line):
+            # Within a broken array, an empty list of paths must not pass for "nothing found".
+            answer, starts_line = value, begins or value is None
+    if answer is None:
+        raise ReflectionError("its reply holds no complete JSON array of findings")
+    if len(answer) > _MAX_FINDINGS:
+        raise ReflectionError(f"its reply holds more than {_MAX_FINDINGS} findings")
+    return list(answer)
+
+
+def store_all(store: Store, batch: batches.Batch, known: Sequence[Record], items: list[Any]) -> list[Written]:
+    """Write the findings that pass, in the order in which they were said, and mark the batch read."""
+    sent = [prompt.id for prompt in batch.prompts]
+    with store.writing():
+        found = interactions.select(store, "WHERE id IN (SELECT value FROM json_each(?))", (sent,))
+        logged = {prompt.id: prompt for prompt in found}
+        cited = []
+        for finding in filter(None, map(_checked, items)):
+            ids = [prompt_id for prompt_id in sent if prompt_id in finding.prompts]
+            # The user may have forgotten a prompt while the model read it.
+            if ids and logged.keys() >= set(ids):
+                cited.append((finding, [logged[prompt_id] for prompt_id in ids]))
+        cited.sort(key=lambda pair: sent.index(pair[1][-1].id))
+        written = [_store(store, finding, prompts, known) for finding, prompts in cited]
+        batches.mark_read(store, batch.prompts)
+    return list(filter(None, written))
+
+
+def _checked(item: Any) -> _Finding | None:
+    try:
+        return _Finding.model_validate(item)
+    except ValidationError:
+        return None
+
+
+def _store(
+    store: Store, finding: _Finding, prompts: list[interactions.Interaction], known: Sequence[Record]
+) -> Written | None:
+    last = prompts[-1]
+    draft = Record(
+        type=finding.type or Record.type,
+        content=one_line(finding.content),
+        source="captured",
+        reviewed=False,
+        tentative=finding.sure is not True or all(prompt.author != "user" for prompt in prompts),
+        project_id=None if finding.scope == "global" else last.project_id,
+        cues=finding.cues,
+        paths=tuple(finding.paths or ()),
+        valid_from=last.at,
+        created_at=last.at,
+        updated_at=last.at,
+    )
+    shown = [memory.id for memory in known if memory.id in (finding.replaces or ())]
+    try:
+        return learning.state(
+            store, draft, prompts, route="reflect", replaces=shown, keep_scope=finding.scope is not None
+        )
+    except InvalidInputError:
+        return None

@@ -1,0 +1,68 @@
+"""A reader is the name of a host, or a command line. It gets a request on stdin and replies on stdout."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from th_memory_core.distill.reflection import processes
+from th_memory_core.distill.reflection.hosts import HOSTS
+from th_memory_core.errors import ArgumentError, ReflectionError
+
+# Our hook does nothing under it, should the reader run hooks after all.
+_QUIET = {"TH_MEMORY_REFLECTING": "1", "NO_COLOR": "1"}
+
+
+def resolve(reader: str) -> str:
+    """Return it in a spelling that works from any folder. Raises if its program is missing."""
+    if reader.lower() in HOSTS:
+        _program(reader.lower())
+        return reader.lower()
+    program, *arguments = _words(reader)
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join([_program(program), *arguments])
+
+
+def name_of(reader: str) -> str:
+    """Leave out a command's arguments, which may hold a key."""
+    return os.path.basename(_words(reader)[0])
+
+
+def ask(reader: str, request: str, timeout_s: float) -> str:
+    name, *arguments = _words(reader)
+    program = _program(name)
+    with tempfile.TemporaryDirectory(prefix="th-memory-reflect-", ignore_cleanup_errors=True) as folder:
+        env = dict(_QUIET)
+
+        def run(*words: str, text: str = "") -> str:
+            return processes.run([program, *words], text, folder=folder, env=env, timeout_s=timeout_s)
+
+        if reader not in HOSTS:
+            return run(*arguments, text=request)
+        try:
+            arguments, variables = HOSTS[reader](run, Path(folder))
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise ReflectionError("its settings could not be read, so its tools cannot be turned off") from error
+        env |= variables
+        # Even without tools, hosts attach the file that follows an @.
+        return run(*arguments, text=request.replace("@", "＠")).replace("＠", "@")
+
+
+def _words(command: str) -> list[str]:
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if sys.platform == "win32":
+        lexer.escape = ""
+    try:
+        return list(lexer)
+    except ValueError:
+        raise ArgumentError("the reading command has a quotation mark that is never closed") from None
+
+
+def _program(name: str) -> str:
+    if not (found := shutil.which(os.path.expanduser(name))):
+        raise ReflectionError(f"no program {name[:100]!r} was found; install it, or name another with --with")
+    return os.path.abspath(found)
