@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from th_memory_core import InvalidInputError, Memory
+from th_memory_core import InvalidInputError, Memory, StoreError
 
 TEXTS = {
     "hook": "Run pre-commit before tagging v2.4.1",
@@ -248,3 +248,37 @@ def test_the_index_agrees_with_a_plain_scan_across_blocks_and_erasures(db):
         for word in words:
             found = texts(memory.browse(word, everywhere=True, limit=1000))
             assert sorted(found) == sorted(text for n, text in enumerate(contents) if word in text and n % 3 != 1)
+
+
+@pytest.mark.parametrize(
+    ("stored", "query", "found"),
+    [
+        ("Clear the cache after every deploy", "ล้างแคช", True),
+        ("The cache lives in Redis", "เคลียร์แคช", True),
+        ("ต้องล้างแคชหลังเปลี่ยนธีม", "cache", True),
+        ("แคชเชียร์ปิดกะตอนสี่ทุ่ม", "cache", False),
+    ],
+)
+def test_a_glossary_phrase_does_not_hide_its_own_words(memory, stored, query, found):
+    memory.remember(stored)
+    assert bool(memory.recall(query).hits) == found
+
+
+def test_a_glossary_that_is_not_unicode_gets_a_notice(memory, db):
+    db.parent.mkdir()
+    (db.parent / "glossary.txt").write_text("lantern, โคมไฟ\n", encoding="cp874")
+    memory.recall("lantern")
+    (notice,) = memory.take_notices()
+    assert "glossary.txt" in notice
+    assert "save it as UTF-8" in notice
+
+
+def test_a_damaged_row_in_ranking_is_reported_as_damage(memory, db, sql):
+    memory.remember("Deploys go through the blue cluster")
+    memory.close()
+    schema = "PRAGMA writable_schema = ON; UPDATE sqlite_schema SET sql = replace(sql, ?, ?) WHERE name = ?"
+    sql(schema, ("length REAL NOT NULL", "length REAL /**/", "search_entries"))
+    sql("UPDATE search_entries SET length = NULL")
+    sql(schema, ("length REAL /**/", "length REAL NOT NULL", "search_entries"))
+    with pytest.raises(StoreError, match="is damaged"):
+        memory.recall("cluster")

@@ -8,8 +8,8 @@ from th_memory_core.domain.scopes import ReadFilter
 from th_memory_core.recall import briefing, highlighting, injection, replies, top_memories
 from th_memory_core.schema.store import Store
 
-# How many times deeper to look for firm matches once tentative ones are among the best.
-_DEEPER = 5
+# How much further to look for firm matches once tentative ones are among the best.
+_DEEPER = 100
 
 
 class ReadingMethods(Facade):
@@ -99,6 +99,6 @@ class ReadingMethods(Facade):
         hits = self._handle.search(store, query, read_filter, limit)
         tentative = [hit for hit in hits if hit.memory.tentative]
         if tentative and len(hits) == limit:
-            hits = self._handle.search(store, query, read_filter, _DEEPER * limit)
+            hits = self._handle.search(store, query, read_filter, limit + _DEEPER)
         firm = [hit for hit in hits if not hit.memory.tentative][: limit - min(len(tentative), limit // 4)]
         return [*firm, *tentative][:limit]

@@ -31,7 +31,7 @@ class Injection(Struct):
 
 def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injection:
     """Choose the lines for one event. Wrapped, and followed by the check, they stay within the limits."""
-    excluded = withheld(store, occasion)
+    excluded = withheld(store, read_filter, occasion)
     lessons = []
     if occasion.failure:
         from th_memory_core.recall.lesson_matching import lesson_for

@@ -8,11 +8,14 @@ from __future__ import annotations
 
 import re
 
+from th_memory_core.recall import lesson_checks
 from th_memory_core.retrieval import search
 from th_memory_core.text.terms import Tokens, stem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from th_memory_core.domain.records import Record
     from th_memory_core.domain.scopes import ReadFilter
     from th_memory_core.schema.store import Store
@@ -31,22 +34,30 @@ _COMMAND_WORTH = 0.25
 # A message such as "no such file or directory" has hardly a telling word, but quoting this much of it tells.
 _QUOTED_WORDS = 4
 _QUOTE_WORTH = 0.75
-# A correction's command: the first one in backticks, or else its opening words.
-_ADVISED = r"(?i)^[^`]*`([^`]+)`|^(?:(?:use|run|ใช้|รัน)\s+)?(.+?)(?:[;,]|\s(?:instead|rather|not|แทน)|$)"
-_MISSING = (
-    r"(?i)(?:no module named|(?:cannot|can't|could not) (?:find|resolve) (?:module|package|crate)|command not found:"
-    r"|ModuleNotFoundError (?:for|on)|missing module|cannot load such file --)\s+['\"`‘]?([\w@./+-]*\w)"
-    r"|(?:can't resolve|could not resolve|failed to resolve import) ['\"`]([\w@./+-]+)"
-    r"|(?<![\w.+-])([\w.+-]+): (?:command )?not found(?!:)"
-)
 
 
 def lesson_for(store: Store, read_filter: ReadFilter, command: str, error: str, *, among: int) -> list[int]:
-    """Return the one lesson that clearly fits, or none."""
+    """Return the one lesson of the set `among` that clearly fits, or none."""
 
     def matches(text: str, ignored: frozenset[str]) -> search.Ranking:
         return search.rank(store, text, read_filter, 10, types=("LESSON",), among=among, typos=False, ignored=ignored)
 
+    fitting = _by_symptom(store, matches, command, error)
+    if missing := lesson_checks.missing_names(error):
+        # "python: command not found" has no symptom but the name, which is also the command's own.
+        naming = search.hits(store, matches(" ".join(missing), frozenset()).candidates)
+        fitting += [hit.memory for hit in naming if lesson_checks.misses_the_same(hit.memory, missing)]
+    return [
+        lesson.id
+        for lesson in fitting
+        if not (lesson_checks.was_followed(lesson, command) or lesson_checks.misses_another(lesson, missing))
+    ][:1]
+
+
+def _by_symptom(
+    store: Store, matches: Callable[[str, frozenset[str]], search.Ranking], command: str, error: str
+) -> list[Record]:
+    """Return the lessons that fit, the best first."""
     boilerplate = frozenset(map(stem, _BOILERPLATE))
     typed, message = Tokens(command), _without_paths(error)
     symptom = matches(message, boilerplate.union(map(stem, typed.words)))
@@ -63,45 +74,9 @@ def lesson_for(store: Store, read_filter: ReadFilter, command: str, error: str, 
         weight = found.match.weight + sum(clause.weight for clause in found.match.clauses if clause.label in codes)
         signs = weight / symptom.query.rare_word + _QUOTE_WORTH * bool(quotable & _phrases(hit.memory.content))
         evidence = signs + _COMMAND_WORTH * same_tool.get(found.id, 0) / symptom.query.rare_word
-        if (
-            signs >= _MIN_SYMPTOM
-            and evidence >= _MIN_EVIDENCE
-            and not _was_followed(hit.memory, command)
-            and not _misses_another(hit.memory, error)
-        ):
-            fitting.append((evidence, found.id))
-    return [max(fitting)[1]] if fitting else []
-
-
-def _was_followed(lesson: Record, command: str) -> bool:
-    """Whether the command that failed is the lesson's own correction, whatever files the two name."""
-    advised = re.search(_ADVISED, lesson.correction or "")
-    fix = _command_words(advised[1] or advised[2]) if advised else []
-    for part in re.split(r"&&|\|\|?|;", command) if fix else ():
-        failed = _command_words(part)
-        # More words than the correction has may be the very mistake, as in `pytest --lf` corrected to `pytest`.
-        adds_mistake = set(failed).difference(fix).intersection(_command_words(lesson.mistake or ""))
-        if failed[:1] == fix[:1] and set(fix) <= set(failed) and not adds_mistake:
-            return True
-    return False
-
-
-def _command_words(text: str) -> list[str]:
-    words = [word.strip("`'\",.;:") for word in text.split()]
-    return words[:1] + [word for word in words[1:] if word.startswith("-") or not re.search(r"/|\.[a-z]\w*$|^<", word)]
-
-
-def _misses_another(lesson: Record, error: str) -> bool:
-    """Every missing module or program gives the same error but for its name, and needs another fix."""
-    missing = _missing_names(error)
-    named = _missing_names(lesson.content) if missing else set()
-    return bool(named) and missing.isdisjoint({*named, *re.findall(r"[\w@+-]+", lesson.content.lower())})
-
-
-def _missing_names(text: str) -> set[str]:
-    """A module goes by its package: `yaml.loader` is `yaml`."""
-    names = (next(filter(None, groups)) for groups in re.findall(_MISSING, text))
-    return {re.split(r"[./]", name.lower().lstrip("./"))[0] for name in names}
+        if signs >= _MIN_SYMPTOM and evidence >= _MIN_EVIDENCE:
+            fitting.append((evidence, hit.memory))
+    return [lesson for _, lesson in sorted(fitting, key=lambda pair: -pair[0])]
 
 
 def _phrases(text: str) -> set[tuple[str, ...]]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from th_memory_core.domain.scopes import IN_SCOPE
 from th_memory_core.retrieval import bitslices, facets, postings
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from th_memory_core.domain.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
 
@@ -32,15 +34,19 @@ class Occasion(Struct):
     """Lines to end with."""
 
 
-def withheld(store: Store, occasion: Occasion) -> int:
+def withheld(store: Store, read_filter: ReadFilter, occasion: Occasion) -> int:
     """Return the set of memories that are never volunteered: untrusted, tentative, or in the host's own rule files."""
     members = 0
     for found in postings.bitmaps(store, (facets.UNTRUSTED, facets.TENTATIVE)).values():
         members |= found
-    if source_files := store.column("SELECT DISTINCT source_file FROM memories WHERE source_file IS NOT NULL"):
-        from th_memory_core.recall.rule_files import is_loaded_by
+    imported = store.rows(
+        f"""SELECT source_file, id FROM memories m INDEXED BY memories_by_source_file
+        WHERE source_file IS NOT NULL AND checkout IS NULL AND {IN_SCOPE}""",
+        read_filter.bindings(),
+    )
+    if imported:
+        from th_memory_core.recall.rule_files import loaded_by
 
-        loaded = [path for path in source_files if is_loaded_by(occasion.host, path, occasion.root)]
-        sql = "SELECT id FROM memories WHERE source_file IN (SELECT value FROM json_each(?))"
-        members |= bitslices.as_set(store.column(sql, (loaded,)))
+        loaded = set(loaded_by(occasion.host, list(dict(imported)), occasion.root))
+        members |= bitslices.as_set(memory_id for source_file, memory_id in imported if source_file in loaded)
     return members

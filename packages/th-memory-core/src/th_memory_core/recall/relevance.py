@@ -31,10 +31,11 @@ _MIN_RARE_WORDS_FOR_CHECK = 0.7
 
 # What a match counts for here, beside its weight in search. A Han word is mostly a pair, so two rare pairs pass.
 _WORTH = {"character": 0.0, "pair": 2.0}
+_WORTH_FOR_CHECK = {"character": 0.0, "pair": 2.5, "sibling": 2.5}
 _NAME_WORTH = 1.4
 _CUE_WORTH = 1.3
 _REQUEST_WORD_WORTH = 0.5
-_SIBLING_WORTH_FOR_CHECK = 2.5
+_MAX_RARE_WORDS_FROM_REQUEST_WORDS = 0.5
 
 # A word in more than this share of the user's prompts is how they talk, and not what this prompt is about.
 _HABIT_SHARE = 0.05
@@ -57,7 +58,7 @@ def concerned(store: Store, read_filter: ReadFilter, prose: str, among: int) -> 
     text = _telling_part(prose)
     ranking = search.rank(store, text, read_filter, _PER_PROMPT, among=among, typos=False, siblings=True)
     bar = _MIN_RARE_WORDS_FOR_CHECK * ranking.query.rare_word
-    return _passing(store, text, ranking, bar, {**_WORTH, "pair": 2.5, "sibling": _SIBLING_WORTH_FOR_CHECK})
+    return _passing(store, text, ranking, bar, _WORTH_FOR_CHECK)
 
 
 def _telling_part(prose: str) -> str:
@@ -70,14 +71,16 @@ def _passing(store: Store, text: str, ranking: Ranking, bar: float, worth: dict[
     candidates = ranking.candidates[:_CONSIDERED]
     names = _names(text, ranking) if candidates else set()
 
-    def weight(clause: QueryClause) -> float:
-        found = clause.weight * worth.get(clause.kind, 1) * (_CUE_WORTH if clause.in_cues else 1)
-        if is_request_word(clause.typed or clause.label):
-            return _REQUEST_WORD_WORTH * found
-        return _NAME_WORTH * found if clause.label in names else found
-
     def evidence(candidate: Candidate, prompts: list[str]) -> float:
-        return sum(weight(clause) * _novelty(clause, prompts) for clause in candidate.match.clauses)
+        telling = everyday = 0.0
+        for clause in candidate.match.clauses:
+            weight = clause.weight * worth.get(clause.kind, 1) * (_CUE_WORTH if clause.in_cues else 1)
+            weight *= _novelty(clause, prompts)
+            if is_request_word(clause.typed or clause.label):
+                everyday += _REQUEST_WORD_WORTH * weight
+            else:
+                telling += _NAME_WORTH * weight if clause.label in names else weight
+        return telling + min(everyday, _MAX_RARE_WORDS_FROM_REQUEST_WORDS * ranking.query.rare_word)
 
     candidates = [candidate for candidate in candidates if evidence(candidate, []) >= bar]
     # Read from the log each time, so that there are no word counts for `forget` to miss.

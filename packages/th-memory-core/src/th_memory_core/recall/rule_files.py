@@ -35,14 +35,21 @@ _IMPORTERS = {"claude": "CLAUDE.md", "gemini": "GEMINI.md"}
 _IMPORTER_CHARACTERS = 100_000
 
 
-def is_loaded_by(host: str, source_file: str, root: str) -> bool:
-    path = _spelled(source_file, root)
-    for fallback, preferred in _FALLBACKS.get(host, ()):
-        if path == fallback and os.path.exists(os.path.join(root, os.path.expanduser(preferred))):
-            return False
-    if path_patterns.matches(_LOADED.get(host, ()), path):
-        return True
-    return host in _IMPORTERS and _pulls_in(os.path.join(root, _IMPORTERS[host]), path, root)
+def loaded_by(host: str, source_files: list[str], root: str) -> list[str]:
+    """Return those of `source_files` that `host` reads in the working tree at `root`."""
+    patterns = _LOADED.get(host, ())
+    passed_over = [
+        fallback
+        for fallback, preferred in _FALLBACKS.get(host, ())
+        if os.path.exists(os.path.join(root, os.path.expanduser(preferred)))
+    ]
+    pulled_in = _pulled_in(os.path.join(root, _IMPORTERS[host]), root) if host in _IMPORTERS else set()
+    return [
+        source_file
+        for source_file in source_files
+        if (path := _spelled(source_file, root)) in pulled_in
+        or (path not in passed_over and path_patterns.matches(patterns, path))
+    ]
 
 
 def _spelled(source_file: str, root: str) -> str:
@@ -54,10 +61,11 @@ def _spelled(source_file: str, root: str) -> str:
     return f"~/{at_home}" if at_home else source_file
 
 
-def _pulls_in(importer: str, path: str, root: str) -> bool:
+def _pulled_in(importer: str, root: str) -> set[str]:
     try:
         with open(importer, encoding="utf-8-sig", errors="replace") as file:
-            words = {word.rstrip(".,;:") for word in file.read(_IMPORTER_CHARACTERS).split()}
-        return bool({f"@{path}", f"@./{path}"} & words) or os.path.samefile(importer, os.path.join(root, path))
-    except (OSError, ValueError):
-        return False
+            words = file.read(_IMPORTER_CHARACTERS).split()
+    except OSError:
+        return set()
+    named = {word[1:].removeprefix("./").rstrip(".,;:") for word in words if word.startswith("@")}
+    return named | {_spelled(os.path.realpath(importer), root)}
