@@ -9,7 +9,7 @@ print(json.dumps([{"content": "Staging needs the office VPN", "prompts": [int(fi
 """
 
 
-def test_a_failure_exits_1_and_the_next_run_briefs_and_announces_what_it_finds(product):
+def test_a_failure_exits_1_and_the_next_run_briefs_what_it_finds(product):
     product.hook("UserPromptSubmit", prompt="the staging box is only reachable over the office vpn")
     assert "1 to claude" in product.cli("reflect")
     failed = product.run("th-memory", "reflect", "--apply", "--with", shlex.join([sys.executable, "-c", "print('no')"]))
@@ -20,6 +20,4 @@ def test_a_failure_exits_1_and_the_next_run_briefs_and_announces_what_it_finds(p
         "reflect", "--auto", "on", "--with", shlex.join([sys.executable, "-c", READER])
     )
     assert "1 new memory" in product.cli("distill")
-    payload = b'{"hook_event_name": "SessionStart", "session_id": "next", "cwd": "."}'
-    reply = product.run("th-memory-hook", "claude", stdin=payload).stdout
-    assert reply.count(b"Staging needs the office VPN") == 2
+    assert "Staging needs the office VPN" in product.hook("SessionStart", "next")

@@ -5,6 +5,7 @@ import os
 import shlex
 import sys
 import threading
+import time
 
 import pytest
 
@@ -253,3 +254,11 @@ def test_an_agent_in_a_conversation_shares_the_reading_position(memory, say, rea
         agent.extract(apply=True, read_through=last)
         assert "no unread prompts" in agent.reflection_prompt()
     assert unread(memory) == 1
+
+
+def test_the_next_conversation_tells_the_user_what_was_found(memory, say, reader, db, home, clock):
+    clock.seconds = time.time()
+    say(STAGING)
+    memory.reflect(reader.replies([FINDING]), apply=True)
+    session = capture.Session(host="claude", session_id="next", directory=str(home / "shop"), store_path=str(db))
+    assert "office VPN" in capture.start(session).notice
