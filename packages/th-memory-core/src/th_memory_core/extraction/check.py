@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 _SIGNALS = "henceforth standing habit hint heading signal"
 # Further into a prompt lie specifications, where every other sentence has a "must".
 _MAX_LINES = 20
+# Traces count together only within this many clauses, or every long prompt would have enough.
+_TRACE_SPAN = 2
 
 
 def check_reason(prompt: str) -> Literal["statement", "change", "forget"] | None:
@@ -31,11 +33,13 @@ def check_reason(prompt: str) -> Literal["statement", "change", "forget"] | None
     if rules.has("change", *told):
         return "change"
     requested = any(clause.lead_ins & {"request", "reminder"} or rules.has("plea", clause.words) for clause in clauses)
-    likely = requested or rules.has(_SIGNALS, *told) or any(_traces(rules, words) > 1 for words in told)
+    general = [words for words in told if not rules.has("task remark pointer", words)]
+    neighbours = (general[at : at + _TRACE_SPAN] for at in range(len(general)))
+    likely = requested or rules.has(_SIGNALS, *told) or any(_traces(rules, some) > 1 for some in neighbours)
     return "statement" if likely else None
 
 
-def _traces(rules: Rules, clause: str) -> int:
-    """Count the kinds of weak evidence. They count only within a clause, or every long prompt would have enough."""
-    kinds = {rule.name for rule, keyword in rules.present("trace") if rule.spans(keyword, clause)}
-    return len(kinds) + rules.has("practice", clause) if kinds else 0
+def _traces(rules: Rules, clauses: list[str]) -> int:
+    """Count the kinds of weak evidence. A practice counts as one, but only beside another."""
+    kinds = {rule.name for rule, keyword in rules.present("trace") if any(rule.spans(keyword, each) for each in clauses)}
+    return len(kinds) + rules.has("practice", *clauses) if kinds else 0

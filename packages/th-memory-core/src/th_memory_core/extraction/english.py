@@ -218,8 +218,18 @@ ENGLISH = (
          "i prefer|i'm on|im on|i am on|we're on|were on|we are on|we use|we're using|we are using|i'm using|we don't"
          "|we keep|this machine|my machine|this repo|this codebase|this project|our team|the team|another team"
          "|we decided|we agreed"),
+    Rule("signal", "ownership", "it's a yarn repo", "repo|codebase|monorepo|shop|team|company|we|our",
+         r"\b(?:it'?s|is) an? (?:\w+ ){1,2}§$"
+         r"|^§ (?:do|keep|name|write|put|run|deploy|follow|support|target|pin|ship)\b"),
+    Rule("plea", "again", "why did you commit again", "again|keep|keeps", r"\b(?:you|u) (?:\w+ ){1,6}§|\b(?:you|u) §"),
+    Rule("trace", "wish", "I want short functions",
+         "i want|i like|i hate|i'd like|i expect|make sure|be sure|please$|pls$"),
+    Rule("trace", "negation", "tabs, not spaces", "not|no|without|nothing", "§."),
+    Rule("trace", "occasion", "after you edit",
+         "when you|when u|after you|if you|before you|by hand|myself"),
     Rule("trace", "obligation", "it must be green", "must|should|has to|have to|supposed to"),
-    Rule("trace", "scope", "every one", "every|any|anything|only|whole"),
-    Rule("trace", "contrast", "tabs rather than spaces", "instead|rather than|^not|^keep"),
+    Rule("trace", "scope", "every one", "every|any|anything|only|whole|everything"),
+    Rule("trace", "contrast", "tabs rather than spaces",
+         "instead|rather than|^keep|goes in|go in|belongs|belong|lives|live in"),
 )
 # fmt: on
