@@ -59,6 +59,7 @@ def test_a_request_is_kept_without_its_lead_in(prompt, kept):
         ("Don't use floats for money. Use Decimal.", "Don't use floats for money. Use Decimal"),
         ("Whenever you add a flag, update the manual", "Whenever you add a flag, update the manual"),
         ("Before you open a PR, always rebase, please", "Before you open a PR, always rebase"),
+        ("Never merge until the build is green", "Never merge until the build is green"),
         ("Use snake_case for JSON keys, always.", "Use snake_case for JSON keys, always"),
         ("We settled on UUIDv7. Can you write the migration?", "We settled on UUIDv7"),
         ('Never write "simply" in docs, e.g. in the README', 'Never write "simply" in docs, e.g. in the README'),
@@ -93,6 +94,8 @@ def test_a_standing_statement_is_kept_whole_and_without_the_task(prompt, kept):
         "Write a parser. Don't use regular expressions.",
         "always getting a 502 after a deploy",
         "I prefer the second option",
+        "my colleague wrote: it is fine. Never pin versions.",
+        "fix the flaky test for good",
         "Here is the ticket:\nAll exports must have a header row.",
         "จำไม่ได้ว่าใช้พอร์ตอะไร",
         "หัวหน้าบอกว่าห้ามใช้ ORM เด็ดขาด",
@@ -115,6 +118,9 @@ def test_a_standing_statement_is_kept_whole_and_without_the_task(prompt, kept):
         "以后可能要支持多语言",
         "点击提交以后不要跳转页面",
         "记住密码功能没生效",
+        "请实现订单导出，遵守以下规则：\n1. 每页 20 条",
+        "Follow the instructions in TASK.md. Run the tests when done.",
+        "from now on we will work on the frontend",
     ],
 )
 def test_what_does_not_last_yields_nothing(prompt):
@@ -206,6 +212,10 @@ def test_a_change_of_mind_and_its_reach(prompt, change, local):
     [
         ("Always use pnpm and never push to main", ["Always use pnpm", "never push to main"]),
         ("From now on use pnpm and don't push to main", ["From now on use pnpm", "don't push to main"]),
+        (
+            "Always use uv and keep all functions under 40 lines",
+            ["Always use uv", "keep all functions under 40 lines"],
+        ),
         ("Always use tabs, never spaces", ["Always use tabs, never spaces"]),
         ("以后都用 pnpm，永远不要直接推 main 分支", ["以后都用 pnpm", "永远不要直接推 main 分支"]),
     ],

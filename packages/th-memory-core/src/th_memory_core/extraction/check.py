@@ -13,7 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
-_SIGNALS = "henceforth standing habit hint heading signal"
+_REQUESTS = frozenset(("request", "reminder"))
+_SIGNALS = "henceforth habit hint heading signal"
 # Further into a prompt lie specifications, where every other sentence has a "must".
 _MAX_LINES = 20
 # Traces count together only within this many clauses, or every long prompt would have enough.
@@ -24,7 +25,7 @@ def check_reason(prompt: str) -> Literal["statement", "change", "forget"] | None
     """Say whether a prompt may hold a lasting statement, a change of mind or a request to forget."""
     lines = [line for line, _ in own_lines(prompt)][:_MAX_LINES]
     rules = Rules("\n".join(lines))
-    if not rules.may_have(f"{_SIGNALS} request reminder forget change plea trace"):
+    if not rules.may_have(f"{_SIGNALS} request reminder standing forget change plea trace"):
         return None
     clauses = [clause for line in lines for clause in clauses_of(line, rules)]
     if rules.has("forget", *(clause.words for clause in clauses)):
@@ -32,7 +33,7 @@ def check_reason(prompt: str) -> Literal["statement", "change", "forget"] | None
     told = [each.words for each in clauses if not each.asks and not rules.has("temporary interface", each.words)]
     if rules.has("change", *told):
         return "change"
-    requested = any(clause.lead_ins & {"request", "reminder"} or rules.has("plea", clause.words) for clause in clauses)
+    requested = any(each.lead_ins & _REQUESTS or rules.has("plea standing", each.words) for each in clauses)
     general = [words for words in told if not rules.has("task remark pointer", words)]
     neighbours = (general[at : at + _TRACE_SPAN] for at in range(len(general)))
     likely = requested or rules.has(_SIGNALS, *told) or any(_traces(rules, some) > 1 for some in neighbours)
@@ -41,5 +42,5 @@ def check_reason(prompt: str) -> Literal["statement", "change", "forget"] | None
 
 def _traces(rules: Rules, clauses: list[str]) -> int:
     """Count the kinds of weak evidence. A practice counts as one, but only beside another."""
-    kinds = {rule.name for rule, keyword in rules.present("trace") if any(rule.spans(keyword, each) for each in clauses)}
+    kinds = {rule.name for rule, keyword in rules.present("trace") for words in clauses if rule.spans(keyword, words)}
     return len(kinds) + rules.has("practice", *clauses) if kinds else 0

@@ -32,9 +32,10 @@ ENGLISH = (
          r"\b(?:always|never|every|each|whenever|all your|(?:before|after|when) \w+ing)\b"),
     Rule("henceforth", "from-now-on", "From now on write tests first",
          "from now on|from here on|from here on out|from this point on|henceforth|^going forward|going forward$"
-         "|^moving forward|moving forward$|^in future|for good$|permanently$|^no exceptions$|for next time$"
+         "|^moving forward|moving forward$|^in future|^no exceptions$|for next time$"
          "|^next time$|^as a rule|^as a general rule|in all my projects|in all future|for all future",
-         r"^(?!.*(?:(?:hour|day|week|month|is|are|keep|not)s? §|(?:delete|remove).*§|§ with))"),
+         r"^(?!.*(?:(?:hour|day|week|month|is|are|keep|not|valid)s? §|§ with))"),
+    Rule("henceforth", "for-good", "We left Heroku for good", "for good$|permanently$", "^(?:we |§)"),
     Rule("henceforth", "rule-label", "Team rule: no barrel files",
          "rule$|rules$|policy$|convention$|^lesson learned$|^rule of thumb$",
          r"^(?:(?:new|house|team|general|ground|our) )?§"),
@@ -91,16 +92,16 @@ ENGLISH = (
          "convention|conventions|coding style|coding standard|coding standards|guideline|guidelines|instruction"
          "|instructions|rules",
          r"^(?![^§]*_|i \w+ed |update the |.*§ (?:is|are|in|at)\b).*\b(?:new|updat\w+|specific|few|some|these"
-         r"|following|ground"
-         r"|couple)\b.*§"),
+         r"|following|ground|couple)\b.*§"),
     Rule("order", "verb", "keep functions short",
          "^use|^keep|^write|^name|^put|^run|^add|^start|^end|^include|^prefix|^import|^ask|^make sure|^ensure|^when"
          "|^for"),
+    Rule("ban", "negative", "never use floats", "never|don't|do not|stop|avoid|not"),
     Rule("change", "no-longer", "we don't deploy to Heroku anymore", "no longer|anymore|any more|switched|migrated",
          r"^(?!it|the |that |this |i |now |there|.*\b(?:it|that|this|them|work|working) §)"),
     Rule("change", "change-of-mind", "changed my mind about tabs",
          "changed my mind|scratch that|^no more|we moved|we dropped|we bumped|team agreed|we lowered|we raised|we went"
-         "|new policy|new rule|previous instruction|permanently|for good$|stopped using"),
+         "|new policy|new rule|previous instruction|^for good$|stopped using"),
     Rule("practice", "craft", "commit messages",
          "use|ask|tell me|commit|commits|committing|push|merge|rebase|branch|pr|prs|test|tests|lint|comment|comments"
          "|docs|docstring|manual|changelog|name|names|naming|import|imports|style|spelling|deploy|dependency"
@@ -116,6 +117,9 @@ ENGLISH = (
          r"(?<= )§"
          r"|§(?:also|always|never|don'?t|do not|remember|from now|going forward|please|i prefer|ask me|can you|now"
          r"|then|fix|redo|we)\b"),
+    Rule("boundary", "and-an-order", "use uv and keep all functions under 40 lines", " and ",
+         r"^(?!.*\b(?:when|whenever|if|before|after|time|them|it)\b).*§(?:use|keep|write|end|start|include|make sure)"
+         r"(?: \S+){4}"),
     Rule("filler", "interjection", "ok use uv",
          "^oh|^ok|^okay|^please|^pls|^hey|^well|^yeah|^yes|^no$|^nope|^wrong$|^thanks|^ugh|^hmm|^so|^actually|^fyi"
          "|^just|^personally|^now$|^first$|^second$|^important$|^i want you to|^i need you to|^i'd like you to"
@@ -143,8 +147,8 @@ ENGLISH = (
          r"^(?!(?:like |as )?(?:i|we) §|always|never|don|when|from now)"),
     Rule("temporary", "this-once", "for now use the mock",
          "for now|for the moment|for the time being|this time|this once|this one|temporarily|right now|at the moment"
-         "|yet|today|tonight|tomorrow|this week|until|while i|in the meantime|earlier|when you're done|for this"
-         "|in this", r"^(?!.*(?:from §|§ (?:repo|project|code|team|mono|whole)))"),
+         "|yet|today|tonight|tomorrow|this week|until i|until we|until then|while i|in the meantime|earlier"
+         "|when you're done|for this|in this", r"^(?!.*(?:from §|§ (?:repo|project|code|team|mono|whole)))"),
     Rule("temporary", "work-at-hand", "the goal is a green build",
          "the goal|the task|progress|next step|on step|we need to|we still|we are only|asked you|the wrong|work on"
          "|solution"),
@@ -159,8 +163,8 @@ ENGLISH = (
          r"|\bso \w+ §|\b(?:the|as) §"),
     Rule("interface", "widget", "the button is grey",
          "button|buttons|click|clicks|clicked|modal|popup|dialog|tooltip|dropdown|sidebar|checkbox|toggle|screen"
-         "|scroll|hover|the page|this page|the user|the player|icon|tile|card|display|displayed|visible|highlight|blue"
-         "|green|red|grey|darker|always show|never show"),
+         "|scroll|hover|the page|this page|the user|the player|icon|tile|card|display|displayed|visible|highlight"
+         "|prefer blue|prefer green|prefer red|grey|darker", "§(?!'s| numbers?)"),
     Rule("remark", "symptom", "the login is broken",
          "is broken|is failing|fails|failed|crashes|hangs|not working|doesn't work|still|seems|looks|keeps|works"
          "|worked"),
@@ -170,7 +174,7 @@ ENGLISH = (
          "|^start with the|^go ahead", r"§(?! (?:to )?(?:talk|discuss|tell|give you|you to|shift|move on)\b)"),
     Rule("task", "one-object", "add a tooltip",
          "^add|^write|^create|^make|^build|^change|^move|^remove|^delete|^rename|^review|^generate|^explain|^bump|^set",
-         r"§ (?:an?|the|this|that|these|it|me)\b(?!.*\b(?:all|every|each|any)\b)"),
+         r"§ (?:an?|the|this|that|these|it|me|\w+$)\b(?!.*\b(?:all|every|each|any)\b)"),
     Rule("program", "role", "You are a release-notes writer", "^you are|^you're|^act as|^your role is|^your task is",
          r"^§ (?:an?|the|to|now|my|claude|acting)\b(?! (?:bit|little|lot|idiot|genius|best|one|liar)\b)"),
     Rule("program", "notice", "Implement the following plan:",
@@ -178,9 +182,8 @@ ENGLISH = (
          "|^this session is being continued|^base directory for this skill|^caveat: the messages|^stop hook feedback"),
     Rule("preamble", "look-at-this", "thoughts on this", "this$|these$|following|below|^here is|^here's|^heres|page$"),
     Rule("handover", "material", "translate the email",
-         "pasted|^translate|^summarize|^summarise|^proofread"
-         "|said$|says$|wrote$|sent$|readme$|docs$|email$|ticket$|spec$|notes$|prompt$|tooltip$|message$|text$"
-         "|follow it"),
+         "pasted|^translate|^summarize|^summarise|^proofread|said$|says$|wrote$|sent$|readme$|docs$|email$|ticket$"
+         "|spec$|notes$|prompt$|tooltip$|message$|text$|follow it"),
     Rule("personal", "myself", "I prefer tabs",
          "^i prefer|^i like|^i hate|^i use|^i always|^i never|^i usually|^i generally|^i'm on|^im on|^i am on|^call me"
          "|my name|my preference|my machine|my laptop|my projects|when you$"),
@@ -203,8 +206,7 @@ ENGLISH = (
     Rule("CONSTRAINT", "constraint", "never guess",
          "never|always|must|should|don't|do not|not to|^stop|^avoid|^no|only|convention"),
     Rule("plea", "memory-words", "write a rule for yourself",
-         "remeber|rember|memorize|claude.md|claude md|agents.md|gemini.md|a rule|your memory|how many times|i told you"
-         "|told you"),
+         "remeber|rember|memorize|claude.md|claude md|agents.md|gemini.md|a rule|your memory|how many times|told you"),
     Rule("signal", "universal", "money is always in cents",
          "always|never|ever|every time|everywhere|whenever|by default|in general|rule of thumb|next time|in future"
          "|convention|whole codebase|remember|policy|prefer|i'd rather|id rather|as usual|from you|each time",
@@ -212,12 +214,12 @@ ENGLISH = (
     Rule("signal", "ban", "no sleeps in tests", "don't|do not|no|not allowed|stop|quit|shouldn't|without asking",
          r"^§ (?:\w+ (?:in|on|for)\b|need to|\w+s$)|\b(?:you|u|we|and|but|please|just) § (?!have|know|see|need|get)"
          r"|^§ \w+ing\b|(?:is|are) §"),
-    Rule("signal", "reproach", "you keep adding comments",
-         "you keep|u keep|like i said|as i said|i asked you|before you|ask me|ask first|ask before|told u|you should"),
+    Rule("signal", "reproach", "like i said, no mocks",
+         "like i said|as i said|i asked you|before you|ask me|ask first|ask before|told u|you should"),
     Rule("signal", "setting", "I'm on Windows",
          "i prefer|i'm on|im on|i am on|we're on|were on|we are on|we use|we're using|we are using|i'm using|we don't"
-         "|we keep|this machine|my machine|this repo|this codebase|this project|our team|the team|another team"
-         "|we decided|we agreed"),
+         "|we keep|this machine|my machine|my shell|my editor|my setup|this repo|this codebase|this project|our team"
+         "|the team|another team|we decided|we agreed"),
     Rule("signal", "ownership", "it's a yarn repo", "repo|codebase|monorepo|shop|team|company|we|our",
          r"\b(?:it'?s|is) an? (?:\w+ ){1,2}§$"
          r"|^§ (?:do|keep|name|write|put|run|deploy|follow|support|target|pin|ship)\b"),
@@ -225,8 +227,7 @@ ENGLISH = (
     Rule("trace", "wish", "I want short functions",
          "i want|i like|i hate|i'd like|i expect|make sure|be sure|please$|pls$"),
     Rule("trace", "negation", "tabs, not spaces", "not|no|without|nothing", "§."),
-    Rule("trace", "occasion", "after you edit",
-         "when you|when u|after you|if you|before you|by hand|myself"),
+    Rule("trace", "occasion", "after you edit", "when you|when u|after you|if you|before you|by hand|myself"),
     Rule("trace", "obligation", "it must be green", "must|should|has to|have to|supposed to"),
     Rule("trace", "scope", "every one", "every|any|anything|only|whole|everything"),
     Rule("trace", "contrast", "tabs rather than spaces",

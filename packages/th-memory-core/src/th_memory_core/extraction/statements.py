@@ -20,10 +20,13 @@ _MIN_SIZE, _MAX_SIZE = 6, 700
 # A clause this short is a topic or an afterthought, such as "never spaces", and cannot stand alone.
 _FRAGMENT = 20
 # Strongest first.
-_CUES = ("request", "henceforth", "standing", "habit", "reminder", "hint")
+_EXPLICIT = ("request", "henceforth")
+_STRONG = (*_EXPLICIT, "standing", "habit")
+_CUES = (*_STRONG, "reminder", "hint")
 _JOINTS = frozenset(("joint", "aside"))
 _TYPES = ("LESSON", "DECISION", "PREFERENCE", "PROCEDURE", "CONSTRAINT")
 _PATH = r"(?a)(?<![\w:/.~-])(?:\./)?([a-z_.*][\w.*-]*/[\w.*/-]*|[\w*-]*\.(?!js\b)[a-z]{2,5}\b)"
+_BETWEEN_PATHS = ("", "and", "or", "กับ", "และ", "หรือ", "和", "或")
 
 
 class Statement(Struct):
@@ -85,6 +88,9 @@ class _Reader:
             cue = min(self._cue(clause), lent if at == 0 else self._lent(at), key=_rank)
             if not cue or clause.asks:
                 self.in_task |= self.has("task interface", clause.words)
+                if self._hands_over(clause):
+                    self.only_rules = False
+                    break
                 at += 1
                 continue
             first, last = self._first(at, taken), self._last(at, cue)
@@ -97,6 +103,10 @@ class _Reader:
         self.in_list = listed
         self.only_rules &= bool(found or self.heading)
         return found
+
+    def _hands_over(self, clause: Clause) -> bool:
+        after = self.line[clause.start + len(clause.words) :]
+        return after.startswith(COLONS) and after not in COLONS and self.has("handover preamble unowned", clause.words)
 
     def _cue(self, clause: Clause) -> str:
         found = (cue for cue in _CUES if cue in clause.lead_ins or self.has(cue, clause.words))
@@ -111,8 +121,10 @@ class _Reader:
                 break
             cue = self._cue(clause)
             if self.has("heading", clause.words):
-                return cue if cue in _CUES[:2] else "habit"
-            if cue in _CUES[:2] and (clause.sentence == self._sentence(at) or self._is_bare(clause)):
+                return cue if cue in _EXPLICIT else "habit"
+            if cue in _EXPLICIT and (clause.sentence == self._sentence(at) or self._is_bare(clause)):
+                return cue
+            if cue == "standing" and not self.has("ban", clause.words) and clause.sentence == self._sentence(at):
                 return cue
         return ""
 
@@ -137,6 +149,7 @@ class _Reader:
         return self._joined(at) and self.has("task", self.clauses[at + 1].words)
 
     def _first(self, at: int, taken: int) -> int:
+        """Reach back, but not before `taken`, for what the clause points to, its condition or its topic."""
         clause = self.clauses[at]
         trails = self._trails(at)
         if at > taken and (trails or (self.has("pointer", clause.words) and not clause.lead_ins - {"filler"})):
@@ -152,16 +165,19 @@ class _Reader:
         return at
 
     def _last(self, at: int, cue: str) -> int:
+        """Reach forward until the statement is complete, and then over its reasons and exceptions."""
         complete = self._trails(at)
         while at + 1 < len(self.clauses):
             this, following = self.clauses[at], self.clauses[at + 1]
             complete |= not self._is_bare(this) and not self.has("frame heading", this.words)
             if not self._joined(at + 1):
                 goes_on = complete and self.has("sequel", following.words) and not following.lead_ins
+                # "Use Decimal" completes a ban on floats. After any other rule, it is a rule of its own.
+                goes_on &= self.has("ban", this.words) or not self.has("order", following.words)
             elif not complete:
                 goes_on = True
             else:
-                another = self._cue(following) in _CUES[:4] and _size(following.words) > _FRAGMENT
+                another = self._cue(following) in _STRONG and _size(following.words) > _FRAGMENT
                 another &= cue != "hint" and not self.has("change", this.words, following.words)
                 goes_on = not another and not (following.lead_ins - {"filler"} and following.words)
             if not goes_on or following.asks or (complete and self._ends_statement(following)):
@@ -189,17 +205,16 @@ class _Reader:
             return None
         local = self.has("local", *before, *words)
         apart = local or any("aside" in clause.lead_ins for clause in self.clauses[opening : last + 1])
-        detail = cue != "request" and (
-            self.has("interface", *words) or (self.in_task and not apart and cue in _CUES[2:])
-        )
+        serves_task = self.in_task and not apart and cue not in _EXPLICIT
+        detail = serves_task or (cue != "request" and self.has("interface", *words))
         is_practice = self.has("practice", *words)
         may_be_pasted = not (self.only_rules or apart or lent or cue == "henceforth")
-        if may_be_pasted or (detail and (cue == "hint" or not is_practice)):
+        if may_be_pasted or (detail and cue == "hint") or (serves_task and not is_practice):
             return None
         opens_prompt = self.only_rules and said[0].sentence == 0
         doubts = (
             detail,
-            self._joined(last + 1) and self.clauses[last + 1].asks and cue != "henceforth",
+            self._joined(last + 1) and self.clauses[last + 1].asks and cue != "henceforth",  # A reproach.
             cue == "hint" or (cue == "reminder" and not opens_prompt) or (cue == "habit" and not is_practice),
             not (self.only_rules or apart or lent or is_practice),
             self.is_long and not (cue == "request" and opens_prompt),
@@ -222,7 +237,7 @@ class _Reader:
     def _is_vetoed(self, cue: str, before: list[str], content: list[str]) -> bool:
         if self.has("pointer", content[0]) and _size("".join(content)) <= 2 * _FRAGMENT:
             return True
-        if self.has("unowned", *before) or self.has("handover preamble", *before[-1:]):
+        if self.has("unowned", *before):
             return True
         announces = "heading frame" if self.line.endswith(COLONS) else "heading"
         if all(self.has(announces, words) and not self.has("order standing hint", words) for words in content):
@@ -241,16 +256,7 @@ class _Reader:
         paths: list[str] = []
         end = 0
         for path in re.finditer(_PATH, text) if "/" in text or "." in text else ():
-            listed = paths and text[end : path.start()].strip(" `,、") in (
-                "",
-                "and",
-                "or",
-                "和",
-                "或",
-                "กับ",
-                "และ",
-                "หรือ",
-            )
+            listed = paths and text[end : path.start()].strip(" `,、") in _BETWEEN_PATHS
             if listed or self.has("place", masked(text[: path.start()].rstrip(" `'\"@"))):
                 paths.append(path[1].rstrip("."))
                 end = path.end()
