@@ -144,6 +144,12 @@ def test_a_tool_event_keeps_its_command_status_and_files_masked(memory, talk, sh
     assert files_holding("madeup") == []
 
 
+def test_ids_stay_whole_and_a_token_in_a_files_name_does_not(memory, talk, files_holding):
+    token, call_id = "ghp_" + "madeup4471Xq" * 3, "toolu_01Xq7LmT9vKp2RbN4sWd8YcZ"
+    capture.after_tool(talk, edit(f"keys/{token}.txt").replace(id=call_id))
+    assert (memory.recent().interactions[0].event_id, files_holding("madeup")) == (call_id, [])
+
+
 def test_stats_count_what_the_hooks_did(memory, talk, guard, db):
     memory.remember(content="Validate input with zod", paths=["api/**"])
     memory.save_lesson("Adding a package", "npm install failed with EUNSUPPORTEDPROTOCOL on workspace:*", "Use pnpm")

@@ -9,7 +9,7 @@ from th_memory_core.domain.scopes import INTERACTION_IN_SCOPE
 from th_memory_core.redaction import without_private
 from th_memory_core.schema.store import join_list, split_list
 from th_memory_core.struct import Struct
-from th_memory_core.text.cleaning import CHECK_TAG, WRAPPER_TAG, cut, one_line, sanitize
+from th_memory_core.text.cleaning import CHECK_TAG, WRAPPER_TAG, cut, one_line, sanitize, sanitize_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def sanitized(draft: Interaction) -> Interaction | None:
 
 
 def label(text: str | None) -> str | None:
-    return sanitize(text[:_MASKED_BEYOND_CUT])[:_LABEL_CHARACTERS] if text else None
+    return sanitize_name(text[:_MASKED_BEYOND_CUT])[:_LABEL_CHARACTERS] if text else None
 
 
 def public_part(text: str) -> str:

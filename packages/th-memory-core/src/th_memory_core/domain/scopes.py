@@ -8,7 +8,7 @@ from th_memory_core import settings
 from th_memory_core.domain.repositories import Checkout, find_checkout
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.struct import Struct
-from th_memory_core.text.cleaning import sanitize
+from th_memory_core.text.cleaning import sanitize_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -129,7 +129,7 @@ def locate(directory: str | None) -> Checkout | None:
     """Find the project that `directory` belongs to. MEMORY_PROJECT overrides it."""
     override = settings.project_override()
     checkout = Checkout(project_id=override, fingerprint="") if override else directory and find_checkout(directory)
-    return checkout.replace(project_id=sanitize(checkout.project_id)) if checkout else None
+    return checkout.replace(project_id=sanitize_name(checkout.project_id)) if checkout else None
 
 
 def named_project(project_id: str | None) -> str | None:
@@ -137,7 +137,7 @@ def named_project(project_id: str | None) -> str | None:
     checkout = (
         find_checkout(project_id) if project_id and os.path.isabs(project_id) and os.path.isdir(project_id) else None
     )
-    return sanitize(checkout.project_id) if checkout else project_id
+    return sanitize_name(checkout.project_id) if checkout else project_id
 
 
 def is_noted(store: Store, checkout: Checkout) -> bool:

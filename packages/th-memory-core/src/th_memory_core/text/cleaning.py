@@ -14,11 +14,25 @@ _INVISIBLE = dict.fromkeys(
     for code in codes
     if not chr(code).isspace()
 )
+_NAME_SEPARATORS = str.maketrans("\\-_.@", "/////")
+# The longest group of a UUID. A token has a longer unbroken run, and a password needs a label and a sign.
+_MAX_NAME_PART = 12
+_TOOL_CALL_PREFIXES = ("toolu", "call")
 
 
 def sanitize(text: str) -> str:
     """Mask secrets, and repair what UTF-8 or SQLite's text functions cannot carry."""
     return redact(well_formed(text))
+
+
+def sanitize_name(name: str) -> str:
+    """Like `sanitize`, for an id or a path. A hook has several, and is spared loading the rules for plain ones."""
+    is_drive = name[1:3] in (":\\", ":/")
+    parts = name[2 * is_drive :].translate(_NAME_SEPARATORS).split("/")
+    if parts[0] in _TOOL_CALL_PREFIXES and name.startswith(f"{parts[0]}_") and len(parts) == 2:
+        return name if name.isascii() and parts[1].isalnum() else sanitize(name)
+    is_plain = name.isascii() and all(len(part) <= _MAX_NAME_PART and part.isalnum() for part in parts if part)
+    return name if is_plain else sanitize(name)
 
 
 def well_formed(text: str) -> str:
