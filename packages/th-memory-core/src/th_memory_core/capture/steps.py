@@ -108,7 +108,7 @@ def select(
         occasion = injection.Occasion(
             host=hook.host,
             root=hook.root or "",
-            folder="".join(hook.in_project([hook.directory or ""])) if brief else "",
+            folder="".join(hook.in_project([hook.directory or ""])) if brief or prompt else "",
             shown=state.shown,
             brief=brief,
             handoff=tuple(handoff),
