@@ -6,6 +6,7 @@ from typing import Literal
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
+from th_memory_core.domain import sync_folder
 from th_memory_core.errors import StoreError
 from th_memory_core.maintenance import backups, health, scrubbing
 from th_memory_core.semantic import switching
@@ -51,8 +52,14 @@ class MaintenanceMethods(Facade):
 
     @validated
     def health(self, *, repair: bool = False) -> health.Health:
-        """Check the store, and report on the hooks. `repair` rebuilds the search index. Damage is not raised."""
+        """Check the store, and report on hooks and sync. `repair` rebuilds the search index. Damage is not raised."""
         try:
-            return health.check(self._handle.store, repair=repair)
+            found = health.check(self._handle.store, repair=repair)
+            if found.faults or not sync_folder.is_on(found.path):
+                return found
+            from th_memory_core.sync import control
+
+            faults, warnings = control.findings(self._handle.store)
+            return found.replace(faults=faults, warnings=found.warnings + warnings)
         except StoreError as error:
             return health.unusable(self._handle.path, error)

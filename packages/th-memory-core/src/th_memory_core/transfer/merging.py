@@ -1,5 +1,8 @@
 """Deciding what each arriving memory is to the store: known, a repeat, a later state of one, or new."""
 
+import dataclasses
+import hashlib
+
 from th_memory_core.domain import announcements, records
 from th_memory_core.domain.arguments import MAX_ID
 from th_memory_core.domain.records import Record
@@ -19,7 +22,8 @@ def merge(store: Store, staging: StagingArea, batch: list[IncomingMemory]) -> No
     """Take in one batch. Needs the write lock."""
     waiting: list[IncomingMemory] = []
     claimed: set[object] = set()
-    for incoming in batch:
+    for offered in batch:
+        incoming = _renamed_if_forgotten(store, offered)
         record = incoming.record
         owner = records.scope_of(record).owner
         claims = (record.uid, (owner, rows.slot_of(record) or record.content))
@@ -36,6 +40,16 @@ def merge(store: Store, staging: StagingArea, batch: list[IncomingMemory]) -> No
             waiting.append(incoming)
             claimed.update(claims)
     _insert(store, staging, waiting)
+
+
+def _renamed_if_forgotten(store: Store, incoming: IncomingMemory) -> IncomingMemory:
+    """Under its old uid, sync would forget it again. The new one follows from the old, so a second import finds it."""
+    uid = incoming.record.uid
+    while store.value("SELECT 1 FROM tombstones WHERE uid = ?1 AND ?1 NOT IN (SELECT uid FROM memories)", (uid,)):
+        uid = hashlib.sha256(f"again {uid}".encode()).hexdigest()[:32]
+    if uid == incoming.record.uid:
+        return incoming
+    return dataclasses.replace(incoming, record=incoming.record.replace(uid=uid))
 
 
 def _insert(store: Store, staging: StagingArea, new: list[IncomingMemory]) -> None:
