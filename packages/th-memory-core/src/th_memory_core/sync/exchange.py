@@ -81,7 +81,7 @@ class _Exchange:
         if invalid := self.counts["invalid"]:
             self.problems["invalid"] = (
                 f"{counted(invalid, 'entry', 'entries')} from other machines could not be stored; "
-                "upgrade th-memory on every machine"
+                "upgrade th-memory here, then run `th-memory sync off` and `th-memory sync init` to read them again"
             )
 
     def send(self) -> None:

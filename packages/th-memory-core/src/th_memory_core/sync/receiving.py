@@ -41,7 +41,7 @@ def receive(store: Store, shard: Shard, changed: dict[str, set[Key]], counts: Co
         _receive_memory(store, shard, uid, counts)
     tracking.assign_shards(store)
     # Our own writes have set the triggers off.
-    store.run("DELETE FROM sync_outbox WHERE shard = ? AND kind != 'tombstone'", (shard.name,))
+    store.run("DELETE FROM sync_outbox WHERE shard = ?", (shard.name,))
 
 
 def store_waiting(store: Store, counts: Counts) -> None:

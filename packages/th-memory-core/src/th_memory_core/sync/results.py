@@ -18,7 +18,7 @@ class Synced(Result):
     duplicates: int
     conflicts: int
     sent: int
-    """The changes made here since the last run that reached the target."""
+    """The changes made here since the last run."""
     sent_bytes: int
     incomplete: tuple[str, ...]
     """Files that could not be read. Later runs try them again."""
