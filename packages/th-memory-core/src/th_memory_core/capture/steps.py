@@ -127,7 +127,7 @@ def select(
         checks=state.checks + bool(check),
     )
     return Selection(
-        text="\n".join(filter(None, (chosen.lines and rendering.wrap(chosen.lines), check))),
+        text="\n".join(filter(None, (rendering.wrap(chosen.lines) if chosen.lines else "", check))),
         state=after if after != state else None,
         used=tuple(chosen.used),
         lessons=len(chosen.lessons),

@@ -57,7 +57,8 @@ def latest(store: Store, read_filter: ReadFilter) -> Handoff | None:
         (projects or [""],),
     ):
         fields = dict(zip(names, row, strict=True))
-        return Handoff(**fields | {"files": split_list(fields["files"])})
+        fields["files"] = split_list(fields["files"])
+        return Handoff(**fields)
     return None
 
 
