@@ -60,6 +60,8 @@ def test_a_request_is_kept_without_its_lead_in(prompt, kept):
         ("Whenever you add a flag, update the manual", "Whenever you add a flag, update the manual"),
         ("Before you open a PR, always rebase, please", "Before you open a PR, always rebase"),
         ("Never merge until the build is green", "Never merge until the build is green"),
+        ("Go code: always wrap errors", "Go code: always wrap errors"),
+        ("กฎของทีม: แก้บั๊กก่อน", "กฎของทีม: แก้บั๊กก่อน"),
         ("Use snake_case for JSON keys, always.", "Use snake_case for JSON keys, always"),
         ("We settled on UUIDv7. Can you write the migration?", "We settled on UUIDv7"),
         ('Never write "simply" in docs, e.g. in the README', 'Never write "simply" in docs, e.g. in the README'),

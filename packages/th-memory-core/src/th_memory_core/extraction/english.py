@@ -61,6 +61,7 @@ ENGLISH = (
     Rule("habit", "i-prefer-to", "I prefer to rebase", "^i prefer to|^i prefer not to|^i prefer you|^i prefer a"),
     Rule("standing", "decided", "We decided to stay on Postgres", "decided|agreed|settled on|standardized on",
          _WE + r"§ (?!.*\b(?:first|earlier|already)\b)"),
+    Rule("standing", "chose", "We chose Drizzle over Prisma", "^we chose|^we picked", r"§ \S+ over "),
     Rule("standing", "our-convention", "Our convention is plural table names",
          "convention is|policy is|rule is|convention here is|rule here is",
          r"^(?:our|the team|team|the project)\S* (?:\w+ )?§"),
@@ -122,7 +123,7 @@ ENGLISH = (
          r"(?: \S+){4}"),
     Rule("filler", "interjection", "ok use uv",
          "^oh|^ok|^okay|^please|^pls|^hey|^well|^yeah|^yes|^no$|^nope|^wrong$|^thanks|^ugh|^hmm|^so|^actually|^fyi"
-         "|^just|^personally|^now$|^first$|^second$|^important$|^i want you to|^i need you to|^i'd like you to"
+         "|^just|^personally|^now$|^first$|^second$|^important$|^note$|^i want you to|^i need you to|^i'd like you to"
          "|^we want you to"),
     Rule("filler", "can-you", "can you always rebase", "^can you|^could you",
          "§ (?:please )?(?:remember that|always|never)"),

@@ -88,7 +88,7 @@ class _Reader:
             cue = min(self._cue(clause), lent if at == 0 else self._lent(at), key=_rank)
             if not cue or clause.asks:
                 self.in_task |= self.has("task interface", clause.words)
-                if self._hands_over(clause):
+                if self._introduces(clause) and self.has("handover preamble unowned", clause.words):
                     self.only_rules = False
                     break
                 at += 1
@@ -104,9 +104,10 @@ class _Reader:
         self.only_rules &= bool(found or self.heading)
         return found
 
-    def _hands_over(self, clause: Clause) -> bool:
+    def _introduces(self, clause: Clause) -> bool:
+        """Say whether a colon follows the clause, with more on the same line."""
         after = self.line[clause.start + len(clause.words) :]
-        return after.startswith(COLONS) and after not in COLONS and self.has("handover preamble unowned", clause.words)
+        return after.startswith(COLONS) and after not in COLONS
 
     def _cue(self, clause: Clause) -> str:
         found = (cue for cue in _CUES if cue in clause.lead_ins or self.has(cue, clause.words))
@@ -157,7 +158,7 @@ class _Reader:
         while at > taken and self._joined(at):
             clause, before = self.clauses[at], self.clauses[at - 1]
             opens = clause.lead_ins - {"filler"} or before.asks or not before.words
-            is_topic = not before.words.isascii() and _size(before.words) <= _FRAGMENT
+            is_topic = _size(before.words) <= _FRAGMENT and (self._introduces(before) or not before.words.isascii())
             belongs = is_topic or self.has("change", before.words) or self.has("sequel", clause.words) or trails
             if not self.has("frame", before.words) and (opens or not belongs or self.has("task remark", before.words)):
                 break
@@ -169,7 +170,7 @@ class _Reader:
         complete = self._trails(at)
         while at + 1 < len(self.clauses):
             this, following = self.clauses[at], self.clauses[at + 1]
-            complete |= not self._is_bare(this) and not self.has("frame heading", this.words)
+            complete |= not (self._is_bare(this) or self._introduces(this) or self.has("frame heading", this.words))
             if not self._joined(at + 1):
                 goes_on = complete and self.has("sequel", following.words) and not following.lead_ins
                 # "Use Decimal" completes a ban on floats. After any other rule, it is a rule of its own.
