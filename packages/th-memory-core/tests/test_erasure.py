@@ -7,6 +7,7 @@ import pytest
 
 from th_memory_core import Memory, NotFoundError, PastEvent, capture
 from th_memory_core.redaction import masking
+from th_memory_core.schema import vacuum
 
 WORD = "zzmarmotword"
 PROMPT = f"Remember that the codename is {WORD}"
@@ -54,9 +55,9 @@ def load(memory, texts):
     ids=["English", "Thai"],
 )
 def test_forget_takes_the_prompt_the_topics_and_derived_memories(memory, say, files_holding, prompt, traces):
+    twin = memory.remember("Every codename gets a mascot ทุกรหัสโครงการมีตัวนำโชค").memory
     say(prompt)
     (learned,) = learned_by(memory)
-    twin = memory.remember("Every codename gets a mascot ทุกรหัสโครงการมีตัวนำโชค").memory
     (cluster,) = memory.consolidate(threshold=0.1, derive=True).clusters
     assert all(map(files_holding, traces))
 
@@ -264,3 +265,137 @@ def test_scrub_masks_what_older_rules_let_into_any_table(memory, say, log, sql, 
     again = memory.scrub()
     assert (again.memories, again.interactions, again.other_rows) == ((), 0, 0)
     assert memory.health().faults == ()
+
+
+def test_a_conversation_leaves_and_names_another_that_said_the_same(memory, say, log):
+    say(PROMPT)
+    say(PROMPT, session="s2")
+    assert "other conversations' prompts that say the same, #1000000002" in str(
+        memory.forget_conversation("s1", apply=True)
+    )
+    assert log() == [PROMPT]
+
+
+def test_a_conversation_takes_its_rows_in_every_table(memory, say, sql, files_holding):
+    kept = memory.remember("Tea is at four").memory
+    say("rename the billing module", session="zzsession")
+    saved = memory.remember(f"The codename is {WORD}", cues="zzcue").memory
+    sql("UPDATE memories SET origin = 'zzsession' WHERE id = ?", (saved.id,))
+    sql("INSERT INTO repetitions VALUES (?, 'zzsession', 1)", (kept.id,))
+    sql("REPLACE INTO handoffs (session_id, host, answer, updated_at) VALUES ('zzsession', 'claude', 'zzanswer', '')")
+    assert memory.forget_conversation("zzsession", apply=True).memories == (saved.id,)
+    assert [files_holding(text) for text in (WORD, "zzcue", "zzanswer")] == [[], [], []]
+    assert sql("SELECT count(*) FROM repetitions") == [(0,)]
+
+
+def test_a_project_names_the_global_lessons_saved_in_it(memory, say, sql):
+    say("rename the billing module", project="shop")
+    traced = memory.save_lesson("installing", "ran npm", "run pnpm").memory
+    untraced = memory.save_lesson("deploying on Friday", "skipped the tests", "wait for Monday").memory
+    sql("UPDATE memories SET origin = iif(id = ?, 's1', NULL)", (traced.id,))
+    reply = str(memory.forget_project("shop", apply=True))
+    assert f"were saved in it, #{traced.id}" in reply
+    assert f"may have been saved in it, #{untraced.id}" in reply
+
+
+def test_a_prompt_names_its_repeats_and_a_memory_the_metadata_that_quotes_it(memory, say):
+    say("rename the billing module")
+    say("rename the billing module", session="s2")
+    assert "#1000000002" in str(memory.forget(1000000001))
+
+    saved = memory.remember(f"The codename is {WORD}").memory
+    other = memory.update(memory.remember("Tea is at four").memory.id, metadata={"see": [saved.content]}).memory
+    assert f"memories with the same words, #{other.id}" in str(memory.forget(saved.id))
+
+
+def test_forget_reaches_commands_and_hand_offs(memory, sql, files_holding):
+    saved = memory.remember(f"deploy --target {WORD}").memory
+    sql(
+        "INSERT INTO interactions (at, kind, content, command, learned) VALUES ('2026', 'error', 'failed', ?, 1)",
+        (f"cd shop && {saved.content}",),
+    )
+    sql("INSERT INTO handoffs (session_id, host, answer, updated_at) VALUES ('s9', 'claude', ?, '')", (saved.content,))
+    memory.forget(saved.id)
+    assert files_holding(WORD) == []
+
+
+def versions_of(memory, count):
+    ids = [memory.remember(f"The codename is {WORD}").memory.id]
+    for number in range(1, count):
+        ids.append(memory.update(ids[-1], content=f"The codename is {WORD} in week {number}").memory.id)
+    return ids
+
+
+def test_forgetting_a_middle_version_keeps_the_history_whole(memory):
+    first, middle, last = versions_of(memory, 3)
+    memory.forget(middle)
+    assert f"its other versions, #{first}" in str(memory.forget(last))
+    assert memory.browse().hits == ()
+
+
+def test_every_version_goes_on_request(memory, files_holding):
+    ids = versions_of(memory, 3)
+    assert sorted(memory.forget(ids[1], all_versions=True).memories) == ids
+    assert files_holding(WORD) == []
+
+
+def test_what_a_forgotten_memory_replaced_holds_again(memory):
+    old = memory.remember("We use Jest").memory
+    new = memory.remember("Tests run on Vitest", replaces=[old.id]).memory
+    assert memory.forget(new.id).restored == (old.id,)
+    assert [hit.memory.id for hit in memory.browse().hits] == [old.id]
+
+
+def test_several_ids_go_together_or_not_at_all(memory):
+    ids = [memory.remember(text).memory.id for text in ("Tea is at four", "Logs rotate weekly")]
+    with pytest.raises(NotFoundError):
+        memory.forget_many([*ids, 99])
+    assert sorted(memory.forget_many(ids).memories) == ids
+
+
+def test_an_unread_prompt_still_teaches_its_other_statement(memory, sql, files_holding):
+    saved = memory.remember(f"The codename is {WORD}").memory
+    sql(
+        "INSERT INTO interactions (at, kind, content, learned) VALUES (?, 'prompt', ?, 0)",
+        (saved.created_at, f"{PROMPT}. Remember that we deploy on Fridays."),
+    )
+    memory.forget(saved.id)
+    assert files_holding(WORD) == []
+    assert ["Fridays" in hit.memory.content for hit in memory.browse().hits] == [True]
+
+
+def test_an_interrupted_forget_finishes_when_it_is_run_again(memory, files_holding, monkeypatch):
+    saved = memory.remember(f"The codename is {WORD}").memory
+    with monkeypatch.context() as killed:
+        killed.setattr(vacuum, "finish", lambda store: ())
+        memory.forget(saved.id)
+    assert files_holding(WORD)
+    with pytest.raises(NotFoundError):
+        memory.forget(99)
+
+    assert "what was left" in str(memory.forget(saved.id))
+    assert files_holding(WORD) == []
+    with pytest.raises(NotFoundError):
+        memory.forget(saved.id)
+
+
+def test_an_excluded_project_stays_out_until_it_is_let_in(memory, say, log, monkeypatch):
+    backup = memory.backup().path
+    memory.exclude_project("client")
+    memory.restore(backup)
+    say(PROMPT, project="client")
+    monkeypatch.setenv("MEMORY_PROJECT", "client")
+    assert memory.backfill([past(PROMPT)], apply=True).excluded == 1
+    assert log() == []
+    assert "projects kept out: client" in str(memory.stats())
+
+    memory.exclude_project(undo=True)
+    assert memory.backfill([past(PROMPT)], apply=True).prompts == 1
+
+
+def test_backfill_skips_a_conversation_that_was_held_with_capture_off(memory, say, files_holding, monkeypatch):
+    with monkeypatch.context() as quiet:
+        quiet.setenv("MEMORY_CAPTURE", "off")
+        say(PROMPT)
+    assert "1 kept out" in str(memory.backfill([past(PROMPT, "s1")], apply=True))
+    assert files_holding(WORD) == []

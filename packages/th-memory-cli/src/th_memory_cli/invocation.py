@@ -82,9 +82,13 @@ def or_stdin(value: str | None) -> str | None:
     if len(data) > MAX_INLINE_BYTES:
         raise InvalidInputError(f"standard input is over {MAX_INLINE_BYTES >> 20} MiB; pass less, or import a file")
     try:
-        return decode(data).removesuffix("\n").removesuffix("\r")
+        text = decode(data)
     except UnicodeDecodeError:
         raise InvalidInputError("standard input is neither UTF-8 nor UTF-16; send it as UTF-8") from None
+    # Every Thai letter in UTF-16 holds this byte, which no text does.
+    if "\x0e" in text:
+        raise InvalidInputError("standard input looks like UTF-16 without a byte order mark; send it as UTF-8")
+    return text.removesuffix("\n").removesuffix("\r")
 
 
 def _global_options() -> list[click.Option]:

@@ -13,7 +13,8 @@ from th_memory_core.errors import ArgumentError
 
 # By the module of `commands` that defines them, which is imported only when needed.
 COMMANDS = {
-    "writing": ("remember", "lesson", "update", "link", "merge", "pin", "undo", "forget"),
+    "writing": ("remember", "lesson", "update", "link", "merge", "pin", "undo"),
+    "forgetting": ("forget", "exclude"),
     "reading": ("recall", "context", "profile", "briefing", "list", "show", "history", "recent", "highlight", "stats"),
     "handoff": ("handoff",),
     "learning": ("extract", "consolidate", "distill"),

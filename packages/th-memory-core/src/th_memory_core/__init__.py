@@ -36,7 +36,8 @@ if TYPE_CHECKING:
     from th_memory_core.maintenance.backups import Backup as Backup
     from th_memory_core.maintenance.backups import Restored as Restored
     from th_memory_core.maintenance.distillation import Distillation as Distillation
-    from th_memory_core.maintenance.forgetting import Forgotten as Forgotten
+    from th_memory_core.maintenance.erasing import Forgotten as Forgotten
+    from th_memory_core.maintenance.excluding import Exclusion as Exclusion
     from th_memory_core.maintenance.health import Health as Health
     from th_memory_core.maintenance.health import HookRun as HookRun
     from th_memory_core.maintenance.scrubbing import Scrubbed as Scrubbed
@@ -78,7 +79,8 @@ else:
         "lifecycle.written": "Written",
         "maintenance.backups": "Backup Restored",
         "maintenance.distillation": "Distillation",
-        "maintenance.forgetting": "Forgotten",
+        "maintenance.erasing": "Forgotten",
+        "maintenance.excluding": "Exclusion",
         "maintenance.health": "Health HookRun",
         "maintenance.scrubbing": "Scrubbed",
         "maintenance.statistics": "Day Effect Stats",

@@ -1,33 +1,74 @@
-"""The methods of `Memory` for erasing."""
+"""The methods of `Memory` for erasing, and for keeping a project out."""
 
 from collections.abc import Callable
+from typing import Annotated
+
+from pydantic import Field
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
-from th_memory_core.maintenance import forgetting
+from th_memory_core.domain import scopes
+from th_memory_core.errors import NotFoundError
+from th_memory_core.maintenance import excluding, forgetting
+from th_memory_core.maintenance.erasing import Forgotten
+from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
+from th_memory_core.text.cleaning import one_line
+
+_MAX_IDS = 1000
 
 
 class ForgettingMethods(Facade):
     @validated
-    def forget(self, target_id: a.Id, *, type: a.ForgottenKind | None = None) -> forgetting.Forgotten:
+    def forget(self, target_id: a.Id, *, type: a.ForgottenKind | None = None, all_versions: bool = False) -> Forgotten:
         """Erase a memory or an interaction from the file, with its copies. `type` guards against a wrong id."""
-        return self._forget(lambda store: forgetting.forget_id(store, target_id, type), apply=True)
+        return self.forget_many([target_id], type=type, all_versions=all_versions)
 
     @validated
-    def forget_project(self, project_id: a.Owner, *, apply: bool = False) -> forgetting.Forgotten:
+    def forget_many(
+        self,
+        target_ids: Annotated[list[a.Id], Field(min_length=1, max_length=_MAX_IDS)],
+        *,
+        type: a.ForgottenKind | None = None,
+        all_versions: bool = False,
+    ) -> Forgotten:
+        """Erase up to 1,000 at once. If one id is unknown, nothing is erased."""
+        request = ", ".join(f"#{target_id}" for target_id in target_ids)
+        return self._forget(
+            request, lambda store: forgetting.forget_ids(store, target_ids, type, all_versions=all_versions), apply=True
+        )
+
+    @validated
+    def forget_project(self, project_id: a.Owner, *, apply: bool = False) -> Forgotten:
         """Erase all that a project holds. Without `apply`, only count it."""
-        return self._forget(lambda store: forgetting.forget_project(store, project_id), apply=apply)
+        request = f"project {project_id}"
+        return self._forget(request, lambda store: forgetting.forget_project(store, project_id), apply=apply)
 
     @validated
-    def forget_conversation(self, session_id: a.Owner, *, apply: bool = False) -> forgetting.Forgotten:
+    def forget_conversation(self, session_id: a.Owner, *, apply: bool = False) -> Forgotten:
         """Erase a conversation and what was learned in it. Without `apply`, only count it."""
-        return self._forget(lambda store: forgetting.forget_conversation(store, session_id), apply=apply)
+        request = f"conversation {session_id}"
+        return self._forget(request, lambda store: forgetting.forget_conversation(store, session_id), apply=apply)
 
-    def _forget(self, erase: Callable[[Store], forgetting.Forgotten], *, apply: bool) -> forgetting.Forgotten:
+    @validated
+    def exclude_project(self, project_id: a.OwnerId = None, *, undo: bool = False) -> excluding.Exclusion:
+        """Keep a project, by default the current one, out of the log and out of backfill. `undo` lets it in again."""
         with self._handle.writing() as store:
-            if not apply:
-                with store.dry_run():
-                    return erase(store).replace(applied=False)
-            forgotten = erase(store)
-        return forgetting.finish(store, forgotten)
+            project_id = scopes.named_project(project_id) or self._handle.current_project()
+            return excluding.exclude(store, project_id, undo=undo)
+
+    def _forget(self, request: str, erase: Callable[[Store], Forgotten], *, apply: bool) -> Forgotten:
+        try:
+            with self._handle.writing() as store:
+                if not apply:
+                    with store.dry_run():
+                        return erase(store).replace(applied=False)
+                forgotten = erase(store)
+                vacuum.note_request(store, request)
+        except NotFoundError:
+            store = self._handle.store
+            if not vacuum.is_owed_for(store, request):
+                raise
+            # The same request was committed before, and interrupted before it wiped the file.
+            forgotten = Forgotten(subject=f"what was left of {one_line(request)}", applied=apply)
+        return forgetting.finish(store, forgotten) if apply else forgotten

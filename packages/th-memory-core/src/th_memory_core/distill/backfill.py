@@ -9,7 +9,7 @@ from itertools import islice
 
 from th_memory_core import times
 from th_memory_core.distill import learning, scanning
-from th_memory_core.domain import interactions, scopes
+from th_memory_core.domain import exclusions, interactions, scopes
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.records import Record
 from th_memory_core.domain.repositories import Checkout, folder_id
@@ -42,11 +42,15 @@ class BackfillReport(Result):
     skipped: int
     """Those without a readable time or any public text, and those that state something since forgotten."""
     memories: tuple[Record, ...]
+    excluded: int = 0
+    """Those of a project that is kept out, or of a session that was held with capture off."""
 
     def __str__(self) -> str:
+        excluded = f"{self.excluded} kept out, " if self.excluded else ""
         return (
             f"backfill {'applied' if self.applied else 'dry-run'}: {counted(self.prompts, 'new prompt')}, "
-            f"{self.known} already known, {self.skipped} skipped, {counted(len(self.memories), 'memory', 'memories')}\n"
+            f"{self.known} already known, {self.skipped} skipped, {excluded}"
+            f"{counted(len(self.memories), 'memory', 'memories')}\n"
             + scanning.listing(self.memories, stored=self.applied)
         )
 
@@ -54,7 +58,7 @@ class BackfillReport(Result):
 def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> BackfillReport:
     locate = lru_cache(maxsize=1000)(scopes.locate)
     remaining = iter(events)
-    total = prompts = known = 0
+    total = prompts = known = excluded = 0
     # A dry run undoes each batch, so it must itself remember what earlier batches held.
     memories: dict[tuple[str | None, str], Record] = {}
     seen: set[int] = set()
@@ -65,7 +69,11 @@ def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> Backf
             added = []
             for draft in drafts:
                 identity = hash((draft.session_id, draft.content))
-                if identity in seen or not interactions.note_seen(store, draft):
+                if exclusions.covers_session(store, draft.session_id) or exclusions.covers_project(
+                    store, draft.project_id
+                ):
+                    excluded += 1
+                elif identity in seen or not interactions.note_seen(store, draft):
                     known += 1
                 elif not _was_forgotten(store, draft) and (new_id := interactions.add(store, draft)):
                     added.append(draft.replace(id=new_id))
@@ -74,8 +82,10 @@ def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> Backf
                 memories.setdefault((record.project_id, canonical_form(record.content)), record)
         prompts += len(added)
         store.yield_write_lock()
-    skipped = total - prompts - known
-    return BackfillReport(applied=apply, prompts=prompts, known=known, skipped=skipped, memories=(*memories.values(),))
+    skipped = total - prompts - known - excluded
+    return BackfillReport(
+        applied=apply, prompts=prompts, known=known, skipped=skipped, excluded=excluded, memories=(*memories.values(),)
+    )
 
 
 def _prompt(event: PastEvent, checkout: Checkout | None) -> Interaction | None:

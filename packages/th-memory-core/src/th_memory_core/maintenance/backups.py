@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing, contextmanager
 import apsw
 
 from th_memory_core import settings
+from th_memory_core.domain import exclusions
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError, StoreUnavailableError
 from th_memory_core.schema import snapshots
@@ -150,12 +151,14 @@ def _overwrite(live: Store, staged: Store) -> list[str]:
 
 
 def _carry_over(old: Store, staged: Store) -> None:
-    """Ids given out since the backup stay spent, and what was forgotten since is still not learned again."""
+    """Ids given out since the backup stay spent, and what was forgotten or kept out since is still not learned."""
     try:
         counters = old.rows("SELECT name, seq FROM sqlite_sequence")
         is_first_schema = old.schema_version() == 1
         suppressions = old.rows(f"SELECT digest, at FROM {'forgotten' if is_first_schema else 'suppressions'}")
         tombstones = [] if is_first_schema else old.rows("SELECT uid, at FROM tombstones")
+        kept_out = [] if is_first_schema else exclusions.projects(old)
+        unrecorded = [] if is_first_schema else old.column("SELECT session_id FROM excluded_sessions")
     except (apsw.Error, ValueError):
         _skip_ids(staged)
         return
@@ -164,6 +167,10 @@ def _carry_over(old: Store, staged: Store) -> None:
             _spend_ids(staged, table, last_id)
         staged.db.executemany("REPLACE INTO suppressions (digest, at) VALUES (?, ?)", suppressions)
         staged.db.executemany("REPLACE INTO tombstones (uid, at) VALUES (?, ?)", tombstones)
+        for project_id in kept_out:
+            exclusions.add_project(staged, project_id)
+        for session_id in unrecorded:
+            exclusions.add_session(staged, session_id)
 
 
 def _skip_ids(staged: Store) -> None:
@@ -189,6 +196,12 @@ def _set_aside(path: str, clock: Callable[[], float]) -> list[str]:
             if os.path.isfile(real + side) and os.path.getsize(real + side):
                 moved.append(shutil.move(real + side, target + side))
             snapshots.remove(real + side)
+    except PermissionError as error:
+        # Windows does not let go of a file that is open.
+        raise StoreError(
+            f"cannot move {path} aside ({error.strerror}); close the hosts that use th-memory and run it again, "
+            "or else make its folder writable"
+        ) from error
     finally:
         snapshots.remove(f"{target}.part")
     return moved[::-1]

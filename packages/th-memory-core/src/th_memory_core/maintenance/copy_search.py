@@ -55,7 +55,7 @@ def in_log(store: Store, record: Record) -> tuple[list[Interaction], list[Intera
     projects = {None, record.project_id}
     prompt_id = _prompt_before(store, record)
     copies, similar = [], []
-    names = _names(store, matcher)
+    names = names_in(store, matcher)
     for found in _candidates(store, matcher, names):
         in_scope = (
             record.project_id is None
@@ -63,7 +63,7 @@ def in_log(store: Store, record: Record) -> tuple[list[Interaction], list[Intera
             or record.project_id in former_projects(store, found.project_id or "")
         )
         share = matcher.share_in(found.content)
-        quoted = matcher.is_quoted_in(found.content)
+        quoted = any(map(matcher.is_quoted_in, (found.content, found.command or "", *found.paths)))
         if (
             (quoted and (in_scope or not matcher.is_short))
             or (in_scope and matcher.is_restated_in(found.content))
@@ -71,7 +71,7 @@ def in_log(store: Store, record: Record) -> tuple[list[Interaction], list[Intera
             or (in_scope and found.at <= record.updated_at and _asks_to_keep(found, names, record))
         ):
             copies.append(found)
-        elif quoted or share >= 0.5 or not names.isdisjoint(Tokens(found.content).words):
+        elif quoted or share >= 0.5 or has_any(found.content, names):
             similar.append(found)
     if matcher.is_short and len(copies) > _MAX_QUOTES_OF_FEW_WORDS:
         source = [found for found in copies if found.id == prompt_id]
@@ -79,17 +79,51 @@ def in_log(store: Store, record: Record) -> tuple[list[Interaction], list[Intera
     return copies, similar
 
 
-def in_memories(store: Store, content: str, limit: int) -> list[int]:
-    """Return the memories that have all of the words."""
-    terms = TextMatcher(content).terms
+def repeats_of(store: Store, interaction: Interaction) -> list[Interaction]:
+    matcher = TextMatcher(interaction.content)
+    return [found for found in _candidates(store, matcher, set()) if matcher.is_quoted_in(found.content)]
+
+
+def in_handoffs(store: Store, matcher: TextMatcher) -> list[str]:
+    """Return the sessions whose hand-off says it, as the agent's last answer may."""
+    notes = store.rows("SELECT session_id, concat_ws(char(10), task, answer, files, branch) FROM handoffs")
+    return [session for session, text in notes if matcher.is_quoted_in(text) or matcher.is_restated_in(text)]
+
+
+def saved_during(store: Store, logged: list[Interaction]) -> list[int]:
+    """Return the memories with no origin that were saved within a turn of one of these prompts."""
+    return store.column(
+        f"""SELECT id FROM memories WHERE origin IS NULL AND source != 'imported' AND created_at >= :first AND EXISTS (
+            SELECT 1 FROM json_each(:times)
+            WHERE created_at >= value AND unixepoch(created_at) <= unixepoch(value) + {_TURN_S})""",
+        {
+            "times": [found.at for found in logged if found.kind == "prompt"],
+            "first": min((found.at for found in logged), default=None),
+        },
+    )
+
+
+def in_memories(store: Store, matcher: TextMatcher, limit: int) -> list[int]:
+    """Return the memories that have all of the words, and those whose metadata, which is not indexed, quotes them."""
+    terms = matcher.terms
     sets = postings.bitmaps(store, terms)
     having_all = -1 if terms else 0
     for term in terms:
         having_all &= sets.get(term, 0)
-    return list(bitslices.highest(having_all, limit))
+    texts = store.rows(
+        """SELECT m.id, atom FROM memories m, json_tree(metadata) part
+        WHERE metadata IS NOT NULL AND part.type = 'text' AND instr(lower(atom), lower(?))""",
+        (matcher.text,),
+    )
+    quoting = [memory_id for memory_id, text in texts if matcher.is_quoted_in(text)]
+    return [*bitslices.highest(having_all, limit), *quoting[:limit]]
 
 
-def _names(store: Store, matcher: TextMatcher) -> set[str]:
+def has_any(text: str, names: set[str]) -> bool:
+    return not names.isdisjoint(Tokens(text).words)
+
+
+def names_in(store: Store, matcher: TextMatcher) -> set[str]:
     """Return the words that set the memory apart: no everyday or glossary word, and few other memories have them."""
     tokens = Tokens(matcher.text)
     mentions = concepts.mentions(tokens, concepts.phrases_for(store, [tokens]))
@@ -104,7 +138,7 @@ def _asks_to_keep(prompt: Interaction, names: set[str], record: Record) -> bool:
     """The agent may have saved the user's statement in other words or another language, but names survive that."""
     if prompt.kind != "prompt" or prompt.at < times.stamp(times.epoch_s(record.created_at) - _TURN_S):
         return False
-    return any(not names.isdisjoint(Tokens(stated.text).words) for stated in statements_in(prompt.content))
+    return any(has_any(stated.text, names) for stated in statements_in(prompt.content))
 
 
 def _prompt_before(store: Store, record: Record) -> int | None:
@@ -124,6 +158,7 @@ def _candidates(store: Store, matcher: TextMatcher, names: set[str]) -> list[Int
     return interactions.select(
         store,
         """WHERE instr(lower(content), lower(:words)) OR instr(lower(content), :needle)
+            OR instr(lower(concat_ws(' ', command, paths)), :needle)
             OR EXISTS (SELECT 1 FROM json_each(:names) WHERE instr(lower(content), value))
             OR instr(replace(replace(replace(replace(content,
                 char(0xE48), ''), char(0xE49), ''), char(0xE4A), ''), char(0xE4B), ''), :needle)""",

@@ -1,150 +1,173 @@
-"""Erasing memories and interactions together with their copies, and naming the copies that are out of reach."""
+"""What a request to forget takes with it, and which copies it leaves and names."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from th_memory_core.distill import profiling
-from th_memory_core.domain import interactions, links, records
+from th_memory_core.domain import interactions, links, records, sync_folder
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.records import Record
-from th_memory_core.domain.rendering import id_list
-from th_memory_core.domain.results import Result
 from th_memory_core.domain.scopes import ScopeKey, former_projects, own_former_projects
 from th_memory_core.errors import NotFoundError
 from th_memory_core.extraction import statements_in
-from th_memory_core.lifecycle import rows, suppressions
+from th_memory_core.lifecycle import suppressions
 from th_memory_core.maintenance import copy_search
+from th_memory_core.maintenance.erasing import IDS, Forgotten, erase, named
 from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
-from th_memory_core.text.plurals import counted
 
-_IDS = "(SELECT value FROM json_each(?))"
 _MAX_NAMED = 100
+_PROJECT_TABLES = (
+    "tallies",
+    "checkouts",
+    "former_projects",
+    "sessions",
+    "handoffs",
+    "trusted_projects",
+    "team_folders",
+)
+_SESSION_TABLES = ("sessions", "handoffs", "repetitions", "announcements")
 
 
-class Forgotten(Result):
-    subject: str
-    memories: tuple[int, ...]
-    """The ids erased, derived memories included."""
-    interactions: tuple[int, ...]
-    copies: tuple[str, ...] = ()
-    """What may still hold the text."""
-    applied: bool = True
-
-    def __str__(self) -> str:
-        erased = (
-            f"{counted(len(self.memories), 'memory', 'memories')} and {counted(len(self.interactions), 'interaction')}"
-        )
-        heading = f"forgot {self.subject} ({erased} erased)" if self.applied else f"{self.subject} has {erased}"
-        return "\n".join((heading, *(f"may still hold a copy: {copy}" for copy in self.copies)))
-
-
-def forget_id(store: Store, target_id: int, kind: str | None) -> Forgotten:
+def forget_ids(store: Store, ids: Sequence[int], kind: str | None, *, all_versions: bool) -> Forgotten:
     """`kind` only guards against a mistaken id, since no id names two things."""
-    for record in records.by_id(store, [target_id]).values():
-        name = record.type.lower() if record.type in ("PREFERENCE", "LESSON") else "memory"
-        if kind in (None, "memory", name):
-            return _forget_memory(store, f"{name} #{target_id}", record)
-    for interaction in interactions.select(store, "WHERE id = ?", (target_id,)):
-        if kind in (None, "interaction"):
-            # A resumed conversation's transcript repeats the prompt under another id, which backfill has not seen.
-            suppressions.add(store, interaction.content)
-            return _erase(store, f"interaction #{target_id}", [], [interaction])
-    raise NotFoundError(f"{kind or 'id'} {target_id} not found, so nothing was forgotten; recall shows the ids")
+    found = [_find(store, target_id, kind) for target_id in dict.fromkeys(ids)]
+    subject = ", ".join(f"{_kind_of(target)} #{target.id}" for target in found)
+    memories = [target for target in found if isinstance(target, Record)]
+    if all_versions and memories:
+        memories = list({each.id: each for record in memories for each in links.versions(store, record.id)}.values())
+        subject += " in every version"
+    return _forget(store, subject, memories, [target for target in found if isinstance(target, Interaction)])
+
+
+def forget_uids(store: Store, uids: list[str]) -> Forgotten:
+    """Forget here what another machine forgot. Unknown uids are passed over. Call `finish` after the commit."""
+    subject = "what another machine forgot"
+    memories = records.select(store, f"WHERE uid IN {IDS}", (uids,))
+    return _forget(store, subject, memories, []) if memories else Forgotten(subject=subject)
 
 
 def forget_project(store: Store, project_id: str) -> Forgotten:
     projects = [project_id, *own_former_projects(store, project_id)]
     shared = [former for former in former_projects(store, project_id) if former not in projects]
     ids = (projects,)
-    memories = records.select(store, f"WHERE project_id IN {_IDS}", ids)
-    logged = interactions.select(store, f"WHERE project_id IN {_IDS}", ids)
+    memories = records.select(store, f"WHERE project_id IN {IDS}", ids)
+    logged = interactions.select(store, f"WHERE project_id IN {IDS}", ids)
+    sessions = store.column(f"SELECT session_id FROM sessions WHERE project_id IN {IDS}", ids)
+    sessions += {*(found.session_id for found in logged), *(record.origin for record in memories)}
     owners = ([ScopeKey(project_id=project).owner for project in projects],)
     # Once its log is pruned, a project may be left with only its totals and profile.
-    remains = store.run(f"DELETE FROM profile WHERE owner IN {_IDS}", owners) + sum(
-        store.run(f"DELETE FROM {table} WHERE project_id IN {_IDS}", ids)
-        for table in ("tallies", "checkouts", "former_projects")
+    remains = store.run(f"DELETE FROM profile WHERE owner IN {IDS}", owners) + sum(
+        store.run(f"DELETE FROM {table} WHERE project_id IN {IDS}", ids) for table in _PROJECT_TABLES
     )
     if not (memories or logged or remains):
         raise NotFoundError(f"project {one_line(project_id)} not found; `th-memory stats` names the current one")
     for record in memories:
         suppressions.add(store, record.content, project_id)
-    forgotten = _erase(store, f"project {one_line(', formerly '.join(projects), 600)}", memories, logged)
-    kept = (f"project {one_line(former)}, its former id, which another checkout still uses" for former in shared[:5])
-    return forgotten.replace(copies=(*forgotten.copies, *kept))
+    forgotten = erase(store, f"project {one_line(', formerly '.join(projects), 600)}", memories, logged)
+    saved_there = store.column(f"SELECT id FROM memories WHERE project_id IS NULL AND origin IN {IDS}", (sessions,))
+    # Lessons are global by default, and one saved outside any conversation does not say where.
+    untraced = store.column("SELECT id FROM memories WHERE project_id IS NULL AND origin IS NULL AND type = 'LESSON'")
+    return _with_copies(
+        forgotten,
+        *named("global memories that were saved in it", saved_there),
+        *named("global lessons that may have been saved in it", untraced),
+        *(f"project {one_line(former)}, its former id, which another checkout still uses" for former in shared[:5]),
+    )
 
 
 def forget_conversation(store: Store, session_id: str) -> Forgotten:
     memories = records.select(store, "WHERE ? IN (origin, session_id)", (session_id,))
     logged = interactions.select(store, "WHERE session_id = ?", (session_id,))
-    if not memories and not logged:
+    remains = sum(store.run(f"DELETE FROM {table} WHERE session_id = ?", (session_id,)) for table in _SESSION_TABLES)
+    if not (memories or logged or remains):
         raise NotFoundError(f"conversation {one_line(session_id)} not found; `th-memory show` names a memory's origin")
-    store.run("DELETE FROM sessions WHERE session_id = ?", (session_id,))
     for record in memories:
         suppressions.add(store, record.content, record.project_id)
-    return _erase(store, f"conversation {one_line(session_id)}", memories, logged + _sources(store, memories))
-
-
-def forget_uids(store: Store, uids: list[str]) -> Forgotten:
-    """Forget here what another machine forgot. Unknown uids are passed over. Call `finish` after the commit."""
-    forgotten = [
-        _forget_memory(store, f"memory #{record.id}", record)
-        for uid in uids
-        for record in records.select(store, "WHERE uid = ?", (uid,))
-    ]
-    return Forgotten(
-        subject="what another machine forgot",
-        memories=tuple(memory_id for each in forgotten for memory_id in each.memories),
-        interactions=tuple(logged_id for each in forgotten for logged_id in each.interactions),
+    elsewhere = [found.id for found in _sources(store, memories) if found.session_id != session_id]
+    forgotten = erase(store, f"conversation {one_line(session_id)}", memories, logged)
+    return _with_copies(
+        forgotten,
+        *named("other conversations' prompts that say the same", elsewhere),
+        *named("memories saved meanwhile, in an unknown conversation", copy_search.saved_during(store, logged)),
     )
 
 
 def finish(store: Store, forgotten: Forgotten) -> Forgotten:
     """After the commit: wipe the file, and add the files that may still hold the text."""
-    return forgotten.replace(copies=forgotten.copies + vacuum.finish(store))
+    forgotten = _with_copies(forgotten, *vacuum.finish(store))
+    if sync_folder.is_on(store.path):
+        return _with_copies(forgotten, "your other machines and the sync target, until each has run `th-memory sync`")
+    return forgotten
 
 
-def _forget_memory(store: Store, subject: str, record: Record) -> Forgotten:
-    matcher = copy_search.TextMatcher(record.content)
-    quoting, similar = copy_search.in_log(store, record)
-    logged = quoting + _sources(store, [record])
+def _find(store: Store, target_id: int, kind: str | None) -> Record | Interaction:
+    record = records.by_id(store, [target_id]).get(target_id)
+    if record and kind in (None, "memory", _kind_of(record)):
+        return record
+    for interaction in interactions.select(store, "WHERE id = ?", (target_id,)):
+        if kind in (None, "interaction"):
+            return interaction
+    raise NotFoundError(f"{kind or 'id'} {target_id} not found, so nothing was forgotten; recall shows the ids")
+
+
+def _kind_of(target: Record | Interaction) -> str:
+    if isinstance(target, Interaction):
+        return "interaction"
+    return target.type.lower() if target.type in ("PREFERENCE", "LESSON") else "memory"
+
+
+def _forget(store: Store, subject: str, memories: list[Record], chosen: list[Interaction]) -> Forgotten:
+    logged: list[Interaction] = []
+    similar: list[Interaction] = []
+    for record in memories:
+        quoting, resembling = copy_search.in_log(store, record)
+        copies = quoting + _sources(store, [record])
+        _suppress(store, record, copies)
+        logged += copies
+        similar += resembling
+    for interaction in chosen:
+        # A resumed conversation's transcript repeats the prompt under another id, which backfill has not seen.
+        suppressions.add(store, interaction.content)
+        similar += copy_search.repeats_of(store, interaction)
+    texts = [record.content for record in memories] + [found.content for found in chosen]
+    matchers = [copy_search.TextMatcher(text) for text in texts]
+    for matcher in matchers:
+        _strike_from_profile(store, matcher)
+        store.run(f"DELETE FROM handoffs WHERE session_id IN {IDS}", (copy_search.in_handoffs(store, matcher),))
+    versions = {version.id for record in memories for version in links.versions(store, record.id)}
+
+    # A prompt that was itself chosen teaches nothing more.
+    logged = [found for found in logged if found not in chosen] + [found.replace(learned=True) for found in chosen]
+    forgotten = erase(store, subject, memories, logged, learn_rest=True)
+    same_words = {found for matcher in matchers for found in copy_search.in_memories(store, matcher, _MAX_NAMED)}
+    return _with_copies(
+        forgotten,
+        *named("its other versions", versions - {*forgotten.memories, *forgotten.restored}),
+        *named("memories with the same words", same_words - versions),
+        *named("interactions with similar words", {found.id for found in similar} - set(forgotten.interactions)),
+    )
+
+
+def _suppress(store: Store, record: Record, copies: list[Interaction]) -> None:
+    """Keep the memory from being learned again, in its own words or in those of its prompts."""
     suppressions.add(store, record.content)
-    for prompt in (found.content for found in logged if found.kind == "prompt"):
-        stated = (statement.text for statement in statements_in(prompt))
-        for text in (prompt, *(text for text in stated if matcher.share_in(text) >= 0.5)):
+    matcher = copy_search.TextMatcher(record.content)
+    names = copy_search.names_in(store, matcher)
+    for prompt in (found.content for found in copies if found.kind == "prompt"):
+        stated = [statement.text for statement in statements_in(prompt)]
+        same = [text for text in stated if matcher.share_in(text) >= 0.5]
+        for text in (prompt, *(same or (text for text in stated if copy_search.has_any(text, names)))):
             suppressions.add(store, text)
-    _strike_from_profile(store, matcher)
-    versions = [version.id for version in links.versions(store, record.id)]
-
-    forgotten = _erase(store, subject, [record], logged)
-    same_words = copy_search.in_memories(store, record.content, _MAX_NAMED)
-    copies = (
-        *_named("its other versions", set(versions) - set(forgotten.memories)),
-        *_named("memories with the same words", set(same_words) - set(versions)),
-        *_named("interactions with similar words", {found.id for found in similar} - set(forgotten.interactions)),
-    )
-    return forgotten.replace(copies=copies + forgotten.copies)
 
 
-def _erase(store: Store, subject: str, memories: list[Record], logged: list[Interaction]) -> Forgotten:
-    memory_ids = _with_derived(store, [record.id for record in memories])
-    logged_ids = sorted({found.id for found in logged})
-    store.run(
-        f"REPLACE INTO tombstones (uid, at) SELECT uid, ? FROM memories WHERE id IN {_IDS}", (store.now(), memory_ids)
-    )
-    rows.delete(store, memory_ids)
-    learned = store.column(f"SELECT memory_id FROM sources WHERE interaction_id IN {_IDS}", (logged_ids,))
-    store.run(f"DELETE FROM interactions WHERE id IN {_IDS}", (logged_ids,))
-    _redo_topics(store, memories, logged)
-    vacuum.mark_pending(store)
-    copies = _named("memories learned from the erased prompts", learned)
-    return Forgotten(subject=subject, memories=tuple(memory_ids), interactions=tuple(logged_ids), copies=copies)
+def _with_copies(forgotten: Forgotten, *copies: str) -> Forgotten:
+    return forgotten.replace(copies=(*forgotten.copies, *copies))
 
 
 def _sources(store: Store, memories: list[Record]) -> list[Interaction]:
-    clauses = f"WHERE id IN (SELECT interaction_id FROM sources WHERE memory_id IN {_IDS})"
+    clauses = f"WHERE id IN (SELECT interaction_id FROM sources WHERE memory_id IN {IDS})"
     return interactions.select(store, clauses, ([record.id for record in memories],))
 
 
@@ -157,31 +180,3 @@ def _strike_from_profile(store: Store, matcher: copy_search.TextMatcher) -> None
             store.run("DELETE FROM profile WHERE rowid = ?", (row_id,))
         elif kept != content:
             store.run("UPDATE profile SET content = ? WHERE rowid = ?", (kept, row_id))
-
-
-def _redo_topics(store: Store, memories: list[Record], logged: list[Interaction]) -> None:
-    """The prompt may have been pruned since topics were drawn from it, so the memories' projects are redone too."""
-    projects = {None, *(found.project_id for found in logged), *(record.project_id for record in memories)}
-    everywhere = any(record.project_id is None for record in memories)
-    for owner in store.column("SELECT owner FROM profile WHERE section = 'topics'"):
-        project_id = owner.partition("PROJECT:")[2] or None
-        if everywhere or project_id in projects:
-            profiling.refresh_topics(store, project_id)
-
-
-def _named(title: str, ids: Iterable[int]) -> tuple[str, ...]:
-    ordered = sorted(set(ids))
-    return (f"{title}, {id_list(ordered)}",) if ordered else ()
-
-
-def _with_derived(store: Store, ids: list[int]) -> list[int]:
-    """A derived memory quotes its members. Its link may point either way: callers of `link_memory` differ."""
-    return store.column(
-        f"""WITH RECURSIVE doomed (id) AS (
-            SELECT value FROM {_IDS}
-            UNION SELECT m.id FROM doomed
-                JOIN links ON relation = 'derived_from' AND (source_id = doomed.id OR target_id = doomed.id)
-                JOIN memories m ON m.id = source_id + target_id - doomed.id AND m.type = 'DERIVED')
-        SELECT id FROM doomed""",
-        (ids,),
-    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from th_memory_core import times
-from th_memory_core.domain import daily_counts
+from th_memory_core.domain import daily_counts, exclusions
 from th_memory_core.domain.results import Result
 from th_memory_core.domain.scopes import current
 from th_memory_core.schema.store import Store
@@ -51,6 +51,7 @@ class Stats(Result):
     """`off`, `on`, `loading`, `ready`, or why the model is not in use."""
     last_week: Effect = Effect()
     last_month: Effect = Effect()
+    excluded_projects: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         lines = {
@@ -61,6 +62,7 @@ class Stats(Result):
             "oldest interaction": self.oldest_interaction,
             "newest interaction": self.newest_interaction,
             "current project": self.project_id or "(none)",
+            "projects kept out": ", ".join(self.excluded_projects) or None,
             "db file": f"{one_line(self.path, 260)} ({self.size_bytes} bytes)",
             "profile sections": ", ".join(self.profile_sections) or "(none)",
             "profile latest update": self.profile_updated_at,
@@ -105,6 +107,7 @@ def stats(store: Store, project_id: str | None, semantic: str) -> Stats:
         profile_sections=tuple(store.column("SELECT DISTINCT section FROM profile ORDER BY section")),
         profile_updated_at=store.value("SELECT max(updated_at) FROM profile"),
         semantic=semantic,
+        excluded_projects=tuple(exclusions.projects(store)),
         last_week=Effect(**daily_counts.totals(store, 7)),
         last_month=Effect(**daily_counts.totals(store, 30)),
     )

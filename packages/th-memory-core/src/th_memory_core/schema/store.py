@@ -56,9 +56,10 @@ class Store:
         """Start treating the file as our own."""
         self._damage_mark = self.db.filename and self.db.filename + _DAMAGE_MARK
         self.db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0)
+        # Without `fullfsync`, a sync on macOS stops at the drive's cache.
         self.db.execute(
             f"""PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = {self._synchronous};
-            PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 8000000"""
+            PRAGMA fullfsync = ON; PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 8000000"""
         ).fetchall()
 
     def note_damage(self) -> None:

@@ -9,18 +9,30 @@ from __future__ import annotations
 import glob
 import os
 import time
+import zlib
 
 from th_memory_core.errors import StoreError
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 
 _PENDING = "wipe_owed"
+_REQUEST = "wipe_owed_for"
 _READER_WAIT_S = 2.0
 
 
 def mark_pending(store: Store) -> None:
     """Call this in the transaction that deletes, so that distill finishes the job if this process cannot."""
     store.set_option(_PENDING, os.urandom(8).hex())
+
+
+def note_request(store: Store, request: str) -> None:
+    """Remember, until the wipe, which request it is owed for. A hash will do, since the request may name a secret."""
+    store.set_option(_REQUEST, _digest(request))
+
+
+def is_owed_for(store: Store, request: str) -> bool:
+    with store.reading():
+        return store.option(_REQUEST) == _digest(request)
 
 
 def run_if_pending(store: Store) -> bool:
@@ -31,11 +43,12 @@ def run_if_pending(store: Store) -> bool:
         return True
     try:
         with store.translating_errors():
-            store.run("VACUUM")
+            _vacuum(store)
             if not _empty_log(store):
                 return False
         with store.writing():
-            store.run("DELETE FROM options WHERE name = ? AND value = ?", (_PENDING, marker))
+            if store.run("DELETE FROM options WHERE name = ? AND value = ?", (_PENDING, marker)):
+                store.set_option(_REQUEST, None)
     except StoreError:
         return False
     return True
@@ -56,6 +69,19 @@ def finish(store: Store) -> tuple[str, ...]:
     if store.node_db_path:
         copies.append(f"the Node version's database, {store.node_db_path}")
     return tuple(copies)
+
+
+def _vacuum(store: Store) -> None:
+    """SQLite would put its copy of the whole store in the system's temporary folder, outside an encrypted home."""
+    store.db.pragma("temp_store_directory", store.folder)
+    try:
+        store.run("VACUUM")
+    finally:
+        store.db.pragma("temp_store_directory", "")
+
+
+def _digest(request: str) -> str:
+    return str(zlib.crc32(request.encode()))
 
 
 def _empty_log(store: Store) -> bool:

@@ -9,6 +9,9 @@ from th_memory_core.errors import StoreError
 from th_memory_core.schema.store import Store
 from th_memory_core.startup.opening import identify
 
+DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# The ranking's weights and the published figures come from this revision's safetensors, converted by `graph`.
+DEFAULT_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 GRAPH, TOKENIZER, MANIFEST = "model.onnx", "tokenizer.json", "manifest.json"
 TO_RUN = ("numpy", "onnxruntime", "tokenizers")
 TO_PREPARE = (*TO_RUN, "huggingface_hub", "onnx", "safetensors")

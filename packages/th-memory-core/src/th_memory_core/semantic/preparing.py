@@ -14,7 +14,7 @@ import huggingface_hub as hub
 
 from th_memory_core.errors import ModelError, NotFoundError
 from th_memory_core.semantic import graph
-from th_memory_core.semantic.model_config import GRAPH, MANIFEST, TOKENIZER, tag_in
+from th_memory_core.semantic.model_config import DEFAULT_MODEL, DEFAULT_REVISION, GRAPH, MANIFEST, TOKENIZER, tag_in
 
 # Raise this when the prepared files or the way of embedding change, so that older files and vectors are replaced.
 _FORMAT = 1
@@ -22,6 +22,7 @@ _SAFETENSORS = "model.safetensors"
 # Best first. An 8-bit file is a quarter of the download, and the "avx2" one runs on any processor.
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx", GRAPH, _SAFETENSORS)
 _CONFIG, _POOLING, _LENGTH = "config.json", "1_Pooling/config.json", "sentence_bert_config.json"
+_DEFAULT_FILES = (_SAFETENSORS, TOKENIZER, _CONFIG, _POOLING, _LENGTH)
 # The default model's own limit. It also bounds what one long text can cost with any other.
 _MAX_TOKENS = 128
 _HUB_NAME = r"\w[\w.-]*/\w[\w.-]*"
@@ -39,7 +40,8 @@ def full_name(model: str) -> str:
 def folder_for(name: str) -> Path:
     """A local model's sizes and times are part of the key, so a retrained one is prepared again."""
     stamps = [(file, (Path(name) / file).stat()) for file in _local_files(name)] if Path(name).is_absolute() else []
-    key = json.dumps([_FORMAT, name, [(file, stat.st_size, stat.st_mtime_ns) for file, stat in stamps]])
+    version = _revision(name) or [(file, stat.st_size, stat.st_mtime_ns) for file, stat in stamps]
+    key = json.dumps([_FORMAT, name, version])
     cache = Path(
         hub.cached_assets_path("th-memory", "models", "prepared", assets_dir=os.environ.get("HF_ASSETS_CACHE"))
     )
@@ -74,6 +76,10 @@ def discard(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
+def _revision(name: str) -> str | None:
+    return DEFAULT_REVISION if name == DEFAULT_MODEL else None
+
+
 def _local_files(name: str) -> list[str]:
     known = (*_WEIGHTS, TOKENIZER, _CONFIG, _POOLING, _LENGTH)
     return _needed(name, [file for file in known if Path(name, file).is_file()])
@@ -90,8 +96,9 @@ def _needed(name: str, offered: Collection[str]) -> list[str]:
 def _download(name: str, report: Callable[[str], None]) -> tuple[Path, list[str]]:
     report(f"Downloading {name} from Hugging Face")
     try:
-        files = _needed(name, hub.list_repo_files(name))
-        return Path(str(hub.snapshot_download(name, allow_patterns=files))), files
+        revision = _revision(name)
+        files = _needed(name, _DEFAULT_FILES if revision else hub.list_repo_files(name))
+        return Path(str(hub.snapshot_download(name, revision=revision, allow_patterns=files))), files
     except ModelError:
         raise
     except Exception as error:

@@ -11,7 +11,6 @@ from th_memory_core.semantic import model_config, vectors
 from th_memory_core.semantic.encoder import Encoder
 from th_memory_core.semantic.model_config import ModelConfig
 
-DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # About half a second of embedding, and a few milliseconds under the write lock.
 _BATCH = 64
 _REPORT_EVERY_S = 2.0
@@ -66,7 +65,7 @@ def _switch_on(store: Store, model: str | None, report: Callable[[str], None]) -
 
     if model is None:
         earlier = model_config.read(store)
-        model = earlier.name if earlier else DEFAULT_MODEL
+        model = earlier.name if earlier else model_config.DEFAULT_MODEL
     name = preparing.full_name(model)
     folder = preparing.folder_for(name)
     tag = model_config.tag_in(str(folder))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import time
 from contextlib import suppress
 
@@ -95,9 +96,29 @@ def _create_file(path: str) -> None:
     clear_damage(path)
     try:
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        _remove_orphaned_log(os.path.realpath(path))
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
     except OSError as error:
         raise StoreError(f"cannot create {path} ({error.strerror}); set MEMORY_DB_PATH to a writable place") from error
+
+
+def _remove_orphaned_log(path: str) -> None:
+    """A server that holds a deleted store also holds its side files, and SQLite would take them for the new one's."""
+    sides = (f"{path}-wal", f"{path}-shm")
+    if sys.platform == "win32" or not any(map(os.path.exists, sides)):
+        return
+    import fcntl
+
+    folder = os.open(os.path.dirname(path), os.O_RDONLY)
+    try:
+        # Under the lock, a store that is still missing has no side files of its own.
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        for side in sides:
+            if not os.path.exists(path):
+                with suppress(FileNotFoundError):
+                    os.unlink(side)
+    finally:
+        os.close(folder)
 
 
 def _unlock_side_files(path: str) -> None:

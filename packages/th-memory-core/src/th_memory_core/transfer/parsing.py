@@ -13,7 +13,6 @@ from typing import Any, BinaryIO
 
 from th_memory_core.domain.arguments import MAX_FILE_BYTES, MAX_NESTING
 from th_memory_core.errors import InvalidInputError
-from th_memory_core.text.decoding import encoding_of
 
 # Over twice the largest row that export can write, with every character escaped.
 MAX_ROW_CHARACTERS = 4 << 20
@@ -195,7 +194,7 @@ class _Text:
         self._bytes_read += len(chunk)
         if self._bytes_read > MAX_FILE_BYTES:
             raise too_large()
-        self._decoder = self._decoder or codecs.getincrementaldecoder(encoding_of(chunk[:4]))()
+        self._decoder = self._decoder or codecs.getincrementaldecoder(json.detect_encoding(chunk))()
         try:
             more = self._decoder.decode(chunk, final=not chunk)
         except UnicodeError as error:
