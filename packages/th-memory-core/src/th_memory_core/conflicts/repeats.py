@@ -9,7 +9,14 @@ from itertools import pairwise
 from th_memory_core.conflicts.vocabulary import BINDING, PREPOSITIONS, SOFT, UNITS, VERBS
 
 _PAUSES = (",", ";", ":")
-_LITERAL = r"""[`"“]([^`"“”]+)[`"”]|\b(?:named|called) ([\w-]+)"""
+_NAMED = "branch|table|column|field|folder|directory|file|bucket|queue|schema|variable|script|tag|profile|namespace|module"
+_NO_NAME = r"(?!(?:an?|the|is|are|all|every|each|our|my|your|of|in|on|at|to|for)\b)"
+# What is quoted, what is called so, what stands beside a thing that has a name or is given as one, and a program.
+_LITERAL = rf"""(?xi)
+    [`"“]([^`"“”]+)[`"”] | \b(?:named|called)\ ([\w-]+) | \b(?:the|our)\ ([\w-]+)\ (?=(?:{_NAMED})\b)
+  | (?:{_NAMED}|name)(?:\ is\ |\ *[:=]\ *|\ *(?:คือ|ชื่อ|เป็น|是)\ *|\ ){_NO_NAME}([\w-]+)\W*$
+  | (?:\brun\ |รัน\ *){_NO_NAME}([\w-]+) | \b(?:use|with|via)\ (just)\b
+"""
 
 
 def is_repeat(old: list[str], new: list[str]) -> bool:
@@ -38,9 +45,9 @@ def is_repeat(old: list[str], new: list[str]) -> bool:
 def keeps_literals(old: str, new: str) -> bool:
     """Whether what either text quotes or names is in the other letter for letter: `test` is not `tests`."""
     return all(
-        re.search(rf"(?<!\w){re.escape(quoted or named)}(?!\w)", other, re.ASCII)
+        re.search(rf"(?<!\w){re.escape(''.join(found))}(?!\w)", other, re.ASCII | (0 if found[0] else re.IGNORECASE))
         for text, other in ((old, new), (new, old))
-        for quoted, named in re.findall(_LITERAL, text)
+        for found in re.findall(_LITERAL, text, re.ASCII)
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from th_memory_core.conflicts.changes import is_announced, overturns
 from th_memory_core.conflicts.claims import claims_of
 from th_memory_core.conflicts.contradictions import contradicts, replaces
 from th_memory_core.conflicts.families import has_family
@@ -33,7 +34,15 @@ _claims = lru_cache(maxsize=_CACHED_TEXTS)(claims_of)
 
 def classify_memories(old: str, new: str, *, change: bool = False) -> Verdict:
     verdict = _classify(old, new)
-    return "change" if change and verdict == "conflict" else verdict
+    if verdict in ("repeat", "change") or templates.lesson_parts(old) or templates.lesson_parts(new):
+        return verdict
+    if max(len(old), len(new)) > _MAX_STATEMENT_LENGTH or templates.preference_parts(new):
+        return verdict
+    for sentence in _sentences(old):
+        before, after = (_claims(tuple(words)) for words in align(_tokens(sentence), _tokens(new)))
+        if before and after and (change or is_announced(after)) and overturns(before, after):
+            return "change"
+    return verdict
 
 
 def make_one_point(first: str, second: str) -> bool:
@@ -61,7 +70,6 @@ def _classify(old: str, new: str) -> Verdict:
     if old_preference and new_preference:
         return _judge_preferences(old_preference, new_preference)
     if old_preference or new_preference:
-        # A keyed value is replaced through its key, never by a sentence.
         verdicts = {_judge_statements(first, second) for first in _sentences(old) for second in _sentences(new)}
         return "conflict" if verdicts & {"conflict", "change"} else "distinct"
     return _judge_statements(old, new)

@@ -1,0 +1,188 @@
+"""Whether a change of mind is about an older statement, however differently the two are worded.
+
+It must turn the old choice down, say the opposite, or put a rival or another value in its place, and do so wherever
+the old statement held.
+"""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from th_memory_core.conflicts.claims import Claim, claims_of
+from th_memory_core.conflicts.contradictions import contradicts
+from th_memory_core.conflicts.families import are_opposites, are_rivals, has_family
+from th_memory_core.conflicts.vocabulary import (
+    ACCUMULATING,
+    ALSO_NOUNS,
+    CONDITIONS,
+    FILLERS,
+    HEDGES,
+    LINKING,
+    PREPOSITIONS,
+    SETTINGS,
+    UNITS,
+)
+
+_LIMITING = CONDITIONS | {"in", "within"}
+_PHRASE_ENDS = PREPOSITIONS | {",", "use", "and", "now", "must", "be", "not", "instead-of"}
+# They negate only where they open a clause of a change: elsewhere one stops servers and drops tables.
+_GIVING_UP = frozenset(("stop", "quit", "drop", "ditch"))
+# "From now on I'd like you to…" is polite, not doubtful.
+_DOUBTS = HEDGES - {"want", "will", "would", "next"}
+# Verbs that say no more than "use".
+_LIGHT = frozenset(("add", "include", "start", "ใส่"))
+# A choice names its value and its purpose. With more words, the value is only mentioned.
+_PURPOSE_WORDS = 3
+
+
+def is_announced(new: list[Claim]) -> bool:
+    """Whether the words themselves report a change, or lay something down from now on."""
+    if any(claim.announces for claim in new):
+        return not any(claim.hedged for claim in new)
+    return "now" in new[0].words and all(_DOUBTS.isdisjoint(claim.words) for claim in new)
+
+
+def overturns(old: list[Claim], new: list[Claim]) -> bool:
+    rule, *sequel = old
+    said = {word for claim in new for word in claim.content | claim.rejected}
+    # The rest of the old text would be lost with it, so that may only be a reason or be about the same.
+    if any((claim.negated or {"use", "must"} & {*claim.words}) and not _facts(claim) & said for claim in sequel):
+        return False
+    if (said & SETTINGS) - rule.content - rule.rejected or _is_list(rule):
+        return False
+    clauses = [clause for claim in new for clause in _clauses(claim)]
+    if any(_agrees(rule, clause) for clause in clauses) or _is_narrower(new[0], rule):
+        return False
+    return any(
+        test(rule, clause)
+        for clause in clauses
+        if not _is_narrower(clause, rule)
+        for test in (_says_the_opposite, _turns_down, _substitutes, contradicts)
+    )
+
+
+def _clauses(claim: Claim) -> list[Claim]:
+    """The claim, and its parts without the remarks around them. A Thai clause ends at แล้ว, which is read as "now"."""
+    words = [";" if word in (",", "now", "and") else word for word in claim.words]
+    opening = [True, *(word in (";", "we", "was") for word in words)]
+    words = ["not" if opens and word in _GIVING_UP else word for opens, word in zip(opening, words, strict=False)]
+    parts = [part.replace(announces=claim.announces) for part in claims_of(tuple(words))]
+    if claim.rejected:
+        return [claim]
+    return parts if len(parts) == 1 or any(part.negated for part in parts) else [claim, *parts]
+
+
+def _facts(claim: Claim) -> set[str]:
+    return claim.content - LINKING - FILLERS - _LIGHT
+
+
+def _agrees(rule: Claim, claim: Claim) -> bool:
+    is_reversed = claim.rejected & _facts(rule) or contradicts(rule, claim)
+    return rule.negated == claim.negated and _facts(rule) <= _facts(claim) and not is_reversed
+
+
+def _is_list(rule: Claim) -> bool:
+    return "and" in rule.words[1:-1]
+
+
+def _is_narrower(claim: Claim, rule: Claim) -> bool:
+    """Whether it holds "for the admin site" or "in Kotlin", of which the rule did not speak."""
+    return any(not limit & rule.content and not _is_value(limit, rule) for limit in _limits(claim))
+
+
+def _limits(claim: Claim) -> list[set[str]]:
+    limits: list[set[str]] = []
+    is_open = False
+    for word in claim.words:
+        if word in _LIMITING:
+            limits.append(set())
+            is_open = True
+        elif word in _PHRASE_ENDS:
+            is_open = False
+        elif is_open and word in _facts(claim):
+            limits[-1].add(word)
+    return list(filter(None, limits))
+
+
+def _is_value(limit: set[str], rule: Claim) -> bool:
+    """In "reply in English" the phrase is what is chosen, as it is not in "use tabs in Go"."""
+    chooses_elsewhere = any(word == "use" and following not in _PHRASE_ENDS for word, following in pairwise(rule.words))
+    is_rival = are_rivals(limit, _facts(rule)) and not (chooses_elsewhere and are_rivals(limit, _flat(_limits(rule))))
+    return is_rival or all(word[0].isdigit() or word in UNITS for word in limit)
+
+
+def _flat(limits: list[set[str]]) -> set[str]:
+    return set().union(*limits)
+
+
+def _says_the_opposite(rule: Claim, claim: Claim) -> bool:
+    shared = _facts(rule) & _facts(claim)
+    own, others = _facts(rule) - shared, _facts(claim) - shared
+    if rule.negated == claim.negated or others or not shared or own & SETTINGS:
+        return False
+    return own <= _flat(_limits(rule)) or (claim.negated and _is_choice_of(rule, shared, own))
+
+
+def _turns_down(rule: Claim, claim: Claim) -> bool:
+    named = claim.rejected & _facts(rule) - claim.content
+    is_all_named = not claim.rejected - rule.content - FILLERS - LINKING
+    rest = _facts(rule) - claim.rejected - claim.content
+    return bool(named) and is_all_named and not (rule.negated or claim.negated) and _is_choice_of(rule, named, rest)
+
+
+def _substitutes(rule: Claim, claim: Claim) -> bool:
+    """The same subject, with a rival tool or another number or name in the place of the old one."""
+    if rule.negated or claim.negated or _accumulates(rule):
+        return False
+    shared = _facts(rule) & _facts(claim)
+    own, others = _facts(rule) - shared - UNITS, _facts(claim) - shared - UNITS
+    values = {word for word in own if are_rivals({word}, others) or are_opposites({word}, others)}
+    offered = {word for word in others if are_rivals({word}, values) or are_opposites({word}, values)}
+    if any(map(_is_literal, own)) and any(map(_is_literal, others)):
+        values, offered = set(filter(_is_literal, own)), set(filter(_is_literal, others))
+        if not shared - UNITS or min(values)[0].isdigit() != min(offered)[0].isdigit():
+            return False
+    elif not values or not _is_choice_of(rule, values, own - values) or has_family(own - values):
+        return False
+    remarks = others - offered
+    if len(values) > 1 or has_family(remarks) or _qualifies(rule, own - values, shared, inner_only=True):
+        return False
+    if not shared:
+        # With nothing in common but the kind of value, the change must be about everything.
+        return not remarks
+    return not _qualifies(claim, remarks, shared) and (claim.announces or not _lies_among(claim, remarks, shared))
+
+
+def _is_literal(word: str) -> bool:
+    """A number, or a word that is spelled like code."""
+    return word.isascii() and word not in SETTINGS and any(letter.isdigit() or letter in "_/" for letter in word)
+
+
+def _accumulates(rule: Claim) -> bool:
+    """Whether its verb is one like "support", whose objects add up."""
+    return not (ACCUMULATING - ALSO_NOUNS - {"install"}).isdisjoint(rule.words) or rule.words[0] == "import"
+
+
+def _qualifies(claim: Claim, words: set[str], shared: set[str], *, inner_only: bool = False) -> bool:
+    """Whether one of the words stands before a shared one, as "argument" does in "function argument names"."""
+    order = ["", *claim.words]
+    return any(
+        word in words and following in shared and (before in shared or not inner_only)
+        for before, word, following in zip(order, order[1:], order[2:], strict=False)
+    )
+
+
+def _lies_among(claim: Claim, words: set[str], shared: set[str]) -> bool:
+    last = max(at for at, word in enumerate(claim.words) if word in shared)
+    return not words.isdisjoint(claim.words[:last])
+
+
+def _is_choice_of(rule: Claim, values: set[str], rest: set[str]) -> bool:
+    """Whether the rule picks `values`, and is not about them as "Redis listens on 6380" and "run Jest with -i" are."""
+    if not rest:
+        return True
+    is_subject = rule.words[0] in values and not {"use", "for"} & {*rule.words[1:3]} and "when" not in rule.words
+    has_detail = any(_is_literal(word) or word[0] == "-" for word in rest)
+    # Unknown Thai is cut into more pieces than it has words.
+    size = sum(1 if word.isascii() else 0.5 for word in rest)
+    return size <= _PURPOSE_WORDS and not is_subject and not has_detail
