@@ -159,7 +159,7 @@ def test_a_look_alike_costs_neither_text(old, new):
         ("[coding_pref] package_manager = yarn", "conflict"),
         ("[coding_pref] script_runner = pnpm", "distinct"),
         ("The package manager is yarn", "conflict"),
-        ("The package manager changed to yarn", "conflict"),
+        ("The package manager changed to yarn", "change"),
     ],
 )
 def test_a_preference_is_judged_by_its_key(new, verdict):
@@ -218,3 +218,64 @@ def test_another_number_is_never_a_repeat(before, after, number, step):
 @given(sentences, sentences)
 def test_an_added_fact_is_never_a_repeat(before, after):
     assert classify(f"{before} {after}", f"{before} zookeeper {after}") != "repeat"
+
+
+@pairs("""
+    The default branch is dev / The default branch is development
+    Rows are in the user table / Rows are in the users table
+    Run test before pushing / Run just test before pushing
+    Logs go to the config folder / Logs go to the configuration folder
+    Deploy from branch prod / Deploy from branch production
+""")
+def test_a_name_is_compared_letter_for_letter(old, new):
+    assert "repeat" not in (classify(old, new), classify(new, old))
+
+
+@pairs("""
+    We use Jest for tests / We switched from Jest to Vitest
+    We switched from Redis to RabbitMQ for queues / We switched from RabbitMQ to Redis for queues
+    I prefer yarn for installs / I prefer bun now, not yarn
+    [coding_pref] package_manager = yarn / I prefer bun now, not yarn
+    ตอบเป็นภาษาไทยเสมอ / ไม่ต้องตอบเป็นภาษาไทยแล้ว ตอบเป็นภาษาอังกฤษ
+    Always use npm / actually use bun now
+    Always use npm to install packages / เปลี่ยนไปใช้ bun แล้วนะ
+    Always reply in Thai / from now on answer in English
+    Always end test file names with _spec / From now on, end all test file names with _test
+    Keep lines under 80 characters / we raised the line limit to 120 characters
+    Always sign commits / stop signing commits, it slows me down
+    Never use semicolons / from now on use semicolons
+    We deploy with Terraform / we dropped Terraform, it is all Pulumi now
+    Start commit subjects with a verb / changed my mind, start commit subjects with the ticket id
+    We use Sentry for errors / we use Rollbar instead of Sentry
+    Indent with 4 spaces / from now on indent with 2 spaces
+    ใช้ webpack build หน้าเว็บ / เลิกใช้ webpack แล้ว ต่อไปใช้ vite
+    我们用 yarn 安装依赖 / 以后不要再用 yarn，改用 pnpm
+""")
+def test_a_change_of_mind_needs_neither_the_old_words_nor_the_old_value(old, new):
+    assert classify(old, new, change=True) == "change"
+
+
+@pairs("""
+    Always use tabs / from now on use spaces in YAML files
+    Use tabs in Go / from now on use spaces in Python
+    Use Redis for caching / we switched from Redis to RabbitMQ for queues
+    Redis listens on port 6380 / we switched from Redis to Valkey
+    Run Jest with --runInBand / we switched from Jest to Vitest
+    We use Jest and Playwright / we dropped Jest
+    Never use yarn / we switched from yarn to pnpm
+    Always use pnpm / we switched from yarn to pnpm
+    Always add type hints / from now on never add type hints to test helpers
+    Never commit to main / from now on always commit after each task
+    Never use inline styles / from now on convert inline styles to classes
+    End fixture names with _fx / from now on end fixture argument names with _in
+    Start table names with t_ / from now on end table names with _tbl
+    Access tokens expire after 15 minutes / we raised the refresh token lifetime to 30 days
+    The app supports Thai / the app supports English now
+    Write comments in Thai / from now on reply in English
+    We use Postgres / we switched to MySQL in staging
+    Use npm for the storefront / from now on use pnpm for the admin site
+    Keep answers short / from now on keep commit messages detailed
+    ใช้ ruff จัด format / ต่อไปนี้ใช้ prettier สำหรับไฟล์ markdown
+""")
+def test_a_change_to_something_else_or_something_narrower_ends_nothing(old, new):
+    assert classify(old, new, change=True) != "change"

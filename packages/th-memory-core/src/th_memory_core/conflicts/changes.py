@@ -27,22 +27,31 @@ _LIMITING = CONDITIONS | {"in", "within"}
 _PHRASE_ENDS = PREPOSITIONS | {",", "use", "and", "now", "must", "be", "not", "instead-of"}
 # They negate only where they open a clause of a change: elsewhere one stops servers and drops tables.
 _GIVING_UP = frozenset(("stop", "quit", "drop", "ditch"))
-# "From now on I'd like you to…" is polite, not doubtful.
+# In "from now on we will…" these are no doubts.
 _DOUBTS = HEDGES - {"want", "will", "would", "next"}
 # Verbs that say no more than "use".
-_LIGHT = frozenset(("add", "include", "start", "ใส่"))
+_LIGHT = frozenset(("add", "include", "start", "switch", "chang", "updat", "ใส่", "ปรับ", "ตั้ง"))
+_REPLYING = frozenset(("reply", "answer", "respond", "respons", "ตอบ", "คำตอบ", "回答", "回复"))
+_BEFORE_A_VALUE = frozenset(("be", "use", "with", "as", "in", "to", "via"))
+_ADDING_UP = (ACCUMULATING - ALSO_NOUNS - {"install"}) | {"support", "import"}
 # A choice names its value and its purpose. With more words, the value is only mentioned.
 _PURPOSE_WORDS = 3
 
 
-def is_announced(new: list[Claim]) -> bool:
+def _is_announced(new: list[Claim]) -> bool:
     """Whether the words themselves report a change, or lay something down from now on."""
     if any(claim.announces for claim in new):
         return not any(claim.hedged for claim in new)
     return "now" in new[0].words and all(_DOUBTS.isdisjoint(claim.words) for claim in new)
 
 
-def overturns(old: list[Claim], new: list[Claim]) -> bool:
+def overturns(old_words: list[str], new_words: list[str], *, is_change: bool) -> bool:
+    """`is_change` says that the new text is known to be a change of mind, though its words may not show it."""
+    old, new = (
+        claims_of(tuple("reply" if word in _REPLYING else word for word in words)) for words in (old_words, new_words)
+    )
+    if not (old and new and (is_change or _is_announced(new))):
+        return False
     rule, *sequel = old
     said = {word for claim in new for word in claim.content | claim.rejected}
     # The rest of the old text would be lost with it, so that may only be a reason or be about the same.
@@ -50,26 +59,24 @@ def overturns(old: list[Claim], new: list[Claim]) -> bool:
         return False
     if (said & SETTINGS) - rule.content - rule.rejected or _is_list(rule):
         return False
-    clauses = [clause for claim in new for clause in _clauses(claim)]
-    if any(_agrees(rule, clause) for clause in clauses) or _is_narrower(new[0], rule):
+    parts = [part for claim in new for part in _parts(claim)]
+    if any(_agrees(rule, part) for part in parts) or _is_narrower(new[0], rule):
         return False
-    return any(
-        test(rule, clause)
-        for clause in clauses
-        if not _is_narrower(clause, rule)
-        for test in (_says_the_opposite, _turns_down, _substitutes, contradicts)
-    )
+    wholes = [] if any(part.negated for part in parts) else new
+    tests = [_says_the_opposite, _turns_down, _substitutes, _contradicts]
+    # "From now on" may add to a rule, where "I changed my mind" cannot.
+    tests += [_fills_its_slot] if is_change or any(claim.announces for claim in new) else []
+    return any(test(rule, claim) for claim in (*parts, *wholes) if not _is_narrower(claim, rule) for test in tests)
 
 
-def _clauses(claim: Claim) -> list[Claim]:
-    """The claim, and its parts without the remarks around them. A Thai clause ends at แล้ว, which is read as "now"."""
+def _parts(claim: Claim) -> list[Claim]:
+    """Its clauses one by one, so that remarks do not blur the point. A Thai clause ends at แล้ว, which is read as "now"."""
+    if claim.rejected:
+        return [claim]
     words = [";" if word in (",", "now", "and") else word for word in claim.words]
     opening = [True, *(word in (";", "we", "was") for word in words)]
     words = ["not" if opens and word in _GIVING_UP else word for opens, word in zip(opening, words, strict=False)]
-    parts = [part.replace(announces=claim.announces) for part in claims_of(tuple(words))]
-    if claim.rejected:
-        return [claim]
-    return parts if len(parts) == 1 or any(part.negated for part in parts) else [claim, *parts]
+    return [part.replace(announces=claim.announces) for part in claims_of(tuple(words))]
 
 
 def _facts(claim: Claim) -> set[str]:
@@ -123,6 +130,10 @@ def _says_the_opposite(rule: Claim, claim: Claim) -> bool:
     return own <= _flat(_limits(rule)) or (claim.negated and _is_choice_of(rule, shared, own))
 
 
+def _contradicts(rule: Claim, claim: Claim) -> bool:
+    return bool(_facts(rule) & _facts(claim)) and contradicts(rule, claim)
+
+
 def _turns_down(rule: Claim, claim: Claim) -> bool:
     named = claim.rejected & _facts(rule) - claim.content
     is_all_named = not claim.rejected - rule.content - FILLERS - LINKING
@@ -140,9 +151,12 @@ def _substitutes(rule: Claim, claim: Claim) -> bool:
     offered = {word for word in others if are_rivals({word}, values) or are_opposites({word}, values)}
     if any(map(_is_literal, own)) and any(map(_is_literal, others)):
         values, offered = set(filter(_is_literal, own)), set(filter(_is_literal, others))
-        if not shared - UNITS or min(values)[0].isdigit() != min(offered)[0].isdigit():
+        is_other_subject = own - values and others - offered and len(shared - UNITS) < 2 and not claim.announces
+        if is_other_subject or not shared - UNITS or min(values)[0].isdigit() != min(offered)[0].isdigit():
             return False
-    elif not values or not _is_choice_of(rule, values, own - values) or has_family(own - values):
+    elif not values or not _is_choice_of(rule, values, own - values):
+        return False
+    elif has_family(own - values - (_flat(_limits(rule)) if shared else set())):
         return False
     remarks = others - offered
     if len(values) > 1 or has_family(remarks) or _qualifies(rule, own - values, shared, inner_only=True):
@@ -153,6 +167,24 @@ def _substitutes(rule: Claim, claim: Claim) -> bool:
     return not _qualifies(claim, remarks, shared) and (claim.announces or not _lies_among(claim, remarks, shared))
 
 
+def _fills_its_slot(rule: Claim, claim: Claim) -> bool:
+    """Both end in another value after the same words, as "start branch names with…" does."""
+    if rule.negated or claim.negated or _accumulates(rule):
+        return False
+    shared = _facts(rule) & _facts(claim)
+    slot = _slot(rule, shared)
+    return bool(slot) and slot == _slot(claim, shared)
+
+
+def _slot(claim: Claim, shared: set[str]) -> list[str]:
+    """Return the two words before the value, if there is one and nothing else differs."""
+    own = _facts(claim) - shared
+    start = next((at for at, word in enumerate(claim.words) if word in own), 0)
+    lead = claim.words[:start][-2:]
+    is_framed = len(lead) == 2 and not shared.isdisjoint(lead) and (lead[1] in _BEFORE_A_VALUE or lead[0] == "use")
+    return lead if is_framed and len(own) <= _PURPOSE_WORDS and not has_family(own) else []
+
+
 def _is_literal(word: str) -> bool:
     """A number, or a word that is spelled like code."""
     return word.isascii() and word not in SETTINGS and any(letter.isdigit() or letter in "_/" for letter in word)
@@ -160,7 +192,7 @@ def _is_literal(word: str) -> bool:
 
 def _accumulates(rule: Claim) -> bool:
     """Whether its verb is one like "support", whose objects add up."""
-    return not (ACCUMULATING - ALSO_NOUNS - {"install"}).isdisjoint(rule.words) or rule.words[0] == "import"
+    return not _ADDING_UP.isdisjoint(rule.words)
 
 
 def _qualifies(claim: Claim, words: set[str], shared: set[str], *, inner_only: bool = False) -> bool:

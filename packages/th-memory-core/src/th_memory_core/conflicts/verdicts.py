@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 
-from th_memory_core.conflicts.changes import is_announced, overturns
+from th_memory_core.conflicts.changes import overturns
 from th_memory_core.conflicts.claims import claims_of
 from th_memory_core.conflicts.contradictions import contradicts, replaces
 from th_memory_core.conflicts.families import has_family
@@ -38,11 +39,10 @@ def classify_memories(old: str, new: str, *, change: bool = False) -> Verdict:
         return verdict
     if max(len(old), len(new)) > _MAX_STATEMENT_LENGTH or templates.preference_parts(new):
         return verdict
-    for sentence in _sentences(old):
-        before, after = (_claims(tuple(words)) for words in align(_tokens(sentence), _tokens(new)))
-        if before and after and (change or is_announced(after)) and overturns(before, after):
-            return "change"
-    return verdict
+    # Thai ends a clause with a space.
+    clauses = _tokens(re.sub("(?<=[ก-๏]) +(?=[ก-๏])", ", ", new) if not new.isascii() else new)
+    is_ended = any(overturns(*align(_tokens(sentence), clauses), is_change=change) for sentence in _sentences(old))
+    return "change" if is_ended else verdict
 
 
 def make_one_point(first: str, second: str) -> bool:
