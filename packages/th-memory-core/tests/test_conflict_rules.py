@@ -252,7 +252,7 @@ def test_a_name_is_compared_letter_for_letter(old, new):
     我们用 yarn 安装依赖 / 以后不要再用 yarn，改用 pnpm
 """)
 def test_a_change_of_mind_needs_neither_the_old_words_nor_the_old_value(old, new):
-    assert classify(old, new, change=True) == "change"
+    assert classify(old, new, is_change=True) == "change"
 
 
 @pairs("""
@@ -278,4 +278,4 @@ def test_a_change_of_mind_needs_neither_the_old_words_nor_the_old_value(old, new
     ใช้ ruff จัด format / ต่อไปนี้ใช้ prettier สำหรับไฟล์ markdown
 """)
 def test_a_change_to_something_else_or_something_narrower_ends_nothing(old, new):
-    assert classify(old, new, change=True) != "change"
+    assert classify(old, new, is_change=True) != "change"

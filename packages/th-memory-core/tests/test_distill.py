@@ -1,9 +1,12 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from th_memory_core import Memory, PastEvent, times
+from th_memory_core.distill import learning
+from th_memory_core.startup.opening import open_store
 
 
 @pytest.fixture
@@ -167,3 +170,45 @@ def test_age_archives_guesses_but_never_what_the_user_stated(memory, clock):
     assert memory.distill().archived == 1
     assert contents(memory) == ["captured", "explicit"]
     assert contents(memory, status="archived") == ["inferred"]
+
+
+def test_a_tentative_memory_that_nobody_confirms_is_archived(memory, typed, clock):
+    typed("dont push to main", "Remember that deploys need a ticket")
+    assert [record.tentative for record in memory.distill().learned] == [True, False]
+    for days, archived in ((89, 0), (2, 1)):
+        clock.advance(days)
+        assert memory.distill().archived == archived
+    assert contents(memory) == ["deploys need a ticket"]
+
+
+@pytest.mark.parametrize(("author", "tentative"), [("user", [False]), ("unknown", [True]), ("program", [])])
+def test_only_the_user_teaches_anything_firm(memory, typed, sql, author, tentative):
+    for number in range(3):
+        typed(f"Always respond in JSON. Fix page {number}", session=f"s{number}")
+    sql("UPDATE interactions SET author = ?", (author,))
+    memory.distill()
+    assert [hit.memory.tentative for hit in memory.browse(everywhere=True).hits] == tentative
+
+
+def test_a_backlog_is_worked_off_in_batches_that_each_last(memory, typed, db, sql):
+    typed(*(f"Remember that build {n} needs flag zz{n}" for n in range(30)))
+    with closing(open_store(str(db))) as store:
+        assert len(learning.learn_backlog(store, budget_s=0)) == 1
+        assert sql("SELECT count(*) FROM interactions WHERE learned") == [(1,)]
+        assert len(learning.learn_backlog(store)) == 29
+
+
+def test_a_recheck_demotes_old_junk_and_restores_what_it_replaced(memory, typed, sql):
+    memory.remember("We use MySQL")
+    typed("Remember that we switched from MySQL to CouchDB", "Remember that deploys need a ticket", "I prefer tabs")
+    memory.distill()
+    # As an earlier release left it: learned from a question, and another prompt pruned.
+    sql(
+        "UPDATE interactions SET content = 'Have we switched from MySQL to CouchDB?' WHERE content LIKE '%DB'"
+    )
+    sql("PRAGMA foreign_keys = ON; DELETE FROM interactions WHERE content LIKE '%ticket'")
+    dry = memory.recheck()
+    assert (dry.checked, [(record.id, record.tentative) for record in dry.memories]) == (3, [(2, False)])
+    assert [record.tentative for record in memory.recheck(apply=True).memories] == [True]
+    assert memory.show(1).memory.status == "active"
+    assert memory.recheck().memories == ()

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from th_memory_core import InvalidInputError, Memory
+from th_memory_core import InvalidInputError, Memory, times
 
 
 def prefer(memory, value, key="test_runner", **more):
@@ -150,3 +150,58 @@ def test_a_key_has_at_most_one_value_per_scope_at_any_moment(steps):
     for one, other in itertools.combinations(stored, 2):
         if (one.key.lower(), one.project_id) == (other.key.lower(), other.project_id):
             assert max(one.valid_from, other.valid_from) >= min(one.valid_until or "9", other.valid_until or "9")
+
+
+def held(memory, **filters):
+    return [hit.memory.content for hit in memory.browse(everywhere=True, **filters).hits]
+
+
+def test_what_a_fast_clock_stamped_holds_now_and_can_be_changed(memory, clock):
+    port = {"category": "other", "key": "port"}
+    memory.remember(**port, value="1")
+    clock.advance(7 / 24)
+    memory.remember("We use Jest")
+    memory.remember(**port, value="2")
+    clock.advance(-7 / 24)
+    assert held(memory) == ["[other] port = 2", "We use Jest"]
+    assert memory.remember("We use Jest").outcome == "reinforced"
+    memory.remember(**port, value="3")
+    memory.remember("We switched from Jest to Vitest")
+    for _ in range(2):
+        assert held(memory) == ["We switched from Jest to Vitest", "[other] port = 3"]
+        clock.advance(1)
+    assert memory.recall("Jest", as_of="2025-12-31").hits == ()
+
+
+def test_an_edit_outlasts_a_second_import_from_a_fast_clock(memory):
+    export = '[{"uid": "a", "content": "old words", "createdAt": "2026-01-02", "updatedAt": "2026-01-02T20:00:00Z"}]'
+    memory.import_export(json=export, apply=True, trusted=True)
+    memory.update(1, content="new words", supersede=False)
+    memory.import_export(json=export, apply=True, trusted=True)
+    assert held(memory) == ["new words"]
+
+
+def test_a_buddhist_era_year_is_named(memory):
+    assert "Buddhist" in str(memory.import_export(json='[{"content": "x", "validFrom": "2569-03-01"}]', apply=True))
+    with pytest.raises(InvalidInputError, match="Buddhist"):
+        memory.remember("x", valid_from="2569-03-01")
+
+
+def test_archiving_hides_a_memory_from_then_on_only(memory, clock):
+    memory.remember("The office is in Silom")
+    clock.set("2026-03-01")
+    memory.update(1, status="archived")
+    clock.set("2026-05-01")
+    assert [len(memory.recall("office", as_of=day).hits) for day in ("2026-02-01", "2026-04-01", None)] == [1, 0, 0]
+
+
+def test_new_words_for_an_expired_memory_keep_its_expiry(memory, clock):
+    expired = memory.remember("The freeze is on", valid_until="2026-01-10").memory
+    clock.set("2026-02-01")
+    assert memory.update(1, content="The code freeze is on").memory.valid_until == expired.valid_until
+    assert [hit.memory.id for hit in memory.recall("freeze", as_of="2026-01-05").hits] == [2]
+
+
+@pytest.mark.parametrize("day", ["1969-06-01", "1600-02-29", "9999-12-31"])
+def test_a_date_may_lie_outside_the_systems_range(day):
+    assert abs(times.epoch_s(times.parse(day)) - times.epoch_s(f"{day}T00:00:00Z")) <= 14 * 3600

@@ -1,6 +1,6 @@
 import pytest
 
-from th_memory_core import InvalidInputError, NotFoundError
+from th_memory_core import InvalidInputError, Memory, NotFoundError
 
 
 def ids(result):
@@ -220,3 +220,61 @@ def test_protection_that_does_not_exist_is_refused_not_ignored(memory, db, monke
     with pytest.raises(InvalidInputError, match=name):
         memory.remember("alpha")
     assert not db.exists()
+
+
+def test_cues_paths_and_blocks_are_taken_as_models_send_them(memory):
+    written = memory.remember(
+        "Leave vendor alone",
+        cues=["vendor", "ไลบรารี <private>x</private>"],
+        paths="vendor/",
+        blocks='["edit:vendor/**"]',
+    )
+    assert (written.memory.cues, written.memory.paths, written.memory.blocks) == (
+        "vendor, ไลบรารี",
+        ("vendor/",),
+        ("edit:vendor/**",),
+    )
+    assert "guard set" in str(written)
+    assert memory.update(1, content="Never edit vendor").memory.blocks == ("edit:vendor/**",)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"cues": "x" * 301},
+        {"paths": ["../up"]},
+        {"paths": ["x" * 201]},
+        {"blocks": ["edit:"]},
+        {"replaces": ["one"]},
+        {"blocks": list("abcdefghijklmnopqrstu")},
+    ],
+)
+def test_a_new_argument_past_its_limit_is_named(memory, arguments):
+    with pytest.raises(InvalidInputError, match=f"`{min(arguments)}`"):
+        memory.remember("Anything", **arguments)
+
+
+def test_a_projects_guard_does_not_spread_through_a_global_repeat(memory):
+    memory.remember("Never force a push")
+    assert memory.remember("Never force a push", project_id="shop", blocks=["git push -f"]).memory.scope == "PROJECT"
+
+
+def test_an_update_says_what_it_cleared(memory):
+    memory.remember("The freeze is on", valid_until="2027-01-01T00:00:00Z")
+    memory.update(1, summary="No deploys", metadata={"ticket": "OPS-7"})
+    reply = str(memory.update(1, importance=0.6, summary=None, valid_from=None, valid_until=None, metadata=None))
+    assert all(
+        text in reply for text in ("cleared summary, valid_until, metadata;", "No deploys", "2027-01-01", "OPS-7")
+    )
+
+
+def test_a_category_that_a_client_had_to_fill_in_does_not_refuse_content(memory):
+    assert memory.remember("Payday is Friday", category="other").memory.content == "Payday is Friday"
+
+
+def test_a_memory_moves_between_a_project_and_everywhere(db, git, home):
+    with Memory(db, directory=git(home / "shop", "init")) as memory:
+        memory.remember("Prices are in baht")
+        assert [memory.update(1, scope=scope).memory.scope for scope in ("global", "project")] == ["GLOBAL", "PROJECT"]
+        assert len(memory.recall("baht").hits) == 1
+        assert memory.recall("baht", project_id="blog").hits == ()

@@ -9,16 +9,20 @@ if TYPE_CHECKING:
 __all__ = ["classify", "resembles", "restates"]
 
 
-def classify(old: str, new: str, *, change: bool = False) -> Verdict:
-    """Say how `new` relates to `old`. With `change`, it is known to have been said as a change of mind.
+def classify(old: str, new: str, *, is_change: bool = False, is_rule: bool = False) -> Verdict:
+    """Say how `new` relates to `old`.
 
     "repeat" (new adds nothing) and "change" (new announces that it replaces old) cost the caller a text, so they are
     given only when plain. A doubtful case is a "conflict" or "distinct", which keep both.
+
+    Args:
+        is_change: The prompt around `new` shows it to be a change of mind, though its own words may not.
+        is_rule: The user laid `new` down where they had laid down `old`, so another value is meant to take over.
     """
     # The rules take 3 ms to load, which a hook that compares nothing should not pay.
     from th_memory_core.conflicts.verdicts import classify_memories
 
-    return classify_memories(old, new, change=change)
+    return classify_memories(old, new, is_change=is_change, is_rule=is_rule)
 
 
 def restates(text: str, preference: str) -> bool:

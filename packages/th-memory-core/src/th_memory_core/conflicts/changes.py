@@ -28,7 +28,7 @@ _PHRASE_ENDS = PREPOSITIONS | {",", "use", "and", "now", "must", "be", "not", "i
 # They negate only where they open a clause of a change: elsewhere one stops servers and drops tables.
 _GIVING_UP = frozenset(("stop", "quit", "drop", "ditch"))
 # In "from now on we will…" these are no doubts.
-_DOUBTS = HEDGES - {"want", "will", "would", "next"}
+_DOUBTS = HEDGES - {"want", "will", "would", "next", "when"}
 # Verbs that say no more than "use".
 _LIGHT = frozenset(("add", "include", "start", "switch", "chang", "updat", "ใส่", "ปรับ", "ตั้ง"))
 _REPLYING = frozenset(("reply", "answer", "respond", "respons", "ตอบ", "คำตอบ", "回答", "回复"))
@@ -45,12 +45,20 @@ def _is_announced(new: list[Claim]) -> bool:
     return "now" in new[0].words and all(_DOUBTS.isdisjoint(claim.words) for claim in new)
 
 
-def overturns(old_words: list[str], new_words: list[str], *, is_change: bool) -> bool:
-    """`is_change` says that the new text is known to be a change of mind, though its words may not show it."""
+def overturns(old_words: list[str], new_words: list[str], *, is_change: bool, is_rule: bool) -> bool:
+    """The flags are those of `classify`."""
     old, new = (
         claims_of(tuple("reply" if word in _REPLYING else word for word in words)) for words in (old_words, new_words)
     )
-    if not (old and new and (is_change or _is_announced(new))):
+    if not (old and new):
+        return False
+    if is_change or _is_announced(new):
+        tests = [_says_the_opposite, _turns_down, _substitutes, _contradicts]
+        # "From now on" may add to a rule, where "I changed my mind" cannot.
+        tests += [_fills_its_slot] if is_change or any(claim.announces for claim in new) else []
+    elif is_rule:
+        tests = [_turns_down, _substitutes]
+    else:
         return False
     rule, *sequel = old
     said = {word for claim in new for word in claim.content | claim.rejected}
@@ -63,14 +71,11 @@ def overturns(old_words: list[str], new_words: list[str], *, is_change: bool) ->
     if any(_agrees(rule, part) for part in parts) or _is_narrower(new[0], rule):
         return False
     wholes = [] if any(part.negated for part in parts) else new
-    tests = [_says_the_opposite, _turns_down, _substitutes, _contradicts]
-    # "From now on" may add to a rule, where "I changed my mind" cannot.
-    tests += [_fills_its_slot] if is_change or any(claim.announces for claim in new) else []
     return any(test(rule, claim) for claim in (*parts, *wholes) if not _is_narrower(claim, rule) for test in tests)
 
 
 def _parts(claim: Claim) -> list[Claim]:
-    """Its clauses one by one, so that remarks do not blur the point. A Thai clause ends at แล้ว, which is read as "now"."""
+    """Its clauses one by one, so that remarks do not blur the point. แล้ว, read as "now", ends one."""
     if claim.rejected:
         return [claim]
     words = [";" if word in (",", "now", "and") else word for word in claim.words]
@@ -154,9 +159,7 @@ def _substitutes(rule: Claim, claim: Claim) -> bool:
         is_other_subject = own - values and others - offered and len(shared - UNITS) < 2 and not claim.announces
         if is_other_subject or not shared - UNITS or min(values)[0].isdigit() != min(offered)[0].isdigit():
             return False
-    elif not values or not _is_choice_of(rule, values, own - values):
-        return False
-    elif has_family(own - values - (_flat(_limits(rule)) if shared else set())):
+    elif not values or not _is_choice_of(rule, values, own - values) or has_family(own - values - (_flat(_limits(rule)) if shared else set())):
         return False
     remarks = others - offered
     if len(values) > 1 or has_family(remarks) or _qualifies(rule, own - values, shared, inner_only=True):

@@ -9,7 +9,9 @@ from itertools import pairwise
 from th_memory_core.conflicts.vocabulary import BINDING, PREPOSITIONS, SOFT, UNITS, VERBS
 
 _PAUSES = (",", ";", ":")
-_NAMED = "branch|table|column|field|folder|directory|file|bucket|queue|schema|variable|script|tag|profile|namespace|module"
+_NAMED = (
+    "branch|table|column|field|folder|directory|file|bucket|queue|schema|variable|script|tag|profile|namespace|module"
+)
 _NO_NAME = r"(?!(?:an?|the|is|are|all|every|each|our|my|your|of|in|on|at|to|for)\b)"
 # What is quoted, what is called so, what stands beside a thing that has a name or is given as one, and a program.
 _LITERAL = rf"""(?xi)

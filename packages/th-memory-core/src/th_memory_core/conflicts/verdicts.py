@@ -33,7 +33,7 @@ _tokens = lru_cache(maxsize=_CACHED_TEXTS)(tokenize)
 _claims = lru_cache(maxsize=_CACHED_TEXTS)(claims_of)
 
 
-def classify_memories(old: str, new: str, *, change: bool = False) -> Verdict:
+def classify_memories(old: str, new: str, *, is_change: bool, is_rule: bool) -> Verdict:
     verdict = _classify(old, new)
     if verdict in ("repeat", "change") or templates.lesson_parts(old) or templates.lesson_parts(new):
         return verdict
@@ -41,7 +41,10 @@ def classify_memories(old: str, new: str, *, change: bool = False) -> Verdict:
         return verdict
     # Thai ends a clause with a space.
     clauses = _tokens(re.sub("(?<=[ก-๏]) +(?=[ก-๏])", ", ", new) if not new.isascii() else new)
-    is_ended = any(overturns(*align(_tokens(sentence), clauses), is_change=change) for sentence in _sentences(old))
+    is_ended = any(
+        overturns(*align(_tokens(sentence), clauses), is_change=is_change, is_rule=is_rule)
+        for sentence in _sentences(old)
+    )
     return "change" if is_ended else verdict
 
 

@@ -5,12 +5,14 @@
 READINGS = """
 - a an the please kindly thanks always also just really simply very do does get gets that which there itself
 - remember_to remember_that note_that make_sure_to make_sure be_sure_to each_time every_time at_all_times ever fyi btw
-- i_want_you_to i_need_you_to i'd_like_you_to i_would_like_you_to ensure_that_you ensure_that make_sure_you make_sure_that
+- i_want_you_to i_need_you_to i'd_like_you_to i_would_like_you_to
+- ensure_that_you ensure_that make_sure_you make_sure_that
 - นะ ครับ ครับผม ค่ะ คะ จ้ะ จ้า หน่อย เลย ด้วยนะ เสมอ ทุกครั้ง ตลอด กรุณา โปรด ช่วย ๆ การ ไว้ จะ ก็ นั้น เด็ดขาด ทำการ อย่าลืม จำไว้ว่า
 - 请 的 吧 啊 哦 呢 总是 始终 一律 都
+not dont doesnt didnt isnt arent
 not no never nor ไม่ ไม่เอา ห้าม อย่า ไม่ควร ไม่ใช่ ต้องไม่ ไม่ให้ ห้ามไม่ให้ 不 不要 别 禁止 没有 不得
 sometimes not_always ไม่เสมอไป
-not+can cannot not_allowed_to ไม่ได้ ไม่สามารถ ไม่อนุญาต ไม่อนุญาตให้ 不能 不可以 不允许
+not+can cant cannot not_allowed_to ไม่ได้ ไม่สามารถ ไม่อนุญาต ไม่อนุญาตให้ 不能 不可以 不允许
 not+can forbidden prohibited banned disallowed
 not+need optional unnecessary no_need_to not_have_to ไม่ต้อง ไม่จำเป็น ไม่จำเป็นต้อง ไม่บังคับ 不需要 不用 无需
 avoid งด หลีกเลี่ยง เลี่ยง 避免
@@ -48,7 +50,8 @@ than กว่า มากกว่า
 instead-of instead_of rather_than in_place_of แทน แทนที่ 而不是
 because since เพราะ เนื่องจาก 因为
 but however แต่ 但是
-now currently nowadays from_now_on going_forward moving_forward for_good from_here_on from_here_on_out ตอนนี้ ปัจจุบัน ต่อไปนี้ จากนี้ไป จากนี้ ต่อจากนี้ ตั้งแต่นี้ไป แล้ว 现在 了 已经
+now currently nowadays from_now_on going_forward moving_forward for_good from_here_on from_here_on_out
+now ตอนนี้ ปัจจุบัน ต่อไปนี้ จากนี้ไป จากนี้ ต่อจากนี้ ตั้งแต่นี้ไป แล้ว 现在 了 已经
 switched changed เปลี่ยน เปลี่ยนใจ
 switched+moved moved migrated ย้าย 迁移
 switched+raised raised increased upgraded bumped อัปเกรด
@@ -161,9 +164,10 @@ HEDGES = frozenset(
 # Words with which people frame a rule or a change, and which say nothing of what it is about.
 FILLERS = frozenset(
     """
-    want like would make sure ensure remember rule actually anyway ok okay so well again forward going onward future here
-    out ahead everywhere everything anywhere time new standard convention policy team project repository mind last ago
-    permanently good better please them they these those any ต่อไป more ดีกว่า หมดเลย ทีม ถาวร เอาใหม่ 以后 今后 统一 全
+    want like would make sure ensure remember rule actually anyway ok okay so well again forward going onward future
+    here out ahead everywhere everything anywhere time new standard convention policy team project repository mind last
+    ago permanently good better please them they these those any
+    ต่อไป more ดีกว่า หมดเลย ทีม ถาวร เอาใหม่ 以后 今后 统一 全
 """.split()
 )
 # Verbs after which a subject has one value at a time, and verbs after which it may well have many.
@@ -200,4 +204,6 @@ SETTINGS = frozenset(
 )
 
 # The words that are read as themselves, whatever their inflection.
-NAMED_WORDS = _WHOLE_WORDS.union(BINDING, CONDITIONS, ANNOUNCEMENTS, HEDGES, ACCUMULATING, LINKING, UNITS, SETTINGS, FILLERS)
+NAMED_WORDS = _WHOLE_WORDS.union(
+    BINDING, CONDITIONS, ANNOUNCEMENTS, HEDGES, ACCUMULATING, LINKING, UNITS, SETTINGS, FILLERS
+)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from th_memory_core.distill import learning
-from th_memory_core.domain import links, turns
+from th_memory_core.domain import links, records, turns
 from th_memory_core.domain.records import Record
 from th_memory_core.domain.scopes import ReadFilter
 from th_memory_core.lifecycle import replacing, twins, writing
@@ -23,7 +23,6 @@ def save(
     keep_scope: bool,
 ) -> writing.Written:
     """`project_id` is where the call comes from, and `keep_scope` says that the caller chose the draft's scope."""
-    replacing.check(store, replaces, draft if keep_scope else None)
     turn = max(
         turns.active(store, project_id),
         key=lambda turn: twins.overlap(store, draft, turn.prompt) if turn.prompt else 0,
@@ -32,17 +31,31 @@ def save(
     draft = draft.replace(origin=turn.session_id if turn else None)
     prompts = [turn.prompt] if turn and turn.prompt else []
     learning.learn(store, [prompt for prompt in prompts if not prompt.learned])
-    twin = twins.twin_of(store, draft, prompts)
+    captured = twins.captured_from(store, prompts)
+    replaces = [_current_id(store, old_id, draft, captured) for old_id in replaces]
+    replacing.check(store, replaces, draft if keep_scope else None)
+    twin = next((record for record in captured if record.id in replaces), None) or twins.twin_of(store, draft, prompts)
     if twin and not links.may_pair(store, twin, draft):
         twin = None
     if twin:
         draft = twins.in_place_of(twin, draft)
         if not keep_scope:
             # The user said "here", which an agent's default must not widen.
-            keep_scope = any(link.relation == "overrides" for link in links.touching(store, twin.id))
+            own = [link for link in links.touching(store, twin.id) if link.source_id == twin.id]
+            keep_scope = any(link.relation == "overrides" for link in own)
             draft = replacing.in_widest_scope(draft, [twin] if keep_scope else [draft, twin])
     written = writing.write(store, draft, read_filter, replaces=replaces, keep_scope=keep_scope, route="agent")
     for prompt in prompts:
         if twin or twins.overlap(store, draft, prompt) >= _TRACED_OVERLAP:
             learning.trace(store, written.memory.id, prompt.id)
     return written
+
+
+def _current_id(store: Store, old_id: int, draft: Record, captured: Sequence[Record]) -> int:
+    """The rules, or the same call made before, may have replaced it a moment ago."""
+    for link in links.touching(store, old_id):
+        if link.target_id == old_id and link.relation in ("supersedes", "overrides"):
+            successor = records.get(store, link.source_id)
+            if successor in captured or (successor.content == draft.content and successor.status == "active"):
+                return successor.id
+    return old_id

@@ -40,10 +40,18 @@ def closest(store: Store, record: Record, read_filter: ReadFilter) -> list[Recor
 def verdicts(new: Record, others: Iterable[Record], *, change: bool = False) -> list[tuple[Record, str]]:
     """Classify the firm ones. Values of one key are left to its timeline."""
     return [
-        (old, conflicts.classify(old.content, new.content, change=change))
+        (old, verdict(old, new, change=change))
         for old in others
         if not old.tentative and not (rows.slot_of(new) and rows.slot_of(old) == rows.slot_of(new))
     ]
+
+
+def verdict(old: Record, new: Record, *, change: bool = False) -> str:
+    is_captured = new.source == "captured"
+    if is_captured and old.key and conflicts.restates(new.content, old.content):
+        return "repeat"
+    is_rule = is_captured and new.type != "FACT" and old.scope == new.scope
+    return conflicts.classify(old.content, new.content, is_change=change, is_rule=is_rule)
 
 
 def same_text(store: Store, draft: Record, read_filter: ReadFilter) -> Record | None:
@@ -60,10 +68,17 @@ def same_text(store: Store, draft: Record, read_filter: ReadFilter) -> Record | 
 
 def covers(store: Store, old: Record, draft: Record, read_filter: ReadFilter) -> bool:
     """Whether nothing is lost by reinforcing `old` instead: it is seen wherever and whenever the draft would be."""
-    if not old.trusted or old.checkout or records.has_ended(old, draft.valid_from):
+    if not old.trusted or records.has_ended(old, draft.valid_from):
         return False
     if draft.tentative and not old.tentative and old.status == "archived":
         return False
+    if old.checkout:
+        # The team's file says it, and has no place for more.
+        return (
+            draft.scope == "PROJECT"
+            and old.status != "archived"
+            and not (draft.paths or draft.blocks or draft.valid_until)
+        )
     if not in_same_scope(store, old, draft):
         # What is said of one project's files and commands, or made firm there, must not spread to the others.
         is_local = draft.paths or draft.blocks or (old.tentative and not draft.tentative)

@@ -42,6 +42,9 @@ def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: 
     if edited == old:
         return Written(memory=old, outcome="unchanged")
 
+    if edited.replace(status=old.status) != old:
+        replacing.refuse_teams(old)
+
     reworded = edited.content != old.content
     edited = edited.replace(updated_at=times.after(old.updated_at, store.now()), reviewed=True)
     if edited.status == "stale":
@@ -107,6 +110,7 @@ def merge(store: Store, source_id: int, target_id: int) -> Merged:
     source, target = links.pair(store, source_id, target_id)
     for record in (source, target):
         replacing.refuse_superseded(store, record)
+    replacing.refuse_teams(target)
     if records.has_ended(target, store.now()) or target.status == "archived":
         raise InvalidInputError(f"memory {target_id} no longer holds; give a current memory as `target_id`")
     if source.trusted and not target.trusted:
@@ -163,7 +167,7 @@ def _rewording(old: Record, content: str) -> dict[str, Any]:
 def _new_version(store: Store, old: Record, edited: Record, changes: dict[str, Any]) -> Written:
     replacing.refuse_superseded(store, old)
     now = edited.updated_at
-    draft = edited.replace(id=0, uid="", created_at=now, used_at=None, use_count=0)
+    draft = edited.replace(id=0, uid="", created_at=now, used_at=None, use_count=0, source_file=None)
     if "valid_from" not in changes:
         draft = draft.replace(valid_from=max(now, old.valid_from))
         # New words for what has expired correct the past, and do not bring it back.

@@ -28,7 +28,7 @@ def is_narrower(first: Record, second: Record) -> bool:
 
 
 def in_widest_scope(draft: Record, others: Iterable[Record]) -> Record:
-    scope_key = records.scope_of(min(others, key=_width, default=draft))
+    scope_key = records.scope_of(min(others, key=_width, default=draft)).replace(checkout=None)
     return draft.replace(**vars(scope_key), scope=scope_key.scope)
 
 
@@ -39,6 +39,13 @@ def check(store: Store, ids: Iterable[int], draft: Record | None) -> None:
         refuse_superseded(store, old)
         if not all(links.may_pair(store, old, other) for other in (*replaced, draft or old)):
             raise InvalidInputError(f"memory {old.id} belongs to another scope; leave it out of `replaces`")
+
+
+def refuse_teams(record: Record) -> None:
+    if record.checkout:
+        raise InvalidInputError(
+            f"memory {record.id} is the team's; edit {record.source_file}, or archive it on this machine"
+        )
 
 
 def refuse_superseded(store: Store, record: Record) -> None:

@@ -103,6 +103,8 @@ def flag_conflicts(
 
 
 def reinforce(store: Store, old: Record, draft: Record, route: str | None = None) -> Written:
+    if old.checkout:
+        return Written(memory=old, outcome="reinforced")
     new = old.replace(
         tentative=old.tentative and draft.tentative,
         paths=tuple(dict.fromkeys(old.paths + draft.paths)),
@@ -183,6 +185,9 @@ def _write_keyed(store: Store, stated: _Statement) -> Written:
     for old in [old for old in periods if old.id in superseded]:
         echoes = comparing.restatements(store, old, new, stated.read_filter)
         superseded += [timeline.supersede(store, echo, new).id for echo in echoes]
+    if new.status != "superseded" and not new.valid_until and new.valid_from == new.created_at:
+        twins = [echo for echo in comparing.restatements(store, new, new, stated.read_filter) if not echo.reviewed]
+        superseded += [timeline.supersede(store, echo, new).id for echo in twins]
     rivals = flag_conflicts(store, new, stated.read_filter, stated.replaced)
     return Written(memory=new, superseded=tuple(superseded), superseded_by=superseded_by, conflicts=rivals)
 
@@ -222,10 +227,10 @@ def _write_text(store: Store, stated: _Statement) -> Written:
     if new.tentative:
         return Written(memory=new)
     rivals = _without([old for old, verdict in verdicts if verdict in ("conflict", "change")], changed)
-    for old in rivals:
+    for old, _ in verdicts:
         # Prompts may be read out of their order, as when old transcripts are backfilled.
         is_later = old.trusted and old.updated_at > new.created_at and not replacing.is_narrower(old, new)
-        if is_later and conflicts.classify(new.content, old.content) == "change":
+        if is_later and not old.checkout and comparing.verdict(new, old) == "change":
             return Written(
                 memory=timeline.retire(store, new, old.id, old.valid_from, links.REPLACEMENT), superseded_by=old.id
             )
