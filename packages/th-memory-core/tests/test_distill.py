@@ -203,9 +203,7 @@ def test_a_recheck_demotes_old_junk_and_restores_what_it_replaced(memory, typed,
     typed("Remember that we switched from MySQL to CouchDB", "Remember that deploys need a ticket", "I prefer tabs")
     memory.distill()
     # As an earlier release left it: learned from a question, and another prompt pruned.
-    sql(
-        "UPDATE interactions SET content = 'Have we switched from MySQL to CouchDB?' WHERE content LIKE '%DB'"
-    )
+    sql("UPDATE interactions SET content = 'Have we switched from MySQL to CouchDB?' WHERE content LIKE '%DB'")
     sql("PRAGMA foreign_keys = ON; DELETE FROM interactions WHERE content LIKE '%ticket'")
     dry = memory.recheck()
     assert (dry.checked, [(record.id, record.tentative) for record in dry.memories]) == (3, [(2, False)])

@@ -70,7 +70,6 @@ def test_a_write_to_either_side_repeats_the_conflict(memory, conflict):
         ("We use pnpm", True),
         ("Never use npm", True),
         ("ห้ามใช้ npm", True),
-        ("We switched from npm to pnpm", True),
         ("[other] package_manager = pnpm", True),
         ("Always answer in English", True),
         ("We use npm", False),

@@ -159,7 +159,11 @@ def _substitutes(rule: Claim, claim: Claim) -> bool:
         is_other_subject = own - values and others - offered and len(shared - UNITS) < 2 and not claim.announces
         if is_other_subject or not shared - UNITS or min(values)[0].isdigit() != min(offered)[0].isdigit():
             return False
-    elif not values or not _is_choice_of(rule, values, own - values) or has_family(own - values - (_flat(_limits(rule)) if shared else set())):
+    elif (
+        not values
+        or not _is_choice_of(rule, values, own - values)
+        or has_family(own - values - (_flat(_limits(rule)) if shared else set()))
+    ):
         return False
     remarks = others - offered
     if len(values) > 1 or has_family(remarks) or _qualifies(rule, own - values, shared, inner_only=True):

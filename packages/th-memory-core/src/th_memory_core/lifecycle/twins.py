@@ -92,7 +92,9 @@ def twin_of(store: Store, draft: Record, prompts: Sequence[Interaction]) -> Reco
         if shared < 2 and _reports_a_fact(draft) and record.type != "FACT" and not said.kinds & saved.concepts:
             continue
         # With a task to do, the agent may have found out something else on the same subject.
-        if share > (0.7 if had_task else 0.5) or (share >= 0.5 and shared >= 2 and (not had_task or _mostly(saved, said))):
+        if share > (0.7 if had_task else 0.5) or (
+            share >= 0.5 and shared >= 2 and (not had_task or _mostly(saved, said))
+        ):
             matches[record.id] = share, shared
         elif not had_task and len(captured) == 1 and _may_translate(said, saved, record.content + draft.content):
             matches[record.id] = 0, 0
