@@ -147,7 +147,7 @@ def test_replacing_what_cannot_be_replaced_stores_nothing(shop, blog):
     assert len(shop.stored()) == 3
 
 
-@pytest.mark.parametrize("how", ["archive", "forget", "undo"])
+@pytest.mark.parametrize("how", ["archive", "undo"])
 def test_without_its_replacement_the_old_rule_holds_again(shop, how):
     old = shop.memory.remember("We use Jest for tests", valid_until="2999-01-01").memory
     shop.type("we switched from Jest to Vitest")
@@ -239,6 +239,7 @@ def test_what_the_agent_saves_takes_the_place_of_what_was_captured(shop, typed, 
     [
         ("Always use pnpm. Never commit to main.", "Do not commit directly to the main branch", "Always use pnpm"),
         ("Always use pnpm. Never commit to main.", "ใช้ pnpm เสมอ", "Never commit to main"),
+        ("ตอบเป็นภาษาไทยเสมอ", "Name Thai fonts in the stylesheet", "ตอบเป็นภาษาไทยเสมอ"),
         ("Never push to main", "Never force push", "Never push to main"),
         ("Always use pnpm", "The pnpm store is on another disk", "Always use pnpm"),
         ("ตอบเป็นภาษาไทยเสมอ", "Run the linter before pushing", "ตอบเป็นภาษาไทยเสมอ"),

@@ -127,8 +127,10 @@ def _may_translate(said: _Meaning, saved: _Meaning, both: str) -> bool:
     if bool(said.runs) == bool(saved.runs) or any(letter.isdigit() or letter in "`/" for letter in both):
         return False
     unspaced, spaced = (said, saved) if said.runs else (saved, said)
-    has_one_topic = said.concepts & saved.concepts or not (said.concepts and saved.concepts)
-    return bool(has_one_topic) and unspaced.stems <= spaced.stems and spaced.kinds <= unspaced.kinds | unspaced.concepts
+    # The glossary knows few of the words, and no Chinese ones.
+    has_one_topic = 2 * len(said.concepts & saved.concepts) >= len(said.concepts) or not saved.concepts
+    tools = spaced.kinds - {"#language"}
+    return has_one_topic and unspaced.stems <= spaced.stems and tools <= unspaced.kinds | unspaced.concepts
 
 
 def _reports_a_fact(draft: Record) -> bool:
