@@ -82,6 +82,9 @@ def state(
     if suppressions.is_suppressed(store, draft.content, last.at, last.project_id):
         return None
     draft = draft.replace(origin=last.session_id, valid_from=last.at, created_at=last.at, updated_at=last.at)
+    if route != "rules":
+        # The rules did not word it, so they must not judge it later.
+        draft = draft.replace(metadata={"learned_by": route})
     if route != "rules" and (twin := twins.twin_of(store, draft, prompts)):
         if draft.tentative and not twin.tentative:
             return writing.Written(memory=twin, outcome="unchanged")

@@ -45,7 +45,7 @@ def recheck(store: Store, *, apply: bool) -> Recheck:
 
 def _is_firm_today(store: Store, record: Record) -> bool:
     # The rules for prompts never judged what was promoted, came from a fix or was worded by a model.
-    if promotion.was_repeated(store, record) or record.correction or record.cues:
+    if promotion.was_repeated(store, record) or record.correction or "learned_by" in (record.metadata or ()):
         return True
     prompts = interactions.select(
         store, "WHERE id IN (SELECT interaction_id FROM sources WHERE memory_id = ?)", (record.id,)

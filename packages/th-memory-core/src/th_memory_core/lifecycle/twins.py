@@ -68,7 +68,8 @@ def captured_from(store: Store, prompts: Sequence[Interaction]) -> list[Record]:
     return records.select(
         store,
         """WHERE id IN (SELECT memory_id FROM sources WHERE interaction_id IN (SELECT value FROM json_each(?)))
-        AND source = 'captured' AND NOT reviewed AND status IN ('active', 'stale') ORDER BY id""",
+        AND source = 'captured' AND NOT reviewed AND metadata IS NULL AND status IN ('active', 'stale')
+        ORDER BY id""",
         ([prompt.id for prompt in prompts],),
     )
 
