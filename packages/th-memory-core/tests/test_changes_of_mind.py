@@ -147,7 +147,7 @@ def test_replacing_what_cannot_be_replaced_stores_nothing(shop, blog):
     assert len(shop.stored()) == 3
 
 
-@pytest.mark.parametrize("how", ["archive", "undo"])
+@pytest.mark.parametrize("how", ["archive", "forget", "undo"])
 def test_without_its_replacement_the_old_rule_holds_again(shop, how):
     old = shop.memory.remember("We use Jest for tests", valid_until="2999-01-01").memory
     shop.type("we switched from Jest to Vitest")

@@ -1,6 +1,5 @@
-"""Commands that state, change and erase memories."""
+"""Commands that state and change memories."""
 
-import sys
 from typing import Any
 
 import click
@@ -108,34 +107,3 @@ def pin(run: Invocation, /, id: int, remove: bool) -> None:
 def undo(run: Invocation, /, id: int) -> None:
     """Take back a merge into this memory, or else archive it and bring back what it replaced."""
     run.emit(run.memory.undo(id))
-
-
-@command()
-@click.argument("target_id", type=int, required=False)
-@click.option("--type", metavar="memory|preference|lesson|interaction", help="Refuse an id of another kind.")
-@click.option("--project", metavar="PROJECT_ID", help="Erase all that this project holds.")
-@click.option("--conversation", metavar="SESSION_ID", help="Erase this conversation and what it taught.")
-@click.option("-y", "--yes", is_flag=True, help="Do not ask before erasing a project or a conversation.")
-def forget(
-    run: Invocation,
-    /,
-    target_id: int | None,
-    type: str | None,
-    project: str | None,
-    conversation: str | None,
-    yes: bool,
-) -> None:
-    """Erase a memory, an interaction, a project or a conversation for good."""
-    if len(given(id=target_id, project=project, conversation=conversation)) != 1:
-        raise click.UsageError("Give one of TARGET_ID, --project and --conversation.")
-    if target_id is not None:
-        run.emit(run.memory.forget(target_id, type=type))
-        return
-    erase = run.memory.forget_conversation if project is None else run.memory.forget_project
-    subject = project or conversation or ""
-    if not yes:
-        question = f"{erase(subject)}. Erase them for good? [y/N] "
-        click.echo(question, nl=False, err=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise click.ClickException("nothing was forgotten; answer y, or pass --yes")
-    run.emit(erase(subject, apply=True))
