@@ -48,8 +48,7 @@ def test_each_host_reads_its_own_prompts_with_no_tools(host, tmp_path):
     user.set_up(host)
     user.th_memory("remember", "Releases are on Tuesdays")
     (scratch / "notes.txt").write_text("NOT FOR THE MODEL")
-    user.converse(host, "the staging box is only reachable over the office vpn")
-    user.converse(host, f"we can read @{scratch}/notes.txt later")
+    user.converse(host, f"staging is only reachable over the office vpn, as @{scratch}/notes.txt says")
 
     with Reader([]) as model:
         path = f"{user._program(host).parent}:{user._env['PATH']}"
@@ -63,7 +62,7 @@ def test_each_host_reads_its_own_prompts_with_no_tools(host, tmp_path):
     assert "NOT FOR THE MODEL" not in json.dumps(request)
     assert "memory-reference" not in json.dumps(request)
     assert not (scratch / "started").exists(), (scratch / "started").read_text()
-    assert (report["prompts"], [memory["content"] for memory in report["memories"]]) == ({host.program: 2}, [FINDING])
+    assert (report["prompts"], [memory["content"] for memory in report["memories"]]) == ({host.program: 1}, [FINDING])
     user.th_memory("backfill", "--apply")
     assert not any("developer typed" in prompt for prompt in user.captured("prompt"))
     assert user.th_memory("reflect")["prompts"] == {}

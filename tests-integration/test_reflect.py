@@ -20,4 +20,5 @@ def test_a_failure_exits_1_and_the_next_run_briefs_what_it_finds(product):
         "reflect", "--auto", "on", "--with", shlex.join([sys.executable, "-c", READER])
     )
     assert "1 new memory" in product.cli("distill")
+    assert product.result("stats")["reflection"]["lastRun"]["prompts"] == 1
     assert "Staging needs the office VPN" in product.hook("SessionStart", "next")

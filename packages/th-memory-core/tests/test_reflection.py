@@ -96,6 +96,7 @@ def test_findings_are_dated_traced_and_read_once(memory, say, reader, files_hold
     assert (unsure.scope, unsure.tentative) == ("GLOBAL", True)
     assert memory.reflect(reader.command, apply=True).prompts == {}
     assert len(reader.requests) == 1
+    assert "2 prompts, about" in str(memory.stats())
     memory.forget(firm.id)
     assert files_holding("office vpn") == []
 
@@ -230,6 +231,16 @@ def test_distill_reflects_only_when_told_to_and_once_a_day(memory, say, reader, 
     clock.advance(days=1)
     memory.reflect_automatically(False)
     assert memory.distill().reflection is None
+
+
+def test_backfilled_history_waits_one_retention_period_to_be_read(memory, say, reader, clock):
+    say(STAGING, at="2024-01-01T00:00:00Z")
+    assert (memory.distill().pruned, unread(memory)) == (0, 1)
+    memory.reflect(reader.command, apply=True)
+    assert memory.distill().pruned == 1
+    say("never read", at="2024-02-01T00:00:00Z")
+    clock.advance(days=31)
+    assert memory.distill().pruned == 1
 
 
 def test_the_readers_own_conversation_is_neither_captured_nor_backfilled(memory, say, reader, db, sql):

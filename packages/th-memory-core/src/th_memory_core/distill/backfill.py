@@ -78,6 +78,8 @@ def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> Backf
                 elif not _was_forgotten(store, draft) and (new_id := interactions.add(store, draft)):
                     added.append(draft.replace(id=new_id))
                     seen.add(identity)
+            sql = "UPDATE interactions SET backfilled_at = ? WHERE id IN (SELECT value FROM json_each(?))"
+            store.run(sql, (store.now(), [prompt.id for prompt in added]))
             for record in learning.created(learning.learn(store, added)):
                 memories.setdefault((record.project_id, canonical_form(record.content)), record)
         prompts += len(added)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from th_memory_core import times
+from th_memory_core.distill.reflection import reports
 from th_memory_core.domain import daily_counts, exclusions
 from th_memory_core.domain.results import Result
 from th_memory_core.domain.scopes import current
@@ -49,6 +50,7 @@ class Stats(Result):
     profile_updated_at: str | None
     semantic: str
     """`off`, `on`, `loading`, `ready`, or why the model is not in use."""
+    reflection: reports.ReflectionStatus = reports.ReflectionStatus()
     last_week: Effect = Effect()
     last_month: Effect = Effect()
     excluded_projects: tuple[str, ...] = ()
@@ -67,6 +69,7 @@ class Stats(Result):
             "profile sections": ", ".join(self.profile_sections) or "(none)",
             "profile latest update": self.profile_updated_at,
             "semantic": self.semantic,
+            "reflection": self.reflection,
             "last 7 days": self.last_week,
             "last 30 days": self.last_month,
         }
@@ -107,6 +110,7 @@ def stats(store: Store, project_id: str | None, semantic: str) -> Stats:
         profile_sections=tuple(store.column("SELECT DISTINCT section FROM profile ORDER BY section")),
         profile_updated_at=store.value("SELECT max(updated_at) FROM profile"),
         semantic=semantic,
+        reflection=reports.status(store),
         excluded_projects=tuple(exclusions.projects(store)),
         last_week=Effect(**daily_counts.totals(store, 7)),
         last_month=Effect(**daily_counts.totals(store, 30)),

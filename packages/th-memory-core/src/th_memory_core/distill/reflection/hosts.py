@@ -78,7 +78,7 @@ def opencode(ask: Ask, folder: Path) -> Launch:
         servers = json.loads(ask("debug", "config", "--pure")).get("mcp", {})
         config["mcp"], flag = {name: {**server, "enabled": False} for name, server in servers.items()}, "--pure"
     else:
-        config["plugins"], flag = ["-opencode.tool.skill", "-opencode.config.mcp"], "--standalone"
+        config["plugins"], flag = ["-opencode.tool.skill", "-opencode.config.mcp", "-th-memory"], "--standalone"
     variables = {"OPENCODE_CONFIG_CONTENT": json.dumps(config), "OPENCODE_DISABLE_PROJECT_CONFIG": "1"}
     # A title saves the request that would make one up.
     return ["run", flag, "--agent", "th-memory", "--title", "th-memory reflect"], variables
