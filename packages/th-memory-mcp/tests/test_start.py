@@ -129,7 +129,7 @@ def test_early_requests_are_answered_once_and_in_order_even_if_the_input_closes(
 
 def test_the_sdk_carries_on_a_stateless_connection_and_refuses_what_it_would_have(start, recorded):
     host = start(held=True)
-    host.ask("server/discover", envelope())
+    assert b'"listChanged":true' not in host.ask("server/discover", envelope())
     host.send("tools/list", {})
     host.send("tools/list", envelope("2025-11-25"))
     host.send(*hello())

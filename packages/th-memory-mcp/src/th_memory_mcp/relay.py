@@ -13,8 +13,6 @@ from th_memory_mcp.recording import Message, Replies
 
 # How long a reply is awaited before the next early request goes in, or before a closed input cancels it.
 _REPLY_WAIT_S = 2.0
-# It lasts as long as the connection, so nothing waits for its reply.
-_LISTEN = "subscriptions/listen"
 
 
 class _Line(NamedTuple):
@@ -95,11 +93,9 @@ class Relay:
                 self._waiting = deque(line for line in self._waiting if line.request_id != request_id)
                 self._waiting.insert(0 if request_id in self._unanswered else len(self._waiting), _Line(text))
                 self._unanswered.discard(request_id)
-            case {"jsonrpc": "2.0", "method": str(method), "id": request_id} if type(request_id) in (int, str):
+            case {"jsonrpc": "2.0", "method": str(), "id": request_id} if type(request_id) in (int, str):
                 self._opening = self._opening or message
-                if method == _LISTEN and message is not self._opening:
-                    self._waiting.append(_Line(text))
-                elif not self._answer(message, self._opening, text):
+                if not self._answer(message, self._opening, text):
                     self._behind_sdk = True
                     self._waiting.append(_Line(text, request_id, in_turn=not self._handed_over))
             case _:

@@ -38,7 +38,14 @@ class MemoryServer(MCPServer[None]):
     """Dispatches tools itself, because the SDK ignores misspelt arguments and parses text that looks like JSON."""
 
     def __init__(self, memory: Memory) -> None:
-        super().__init__("th-memory-mcp", instructions=catalogue.INSTRUCTIONS, version=__version__, log_level="WARNING")
+        # Our lists never change, and a host that subscribes to them waits for the SDK before it asks for the tools.
+        super().__init__(
+            "th-memory-mcp",
+            instructions=catalogue.INSTRUCTIONS,
+            version=__version__,
+            log_level="WARNING",
+            subscriptions=False,
+        )
         self._memory = memory
         self._tools = {tool.name: tool for tool in catalogue.TOOLS}
         # Calls wait for their turn here, in order, where a cancelled one can still be dropped.
