@@ -203,6 +203,20 @@ def test_a_secret_is_masked_whatever_it_looks_like(text, secret):
         "รหัสผ่านเก็บเป็น argon2id",
         "รหัสไปรษณีย์คือ 10110",
         "token เก็บเป็น httpOnly cookie",
+        "Always pin to 20.11.1",
+        "Move the api key to .env.local",
+        "--- PASS: TestLogin2FA",
+        "password = models.CharField(max_length=128)",
+        "cache key: linux-node-9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "rotate the api key\n\ncommit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "at verifyToken (/app/src/auth/jwt.js:42:11)",
+        'print("Password: ", end="")',
+        '{"password": "Enter your password"}',
+        'STORAGE_KEY = "app_state_v2"',
+        "kubectl get secret db-creds-v2",
+        "account: acme-prod/us-west-2",
+        f"request id req_{noise(24)}, nextPageToken: {noise(40)}",
+        "密钥算法为 RSA2048",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -249,13 +263,58 @@ def test_json_too_deep_to_check_is_masked(depth, innermost):
     assert redact_json(nested) == json.loads("[" * 32 + f'"{innermost}"' + "]" * 32)
 
 
-def test_ordinary_text_compiles_no_pattern():
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use pnpm in the user page",
+        "cd /home/user/projects/shop-frontend-app && npm i @types/node@20",
+        "git checkout 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "curl -s http://localhost:3000/health",
+    ],
+)
+def test_ordinary_text_compiles_no_pattern(text):
     script = (
-        "import re; re.compile = None\n"
-        "from th_memory_core.redaction import redact\n"
-        "print(redact('Use pnpm in the storefront'))"
+        "import re, sys; re.compile = None; from th_memory_core.redaction import redact; print(redact(sys.argv[1]))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "Use pnpm in the storefront"
+    assert subprocess.check_output([sys.executable, "-c", script, text], text=True).strip() == text
+
+
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        *(
+            (text, noise(36))
+            for text in (
+                "Here is my API key:\n\n<>",
+                "API的key：“<>”",
+                "Verification Token\n<>",
+                "the db pass is <>",
+                "appSecret || '<>'",
+                "gh secret set NAME --body <>",
+                "try this one: <>",
+                "คีย์อันใหม่\n<>",
+            )
+        ),
+        *(
+            (text, "Zx1fake0" + "Kq77Lm!")
+            for text in (
+                "Remember the staging credentials: deploy / <>",
+                "the creds are admin:<>",
+                "the test account: qa@example.invalid / <>",
+                "I log in to Grafana as ops with <>",
+                "จำไว้ว่าล็อกอินด้วย admin / <>",
+                "User name,Password,Console\ndeploy,<>,none",
+                "| user | password |\n|---|---|\n| admin | <> |",
+                "The new password, as agreed, stays <>",
+            )
+        ),
+        ("Twilio auth token <>", noise(32, "0123456789abcdef")),
+        ("DB_PASSWORD=<>", "$" + noise(14)),
+        ("password: <>", f"%{noise(6)}%{noise(7)}"),
+    ],
+)
+def test_a_secret_is_masked_wherever_its_label_stands(text, secret):
+    assert redact(text.replace("<>", secret)) == text.replace("<>", MASK)
 
 
 FRAGMENTS = [

@@ -34,6 +34,13 @@ _NOT_SECRET = frozenset(
 )
 _ACCOUNT_WORDS = frozenset("account user root admin sa ssh wifi".split())
 _TAKE_A_KEY = frozenset("login curl protected unlock encrypt encrypted decrypt fernet hmac bcrypt openssl".split())
+_LABEL_STEMS = (
+    *"pass pw psk secret token key auth cred cookie bearer salt sessionid redacted".split(),
+    *_TAKE_A_KEY,
+    *_OTHER_LANGUAGES,
+)
+_SYMBOLS = frozenset("!#$%&*@^")
+_AS_RUNS = bytes(code if code < 128 and chr(code).isalnum() else ord(" ") for code in range(256))
 _LABEL_AFTERWARDS = (
     r"(?i)[\"'`]? ?(?:is|as|<-+|←|—|-|#|//|\(|คือ|เป็น|这?是) ?(?:(?!for|in|of|with)[\w']++ ){0,4}?[^ -~\n]{0,8}?"
     r"(?:pass(?:word)?\b|(?:api.?|access |secret )key|token\b|secret\b|รหัสผ่าน|密[码钥])(?! [a-z]++ [a-z])"
@@ -41,7 +48,7 @@ _LABEL_AFTERWARDS = (
 
 
 def spans(text: str) -> Iterator[tuple[int, int]]:
-    if not any(map(_may_be_secret, text.split())):
+    if not _is_worth_scanning(text):
         return
     last_end = -_BEFORE
     for match in compiled(_CANDIDATE).finditer(text):
@@ -52,6 +59,21 @@ def spans(text: str) -> Iterator[tuple[int, int]]:
             if _is_secret(value, MASK + before if start - last_end < _BEFORE else before, text[end : end + _AFTER]):
                 yield start, end
                 last_end = end
+
+
+def _is_worth_scanning(text: str) -> bool:
+    """Rule out most texts without a regular expression, whose import alone would double a hook's time."""
+    lowered = text.lower()
+    runs = text.encode("ascii", "replace").translate(_AS_RUNS).decode().split()
+    opaque = [run for run in runs if len(run) >= 8 and not run.isdigit() and (not run.isalpha() or len(run) >= 24)]
+    words = text.split()
+    has_label = any(stem in lowered for stem in _LABEL_STEMS)
+    if has_label and opaque:
+        return True
+    if any(len(run) >= 12 and not run.islower() for run in opaque) and max(map(len, words)) >= _UNLABELLED.start:
+        return True
+    has_account = not _ACCOUNT_WORDS.isdisjoint(run.lower() for run in runs)
+    return (has_label or has_account) and any(_may_be_secret(word) and not _SYMBOLS.isdisjoint(word) for word in words)
 
 
 def _may_be_secret(word: str) -> bool:

@@ -24,9 +24,12 @@ class Rule(Struct):
     signs: tuple[str, ...]
     pattern: str
     locate: Locator
+    check: Callable[[str], bool] | None
+    """A further test of the text, where its keywords are too common."""
 
     def applies_to(self, lowered: str) -> bool:
-        return any(map(lowered.__contains__, self.keywords)) and any(map(lowered.__contains__, self.signs))
+        has_words = any(map(lowered.__contains__, self.keywords)) and any(map(lowered.__contains__, self.signs))
+        return has_words and (self.check is None or self.check(lowered))
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
         position = 0
@@ -37,7 +40,14 @@ class Rule(Struct):
                 position = max(position, span[1])
 
 
-def rule(name: str, keywords: str, pattern: str, locate: Locator, signs: str = "") -> Rule:
+def rule(
+    name: str, keywords: str, pattern: str, locate: Locator, signs: str = "", check: Callable[[str], bool] | None = None
+) -> Rule:
     return Rule(
-        name=name, keywords=tuple(keywords.split("|")), signs=tuple(signs.split("|")), pattern=pattern, locate=locate
+        name=name,
+        keywords=tuple(keywords.split("|")),
+        signs=tuple(signs.split("|")),
+        pattern=pattern,
+        locate=locate,
+        check=check,
     )

@@ -12,7 +12,20 @@ _TOKEN = r"token|secret|(?:api|access|secret|license|signing|encryption)[ _-]?ke
 _ARGUMENTS = r"\b(?:[^\n|;]|(?<=\\)\n){0,200}?\s"
 _USER = r"[A-Za-z\d][\w.@+\\-]{0,60}+"
 _STRING = r"""(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+'|[\w$.]{1,40}+)"""
-_LOGIN_WORDS = "cred|basic|login|logon|log in|sign in|account|user|ล็อก|ล๊อก|บัญชี|ยูส|เข้าระบบ|账|帐|登录|凭"
+_LOGIN_WORDS = (
+    "cred|basic|login|logon|log in|sign in|account|user/|user /|name/|name /|ล็อก|ล๊อก|บัญชี|ยูส|เข้าระบบ|账|帐|登录|凭"
+)
+
+
+def _has_address(text: str) -> bool:
+    """Whether a word starts like `user:password@`, as e-mail addresses and `@scope/package@2` do not."""
+    starts = (word.rpartition("@")[0] for word in text.split())
+    return any((":" in start or "/" in start) and not start.startswith(("@", "/")) for start in starts)
+
+
+def _has_two_word_line(text: str) -> bool:
+    return any(len(line.split(None, 2)) == 2 for line in text.split("\n"))
+
 
 RULES = (
     *FORMATS,
@@ -32,7 +45,7 @@ RULES = (
         r"(?=(?:tcp|unix)\(|(?://)?[A-Za-z\d][\w.-]{0,100}+(?::\d|/\w)"
         r"|[a-z][\w.-]{2,100}+(?![^\s\"'])|\d++\.\d++\.\d++\.)",
         locating.opaque,
-        signs=":|/",
+        check=_has_address,
     ),
     rule(
         "pgpass",
@@ -68,7 +81,7 @@ RULES = (
         r"""\bcurl\b(?:[^\n|;]|(?<=\\)\n){0,300}?\s(?:-[a-zA-Z]{0,4}[uU] ?|--(?:proxy-)?user[ =])"""
         r"""["']?[^\s:"']{0,100}+:""",
         locating.password,
-        signs=" -",
+        signs="-u|u |-user",
     ),
     rule(
         "mysql-password",
@@ -156,6 +169,7 @@ RULES = (
         "pass|pw|secret|token",
         r"(?m)^[ \t]*+(?P<name>[\w.-]{4,60}+)[ \t]++(?=[^\s=:]\S{0,200}+[ \t\r]*+$)",
         locating.setter,
+        check=_has_two_word_line,
     ),
     rule(
         "user-and-password-flags",
@@ -214,6 +228,7 @@ RULES = (
         rf"(?:[^\n]{{0,50}}?(?<![!-9;<>-~]){_USER}(?: / |[/:](?!/))|:?\n{_USER} ?[/:] ?"
         rf"|[^\n]{{0,40}}? (?:as {_USER},? (?:with|using)|(?:with|using) {_USER} and) )(?=[!-~]{{6}})",
         locating.paired,
+        signs="/|:| with | using ",
     ),
     rule(
         "thai-chinese-prose",
