@@ -6,12 +6,12 @@ PROMPT = f"Remember that the codename is {WORD}"
 
 def test_a_captured_memory_leaves_no_byte_while_another_server_is_idle(product):
     server, idle = product.server(), product.server()
+    neighbour = server.write("remember", content="Every codename gets a mascot")
     product.hook("UserPromptSubmit", prompt=PROMPT)
     product.hook("PostToolUse", tool_name="Bash", tool_input={"command": f"echo the codename is {WORD} > NOTES"})
     product.transcript(PROMPT, "rename the billing module")
     product.cli("distill")
     (learned,) = idle.ids("recall", topic=WORD)
-    neighbour = server.write("remember", content="Every codename gets a mascot")
     assert "created 1 derived" in server.call("consolidate", threshold=0.1, derive=True)
     assert f"topics: codename, {WORD}" in server.call("get_profile")
 

@@ -59,6 +59,7 @@ SAMPLES = {
     "mysql-password": ("mysql -u root -p<> shop", WORD),
     "short-password-flag": ("sshpass -p <> ssh -p 2222 build", WORD),
     "password-argument": ("htpasswd -bc .htpasswd admin <>", WORD),
+    "secret-command": ("gh secret set DEPLOY --body <>", WORD),
     "piped-password": ("echo '<>' | sudo -S true", WORD),
     "long-flag": ("deploy --password <> --verbose", WORD),
     "config-command": ("aws configure set aws_secret_access_key <>", noise(40)),

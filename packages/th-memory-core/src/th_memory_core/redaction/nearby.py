@@ -66,11 +66,14 @@ def _is_worth_scanning(text: str) -> bool:
     lowered = text.lower()
     runs = text.encode("ascii", "replace").translate(_AS_RUNS).decode().split()
     opaque = [run for run in runs if len(run) >= 8 and not run.isdigit() and (not run.isalpha() or len(run) >= 24)]
-    words = text.split()
+    words = [word for word in text.split() if not word.startswith("@")]
     has_label = any(stem in lowered for stem in _LABEL_STEMS)
     if has_label and opaque:
         return True
-    if any(len(run) >= 12 and not run.islower() for run in opaque) and max(map(len, words)) >= _UNLABELLED.start:
+    if (
+        any(len(run) >= 12 and not run.islower() for run in opaque)
+        and max(map(len, words), default=0) >= _UNLABELLED.start
+    ):
         return True
     has_account = not _ACCOUNT_WORDS.isdisjoint(run.lower() for run in runs)
     return (has_label or has_account) and any(_may_be_secret(word) and not _SYMBOLS.isdisjoint(word) for word in words)

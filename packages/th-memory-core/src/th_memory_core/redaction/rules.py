@@ -13,7 +13,7 @@ _ARGUMENTS = r"\b(?:[^\n|;]|(?<=\\)\n){0,200}?\s"
 _USER = r"[A-Za-z\d][\w.@+\\-]{0,60}+"
 _STRING = r"""(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+'|[\w$.]{1,40}+)"""
 _LOGIN_WORDS = (
-    "cred|basic|login|logon|log in|sign in|account|user/|user /|name/|name /|ล็อก|ล๊อก|บัญชี|ยูส|เข้าระบบ|账|帐|登录|凭"
+    "cred|basic|login|logon|log in|sign in|account|user/p|user / p|name/p|name / p|ล็อก|ล๊อก|บัญชี|ยูส|เข้าระบบ|账|帐|登录|凭"
 )
 
 
@@ -106,6 +106,12 @@ RULES = (
         rf"|\brabbitmqctl (?:add_user|change_password) {_USER} |\bwpa_passphrase {_STRING} "
         rf"|\bAUTH (?=\S{{0,40}}?\d\S*+$)"
         r"|SecureString (?:-String )?(?=['\"])| -(?:(?:src|dest)?(?:store|key)pass |pass(?:in|out|word)? pass:))",
+        locating.password,
+    ),
+    rule(
+        "secret-command",
+        "secret set|secrets set|create-secret|put-secret",
+        rf"\b(?:secrets? set|(?:create|put)-secret){_ARGUMENTS}(?:(?:--body|--value|--secret-string)[ =]|-b ?)",
         locating.password,
     ),
     rule(
