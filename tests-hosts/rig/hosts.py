@@ -101,6 +101,15 @@ def codex(prompt, url, scratch, model="mock"):
     return ["exec", "-m", model, *codex_flags(url), prompt], {"MOCK_API_KEY": "dummy"}
 
 
+def copilot(prompt, url, scratch):
+    return ["--allow-all-tools", "-p", prompt], {
+        "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+        "COPILOT_MODEL": "mock",
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_AUTO_UPDATE": "false",
+    }
+
+
 # Each hears a preference from the one before it. The two OpenCodes share their folders, so they are kept apart.
 HOSTS = {
     host.name: host
@@ -111,5 +120,6 @@ HOSTS = {
         RealHost("opencode2", "@opencode/cli@2.2.5", "opencode", opencode2),
         RealHost("codex", "@openai/codex@0.177.3", "codex", codex),
         RealHost("gemini", "@google/gemini-cli@0.72.0", "gemini", gemini),
+        RealHost("copilot", "@github/copilot@1.0.102", "copilot", copilot),
     )
 }
