@@ -1,4 +1,4 @@
-"""`th-memory-hook HOST [--db PATH]`: one event in on stdin, the text for the model out on stdout.
+"""`th-memory-hook HOST [--db PATH]`: one event in on stdin, our reply out on stdout.
 
 It exits 0 whatever happens, because hosts take other codes as an order to block the user's prompt. What went wrong is
 recorded for `th-memory doctor`.
@@ -16,9 +16,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
+    from th_memory_core.capture import Reply, Session
     from th_memory_hooks.events import Event
 
 USAGE = "usage: th-memory-hook HOST [--db PATH] < payload.json\n`th-memory setup` makes coding hosts run this command."
+# `doctor` sends this event. No host does.
+PROBE = "ThMemoryProbe"
 
 
 class UsageError(Exception):
@@ -50,15 +53,15 @@ def _run(arguments: list[str]) -> None:
         message = payload.read(sys.stdin.buffer)
         if surplus:  # Perhaps a misspelt --db, so the default store may be the wrong one.
             raise UsageError("the hook's command has an unknown argument; run `th-memory setup` again")
-        reply = _answer(host, message, store_path)
+        lines = _answer(host, message, store_path)
     except Exception as error:
         from th_memory_core import capture
 
         unreadable = isinstance(error, payload.UnreadablePayloadError)
         capture.note_problem(host.name, _describe(error), store_path=store_path, unreadable=unreadable)
     else:
-        if reply is not None:
-            print(wire.dumps(reply))
+        for line in lines:
+            print(wire.dumps(line))
 
 
 def _parse(arguments: list[str]) -> tuple[str, str | None, list[str]]:
@@ -75,34 +78,61 @@ def _parse(arguments: list[str]) -> tuple[str, str | None, list[str]]:
     return name, store_path, [other for other in others if other != name]
 
 
-def _answer(host: hosts.Host, message: payload.Payload, store_path: str | None) -> payload.Payload | None:
-    if (conversation := host.conversation(message)) is None:
-        return None
+def _answer(host: hosts.Host, message: payload.Payload, store_path: str | None) -> list[payload.Payload]:
     name = payload.text(message, "hook_event_name")
+    if name == PROBE:
+        return [_probed(message)]
+    if (conversation := host.conversation(message)) is None:
+        return []
     if not name:
         raise payload.UnreadablePayloadError('the payload has no "hook_event_name"')
-    event = host.events[name](message) if name in host.events else None
-    return host.reply(name, _capture(event, host.name, *conversation, store_path) if event else "")
-
-
-def _capture(event: Event, host: str, session_id: str, directory: str, store_path: str | None) -> str:
+    if name not in host.events or not (event := host.events[name](message)):
+        return []
     from th_memory_core import capture  # Here, so that an event which we ignore does not pay for it.
 
-    conversation = capture.Session(host=host, session_id=session_id, directory=directory or None, store_path=store_path)
+    session = capture.Session(
+        host=host.name,
+        session_id=conversation.id,
+        directory=conversation.directory or None,
+        root=conversation.root or None,
+        store_path=store_path,
+    )
+    return host.reply(name, _capture(event, session, notify=host.shows_notice(message)))
+
+
+def _capture(event: Event, session: Session, *, notify: bool) -> Reply:
+    from th_memory_core import capture
+
     match event.moment:
         case "start" | "resume":
-            return capture.start(conversation, resumed=event.moment == "resume", inject=event.inject).context
+            resumed = event.moment == "resume"
+            return capture.start(session, resumed=resumed, inject=event.inject, notify=notify and event.inject)
         case "subagent":
-            return capture.briefing(conversation).context
+            return capture.briefing(session)
         case "prompt":
-            return capture.prompt(conversation, event.text, event_id=event.id, inject=event.inject).context
-        case "success":
-            return capture.tool_succeeded(conversation, event.tool, event.subject, event_id=event.id).context
-        case "failure":
-            return capture.tool_failed(conversation, event.tool, event.subject, event.text, event_id=event.id).context
+            return capture.prompt(session, event.text, author=event.author, event_id=event.id, notify=notify)
+        case "before_tool" if event.call:
+            return capture.before_tool(session, event.call)
+        case "after_tool" if event.call:
+            return capture.after_tool(
+                session, event.call, error=event.error, exit_status=event.exit_status, notify=notify
+            )
+        case "own_tool" if notify:
+            return capture.after_own_tool(session)
+        case "turn_end":
+            return capture.turn_ended(session, event.text, notify=notify)
         case "end":
-            capture.end(conversation)
-            return ""
+            capture.end(session)
+    return capture.Reply()
+
+
+def _probed(message: payload.Payload) -> payload.Payload:
+    """Show that the libraries load and that text arrives whole. The store is not opened."""
+    for module in ("apsw", "Stemmer", "th_memory_core.capture"):
+        __import__(module)
+    from th_memory_core import __version__
+
+    return {"version": __version__, "echo": payload.text(message, "echo")}
 
 
 def _describe(error: Exception) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from th_memory_hooks import wire
 
 TYPE_CHECKING = False
@@ -16,7 +18,8 @@ MAX_BYTES = 1 << 19
 # What survives of each end of a string in a larger payload. It is well above what the store keeps, so that a secret
 # which is cut in half here lies outside the stored part.
 STRING_END_BYTES = 1 << 15
-PRIVATE = b"<private>"
+# Of `<private>` tags, which may have attributes and may nest.
+MAX_TAG_BYTES, MAX_NESTING = 400, 1000
 
 
 class UnreadablePayloadError(Exception):
@@ -53,6 +56,18 @@ def text(value: object, *path: str) -> str:
     return found if isinstance(found, str) else ""
 
 
+def file_tail(path: str, size: int) -> bytes:
+    """Return the end of a file that a payload names, or nothing if it cannot be read."""
+    if not os.path.isfile(path):
+        return b""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(os.path.getsize(path) - size, 0))
+            return file.read(size)
+    except OSError:
+        return b""
+
+
 def _chunks(chunk: bytes, stream: IO[bytes]) -> Iterator[bytes]:
     """Yield the stream respelled so that every quotation mark opens or closes a string."""
     carried = b""
@@ -83,9 +98,12 @@ def _shortened(string: bytes) -> bytes:
     head = string[:STRING_END_BYTES]
     if (escape := head.rfind(b"\\", -len(b"\\u0000"))) >= 0:
         head = head[:escape]
-    # If the part that goes opens a private section, the tail may lie inside it.
-    dropped = string[len(head) - len(PRIVATE) : len(PRIVATE) - STRING_END_BYTES]
-    return head + (PRIVATE if PRIVATE in dropped.lower() else b" ") + string[-STRING_END_BYTES:]
+    # If the part that goes opens private sections, the tail may lie inside them.
+    import re
+
+    dropped = string[len(head) - MAX_TAG_BYTES : MAX_TAG_BYTES - STRING_END_BYTES]
+    opened = len(re.findall(rb"(?i)(?:<|\\u003c)(?:\s|\\[nt])*private", dropped))
+    return head + (b"<private>" * min(opened, MAX_NESTING) or b" ") + string[-STRING_END_BYTES:]
 
 
 def _closed_early(pieces: list[bytes]) -> bytes:

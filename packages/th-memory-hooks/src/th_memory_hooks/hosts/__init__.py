@@ -17,13 +17,15 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Literal
 
+    from th_memory_core.capture import Reply
     from th_memory_hooks.events import Event
     from th_memory_hooks.payload import Payload
 
 
 class SettingsFile(Struct):
     path: str
-    dialect: Literal["json", "jsonc", "toml"]
+    dialect: Literal["json", "json with comments", "jsonc", "toml"]
+    """`jsonc` also allows a comma after the last item."""
 
 
 class ServerSlot(Struct):
@@ -37,6 +39,8 @@ class ServerSlot(Struct):
     """Whether `command` is the whole argument list, not the program beside `args`."""
     options: Mapping[str, object] = {}
     """Further keys of our entry, above all the one that lists the tools without a search step."""
+    workspace: str | None = None
+    """What the host replaces with the project's folder in an argument, if it starts servers somewhere else."""
 
 
 class HookSlot(Struct):
@@ -46,20 +50,47 @@ class HookSlot(Struct):
     grouped: bool = True
     """Whether an event lists groups, each with a matcher and its own `hooks`, rather than the hooks themselves."""
     matchers: Mapping[str, str] = {}
+    options: Mapping[str, object] = {}
+    """Further keys of each hook."""
     required: Mapping[str, object] = {}
     """Top-level keys without which the host rejects the file."""
     timeout: int = 10
     """In the host's unit. Seconds unless its module says otherwise."""
     timeouts: Mapping[str, int] = {}
     """The events that differ from `timeout`."""
-    powershell: bool = False
-    """Whether the host runs the command with PowerShell on Windows."""
+    shell: str = "bash"
+    """What runs the command on Linux and macOS."""
+    windows: Literal["powershell", "powershell if named", "no shell"] = "powershell"
+    """How the command runs there. The last two take a `shell` or an `args` key in each hook."""
     blocks_if_missing: bool = False
-    """Whether the shell's "command not found" would stop the user's prompt."""
-    off_switches: Mapping[tuple[str, ...], object] = {}
-    """Settings in the same file with which a user turns all hooks off."""
+    """Whether a command that fails to start would stop the user's prompt or the agent's tool."""
     trust_table: tuple[str, ...] | None = None
     """Where, in the server's file, the host records the hooks that the user agreed to run."""
+
+
+class ApprovalSlot(Struct):
+    """The list of tools that a host lets the agent call without asking."""
+
+    file: SettingsFile
+    path: tuple[str, ...]
+    spelling: str
+    """A tool's name in that list, with the fields `server` and `tool`."""
+
+
+class OffSwitch(Struct):
+    """A setting with which a user turns the hooks or our server off."""
+
+    file: SettingsFile
+    path: tuple[str, ...]
+    when: Literal["true", "false", "names us", "omits us"]
+    stops: Literal["hooks", "server"]
+
+
+class Conversation(Struct):
+    id: str
+    directory: str
+    root: str = ""
+    """The project's folder, if the host names one that stays put while the agent moves about."""
 
 
 class Host(Struct):
@@ -70,14 +101,18 @@ class Host(Struct):
     program: str
     events: Mapping[str, Callable[[Payload], Event | None]]
     """The host's events that we subscribe to, each with its reader."""
-    conversation: Callable[[Payload], tuple[str, str] | None]
-    """Reads the conversation's id and directory, or None if the payload is meant for another host's hook."""
-    reply: Callable[[str, str], Payload | None]
-    """Turns the name of an event and the text to inject, which may be empty, into what the host accepts."""
+    conversation: Callable[[Payload], Conversation | None]
+    """Returns None if the payload is meant for another host's hook."""
+    reply: Callable[[str, Reply], list[Payload]]
+    """Turns the name of an event and our reply into the lines of JSON that the host accepts."""
+    shows_notice: Callable[[Payload], bool] = lambda _: True
+    """Whether the host shows the user a line that we send in reply to this event."""
     server: ServerSlot
     hooks: HookSlot | None = None
     plugin: str | None = None
     """Where the plugin goes, for a host that has no command hooks."""
+    approvals: ApprovalSlot | None = None
+    off_switches: tuple[OffSwitch, ...] = ()
     advice: str = ""
     """What is left for the user to do after `setup`."""
 
@@ -107,14 +142,29 @@ def user_folder(variable: str, *default: str) -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get(variable) or os.path.join("~", *default)))
 
 
-def session_and_cwd(payload: Payload) -> tuple[str, str] | None:
-    return text(payload, "session_id"), text(payload, "cwd")
+def conversation(payload: Payload, root_variable: str = "") -> Conversation:
+    """A host that runs inside another inherits its variables, so name only one that this host sets for every hook."""
+    root = os.environ.get(root_variable, "") if root_variable else ""
+    return Conversation(id=text(payload, "session_id"), directory=text(payload, "cwd"), root=root)
 
 
-def additional_context(event: str, context: str) -> Payload | None:
-    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}} if context else None
+def claude_reply(event: str, reply: Reply) -> list[Payload]:
+    """The form that most hosts took from Claude Code. It never says `allow`, which would skip the user's approval."""
+    specific = without_blanks(
+        additionalContext=reply.context,
+        permissionDecision=reply.refusal and "deny",
+        permissionDecisionReason=reply.refusal,
+    )
+    line = without_blanks(
+        hookSpecificOutput=specific and {"hookEventName": event, **specific}, systemMessage=reply.notice
+    )
+    return [line] if line else []
 
 
-def context_for_escaping(event: str, context: str) -> Payload | None:
+def for_escaping(reply: Reply) -> Reply:
     """For hosts that turn every `<` into `&lt;`, after which stored text with `&lt;` could pass for the closing tag."""
-    return additional_context(event, context.replace("&lt;", "&amp;lt;"))
+    return reply.replace(context=reply.context.replace("&lt;", "&amp;lt;"))
+
+
+def without_blanks(**fields: object) -> Payload:
+    return {key: value for key, value in fields.items() if value}

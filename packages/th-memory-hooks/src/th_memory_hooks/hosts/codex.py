@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import os
 
-from th_memory_hooks import events, hosts
-from th_memory_hooks.payload import text
+from th_memory_hooks import events, hosts, tools
+from th_memory_hooks.payload import file_tail, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_hooks.payload import Payload
 
 FOLDER = hosts.user_folder("CODEX_HOME", ".codex")
+CONFIG = hosts.SettingsFile(path=os.path.join(FOLDER, "config.toml"), dialect="toml")
+# The transcript's first record says within this many bytes how Codex was started.
+TRANSCRIPT_HEAD_BYTES = 1 << 12
 # A command's record is among the last in the transcript when its hook runs, and Codex keeps up to 1 MiB of its output.
-TRANSCRIPT_TAIL_BYTES = 4 << 20
+# Most are found in the shorter tail.
+TRANSCRIPT_TAIL_BYTES = (1 << 16, 4 << 20)
 # Used only when the transcript is silent. A wrong guess costs little: a lesson still has to match the output.
 SIGNS_OF_FAILURE = ("error", "fail", "fatal", "traceback", "exception", "not found", "no such", "denied", "cannot")
 # The IDE extension puts the open files and the selection before this heading.
@@ -21,39 +25,45 @@ REQUEST_HEADING = "\n## My request for Codex:"
 
 
 def _prompt(payload: Payload) -> events.Event | None:
-    event = events.prompt(payload)
-    return event and event.replace(text=request(event.text))
+    if not (event := events.prompt(payload)):
+        return None
+    words = request(event.text)
+    author = events.headless_author(words)
+    return event.replace(text=words, author=author if author == "user" or _is_headless(payload) else "user")
+
+
+def _is_headless(payload: Payload) -> bool:
+    path = text(payload, "transcript_path")
+    if not os.path.isfile(path):
+        return False
+    try:
+        with open(path, "rb") as file:
+            return b'"source":"exec"' in file.readline(TRANSCRIPT_HEAD_BYTES)
+    except OSError:
+        return False
 
 
 def request(prompt: str) -> str:
     return prompt.rpartition(REQUEST_HEADING)[2].strip()
 
 
-def _tool_call(payload: Payload) -> events.Event | None:
-    output = text(payload, "tool_response")
-    failed = payload.get("tool_name") == "Bash" and _command_failed(payload, output)
-    return events.tool_call(payload, error=output if failed else None)
+def _after_tool(payload: Payload) -> events.Event:
+    if payload.get("tool_name") != "Bash":
+        return tools.after(payload, error=None)
+    output, status = text(payload, "tool_response"), _exit_status(payload)
+    failed = any(map(output.lower().__contains__, SIGNS_OF_FAILURE)) if status is None else status != 0
+    return tools.after(payload, error=output if failed else None, exit_status=status)
 
 
-def _command_failed(payload: Payload, output: str) -> bool:
-    """The payload has no exit code, but the transcript does."""
-    tail = _tail(text(payload, "transcript_path"))
-    start = tail.rfind(f'"CommandExecution","id":"{text(payload, "tool_use_id")}"'.encode(errors="replace"))
-    record = tail[start:].partition(b"\n")[0] if start >= 0 else b""
-    if exit_code := record.partition(b'"exit_code":')[2]:
-        return not exit_code.startswith((b"0", b"null"))
-    return any(map(output.lower().__contains__, SIGNS_OF_FAILURE))
-
-
-def _tail(path: str) -> bytes:
-    if not os.path.isfile(path):
-        return b""
-    try:
-        with open(path, "rb") as file:
-            file.seek(max(os.path.getsize(path) - TRANSCRIPT_TAIL_BYTES, 0))
-            return file.read(TRANSCRIPT_TAIL_BYTES)
-    except OSError:
-        return b""
+def _exit_status(payload: Payload) -> int | None:
+    """The payload has none, but the transcript does."""
+    opening = f'"CommandExecution","id":"{text(payload, "tool_use_id")}"'.encode(errors="replace")
+    for size in TRANSCRIPT_TAIL_BYTES:
+        _, found, rest = file_tail(text(payload, "transcript_path"), size).rpartition(opening)
+        if found:
+            written = rest.partition(b"\n")[0].partition(b'"exit_code":')[2].partition(b",")[0].rstrip(b"}")
+            return 0 if written == b"null" else tools.exit_status(written.decode(errors="replace"))
+    return None
 
 
 HOST = hosts.Host(
@@ -63,22 +73,31 @@ HOST = hosts.Host(
     program="codex",
     events={
         "SessionStart": events.start,
+        "SubagentStart": events.subagent,
         "UserPromptSubmit": _prompt,
-        "PostToolUse": _tool_call,
+        "PreToolUse": tools.before,
+        "PostToolUse": _after_tool,
+        "Stop": events.turn_end,
         "SessionEnd": events.end,
     },
-    conversation=hosts.session_and_cwd,
-    reply=hosts.additional_context,
+    conversation=hosts.conversation,
+    reply=hosts.claude_reply,
     server=hosts.ServerSlot(
-        file=hosts.SettingsFile(path=os.path.join(FOLDER, "config.toml"), dialect="toml"),
+        file=CONFIG,
         table="mcp_servers",
         options={"omit_tools_from": ["deferred"]},
     ),
     hooks=hosts.HookSlot(
         file=hosts.SettingsFile(path=os.path.join(FOLDER, "hooks.json"), dialect="json"),
+        matchers={"PreToolUse": "Bash|apply_patch"},
         timeouts={"SessionEnd": 3},  # The most that Codex allows.
-        powershell=True,
+        shell=os.environ.get("SHELL", "sh"),
         trust_table=("hooks", "state"),
+    ),
+    off_switches=(
+        hosts.OffSwitch(file=CONFIG, path=("features", "hooks"), when="false", stops="hooks"),
+        hosts.OffSwitch(file=CONFIG, path=("features", "codex_hooks"), when="false", stops="hooks"),
+        hosts.OffSwitch(file=CONFIG, path=("mcp_servers", "th-memory", "enabled"), when="false", stops="server"),
     ),
     advice="Start Codex, open /hooks and trust the th-memory hooks. Until then it skips them without a word.",
 )

@@ -1,52 +1,55 @@
-"""Cursor. Everything here follows its documentation: the host itself has not been run."""
+"""Cursor. Everything here follows its documentation and its SDK: the host itself has not been run."""
 
 from __future__ import annotations
 
-import json
 import os
 
-from th_memory_hooks import events, hosts
+from th_memory_hooks import events, hosts, tools, wire
 from th_memory_hooks.payload import field, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from th_memory_core.capture import Reply
     from th_memory_hooks.payload import Payload
 
 FOLDER = os.path.abspath(os.path.expanduser("~/.cursor"))
 
 
-def _conversation(payload: Payload) -> tuple[str, str]:
+def _conversation(payload: Payload) -> hosts.Conversation:
     # User-level hooks run in ~/.cursor, so only the workspace tells the project.
     roots = payload.get("workspace_roots")
     root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
     if root[2:3] == ":":  # Windows paths arrive as /c:/code.
         root = root.removeprefix("/")
-    return text(payload, "conversation_id") or text(payload, "session_id"), root
-
-
-def _prompt(payload: Payload) -> events.Event | None:
-    event = events.prompt(payload)
-    return event and event.replace(inject=False)
+    directory = text(payload, "cwd") if os.path.isabs(text(payload, "cwd")) else root
+    return hosts.Conversation(
+        id=text(payload, "conversation_id") or text(payload, "session_id"), directory=directory, root=root
+    )
 
 
 def _success(payload: Payload) -> events.Event | None:
     # A command that ran to its end is a successful tool call, whatever it exited with.
     try:
-        result = json.loads(text(payload, "tool_output"))
+        result = wire.loads(text(payload, "tool_output"))
     except (ValueError, RecursionError):
         result = None
     error = "\n".join(filter(None, (text(result, key) for key in ("stdout", "stderr", "output"))))
-    return events.tool_call(payload, error=error if field(result, "exitCode") else None)
+    status = tools.exit_status(field(result, "exitCode"))
+    return tools.after(payload, error=error if status else None, exit_status=status)
 
 
 def _failure(payload: Payload) -> events.Event | None:
-    return events.failure({**payload, "error": payload.get("error_message")})
+    if payload.get("failure_type") == "permission_denied":  # The user or a guard said no, and nothing ran.
+        return None
+    return tools.failure({**payload, "error": payload.get("error_message")})
 
 
-def _reply(event: str, context: str) -> Payload:
-    if event == "beforeSubmitPrompt":
-        return {"continue": True}
-    return {"additional_context": context} if context else {}
+def _reply(event: str, reply: Reply) -> list[Payload]:
+    if event == "preToolUse":
+        # The documentation says that the model gets `agent_message`, and the SDK gives it `user_message`.
+        denial = {"permission": "deny", "user_message": reply.refusal, "agent_message": reply.refusal}
+        return [denial] if reply.refusal else []
+    return [hosts.without_blanks(**{"continue": event == "beforeSubmitPrompt"}, additional_context=reply.context)]
 
 
 HOST = hosts.Host(
@@ -56,19 +59,23 @@ HOST = hosts.Host(
     program="cursor",
     events={
         "sessionStart": events.start,
-        "beforeSubmitPrompt": _prompt,
+        "beforeSubmitPrompt": events.prompt,
+        "preToolUse": tools.before,
         "postToolUse": _success,
         "postToolUseFailure": _failure,
+        "afterAgentResponse": lambda payload: events.turn_end(payload, "text"),
         "preCompact": events.compacted_silently,
         "sessionEnd": events.end,
     },
     conversation=_conversation,
     reply=_reply,
-    server=hosts.ServerSlot(file=hosts.SettingsFile(path=os.path.join(FOLDER, "mcp.json"), dialect="jsonc")),
+    shows_notice=lambda _: False,
+    server=hosts.ServerSlot(file=hosts.SettingsFile(path=os.path.join(FOLDER, "mcp.json"), dialect="jsonc"), workspace="${workspaceFolder}"),
     hooks=hosts.HookSlot(
-        file=hosts.SettingsFile(path=os.path.join(FOLDER, "hooks.json"), dialect="jsonc"),
+        file=hosts.SettingsFile(path=os.path.join(FOLDER, "hooks.json"), dialect="json with comments"),
         grouped=False,
+        matchers={"preToolUse": "Shell|Write|Delete"},
         required={"version": 1},
-        powershell=True,
+        shell="sh",
     ),
 )

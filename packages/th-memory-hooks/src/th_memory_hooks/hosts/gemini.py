@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import os
 
-from th_memory_hooks import events, hosts
+from th_memory_hooks import events, hosts, tools
 from th_memory_hooks.payload import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from th_memory_core.capture import Reply
     from th_memory_hooks.payload import Payload
 
 FOLDER = os.path.join(hosts.user_folder("GEMINI_CLI_HOME"), ".gemini")
-SETTINGS = hosts.SettingsFile(path=os.path.join(FOLDER, "settings.json"), dialect="jsonc")
+SETTINGS = hosts.SettingsFile(path=os.path.join(FOLDER, "settings.json"), dialect="json with comments")
+ENABLEMENT = hosts.SettingsFile(path=os.path.join(FOLDER, "mcp-server-enablement.json"), dialect="json")
 
 
-def _tool_call(payload: Payload) -> events.Event | None:
+def _after_tool(payload: Payload) -> events.Event:
     response = payload.get("tool_response")
     error = text(response, "error", "message") or None
-    if payload.get("tool_name") == "run_shell_command":
-        error = _shell_error(text(response, "llmContent")) or error
-    return events.tool_call(payload, error=error)
+    if payload.get("tool_name") == "run_shell_command" and (report := _shell_error(text(response, "llmContent"))):
+        return tools.after(payload, error=report, exit_status=tools.exit_status(report.rpartition("Exit Code: ")[2]))
+    return tools.after(payload, error=error)
 
 
 def _shell_error(report: str) -> str | None:
@@ -38,6 +40,12 @@ def _compress(payload: Payload) -> events.Event | None:
     return events.compacted_silently(payload) if payload.get("trigger") == "manual" else None
 
 
+def _reply(event: str, reply: Reply) -> list[Payload]:
+    if reply.refusal:
+        return [hosts.without_blanks(decision="deny", reason=reply.refusal, systemMessage=reply.notice)]
+    return hosts.claude_reply(event, hosts.for_escaping(reply))
+
+
 HOST = hosts.Host(
     name="gemini",
     title="Gemini CLI",
@@ -46,19 +54,27 @@ HOST = hosts.Host(
     events={
         "SessionStart": events.start,
         "BeforeAgent": events.prompt,
-        "AfterTool": _tool_call,
+        "BeforeTool": tools.before,
+        "AfterTool": _after_tool,
+        "AfterAgent": lambda payload: events.turn_end(payload, "prompt_response"),
         "PreCompress": _compress,
         "SessionEnd": events.end,
     },
-    conversation=hosts.session_and_cwd,
-    reply=hosts.context_for_escaping,
+    conversation=lambda payload: hosts.conversation(payload, "GEMINI_PROJECT_DIR"),
+    reply=_reply,
     server=hosts.ServerSlot(file=SETTINGS),
     hooks=hosts.HookSlot(
         file=SETTINGS,
-        matchers={"PreCompress": "manual"},
+        matchers={"BeforeTool": "^(run_shell_command|write_file|replace)$", "PreCompress": "manual"},
         timeout=10_000,  # Milliseconds.
-        powershell=True,
         blocks_if_missing=True,
-        off_switches={("hooksConfig", "enabled"): False},
+    ),
+    approvals=hosts.ApprovalSlot(file=SETTINGS, path=("tools", "allowed"), spelling="mcp_{server}_{tool}"),
+    off_switches=(
+        hosts.OffSwitch(file=SETTINGS, path=("hooksConfig", "enabled"), when="false", stops="hooks"),
+        hosts.OffSwitch(file=SETTINGS, path=("hooksConfig", "disabled"), when="names us", stops="hooks"),
+        hosts.OffSwitch(file=SETTINGS, path=("mcp", "allowed"), when="omits us", stops="server"),
+        hosts.OffSwitch(file=SETTINGS, path=("mcp", "excluded"), when="names us", stops="server"),
+        hosts.OffSwitch(file=ENABLEMENT, path=("th-memory", "enabled"), when="false", stops="server"),
     ),
 )

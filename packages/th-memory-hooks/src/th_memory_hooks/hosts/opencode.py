@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from th_memory_hooks import events, hosts
+from th_memory_hooks import events, hosts, tools
 from th_memory_hooks.payload import text
 
 TYPE_CHECKING = False
@@ -41,6 +41,7 @@ def _prompt(payload: Payload) -> events.Event | None:
     return event and event.replace(id=text(payload, "message_id") or None)
 
 
+SETTINGS = hosts.SettingsFile(path=_settings_path(), dialect="jsonc")
 HOST = hosts.Host(
     name="opencode",
     title="OpenCode",
@@ -49,18 +50,25 @@ HOST = hosts.Host(
     events={
         "SessionStart": events.start,
         "UserPromptSubmit": _prompt,
-        "PostToolUse": events.success,
-        "PostToolUseFailure": events.failure,
+        "PreToolUse": tools.before,
+        "PostToolUse": tools.success,
+        "PostToolUseFailure": lambda payload: tools.failure(payload, tools.exit_status(payload.get("exit_status"))),
+        "Stop": events.turn_end,
         "SessionEnd": events.end,
     },
-    conversation=hosts.session_and_cwd,
-    reply=hosts.additional_context,
+    conversation=hosts.conversation,
+    reply=hosts.claude_reply,
+    shows_notice=lambda payload: payload.get("shows_notice") is True,
     server=hosts.ServerSlot(
-        file=hosts.SettingsFile(path=_settings_path(), dialect="jsonc"),
+        file=SETTINGS,
         table="mcp",
         nested_table="servers",
         argv_in_command=True,
         options={"type": "local", "codemode": False},
     ),
     plugin=os.path.join(FOLDER, "plugins", "th-memory.ts"),
+    off_switches=(
+        hosts.OffSwitch(file=SETTINGS, path=("mcp", "th-memory", "enabled"), when="false", stops="server"),
+        hosts.OffSwitch(file=SETTINGS, path=("mcp", "servers", "th-memory", "disabled"), when="true", stops="server"),
+    ),
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from th_memory_hooks import events, hosts
+from th_memory_hooks import events, hosts, tools
 from th_memory_hooks.payload import text
 
 TYPE_CHECKING = False
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from th_memory_hooks.payload import Payload
 
 FOLDER = hosts.user_folder("QWEN_HOME", ".qwen")
-SETTINGS = hosts.SettingsFile(path=os.path.join(FOLDER, "settings.json"), dialect="jsonc")
+SETTINGS = hosts.SettingsFile(path=os.path.join(FOLDER, "settings.json"), dialect="json with comments")
 
 
 def _start(payload: Payload) -> events.Event:
@@ -22,7 +22,11 @@ def _start(payload: Payload) -> events.Event:
 
 def _prompt(payload: Payload) -> events.Event | None:
     # The event also fires after every tool call, with an empty `prompt` and nothing submitted.
-    return events.prompt(payload, "submitted_prompt" if "submitted_prompt" in payload else "prompt")
+    if "submitted_prompt" in payload:
+        return events.prompt(payload, "submitted_prompt")
+    # Scheduled or continued by the host, or else typed in Vim mode.
+    event = events.prompt(payload)
+    return event and event.replace(author="unknown")
 
 
 def _failure(payload: Payload) -> events.Event | None:
@@ -31,7 +35,7 @@ def _failure(payload: Payload) -> events.Event | None:
         lines = error.partition("\nOutput: ")[2].split("\n")
         kept = (line for line in lines if not line.endswith(": (none)") and not line.startswith("Process Group PGID"))
         payload = {**payload, "error": "\n".join(kept) or error}
-    return events.failure(payload)
+    return tools.failure(payload, tools.exit_status(error.rpartition("\nExit Code: ")[2]))
 
 
 HOST = hosts.Host(
@@ -41,13 +45,28 @@ HOST = hosts.Host(
     program="qwen",
     events={
         "SessionStart": _start,
+        "SubagentStart": events.subagent,
         "UserPromptSubmit": _prompt,
-        "PostToolUse": events.success,
+        "PreToolUse": tools.before,
+        "PostToolUse": tools.success,
         "PostToolUseFailure": _failure,
+        "Stop": events.turn_end,
         "SessionEnd": events.end,
     },
-    conversation=hosts.session_and_cwd,
-    reply=hosts.context_for_escaping,
+    conversation=lambda payload: hosts.conversation(payload, "QWEN_PROJECT_DIR"),
+    reply=lambda event, reply: hosts.claude_reply(event, hosts.for_escaping(reply)),
+    shows_notice=lambda payload: payload.get("hook_event_name") == "Stop",
     server=hosts.ServerSlot(file=SETTINGS, options={"alwaysLoadTools": True}),
-    hooks=hosts.HookSlot(file=SETTINGS, off_switches={("disableAllHooks",): True}),
+    hooks=hosts.HookSlot(
+        file=SETTINGS,
+        matchers={"PreToolUse": "^(run_shell_command|write_file|edit|notebook_edit)$"},
+        windows="powershell if named",  # It would be cmd, to which Qwen Code cannot pass a quotation mark.
+    ),
+    approvals=hosts.ApprovalSlot(file=SETTINGS, path=("permissions", "allow"), spelling="mcp__{server}__{tool}"),
+    off_switches=(
+        hosts.OffSwitch(file=SETTINGS, path=("disableAllHooks",), when="true", stops="hooks"),
+        hosts.OffSwitch(file=SETTINGS, path=("mcp", "allowed"), when="omits us", stops="server"),
+        hosts.OffSwitch(file=SETTINGS, path=("mcp", "excluded"), when="names us", stops="server"),
+        hosts.OffSwitch(file=SETTINGS, path=("permissions", "deny"), when="names us", stops="server"),
+    ),
 )

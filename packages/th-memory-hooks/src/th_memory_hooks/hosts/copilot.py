@@ -1,0 +1,96 @@
+"""GitHub Copilot CLI. The agent in VS Code reads the same hooks; for it, this follows the documentation only."""
+
+from __future__ import annotations
+
+import os
+
+from th_memory_hooks import events, hosts, tools, wire
+from th_memory_hooks.payload import file_tail, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.capture import Reply
+    from th_memory_hooks.payload import Payload
+
+FOLDER = hosts.user_folder("COPILOT_HOME", ".copilot")
+HOOKS = hosts.SettingsFile(path=os.path.join(FOLDER, "hooks", "th-memory.json"), dialect="json")
+SETTINGS = hosts.SettingsFile(path=os.path.join(FOLDER, "settings.json"), dialect="jsonc")
+# The answer is among the last records of the transcript when the turn ends.
+TRANSCRIPT_TAIL_BYTES = 1 << 18
+
+
+def _conversation(payload: Payload) -> hosts.Conversation:
+    found = hosts.conversation(payload, "COPILOT_PROJECT_DIR")
+    return found.replace(id=text(payload, "parent_agent_id") or found.id)
+
+
+def _prompt(payload: Payload) -> events.Event | None:
+    # The payload of SubagentStart does not name its event, so a subagent is briefed at its prompt.
+    return events.subagent(payload) if payload.get("agent_id") else events.prompt(payload)
+
+
+def _success(payload: Payload) -> events.Event:
+    # A command that ran to its end is a successful tool call, and the last line of its result has the exit status.
+    output, _, last_line = text(payload, "tool_result", "text_result_for_llm").rstrip().rpartition("\n")
+    status = None
+    if text(payload, "tool_name").lower() in tools.SHELLS and last_line.startswith("<"):
+        status = tools.exit_status(last_line.removesuffix(">").rpartition(" exit code ")[2])
+    return tools.after(payload, error=output if status else None, exit_status=status)
+
+
+def _turn_end(payload: Payload) -> events.Event | None:
+    event = events.turn_end(payload)
+    return event and event.replace(text=_last_answer(text(payload, "transcript_path")))
+
+
+def _last_answer(transcript: str) -> str:
+    _, opening, rest = file_tail(transcript, TRANSCRIPT_TAIL_BYTES).rpartition(b'{"type":"assistant.message"')
+    try:
+        return text(wire.loads((opening + rest.partition(b"\n")[0]).decode()), "data", "content")
+    except (ValueError, RecursionError):
+        return ""
+
+
+def _reply(event: str, reply: Reply) -> list[Payload]:
+    # The CLI looks for the context at the top, and VS Code where Claude Code does.
+    lines = [line | hosts.without_blanks(additionalContext=reply.context) for line in hosts.claude_reply(event, reply)]
+    # The CLI ignores `systemMessage`, and VS Code takes only one line.
+    is_cli = "COPILOT_HOOK_DIR" in os.environ
+    return [{"type": "progress", "message": reply.notice}, *lines] if is_cli and reply.notice else lines
+
+
+HOST = hosts.Host(
+    name="copilot",
+    title="GitHub Copilot",
+    folder=FOLDER,
+    program="copilot",
+    events={  # Spelled so, their payloads have Claude Code's fields.
+        "SessionStart": events.start,
+        "UserPromptSubmit": _prompt,
+        "PreToolUse": tools.before,
+        "PostToolUse": _success,
+        "PostToolUseFailure": tools.failure,
+        "PreCompact": events.compacted_silently,
+        "Stop": _turn_end,
+        "SessionEnd": events.end,
+    },
+    conversation=_conversation,
+    reply=_reply,
+    server=hosts.ServerSlot(
+        file=hosts.SettingsFile(path=os.path.join(FOLDER, "mcp-config.json"), dialect="jsonc"),
+        options={"type": "local", "tools": ["*"]},
+    ),
+    hooks=hosts.HookSlot(
+        file=HOOKS,
+        grouped=False,
+        matchers={"PreToolUse": "Bash|Edit|Write"},
+        options={"type": "command"},
+        required={"version": 1},
+        blocks_if_missing=True,
+    ),
+    off_switches=(
+        hosts.OffSwitch(file=HOOKS, path=("disableAllHooks",), when="true", stops="hooks"),
+        hosts.OffSwitch(file=SETTINGS, path=("disableAllHooks",), when="true", stops="hooks"),
+        hosts.OffSwitch(file=SETTINGS, path=("disabledMcpServers",), when="names us", stops="server"),
+    ),
+)

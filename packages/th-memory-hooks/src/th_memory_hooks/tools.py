@@ -1,0 +1,111 @@
+"""Reading the events around a tool call. Results, patches and file contents are never passed on."""
+
+from __future__ import annotations
+
+from th_memory_hooks.events import Event
+from th_memory_hooks.payload import UnreadablePayloadError, field, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.capture import ToolCall
+    from th_memory_hooks.payload import Payload
+
+OWN_TOOLS = (
+    *("remember", "recall", "get_profile", "save_lesson", "search_history", "forget", "memory_stats"),
+    *("get_recent_interactions", "export_memory", "get_context", "consolidate", "link_memory", "merge_memory"),
+    *("update_memory", "import_memory", "extract_memories"),
+)
+# The hosts' own tools, in lower case.
+SHELLS = ("bash", "powershell", "shell", "run_shell_command", "run_in_terminal")
+EDITORS = (
+    *("edit", "multiedit", "write", "delete", "notebookedit", "notebook_edit", "replace", "write_file"),
+    *("apply_patch", "patch", "create_file", "replace_string_in_file", "insert_edit_into_file"),
+)
+READERS = ("read", "read_file")
+FILE_ARGUMENTS = ("file_path", "filePath", "absolute_path", "notebook_path", "path")
+# What says what any other call was about, most telling first.
+SUBJECT_ARGUMENTS = ("command", "cmd", "file_path", "filePath", "pattern", "path", "url", "query")
+PATCH_ARGUMENTS = ("command", "input", "patch", "patchText")
+PATCH_START, PATCH_END = "*** Begin Patch", "*** End Patch"
+PATCHED_FILE = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+
+
+def before(payload: Payload) -> Event | None:
+    """Some hosts ignore the matcher, and send every tool's calls."""
+    call = _call(payload)
+    return Event(moment="before_tool", call=call) if call.command or call.edits else None
+
+
+def success(payload: Payload) -> Event | None:
+    return after(payload, error=None)
+
+
+def failure(payload: Payload, exit_status: int | None = None) -> Event | None:
+    return None if payload.get("is_interrupt") else after(payload, error=text(payload, "error"), exit_status=exit_status)
+
+
+def after(payload: Payload, *, error: str | None, exit_status: int | None = None) -> Event:
+    call = _call(payload)
+    if _is_own_tool(call.tool, failed=error is not None) or _runs_own_cli(call.command):
+        return Event(moment="own_tool")
+    return Event(moment="after_tool", call=call, error=error, exit_status=exit_status)
+
+
+def exit_status(written: object) -> int | None:
+    """Read a number, or the one that starts a text."""
+    if isinstance(written, str):
+        word = written.partition("\n")[0].strip()
+        written = int(word) if len(word) <= 11 and word.removeprefix("-").isdecimal() else None
+    return written if type(written) is int and abs(written) < 1 << 32 else None
+
+
+def _call(payload: Payload) -> ToolCall:
+    from th_memory_core.capture import ToolCall  # Here, so that an event which we ignore does not pay for it.
+
+    tool, arguments = text(payload, "tool_name"), payload.get("tool_input")
+    if not tool:
+        raise UnreadablePayloadError('a tool event has no "tool_name"')
+    kind, call = tool.lower(), ToolCall(tool=tool, id=text(payload, "tool_use_id") or None)
+    if kind in SHELLS:
+        command = _first(arguments, ("command", "cmd"))
+        head, started, rest = command.partition(PATCH_START)
+        if not (started and "apply_patch" in head):
+            return call.replace(command=command)
+        patch, _, tail = rest.rpartition(PATCH_END) if PATCH_END in rest else (rest, "", "")
+        return call.replace(command=head + tail, paths=_patched_files(patch), edits=True)
+    if kind in EDITORS or kind in READERS:
+        file = _first(arguments, FILE_ARGUMENTS)
+        paths = (file,) if file else _patched_files(text(arguments) or _first(arguments, PATCH_ARGUMENTS))
+        return call.replace(paths=paths, edits=kind in EDITORS)
+    if kind == "multi_replace_string_in_file" and isinstance(edits := field(arguments, "replacements"), list):
+        return call.replace(paths=tuple(filter(None, (text(edit, "filePath") for edit in edits))), edits=True)
+    return call.replace(subject=_first(arguments, SUBJECT_ARGUMENTS))
+
+
+def _first(arguments: object, names: tuple[str, ...]) -> str:
+    return next(filter(None, (text(arguments, name) for name in names)), "")
+
+
+def _patched_files(patch: str) -> tuple[str, ...]:
+    headers = (line for line in patch.split("\n") if line.startswith(PATCHED_FILE))
+    return tuple(dict.fromkeys(header.partition(": ")[2].strip() for header in headers))
+
+
+def _is_own_tool(tool: str, *, failed: bool) -> bool:
+    """Users name the server as they please, and each host joins that name to the tool's in its own way.
+
+    Another server may have a `get_profile` too. Missing its success costs nothing, but a failure may have a lesson.
+    """
+    for own in OWN_TOOLS:
+        if tool.endswith(own) and not (server := tool.removesuffix(own).lower())[-1:].isalnum():
+            return not failed or "mem" in server or server in ("", "mcp:")
+    return False
+
+
+def _runs_own_cli(command: str) -> bool:
+    if "th-memory" not in command:
+        return False
+    from th_memory_core.capture import simple_commands
+
+    programs = (words[0].replace("\\", "/").rpartition("/")[2] for words in simple_commands(command) if words)
+    return any(program in ("th-memory", "th-memory.exe") for program in programs)
