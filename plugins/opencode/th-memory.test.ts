@@ -4,7 +4,9 @@ import { execFileSync } from "node:child_process"
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
+import { PassThrough } from "node:stream"
 import { after, test } from "node:test"
+import { setImmediate } from "node:timers/promises"
 import { pathToFileURL } from "node:url"
 
 type Plugin = typeof import("./th-memory.ts").default
@@ -14,11 +16,16 @@ type Host = {
   prompt(text: string, session?: string): Promise<unknown>
   shell(command: string, exit: number, output: string): Promise<unknown>
   toolError(tool: string, message: string): Promise<unknown>
+  /** Rejects if the call is refused. */
+  beforeShell(command: string): Promise<unknown>
+  answer(text: string): Promise<unknown>
   compact(): Promise<unknown>
   system(session?: string): Promise<string>
   exit(): Promise<unknown>
   malformed(): Promise<unknown>
   warnings: string[]
+  /** Missing where the host cannot show any. */
+  notices?: string[]
 }
 
 const SOURCE = readFileSync(new URL("th-memory.ts", import.meta.url), "utf8")
@@ -32,11 +39,13 @@ const parentOf = (session: string) => ({ parentID: session === "child" ? "main" 
 
 async function version1(plugin: Plugin, directory: string): Promise<Host> {
   const warnings: string[] = []
+  const notices: string[] = []
   await plugin.setup({} as never)
   const hooks = await plugin.server({
     directory,
     client: {
       app: { log: ({ body }) => warnings.push(body.message) },
+      tui: { showToast: ({ body }) => notices.push(body.message) },
       session: { get: async ({ path }) => ({ data: parentOf(path.id) }) },
     },
   })
@@ -57,6 +66,18 @@ async function version1(plugin: Plugin, directory: string): Promise<Host> {
       await emit("message.part.updated", { part })
       await emit("message.part.updated", { part })
     },
+    async beforeShell(command) {
+      const made = call("bash")
+      await hooks["tool.execute.before"](made, { args: { command } }).catch(async ({ message: error }) => {
+        await emit("message.part.updated", { part: { ...made, state: { status: "error", input: { command }, error } } })
+        throw new Error(error)
+      })
+    },
+    async answer(text) {
+      await hooks["experimental.text.complete"]({ sessionID: "main" }, { text })
+      await emit("session.idle", { sessionID: "main" })
+    },
+    notices,
     compact: () => emit("session.compacted", { sessionID: "main" }),
     async system(sessionID = "main") {
       const output = { system: [] }
@@ -74,10 +95,12 @@ async function version2(plugin: Plugin, directory: string): Promise<Host> {
   console.warn = (message) => warnings.push(message)
   const hooks: Record<string, (event: any) => Promise<unknown>> = {}
   const hook = (name: string, run: (event: any) => any) => void (hooks[name] = run)
+  const events = new PassThrough({ objectMode: true })
   const cleanUp = await plugin.setup({
     location: { directory },
     session: { hook, get: async ({ sessionID }) => parentOf(sessionID) },
     tool: { hook },
+    event: { subscribe: () => events },
   })
   const call = (tool: string, rest: object) =>
     hooks["execute.after"]({ tool, sessionID: "main", id: nextID(), ...rest })
@@ -86,6 +109,13 @@ async function version2(plugin: Plugin, directory: string): Promise<Host> {
     shell: (command, exit, text) =>
       call("shell", { input: { command }, result: { content: [{ type: "text", text }], metadata: { exit } } }),
     toolError: (tool, message) => call(tool, { input: {}, error: { message } }),
+    beforeShell: (command) =>
+      hooks["execute.before"]({ tool: "shell", sessionID: "main", id: nextID(), input: { command } }),
+    async answer(text) {
+      events.write({ type: "session.text.ended", data: { sessionID: "main", text } })
+      events.write({ type: "session.execution.succeeded", data: { sessionID: "main" } })
+      await setImmediate()
+    },
     compact: () => hooks.compaction({ sessionID: "main" }),
     async system(sessionID = "main") {
       const system: { text: string }[] = []
@@ -160,17 +190,39 @@ for (const start of [version1, version2]) {
     assert.equal(captured("error").length, 2)
   })
 
+  test(`${start.name}: refuses a guarded command once, and does not take that for a failure`, async () => {
+    const { host, cli, captured } = await launch()
+    cli("remember", "Never force-push", "--block", "git push --force")
+    await host.prompt("hello")
+    await host.beforeShell("git push")
+    await assert.rejects(host.beforeShell("git push --force"), /Never force-push/)
+    await host.beforeShell("git push --force")
+    assert.deepEqual(captured("error"), [])
+  })
+
+  test(`${start.name}: keeps a check for one turn, and tells the user what was saved if it can`, async () => {
+    const { host } = await launch()
+    await host.prompt("Remember that I prefer pnpm")
+    assert.match(await host.system(), /<memory-check>/)
+    if (host.notices) assert.match(host.notices.join(), /pnpm/)
+    await host.prompt("continue")
+    assert.doesNotMatch(await host.system(), /memory-check/)
+  })
+
   test(`${start.name}: reports the end when the host exits`, async () => {
     const log = join(root, nextID())
     const script = `const fs = require("fs"); fs.appendFileSync(${JSON.stringify(log)}, fs.readFileSync(0) + "\\n")`
     const { host } = await launch({ script })
     await host.prompt("hello")
+    await host.answer("Done.")
+    await host.system()
     await host.exit()
     const events = readFileSync(log, "utf8").trim().split("\n")
     assert.deepEqual(
       events.map((line) => JSON.parse(line).hook_event_name),
-      ["SessionStart", "UserPromptSubmit", "SessionEnd"],
+      ["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"],
     )
+    assert.equal(JSON.parse(events[2]).last_assistant_message, "Done.")
   })
 
   for (const [fault, hook] of Object.entries({
@@ -181,6 +233,7 @@ for (const start of [version1, version2]) {
     test(`${start.name}: warns once and throws nothing when the hook ${fault}`, async () => {
       const { host } = await launch(hook)
       await host.prompt("use uv for installs ".repeat(20_000))
+      await host.beforeShell("ls")
       await host.shell("ls", 2, "no")
       await host.malformed()
       assert.equal(await host.system(), "")

@@ -41,14 +41,12 @@ class Hook:
     def replay(self, host, name, /, **changes):
         """Send a recorded payload and return the injected text."""
         payload = self.recorded(host, name, **changes)
-        if (reply := self.send(host, payload)) is None:
+        output = (self.send(host, payload) or {}).get("hookSpecificOutput")
+        if output is None:
             return ""
-        context = reply["hookSpecificOutput"]["additionalContext"]
-        assert reply == {
-            "hookSpecificOutput": {"hookEventName": payload["hook_event_name"], "additionalContext": context}
-        }
-        assert "<memory-reference>" in context
-        assert context.endswith("</memory-reference>")
+        context = output["additionalContext"]
+        assert output == {"hookEventName": payload["hook_event_name"], "additionalContext": context}
+        assert context.endswith(("</memory-reference>", "</memory-check>"))
         return context
 
     def memory(self):

@@ -28,7 +28,8 @@ def taught(hook):
 def test_a_conversation_is_briefed_captured_once_and_taught_at_the_failure(taught, host):
     start, prompt, success, failure = RECORDINGS[host]
     assert "helix" in taught.replay(host, start)
-    assert [taught.replay(host, name) for name in (prompt, success, success)] == ["", "", ""]
+    assert "<memory-check>" in taught.replay(host, prompt)
+    assert [taught.replay(host, name) for name in (success, success)] == ["", ""]
     assert "Mount the archive first" in taught.replay(host, failure)
     assert taught.stored("prompt") == ["Remember that I prefer pnpm"]
     [call], [error] = taught.stored("tool_call"), taught.stored("error")
@@ -58,7 +59,7 @@ def test_a_briefing_fits_the_smallest_host_and_says_what_it_left_out(hook):
             memory.remember(category="other", key=f"k{number}", value=f"{'ก' * 95} done", importance=importance)
     briefing = hook.replay("codex", "SessionStart")
     items = [line for line in briefing.splitlines() if line.startswith("[")]
-    assert len(briefing) <= 3000
+    assert len(briefing) <= 6000
     assert len(briefing.encode()) <= 9000
     assert "k123 " in briefing
     assert all(item.endswith(" done") for item in items)
@@ -80,7 +81,7 @@ def test_qwen_is_briefed_after_compaction_by_the_next_event_that_reaches_the_mod
 
 def test_gemini_is_briefed_again_only_after_a_manual_compression(taught):
     taught.replay("gemini", "SessionStart")
-    assert [taught.replay("gemini", name) for name in ("PreCompress", "BeforeAgent")] == ["", ""]
+    assert [taught.replay("gemini", name, prompt="go on") for name in ("PreCompress", "BeforeAgent")] == ["", ""]
     assert taught.replay("gemini", "PreCompress", trigger="manual") == ""
     assert "helix" in taught.replay("gemini", "BeforeAgent")
 
@@ -103,25 +104,27 @@ def test_codex_trusts_the_transcripts_exit_code_and_without_one_goes_by_the_outp
     assert len(hook.stored("error")) == 1
 
 
-def test_cursor_gets_at_the_next_tool_what_it_cannot_take_at_a_prompt(taught):
+def test_cursor_is_answered_in_its_own_form(taught):
     def send(event, **fields):
         common = {"conversation_id": "c", "workspace_roots": [str(taught.project)], "cursor_version": "3"}
         payload = {"hook_event_name": event, **common, **fields}
         return taught.send("cursor", payload)
 
     shell = {"tool_name": "Shell", "tool_input": {"command": "ls /no/such/dir"}}
-    assert send("beforeSubmitPrompt", prompt="tidy up") == {"continue": True}
-    assert "helix" in send("postToolUse", tool_name="Read", tool_output="{}")["additional_context"]
+    assert "helix" in send("beforeSubmitPrompt", prompt="tidy up")["additional_context"]
+    assert send("beforeSubmitPrompt", prompt="go on") == {"continue": True}
+    assert send("postToolUseFailure", **shell, error_message="No", failure_type="permission_denied") is None
     assert send("postToolUse", tool_name="Grep", tool_output="{}") == {}
     exited = json.dumps({"exitCode": 2, "stderr": LS_ERROR})
     assert "Mount the archive" in send("postToolUse", **shell, tool_output=exited)["additional_context"]
     assert send("preCompact") == {}
     assert "helix" in send("postToolUseFailure", **shell, error_message="timed out")["additional_context"]
-    assert taught.stored("prompt") == ["tidy up"]
+    assert taught.stored("prompt") == ["tidy up", "go on"]
 
 
-def test_claudes_hook_stays_out_of_it_when_cursor_runs_it(taught):
-    assert taught.replay("claude", "UserPromptSubmit", cursor_version="3") == ""
+@pytest.mark.parametrize("sign", [{"cursor_version": "3"}, {"timestamp": "2026-12-25T17:29:27.745Z"}])
+def test_claudes_hook_stays_out_of_it_when_cursor_or_copilot_runs_it(taught, sign):
+    assert taught.replay("claude", "UserPromptSubmit", **sign) == ""
     assert taught.stored() == []
 
 

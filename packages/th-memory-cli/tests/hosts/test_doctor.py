@@ -51,6 +51,45 @@ def test_each_fault_in_the_wiring_is_named_with_its_fix(user):
     assert "mcp.json is unusable" in found
 
 
+def test_every_off_switch_is_named(user):
+    user.write(".codex/config.toml", "[features]\nhooks = false\n")
+    user.write(".gemini/settings.json", {"mcp": {"allowed": ["docs"]}})
+    user.write(".gemini/mcp-server-enablement.json", {"th-memory": {"enabled": False}})
+    user.write(".qwen/settings.json", {"mcp": {"allowed": ["th-*"], "excluded": ["*memory"]}})
+    user.write(".claude/settings.json", {"permissions": {"deny": ["mcp__th-memory__forget", "Bash(*)"]}})
+    user.run("setup", "--yes", "codex", "gemini", "qwen", "claude", "cursor")
+    state = b'[hooks.state."/x/hooks.json:user_prompt_submit:0:0"]\ntrusted_hash = "x"\nenabled = false\n'
+    user.write(".codex/config.toml", user.files()[".codex/config.toml"] + state)
+    user.write(".cursor/hooks.json", user.files()[".cursor/hooks.json"].replace(b"10", b"10,", 1))
+    found = problems(user)
+    for cause in ("features.hooks", "th-memory.enabled", "mcp.excluded", "UserPromptSubmit has enabled = false"):
+        assert cause in found
+    assert "spare comma" in found
+    assert found.count("mcp.allowed") == 1
+    assert "permissions.deny" not in found
+
+
+def test_a_machine_where_no_host_is_set_up_is_not_passed(user):
+    assert "no host uses it" in user.run("doctor")
+    user.write(".claude.json", "{}")
+    assert "none is set up" in problems(user)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="there is no launcher")
+def test_the_hooks_line_is_run_and_stores_nothing(user):
+    user.run("setup", "gemini", "--yes")
+    assert "runs and answers" in user.run("doctor")
+    assert "has not run yet" in user.run("doctor")
+    launcher = user.home / ".gemini/th-memory-hook"
+    launcher.write_text(launcher.read_text().replace("from th_memory_hooks", "from uninstalled"))
+    assert "No module named 'uninstalled'" in problems(user)
+    user.run("setup", "gemini", "--yes")
+    launcher.chmod(0o644)
+    assert "not executable" in problems(user)
+    user.run("setup", "gemini", "--yes")
+    assert "Nothing is wrong" in user.run("doctor")
+
+
 @pytest.mark.skipif(os.name == "nt", reason="the stand-in is a shell script")
 @pytest.mark.parametrize(("script", "fault"), [("exit 1", "exited"), ("read line; echo starting up", "not MCP")])
 def test_a_server_that_does_not_answer_is_a_problem(user, script, fault):

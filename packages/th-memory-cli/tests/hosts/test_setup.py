@@ -1,13 +1,16 @@
 import json
 import os
+import shlex
+import shutil
 import subprocess
+import sys
 import tomllib
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import apsw
 import pytest
 
-from th_memory_cli.wiring import programs
+from th_memory_cli.wiring import command_lines, launcher, probe, programs
 from th_memory_hooks import hosts
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell and file modes")
@@ -25,6 +28,10 @@ ORIGINALS = {
 }
 
 
+def without_launchers(names):
+    return {name for name in names if not name.endswith("/th-memory-hook")}
+
+
 @pytest.fixture
 def settled(user):
     for name, content in ORIGINALS.items():
@@ -37,7 +44,10 @@ def test_every_host_found_is_wired_once_and_removal_restores_every_byte(settled)
     settled.run("setup", "--yes")
     wired, backups = settled.files(), settled.files(backups=True)
     assert all(b"th-memory" in content for content in wired.values())
-    assert set(wired) - set(original) == {".codex/hooks.json", ".config/opencode/plugins/th-memory.ts"}
+    assert without_launchers(set(wired) - set(original)) == {
+        ".codex/hooks.json",
+        ".config/opencode/plugins/th-memory.ts",
+    }
     assert sorted(backups.values()) == sorted(original.values())
     assert settled.read(".claude/settings.json")["hooks"]["SessionStart"][0] == MINE
     assert "// ธีม\r\n".encode() in wired[".qwen/settings.json"]
@@ -76,7 +86,7 @@ def test_nothing_is_written_without_consent(settled):
     assert "--yes" in settled.run("setup", code=1)
     assert (settled.files(), settled.files(backups=True)) == (original, {})
     settled.run("setup", "claude", answers="y\n")
-    assert {name for name, content in settled.files().items() if content != original[name]} == {
+    assert without_launchers(name for name, content in settled.files().items() if content != original.get(name)) == {
         ".claude.json",
         ".claude/settings.json",
     }
@@ -92,6 +102,7 @@ def test_with_no_host_found_it_says_how_to_name_one(user):
     [
         (".claude/settings.json", b'{"theme": "dark", "hooks": {"Sess', "line 1"),
         (".claude/settings.json", b"{\n// disables the file\n}", "plain JSON"),
+        (".cursor/hooks.json", b'{\n"version": 1, // mine\n}', "spare comma at line 2"),
         (".qwen/settings.json", "{}".encode("utf-16"), "UTF-8"),
         (".gemini/settings.json", b'{"hooks": []}', "hooks is not a table"),
         (".codex/config.toml", b"mcp_servers = {}", "[mcp_servers.th-memory]"),
@@ -147,7 +158,7 @@ def test_opencode_2s_own_layout_is_followed(user):
 def test_a_hosts_own_variable_moves_its_files(user, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(user.home / "work"))
     user.run("setup", "claude", "--yes")
-    assert set(user.files()) == {"work/.claude.json", "work/settings.json"}
+    assert without_launchers(user.files()) == {"work/.claude.json", "work/settings.json"}
 
 
 def test_the_predecessor_is_replaced_only_on_request(user):
@@ -185,25 +196,101 @@ def test_the_written_command_captures_through_a_shell_with_nothing_in_its_enviro
 
 
 @posix_only
-def test_gemini_is_not_blocked_once_the_hook_is_uninstalled(home):
-    command = programs.shell_command([str(home / "gone/th-memory-hook")], hosts.load("gemini").hooks)
-    assert subprocess.run(["/bin/sh", "-c", command], capture_output=True).returncode == 0
+@pytest.mark.parametrize("host", ["claude", "codex", "copilot", "gemini"])
+def test_nothing_is_blocked_once_the_hook_is_gone(home, host):
+    slot = hosts.load(host).hooks
+    command = command_lines.spell([str(home / "gone/th-memory-hook")], slot)["command"]
+    code = subprocess.run(["/bin/sh", "-c", command], capture_output=True).returncode
+    assert code == (0 if host in ("copilot", "gemini") else 127)
 
 
 @pytest.mark.parametrize(
-    ("host", "folder", "command"),
+    ("host", "folder", "entry"),
     [
-        ("claude", r"C:\py", "C:/py/th-memory-hook.exe claude"),
-        ("gemini", r"C:\py", "C:/py/th-memory-hook.exe gemini"),
-        ("claude", r"C:\ผู้ใช้ (dev)", '"C:/ผู้ใช้ (dev)/th-memory-hook.exe" claude'),
-        ("gemini", r"C:\ผู้ใช้ (dev)", '& "C:/ผู้ใช้ (dev)/th-memory-hook.exe" gemini'),
-        ("gemini", r"C:\a$b", "& 'C:/a$b/th-memory-hook.exe' gemini"),
+        ("claude", r"C:\ผู้ใช้ (dev)", {"command": r"C:\ผู้ใช้ (dev)\th-memory-hook.exe", "args": ["claude"]}),
+        ("codex", r"C:\py", {"command": "C:/py/th-memory-hook.exe codex"}),
+        ("qwen", r"C:\ผู้ใช้ (dev)", {"command": '& "C:/ผู้ใช้ (dev)/th-memory-hook.exe" qwen', "shell": "powershell"}),
+        ("gemini", r"C:\py", {"command": "C:/py/th-memory-hook.exe gemini; exit 0"}),
+        ("gemini", r"C:\O'Neil $1", {"command": "& 'C:/O''Neil $1/th-memory-hook.exe' gemini; exit 0"}),
     ],
 )
-def test_windows_commands_are_quoted_for_the_hosts_shell_and_recognised_again(host, folder, command):
+def test_windows_commands_are_quoted_for_the_hosts_shell_and_recognised_again(host, folder, entry):
     argv = [rf"{folder}\th-memory-hook.exe", host]
-    assert programs.shell_command(argv, hosts.load(host).hooks, windows=True) == command
-    assert programs.hook_argv_in(command) == [argv[0].replace("\\", "/"), host]
+    assert command_lines.spell(argv, hosts.load(host).hooks, windows=True) == entry
+    assert list(map(PureWindowsPath, command_lines.hook_argv_in(entry))) == list(map(PureWindowsPath, argv))
+    assert not command_lines.is_chained(entry)
+
+
+@posix_only
+@pytest.mark.skipif(not shutil.which("pwsh"), reason="needs PowerShell")
+@pytest.mark.parametrize("folder", ["ผู้ใช้ (dev)", "O'Neil’s $HOME `x"])
+def test_powershell_runs_the_windows_line_and_survives_a_missing_program(user, folder):
+    program = user.home / folder / "th-memory-hook"
+    program.parent.mkdir()
+    program.symlink_to(Path(user.scripts, "th-memory-hook"))
+    argv = [str(program), "gemini", "--db", str(program.with_name("memory.db"))]
+    line = command_lines.spell(argv, hosts.load("gemini").hooks, windows=True)["command"]
+    process = [shutil.which("pwsh"), "-NoProfile", "-NonInteractive", "-Command", line]
+    assert probe.fault_of(process) is None
+    program.unlink()
+    assert subprocess.run(process, capture_output=True).returncode == 0
+
+
+def test_harmless_tools_are_approved_on_request_and_only_our_approvals_are_taken_back(user):
+    mine = ["Bash(ls)", "mcp__th-memory__recall"]
+    user.write(".claude/settings.json", {"permissions": {"allow": mine}})
+    user.run("setup", "claude", answers="y\nn\n")
+    user.run("setup", "claude", "--yes", "--no-approve")
+    assert user.read(".claude/settings.json")["permissions"] == {"allow": mine}
+
+    user.run("setup", "claude", answers="y\n")
+    settings = user.read(".claude/settings.json")
+    added = {name.removeprefix("mcp__th-memory__") for name in settings["permissions"]["allow"][2:]}
+    assert {"remember", "save_lesson", "get_context"} <= added
+    assert not any(word in name for name in added for word in ("forget", "import", "export", "update", "merge"))
+
+    settings["permissions"]["allow"].append("Read")
+    user.write(".claude/settings.json", settings)
+    user.run("setup", "--remove", "--yes")
+    assert user.read(".claude/settings.json") == {"permissions": {"allow": [*mine, "Read"]}}
+
+
+def test_the_hooks_of_the_last_release_are_completed_in_place(user):
+    hook = shutil.which("th-memory-hook", path=user.scripts).replace("\\", "/")
+    entry = {"hooks": [{"type": "command", "command": f"{shlex.quote(hook)} claude", "timeout": 10}]}
+    events = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "SessionEnd")
+    user.write(".claude/settings.json", {"hooks": {event: [entry] for event in events}})
+    assert "no hook for PreToolUse, Stop; run `th-memory setup claude`" in user.run("doctor", code=1)
+    user.run("setup", "--yes")
+    hooks = user.read(".claude/settings.json")["hooks"]
+    assert {event: len(groups) for event, groups in hooks.items()} == dict.fromkeys((*events, "PreToolUse", "Stop"), 1)
+    assert "Bash" in hooks["PreToolUse"][0]["matcher"].split("|")
+
+
+@posix_only
+def test_the_launcher_skips_site_and_outlives_a_change_of_python(user):
+    def imports():
+        event = b'{"hook_event_name": "ThMemoryProbe"}'
+        argv = [sys.executable, "-IS", "-X", "importtime", path, "claude"]
+        done = subprocess.run(argv, input=event, capture_output=True)
+        assert b"version" in done.stdout, done.stderr
+        return {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
+
+    user.run("setup", "claude", "--yes")
+    path = user.home / ".claude/th-memory-hook"
+    assert not {"site", "re"} & imports()
+    path.write_text(path.read_text().replace(str(sys.version_info[:2]), "(3, 0)"))
+    assert "site" in imports()
+
+
+@posix_only
+def test_the_launcher_starts_a_python_whose_path_has_spaces(user, monkeypatch):
+    python = user.home / "it's python"
+    python.symlink_to(sys.executable)
+    monkeypatch.setattr("sys.executable", str(python))
+    path = user.write("th-memory-hook", launcher.render())
+    path.chmod(0o755)
+    assert probe.fault_of([path, "claude"]) is None
 
 
 @posix_only

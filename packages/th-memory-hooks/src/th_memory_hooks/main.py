@@ -51,6 +51,8 @@ def _run(arguments: list[str]) -> None:
 
     try:
         message = payload.read(sys.stdin.buffer)
+        if os.environ.get("TH_MEMORY_REFLECTING"):  # The agent that `reflect` runs is told nothing and leaves no trace.
+            return
         if surplus:  # Perhaps a misspelt --db, so the default store may be the wrong one.
             raise UsageError("the hook's command has an unknown argument; run `th-memory setup` again")
         lines = _answer(host, message, store_path)

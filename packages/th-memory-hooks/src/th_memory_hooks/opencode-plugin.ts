@@ -1,7 +1,7 @@
 // th-memory's plugin for OpenCode 1 and 2. `th-memory setup` installs and replaces this file, so edits do not last.
 //
 // It hands each event to `th-memory-hook` on stdin and puts the replies into the system prompt. It never opens the
-// store, and never throws: an error in a prompt hook would end the user's turn.
+// store. It throws only to refuse a guarded tool call: an error in a prompt hook would end the user's turn.
 import { execFile } from "node:child_process"
 
 // `th-memory setup` rewrites the next line with absolute paths.
@@ -11,39 +11,47 @@ const HOOK: string[] = ["th-memory-hook", "opencode"]
 const TIMEOUT_MS = 5_000
 const MAX_QUEUED = 64
 const MAX_CONVERSATIONS = 100
-// Reminders ride along with every request until the next compaction. This is about twice the size of a briefing.
+// Reminders ride along with every request until the next compaction. This is the size of a full briefing.
 const MAX_REMINDER_CHARS = 6_000
 // OpenCode has no event for the end of a conversation, and its server may run for weeks.
 const QUIET_MS = 10 * 60_000
+// The tools that a guard can stop. The others do not wait for the hook.
+const GUARDED_TOOLS = ["bash", "shell", "edit", "multiedit", "write", "patch", "apply_patch"]
+const CHECK = /<memory-check>[^]*?<\/memory-check>/g
 
-type Warn = (message: string) => unknown
+type Tell = (message: string) => unknown
 type Part = { type: string; text?: string; synthetic?: boolean }
-type ToolCall = { sessionID: string; id: string; tool: string; input: unknown; error?: string }
-type Conversation = { briefing: string; reminders: string[]; isSubagent: Promise<boolean> }
+type ToolCall = { sessionID: string; id: string; tool: string; input: unknown }
+type Outcome = { error?: string; exit?: number | null }
+type Reply = { context?: string; notice?: string; refusal?: string }
+type Conversation = { briefing: string; reminders: string[]; answer?: string; isSubagent: Promise<boolean> }
 
-/** Runs the hook for one event at a time, in order. Resolves to the text to inject, and never rejects. */
-function hookQueue(warn: Warn) {
+/** Runs the hook for one event at a time, in order. Never rejects. */
+function hookQueue(warn: Tell) {
   let last: Promise<unknown> = Promise.resolve()
   let queued = 0
   let warned = false
 
-  function giveUp(reason: string): string {
+  function giveUp(reason: string): Reply {
     if (!warned) void guarded(warn)(`th-memory: ${reason}; run \`th-memory doctor\``)
     warned = true
-    return ""
+    return {}
   }
 
-  function run(payload: object): Promise<string> {
+  function run(payload: object): Promise<Reply> {
     return new Promise<string>((resolve, reject) => {
       const options = { timeout: TIMEOUT_MS, killSignal: "SIGKILL", windowsHide: true } as const
       const child = execFile(HOOK[0], HOOK.slice(1), options, (error, out) => (error ? reject(error) : resolve(out)))
       child.stdin?.on("error", () => {}).end(JSON.stringify(payload))
     })
-      .then((reply) => (reply.trim() ? String(JSON.parse(reply).hookSpecificOutput.additionalContext) : ""))
+      .then((reply) => {
+        const { hookSpecificOutput: output, systemMessage } = JSON.parse(reply.trim() || "{}")
+        return { context: output?.additionalContext, refusal: output?.permissionDecisionReason, notice: systemMessage }
+      })
       .catch((error) => giveUp(`${HOOK[0]} failed (${error.code ?? error.signal ?? error.name})`))
   }
 
-  return async (payload: object): Promise<string> => {
+  return async (payload: object): Promise<Reply> => {
     if (queued >= MAX_QUEUED) return giveUp("the hook cannot keep up, so events are being dropped")
     queued++
     const reply = last.then(() => run(payload)).finally(() => queued--)
@@ -53,18 +61,24 @@ function hookQueue(warn: Warn) {
 }
 
 /** What both versions of OpenCode need, in terms that belong to neither. */
-function memory(cwd: string, parentOf: (sessionID: string) => Promise<unknown>, warn: Warn) {
+function memory(cwd: string, parentOf: (sessionID: string) => Promise<unknown>, warn: Tell, notify?: Tell) {
   const enqueue = hookQueue(warn)
   const conversations = new Map<string, Conversation>()
+  const refused = new Set<string>()
   let replied: Promise<unknown> = Promise.resolve()
   let unfinished: string | undefined
   let quiet: ReturnType<typeof setTimeout> | undefined
 
-  function send(sessionID: string, event: string, fields: object, keep: (text: string) => void): Promise<void> {
+  function send(sessionID: string, event: string, fields: object, keep = (_: string) => {}): Promise<Reply> {
     unfinished = sessionID
     clearTimeout(quiet)
     quiet = setTimeout(end, QUIET_MS).unref()
-    const kept = enqueue({ hook_event_name: event, session_id: sessionID, cwd, ...fields }).then(keep)
+    const payload = { hook_event_name: event, session_id: sessionID, cwd, shows_notice: Boolean(notify), ...fields }
+    const kept = enqueue(payload).then((reply) => {
+      keep(reply.context ?? "")
+      if (notify && reply.notice) void guarded(notify)(reply.notice)
+      return reply
+    })
     replied = replied.then(() => kept)
     return kept
   }
@@ -84,7 +98,7 @@ function memory(cwd: string, parentOf: (sessionID: string) => Promise<unknown>, 
     return conversation
   }
 
-  function report(sessionID: string, event: string, fields: object): Promise<void> {
+  function report(sessionID: string, event: string, fields: object): Promise<Reply> {
     const { reminders } = open(sessionID)
     return send(sessionID, event, fields, (text) => {
       if (text && !reminders.includes(text)) reminders.push(text)
@@ -92,7 +106,17 @@ function memory(cwd: string, parentOf: (sessionID: string) => Promise<unknown>, 
     })
   }
 
+  async function turnEnded(sessionID: string): Promise<void> {
+    const conversation = conversations.get(sessionID)
+    const answer = conversation?.answer
+    if (!conversation || answer === undefined) return
+    conversation.answer = undefined
+    if (await promptly(conversation.isSubagent)) return
+    await promptly(send(sessionID, "Stop", { last_assistant_message: answer }))
+  }
+
   async function end(): Promise<void> {
+    if (unfinished) await turnEnded(unfinished) // The host may exit before it reports that.
     const sessionID = unfinished
     unfinished = undefined
     clearTimeout(quiet)
@@ -103,12 +127,30 @@ function memory(cwd: string, parentOf: (sessionID: string) => Promise<unknown>, 
     async prompt(sessionID: string, messageID: string, prompt: string): Promise<void> {
       // A subagent's prompt was written by the model, so there is nothing to learn from it.
       if (await promptly(open(sessionID).isSubagent)) return
+      // A check is about the prompt that it came with.
+      const { reminders } = open(sessionID)
+      reminders.splice(0, Infinity, ...reminders.map((text) => text.replace(CHECK, "").trim()).filter(Boolean))
       await promptly(report(sessionID, "UserPromptSubmit", { message_id: messageID, prompt }))
     },
-    toolCall({ sessionID, id, tool, input, error }: ToolCall): void {
-      const fields = { tool_use_id: id, tool_name: tool, tool_input: input, error }
+    /** Resolves to the reason why the call must not run, if there is one. */
+    async refusal({ sessionID, id, tool, input }: ToolCall): Promise<string | undefined> {
+      if (!GUARDED_TOOLS.includes(tool)) return undefined
+      const fields = { tool_use_id: id, tool_name: tool, tool_input: input }
+      const refusal = (await promptly(report(sessionID, "PreToolUse", fields)))?.refusal
+      if (refusal) refused.add(id)
+      if (refused.size > MAX_QUEUED) refused.delete(refused.values().next().value!)
+      return refusal
+    },
+    toolCall({ sessionID, id, tool, input }: ToolCall, { error, exit }: Outcome): void {
+      if (refused.has(id)) return // The host reports it as a failure.
+      const fields = { tool_use_id: id, tool_name: tool, tool_input: input, error, exit_status: exit }
       void report(sessionID, error === undefined ? "PostToolUse" : "PostToolUseFailure", fields)
     },
+    answered(sessionID: string, text: string): void {
+      const conversation = conversations.get(sessionID)
+      if (conversation) conversation.answer = text
+    },
+    turnEnded,
     compacted(sessionID: string): void {
       conversations.delete(sessionID)
     },
@@ -139,6 +181,11 @@ function guarded<Args extends unknown[], T>(handler: (...args: Args) => T) {
   }
 }
 
+/** The host gives the model this error in place of the tool's result. */
+function refuse(reason: string | undefined): void {
+  if (reason) throw new Error(reason)
+}
+
 function textOf(parts: Part[] = []): string {
   return parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : [])).join("\n")
 }
@@ -149,6 +196,7 @@ type Version1 = {
   directory: string
   client: {
     app: { log(request: { body: { service: string; level: "warn"; message: string } }): unknown }
+    tui: { showToast(request: { body: { message: string; variant: "info" } }): unknown }
     session: { get(request: { path: { id: string } }): Promise<{ data?: { parentID?: string } }> }
   }
 }
@@ -170,27 +218,37 @@ type Version2 = {
     hook(name: "context", run: (event: { sessionID: string; system: Part[] }) => unknown): unknown
     hook(name: "compaction", run: (event: { sessionID: string }) => unknown): unknown
   }
-  tool: { hook(name: "execute.after", run: (event: Version2Call) => unknown): unknown }
+  tool: { hook(name: "execute.before" | "execute.after", run: (event: Version2Call) => unknown): unknown }
+  event: { subscribe(options: { signal: AbortSignal }): AsyncIterable<Version2Event> }
 }
-type Version2Call = Omit<ToolCall, "error"> & {
+type Version2Event = { type: string; data: { sessionID: string; text: string } }
+type Version2Call = ToolCall & {
   error?: { message: string }
   result?: { content?: Part[]; metadata?: { exit?: number | null } }
 }
 
 async function server({ directory, client }: Version1) {
-  const { prompt, toolCall, compacted, context, end } = memory(
+  const { prompt, refusal, toolCall, answered, turnEnded, compacted, context, end } = memory(
     directory,
     async (id) => (await client.session.get({ path: { id } })).data?.parentID,
     (message) =>
       client?.app ? client.app.log({ body: { service: "th-memory", level: "warn", message } }) : console.warn(message),
+    (message) => client.tui.showToast({ body: { message, variant: "info" } }),
+  )
+  const refusalOf = guarded(({ sessionID, callID, tool }: Omit<Version1Call, "args">, { args }: { args: unknown }) =>
+    refusal({ sessionID, id: callID, tool, input: args }),
   )
   return {
+    "tool.execute.before": (...call: Parameters<typeof refusalOf>) => refusalOf(...call).then(refuse),
+    "experimental.text.complete": guarded((input: { sessionID: string }, output: { text: string }) =>
+      answered(input.sessionID, output.text),
+    ),
     "chat.message": guarded((input: { sessionID: string }, output: { message?: { id: string }; parts: Part[] }) =>
       prompt(input.sessionID, output.message?.id ?? "", textOf(output.parts)),
     ),
     "tool.execute.after": guarded(({ sessionID, callID, tool, args }: Version1Call, result: Version1Result) => {
-      const error = result.metadata?.exit ? (result.output ?? "") : undefined
-      toolCall({ sessionID, id: callID, tool, input: args, error })
+      const exit = result.metadata?.exit
+      toolCall({ sessionID, id: callID, tool, input: args }, { error: exit ? (result.output ?? "") : undefined, exit })
     }),
     "experimental.chat.system.transform": guarded(
       async (input: { sessionID?: string }, output: { system: string[] }) => {
@@ -199,19 +257,20 @@ async function server({ directory, client }: Version1) {
     ),
     event: guarded(({ event: { type, properties } }: { event: Version1Event }) => {
       if (type === "session.compacted") compacted(properties.sessionID)
+      if (type === "session.idle") return turnEnded(properties.sessionID)
       // A tool that throws gets no `tool.execute.after`.
       if (type === "message.part.updated" && properties.part.state?.status === "error") {
         const { sessionID, callID, tool, state } = properties.part
-        toolCall({ sessionID, id: callID, tool, input: state.input, error: state.error })
+        toolCall({ sessionID, id: callID, tool, input: state.input }, { error: state.error })
       }
     }),
     dispose: guarded(end),
   }
 }
 
-async function setup({ location, session, tool }: Version2) {
+async function setup({ location, session, tool, event }: Version2) {
   if (!session?.hook) return undefined // OpenCode 1 calls this too.
-  const { prompt, toolCall, compacted, context, end } = memory(
+  const { prompt, refusal, toolCall, answered, turnEnded, compacted, context, end } = memory(
     location.directory,
     async (sessionID) => (await session.get({ sessionID })).parentID,
     console.warn,
@@ -230,15 +289,24 @@ async function setup({ location, session, tool }: Version2) {
       for (const text of await context(event.sessionID)) event.system.push({ type: "text", text })
     }),
   )
+  await tool.hook("execute.before", (call) => guarded(refusal)(call).then(refuse))
   await tool.hook(
     "execute.after",
     guarded(({ error, result, ...call }) => {
       // Code mode reports the script as well as each tool that it called, all under one id.
       if (call.tool === "execute") return
-      toolCall({ ...call, error: result?.metadata?.exit ? textOf(result.content) : error?.message })
+      const exit = result?.metadata?.exit
+      toolCall(call, { error: exit ? textOf(result.content) : error?.message, exit })
     }),
   )
-  return guarded(end)
+  const subscription = new AbortController()
+  void guarded(async () => {
+    for await (const { type, data } of event.subscribe({ signal: subscription.signal })) {
+      if (type === "session.text.ended") answered(data.sessionID, data.text)
+      if (type === "session.execution.succeeded") void turnEnded(data.sessionID)
+    }
+  })()
+  return guarded(() => end().finally(() => subscription.abort()))
 }
 
 export default { id: "th-memory", server, setup: guarded(setup) }

@@ -41,7 +41,9 @@ def success(payload: Payload) -> Event | None:
 
 
 def failure(payload: Payload, exit_status: int | None = None) -> Event | None:
-    return None if payload.get("is_interrupt") else after(payload, error=text(payload, "error"), exit_status=exit_status)
+    return (
+        None if payload.get("is_interrupt") else after(payload, error=text(payload, "error"), exit_status=exit_status)
+    )
 
 
 def after(payload: Payload, *, error: str | None, exit_status: int | None = None) -> Event:
@@ -105,7 +107,6 @@ def _is_own_tool(tool: str, *, failed: bool) -> bool:
 def _runs_own_cli(command: str) -> bool:
     if "th-memory" not in command:
         return False
-    from th_memory_core.capture import simple_commands
+    from th_memory_core.capture.commands import commands_in
 
-    programs = (words[0].replace("\\", "/").rpartition("/")[2] for words in simple_commands(command) if words)
-    return any(program in ("th-memory", "th-memory.exe") for program in programs)
+    return any(found.program == "th-memory" for found in commands_in(command))

@@ -1,6 +1,7 @@
 """`th-memory doctor`: check the store, each host's wiring, the server and the hooks."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from datetime import datetime
@@ -10,7 +11,7 @@ from typing import Literal
 import click
 
 from th_memory_cli.invocation import Invocation, command
-from th_memory_cli.wiring import handshake, inspection, programs
+from th_memory_cli.wiring import handshake, inspection, probe, programs
 from th_memory_cli.wiring.inspection import Wiring
 from th_memory_core import Health, Problem, settings, times
 from th_memory_core.text.cleaning import one_line
@@ -34,13 +35,18 @@ def doctor(run: Invocation, /, repair: bool) -> None:
     store = {os.path.realpath(path) for path in (settings.store_path(run.db), health.path)}
     greet = cache(_greet)
     sections = {"Store": [*_store_findings(health)]}
-    for host in inspection.all_hosts():
-        wiring = inspection.inspect(host)
+    wirings = [(host, inspection.inspect(host)) for host in inspection.all_hosts()]
+    for host, wiring in wirings:
         findings = [*_wiring_findings(host, wiring, store, greet), *_hook_findings(host, wiring, health)]
         if findings:
             sections[host.title] = findings
-    if len(sections) == 1:
-        sections["Hosts"] = [("note", "none was found; once one is installed, run `th-memory setup`")]
+    if not (is_set_up := any(wiring.commands for _, wiring in wirings)):
+        # Without any host, the store may still serve the command line or the library.
+        sections["Hosts"] = [
+            ("problem", "none is set up, so nothing is learned or recalled; run `th-memory setup`")
+            if any(inspection.is_installed(host) for host, _ in wirings)
+            else ("note", "none was found; once one is installed, run `th-memory setup`")
+        ]
 
     lines, result = [], []
     for subject, findings in sections.items():
@@ -50,7 +56,8 @@ def doctor(run: Invocation, /, repair: bool) -> None:
             lines.append(f"  {label} {one_line(text)}")
             result.append({"subject": subject, "level": level, "text": text})
     problems = sum(finding["level"] == "problem" for finding in result)
-    lines.append(f"Found {counted(problems, 'problem')}." if problems else "Nothing is wrong.")
+    verdict = "Nothing is wrong." if is_set_up else "The store is in order, but no host uses it."
+    lines.append(f"Found {counted(problems, 'problem')}." if problems else verdict)
     run.emit(result, "\n".join(lines), ok=not problems)
     if problems:
         raise click.exceptions.Exit(1)
@@ -65,6 +72,12 @@ def _store_findings(health: Health) -> Iterator[Finding]:
     yield from (("note", warning) for warning in health.warnings)
     if not settings.capture_is_on():
         yield "note", "MEMORY_CAPTURE is off, so hosts started from this shell store nothing"
+    if "WindowsApps" in sys.base_prefix and "appdata" in health.path.lower():
+        yield (
+            "note",
+            "Python from the Microsoft Store keeps the store inside its own package, and uninstalling it deletes both; "
+            "export, set MEMORY_DB_PATH to a file outside AppData, import, and run `th-memory setup`",
+        )
 
 
 def _wiring_findings(
@@ -85,6 +98,12 @@ def _wiring_findings(
         yield "ok", f"the server and the {'plugin' if host.plugin else 'hooks'} are registered, and use this store"
     if wiring.server:
         yield greet(tuple(wiring.server))
+    if faults := [*filter(None, map(probe.fault_of, dict.fromkeys(wiring.hook_processes)))]:
+        yield "problem", f"the hook's command does not work: {faults[0]}; {run_setup}"
+    elif wiring.hook_processes:
+        yield "ok", "the hook's command runs and answers"
+    if host.name == "cursor" and os.name == "nt":
+        yield "note", "some builds for Windows garble Thai and Chinese prompts; check yours with `th-memory recent`"
 
 
 def _greet(server: tuple[str, ...]) -> Finding:

@@ -1,13 +1,14 @@
 """`th-memory setup`: wire the coding hosts in or out."""
 
 import shlex
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import click
 
 from th_memory_cli.invocation import Invocation, command
-from th_memory_cli.wiring import inspection, plan, programs
+from th_memory_cli.wiring import handshake, inspection, plan, programs
 from th_memory_cli.wiring.plan import Change
 from th_memory_core import InvalidInputError, NotFoundError, settings
 from th_memory_core.api import store_for
@@ -21,41 +22,23 @@ Plans = list[tuple[Host, list[Change]]]
 
 @command()
 @click.argument("names", metavar="[HOST]...", nargs=-1, type=click.Choice(hosts.names(), case_sensitive=False))
-@click.option("-y", "--yes", is_flag=True, help="Ask nothing, and replace the Node version's entries.")
+@click.option("-y", "--yes", is_flag=True, help="Ask nothing: approve the tools, replace the Node version's entries.")
+@click.option("--no-approve", is_flag=True, help="Let hosts go on asking before the agent reads or saves a memory.")
 @click.option("--dry-run", is_flag=True, help="Show what would change.")
 @click.option("--remove", is_flag=True, help="Take our entries out. The store stays.")
-def setup(run: Invocation, /, names: tuple[str, ...], yes: bool, dry_run: bool, remove: bool) -> None:
+def setup(run: Invocation, /, names: tuple[str, ...], yes: bool, no_approve: bool, dry_run: bool, remove: bool) -> None:
     """Register the server and the hooks with coding hosts.
 
-    HOST is claude, codex, cursor, gemini, opencode or qwen. The default is every one that is installed.
+    HOST is claude, codex, copilot, cursor, gemini, opencode or qwen. The default is every one that is installed.
     """
     chosen = _chosen(names, remove=remove)
     asks = not (yes or dry_run)
-    notes: list[str] = []
-    # Hosts are never given a database of the Node version: once the user deleted it, they would start an empty store.
-    named = settings.store_path(run.db)
-    store = named if remove else store_for(named)
     if remove:
-        make_plan = plan.to_remove
+        plans, notes = _agreed(chosen, plan.to_remove) if asks else _planned(chosen, plan.to_remove), []
+        if not dry_run:
+            _apply(plans)
     else:
-        settings.refuse_unsupported()
-        installed = programs.find(store)
-        replaces, notes = _offer_replacement(chosen, asks=asks)
-        make_plan = partial(plan.to_install, installed=installed, replace_predecessor=replaces)
-        if not installed.server:
-            notes.append(f"{programs.SERVER} was not found, so agents get no tools: install it and run this again.")
-
-    plans = [(host, make_plan(host)) for host in chosen]
-    if asks and _pending(plans):
-        click.echo("\n".join(_described(plans)), err=True)
-        if not _confirm(f"Change {counted(len(_pending(plans)), 'file')}?"):
-            raise click.Abort
-        plans = [(host, make_plan(host)) for host in chosen]  # A running host may have saved its settings meanwhile.
-    if not dry_run:
-        if store != named:
-            run.memory.browse(limit=1)  # Its first use fills it.
-        for change in _pending(plans):
-            plan.apply(change)
+        plans, notes = _install(run, chosen, asks=asks, may_approve=not no_approve, dry_run=dry_run)
 
     notes += [
         f"{host.title}: {host.advice}"
@@ -69,6 +52,50 @@ def setup(run: Invocation, /, names: tuple[str, ...], yes: bool, dry_run: bool, 
     )
     if refused:
         raise click.exceptions.Exit(1)
+
+
+def _install(
+    run: Invocation, chosen: list[Host], *, asks: bool, may_approve: bool, dry_run: bool
+) -> tuple[Plans, list[str]]:
+    """Return what was planned, and what else to tell the user."""
+    settings.refuse_unsupported()
+    # Hosts are never given a database of the Node version: once the user deleted it, they would start an empty store.
+    named = settings.store_path(run.db)
+    installed = programs.find(store_for(named))
+    replaces, notes = _offer_replacement(chosen, asks=asks)
+    if not installed.server:
+        notes.append(f"{programs.SERVER} was not found, so agents get no tools: install it and run this again.")
+
+    make_plan = partial(plan.to_install, installed=installed, replace_predecessor=replaces)
+    if asks:
+        _agreed(chosen, partial(make_plan, approve=False))
+    approve = may_approve and bool(installed.server) and (not asks or _offer_approval(chosen))
+    plans = _planned(chosen, partial(make_plan, approve=approve))
+    if not dry_run:
+        if installed.store != named:
+            run.memory.browse(limit=1)  # Its first use fills it.
+        _apply(plans)
+        if installed.server:
+            handshake.warm_up(installed.server)
+    return plans, notes
+
+
+def _planned(chosen: list[Host], make_plan: Callable[[Host], list[Change]]) -> Plans:
+    return [(host, make_plan(host)) for host in chosen]
+
+
+def _agreed(chosen: list[Host], make_plan: Callable[[Host], list[Change]]) -> Plans:
+    """Show the plans and ask. They are then made anew, because a running host may have saved its settings meanwhile."""
+    if pending := _pending(plans := _planned(chosen, make_plan)):
+        click.echo("\n".join(_described(plans)), err=True)
+        if not _confirm(f"Change {counted(len(pending), 'file')}?"):
+            raise click.Abort
+    return _planned(chosen, make_plan)
+
+
+def _apply(plans: Plans) -> None:
+    for change in _pending(plans):
+        plan.apply(change)
 
 
 def _chosen(names: tuple[str, ...], *, remove: bool) -> list[Host]:
@@ -92,6 +119,23 @@ def _offer_replacement(chosen: list[Host], *, asks: bool) -> tuple[bool, list[st
         for path in databases or ["PATH/TO/ITS/memory.db"]
     ]
     return not asks or _confirm(question), notes
+
+
+def _offer_approval(chosen: list[Host]) -> bool:
+    titles = ", ".join(host.title for host in chosen if plan.lacks_approvals(host))
+    question = f"Let the agent in {titles} read and save memories without asking? Forgetting and importing still ask."
+    return bool(titles) and _wants(question, default=True)
+
+
+def _wants(question: str, *, default: bool) -> bool:
+    """Ask about an extra. No answer is a no."""
+    try:
+        return click.confirm(question, default=default, err=True)
+    except click.Abort:
+        if sys.stdin.isatty():
+            raise
+        click.echo(err=True)
+        return False
 
 
 def _confirm(question: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from th_memory_cli.wiring import programs
+from th_memory_cli.wiring import command_lines, programs
 from th_memory_cli.wiring.files import UneditableError
 from th_memory_cli.wiring.jsonc import KeyPath
 from th_memory_cli.wiring.programs import Programs
@@ -31,16 +31,16 @@ def servers(settings: Settings, host: Host) -> Iterator[tuple[KeyPath, list[str]
                 yield (*table, name), [str(word) for word in argv]
 
 
-def hooks(settings: Settings, host: Host) -> Iterator[tuple[KeyPath, str]]:
-    """Yield the place and the command of every command hook in the file. The event is the second key of the place."""
+def hooks(settings: Settings, host: Host) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
+    """Yield the place and the entry of every command hook in the file. The event is the second key of the place."""
     if not host.hooks or settings.file != host.hooks.file:
         return
     places = [item for event in _keys(settings.get(("hooks",))) for item in _elements(settings, ("hooks", event))]
     if host.hooks.grouped:
         places = [item for group in places for item in _elements(settings, (*group, "hooks"))]
     for place in places:
-        if isinstance(command := settings.get((*place, "command")), str):
-            yield place, command
+        if isinstance(settings.get((*place, "command")), str):
+            yield place, settings.get(place)
 
 
 def own_server(settings: Settings, host: Host) -> tuple[KeyPath, list[str]] | None:
@@ -51,7 +51,7 @@ def own_server(settings: Settings, host: Host) -> tuple[KeyPath, list[str]] | No
 
 
 def own_hooks(settings: Settings, host: Host) -> list[tuple[KeyPath, list[str]]]:
-    return [(place, argv) for place, command in hooks(settings, host) if (argv := programs.hook_argv_in(command))]
+    return [(place, argv) for place, entry in hooks(settings, host) if (argv := command_lines.hook_argv_in(entry))]
 
 
 def own_places(settings: Settings, host: Host) -> list[KeyPath]:
@@ -62,10 +62,10 @@ def own_places(settings: Settings, host: Host) -> list[KeyPath]:
 
 def add(settings: Settings, host: Host, installed: Programs) -> None:
     """Add what is missing and correct the paths. Whatever else the user changed in our entries stays."""
-    if settings.file == host.server.file and (argv := installed.server_argv()):
+    if settings.file == host.server.file and (argv := installed.server_argv(host)):
         _add_server(settings, host, argv)
     if host.hooks and settings.file == host.hooks.file:
-        _add_hooks(settings, host, host.hooks, programs.shell_command(installed.hook_argv(host), host.hooks))
+        _add_hooks(settings, host, host.hooks, command_lines.spell(installed.hook_argv(host), host.hooks))
 
 
 def remove(settings: Settings, places: list[KeyPath], keeps: Callable[[KeyPath], bool] = lambda _: False) -> None:
@@ -93,7 +93,7 @@ def _add_server(settings: Settings, host: Host, argv: list[str]) -> None:
         settings.put((*place, key), value)
 
 
-def _add_hooks(settings: Settings, host: Host, slot: HookSlot, command: str) -> None:
+def _add_hooks(settings: Settings, host: Host, slot: HookSlot, command: dict[str, Any]) -> None:
     for key, value in slot.required.items():
         if settings.get((key,)) is None:
             settings.put((key,), value)
@@ -103,21 +103,27 @@ def _add_hooks(settings: Settings, host: Host, slot: HookSlot, command: str) -> 
             wanted.pop(str(place[1]), None)
         elif place[1] in wanted:
             del wanted[str(place[1])]
-            settings.put((*place, "command"), command)  # In place: Codex ties a user's trust to a hook's position.
+            _set_command(settings, place, command)  # In place: Codex ties a user's trust to a hook's position.
         else:
             surplus.append(place)
     remove(settings, surplus)
     for event in wanted:
-        entry: dict[str, Any] = {"command": command, "timeout": slot.timeouts.get(event, slot.timeout)}
-        if slot.grouped:
-            matcher = {"matcher": slot.matchers[event]} if event in slot.matchers else {}
-            entry = {**matcher, "hooks": [{"type": "command", **entry}]}
+        hook = {**slot.options, **command, "timeout": slot.timeouts.get(event, slot.timeout)}
+        matcher = {"matcher": slot.matchers[event]} if event in slot.matchers else {}
+        entry = {**matcher, "hooks": [{"type": "command", **hook}]} if slot.grouped else {**matcher, **hook}
         settings.put(("hooks", event, len(_elements(settings, ("hooks", event)))), entry)
+
+
+def _set_command(settings: Settings, hook: KeyPath, command: dict[str, Any]) -> None:
+    if "args" not in command and settings.get((*hook, "args")) is not None:
+        settings.drop((*hook, "args"))
+    for key, value in command.items():
+        settings.put((*hook, key), value)
 
 
 def _is_chained(settings: Settings, hook: KeyPath) -> bool:
     """Such a hook runs ours, but it is the user's: rewriting or removing it would lose their command."""
-    return programs.is_chained(settings.get((*hook, "command")))
+    return command_lines.is_chained(settings.get(hook))
 
 
 def _server_table(settings: Settings, slot: ServerSlot) -> KeyPath:

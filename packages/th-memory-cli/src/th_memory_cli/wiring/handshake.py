@@ -4,6 +4,7 @@ import json
 import subprocess
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import IO, Any
 
 from th_memory_core.errors import ThMemoryError
@@ -19,6 +20,12 @@ INITIALIZE = {
 
 class HandshakeError(ThMemoryError):
     """The server does not behave as hosts need it to."""
+
+
+def warm_up(server: str) -> None:
+    """A server's first start after an installation is slow, and some hosts would not wait for its tools."""
+    with suppress(OSError, subprocess.TimeoutExpired):
+        subprocess.run([server], input=b"", capture_output=True, timeout=TIMEOUT_S, check=False)
 
 
 def tool_names(argv: Sequence[str]) -> list[str]:

@@ -1,13 +1,12 @@
 """Reading back how a host is wired, and what is wrong with that."""
 
-import re
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from th_memory_cli.wiring import entries, files, node_entries, plugin, programs
+from th_memory_cli.wiring import command_lines, entries, files, node_entries, plugin, programs, switches
 from th_memory_cli.wiring.files import UneditableError
-from th_memory_cli.wiring.settings import Settings, dotted
+from th_memory_cli.wiring.settings import Settings
 from th_memory_hooks import hosts
 from th_memory_hooks.hosts import HookSlot, Host
 
@@ -17,6 +16,8 @@ class Wiring:
     server: list[str] | None = None
     hooks: list[list[str]] = field(default_factory=list)
     """The command lines of our hooks, or of our plugin."""
+    hook_processes: list[tuple[str, ...] | str] = field(default_factory=list)
+    """What the host starts for them. Commands that the user chained to ours are left out."""
     faults: list[str] = field(default_factory=list)
     """Each says what is wrong and what to do."""
     has_node_entries: bool = False
@@ -50,7 +51,7 @@ def inspect(host: Host) -> Wiring:
     if host.hooks and wiring.hooks:
         wiring.faults += _hook_faults(host, host.hooks, opened[host.hooks.file.path], opened.get(host.server.file.path))
     if wiring.commands:
-        wiring.faults += _launch_faults(wiring, host)
+        wiring.faults += [*_launch_faults(wiring, host), *switches.faults(host)]
     return wiring
 
 
@@ -60,7 +61,10 @@ def _collect(wiring: Wiring, settings: Settings, host: Host) -> None:
         wiring.old_databases += filter(None, [node_entries.database(settings, place)])
     if server := entries.own_server(settings, host):
         wiring.server = server[1]
-    wiring.hooks += [argv for _, argv in entries.own_hooks(settings, host)]
+    for place, argv in entries.own_hooks(settings, host):
+        wiring.hooks.append(argv)
+        if host.hooks and not command_lines.is_chained(entry := settings.get(place)):
+            wiring.hook_processes.append(command_lines.as_the_host_runs(entry, host.hooks))
 
 
 def _inspect_plugin(wiring: Wiring, path: Path, host: Host) -> None:
@@ -71,26 +75,18 @@ def _inspect_plugin(wiring: Wiring, path: Path, host: Host) -> None:
         return
     if content and (argv := plugin.hook_argv_in(content)):
         wiring.hooks.append(argv)
+        wiring.hook_processes.append(tuple(argv))
         if content != plugin.render(argv):
             wiring.faults.append(f"the plugin is from another version; {_run_setup(host)}")
 
 
 def _hook_faults(host: Host, slot: HookSlot, settings: Settings, server_settings: Settings | None) -> list[str]:
     places = [place for place, _ in entries.own_hooks(settings, host)]
-    faults = [
-        f"hooks are turned off by {dotted(switch)} in {slot.file.path}; remove that setting"
-        for switch, off in slot.off_switches.items()
-        if settings.get(switch) is off
-    ]
+    faults = []
     if missing := [event for event in host.events if all(place[1] != event for place in places)]:
         faults.append(f"there is no hook for {', '.join(missing)}; {_run_setup(host)}")
-    if slot.trust_table and server_settings:
-        # A key is <file>:<event_in_snake_case>:<group>:<hook>. Whether its hash still fits, only the host can tell.
-        table = server_settings.get(slot.trust_table)
-        trusted = {key.rpartition(Path(slot.file.path).name)[2] for key in (table if isinstance(table, dict) else ())}
-        keys = {f":{re.sub('(?<=.)(?=[A-Z])', '_', str(place[1])).lower()}:{place[2]}:{place[4]}" for place in places}
-        if keys - trusted:
-            faults.append(f"the hooks are not trusted yet. {host.advice}")
+    if server_settings:
+        faults += switches.trust_faults(host, slot, settings, server_settings)
     return faults
 
 

@@ -39,6 +39,12 @@ def parse(text: str) -> Any:
     return json.loads(plain) if plain.strip() else {}
 
 
+def line_of_spare_comma(text: str) -> int | None:
+    """Find the first comma that follows the last item of an object or array."""
+    commas = (match for match in _TEXT_OR_TRAILING_COMMA.finditer(_without_comments(text)) if not match[1])
+    return next((text.count("\n", 0, comma.start()) + 1 for comma in commas), None)
+
+
 def put(text: str, path: KeyPath, value: object) -> str:
     """Replace or add the value at `path`, whose parent exists. An index past the end of an array appends."""
     newline = "\r\n" if "\r\n" in text else "\n"
@@ -104,8 +110,11 @@ def snippet(data: dict[str, Any]) -> str:
 @lru_cache(maxsize=2)
 def _plain(text: str) -> str:
     """A stray slash and all after it stay, for the decoder to complain of."""
-    text = _TEXT_OR_COMMENT.sub(lambda match: match[0] if match.lastindex else re.sub(".", " ", match[0]), text)
-    return _TEXT_OR_TRAILING_COMMA.sub(lambda match: match[1] or " ", text)
+    return _TEXT_OR_TRAILING_COMMA.sub(lambda match: match[1] or " ", _without_comments(text))
+
+
+def _without_comments(text: str) -> str:
+    return _TEXT_OR_COMMENT.sub(lambda match: match[0] if match.lastindex else re.sub(".", " ", match[0]), text)
 
 
 def _container(text: str, path: KeyPath) -> tuple[_Item, list[_Item]]:

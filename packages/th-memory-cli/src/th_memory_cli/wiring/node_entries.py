@@ -24,7 +24,7 @@ def places(settings: Settings, host: Host) -> list[KeyPath]:
         for place, argv in entries.servers(settings, host)
         if _is_server(argv) and ((place, argv) != own or programs.is_node_script(shutil.which(argv[0]) or argv[0]))
     ]
-    found += [place for place, command in entries.hooks(settings, host) if _HOOK_SCRIPT in command]
+    found += [place for place, entry in entries.hooks(settings, host) if _HOOK_SCRIPT in entry["command"]]
     for key in ("plugin", "plugins") if host.plugin else ():
         listed = settings.get((key,))
         found += [

@@ -1,10 +1,11 @@
 """Working out what `setup` would change for a host, file by file, and carrying that out."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from th_memory_cli.wiring import entries, files, node_entries, plugin, programs
+from th_memory_cli.wiring import approvals, entries, files, launcher, node_entries, plugin, programs
 from th_memory_cli.wiring.files import UneditableError
 from th_memory_cli.wiring.programs import Programs
 from th_memory_cli.wiring.settings import Settings, dotted
@@ -22,6 +23,7 @@ class Change:
     """None where the file does not exist."""
     steps: list[str] = field(default_factory=list)
     needs_backup: bool = True
+    executable: bool = False
     refusal: str | None = None
     """Why the file is left alone."""
     snippet: str | None = None
@@ -30,18 +32,20 @@ class Change:
 
     @property
     def is_pending(self) -> bool:
-        return self.refusal is None and self.before != self.after
+        return self.refusal is None and (self.before != self.after or bool(self.steps and self.executable))
 
 
-def to_install(host: Host, installed: Programs, *, replace_predecessor: bool) -> list[Change]:
+def to_install(host: Host, installed: Programs, *, replace_predecessor: bool, approve: bool) -> list[Change]:
     changes = []
     for file in entries.settings_files(host):
-        change = _planned(Path(file.path), _install, file, host, installed, replace_predecessor)
+        change = _planned(Path(file.path), _install, file, host, installed, replace_predecessor, approve)
         if change.refusal:
             blank = Settings(file, None)
             entries.add(blank, host, installed)
             change.snippet = blank.snippet()
         changes.append(change)
+    if launcher.is_possible():  # First, so that no hook ever names a program that is not there yet.
+        changes.insert(0, _planned(programs.launcher_path(host), _set_launcher, launcher.render()))
     if host.plugin:
         changes.append(_planned(Path(host.plugin), _set_plugin, installed.hook_argv(host)))
     if replace_predecessor:
@@ -51,7 +55,21 @@ def to_install(host: Host, installed: Programs, *, replace_predecessor: bool) ->
 
 def to_remove(host: Host) -> list[Change]:
     changes = [_planned(Path(file.path), _remove, file, host) for file in entries.settings_files(host)]
-    return changes + ([_planned(Path(host.plugin), _set_plugin, None)] if host.plugin else [])
+    if host.plugin:
+        changes.append(_planned(Path(host.plugin), _set_plugin, None))
+    # A file that was left alone, or a command that the user chained to ours, may still run it.
+    if not any(change.refusal or programs.HOOK.encode() in (change.after or b"") for change in changes):
+        changes.append(_planned(programs.launcher_path(host), _set_launcher, None))
+    return changes
+
+
+def lacks_approvals(host: Host) -> bool:
+    if not host.approvals:
+        return False
+    try:
+        return bool(approvals.missing(Settings(host.approvals.file, files.read(Path(host.approvals.file.path))), host))
+    except UneditableError:
+        return False
 
 
 def apply(change: Change) -> None:
@@ -61,7 +79,7 @@ def apply(change: Change) -> None:
             change.backup = files.back_up(change.path, change.before)
         if files.read(change.path) != change.before:
             raise UneditableError("another program changed it just now; run the command again")
-        files.replace(change.path, change.after)
+        files.replace(change.path, change.after, executable=change.executable)
     except UneditableError as error:
         change.refusal = str(error)
 
@@ -78,7 +96,9 @@ def _planned(path: Path, edit: Callable[..., None], *arguments: object) -> Chang
     return change
 
 
-def _install(change: Change, file: SettingsFile, host: Host, installed: Programs, replace_predecessor: bool) -> None:
+def _install(
+    change: Change, file: SettingsFile, host: Host, installed: Programs, replace_predecessor: bool, approve: bool
+) -> None:
     settings = Settings(file, change.before)
     settings.require_dialect()
     if replace_predecessor:
@@ -93,6 +113,9 @@ def _install(change: Change, file: SettingsFile, host: Host, installed: Programs
     if entries.own_hooks(settings, host) != had_hooks:
         change.steps.append(f"{'update' if had_hooks else 'add'} hooks for {', '.join(host.events)}")
         change.steps.append(f"  that run: {' '.join(installed.hook_argv(host))}")
+    if approve and approvals.missing(settings, host):
+        approvals.add(settings, host)
+        change.steps.append(f"let the agent call without asking: {', '.join(approvals.TOOLS)}")
     if change.steps or settings.content != unedited:
         change.steps = change.steps or ["complete our entries"]
         change.after = settings.content
@@ -103,8 +126,10 @@ def _remove(change: Change, file: SettingsFile, host: Host) -> None:
     places = entries.own_places(settings, host)
     if not places:
         return
-    change.steps.append(f"remove {', '.join(dotted(place[:2]) for place in places)}")
     original = _original(change.path, file, host)
+    approved = approvals.places(settings, host, Settings(file, original))
+    change.steps.append(f"remove {', '.join(dotted(place[:2]) for place in places)}")
+    change.steps += ["take back the approval of our tools"] if approved else []
     change.after = _without_ours(change.before, file, host, original)
     # Splicing cannot know whether an empty object was once `{}` or spread over two lines, or that there was no file.
     # If the file is still what `setup` would make of an earlier state, return to that state exactly.
@@ -114,6 +139,8 @@ def _remove(change: Change, file: SettingsFile, host: Host) -> None:
         replayed = Settings(file, earlier)
         try:
             entries.add(replayed, host, _ANY_PROGRAMS)
+            if approved:
+                approvals.add(replayed, host)
         except UneditableError:
             continue
         if _without_ours(replayed.content, file, host, original) == change.after:
@@ -123,7 +150,8 @@ def _remove(change: Change, file: SettingsFile, host: Host) -> None:
 
 def _without_ours(content: bytes | None, file: SettingsFile, host: Host, original: bytes | None) -> bytes:
     settings, before_setup = Settings(file, content), Settings(file, original)
-    entries.remove(settings, entries.own_places(settings, host), keeps=lambda path: before_setup.get(path) is not None)
+    places = entries.own_places(settings, host) + approvals.places(settings, host, before_setup)
+    entries.remove(settings, places, keeps=lambda path: before_setup.get(path) is not None)
     return settings.content
 
 
@@ -149,6 +177,16 @@ def _set_plugin(change: Change, hook_argv: list[str] | None) -> None:
         change.steps.append(
             f"write the plugin, which runs: {' '.join(hook_argv)}" if hook_argv else "delete the plugin"
         )
+
+
+def _set_launcher(change: Change, content: bytes | None) -> None:
+    if change.before is not None and not launcher.is_ours(change.before):
+        if content:
+            raise UneditableError("it is not th-memory's launcher; rename it")
+        return
+    change.after, change.needs_backup, change.executable = content, False, True
+    if change.before != content or (content and not os.access(change.path, os.X_OK)):
+        change.steps.append("write the hook's launcher" if content else "delete the hook's launcher")
 
 
 def _drop_old_plugin(change: Change) -> None:

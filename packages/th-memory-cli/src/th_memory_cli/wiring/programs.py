@@ -1,8 +1,6 @@
-"""The executables that hosts start: finding them, and spelling and reading their command lines."""
+"""The executables that hosts start, and their arguments."""
 
 import os
-import re
-import shlex
 import shutil
 import sys
 import sysconfig
@@ -10,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
+from th_memory_cli.wiring import launcher
 from th_memory_core.errors import NotFoundError
-from th_memory_hooks.hosts import HookSlot, Host
+from th_memory_hooks.hosts import Host
 
 HOOK = "th-memory-hook"
 SERVER = "th-memory-mcp"
@@ -28,10 +27,15 @@ class Programs:
     store: str
 
     def hook_argv(self, host: Host) -> list[str]:
-        return [self.hook, host.name, "--db", self.store]
+        return [str(launcher_path(host)) if launcher.is_possible() else self.hook, host.name, "--db", self.store]
 
-    def server_argv(self) -> list[str] | None:
-        return [self.server, "--db", self.store] if self.server else None
+    def server_argv(self, host: Host) -> list[str] | None:
+        workspace = ["--workspace", host.server.workspace] if host.server.workspace else []
+        return [self.server, "--db", self.store, *workspace] if self.server else None
+
+
+def launcher_path(host: Host) -> Path:
+    return Path(host.folder, HOOK)
 
 
 def find(store: str) -> Programs:
@@ -68,35 +72,3 @@ def is_named(program: str, name: str) -> bool:
 def store_in(argv: Sequence[str]) -> str | None:
     words = [part for word in argv for part in (word.split("=", 1) if word.startswith("--db=") else [word])]
     return words[words.index("--db") + 1] if "--db" in words[:-1] else None
-
-
-def shell_command(argv: Sequence[str], slot: HookSlot, *, windows: bool = os.name == "nt") -> str:
-    if not windows:
-        return shlex.join(argv) + (" || true" if slot.blocks_if_missing else "")
-    # Forward slashes and double quotes mean the same to cmd, PowerShell and Git Bash.
-    words = [_quoted_for_windows(word.replace("\\", "/")) for word in argv]
-    # To PowerShell, a line that starts with a quoted word is a string, not a command.
-    return ("& " if slot.powershell and words[0][0] in "\"'" else "") + " ".join(words)
-
-
-def _quoted_for_windows(word: str) -> str:
-    if re.fullmatch(r"[\w./:-]+", word, re.ASCII):
-        return word
-    return f"'{word}'" if re.search(r"[$`]", word) else f'"{word}"'
-
-
-def hook_argv_in(command: str) -> list[str] | None:
-    """Return the arguments of our hook in a shell command, or None if it runs something else."""
-    try:
-        words = shlex.split(command)
-    except ValueError:
-        return None
-    while words and (words[0] in ("&", "env") or re.match(r"\w+=", words[0])):
-        words.pop(0)
-    return words if words and is_named(words[0], HOOK) else None
-
-
-def is_chained(command: str) -> bool:
-    """Whether a shell command goes on to run another, beyond what `shell_command` writes."""
-    unquoted = re.sub(r"""'[^']*'|"[^"]*"|\\.|>&|&>""", "", command.strip().removeprefix("& ").removesuffix(" || true"))
-    return any(operator in unquoted for operator in "&|;\n")

@@ -40,6 +40,8 @@ class Settings:
                 raise UneditableError(
                     f"its host reads only plain JSON, and it has a comment or a spare comma at line {error.lineno}"
                 ) from None
+        elif self.file.dialect == "json with comments" and (line := jsonc.line_of_spare_comma(self._text)):
+            raise UneditableError(f"its host cannot read the spare comma at line {line}")
 
     def get(self, path: KeyPath) -> Any:
         """Return the value at `path`, or None."""

@@ -70,7 +70,9 @@ HOST = hosts.Host(
     conversation=_conversation,
     reply=_reply,
     shows_notice=lambda _: False,
-    server=hosts.ServerSlot(file=hosts.SettingsFile(path=os.path.join(FOLDER, "mcp.json"), dialect="jsonc"), workspace="${workspaceFolder}"),
+    server=hosts.ServerSlot(
+        file=hosts.SettingsFile(path=os.path.join(FOLDER, "mcp.json"), dialect="jsonc"), workspace="${workspaceFolder}"
+    ),
     hooks=hosts.HookSlot(
         file=hosts.SettingsFile(path=os.path.join(FOLDER, "hooks.json"), dialect="json with comments"),
         grouped=False,

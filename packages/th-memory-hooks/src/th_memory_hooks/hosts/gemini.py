@@ -60,7 +60,7 @@ HOST = hosts.Host(
         "PreCompress": _compress,
         "SessionEnd": events.end,
     },
-    conversation=lambda payload: hosts.conversation(payload, "GEMINI_PROJECT_DIR"),
+    conversation=hosts.conversation,
     reply=_reply,
     server=hosts.ServerSlot(file=SETTINGS),
     hooks=hosts.HookSlot(

@@ -53,7 +53,7 @@ HOST = hosts.Host(
         "Stop": events.turn_end,
         "SessionEnd": events.end,
     },
-    conversation=lambda payload: hosts.conversation(payload, "QWEN_PROJECT_DIR"),
+    conversation=hosts.conversation,
     reply=lambda event, reply: hosts.claude_reply(event, hosts.for_escaping(reply)),
     shows_notice=lambda payload: payload.get("hook_event_name") == "Stop",
     server=hosts.ServerSlot(file=SETTINGS, options={"alwaysLoadTools": True}),

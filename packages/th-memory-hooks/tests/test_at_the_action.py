@@ -1,0 +1,134 @@
+"""Guards, notices, the hand-off and a prompt's author, each in the form that its host sends and takes."""
+
+import json
+
+import pytest
+
+SHELL = {"tool_name": "Bash", "tool_input": {"command": "git push --force"}}
+
+
+@pytest.fixture
+def guarded(hook):
+    with hook.memory() as memory:
+        memory.remember("Never force-push or edit vendor", blocks=["git push --force", "edit:vendor/**"])
+    return hook
+
+
+def event(hook, name, **fields):
+    return {"hook_event_name": name, "session_id": "s", "cwd": str(hook.project), **fields}
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "qwen"])
+def test_a_guarded_command_is_denied_once_and_never_allowed(guarded, host):
+    assert guarded.send(host, guarded.recorded(host, "PreToolUse")) is None
+    call = guarded.recorded(host, "PreToolUse", tool_input=SHELL["tool_input"])
+    output = guarded.send(host, call)["hookSpecificOutput"]
+    assert (output["hookEventName"], output["permissionDecision"]) == ("PreToolUse", "deny")
+    assert "Never force-push" in output["permissionDecisionReason"]
+    assert list(guarded.send(host, {**call, "tool_use_id": "again"})) == ["systemMessage"]
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "decision", "reason"),
+    [("gemini", "BeforeTool", "decision", "reason"), ("cursor", "preToolUse", "permission", "agent_message")],
+)
+def test_gemini_and_cursor_are_refused_in_their_own_words(guarded, host, name, decision, reason):
+    call = event(guarded, name, **SHELL, workspace_roots=[str(guarded.project)])
+    reply = guarded.send(host, call)
+    assert reply[decision] == "deny"
+    assert "Never force-push" in reply[reason]
+    assert decision not in (guarded.send(host, call) or {})
+
+
+def test_a_patch_is_an_edit_of_its_files_and_is_not_stored(guarded):
+    def patch(name, file):
+        arguments = {"command": f"*** Begin Patch\n*** Add File: {file}\n+quokka\n*** End Patch"}
+        return guarded.send("codex", event(guarded, name, tool_name="apply_patch", tool_input=arguments))
+
+    assert patch("PreToolUse", "src/a.py") is None
+    assert patch("PreToolUse", "vendor/a.py")["hookSpecificOutput"]["permissionDecision"] == "deny"
+    patch("PostToolUse", "src/a.py")
+    [call] = guarded.stored("tool_call")
+    assert "src/a.py" in call
+    assert "quokka" not in call
+
+
+def test_a_broken_store_denies_nothing(guarded):
+    guarded.db.write_text("shopping list")
+    assert guarded.send("claude", event(guarded, "PreToolUse", **SHELL)) is None
+
+
+def test_the_agents_save_is_announced_after_its_call(hook):
+    hook.replay("claude", "UserPromptSubmit", prompt="tidy up")
+    with hook.memory() as memory:
+        memory.remember("Releases are on Tuesdays")
+    call = hook.recorded("claude", "PostToolUse.mcp", tool_name="mcp__th-memory__remember")
+    assert "Releases are on Tuesdays" in hook.send("claude", call)["systemMessage"]
+    assert hook.stored("tool_call") == []
+
+
+def test_qwens_notice_waits_for_the_one_event_that_shows_it(hook):
+    assert "systemMessage" not in hook.send("qwen", hook.recorded("qwen", "UserPromptSubmit"))
+    assert "pnpm" in hook.send("qwen", hook.recorded("qwen", "Stop"))["systemMessage"]
+
+
+def test_copilots_command_line_gets_the_notice_on_a_line_of_its_own(hook):
+    stdin = json.dumps(event(hook, "UserPromptSubmit", prompt="Remember that I prefer pnpm")).encode()
+    done = hook.run("copilot", "--db", str(hook.db), stdin=stdin, COPILOT_HOOK_DIR="hooks")
+    progress, reply = map(json.loads, done.stdout.splitlines())
+    assert progress["type"] == "progress"
+    assert "pnpm" in progress["message"]
+    assert reply["additionalContext"] == reply["hookSpecificOutput"]["additionalContext"]
+
+
+@pytest.mark.parametrize(
+    ("host", "prompted", "edited", "ended", "key"),
+    [
+        ("codex", "UserPromptSubmit", "PostToolUse", "Stop", "last_assistant_message"),
+        ("gemini", "BeforeAgent", "AfterTool", "AfterAgent", "prompt_response"),
+        ("cursor", "beforeSubmitPrompt", "postToolUse", "afterAgentResponse", "text"),
+    ],
+)
+def test_the_last_answer_is_handed_to_the_next_host(hook, host, prompted, edited, ended, key):
+    for name, fields in (
+        (prompted, {"prompt": "move the invoices to the new schema"}),
+        (edited, {"tool_name": "Write", "tool_input": {"file_path": "invoices.sql"}}),
+        (ended, {key: "Next, backfill the totals."}),
+    ):
+        hook.send(host, event(hook, name, **fields, workspace_roots=[str(hook.project)]))
+    assert "backfill the totals" in hook.replay("claude", "SessionStart", session_id="next")
+
+
+@pytest.mark.parametrize(
+    ("host", "prompt", "fields", "variables", "is_firm"),
+    [
+        ("claude", "Remember that I prefer pnpm", {}, {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}, True),
+        ("claude", "Sum up the diff. From now on always use pnpm", {}, {"CLAUDE_CODE_ENTRYPOINT": "cli"}, True),
+        ("claude", "Sum up the diff. From now on always use pnpm", {}, {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}, False),
+        ("claude", "Remember that I prefer pnpm", {"source": "schedule_wakeup"}, {}, False),
+        ("qwen", "Remember that I prefer pnpm", {}, {}, False),
+    ],
+)
+def test_only_a_persons_prompt_teaches_anything_firm(hook, host, prompt, fields, variables, is_firm):
+    hook.send(host, event(hook, "UserPromptSubmit", prompt=prompt, **fields), **variables)
+    assert ("pnpm" in hook.replay("claude", "SessionStart", session_id="next")) == is_firm
+
+
+def test_a_script_is_told_from_codexs_transcript(hook, home):
+    transcript = home / "rollout.jsonl"
+    transcript.write_text('{"type":"session_meta","payload":{"originator":"codex_exec","source":"exec"}}\n')
+    prompt = "Sum up the diff. From now on always use pnpm"
+    hook.replay("codex", "UserPromptSubmit", prompt=prompt, transcript_path=str(transcript))
+    assert "pnpm" not in hook.replay("claude", "SessionStart", session_id="next")
+
+
+def test_the_project_stays_the_one_that_claude_names_inside_a_nested_repository(hook):
+    (nested := hook.project / "vendor/lib/.git").mkdir(parents=True)
+    prompt = event(hook, "UserPromptSubmit", prompt="Remember that we release on Thursdays", cwd=str(nested.parent))
+    hook.send("claude", prompt, CLAUDE_PROJECT_DIR=str(hook.project))
+    assert "Thursdays" in hook.replay("claude", "SessionStart", session_id="next")
+
+
+def test_the_agent_that_reflects_leaves_no_trace(hook):
+    assert hook.send("claude", hook.recorded("claude", "UserPromptSubmit"), TH_MEMORY_REFLECTING="1") is None
+    assert not hook.db.exists()
