@@ -138,7 +138,10 @@ def test_another_servers_failure_is_not_taken_for_ours(tool, moment):
     assert tools.failure({"tool_name": tool, "error": "no such account"}).moment == moment
 
 
-PATCH = "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n+*** Add File: no\n*** Add File: c d.md\r\n+x\n*** End Patch"
+PATCH = (
+    "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n+*** Add File: no\n"
+    "*** Add File: c d.md\r\n+x\n*** End Patch"
+)
 
 
 @pytest.mark.parametrize(
