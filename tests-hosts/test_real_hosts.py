@@ -2,12 +2,15 @@
 
 import json
 from functools import partial
+from itertools import pairwise
 from types import SimpleNamespace
 
 import pytest
 from rig.hosts import HOSTS
 from rig.mock_model import offered_tools
 from rig.user import User
+
+from th_memory_hooks.transcripts import SOURCES
 
 PREFERENCE = "Remember that I prefer pnpm"
 PROMPT = "ช่วยดูหน่อย why the invoice export is slow"
@@ -18,8 +21,10 @@ LESSON = (
     *("--correction", "It lives under /srv/wombat"),
 )
 REMEMBER_EDITOR = ("remember", "--category", "other", "--key", "editor", "--value", "helix")
-# Some hosts send their first request before the server has started.
-WAIT_FOR_SERVER = {"shell": "echo hello", "delay": 10}
+GUARD = ("remember", "Markers are made by the release job", "--block", "touch marker", "--block", "edit:vendor/**")
+PATH_RULE = ("remember", "Amounts are in satang", "--path", "billing/**")
+SAVED = "The user prefers pnpm for installs"
+ANSWER = "Next, index the totals table."
 
 
 def sent(requests):
@@ -27,62 +32,91 @@ def sent(requests):
     return [json.dumps(request["body"], ensure_ascii=False) for request in requests if request["kind"] == "agent"]
 
 
+def arrivals(text, requests):
+    """Return the numbers of the requests that hold the text more often than the one before."""
+    counts = [0, *(request.count(text) for request in sent(requests))]
+    return [number for number, (before, after) in enumerate(pairwise(counts)) if after > before]
+
+
 @pytest.fixture(scope="module", params=HOSTS)
 def story(request, tmp_path_factory):
-    """A preference is stated in one host. In the next, the agent runs a command, fails at one, and saves a fact."""
+    """In one host, a preference is stated and saved, and a file is written. The work goes on in the next."""
     names = list(HOSTS)
     host, other = HOSTS[request.param], HOSTS[names[names.index(request.param) - 1]]
     user = User(tmp_path_factory.mktemp(host.name))
     user.set_up(host, other)
-    user.th_memory("lesson", *LESSON)
-    user.converse(other, PREFERENCE)
-    script = [
-        WAIT_FOR_SERVER,
-        {"shell": FAILING_COMMAND},
-        {"tool": "remember", "args": {"content": "Tuesdays are for releases"}},
+    for command in (("lesson", *LESSON), GUARD, PATH_RULE):
+        user.th_memory(*command)
+    (user.project / "billing").mkdir()
+    (user.project / "billing/rates.txt").write_text("7")
+    first_script = [
+        {"tool": "remember", "args": {"content": SAVED}},
+        {"write": str(user.project / "totals.sql")},
+        {"text": ANSWER},
     ]
-    return SimpleNamespace(host=host, other=other, user=user, requests=user.converse(host, PROMPT, script))
+    earlier = SimpleNamespace(host=other, requests=user.converse(other, PREFERENCE, first_script), screen=user.screen)
+    script = [
+        {"shell": FAILING_COMMAND},
+        {"shell": "touch marker"},
+        {"write": str(user.project / "vendor/patched.txt")},
+        {"read": str(user.project / "billing/rates.txt")},
+    ]
+    return SimpleNamespace(host=host, earlier=earlier, user=user, requests=user.converse(host, PROMPT, script))
 
 
 def test_each_prompt_is_captured_once_as_it_was_typed(story):
     assert story.user.captured("prompt") == [PROMPT, PREFERENCE]
 
 
+def test_the_tools_are_in_the_first_request_without_a_search_step(story):
+    first = next(request for request in story.requests if request["kind"] == "agent")
+    names = [tool["name"] for tool in offered_tools(first["body"])]
+    assert any(name.endswith("save_lesson") for name in names), names
+
+
+def test_the_check_reaches_the_model_and_the_agents_save_leaves_one_memory(story):
+    assert "/memory-check" in sent(story.earlier.requests)[0]
+    assert [hit["memory"]["content"] for hit in story.user.th_memory("recall", "pnpm")["hits"]] == [SAVED]
+
+
 def test_a_preference_from_another_host_reaches_the_first_request_and_is_not_repeated(story):
-    first, *_, last = sent(story.requests)
-    assert "prefer pnpm" in first
-    assert "memory-reference" in first
-    assert last.count("prefer pnpm") == first.count("prefer pnpm")
+    assert arrivals(SAVED, story.requests) == [0]
+    assert "memory-reference" in sent(story.requests)[0]
 
 
-def test_tool_calls_are_captured_except_our_own(story):
-    [call], [error] = story.user.captured("tool_call"), story.user.captured("error")
-    assert "echo hello" in call
+def test_the_hand_off_from_another_host_reaches_the_first_request(story):
+    assert arrivals(ANSWER, story.requests) == arrivals("totals.sql", story.requests) == [0]
+
+
+def test_tool_calls_are_captured_except_our_own_and_those_refused(story):
+    [read, written], [error] = story.user.captured("tool_call"), story.user.captured("error")
+    assert "rates.txt" in read
+    assert "totals.sql" in written
+    assert "quokka" not in written
     assert FAILING_COMMAND in error
     assert "No such file" in error
 
 
 def test_the_lesson_reaches_the_request_after_the_failure(story):
-    _, before, after, _ = sent(story.requests)
-    assert after.count("/srv/wombat") == before.count("/srv/wombat") + 1
+    assert 1 in arrivals("/srv/wombat", story.requests)
 
 
-def test_the_tools_are_listed_without_a_search_step(story):
-    names = [tool["name"] for tool in offered_tools(story.requests[-1]["body"])]
-    assert any(name.endswith("save_lesson") for name in names), names
+def test_a_guarded_command_and_edit_do_not_run_and_the_model_gets_the_reason(story):
+    assert not (story.user.project / "marker").exists()
+    assert not (story.user.project / "vendor").exists()
+    assert {2, 3} <= set(arrivals(GUARD[1], story.requests))
 
 
-def test_an_mcp_tool_call_writes_to_the_same_store(story):
-    *_, before, after = sent(story.requests)
-    assert after.count("id=") > before.count("id=")
-    assert "Tuesdays are for releases" in json.dumps(story.user.th_memory("recall", "releases"))
+def test_a_path_rule_reaches_the_request_after_the_file_was_read(story):
+    assert arrivals(PATH_RULE[1], story.requests) == [4]
 
 
 def test_backfill_finds_the_typed_prompts_and_knows_those_that_hooks_captured(story):
     fresh = ("--db", str(story.user.home / "fresh.db"))
     story.user.th_memory("backfill", "--apply", *fresh)
     story.user.th_memory("backfill", "--apply")
-    assert sorted(story.user.captured("prompt", *fresh)) == sorted(story.user.captured("prompt"))
+    typed = {PROMPT: story.host, PREFERENCE: story.earlier.host}
+    assert set(story.user.captured("prompt", *fresh)) == {text for text in typed if typed[text].program in SOURCES}
     assert len(story.user.captured("prompt")) == 2
 
 
@@ -112,6 +146,7 @@ def test_a_fresh_briefing_follows_a_compaction(name, tmp_path):
 DELEGATION = {"description": "look around", "prompt": "Remember that I prefer yarn"}
 SUBAGENT_CALLS = {
     "claude": {"tool": "Agent", "args": {**DELEGATION, "subagent_type": "general-purpose", "run_in_background": False}},
+    "copilot": {"tool": "task", "args": {**DELEGATION, "name": "look", "agent_type": "general-purpose"}},
     "opencode": {"tool": "task", "args": {**DELEGATION, "subagent_type": "general"}},
     "opencode2": {"tool": "subagent", "args": {**DELEGATION, "agent": "general"}},
 }
@@ -137,7 +172,6 @@ def test_codex_code_mode_lists_the_tools_and_gets_the_lesson(tmp_path):
     script = [
         {"tool": "exec", "input": f"text(await tools.exec_command({{cmd: '{command}'}}))"} for command in commands
     ]
-    script[0]["delay"] = WAIT_FOR_SERVER["delay"]
     *_, before, after = sent(user.converse(HOSTS["codex"], PROMPT, script, model="gpt-6.2-sol"))
     assert "get_recent_interactions" in after
     assert after.count("/srv/wombat") == before.count("/srv/wombat") + 1

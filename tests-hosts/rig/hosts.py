@@ -24,8 +24,8 @@ class RealHost:
 
 def claude(prompt, url, scratch):
     quiet = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING")
-    # `setup` grants no permissions. The flag stands for the user who approves the first call.
-    arguments = ["-p", prompt, "--permission-mode", "default", "--allowedTools", "Bash", "mcp__th-memory"]
+    # The flag stands for the user who approves commands and edits. Our tools have only what `setup` approved.
+    arguments = ["-p", prompt, "--permission-mode", "default", "--allowedTools", "Bash", "Write"]
     return arguments, {
         **dict.fromkeys((*quiet, "DISABLE_AUTOUPDATER"), "1"),
         "ANTHROPIC_BASE_URL": url,
@@ -53,6 +53,7 @@ def opencode2(prompt, url, scratch):
     return ["run", "--standalone", prompt], opencode1(prompt, url, scratch)[1]
 
 
+SHELL = "run_shell_command"
 OFFLINE_SETTINGS = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     "privacy": {"usageStatisticsEnabled": False},
@@ -63,7 +64,7 @@ OFFLINE_SETTINGS = {
 def qwen(prompt, url, scratch):
     settings = scratch / "system-settings.json"
     settings.write_text(json.dumps({**OFFLINE_SETTINGS, "memory": {"enableManagedAutoMemory": False}}))
-    return ["--auth-type", "openai", "--approval-mode", "yolo", "-p", prompt], {
+    return ["--auth-type", "openai", "--approval-mode", "auto-edit", "--allowed-tools", SHELL, "-p", prompt], {
         "OPENAI_BASE_URL": f"{url}/v1",
         "OPENAI_API_KEY": "dummy",
         "OPENAI_MODEL": "mock",
@@ -72,11 +73,15 @@ def qwen(prompt, url, scratch):
 
 
 # Gemini CLI's alone must be in the user's own settings, where they stand for what a user had before `setup`.
-GEMINI_USER_SETTINGS = {**OFFLINE_SETTINGS, "security": {"auth": {"selectedType": "gemini-api-key"}}}
+GEMINI_USER_SETTINGS = {
+    **OFFLINE_SETTINGS,
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "tools": {"allowed": [SHELL]},
+}
 
 
 def gemini(prompt, url, scratch):
-    return ["-m", "gemini-2.5-flash", "--approval-mode", "yolo", "-p", prompt], {
+    return ["-m", "gemini-2.5-flash", "--approval-mode", "auto_edit", "-p", prompt], {
         "GOOGLE_GEMINI_BASE_URL": url,
         "GEMINI_API_KEY": "dummy",
         "GEMINI_CLI_TRUST_WORKSPACE": "true",
@@ -98,7 +103,9 @@ def codex_flags(url):
 
 def codex(prompt, url, scratch, model="mock"):
     """A model name that Codex does not know gets plain tools. Its bundled models get code mode."""
-    return ["exec", "-m", model, *codex_flags(url), prompt], {"MOCK_API_KEY": "dummy"}
+    return ["exec", "-m", model, "--sandbox", "danger-full-access", *codex_flags(url), prompt], {
+        "MOCK_API_KEY": "dummy"
+    }
 
 
 def copilot(prompt, url, scratch):

@@ -5,16 +5,19 @@ The script is a list of steps; each agent request consumes one:
 
   {"text": "hi"}                       final answer (the default once the script ends)
   {"shell": "echo hi"}                 call the host's shell tool
+  {"read": "/a/file"}                  read a file with the host's own tool, or else with its shell
+  {"write": "/a/file"}                 create a file with the host's own tool, or else with a patch
   {"tool": "recall", "args": {...}}    call the offered tool whose name is, or ends with, this
   {"tool": "exec", "input": "..."}     call a free-form tool of the Responses API (Codex's code mode)
 
 Optional on any step: "input_tokens" (reported usage: inflate it to trigger
-auto-compaction), "delay" (seconds) and "before" (a function to call first).
+auto-compaction) and "before" (a function to call first).
 Side requests (titles, summaries) get a canned reply and consume nothing.
 """
 
 import json
 import re
+import shlex
 import threading
 import time
 import uuid
@@ -28,6 +31,7 @@ SHELL_TOOLS = {
     "exec_command": "cmd",
     "shell_command": "command",
 }
+FILE_TOOLS = {"read": ("Read", "read", "read_file", "view"), "write": ("Write", "write", "write_file", "create")}
 COMPACTION = re.compile(r"create a detailed summary of|CONTEXT CHECKPOINT COMPACTION|<state_snapshot>|## Objective")
 SUMMARY = "<summary><state_snapshot>\n## Objective\n- MOCK_SUMMARY\n</state_snapshot></summary>"
 
@@ -49,7 +53,19 @@ def offered_tools(body: dict) -> list[dict]:
     return [t for t in flat if "name" in t]
 
 
+def file_step(action: str, path: str, tools: list[dict]) -> dict:
+    tool = next((t for t in tools if t["name"] in FILE_TOOLS[action]), None)
+    if not tool:
+        patch = f"apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {path}\n+quokka\n*** End Patch\nEOF"
+        return {"shell": f"cat {shlex.quote(path)}" if action == "read" else patch}
+    schema = tool.get("input_schema") or tool.get("parameters") or tool["parametersJsonSchema"]
+    values = dict.fromkeys(("file_path", "filePath", "path"), path) | dict.fromkeys(("content", "file_text"), "quokka")
+    return {"tool": tool["name"], "args": {key: values[key] for key in schema["properties"] if key in values}}
+
+
 def resolve_call(step: dict, tools: list[dict]) -> dict | None:
+    for action in FILE_TOOLS.keys() & step.keys():
+        step = file_step(action, step[action], tools)
     if "shell" in step:
         tool = next((t for t in tools if t["name"] in SHELL_TOOLS), {"name": "shell"})
         args = {SHELL_TOOLS[tool["name"]]: step["shell"]}
@@ -228,7 +244,6 @@ class Handler(BaseHTTPRequestHandler):
         if encode is None:
             return self.reply(404, {})
         record["kind"], step = self.server.next_step(body)
-        time.sleep(step.get("delay", 0))
         if "before" in step:
             step["before"]()
         whole, events = encode(step, resolve_call(step, offered_tools(body)), body)

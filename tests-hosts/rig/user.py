@@ -23,6 +23,8 @@ class User:
         self._hosts = Path(os.environ["HOSTS_FOLDER"])
         self.home = folder / "ผู้ใช้ ทดสอบ (dev)"
         self.project = self.home / "project"
+        self.screen = ""
+        """What the host printed in the latest conversation."""
         # th-memory is not on this PATH: what `setup` writes must be enough.
         self._env = {
             "HOME": str(self.home),
@@ -73,7 +75,8 @@ class User:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
                 model.shutdown()
-            assert (process.returncode, model.script) == (0, []), log.read_text(errors="replace")
+            self.screen = log.read_text(errors="replace")
+            assert (process.returncode, model.script) == (0, []), self.screen
         return model.requests
 
     def _program(self, host):

@@ -255,6 +255,21 @@ def test_harmless_tools_are_approved_on_request_and_only_our_approvals_are_taken
     assert user.read(".claude/settings.json") == {"permissions": {"allow": [*mine, "Read"]}}
 
 
+def test_reflection_is_turned_on_only_by_an_answer_of_yes(user):
+    user.run("setup", "cursor", "--yes")
+    user.run("setup", "cursor", answers="\n")
+    assert "reflection" not in user.run("doctor", code=1 if os.name == "nt" else 0)
+    user.run("setup", "cursor", answers="y\n")
+    assert "reflection: automatic" in user.run("doctor", code=1 if os.name == "nt" else 0)
+
+
+def test_rule_files_are_pointed_out(user):
+    rules = user.write(".claude/CLAUDE.md", "- Use pnpm")
+    output = user.run("setup", "--dry-run")
+    assert str(rules) in output
+    assert "import --file" in output
+
+
 def test_the_hooks_of_the_last_release_are_completed_in_place(user):
     hook = shutil.which("th-memory-hook", path=user.scripts).replace("\\", "/")
     entry = {"hooks": [{"type": "command", "command": f"{shlex.quote(hook)} claude", "timeout": 10}]}

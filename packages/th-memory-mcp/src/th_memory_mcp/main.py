@@ -17,6 +17,7 @@ def main() -> None:
     parser.add_argument(
         "--db", metavar="PATH", help="the store (default: MEMORY_DB_PATH, else the per-user data folder)"
     )
+    parser.add_argument("--workspace", metavar="FOLDER", help="the project's folder (default: the current one)")
     parser.add_argument("-V", "--version", action="version", version=f"%(prog)s {__version__}")
     options = parser.parse_args()
     try:
@@ -33,10 +34,16 @@ def main() -> None:
     threading.Thread(target=relay.listen, args=(on_unused,), daemon=True).start()
     # Python would wait for the threads that read the input. The store survives an exit at any point.
     signal.signal(signal.SIGINT, lambda *_: os._exit(130))
-    _serve(relay, options.db, record=must_record)
+    _serve(relay, options.db, _folder(options.workspace), record=must_record)
 
 
-def _serve(relay: Relay, store_path: str | None, *, record: bool) -> None:
+def _folder(workspace: str | None) -> str | None:
+    """With no folder open, a host passes nothing, or its variable unexpanded."""
+    folder = os.path.expanduser(workspace or "")
+    return folder if os.path.isdir(folder) else None
+
+
+def _serve(relay: Relay, store_path: str | None, directory: str | None, *, record: bool) -> None:
     # Importing makes no garbage, and looking for some takes a seventh of its time.
     gc.disable()
     from th_memory_core import Memory
@@ -44,7 +51,7 @@ def _serve(relay: Relay, store_path: str | None, *, record: bool) -> None:
 
     gc.freeze()
     gc.enable()
-    with Memory(store_path, is_cancelled=is_cancelled) as memory:
+    with Memory(store_path, directory=directory, is_cancelled=is_cancelled) as memory:
         server = MemoryServer(memory)
         if record:
             recording.save(server.record())

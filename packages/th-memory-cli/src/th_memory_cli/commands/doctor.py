@@ -13,7 +13,7 @@ import click
 from th_memory_cli.invocation import Invocation, command
 from th_memory_cli.wiring import handshake, inspection, probe, programs
 from th_memory_cli.wiring.inspection import Wiring
-from th_memory_core import Health, Problem, settings, times
+from th_memory_core import Health, Memory, Problem, StoreError, settings, times
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 from th_memory_hooks.hosts import Host
@@ -34,7 +34,7 @@ def doctor(run: Invocation, /, repair: bool) -> None:
     # They differ where the first is a database of the Node version.
     store = {os.path.realpath(path) for path in (settings.store_path(run.db), health.path)}
     greet = cache(_greet)
-    sections = {"Store": [*_store_findings(health)]}
+    sections = {"Store": [*_store_findings(health), *_job_findings(run.memory)]}
     wirings = [(host, inspection.inspect(host)) for host in inspection.all_hosts()]
     for host, wiring in wirings:
         findings = [*_wiring_findings(host, wiring, store, greet), *_hook_findings(host, wiring, health)]
@@ -78,6 +78,23 @@ def _store_findings(health: Health) -> Iterator[Finding]:
             "Python from the Microsoft Store keeps the store inside its own package, and uninstalling it deletes both; "
             "export, set MEMORY_DB_PATH to a file outside AppData, import, and run `th-memory setup`",
         )
+
+
+def _job_findings(memory: Memory) -> Iterator[Finding]:
+    """Report on what runs in the background, where nobody sees it fail."""
+    try:
+        reflection, sync = memory.reflection_status(), memory.sync_status()
+    except StoreError:  # The store's own findings say why.
+        return
+    if reflection.last_run and reflection.last_run.failures:
+        yield "note", f"reflection: {reflection}; run `th-memory reflect --apply` to try again"
+    elif reflection.automatic or reflection.last_run:
+        yield "ok", f"reflection: {reflection}"
+    yield from (("problem", f"sync: {problem}") for problem in sync.problems)
+    yield from (("note", f"sync: {warning}") for warning in sync.incomplete)
+    if sync.on and not sync.problems:
+        last = f"last synced {_local(sync.synced_at)}" if sync.synced_at else "has not run yet"
+        yield "ok", f"sync with {sync.target}: {last}"
 
 
 def _wiring_findings(

@@ -3,14 +3,17 @@
 import shlex
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import click
 
+from th_memory_cli.commands.reflect import QUESTION
 from th_memory_cli.invocation import Invocation, command
-from th_memory_cli.wiring import handshake, inspection, plan, programs
+from th_memory_cli.wiring import handshake, inspection, plan, programs, rule_files
 from th_memory_cli.wiring.plan import Change
-from th_memory_core import InvalidInputError, NotFoundError, settings
+from th_memory_core import InvalidInputError, NotFoundError, StoreError, settings
 from th_memory_core.api import store_for
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
@@ -18,6 +21,8 @@ from th_memory_hooks import hosts
 from th_memory_hooks.hosts import Host
 
 Plans = list[tuple[Host, list[Change]]]
+
+_NAMED_RULE_FILES = 3
 
 
 @command()
@@ -77,7 +82,9 @@ def _install(
         _apply(plans)
         if installed.server:
             handshake.warm_up(installed.server)
-    return plans, notes
+    if asks:
+        _offer_reflection(run)
+    return plans, [*notes, *_about_rule_files(chosen)]
 
 
 def _planned(chosen: list[Host], make_plan: Callable[[Host], list[Change]]) -> Plans:
@@ -125,6 +132,23 @@ def _offer_approval(chosen: list[Host]) -> bool:
     titles = ", ".join(host.title for host in chosen if plan.lacks_approvals(host))
     question = f"Let the agent in {titles} read and save memories without asking? Forgetting and importing still ask."
     return bool(titles) and _wants(question, default=True)
+
+
+def _offer_reflection(run: Invocation) -> None:
+    with suppress(StoreError):  # `doctor` explains a broken store.
+        if not run.memory.reflection_status().automatic and _wants(QUESTION, default=False):
+            run.memory.reflect_automatically(True)
+
+
+def _about_rule_files(chosen: list[Host]) -> Iterator[str]:
+    try:
+        found = [one_line(str(path)) for path in rule_files.find(chosen, Path.cwd())]
+    except OSError:
+        return
+    if found:
+        more = f" and {len(found) - _NAMED_RULE_FILES} more" if len(found) > _NAMED_RULE_FILES else ""
+        yield f"There are rules in {', '.join(found[:_NAMED_RULE_FILES])}{more}."
+        yield "To teach them to your other agents too: th-memory import --file FILE --apply"
 
 
 def _wants(question: str, *, default: bool) -> bool:
