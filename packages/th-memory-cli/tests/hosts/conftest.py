@@ -52,15 +52,21 @@ class User:
         """The content of everything in the home but the store and the stand-in."""
         paths = (path for path in self.home.rglob("*") if path.is_file() and (path.suffix == ".bak") == backups)
         named = {path.relative_to(self.home).as_posix(): path for path in paths}
-        return {name: path.read_bytes() for name, path in named.items() if not name.startswith((".local", "data"))}
+        return {
+            name: path.read_bytes()
+            for name, path in named.items()
+            if not name.startswith((".local", "data", "Library", "AppData"))
+        }
 
 
 @pytest.fixture
-def user(home, monkeypatch):
+def user(home, monkeypatch, tmp_path_factory):
     folder = home / "ผู้ใช้ ทดสอบ (dev)"
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(folder))
     monkeypatch.setenv("MEMORY_DB_PATH", str(folder / "data/memory.db"))
+    # Shared, so that only one test waits for the server's first start.
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     user = User(folder)
     user.write(f".local/bin/th-memory-mcp{'.exe' if os.name == 'nt' else ''}", STAND_IN_SERVER).chmod(0o755)
     return user

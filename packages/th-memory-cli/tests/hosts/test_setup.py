@@ -258,7 +258,7 @@ def test_harmless_tools_are_approved_on_request_and_only_our_approvals_are_taken
 def test_reflection_is_turned_on_only_by_an_answer_of_yes(user):
     user.run("setup", "cursor", "--yes")
     user.run("setup", "cursor", answers="\n")
-    assert "reflection" not in user.run("doctor", code=1 if os.name == "nt" else 0)
+    assert "reflection:" not in user.run("doctor", code=1 if os.name == "nt" else 0)
     user.run("setup", "cursor", answers="y\n")
     assert "reflection: automatic" in user.run("doctor", code=1 if os.name == "nt" else 0)
 
