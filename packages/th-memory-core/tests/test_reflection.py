@@ -183,6 +183,8 @@ def test_a_missing_program_is_named_and_costs_nothing(memory, say, reader):
     assert "no program 'claude'" in report.failures[0]
     with pytest.raises(ReflectionError, match="no program 'olama'"):
         memory.reflect_automatically(True, "olama run qwen3")
+    with pytest.raises(ReflectionError, match="Cursor cannot"):
+        memory.reflect("cursor", apply=True)
     with pytest.raises(InvalidInputError, match="quotation mark"):
         memory.reflect("ollama run 'qwen3")
 

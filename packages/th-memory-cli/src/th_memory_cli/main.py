@@ -30,7 +30,7 @@ COMMANDS = {
     "ui": ("ui",),
 }
 _POSITIONAL = {"content": "TEXT", "topic": "TOPIC", "id": "ID", "source_id": "SOURCE_ID", "target_id": "TARGET_ID"}
-_REPEATED = {"paths": "--path", "blocks": "--block"}
+_RENAMED = {"paths": "--path", "blocks": "--block", "reader": "--with"}
 
 
 class _Commands(Command, click.Group):
@@ -81,7 +81,7 @@ def main() -> None:
 
 def _fail(invocation: Invocation, error: ThMemoryError, code: int) -> int:
     message = "error: " + error_line(
-        error, lambda name: (_POSITIONAL | _REPEATED).get(name, f"--{name.replace('_', '-')}")
+        error, lambda name: (_POSITIONAL | _RENAMED).get(name, f"--{name.replace('_', '-')}")
     )
     if invocation.json:
         invocation.emit(None, message, ok=False)

@@ -56,8 +56,8 @@ def codex(ask: Ask, folder: Path) -> Launch:
 
 
 def copilot(ask: Ask, folder: Path) -> Launch:
+    """It has no flag that turns hooks off."""
     servers = json.loads(ask("mcp", "list", "--json"))["mcpServers"]
-    _write(folder / ".github/copilot/settings.json", json.dumps({"disableAllHooks": True}))
     isolated = ["--available-tools=none", "--disable-builtin-mcps", "--no-custom-instructions"]
     return ["--silent", *isolated, *_each("--disable-mcp-server", list(servers))], {}
 

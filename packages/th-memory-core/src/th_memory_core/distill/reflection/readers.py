@@ -3,12 +3,9 @@
 import os
 import shlex
 import shutil
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-from th_memory_core.distill.reflection import processes
 from th_memory_core.distill.reflection.hosts import HOSTS
 from th_memory_core.errors import ArgumentError, ReflectionError
 
@@ -21,9 +18,10 @@ def resolve(reader: str) -> str:
     if reader.lower() in HOSTS:
         _program(reader.lower())
         return reader.lower()
+    if reader.lower() == "cursor":
+        raise ReflectionError("Cursor cannot be run without its tools; name another host or a command with --with")
     program, *arguments = _words(reader)
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    return join([_program(program), *arguments])
+    return shlex.join([_program(program), *arguments])
 
 
 def name_of(reader: str) -> str:
@@ -32,6 +30,11 @@ def name_of(reader: str) -> str:
 
 
 def ask(reader: str, request: str, timeout_s: float) -> str:
+    # Every command loads this module, and few need these.
+    import tempfile
+
+    from th_memory_core.distill.reflection import processes
+
     name, *arguments = _words(reader)
     program = _program(name)
     with tempfile.TemporaryDirectory(prefix="th-memory-reflect-", ignore_cleanup_errors=True) as folder:

@@ -9,7 +9,7 @@ import apsw
 
 from th_memory_core import times
 from th_memory_core.distill import learning
-from th_memory_core.distill.reflection import batches, findings, readers, reports
+from th_memory_core.distill.reflection import batches, readers, reports
 from th_memory_core.distill.reflection.batches import Batch
 from th_memory_core.distill.reflection.hosts import HOSTS
 from th_memory_core.distill.reflection.reports import Reflection, ReflectionRun
@@ -89,6 +89,8 @@ class _Run:
 
     def _send(self, batch: Batch, reader: str, max_tokens: int) -> bool:
         """Return False if the budget has no room for it."""
+        from th_memory_core.distill.reflection import findings  # Its model is slow to build.
+
         store, name = self._store, readers.name_of(reader)
         with store.reading():
             # In a long run, the user may have forgotten or excluded some since it was planned.
