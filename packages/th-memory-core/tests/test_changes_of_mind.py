@@ -326,3 +326,17 @@ def test_a_pile_of_announcements_is_counted_and_hides_no_guard(shop):
     assert len(lines) == 5
     assert "edit:vendor/**" in lines[0]
     assert "57 more" in lines[-1]
+
+
+@pytest.mark.parametrize("how", ["update", "agent"])
+def test_narrowing_a_change_gives_the_other_projects_their_rule_back(shop, blog, how):
+    shop.memory.remember("We use Jest", scope="global")
+    shop.type("we switched from Jest to Vitest")
+    if how == "update":
+        shop.memory.update(2, scope="project")
+    else:
+        shop.memory.remember("we switched from Jest to Vitest here", scope="project", replaces=[1])
+    (here,) = shop.briefed()
+    assert ("Vitest" in here, blog.briefed()) == (True, ["We use Jest"])
+    shop.memory.update(2, scope="global")
+    assert blog.briefed() == [here]

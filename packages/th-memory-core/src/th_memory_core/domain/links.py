@@ -125,10 +125,6 @@ def drop_conflicts(store: Store, memory_id: int) -> None:
     store.run("DELETE FROM links WHERE relation = 'contradicts' AND ? IN (source_id, target_id)", (memory_id,))
 
 
-def drop_overrides(store: Store, memory_id: int) -> None:
-    store.run("DELETE FROM links WHERE relation = 'overrides' AND ? IN (source_id, target_id)", (memory_id,))
-
-
 def rivals(store: Store, memory_id: int) -> list[int]:
     return store.column(f"SELECT there FROM {_BOTH_WAYS} WHERE relation = 'contradicts'", {"ids": [memory_id]})
 

@@ -10,7 +10,7 @@ from th_memory_core.domain import announcements, links, records, scopes
 from th_memory_core.domain.records import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError
-from th_memory_core.lifecycle import comparing, replacing, rows, timeline, undoing, writing
+from th_memory_core.lifecycle import comparing, promotion, replacing, rows, timeline, undoing, writing
 from th_memory_core.lifecycle.drafting import check_period
 from th_memory_core.lifecycle.writing import Written
 from th_memory_core.redaction import MASK
@@ -80,10 +80,10 @@ def moved(store: Store, memory_id: int, scope: str, current_project: str | None)
 def pin(store: Store, memory_id: int, *, pinned: bool) -> Written:
     old = records.get(store, memory_id)
     replacing.refuse_superseded(store, old)
-    changes = (
-        {"importance": 1.0, "tentative": False} if pinned else {"importance": min(old.importance, Record.importance)}
-    )
-    return update(store, memory_id, changes, supersede=False)
+    if pinned and old.tentative:
+        confirm(store, memory_id)
+    importance = 1.0 if pinned else min(old.importance, Record.importance)
+    return update(store, memory_id, {"importance": importance}, supersede=False)
 
 
 def confirm(store: Store, memory_id: int) -> Written:
@@ -92,10 +92,7 @@ def confirm(store: Store, memory_id: int) -> Written:
     vouched = timeline.resolve_overlaps(store, rows.update(store, old, trusted=True, tentative=False))[0]
     draft = vouched.replace(source="explicit", reviewed=True, created_at=times.after(old.updated_at, store.now()))
     written = writing.reinforce(store, vouched, draft)
-    if old.tentative:
-        read_filter = scopes.filter_for(store, records.scope_of(old))
-        written = written.replace(conflicts=writing.flag_conflicts(store, written.memory, read_filter))
-    return written
+    return promotion.promote(store, written.memory) if old.tentative else written
 
 
 def undo(store: Store, memory_id: int) -> Written:
@@ -195,9 +192,9 @@ def _in_place(store: Store, old: Record, edited: Record) -> Written:
         timeline.end_derived(store, old.id, edited.valid_until)
     if edited.content != old.content:
         links.drop_conflicts(store, old.id)
-    if edited.scope != old.scope:
-        links.drop_overrides(store, old.id)
     restored = undoing.restore_replaced(store, [old.id]) if edited.status == "archived" != old.status else []
     new = rows.update(store, records.get(store, old.id), **vars(edited))
+    if new.scope != old.scope:
+        replacing.rescope(store, new)
     ended = undoing.replace_again(store, new) if old.status == "archived" != new.status else []
     return Written(memory=new, outcome="updated", superseded=tuple(ended), restored=tuple(one.id for one in restored))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from th_memory_core.domain import links, records, scopes
 from th_memory_core.errors import InvalidInputError
-from th_memory_core.lifecycle import timeline
+from th_memory_core.lifecycle import timeline, undoing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +21,16 @@ def replace(store: Store, old: Record, new: Record, at: str) -> None:
         links.override(store, new.id, old.id)
     else:
         timeline.retire(store, old, new.id, at, confidence=links.REPLACEMENT)
+
+
+def rescope(store: Store, moved: Record) -> None:
+    """What a memory replaced is ended or only overridden, as its new scope requires."""
+    for link in links.touching(store, moved.id):
+        if link.relation == "overrides" and link.target_id == moved.id:
+            undoing.release(store, link.source_id, only=moved.id)
+        elif link.source_id == moved.id and link.confidence == links.REPLACEMENT:
+            for old in undoing.release(store, moved.id, only=link.target_id):
+                replace(store, old, moved, moved.valid_from)
 
 
 def is_narrower(first: Record, second: Record) -> bool:

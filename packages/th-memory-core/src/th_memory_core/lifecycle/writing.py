@@ -77,12 +77,14 @@ def write(
 
 
 def settle(store: Store, record: Record, read_filter: ReadFilter) -> Written:
-    """Compare a stored memory that has just become firm with the others."""
+    """Compare a stored memory that has just become firm with the others. It stays in its scope."""
     record, superseded, superseded_by = timeline.resolve_overlaps(store, record)
-    rivals = flag_conflicts(store, record, read_filter)
-    return Written(
-        memory=record, outcome="reinforced", superseded=tuple(superseded), superseded_by=superseded_by, conflicts=rivals
-    )
+    verdicts = comparing.verdicts(record, comparing.closest(store, record, read_filter))
+    written = Written(memory=record, outcome="reinforced", superseded=tuple(superseded), superseded_by=superseded_by)
+    changed = [old for old, verdict in verdicts if _ends(old, record, verdict)]
+    rivals = _without([old for old, verdict in verdicts if verdict in ("conflict", "change")], changed)
+    written = written.replace(conflicts=_contradict(store, record, rivals))
+    return _replace(store, written, changed, record.replace(valid_from=record.updated_at))
 
 
 def with_open_conflicts(store: Store, written: Written, read_filter: ReadFilter) -> Written:
@@ -113,7 +115,8 @@ def reinforce(store: Store, old: Record, draft: Record, route: str | None = None
     # An old transcript says nothing about now.
     if old.status == "archived" and draft.created_at >= old.updated_at:
         new = new.replace(status="active")
-    if route and new != old and not new.tentative:
+    is_news = new != old or (draft.reviewed and draft.importance not in (Record.importance, old.importance))
+    if route and is_news and not new.tentative:
         announcements.note(store, old.id, route, draft.origin)
     changes: dict[str, object] = {
         "confidence": min(round(old.confidence + _CONFIRMATION, 6), 1.0),
@@ -149,7 +152,10 @@ def _store(store: Store, draft: Record) -> Record:
         return rows.insert(store, [draft])[0]
     old = records.get(store, draft.id)
     links.drop_conflicts(store, old.id)
-    return rows.update(store, old, **vars(draft.replace(uid=old.uid, updated_at=max(old.updated_at, draft.updated_at))))
+    new = rows.update(store, old, **vars(draft.replace(uid=old.uid, updated_at=max(old.updated_at, draft.updated_at))))
+    if new.scope != old.scope:
+        replacing.rescope(store, new)
+    return new
 
 
 def _replace(store: Store, written: Written, replaced: Sequence[Record], draft: Record) -> Written:

@@ -6,7 +6,7 @@ import hashlib
 from th_memory_core.domain import announcements, records
 from th_memory_core.domain.arguments import MAX_ID
 from th_memory_core.domain.records import Record
-from th_memory_core.lifecycle import rows, timeline
+from th_memory_core.lifecycle import rows, timeline, undoing
 from th_memory_core.lifecycle.timeline import NEVER
 from th_memory_core.redaction import MASK
 from th_memory_core.retrieval import indexing
@@ -186,6 +186,8 @@ def _covers(stored: Record, offered: Record, *, in_file: bool) -> bool:
 def _update(store: Store, staging: StagingArea, stored: Record, wanted: Record, incoming: IncomingMemory) -> None:
     if wanted.status == "superseded" or wanted.content != stored.content:
         timeline.end_derived(store, stored.id, wanted.valid_until or wanted.updated_at)
+    if wanted.status == "archived" != stored.status:
+        undoing.restore_replaced(store, [stored.id])
     _fit(store, staging, rows.update(store, stored, **vars(wanted)), incoming)
     announcements.note(store, stored.id, "import")
     staging.counts.count("updated")
