@@ -136,3 +136,18 @@ def test_it_teaches_nothing_forges_nothing_and_is_pruned_with_the_log(memory, ta
     with Memory(db, directory=shop, clock=lambda: time.time() + 31 * 86_400) as later:
         later.distill()
         assert later.handoff() is None
+
+
+@pytest.mark.parametrize("what", ["conversation", "project", "prompt", "memory"])
+def test_it_is_forgotten_with_the_log(memory, talk, files_holding, what):
+    work(talk, "Rename the zzquietco importer", "The zzquietco importer runs at night.")
+    note = memory.handoff()
+    if what == "conversation":
+        memory.forget_conversation(note.session_id, apply=True)
+    elif what == "project":
+        memory.forget_project(note.project_id, apply=True)
+    elif what == "prompt":
+        memory.forget(memory.history("Rename").interactions[0].id)
+    else:
+        memory.forget(memory.remember(content="The zzquietco importer runs at night").memory.id)
+    assert (memory.handoff(), files_holding("runs at night")) == (None, [])
