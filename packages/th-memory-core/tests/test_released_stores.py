@@ -92,7 +92,7 @@ def test_a_slow_upgrade_loses_neither_the_prompt_nor_the_briefing(old_store, mem
     deadline = time.monotonic() + 60
     while list(db.parent.glob("*-upgrading")) and time.monotonic() < deadline:
         time.sleep(0.02)
-    assert "(PREFERENCE/" in capture.tool_succeeded(old_store, "Bash", "ls").context
+    assert "(PREFERENCE/" in capture.after_tool(old_store, capture.ToolCall(tool="Bash", command="ls")).context
     assert memory.history("settings page").interactions
 
 

@@ -146,14 +146,6 @@ def end(session: Session) -> None:
     background.start("distill", settings.store_path(session.store_path))
 
 
-def tool_succeeded(session: Session, tool: str, summary: str, *, event_id: str | None = None) -> Reply:
-    return after_tool(session, ToolCall(tool=tool, subject=summary, id=event_id))
-
-
-def tool_failed(session: Session, tool: str, command: str, error: str, *, event_id: str | None = None) -> Reply:
-    return after_tool(session, ToolCall(tool=tool, subject=command, id=event_id), error=error)
-
-
 def _select(
     hook: HookContext,
     state: SessionState,
