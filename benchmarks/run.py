@@ -24,10 +24,11 @@ from report import Setup, Table
 from sandbox import Sandbox
 from speed import projects, speed
 from suites import SHIPPED, BenchmarkError, SkippedError, Suites
+from syncing import sync
 
 _QUALITY = (recall, semantic, ablation, planted, conflicts, extraction, talk, injection, lessons)
 _GROUPS: dict[str, Callable[[Setup], Table]] = {
-    group.__name__: group for group in (*_QUALITY, speed, projects, growth, peer)
+    group.__name__: group for group in (*_QUALITY, speed, projects, growth, sync, peer)
 }
 _PROGRAMS = ("th-memory", "th-memory-mcp", "th-memory-hook", "python")
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Literal
 
 from th_memory_core.api.facade import Facade, validated
@@ -42,8 +43,13 @@ class MaintenanceMethods(Facade):
     @validated
     def restore(self, file: a.AnyPath) -> backups.Restored:
         """Put a backup in place, even of a damaged store, and keep what it replaces."""
+        from th_memory_core.sync.pairing import Pairing
+
         self.close()
-        return backups.restore(self._handle.path, os.fspath(file), clock=self._handle.clock)
+        path = self._handle.path
+        # A sync that went on across the restore would take the old rows for up to date.
+        with Pairing(path).locked() if sync_folder.is_on(path) else nullcontext():
+            return backups.restore(path, os.fspath(file), clock=self._handle.clock)
 
     @validated
     def scrub(self, *, apply: bool = False) -> scrubbing.Scrubbed:

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, contextmanager
 import apsw
 
 from th_memory_core import settings
-from th_memory_core.domain import exclusions
+from th_memory_core.domain import exclusions, sync_folder
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError, StoreUnavailableError
 from th_memory_core.schema import snapshots
@@ -40,10 +40,18 @@ class Restored(Result):
     memories: int
     kept: tuple[str, ...]
     """The files that hold what was replaced."""
+    forgotten_since: int = 0
+    """How many of the memories the next sync will forget again."""
 
     def __str__(self) -> str:
         heading = f"restored {counted(self.memories, 'memory', 'memories')} from {one_line(self.backup)} to {self.path}"
-        return "\n".join((heading, *(f"what it replaced is kept in {path}" for path in self.kept)))
+        lines = [heading, *(f"what it replaced is kept in {path}" for path in self.kept)]
+        if self.forgotten_since:
+            lines.append(
+                f"the next sync will forget {self.forgotten_since} of them again; "
+                "to keep them, export now, sync, and import that file"
+            )
+        return "\n".join(lines)
 
 
 def back_up(store: Store) -> Backup:
@@ -72,7 +80,14 @@ def restore(path: str, file: str, *, clock: Callable[[], float]) -> Restored:
             _skip_ids(staged)
         with closing(snapshots.connect(path, clock)) as live:
             kept += _overwrite(live, staged)
-        return Restored(path=path, backup=file, memories=staged.value("SELECT count(*) FROM memories"), kept=(*kept,))
+        forgotten = staged.value("SELECT count(*) FROM tombstones JOIN memories USING (uid) WHERE checkout IS NULL")
+        return Restored(
+            path=path,
+            backup=file,
+            memories=staged.value("SELECT count(*) FROM memories"),
+            kept=(*kept,),
+            forgotten_since=forgotten if sync_folder.is_on(path) else 0,
+        )
 
 
 def _kind(path: str, clock: Callable[[], float]) -> str:

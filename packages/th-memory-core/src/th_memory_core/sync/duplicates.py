@@ -11,9 +11,9 @@ from th_memory_core.sync.results import Counts
 from th_memory_core.text.canonical import canonical_form
 
 # Two memories that differ in one of these are two statements.
-_SAME = ("trusted", "valid_until", "paths", "source_file", "checkout")
+_SAME = ("trusted", "valid_until", "paths")
 # One of the two may lack these.
-_COMPATIBLE = ("summary", "metadata")
+_COMPATIBLE = ("summary", "metadata", "source_file")
 _CURRENT = "m.status IN ('active', 'stale') AND m.checkout IS NULL"
 _COMPARED = 50
 
@@ -102,6 +102,8 @@ def _combined(kept: Record, dropped: Record) -> dict[str, object]:
         **{name: max(getattr(record, name) for record in both) for name in ("confidence", "importance", "updated_at")},
         "type": dropped.type if kept.type == Record.type else kept.type,
         "source": max(kept.source, dropped.source, key=SOURCE_WEIGHT.__getitem__),
+        # What the user also stated outlasts the rule file.
+        "source_file": kept.source_file and dropped.source_file,
         "tentative": kept.tentative and dropped.tentative,
         "cues": " ".join(dict.fromkeys(record.cues for record in both if record.cues))[:2000] or None,
         "blocks": tuple(dict.fromkeys(kept.blocks + dropped.blocks)),
