@@ -51,7 +51,7 @@ def _serve(relay: Relay, store_path: str | None, directory: str | None, *, recor
 
     gc.freeze()
     gc.enable()
-    with Memory(store_path, directory=directory, is_cancelled=is_cancelled) as memory:
+    with Memory(store_path, directory=directory, is_cancelled=is_cancelled, is_server=True) as memory:
         server = MemoryServer(memory)
         if record:
             recording.save(server.record())

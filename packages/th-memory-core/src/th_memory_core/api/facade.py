@@ -42,6 +42,9 @@ def validated(method: Callable[Concatenate[_F, _P], _R]) -> Callable[Concatenate
             raise TypeError(f"{method.__name__}() takes {len(names)} positional arguments, each once")
         arguments = validation.checked(method, {**dict(zip(names, args, strict=False)), **kwargs})
         with self._handle.lock:
+            # Not where the id says what to erase.
+            if arguments.get("project_id") and "project_id" not in names:
+                arguments["project_id"] = self._handle.expand_project_id(arguments["project_id"])
             return cast(Callable[..., _R], method)(self, **arguments)
 
     return call

@@ -6,7 +6,7 @@ from th_memory_core.api.facade import Facade, validated
 from th_memory_core.distill import backfill, consolidation, rechecking, scanning
 from th_memory_core.distill.reflection import conversation
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import interactions, scopes
+from th_memory_core.domain import interactions
 from th_memory_core.maintenance import distillation
 
 
@@ -30,7 +30,7 @@ class LearningMethods(Facade):
         store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id)
         with store.writing() if apply else store.dry_run():
             if read_through:
-                project = scopes.named_project(project_id) or self._handle.current_project()
+                project = self._handle.project(project_id)
                 conversation.mark_read_through(store, project, read_through)
             scanned = interactions.latest(store, read_filter, limit, kind=kind, session_id=session_id)
             return scanning.extract(store, scanned, applied=apply, user_id=user_id)

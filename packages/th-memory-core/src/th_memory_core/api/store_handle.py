@@ -6,14 +6,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from th_memory_core import team
+from th_memory_core.api import locating
 from th_memory_core.domain import repositories, scopes, spool
 from th_memory_core.domain.records import Hit
+from th_memory_core.domain.repositories import Checkout
 from th_memory_core.domain.scopes import ReadFilter, ScopeKey
 from th_memory_core.lifecycle import ageing
 from th_memory_core.retrieval import glossary
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic.channel import SemanticSearch
 from th_memory_core.startup.opening import open_store
+from th_memory_core.text.cleaning import sanitize_name
 
 _QUERY_READ = 2000
 
@@ -22,14 +25,21 @@ class StoreHandle:
     """Hold `lock` while using it."""
 
     def __init__(
-        self, path: str, directory: str | None, clock: Callable[[], float], is_cancelled: Callable[[], bool]
+        self,
+        path: str,
+        directory: str | None,
+        clock: Callable[[], float],
+        is_cancelled: Callable[[], bool],
+        *,
+        is_server: bool,
     ) -> None:
         self.path = path
         self.clock = clock
         self.lock = threading.RLock()
         self.notices: list[str] = []
         self.semantic = SemanticSearch(lambda: self.store, self.lock, self.notices.append)
-        self.directory = directory
+        self._directory = directory
+        self._is_server = is_server
         self._is_cancelled = is_cancelled
         self._opened: Store | None = None
 
@@ -57,29 +67,60 @@ class StoreHandle:
             self._opened.close()
             self._opened = None
 
+    def tell(self, notice: str) -> None:
+        if notice not in self.notices:
+            self.notices.append(notice)
+
+    @property
+    def directory(self) -> str | None:
+        if not self._is_server:
+            return self._directory
+        return locating.served_directory(self.store, self._directory, self.tell)
+
     def current_project(self) -> str | None:
         """Looked up on each call, because a server outlives `git init` and `git remote add`."""
-        store, checkout = self.store, scopes.locate(self.directory)
-        if checkout is None:
-            return None
-        if store.db.in_transaction:
-            scopes.note_checkout(store, checkout)
+        checkout = locating.checkout_at(self.store, self.directory)
+        return checkout.project_id if checkout else None
+
+    def default_project(self) -> str | None:
+        """Where free text goes if the caller names no scope. A plain folder counts only for an agent working there."""
+        checkout = locating.checkout_at(self.store, self.directory)
+        if checkout and (checkout.is_repository or (self._is_server and self._has_had_sessions(checkout))):
             return checkout.project_id
-        with store.reading():
-            noted = scopes.is_noted(store, checkout)
-        if not noted:
-            store.write_if_free(lambda: scopes.note_checkout(store, checkout))
-        return checkout.project_id
+        if self._is_server:
+            self.tell("the project is unknown, so this holds everywhere; pass a project's folder as projectId")
+        return None
+
+    def project(self, named: str | None) -> str | None:
+        """Return the project that the caller named, by its id or its folder, or else the current one."""
+        if not (named and os.path.isabs(named) and os.path.isdir(named)):
+            return named or self.current_project()
+        located = repositories.find_checkout(named) or repositories.plain_folder(named)
+        # A folder without git may have served as an id as it is spelled.
+        if located is None or not (located.is_repository or self._has_had_sessions(located)):
+            return named
+        return sanitize_name(scopes.identify(self.store, located).project_id)
+
+    def expand_project_id(self, name: str) -> str:
+        """Complete a shortened id. A folder stays one, which also tells its working tree."""
+        if os.path.isabs(name) and os.path.isdir(name):
+            return name
+        return locating.named_project(self.store, name, self.current_project(), self.tell)
 
     def working_tree(self) -> str | None:
-        return repositories.working_tree(self.directory) if self.directory else None
+        directory = self.directory
+        return repositories.working_tree(directory) if directory else None
 
     def team_folder(self, named: str | None = None) -> team.TeamFolder | None:
         """Return the current working tree's, or that of a project which is `named` by its folder."""
-        directory = named if named and os.path.isabs(named) and os.path.isdir(named) else self.directory
-        tree = directory and repositories.working_tree(directory)
-        checkout = scopes.locate(tree) if tree else None
+        is_folder = named and os.path.isabs(named) and os.path.isdir(named)
+        tree = repositories.working_tree(named) if named and is_folder else self.working_tree()
+        checkout = locating.checkout_at(self.store, tree) if tree else None
         return team.TeamFolder(tree=tree, project_id=checkout.project_id) if tree and checkout else None
+
+    def _has_had_sessions(self, checkout: Checkout) -> bool:
+        with self.reading() as store:
+            return scopes.is_noted(store, checkout)
 
     def read_filter(
         self,
@@ -92,7 +133,7 @@ class StoreHandle:
     ) -> ReadFilter:
         """Call it outside a transaction, or inside one that writes."""
         scope_key = ScopeKey(
-            project_id=scopes.named_project(project_id) or self.current_project(),
+            project_id=self.project(project_id),
             session_id=session_id,
             user_id=user_id,
         )

@@ -4,7 +4,7 @@ import os
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain.scopes import ScopeKey, named_project
+from th_memory_core.domain.scopes import ScopeKey
 from th_memory_core.transfer.report import Exported, ImportReport
 
 
@@ -16,7 +16,7 @@ class TransferMethods(Facade):
         """Write everything, or one project and nothing personal, to a JSON file in `exports/` beside the store."""
         from th_memory_core.transfer.exporting import export
 
-        store, project_id = self._handle.drain_spool(), named_project(project_id)
+        store, project_id = self._handle.drain_spool(), project_id and self._handle.project(project_id)
         return export(store, filename=filename, include_interactions=include_interactions, project_id=project_id)
 
     @validated

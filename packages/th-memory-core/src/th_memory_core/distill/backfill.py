@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 
 from th_memory_core import times
@@ -12,7 +12,7 @@ from th_memory_core.distill import learning, scanning
 from th_memory_core.domain import exclusions, interactions, scopes
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.records import Record
-from th_memory_core.domain.repositories import Checkout, folder_id
+from th_memory_core.domain.repositories import folder_id
 from th_memory_core.domain.results import Result
 from th_memory_core.extraction import statements_in
 from th_memory_core.lifecycle import suppressions
@@ -56,7 +56,7 @@ class BackfillReport(Result):
 
 
 def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> BackfillReport:
-    locate = lru_cache(maxsize=1000)(scopes.locate)
+    locate = lru_cache(maxsize=1000)(partial(_project, store))
     remaining = iter(events)
     total = prompts = known = excluded = 0
     # A dry run undoes each batch, so it must itself remember what earlier batches held.
@@ -64,7 +64,11 @@ def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> Backf
     seen: set[int] = set()
     while batch := list(islice(remaining, _PROMPTS_PER_BATCH)):
         total += len(batch)
-        drafts = [draft for event in batch if (draft := _prompt(event, locate(event.directory)))]
+        drafts = [
+            draft
+            for event in batch
+            if (draft := _prompt(event, locate(event.directory or "", "" if event.directory else event.session_id)))
+        ]
         with store.writing() if apply else store.dry_run():
             added = []
             for draft in drafts:
@@ -90,14 +94,20 @@ def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> Backf
     )
 
 
-def _prompt(event: PastEvent, checkout: Checkout | None) -> Interaction | None:
+def _project(store: Store, directory: str, session_id: str) -> str | None:
+    """What was said in a folder that is unknown or on another system must be neither global nor this project's."""
+    is_here = os.path.isabs(directory) and (os.name != "nt" or bool(os.path.splitdrive(directory)[0]))
+    checkout = scopes.locate(directory if is_here else None)
+    if checkout is None:
+        return None if is_here else folder_id(directory.replace("\\", "/") or f"{session_id}/unknown")
+    return scopes.identify(store, checkout).project_id
+
+
+def _prompt(event: PastEvent, project_id: str | None) -> Interaction | None:
     try:
         at = times.parse(event.at)
     except ValueError:
         return None
-    # A folder that is gone was still a project of its own; what was said in it must not become global.
-    missing = event.directory and not os.path.isdir(event.directory)
-    project_id = checkout.project_id if checkout else folder_id(event.directory or "") if missing else None
     return interactions.sanitized(
         Interaction(
             at=at,

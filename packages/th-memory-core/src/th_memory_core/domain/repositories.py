@@ -13,6 +13,12 @@ class Checkout(Struct):
     """`github.com/acme/shop` from the remote, or `shop@1a2b3c4d` from the folder when there is none."""
     fingerprint: str
     """Stays the same when the checkout moves or its remote changes, and differs for a new clone at the same path."""
+    is_repository: bool = True
+    git_folder: str = ""
+    unusual_config: int | None = None
+    """A checksum of git's config, if only git can tell which remote it names. `project_id` is then a first guess."""
+    former_id: str | None = None
+    """That guess, once git has been asked."""
 
 
 def working_tree(directory: str) -> str | None:
@@ -40,10 +46,45 @@ def find_checkout(directory: str) -> Checkout | None:
         return None
     # A linked worktree keeps its remotes in the main repository.
     common = os.path.realpath(os.path.join(git_folder, _read(os.path.join(git_folder, "commondir")).strip()))
-    root = os.path.dirname(common) if os.path.basename(common) == ".git" else common
-    remotes = _remote_urls(_read(os.path.join(common, "config")))
+    config = _read(os.path.join(common, "config"))
+    remotes = _remote_urls(config)
     url = remotes.get("origin") or next(iter(remotes.values()), None)
-    return Checkout(project_id=_remote_id(url, root) if url else folder_id(root), fingerprint=_fingerprint(common))
+    project_id = remote_id(url, main_tree(common)) if url else folder_id(main_tree(common))
+    return Checkout(
+        project_id=project_id,
+        fingerprint=_fingerprint(common),
+        git_folder=common,
+        unusual_config=zlib.crc32(config.encode()) if _is_unusual(config, url, project_id) else None,
+    )
+
+
+def plain_folder(directory: str) -> Checkout | None:
+    """Treat a folder without git as a project. The home folder and the root are where programs start with none."""
+    folder = os.path.realpath(directory)
+    if folder in (os.path.dirname(folder), os.path.realpath(os.path.expanduser("~"))):
+        return None
+    return Checkout(project_id=folder_id(folder), fingerprint=folder_fingerprint(folder), is_repository=False)
+
+
+def folder_fingerprint(folder: str) -> str:
+    return f"folder {zlib.crc32(os.fsencode(os.path.normcase(folder)))}"
+
+
+def main_tree(git_folder: str) -> str:
+    return os.path.dirname(git_folder) if os.path.basename(git_folder) == ".git" else git_folder
+
+
+def _is_unusual(config: str, url: str | None, project_id: str) -> bool:
+    """Whether there may be an include, a rewritten URL, a comment, a second `@` or an alias for the host."""
+    if "[include" in config.lower() or "[url" in config.lower():
+        return True
+    if not url:
+        return False
+    path = url.partition("://")[2].partition("/")[2] if "://" in url else url.partition(":")[2]
+    if "@" in path or any(mark in url for mark in '#;"'):
+        return True
+    host, slash, _ = project_id.partition("/")
+    return bool(slash) and not ("." in host and host.rpartition(".")[2].isalnum())
 
 
 def _git_folder(folder: str) -> str | None:
@@ -66,7 +107,7 @@ def _remote_urls(config: str) -> dict[str, str]:
     return urls
 
 
-def _remote_id(url: str, root: str) -> str:
+def remote_id(url: str, root: str) -> str:
     """Reduce the SSH and HTTPS spellings of a remote to `host/path`, without credentials or port."""
     scheme, separator, rest = url.partition("://")
     if separator and scheme != "file":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from th_memory_core import settings
+from th_memory_core.domain import repositories
 from th_memory_core.domain.repositories import Checkout, find_checkout
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.struct import Struct
@@ -118,7 +119,7 @@ def scope_for(named: ScopeKey, scope: str | None, current_project: str | None, *
         return ScopeKey()
     if scope == "project":
         if not (named.project_id or current_project):
-            raise InvalidInputError("`scope` is project, but this is no git repository; pass `project_id`")
+            raise InvalidInputError("`scope` is project, but this is no project's folder; pass `project_id`")
         return ScopeKey(project_id=named.project_id or current_project, user_id=named.user_id)
     if named.scope != GLOBAL:
         return named
@@ -126,10 +127,25 @@ def scope_for(named: ScopeKey, scope: str | None, current_project: str | None, *
 
 
 def locate(directory: str | None) -> Checkout | None:
-    """Find the project that `directory` belongs to. MEMORY_PROJECT overrides it."""
-    override = settings.project_override()
-    checkout = Checkout(project_id=override, fingerprint="") if override else directory and find_checkout(directory)
+    """Find the repository, or else the plain folder, that `directory` belongs to. MEMORY_PROJECT overrides it."""
+    if override := settings.project_override():
+        return Checkout(project_id=sanitize_name(override), fingerprint="")
+    checkout = directory and (find_checkout(directory) or repositories.plain_folder(directory))
     return checkout.replace(project_id=sanitize_name(checkout.project_id)) if checkout else None
+
+
+def identify(store: Store, checkout: Checkout) -> Checkout:
+    """Correct the id of a checkout with an unusual config, by the answer that git gave before or gives now."""
+    if checkout.unusual_config is None:
+        return checkout
+    with store.reading():
+        sql = "SELECT project_id FROM checkouts WHERE fingerprint = ? AND unusual_config = ?"
+        project_id = store.value(sql, (checkout.fingerprint, checkout.unusual_config))
+    if not project_id:
+        from th_memory_core.domain import remotes
+
+        project_id = sanitize_name(remotes.project_id(checkout.git_folder) or checkout.project_id)
+    return checkout.replace(project_id=project_id, former_id=checkout.project_id)
 
 
 def named_project(project_id: str | None) -> str | None:
@@ -141,20 +157,24 @@ def named_project(project_id: str | None) -> str | None:
 
 
 def is_noted(store: Store, checkout: Checkout) -> bool:
-    return not checkout.fingerprint or _noted_project(store, checkout) == checkout.project_id
+    sql = "SELECT 1 FROM checkouts WHERE fingerprint = ? AND project_id = ? AND unusual_config IS ?"
+    known = (checkout.fingerprint, checkout.project_id, checkout.unusual_config)
+    return not checkout.fingerprint or bool(store.value(sql, known))
 
 
 def note_checkout(store: Store, checkout: Checkout) -> None:
-    """Record the checkout's project id. If it had another, the memories under that one stay visible."""
+    """Record the checkout's project id. If it had another, even before `git init`, those memories stay visible."""
     if is_noted(store, checkout):
         return
-    if former_id := _noted_project(store, checkout):
-        store.run(
-            "INSERT OR IGNORE INTO former_projects (project_id, former_id) VALUES (?, ?)",
-            (checkout.project_id, former_id),
-        )
+    before_git = repositories.folder_fingerprint(repositories.main_tree(checkout.git_folder))
+    sql = "DELETE FROM checkouts WHERE fingerprint IN (?, ?) RETURNING project_id"
+    for former_id in {*store.column(sql, (checkout.fingerprint, before_git)), checkout.former_id}:
+        if former_id not in (None, checkout.project_id):
+            sql = "INSERT OR IGNORE INTO former_projects (project_id, former_id) VALUES (?, ?)"
+            store.run(sql, (checkout.project_id, former_id))
     store.run(
-        "REPLACE INTO checkouts (fingerprint, project_id) VALUES (?, ?)", (checkout.fingerprint, checkout.project_id)
+        "INSERT INTO checkouts (fingerprint, project_id, unusual_config) VALUES (?, ?, ?)",
+        (checkout.fingerprint, checkout.project_id, checkout.unusual_config),
     )
 
 
@@ -171,8 +191,3 @@ def own_former_projects(store: Store, project_id: str) -> list[str]:
     """Leave out the ids that a checkout of another project still goes by, as a template does for its offspring."""
     in_use = set(store.column("SELECT project_id FROM checkouts"))
     return [former for former in former_projects(store, project_id) if former not in in_use]
-
-
-def _noted_project(store: Store, checkout: Checkout) -> str | None:
-    noted: str | None = store.value("SELECT project_id FROM checkouts WHERE fingerprint = ?", (checkout.fingerprint,))
-    return noted

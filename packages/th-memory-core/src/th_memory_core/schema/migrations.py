@@ -185,6 +185,9 @@ CREATE INDEX memories_with_limits ON memories (id)
 WHERE status = 'archived' OR valid_until IS NOT NULL OR valid_from != created_at OR slot IS NOT NULL;
 CREATE INDEX memories_by_source_file ON memories (source_file) WHERE source_file IS NOT NULL;
 
+-- A checksum of the git config for which git itself had to name the project.
+ALTER TABLE checkouts ADD COLUMN unusual_config INTEGER;
+
 -- On a `supersedes` link, the end that its target had before, so that the replacement can be undone.
 ALTER TABLE links ADD COLUMN previous_until TEXT;
 
