@@ -271,6 +271,7 @@ def test_a_change_of_mind_needs_neither_the_old_words_nor_the_old_value(old, new
     Start table names with t_ / from now on end table names with _tbl
     Access tokens expire after 15 minutes / we raised the refresh token lifetime to 30 days
     The app supports Thai / the app supports English now
+    Log errors to Sentry / from now on log errors with a request id
     Write comments in Thai / from now on reply in English
     We use Postgres / we switched to MySQL in staging
     Use npm for the storefront / from now on use pnpm for the admin site

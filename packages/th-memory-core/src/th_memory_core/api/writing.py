@@ -85,7 +85,12 @@ class WritingMethods(Facade):
         blocks: a.BlockPatterns = _KEEP,
     ) -> writing.Written:
         """Change the fields given; None clears one. New text makes a new version unless `supersede` is false."""
-        fields = {"content": content, "summary": summary, "importance": importance, "confidence": confidence}
+        fields: dict[str, Any] = {
+            "content": content,
+            "summary": summary,
+            "importance": importance,
+            "confidence": confidence,
+        }
         fields |= {"valid_from": valid_from, "valid_until": valid_until, "metadata": metadata, "status": status}
         fields |= {"cues": cues, "paths": paths, "blocks": blocks}
         with self._handle.writing() as store:

@@ -136,7 +136,13 @@ def _says_the_opposite(rule: Claim, claim: Claim) -> bool:
 
 
 def _contradicts(rule: Claim, claim: Claim) -> bool:
-    return bool(_facts(rule) & _facts(claim)) and contradicts(rule, claim)
+    """Two prepositions answer two questions: "log to Sentry" and "log with a request id" both hold."""
+    shared = _facts(rule) & _facts(claim)
+    leads = {
+        next((before for before, word in pairwise(side.words) if word in _facts(side) - shared), "")
+        for side in (rule, claim)
+    }
+    return bool(shared) and len(leads & PREPOSITIONS) < 2 and contradicts(rule, claim)
 
 
 def _turns_down(rule: Claim, claim: Claim) -> bool:
