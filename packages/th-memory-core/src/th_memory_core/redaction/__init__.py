@@ -1,6 +1,7 @@
 """Masking secrets before they reach the disk. A safety net: it knows formats and phrasings, not what is secret."""
 
-from th_memory_core.redaction.masking import MASK, redact, redact_json
+from th_memory_core.redaction.masking import redact, redact_json
+from th_memory_core.redaction.patterns import MASK
 from th_memory_core.redaction.private import has_private, without_private
 
 __all__ = ["MASK", "has_private", "redact", "redact_json", "without_private"]

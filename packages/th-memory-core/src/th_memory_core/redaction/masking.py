@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from th_memory_core.redaction.names import Secrecy, secrecy_of
+from th_memory_core.redaction.patterns import MASK
 from th_memory_core.redaction.private import without_private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-MASK = "[REDACTED]"
 MAX_DEPTH = 32
 # A mask can uncover the start of a secret that was glued to it. The bound keeps the time linear.
 _MAX_PASSES = 4

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from th_memory_core.redaction import shapes
-from th_memory_core.redaction.masking import MASK
 from th_memory_core.redaction.names import Secrecy, secrecy_after, secrecy_of
-from th_memory_core.redaction.patterns import compiled
+from th_memory_core.redaction.patterns import MASK, compiled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

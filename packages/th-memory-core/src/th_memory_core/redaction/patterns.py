@@ -1,4 +1,4 @@
-"""Regular expressions that are compiled only when a text needs them."""
+"""The mask, and regular expressions that are compiled only when a text needs them."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from functools import cache
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import re
+
+MASK = "[REDACTED]"
 
 
 @cache

@@ -13,7 +13,7 @@ _ARGUMENTS = r"\b(?:[^\n|;]|(?<=\\)\n){0,200}?\s"
 _USER = r"[A-Za-z\d][\w.@+\\-]{0,60}+"
 _STRING = r"""(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+'|[\w$.]{1,40}+)"""
 _LOGIN_WORDS = (
-    "cred|basic|login|logon|log in|sign in|account|user/p|user / p|name/p|name / p|ล็อก|ล๊อก|บัญชี|ยูส|เข้าระบบ|账|帐|登录|凭"
+    "cred|basic|login|logon|log in|sign in|account|/pass|/ pass|/pw|/ pw|ล็อก|ล๊อก|บัญชี|ยูส|เข้าระบบ|账|帐|登录|凭"
 )
 
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core.redaction.masking import MASK
-from th_memory_core.redaction.patterns import compiled
+from th_memory_core.redaction.patterns import MASK, compiled
 
 # A verdict rests on this many characters, so that a rejected value is not read to its end again and again.
 SAMPLE_LENGTH = 120
@@ -99,7 +98,7 @@ def is_strong_password(value: str) -> bool:
     if (
         is_placeholder(value)
         or is_hexadecimal(value)
-        or compiled(r"@[\dv][.\d]*\.|%[\dA-F]{2}.*%|^#\w+$").search(value)
+        or compiled(r"@[\dv][.\d]*\.|%[\dA-F]{2}.*%|^#\w+$|\\|%-\d|\)\*\*|A-Z").search(value)
     ):
         return False
     if compiled(r"[!#$%&*@^]").search(value):

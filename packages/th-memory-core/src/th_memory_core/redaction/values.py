@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from th_memory_core.redaction import shapes
-from th_memory_core.redaction.masking import MASK
 from th_memory_core.redaction.names import Secrecy
-from th_memory_core.redaction.patterns import compiled
+from th_memory_core.redaction.patterns import MASK, compiled
 from th_memory_core.redaction.shapes import SAMPLE_LENGTH
 
 _QUOTED = (
