@@ -188,3 +188,15 @@ def test_a_running_process_stops_writing_once_a_newer_one_upgrades_the_store(mem
     with pytest.raises(StoreError, match="newer th-memory"):
         memory.remember("Logs rotate weekly")
     assert sql("SELECT count(*) FROM memories") == [(2,)]
+
+
+def test_restoring_over_a_file_that_windows_holds_says_to_close_the_hosts(memory, db, monkeypatch):
+    def held(source, target):
+        raise PermissionError(13, "The file is being used by another process")
+
+    backup = memory.backup().path
+    memory.close()
+    db.write_bytes(b"not a store" * 1000)
+    monkeypatch.setattr("shutil.move", held)
+    with pytest.raises(StoreError, match="close the hosts"):
+        memory.restore(backup)
