@@ -323,6 +323,8 @@ def test_joining_needs_the_right_key(laptop, machine, target, home):
     for key, cause in ((None, "already holds"), (stranger.sync_key(), "does not open")):
         with pytest.raises(SyncError, match=f"{cause}.*--key-file"):
             new.sync_init(target, key=key)
+    with pytest.raises(SyncError, match="does not open"):
+        laptop.sync_init(target, key=stranger.sync_key())
     with pytest.raises(InvalidInputError, match="not one whole key"):
         new.sync_init(target, key=laptop.sync_key()[:-1])
     assert not new.sync_status().on

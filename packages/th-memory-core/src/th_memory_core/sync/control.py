@@ -1,7 +1,6 @@
 """What the user can ask of sync: to start, run, show itself, drop a machine, and stop."""
 
 import os
-import shutil
 from contextlib import suppress
 
 from th_memory_core import times
@@ -9,7 +8,7 @@ from th_memory_core.domain import sync_folder
 from th_memory_core.errors import InvalidInputError, NotFoundError, SyncError
 from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
-from th_memory_core.sync import exchange, tombstones, tracking
+from th_memory_core.sync import exchange, files, tombstones, tracking
 from th_memory_core.sync.encryption import DamagedError, Key, NewerFormatError, OtherKeyError
 from th_memory_core.sync.layout import Target
 from th_memory_core.sync.pairing import Pairing, checked_address, is_git, shown
@@ -30,7 +29,7 @@ def init(store: Store, given: str, key_text: str | None) -> Synced:
             os.makedirs(address, mode=0o700, exist_ok=True)
         made_key = key is None
         key = key or Key.generate()
-        _refuse_other_key(pairing.target(address), key, pairing.own_state().machine, given=key_text is not None)
+        _refuse_other_key(pairing.target(address), key, given=key_text is not None)
         if not pairing.address():
             with store.writing():
                 tombstones.drop_for_stored(store)
@@ -110,16 +109,16 @@ def off(store: Store) -> SyncStatus:
             os.unlink(sync_folder.target_file(store.path))
         with store.writing():
             tracking.stop(store)
-        shutil.rmtree(sync_folder.path(store.path, "cache.git"), ignore_errors=True)
+        files.remove_folder(pairing.git_cache)
     vacuum.run_if_pending(store)
     return SyncStatus(on=False)
 
 
-def _refuse_other_key(target: Target, key: Key, own_machine: str, *, given: bool) -> None:
+def _refuse_other_key(target: Target, key: Key, *, given: bool) -> None:
     """One file that opens shows that the key fits. Files that are only damaged show nothing."""
     is_taken = False
     for machine, stamps in exchange.listing_of(target).items():
-        for name in sorted(stamps, reverse=True)[:3] if machine != own_machine else ():
+        for name in sorted(stamps, reverse=True)[:3]:
             try:
                 key.open(name, target.read(machine, name))
             except NewerFormatError:
@@ -129,5 +128,8 @@ def _refuse_other_key(target: Target, key: Key, own_machine: str, *, given: bool
             else:
                 return
     if is_taken:
-        cause = "that key does not open the target" if given else "the target already holds another machine's memories"
-        raise SyncError(f"{cause}; save what `th-memory sync key` prints on that machine, and give it as --key-file")
+        cause = "that key does not open the target" if given else "the target already holds a machine's memories"
+        raise SyncError(
+            f"{cause}; give as --key-file what `th-memory sync key` prints on a machine that uses it, "
+            "or start anew with an empty target"
+        )

@@ -1,10 +1,12 @@
-"""Writing a file so that a kill leaves the old one or the new one."""
+"""Writing and removing sync's own files."""
 
 import os
+import shutil
+from contextlib import suppress
 
 
 def write(path: str, data: bytes) -> None:
-    """Only one process may write to the folder at a time."""
+    """A kill leaves the old file or the new one. Only one process may write to the folder at a time."""
     part = os.path.join(os.path.dirname(path), ".part")
     if os.path.lexists(part):
         os.unlink(part)
@@ -13,3 +15,12 @@ def write(path: str, data: bytes) -> None:
         file.flush()
         os.fsync(file.fileno())
     os.replace(part, path)
+
+
+def remove_folder(path: str) -> None:
+    """Git makes its objects read-only, and Windows deletes no such file."""
+    for folder, _, names in os.walk(path):
+        for name in names:
+            with suppress(OSError):
+                os.chmod(os.path.join(folder, name), 0o600)
+    shutil.rmtree(path, ignore_errors=True)

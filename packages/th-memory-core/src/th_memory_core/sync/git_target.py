@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from th_memory_core.errors import SyncError
+from th_memory_core.sync import files
 from th_memory_core.sync.encryption import MAX_FILE_BYTES
 from th_memory_core.sync.layout import FILE_NAMES, MACHINE_ID, MAX_MACHINES, Stamps
 from th_memory_core.text.cleaning import one_line, sanitize
@@ -56,7 +57,7 @@ class GitTarget:
             return self._update(wanted)
         except SyncError:
             # A kill or a power cut may have left the cache broken.
-            shutil.rmtree(self._cache, ignore_errors=True)
+            files.remove_folder(self._cache)
             self._prepare()
             return self._update(wanted)
 

@@ -46,6 +46,7 @@ class State:
 class Pairing:
     def __init__(self, store_path: str) -> None:
         self.store_path = store_path
+        self.git_cache = sync_folder.path(store_path, "cache.git")
         self._key_file = sync_folder.path(store_path, "key.txt")
         self._state_file = sync_folder.path(store_path, "state.json")
 
@@ -78,7 +79,7 @@ class Pairing:
         if is_git(address):
             from th_memory_core.sync.git_target import GitTarget
 
-            return GitTarget(address, sync_folder.path(self.store_path, "cache.git"))
+            return GitTarget(address, self.git_cache)
         from th_memory_core.sync.folder_target import FolderTarget
 
         return FolderTarget(address)
