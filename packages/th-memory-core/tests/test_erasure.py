@@ -399,3 +399,10 @@ def test_backfill_skips_a_conversation_that_was_held_with_capture_off(memory, sa
         say(PROMPT)
     assert "1 kept out" in str(memory.backfill([past(PROMPT, "s1")], apply=True))
     assert files_holding(WORD) == []
+
+
+def test_a_folder_without_git_can_be_excluded_before_its_first_conversation(memory, db, home, log):
+    (folder := home / "client").mkdir()
+    memory.exclude_project(str(folder))
+    capture.prompt(capture.Session(host="claude", session_id="s1", directory=str(folder), store_path=str(db)), PROMPT)
+    assert log() == []

@@ -1,5 +1,6 @@
 """The methods of `Memory` for erasing, and for keeping a project out."""
 
+import os
 from collections.abc import Callable
 from typing import Annotated
 
@@ -7,7 +8,7 @@ from pydantic import Field
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import scopes
+from th_memory_core.domain import repositories
 from th_memory_core.errors import NotFoundError
 from th_memory_core.maintenance import excluding, forgetting
 from th_memory_core.maintenance.erasing import Forgotten
@@ -53,8 +54,12 @@ class ForgettingMethods(Facade):
     @validated
     def exclude_project(self, project_id: a.OwnerId = None, *, undo: bool = False) -> excluding.Exclusion:
         """Keep a project, by default the current one, out of the log and out of backfill. `undo` lets it in again."""
+        project_id = self._handle.project(project_id)
+        # A folder without git in which no agent has worked yet: hooks will know it by this id, not by its path.
+        if project_id and os.path.isabs(project_id) and os.path.isdir(project_id):
+            folder = repositories.plain_folder(project_id)
+            project_id = folder.project_id if folder else None
         with self._handle.writing() as store:
-            project_id = scopes.named_project(project_id) or self._handle.current_project()
             return excluding.exclude(store, project_id, undo=undo)
 
     def _forget(self, request: str, erase: Callable[[Store], Forgotten], *, apply: bool) -> Forgotten:
