@@ -59,7 +59,7 @@ def phrases_for(store: Store, texts: Sequence[Tokens]) -> Phrases:
         f"""SELECT head, phrase, concept, is_example FROM phrases
         WHERE head IN (SELECT value FROM json_each(?1))
             AND (?2 IS NULL OR head NOT BETWEEN 'ก' AND '๛' OR instr(?2, {_TONELESS_PHRASE}))
-        ORDER BY length(phrase) DESC""",
+        ORDER BY length(phrase) DESC, phrase, concept""",
         (list(heads), letters),
     ):
         phrases.setdefault(head, []).append((toneless(phrase), phrase, concept, bool(is_example)))

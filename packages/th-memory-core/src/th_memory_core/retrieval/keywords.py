@@ -39,7 +39,8 @@ class Matches:
         """The memories that match a whole word, not just a fragment or a date."""
         for clause in query.clauses:
             members = _having_any(clause.terms, sets) & allowed
-            self._clauses.append((clause, members ^ _having_all(clause.unless, sets, members)))
+            rewarded = members ^ _having_all(clause.unless, sets, members) if clause.unless else members
+            self._clauses.append((clause, rewarded))
             if clause.stands_alone:
                 self.real |= members
             elif clause.follows:
@@ -77,20 +78,19 @@ class Matches:
             index, shift = divmod(memory_id + 6, 8)
             links = (continues[index] | continues[index + 1] << 8) >> shift
             nearby = _NEARBY[links >> 1 & 15]
-            matched, borrowed = [], 0.0
-            for clause, table in tables:
+            own_byte, own_bit = (memory_id >> 3) + 1, 1 << (memory_id & 7)
+            matched, borrowed = [clause for clause, table in tables if table[own_byte] & own_bit], 0.0
+            for clause, table in tables if nearby else ():
                 window = (table[index] | table[index + 1] << 8) >> shift
-                if window & 4:
-                    matched.append(clause)
-                elif window & nearby:
+                if window & nearby and not window & 4:
                     borrowed += clause.weight * (_FROM_PREVIOUS if window & nearby & 2 else _FROM_NEARBY)
             found[memory_id] = Match(clauses=matched, weight=sum([c.weight for c in matched]), borrowed=borrowed)
         return found
 
 
 def _having_any(terms: tuple[str, ...], sets: dict[str, int]) -> int:
-    members = 0
-    for term in terms:
+    members = sets.get(terms[0], 0)
+    for term in terms[1:]:
         members |= sets.get(term, 0)
     return members
 
@@ -98,7 +98,7 @@ def _having_any(terms: tuple[str, ...], sets: dict[str, int]) -> int:
 def _having_all(terms: tuple[str, ...], sets: dict[str, int], among: int) -> int:
     for term in terms:
         among &= _in_text_or_cues(term, sets)
-    return among if terms else 0
+    return among
 
 
 def _in_text_or_cues(term: str, sets: dict[str, int]) -> int:

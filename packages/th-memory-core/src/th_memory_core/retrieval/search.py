@@ -69,7 +69,6 @@ def rank(
     limit: int,
     *,
     types: Sequence[str] = (),
-    trusted_only: bool = False,
     among: int = -1,
     typos: bool = True,
     siblings: bool = False,
@@ -85,7 +84,7 @@ def rank(
     if siblings:
         widened = [found.replace(stands_alone=True) if found.kind == "sibling" else found for found in query.clauses]
         query = query.replace(clauses=widened)
-    matches = Matches(store, query, among & allowed(store, read_filter, types, trusted_only=trusted_only))
+    matches = Matches(store, query, among & allowed(store, read_filter, types))
     rows: dict[int, Row] = {}
     for batch in matches.candidates(max(_POOL, limit + _POOL // 2)):
         ids = batch + matches.neighbours(batch[:10])
@@ -145,15 +144,13 @@ def hits(store: Store, candidates: list[Candidate]) -> list[Hit]:
     ]
 
 
-def allowed(store: Store, read_filter: ReadFilter, types: Sequence[str] = (), *, trusted_only: bool = False) -> int:
+def allowed(store: Store, read_filter: ReadFilter, types: Sequence[str] = ()) -> int:
     """Return the set of memories in scope and of these types. -1 is the set of everything."""
     members = -1
     for terms in ([facets.owner(owner) for owner in read_filter.owners or ()], [facets.kind(kind) for kind in types]):
         if terms:
             # A memory has one owner and one type, so the sets are disjoint and their sum is their union.
             members &= sum(postings.bitmaps(store, terms).values())
-    if trusted_only:
-        members &= ~sum(postings.bitmaps(store, [facets.UNTRUSTED]).values())
     return members
 
 

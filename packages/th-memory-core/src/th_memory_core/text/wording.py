@@ -93,7 +93,8 @@ def has_relative_date(text: str) -> bool:
 
 def _has_unspaced_relative_date(text: str) -> bool:
     thai = [period + which for period in _THAI_PERIODS if period in text for which in _THAI_WHICH]
-    return any(map(text.__contains__, (*_THAI_RELATIVE, *thai, *_CHINESE_RELATIVE)))
+    chinese = _CHINESE_RELATIVE if any(map(text.__contains__, "天晚年月周期")) else ()
+    return any(map(text.__contains__, (*_THAI_RELATIVE, *thai, *chinese)))
 
 
 def _plain(text: str) -> str:
