@@ -6,7 +6,7 @@ from typing import Any
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.distill import saving
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import links, scopes
+from th_memory_core.domain import links
 from th_memory_core.domain.scopes import ScopeKey
 from th_memory_core.lifecycle import drafting, editing, writing
 
@@ -132,13 +132,19 @@ class WritingMethods(Facade):
     def _write(
         self, fields: Mapping[str, Any], named: ScopeKey, scope: str | None, replaces: Sequence[int] = ()
     ) -> writing.Written:
-        with self._handle.writing() as store:
-            project_id = self._handle.current_project()
+        handle = self._handle
+        with handle.writing() as store:
+            project_id = handle.project(named.project_id)
+            scope_key = named.replace(project_id=named.project_id and project_id)
+            keep_scope = bool(scope) or named != ScopeKey()
+            # Asking for the default may leave a notice, so it is asked only when it decides.
+            is_decided = keep_scope or replaces or fields["paths"] or drafting.follows_user(fields)
+            home = project_id if is_decided else handle.default_project()
             return saving.save(
                 store,
-                drafting.scoped(fields, named, scope, project_id, store.now()),
-                self._handle.read_filter(named.project_id, named.session_id, named.user_id),
-                project_id=scopes.named_project(named.project_id) or project_id,
+                drafting.scoped(fields, scope_key, scope, home, store.now()),
+                handle.read_filter(named.project_id, named.session_id, named.user_id),
+                project_id=project_id,
                 replaces=replaces,
-                keep_scope=bool(scope) or named != ScopeKey(),
+                keep_scope=keep_scope,
             )

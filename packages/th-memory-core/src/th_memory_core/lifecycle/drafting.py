@@ -40,14 +40,14 @@ def lesson(situation: str, mistake: str, correction: str) -> dict[str, object]:
     return {**_LESSON, **parts, "content": templates.lesson_text(**parts)}
 
 
-def scoped(fields: Mapping[str, Any], named: ScopeKey, scope: str | None, project_id: str | None, now: str) -> Record:
-    """Give the fields a scope and a time. Keyed preferences and lessons follow the user; free text stays here.
+def follows_user(fields: Mapping[str, Any]) -> bool:
+    """Keyed preferences and lessons are global by default, unless they name files, which are a project's."""
+    return ("key" in fields or fields.get("source") == _LESSON["source"]) and not fields.get("paths")
 
-    So does what names files, since paths are a repository's.
-    """
-    follows_user = ("key" in fields or fields.get("source") == _LESSON["source"]) and not fields.get("paths")
-    named = named.replace(project_id=scopes.named_project(named.project_id))
-    scope_key = scopes.scope_for(named, scope, project_id, global_by_default=follows_user)
+
+def scoped(fields: Mapping[str, Any], named: ScopeKey, scope: str | None, project_id: str | None, now: str) -> Record:
+    """Give the fields a scope and a time."""
+    scope_key = scopes.scope_for(named, scope, project_id, global_by_default=follows_user(fields))
     draft = Record(**{"valid_from": now, **fields}, **vars(scope_key), created_at=now, updated_at=now)
     check_period(draft)
     return draft
