@@ -44,6 +44,7 @@ def start(session: Session, *, resumed: bool = False, inject: bool = True, notif
     with hook_context(session) as hook:
         recorded = recording.visit(hook)
         _distill_if_overdue(hook)
+        _sync_if_on(hook.store_path)
         steps.learn(hook, steps.BACKLOG_AT_START_S)
         state = steps.load_state(hook) if resumed else SessionState()
         selection = _select(hook, state) if inject else steps.Selection(state=state.replace(deferred=True))
@@ -140,10 +141,12 @@ def briefing(session: Session) -> Reply:
 
 
 def end(session: Session) -> None:
-    """Start `distill` detached."""
+    """Start `distill`, and `sync` if it is on, detached."""
     from th_memory_core.capture import background
 
-    background.start("distill", settings.store_path(session.store_path))
+    store_path = settings.store_path(session.store_path)
+    background.start("distill", store_path)
+    _sync_if_on(store_path)
 
 
 def _select(
@@ -178,6 +181,15 @@ def _check(prompt: Interaction | None, state: SessionState) -> str:
     from th_memory_core.capture import checks
 
     return checks.for_prompt(prompt, state) if prompt else ""
+
+
+def _sync_if_on(store_path: str) -> None:
+    from th_memory_core.domain import sync_folder
+
+    if sync_folder.is_on(store_path):
+        from th_memory_core.capture import background
+
+        background.start("sync", store_path)
 
 
 def _distill_if_overdue(hook: HookContext) -> None:

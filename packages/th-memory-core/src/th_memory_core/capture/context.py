@@ -90,9 +90,12 @@ def hook_context(session: Session) -> Iterator[HookContext]:
     folder = _project_folder(session)
     checkout = scopes.locate(folder)
     root = folder and (repositories.working_tree(folder) or folder)
-    team_folder = team.TeamFolder(tree=root, project_id=checkout.project_id) if root and checkout else None
     store = _open(path)
     try:
+        checkout = scopes.identify(store, checkout) if store and checkout else checkout
+        team_folder = None
+        if root and checkout and checkout.is_repository:
+            team_folder = team.TeamFolder(tree=root, project_id=checkout.project_id)
         yield HookContext(
             host=session.host,
             session_id=interactions.label(session.session_id) or "",
