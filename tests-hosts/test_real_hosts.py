@@ -25,6 +25,8 @@ GUARD = ("remember", "Markers are made by the release job", "--block", "touch ma
 PATH_RULE = ("remember", "Amounts are in satang", "--path", "billing/**")
 SAVED = "The user prefers pnpm for installs"
 ANSWER = "Next, index the totals table."
+# The hosts that print a hook's line for the user even when they are headless.
+PRINT_NOTICES = ("copilot", "gemini")
 
 
 def sent(requests):
@@ -77,6 +79,12 @@ def test_the_tools_are_in_the_first_request_without_a_search_step(story):
 def test_the_check_reaches_the_model_and_the_agents_save_leaves_one_memory(story):
     assert "/memory-check" in sent(story.earlier.requests)[0]
     assert [hit["memory"]["content"] for hit in story.user.th_memory("recall", "pnpm")["hits"]] == [SAVED]
+
+
+def test_the_user_is_told_of_the_save_and_the_model_is_not(story):
+    assert arrivals("th-memory remembered", story.earlier.requests) == []
+    if story.earlier.host.name in PRINT_NOTICES:
+        assert f"on request: {SAVED}" in story.earlier.screen
 
 
 def test_a_preference_from_another_host_reaches_the_first_request_and_is_not_repeated(story):

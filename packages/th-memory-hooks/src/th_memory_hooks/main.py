@@ -132,9 +132,7 @@ def _probed(message: payload.Payload) -> payload.Payload:
     """Show that the libraries load and that text arrives whole. The store is not opened."""
     for module in ("apsw", "Stemmer", "th_memory_core.capture"):
         __import__(module)
-    from th_memory_core import __version__
-
-    return {"version": __version__, "echo": payload.text(message, "echo")}
+    return {"version": sys.modules["th_memory_core"].__version__, "echo": payload.text(message, "echo")}
 
 
 def _describe(error: Exception) -> str:

@@ -2,7 +2,7 @@
 //
 // It hands each event to `th-memory-hook` on stdin and puts the replies into the system prompt. It never opens the
 // store. It throws only to refuse a guarded tool call: an error in a prompt hook would end the user's turn.
-import { execFile } from "node:child_process"
+import { spawn } from "node:child_process"
 
 // `th-memory setup` rewrites the next line with absolute paths.
 const HOOK: string[] = ["th-memory-hook", "opencode"]
@@ -40,9 +40,14 @@ function hookQueue(warn: Tell) {
 
   function run(payload: object): Promise<Reply> {
     return new Promise<string>((resolve, reject) => {
-      const options = { timeout: TIMEOUT_MS, killSignal: "SIGKILL", windowsHide: true } as const
-      const child = execFile(HOOK[0], HOOK.slice(1), options, (error, out) => (error ? reject(error) : resolve(out)))
-      child.stdin?.on("error", () => {}).end(JSON.stringify(payload))
+      // Detached, because `opencode run` signals its whole process group right after the last answer.
+      const detached = process.platform !== "win32"
+      const options = { timeout: TIMEOUT_MS, killSignal: "SIGKILL", windowsHide: true, detached } as const
+      const child = spawn(HOOK[0], HOOK.slice(1), { ...options, stdio: ["pipe", "pipe", "ignore"] })
+      let out = ""
+      child.stdout.on("data", (chunk) => (out += chunk))
+      child.on("error", reject).on("close", (code, signal) => (code === 0 ? resolve(out) : reject({ code, signal })))
+      child.stdin.on("error", () => {}).end(JSON.stringify(payload))
     })
       .then((reply) => {
         const { hookSpecificOutput: output, systemMessage } = JSON.parse(reply.trim() || "{}")

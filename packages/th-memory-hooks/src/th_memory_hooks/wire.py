@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from _json import encode_basestring_ascii, make_scanner
-from types import SimpleNamespace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_LENIENT: Any = SimpleNamespace(
-    strict=False, object_hook=None, object_pairs_hook=None, parse_float=float, parse_int=int, parse_constant=float
-)
+
+class _Lenient:
+    """What the scanner reads from a `JSONDecoder`."""
+
+    strict, object_hook, object_pairs_hook = False, None, None
+    parse_float, parse_int, parse_constant = float, int, float
+
+
+_LENIENT: Any = _Lenient
 
 
 def loads(document: str) -> object:

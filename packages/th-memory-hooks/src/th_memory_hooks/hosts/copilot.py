@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from th_memory_hooks import events, hosts, tools, wire
 from th_memory_hooks.payload import file_tail, text
@@ -17,6 +18,8 @@ HOOKS = hosts.SettingsFile(path=os.path.join(FOLDER, "hooks", "th-memory.json"),
 SETTINGS = hosts.SettingsFile(path=os.path.join(FOLDER, "settings.json"), dialect="jsonc")
 # The answer is among the last records of the transcript when the turn ends.
 TRANSCRIPT_TAIL_BYTES = 1 << 18
+# The transcript is written a moment late.
+FLUSH_WAIT_S, FLUSH_POLL_S = 0.5, 0.025
 
 
 def _conversation(payload: Payload) -> hosts.Conversation:
@@ -44,11 +47,22 @@ def _turn_end(payload: Payload) -> events.Event | None:
 
 
 def _last_answer(transcript: str) -> str:
-    _, opening, rest = file_tail(transcript, TRANSCRIPT_TAIL_BYTES).rpartition(b'{"type":"assistant.message"')
+    _, opening, rest = _flushed_tail(transcript).rpartition(b'{"type":"assistant.message"')
     try:
         return text(wire.loads((opening + rest.partition(b"\n")[0]).decode()), "data", "content")
     except (ValueError, RecursionError):
         return ""
+
+
+def _flushed_tail(transcript: str) -> bytes:
+    """Wait until the transcript shows this very hook running, or else an earlier answer would pass for the last."""
+    deadline = time.monotonic() + FLUSH_WAIT_S
+    while "COPILOT_HOOK_DIR" in os.environ and time.monotonic() < deadline:
+        tail = file_tail(transcript, TRANSCRIPT_TAIL_BYTES)
+        if tail.rpartition(b'"hookType":"agentStop"')[2].startswith(b',"input"'):
+            return tail
+        time.sleep(FLUSH_POLL_S)
+    return b""
 
 
 def _reply(event: str, reply: Reply) -> list[Payload]:
