@@ -26,16 +26,8 @@ _NOTICE_CHARACTERS = 120
 
 def judge(hook: HookContext, store: Store, call: ToolCall) -> Reply:
     """Raises `StoreError` if it cannot note a stop, for the retry would then be stopped too."""
-    with store.reading():
-        guards = store.rows(
-            f"""SELECT id, content, blocks FROM memories m INDEXED BY memories_with_blocks
-            WHERE blocks IS NOT NULL AND trusted AND NOT tentative AND {VISIBLE}""",
-            hook.read_filter(store).bindings(),
-        )
-    broken = _broken(hook, call, {memory_id: split_list(blocks) for memory_id, _, blocks in guards})
-    if not broken:
+    if not (rules := _rules_broken(hook, store, call)):
         return Reply()
-    rules = sorted((memory_id, content) for memory_id, content, _ in guards if memory_id in broken)[:_MAX_REASONS]
     checksum = zlib.crc32(" ".join((*call.command.split(), *call.paths)).encode(errors="replace"))
     with store.writing():
         is_retry = not sessions.note_stop(store, hook.session_id, checksum)
@@ -49,6 +41,19 @@ def judge(hook: HookContext, store: Store, call: ToolCall) -> Reply:
         "Keep to the rule, or ask the user. Only if they asked for exactly this, or the rule does not apply, "
         "repeat the same call: it will then go through, and they will be told."
     )
+
+
+def _rules_broken(hook: HookContext, store: Store, call: ToolCall) -> list[tuple[int, str]]:
+    """Patterns come first: compiling the SQL for what holds here takes longer than ruling them all out."""
+    with store.reading():
+        guards = store.rows("SELECT id, blocks FROM memories INDEXED BY memories_with_blocks WHERE blocks IS NOT NULL")
+        if not (broken := _broken(hook, call, {memory_id: split_list(blocks) for memory_id, blocks in guards})):
+            return []
+        return store.rows(
+            f"""SELECT id, content FROM memories m WHERE id IN (SELECT value FROM json_each(:ids))
+                AND trusted AND NOT tentative AND {VISIBLE} ORDER BY id LIMIT {_MAX_REASONS}""",
+            hook.read_filter(store).bindings(ids=list(broken)),
+        )
 
 
 def _broken(hook: HookContext, call: ToolCall, guards: dict[int, tuple[str, ...]]) -> set[int]:
