@@ -9,7 +9,7 @@ from th_memory_core.extraction import check_reason, own_prose, statements_in
 from th_memory_core.extraction.chinese import CHINESE
 from th_memory_core.extraction.clauses import clauses_of
 from th_memory_core.extraction.english import ENGLISH
-from th_memory_core.extraction.rules import Rules
+from th_memory_core.extraction.matching import Rules
 from th_memory_core.extraction.thai import THAI
 
 EVERY_RULE = [

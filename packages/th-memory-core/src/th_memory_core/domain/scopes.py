@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from th_memory_core import settings
 from th_memory_core.domain import repositories
 from th_memory_core.domain.repositories import Checkout, find_checkout
@@ -146,14 +144,6 @@ def identify(store: Store, checkout: Checkout) -> Checkout:
 
         project_id = sanitize_name(remotes.project_id(checkout.git_folder) or checkout.project_id)
     return checkout.replace(project_id=project_id, former_id=checkout.project_id)
-
-
-def named_project(project_id: str | None) -> str | None:
-    """Agents often name a project by its folder, which is then the repository there."""
-    checkout = (
-        find_checkout(project_id) if project_id and os.path.isabs(project_id) and os.path.isdir(project_id) else None
-    )
-    return sanitize_name(checkout.project_id) if checkout else project_id
 
 
 def is_noted(store: Store, checkout: Checkout) -> bool:

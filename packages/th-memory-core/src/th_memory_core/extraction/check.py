@@ -6,8 +6,8 @@ A false alarm costs a few tokens and stores nothing, so this errs the other way 
 from __future__ import annotations
 
 from th_memory_core.extraction.clauses import clauses_of
+from th_memory_core.extraction.matching import Rules
 from th_memory_core.extraction.prose import own_lines
-from th_memory_core.extraction.rules import Rules
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

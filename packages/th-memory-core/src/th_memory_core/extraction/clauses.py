@@ -9,7 +9,7 @@ from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.extraction.rules import Rules
+    from th_memory_core.extraction.matching import Rules
 
 _SENTENCE_END = r"(?<!e\.g)(?<!i\.e)(?<! vs)[.!?]+(?: |$)|[。！？]+| \d[.)、](?=[^ -~])"
 _PUNCTUATION = r"[,;:](?: |$)| (?:--?|–) |[—，；：]|(?<=[^ -~])[,;:]"

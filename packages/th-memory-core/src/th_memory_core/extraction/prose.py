@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from th_memory_core.extraction.rules import Rules
+from th_memory_core.extraction.matching import Rules
 
 # Enough to reach the words that follow a long log.
 _MAX_PROMPT_LENGTH = 20_000

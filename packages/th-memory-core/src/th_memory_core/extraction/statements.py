@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 
 from th_memory_core.extraction.clauses import Clause, clauses_of
+from th_memory_core.extraction.matching import Rules
 from th_memory_core.extraction.prose import COLONS, masked, own_lines
-from th_memory_core.extraction.rules import Rules
 from th_memory_core.struct import Struct
 
 # Sizes are in bytes of UTF-8, which evens out the scripts. Longer prose is mostly a specification.
