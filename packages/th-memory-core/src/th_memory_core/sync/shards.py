@@ -32,7 +32,6 @@ Entries = dict[tuple[str, ...], str]
 class Shard:
     def __init__(self, name: str, state: bytes | None) -> None:
         self.name = name
-        self.changed = False
         self.entries: dict[str, Entries] = {kind: {} for kind in _KEY_LENGTHS}
         self._versions: dict[str, dict[str, str]] = {}
         self._doc: Doc[Any] = Doc()
@@ -40,17 +39,21 @@ class Shard:
         if state:
             self.merge(state)
             self.reread()
-        self._doc.observe(self._note_change)
+        self.changed = False
 
     def encode(self) -> bytes:
         return self._doc.get_update()
 
     def merge(self, state: bytes) -> None:
         """Take in another machine's copy. Call `reread` after the last."""
+        subscription = self._doc.observe(self._note_change)
         try:
             self._doc.apply_update(state)
         except ValueError as error:
             raise DamagedError from error
+        finally:
+            # Left in place, it would keep the document in memory for good.
+            self._doc.unobserve(subscription)
 
     def reread(self) -> dict[str, set[tuple[str, ...]]]:
         """Bring `entries` up to date, and return the keys of each kind that were added, changed or removed."""
@@ -71,6 +74,7 @@ class Shard:
             del self.entries[kind][key], self._maps[kind][spelled(key)]
         else:
             self.entries[kind][key] = self._maps[kind][spelled(key)] = value
+        self.changed = True
         return True
 
     def holds(self, uid: str) -> bool:
