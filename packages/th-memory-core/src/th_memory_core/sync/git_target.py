@@ -154,6 +154,8 @@ def _run(argv: list[str], stdin: bytes, timeout_s: float) -> tuple[int, bytes, b
             env=environment | _NO_QUESTIONS,
             start_new_session=True,
             creationflags=flags,
+            # The cache is private. A push may write to a local remote, whose modes are the user's affair.
+            umask=-1 if "push" in argv else 0o077,
         )
         try:
             process.wait(timeout_s)

@@ -60,6 +60,7 @@ class Pairing:
             except apsw.Error as error:
                 raise SyncError(f"cannot use {sync_folder.path(self.store_path)}; make it writable") from error
             with closing(lock):
+                os.chmod(lock.filename, 0o600)
                 lock.set_busy_timeout(int(BUSY_TIMEOUT_S * 1000))
                 try:
                     lock.execute("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE").fetchall()
