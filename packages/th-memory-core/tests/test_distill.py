@@ -1,6 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -28,7 +29,8 @@ def contents(memory, **filters):
 
 
 def past(text, day, session="old"):
-    return PastEvent(host="claude", session_id=session, at=f"{day}T09:00:00Z", text=text)
+    """Typed in the home folder, which is no project."""
+    return PastEvent(host="claude", session_id=session, at=f"{day}T09:00:00Z", text=text, directory=str(Path.home()))
 
 
 def test_only_a_lasting_statement_becomes_a_memory(memory, typed):
