@@ -157,6 +157,7 @@ SUBAGENT_CALLS = {
     "copilot": {"tool": "task", "args": {**DELEGATION, "name": "look", "agent_type": "general-purpose"}},
     "opencode": {"tool": "task", "args": {**DELEGATION, "subagent_type": "general"}},
     "opencode2": {"tool": "subagent", "args": {**DELEGATION, "agent": "general"}},
+    "qwen": {"tool": "agent", "args": {**DELEGATION, "subagent_type": "general-purpose", "run_in_background": False}},
 }
 
 
@@ -172,15 +173,20 @@ def test_a_subagent_is_briefed_and_its_prompt_is_not_taken_for_the_users(name, t
     assert user.captured("prompt") == ["delegate the survey"]
 
 
-def test_codex_code_mode_lists_the_tools_and_gets_the_lesson(tmp_path):
+def test_codex_code_mode_lists_the_tools_gets_the_lesson_and_guards_a_patch(tmp_path):
     user = User(tmp_path)
     user.set_up(HOSTS["codex"])
     user.th_memory("lesson", *LESSON)
-    commands = ("echo no error here", FAILING_COMMAND)
-    script = [
-        {"tool": "exec", "input": f"text(await tools.exec_command({{cmd: '{command}'}}))"} for command in commands
-    ]
-    *_, before, after = sent(user.converse(HOSTS["codex"], PROMPT, script, model="gpt-6.2-sol"))
-    assert "get_recent_interactions" in after
-    assert after.count("/srv/wombat") == before.count("/srv/wombat") + 1
+    user.th_memory(*GUARD)
+    calls = [f"exec_command({{cmd: '{command}'}})" for command in ("echo no error here", FAILING_COMMAND)]
+    for file in ("totals.sql", "vendor/patched.txt"):
+        patch = f"*** Begin Patch\n*** Add File: {file}\n+quokka\n*** End Patch"
+        calls.append(f"apply_patch({json.dumps(patch)})")
+    script = [{"tool": "exec", "input": f"text(await tools.{call})"} for call in calls]
+    requests = user.converse(HOSTS["codex"], PROMPT, script, model="gpt-6.2-sol")
+    assert "get_recent_interactions" in sent(requests)[0]
+    assert 2 in arrivals("/srv/wombat", requests)
     assert len(user.captured("error")) == 1
+    assert user.th_memory("handoff")["files"] == ["totals.sql"]
+    assert 4 in arrivals(GUARD[1], requests)
+    assert not (user.project / "vendor").exists()
