@@ -72,6 +72,12 @@ def test_qwens_notice_waits_for_the_one_event_that_shows_it(hook):
     assert "pnpm" in hook.send("qwen", hook.recorded("qwen", "Stop"))["systemMessage"]
 
 
+def test_a_notice_that_nobody_would_see_waits_for_the_next_conversation(hook):
+    headless = hook.send("claude", hook.recorded("claude", "UserPromptSubmit"), CLAUDE_CODE_ENTRYPOINT="sdk-cli")
+    assert "systemMessage" not in headless
+    assert "pnpm" in hook.send("claude", hook.recorded("claude", "SessionStart", session_id="next"))["systemMessage"]
+
+
 def test_copilots_command_line_gets_the_notice_on_a_line_of_its_own(hook):
     stdin = json.dumps(event(hook, "UserPromptSubmit", prompt="Remember that I prefer pnpm")).encode()
     done = hook.run("copilot", "--db", str(hook.db), stdin=stdin, COPILOT_HOOK_DIR="hooks")

@@ -1,7 +1,6 @@
 """Whatever it is given and whatever state the store is in, the hook exits 0, blocks nothing and stays light."""
 
 import json
-import os
 import subprocess
 import sys
 
@@ -87,19 +86,25 @@ ALLOWED_IMPORTS = {
 }
 
 
-def imports(argv, stdin=b""):
-    done = subprocess.run(argv, input=stdin, capture_output=True, env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
+def imports(code, *arguments, stdin=b""):
+    """Not through the installed script, to which each installer adds imports of its own."""
+    argv = [sys.executable, "-X", "importtime", "-c", code, *arguments]
+    done = subprocess.run(argv, input=stdin, capture_output=True)
     return {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
 
 
-@pytest.mark.parametrize("name", ["SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure"])
+@pytest.mark.parametrize(
+    "name", ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"]
+)
 def test_imports_are_held_to_an_allow_list(hook, name):
     with hook.memory() as memory:
         memory.remember(category="coding_pref", key="package manager", value="ใช้ pnpm")
     payload = json.dumps(hook.recorded("claude", name, prompt="ใช้ package manager ตัวไหน")).encode()
-    loaded = imports([hook.program, "claude", "--db", hook.db], payload)
+    loaded = imports("from th_memory_hooks.main import main; main()", "claude", "--db", hook.db, stdin=payload)
+    assert "apsw" in loaded
+    assert name not in ("PreToolUse", "PostToolUse") or not {"re", "json"} & (loaded - imports("pass"))
     others = ", ".join(sorted(name for name in ALLOWED_IMPORTS if not name.startswith("th_")))
-    allowed = imports([sys.executable, "-c", f"import {others}"])
+    allowed = imports(f"import {others}")
     assert {name for name in loaded - allowed if name.partition(".")[0] not in ALLOWED_IMPORTS} == set()
     assert {name for name in loaded if name.startswith("th_memory_hooks.hosts.")} == {"th_memory_hooks.hosts.claude"}
     assert not (hook.db.parent / "hook-errors.log").exists()

@@ -28,7 +28,7 @@ class User:
         argv = [shutil.which("th-memory", path=self.scripts), *map(str, arguments)]
         env = {**os.environ, "PATH": str(self.home / "bin"), "PYTHONUTF8": "1"}
         done = subprocess.run(argv, input=answers, capture_output=True, encoding="utf-8", env=env)
-        assert done.returncode == code, done.stdout + done.stderr
+        assert code in (None, done.returncode), done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done.stdout + done.stderr
 

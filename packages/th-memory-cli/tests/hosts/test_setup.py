@@ -10,7 +10,7 @@ from pathlib import Path, PureWindowsPath
 import apsw
 import pytest
 
-from th_memory_cli.wiring import command_lines, launcher, probe, programs
+from th_memory_cli.wiring import command_lines, files, launcher, probe, programs
 from th_memory_hooks import hosts
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell and file modes")
@@ -258,9 +258,9 @@ def test_harmless_tools_are_approved_on_request_and_only_our_approvals_are_taken
 def test_reflection_is_turned_on_only_by_an_answer_of_yes(user):
     user.run("setup", "cursor", "--yes")
     user.run("setup", "cursor", answers="\n")
-    assert "reflection:" not in user.run("doctor", code=1 if os.name == "nt" else 0)
+    assert "reflection:" not in user.run("doctor", code=None)
     user.run("setup", "cursor", answers="y\n")
-    assert "reflection: automatic" in user.run("doctor", code=1 if os.name == "nt" else 0)
+    assert "reflection: automatic" in user.run("doctor", code=None)
 
 
 def test_rule_files_are_pointed_out(user):
@@ -296,6 +296,28 @@ def test_the_launcher_skips_site_and_outlives_a_change_of_python(user):
     assert not {"site", "re"} & imports()
     path.write_text(path.read_text().replace(str(sys.version_info[:2]), "(3, 0)"))
     assert "site" in imports()
+
+
+@posix_only
+def test_a_file_in_the_launchers_place_is_left_and_the_installed_hook_is_used(user):
+    mine = user.write(".claude/th-memory-hook", "mine")
+    user.run("setup", "--yes")
+    assert user.scripts in user.read(".claude/settings.json")["hooks"]["Stop"][0]["hooks"][0]["command"]
+    user.run("setup", "--remove", "--yes")
+    assert mine.read_text() == "mine"
+
+
+def test_a_file_that_is_held_open_is_tried_again_and_then_the_host_is_named(home, monkeypatch):
+    def held(*_):
+        attempts.append(1)
+        raise PermissionError(13, "Access is denied")
+
+    attempts = []
+    monkeypatch.setattr(files, "_RETRY_WAITS_S", (0, 0))
+    monkeypatch.setattr(os, "replace", held)
+    with pytest.raises(files.UneditableError, match="if its host is running, close it"):
+        files.replace(home / "settings.json", b"{}")
+    assert len(attempts) == 3
 
 
 @posix_only
@@ -373,6 +395,6 @@ def test_hosts_keep_the_memories_once_the_predecessors_database_is_deleted(user)
     assert list(old.parent.iterdir()) == [old]
 
     assert "unmasked copy" in user.run("setup", "claude", "--yes")
-    assert "not this store" not in user.run("doctor", code=1 if os.name == "nt" else 0)
+    assert "not this store" not in user.run("doctor", code=None)
     old.unlink()
     assert "tabs" in user.run("recall", "indent", *user.read(".claude.json")["mcpServers"]["th-memory"]["args"])

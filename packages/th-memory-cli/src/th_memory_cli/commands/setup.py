@@ -38,8 +38,9 @@ def setup(run: Invocation, /, names: tuple[str, ...], yes: bool, no_approve: boo
     """
     chosen = _chosen(names, remove=remove)
     asks = not (yes or dry_run)
+    notes: list[str] = []
     if remove:
-        plans, notes = _agreed(chosen, plan.to_remove) if asks else _planned(chosen, plan.to_remove), []
+        plans = _agreed(chosen, plan.to_remove) if asks else _planned(chosen, plan.to_remove)
         if not dry_run:
             _apply(plans)
     else:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from th_memory_cli.wiring import approvals, entries, files, launcher, node_entries, plugin, programs
@@ -37,6 +37,11 @@ class Change:
 
 def to_install(host: Host, installed: Programs, *, replace_predecessor: bool, approve: bool) -> list[Change]:
     changes = []
+    if launcher.is_possible():  # First, so that no hook ever names a program that is not there yet.
+        change = _planned(programs.launcher_path(host), _set_launcher, launcher.render())
+        if not change.refusal:  # Otherwise the installed hook does as well.
+            changes.append(change)
+            installed = replace(installed, hook=str(change.path))
     for file in entries.settings_files(host):
         change = _planned(Path(file.path), _install, file, host, installed, replace_predecessor, approve)
         if change.refusal:
@@ -44,8 +49,6 @@ def to_install(host: Host, installed: Programs, *, replace_predecessor: bool, ap
             entries.add(blank, host, installed)
             change.snippet = blank.snippet()
         changes.append(change)
-    if launcher.is_possible():  # First, so that no hook ever names a program that is not there yet.
-        changes.insert(0, _planned(programs.launcher_path(host), _set_launcher, launcher.render()))
     if host.plugin:
         changes.append(_planned(Path(host.plugin), _set_plugin, installed.hook_argv(host)))
     if replace_predecessor:
@@ -182,7 +185,7 @@ def _set_plugin(change: Change, hook_argv: list[str] | None) -> None:
 def _set_launcher(change: Change, content: bytes | None) -> None:
     if change.before is not None and not launcher.is_ours(change.before):
         if content:
-            raise UneditableError("it is not th-memory's launcher; rename it")
+            raise UneditableError("it is not th-memory's launcher")
         return
     change.after, change.needs_backup, change.executable = content, False, True
     if change.before != content or (content and not os.access(change.path, os.X_OK)):

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from th_memory_cli.wiring import launcher
 from th_memory_core.errors import NotFoundError
 from th_memory_hooks.hosts import Host
 
@@ -27,7 +26,7 @@ class Programs:
     store: str
 
     def hook_argv(self, host: Host) -> list[str]:
-        return [str(launcher_path(host)) if launcher.is_possible() else self.hook, host.name, "--db", self.store]
+        return [self.hook, host.name, "--db", self.store]
 
     def server_argv(self, host: Host) -> list[str] | None:
         workspace = ["--workspace", host.server.workspace] if host.server.workspace else []

@@ -105,8 +105,8 @@ class Host(Struct):
     """Returns None if the payload is meant for another host's hook."""
     reply: Callable[[str, Reply], list[Payload]]
     """Turns the name of an event and our reply into the lines of JSON that the host accepts."""
-    shows_notice: Callable[[Payload], bool] = lambda _: True
-    """Whether the host shows the user a line that we send in reply to this event."""
+    shows_notice: Callable[[Payload], bool] = lambda payload: not payload.get("agent_id")
+    """Whether the host shows the user a line that we send in reply to this event. If not, it is kept for later."""
     server: ServerSlot
     hooks: HookSlot | None = None
     plugin: str | None = None

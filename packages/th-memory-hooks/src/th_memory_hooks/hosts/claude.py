@@ -25,8 +25,11 @@ def _prompt(payload: Payload) -> events.Event | None:
     source = payload.get("source") or "user"
     if source not in ("user", "sdk") or not (event := events.prompt(payload)):
         return None
-    is_headless = source == "sdk" or os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
-    return event.replace(author=events.headless_author(event.text)) if is_headless else event
+    return event.replace(author=events.headless_author(event.text)) if source == "sdk" or _is_headless() else event
+
+
+def _is_headless() -> bool:
+    return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
 
 
 def _failure(payload: Payload) -> events.Event | None:
@@ -50,6 +53,7 @@ HOST = hosts.Host(
     },
     conversation=_conversation,
     reply=hosts.claude_reply,
+    shows_notice=lambda payload: not (payload.get("agent_id") or _is_headless()),
     server=hosts.ServerSlot(
         file=hosts.SettingsFile(
             path=os.path.join(hosts.user_folder("CLAUDE_CONFIG_DIR"), ".claude.json"), dialect="json"
