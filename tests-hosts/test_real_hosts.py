@@ -157,8 +157,10 @@ SUBAGENT_CALLS = {
     "copilot": {"tool": "task", "args": {**DELEGATION, "name": "look", "agent_type": "general-purpose"}},
     "opencode": {"tool": "task", "args": {**DELEGATION, "subagent_type": "general"}},
     "opencode2": {"tool": "subagent", "args": {**DELEGATION, "agent": "general"}},
-    "qwen": {"tool": "agent", "args": {**DELEGATION, "subagent_type": "general-purpose", "run_in_background": False}},
+    "qwen": {"tool": "agent", "args": {**DELEGATION, "subagent_type": "scout", "run_in_background": False}},
 }
+# Qwen Code gives a hook's text only to an agent whose prompt has a place for it, which its built-in ones lack.
+QWEN_AGENT = "---\nname: scout\ndescription: Looks around\n---\nLook around.\n${hook_context}\n"
 
 
 @pytest.mark.parametrize("name", SUBAGENT_CALLS)
@@ -166,6 +168,8 @@ def test_a_subagent_is_briefed_and_its_prompt_is_not_taken_for_the_users(name, t
     user = User(tmp_path)
     user.set_up(HOSTS[name])
     user.th_memory(*REMEMBER_EDITOR)
+    (user.project / ".qwen/agents").mkdir(parents=True)
+    (user.project / ".qwen/agents/scout.md").write_text(QWEN_AGENT)
     requests = sent(user.converse(HOSTS[name], "delegate the survey", [SUBAGENT_CALLS[name]]))
     [subagents] = [request for request in requests if "prefer yarn" in request and "delegate the survey" not in request]
     assert "helix" in subagents
