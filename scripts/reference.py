@@ -16,7 +16,8 @@ NOTICE = "<!-- Generated from the code. Rewrite it with: python3 scripts/check.p
 TOOLS_OPENING = """\
 # MCP tools
 
-`th-memory-mcp [--db PATH]` serves these tools on stdio, in protocol 2026-07-28 and the older ones. It also offers the
+`th-memory-mcp [--db PATH] [--workspace FOLDER]` serves these tools on stdio, in protocol 2026-07-28 and the older ones.
+Its project is that of the folder in which it starts, unless `--workspace` names another. It also offers the
 prompts `smart_distill` and `review_conflicts`, and the profile as the resource `memory://profile`.
 
 - A reply is one block of text. A memory is one line, `[id] (TYPE/status) text`, inside a `<memory-reference>` wrapper

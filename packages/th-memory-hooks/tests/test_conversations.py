@@ -35,6 +35,8 @@ def test_a_conversation_is_briefed_captured_once_and_taught_at_the_failure(taugh
     [call], [error] = taught.stored("tool_call"), taught.stored("error")
     assert call.endswith(" echo hello")
     assert LS_ERROR in error
+    with taught.memory() as memory:
+        assert memory.recent(kind="error").interactions[0].exit_status == 2
     assert not any(noise in error for noise in ("PGID", "untrusted_context", "(none)"))
 
 
@@ -120,6 +122,31 @@ def test_cursor_is_answered_in_its_own_form(taught):
     assert send("preCompact") == {}
     assert "helix" in send("postToolUseFailure", **shell, error_message="timed out")["additional_context"]
     assert taught.stored("prompt") == ["tidy up", "go on"]
+
+
+def test_copilot_is_read_from_its_results_and_its_transcript(taught, home):
+    def send(event, **fields):
+        payload = {"hook_event_name": event, "session_id": "s", "cwd": str(taught.project), **fields}
+        return (taught.send("copilot", payload, COPILOT_HOOK_DIR="hooks") or {}).get("additionalContext", "")
+
+    taught.replay("claude", "SessionStart")  # Takes the notices, which would be lines of their own.
+    assert "helix" in send("UserPromptSubmit", prompt="Always retry", agent_id="a", parent_agent_id="s")
+    send("UserPromptSubmit", prompt="move the invoices to the new schema")
+    result = {"text_result_for_llm": f"{LS_ERROR}\n<shellId: 0 completed with exit code 2>"}
+    assert "Mount" in send(
+        "PostToolUse", tool_name="Bash", tool_input={"command": "ls /no/such/dir"}, tool_result=result
+    )
+    send("PostToolUse", tool_name="Write", tool_input={"path": "invoices.sql"})
+
+    transcript = home / "events.jsonl"
+    answer = '{"type":"assistant.message","data":{"content":"Next, the totals."}}\n'
+    hook_start = '{"type":"hook.start","data":{"hookType":"agentStop","input":{}}}\n'
+    for written, expected in ((answer, None), (answer + hook_start, "Next, the totals.")):
+        transcript.write_text(written)
+        send("Stop", transcript_path=str(transcript))
+        with taught.memory() as memory:
+            assert memory.handoff().answer == expected
+    assert taught.stored("prompt") == ["move the invoices to the new schema"]
 
 
 @pytest.mark.parametrize("sign", [{"cursor_version": "3"}, {"timestamp": "2026-12-25T17:29:27.745Z"}])
