@@ -183,6 +183,13 @@ def test_one_text_stated_twice_is_one_memory_with_what_each_knew(laptop, desktop
     assert (one.uid, one.importance, one.blocks) == (other.uid, 0.9, ("npm install",))
 
 
+def test_a_value_that_holds_is_not_put_off_by_the_same_one_planned_elsewhere(laptop, desktop):
+    laptop.remember(category="other", key="editor", value="helix")
+    desktop.remember(category="other", key="editor", value="helix", valid_from="2027-01-01")
+    sync(laptop, desktop)
+    assert len(laptop.recall("editor").hits) == len(desktop.recall("editor").hits) == 1
+
+
 @pytest.mark.parametrize("forgetter", [0, 1])
 def test_a_forget_reaches_the_memory_that_absorbed_it(laptop, desktop, forgetter):
     machines = (laptop, desktop) if forgetter else (desktop, laptop)

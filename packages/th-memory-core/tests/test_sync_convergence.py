@@ -105,6 +105,11 @@ class World:
             machine.memory.merge(pair[0][0], pair[1][0])
             self.ended.add(word_in(pair[0][2]))
 
+    def undo(self, machine):
+        for memory_id, _, content in self.pick(machine) or ():
+            machine.memory.undo(memory_id)
+            self.ended.add(word_in(content))
+
     def link(self, machine):
         if pair := self.pick(machine, 2):
             machine.memory.link(pair[0][0], pair[1][0], self.random.choice(["supports", "contradicts", "depends_on"]))
@@ -151,7 +156,7 @@ class World:
     def run(self, steps):
         weights = {self.state: 4, self.restate: 3, self.set_key: 3, self.reword: 3, self.reword_in_place: 3}
         weights |= {self.adjust: 2, self.merge: 2, self.link: 1, self.forget: 2, self.sync: 8}
-        weights |= {self.back_up: 1, self.restore: 1, self.copy: 0.5}
+        weights |= {self.back_up: 1, self.restore: 1, self.copy: 0.5, self.undo: 1}
         for step in self.random.choices(list(weights), list(weights.values()), k=steps):
             machine = self.random.choice(self.machines)
             self.seconds += self.random.choice([1, 60, DAY_S])

@@ -29,7 +29,7 @@ def merge_arrived(store: Store, uids: list[str], counts: Counts) -> None:
     for memory_id in suspects:
         while pair := _find_pair(store, memory_id):
             kept, dropped = sorted(pair, key=lambda record: record.uid)
-            rows.update(store, kept, **_combined(kept, dropped))
+            rows.update(store, kept, **_combined(kept, dropped, store.now()))
             store.run("INSERT OR IGNORE INTO sync_duplicates (uid, kept_uid) VALUES (?, ?)", (dropped.uid, kept.uid))
             # The mark may be there already, if an edit elsewhere brought the memory back.
             tracking.note(store, "duplicate", dropped.uid, kept.uid)
@@ -94,7 +94,7 @@ def _says_the_same(one: Record, other: Record) -> bool:
     )
 
 
-def _combined(kept: Record, dropped: Record) -> dict[str, object]:
+def _combined(kept: Record, dropped: Record, now: str) -> dict[str, object]:
     both = kept, dropped
     starts = [record.valid_from for record in both]
     return {
@@ -108,7 +108,7 @@ def _combined(kept: Record, dropped: Record) -> dict[str, object]:
         "cues": " ".join(dict.fromkeys(record.cues for record in both if record.cues))[:2000] or None,
         "blocks": tuple(dict.fromkeys(kept.blocks + dropped.blocks)),
         # A key may have had another value between the two starts.
-        "valid_from": max(starts) if rows.slot_of(kept) else min(starts),
+        "valid_from": max(starts) if rows.slot_of(kept) and max(starts) <= now else min(starts),
     }
 
 

@@ -59,7 +59,8 @@ class Version(BaseModel):
             return None
         if row.status == "superseded" and not row.valid_until:
             return None
-        version.fields |= _without_empty({name: getattr(row, name) for name in TRAVELLING if hasattr(row, name)})
+        checked = {name: getattr(row, name) for name in TRAVELLING if hasattr(row, name)}
+        version.fields = _without_empty(version.fields | checked)
         return version
 
     def encode(self) -> str:
