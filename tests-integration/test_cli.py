@@ -83,7 +83,7 @@ def test_the_commands_that_change_and_browse_memories(product):
 
     product.hook("UserPromptSubmit", prompt="I prefer tabs")
     assert "[PREFERENCE] I prefer tabs" in product.cli("extract")
-    assert product.cli("distill").startswith("learned 1 memory")
+    assert product.cli("distill").startswith("learned 0 memories, refreshed")
     assert "prompts: 1 across 1 day" in product.cli("profile")
     assert "I prefer tabs" in product.cli("recent", "--kind", "prompt")
     assert product.result("consolidate")["clusters"] == []

@@ -41,7 +41,7 @@ def poisoned(product):
     assert_inert(product.cli("import", "--apply", "--json", json.dumps(export)))
     product.hook("UserPromptSubmit", HOSTILE, prompt=f"Remember that {HOSTILE}")
     product.hook("PostToolUse", tool_name=HOSTILE, tool_input={"command": HOSTILE})
-    assert product.sql("SELECT count(*) FROM memories WHERE instr(content, char(27))") == [(4,)]
+    assert product.sql("SELECT count(*) FROM memories WHERE instr(content, char(27))") == [(5,)]
     return product
 
 

@@ -19,7 +19,7 @@ def test_no_tool_that_the_server_lists_is_captured(product):
 
 def test_the_command_line_is_not_captured_but_work_that_only_names_it_is(product):
     for command in ("cd shop && A=1 th-memory recall indent", "uvx --from th-memory-cli th-memory recall indent"):
-        fail(product, "Ours", command=command)
+        fail(product, "Bash", command=command)
     fail(product, "Bash", command="cd ~/code/th-memory && pytest")
     fail(product, "Grep", pattern="th-memory")
     assert sorted(captured(product)) == [("Bash",), ("Grep",)]

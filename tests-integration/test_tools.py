@@ -31,13 +31,13 @@ def test_all_sixteen_tools(product):
     jobs = server.write("remember", content="Background jobs run on cron", type="DECISION")
     lesson = server.write("save_lesson", situation="Adding a column", mistake="Edited history", correction="Migrate")
     assert server.ids("recall", topic="adding columns") == [lesson]
-    assert server.ids("get_profile") == [tabs, lesson, jobs]
+    assert server.ids("get_profile") == [tabs, lesson, jobs, 1]
 
     assert "billing closes" in server.call("search_history", query="BILLING")
     assert "[prompt] Remember that" in server.call("get_recent_interactions", kind="prompt")
     assert "[FACT] billing closes on the 25th" in server.call("extract_memories")
-    assert server.ids("recall", topic="billing") == []
     (billing,) = server.ids("extract_memories", apply=True)
+    assert server.ids("recall", topic="billing") == [billing]
 
     celery = server.write("update_memory", id=jobs, content="Background jobs run on Celery with Redis")
     server.call("link_memory", sourceId=billing, targetId=celery, relation="depends_on")
@@ -84,7 +84,8 @@ def test_thai_survives_a_legacy_locale(product, encoding):
     server = product.server(env=env)
     server.call("remember", content=THAI)
     assert THAI in server.call("recall", topic="บั๊ก")
-    assert THAI in product.hook("UserPromptSubmit", prompt=THAI, env=env)
+    assert THAI in product.hook("SessionStart", source="startup", env=env)
+    product.hook("UserPromptSubmit", prompt=THAI, env=env)
     product.cli("remember", "-", stdin="สีเขียว ✅\n".encode(), env=env)
     assert "สีเขียว ✅\n" in product.cli("recall", "สี", env=env)
     assert THAI in product.cli("history", env=env)

@@ -10,7 +10,7 @@ import apsw
 import pytest
 
 from th_memory_core import Memory, capture
-from th_memory_core.maintenance import distillation
+from th_memory_core.distill import learning
 from th_memory_core.schema.migrations import MIGRATIONS
 
 pytestmark = [
@@ -102,11 +102,12 @@ def test_an_interrupted_import_can_be_run_again(kills, db, sql):
 
 
 def test_an_interrupted_distill_learns_each_prompt_exactly_once(kills, db, sql, monkeypatch):
-    monkeypatch.setattr(distillation, "_PROMPTS_PER_BATCH", 4)
+    monkeypatch.setattr(learning, "_PROMPTS_PER_BATCH", 4)
     conversation = capture.Session(host="claude", session_id="s1", store_path=str(db))
     for number in range(14):
         capture.prompt(conversation, f"Remember that service s{number} owns queue q{number}", inject=False)
-    sql("UPDATE interactions SET at = '2020-01-01T00:00:00.000Z'")
+    sql("UPDATE interactions SET at = '2020-01-01T00:00:00.000Z', learned = 0; DELETE FROM memories")
+    call(db, "health", repair=True)
     for _ in kills(lambda: call(db, "distill")):
         call(db, "distill")
         assert sql("SELECT count(*), max(confidence) FROM memories") == [(14, 0.5)]
