@@ -116,7 +116,7 @@ def _wiring_findings(
     if wiring.server:
         yield greet(tuple(wiring.server))
     if faults := [*filter(None, map(probe.fault_of, dict.fromkeys(wiring.hook_processes)))]:
-        yield "problem", f"the hook's command does not work: {faults[0]}; {run_setup}"
+        yield "problem", f"the hook's command failed its test: {faults[0]}; {run_setup}"
     elif wiring.hook_processes:
         yield "ok", "the hook's command runs and answers"
     if host.name == "cursor" and os.name == "nt":

@@ -27,10 +27,14 @@ def fault_of(process: Sequence[str] | str) -> str | None:
         reply = json.loads(done.stdout)
         version, echo = reply["version"], reply["echo"]
     except (ValueError, TypeError, KeyError):
-        if done.stdout.strip():
+        if done.stdout.strip() not in (b"", b"{}"):
             return "something prints before it, such as a shell profile, so the host cannot read its replies"
         complaint = done.stderr.decode(errors="replace").strip().splitlines()
-        return f"it said: {complaint[-1][:200]}" if complaint else "it gave no answer"
+        return (
+            f"it said: {complaint[-1][:200]}"
+            if complaint
+            else "it gave no answer, so it may be an older installation's"
+        )
     if version != __version__:
         return f"it belongs to version {version}, not {__version__}"
     return None if echo == _ECHO else "the shell garbles text that is not ASCII"
