@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 import subprocess
@@ -22,6 +23,20 @@ def test_console_examples_print_what_they_show(product, page):
         program, *arguments = shlex.split(command)
         assert program == "th-memory"
         assert [line for line in product.cli(*arguments).splitlines() if line in shown] == shown
+
+
+def test_the_conversations_in_the_readme_go_as_shown(product):
+    for conversation in blocks(ROOT / "README.md", "text")[0].split("\n\n"):
+        host = conversation.split()[1].strip(",").lower()
+        for number, turn in enumerate(conversation.split("\n> ")):
+            typed, *shown = (line.strip() for line in turn.splitlines())
+            event = {"hook_event_name": "UserPromptSubmit", "prompt": typed} if number else {"source": "startup"}
+            payload = {"hook_event_name": "SessionStart", "session_id": host, "cwd": str(product.project)} | event
+            reply = json.loads(product.output("th-memory-hook", host, stdin=json.dumps(payload).encode()) or "{}")
+            said = (
+                reply["systemMessage"] if number else reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+            )
+            assert [line for line in said.splitlines() if line.startswith(("[", "th-memory"))] == shown
 
 
 def test_the_library_example_runs(product):
