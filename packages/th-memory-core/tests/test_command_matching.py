@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from th_memory_core.capture.commands import commands_in, matches
+from th_memory_core.text.commands import commands_in, matches
 
 GUARDS = [
     *("git push --force", "git push origin main", "git reset --hard", "git commit --no-verify", "git add -A"),

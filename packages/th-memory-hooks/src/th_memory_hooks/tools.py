@@ -107,6 +107,6 @@ def _is_own_tool(tool: str, *, failed: bool) -> bool:
 def _runs_own_cli(command: str) -> bool:
     if "th-memory" not in command:
         return False
-    from th_memory_core.capture.commands import commands_in
+    from th_memory_core.text.commands import commands_in
 
     return any(found.program == "th-memory" for found in commands_in(command))

@@ -77,7 +77,7 @@ def _by_command(hook: HookContext, call: ToolCall, guards: dict[int, tuple[str, 
     possible = {pattern for pattern in patterns if any(word in line for word in tool_calls.bare_words(pattern))}
     if not possible:
         return set()
-    from th_memory_core.capture import commands
+    from th_memory_core.text import commands
 
     found = tool_calls.commands_of(call, hook.host)
     matched = {pattern for pattern in possible if commands.matches(pattern, found)}

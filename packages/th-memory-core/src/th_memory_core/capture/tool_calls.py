@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    from th_memory_core.capture.commands import Command
+    from th_memory_core.text.commands import Command
 
 _READERS = ("cat", "head", "tail", "nl", "less", "bat", "get-content", "gc", "type")
 _READERS_WITH_A_SCRIPT = ("sed", "awk", "grep", "rg")
@@ -41,7 +41,7 @@ def bare_words(line: str) -> list[str]:
 
 
 def commands_of(call: ToolCall, host: str) -> list[Command]:
-    from th_memory_core.capture import commands
+    from th_memory_core.text import commands
 
     # On Windows only Claude Code's shell tool is a POSIX one, whatever the others call theirs.
     powershell = call.tool.lower() == "powershell" or (sys.platform == "win32" and host != "claude")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from th_memory_core.capture import shell_syntax
 from th_memory_core.struct import Struct
+from th_memory_core.text import shell_syntax
 
 _KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "!", "{", "}")
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "fish")
