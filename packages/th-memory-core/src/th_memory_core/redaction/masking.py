@@ -18,7 +18,7 @@ _STEMS = (
     *"pass pw psk pin secret token key auth cred cookie sessionid bearer login logon account user root admin".split(),
     *"wifi code sig appid identified protected unlock crypt @ :*: :543 :643".split(),
     *"curl sudo openssl maria mongo redis sql ldap smb zip 7z mosquitto rabbit securestring connect pdo".split(),
-    *("log in", "sign in", " -u ", " -a ", " /u:"),
+    *("log in", "sign in", " -u ", " -a ", " /u:", "jwt.", "hmac("),
     *"รหัส พาส โทเ คีย์ ล็อก ล๊อก บัญชี ยูส เข้าระบบ 授权 密 令 秘钥 账 帐 登录 凭".split(),
 )
 _TOKEN_RUN = b"a" * 15

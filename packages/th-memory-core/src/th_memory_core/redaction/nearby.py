@@ -38,6 +38,7 @@ _LABEL_STEMS = (
     *_TAKE_A_KEY,
     *_OTHER_LANGUAGES,
 )
+_USER_AT_HOST = r"[a-z][a-z_.-]{2,}+@[a-z]{2}[a-z\d.-]*+"
 _SYMBOLS = frozenset("!#$%&*@^")
 _AS_RUNS = bytes(code if code < 128 and chr(code).isalnum() else ord(" ") for code in range(256))
 _LABEL_AFTERWARDS = (
@@ -84,7 +85,7 @@ def _may_be_secret(word: str) -> bool:
 
 def _is_secret(value: str, before: str, after: str) -> bool:
     is_token = _is_token(value)
-    if not (is_token or shapes.is_strong_password(value)):
+    if not (is_token or shapes.is_strong_password(value)) or compiled(_USER_AT_HOST).fullmatch(value):
         return False
     label, distance = _nearest_label(before)
     if label == "id" and distance <= 3:
@@ -96,10 +97,7 @@ def _is_secret(value: str, before: str, after: str) -> bool:
     if not is_token:
         return label in ("token", "key", "account") and distance <= 6 and not value.isalnum()
     if shapes.is_hexadecimal(value):
-        if compiled(r"(?i)\b(?:user|account|tenant|project) $").search(before):
-            return False
-        is_labelled = distance <= 5 if label in ("password", "token") else label == "key" and distance <= 3
-        return is_labelled and len(value) >= _MIN_HEXADECIMAL and (label != "key" or len(value) in (32, 64))
+        return _is_hexadecimal_secret(value, before, label, distance)
     if compiled(r"(?:pk|[a-z]{2,8}(?<!sk)(?<!key)(?<!pat))[_-](?:live_|test_)?[^\W_]++$").match(value) and distance > 3:
         return False  # The id of an object in some service, such as `cus_…`.
     if label in ("token", "key") or compiled(r"\[REDACTED\]\W{1,6}$").search(before):
@@ -113,6 +111,19 @@ def _is_secret(value: str, before: str, after: str) -> bool:
         and not compiled(r"[=+/.]|^(?:Qm|[13]\w{25,33}$)").search(value)
         and not shapes.is_encoded_text(value)
     )
+
+
+def _is_hexadecimal_secret(value: str, before: str, label: str, distance: int) -> bool:
+    if compiled(r"(?i)\b(?:user|account|tenant|project) $").search(before):
+        return False
+    if shapes.is_commit_id(value):
+        if compiled(r"(?i)\b(?:in|at|by|since|after|before|from) $").search(before):
+            return False
+        if label == "key":  # "auth" and "login" are too often what a commit is about.
+            return bool(compiled(r"(?i)key(?: \w++)?\W{1,5}+$").search(before))
+    if label == "key":
+        return distance <= 3 and len(value) in (32, 64)
+    return label in ("password", "token") and distance <= 5 and len(value) >= _MIN_HEXADECIMAL
 
 
 def _is_token(value: str) -> bool:

@@ -53,6 +53,13 @@ RULES = (
         r"(?<![!-~])[\w.*-]++:(?:\d{4,5}|\*):[A-Za-z*][\w*-]*+:[A-Za-z*][\w.@*-]*+:",
         locating.password,
     ),
+    rule(
+        "user-slash-password",
+        "_auth|sqlplus",
+        r"""(?:_AUTH"?[=:] ?["']?|\bsqlplus (?:-\w )?)\w{1,40}+[/:]"""
+        r"""(?P<secret>[^\s"'/@]{4,100}+)(?:(?=@\w)|(?![^\s"']))""",
+        locating.captured,
+    ),
     rule("url-token", "://", r"://(?P<secret>(?=[a-z_-]*+[A-Z\d])[\w-]{20,}+):?@", locating.captured, signs="@"),
     rule(
         "url-signature",
@@ -156,8 +163,9 @@ RULES = (
     ),
     rule(
         "login-call",
-        "auth|login|cred|connect|mysql|pdo",
-        rf"(?i)(?:(?:auth|login|credentials?|authenticate)(?: ?[=:] ?[(\[]|\()\s*+{_STRING},"
+        "auth|login|cred|connect|mysql|pdo|jwt.|hmac(",
+        r"(?i)(?:(?:auth|login|credentials?|authenticate|jwt\.(?:sign|verify|encode|decode)|hmac)"
+        rf"(?: ?[=:] ?[(\[]|\()\s*+(?:{_STRING}|\{{[^{{}}]{{0,200}}+\}}),"
         rf"|(?:mysqli?(?:_connect)?|getConnection|new PDO)\((?:\s*+{_STRING},){{2}})\s*+(?=['\"])",
         locating.argument,
         signs="(|[",
@@ -187,7 +195,8 @@ RULES = (
         "assignment",
         _SECRET_WORDS,
         r"(?<![\w.-])(?P<name>(?:(?i:api|access|secret|private|license|client) )?[\w.-]++)"
-        r"""[\\"'`*\]]{0,3}+(?:: ?(?:str|string)(?= ?=))?[ \t]*+(?P<sign>=>|[:?]=|={1,3}|:(?!:))(?:\*\* )?[ \t]*+""",
+        r"""[\\"'`*\]]{0,3}+(?:: ?&?\w{0,6}?[Ss]tr(?:ing)?\??(?= ?=))?"""
+        r"[ \t]*+(?P<sign>=>|[:?]=|={1,3}|:(?!:))(?:\*\* )?[ \t]*+",
         locating.assigned,
         signs="=|:",
     ),
@@ -245,6 +254,7 @@ RULES = (
         rf"รหัส(?=คือ)|โทเค็?น|คีย์|[密秘]钥|令牌|{_TOKEN})"
         r"(?![框的]|算法|长度|字段|文件|格式|类型)"
         r"(?:[^\n,;\[]{0,40}?(?:(?P<is>คือ|是)|เป็น|ว่า|为|改成|设成|：|＝|(?<=[ก-๛码钥令牌]) ?[:=])[ :：]*+"
+        r"|(?<=[ก-๛])(?: ?[\w.-]{1,20}+){1,2}+: *+"
         r"|(?:(?<=[ก-๛码钥令牌])|(?<=fi|tm))(?:[ก-๛]{1,30}+(?= ?[a-z]))? *+(?=[!-~]{0,40}?\d))",
         locating.stated,
         signs="รหัส|พาส|โทเ|คีย์|授|密|钥|令|คือ|เป็น|ว่า|是|为|：|＝",

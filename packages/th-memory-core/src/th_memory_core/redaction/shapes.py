@@ -38,6 +38,7 @@ _TECHNOLOGY = (
     r"(?i)(?:(?:argon|[bs]crypt|pbkdf|sha|md|aes|rsa|hmac|[hrep]s|ed|base|utf|oauth|auth|saml|fido|x(?=.?509)|uuidv?"
     r"|n?varchar|u?int|u(?=8)|bytes|erc|pkcs|tls|wpa|ipv|https?|scram|gcm|[sv](?=\d))-?(?:25519|1024|2048|4096|\d{1,3})?"
     r"(?:\.\d)?(?:id?|d)?(?:[-_+/][a-z]++|(?=[-_+/]))*+[-_+/]?)++"
+    r"(?:(?<=\d)(?-i:[A-Z][a-z]{2,}+)++)?"
     r"|1password|2fa|\d{1,4}+(?:-\d++|\+)?-?(?:[smhdk]|[mk][sb]|bits?|bytes?|char\w*+|digits?|days?|hours?|min\w*+)"
 )
 
@@ -68,6 +69,8 @@ def is_name(value: str) -> bool:
         return True
     if not compiled(r"[\w./:@-]++").fullmatch(value) or any(map(is_random, compiled(r"[^\W_]++").findall(value))):
         return False
+    if compiled(r"[A-Z][a-z]++[_.-]\d{3,}+[A-Za-z]*+").fullmatch(value):
+        return False  # A capital, a sign and a number: what people make of a password policy.
     words = sum(map(_is_word, compiled(_PIECE).findall(value)))
     if compiled(r"[^\W_][_./:-]++[^\W_]").search(value):
         is_slug = compiled(r"(?:[a-z]*+\d*+[_./:-])++[a-z]*+\d*+").fullmatch(value)
