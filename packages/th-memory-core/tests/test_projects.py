@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from th_memory_core import Memory, PastEvent, capture
+from th_memory_core.api.served import ServedMemory
 from th_memory_core.domain.repositories import find_checkout
 
 FACT = "this project uses Jekyll for pages"
@@ -14,7 +15,7 @@ SHOP = "example.com/acme/shop"
 @pytest.fixture
 def at(db):
     with ExitStack() as stack:
-        yield lambda folder, **options: stack.enter_context(Memory(db, directory=folder, **options))
+        yield lambda folder, kind=Memory: stack.enter_context(kind(db, directory=folder))
 
 
 @pytest.fixture
@@ -44,7 +45,7 @@ def test_a_folder_without_git_keeps_what_was_said_in_it_even_after_git_init(at, 
     assert (knows(at(first)), knows(at(second)), knows(at(second), project_id=str(first))) == (True, False, True)
     assert at(first).remember("Lunch is at noon").memory.scope == "GLOBAL"
     assert at(first).remember("Drafts are in _wip", scope="project").memory.scope == "PROJECT"
-    assert at(first, is_server=True).remember("The theme is Minima").memory.scope == "PROJECT"
+    assert at(first, ServedMemory).remember("The theme is Minima").memory.scope == "PROJECT"
 
     git(git(first, "init"), "remote", "add", "origin", "git@example.com:acme/site.git")
     assert knows(at(first))
@@ -53,7 +54,7 @@ def test_a_folder_without_git_keeps_what_was_said_in_it_even_after_git_init(at, 
 @pytest.mark.parametrize("started_in", [".", "code"])
 def test_a_server_outside_the_repository_follows_the_conversation(at, folder, session, home, started_in):
     shop, blog = folder("code/shop", f"https://{SHOP}"), folder("code/blog", "https://example.com/acme/blog")
-    server = at(home / started_in, is_server=True)
+    server = at(home / started_in, ServedMemory)
     assert server.remember("Lunch is at noon").memory.scope == "GLOBAL"
     assert "project is unknown" in server.take_notices()[0]
 
@@ -71,7 +72,7 @@ def test_a_server_outside_the_repository_follows_the_conversation(at, folder, se
 
 def test_a_server_in_a_plain_folder_ignores_conversations_elsewhere(at, folder, session):
     capture.prompt(session(folder("shop", f"https://{SHOP}")), f"Remember that {FACT}")
-    assert not knows(at(folder("notes"), is_server=True))
+    assert not knows(at(folder("notes"), ServedMemory))
 
 
 @pytest.mark.parametrize("name", ["shop", "acme/shop", "Example.com/acme/shop", "git@example.com:acme/shop.git"])

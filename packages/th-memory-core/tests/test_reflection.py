@@ -10,6 +10,7 @@ import time
 import pytest
 
 from th_memory_core import InvalidInputError, Memory, PastEvent, ReflectionError, capture, times
+from th_memory_core.api.served import ServedMemory
 
 READER = """
 import json, os, pathlib, re, sys
@@ -256,7 +257,7 @@ def test_the_readers_own_conversation_is_neither_captured_nor_backfilled(memory,
 def test_an_agent_in_a_conversation_shares_the_reading_position(memory, say, reader, db, home, sql):
     say(STAGING)
     say("another project's prompt", project="blog")
-    with Memory(db, directory=home / "shop") as agent:
+    with ServedMemory(db, directory=home / "shop") as agent:
         ((last,),) = sql("SELECT min(id) FROM interactions")
         request = agent.reflection_prompt()
         assert f"\n[{last}] {STAGING}\n" in request

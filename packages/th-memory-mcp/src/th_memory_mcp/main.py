@@ -46,12 +46,12 @@ def _folder(workspace: str | None) -> str | None:
 def _serve(relay: Relay, store_path: str | None, directory: str | None, *, record: bool) -> None:
     # Importing makes no garbage, and looking for some takes a seventh of its time.
     gc.disable()
-    from th_memory_core import Memory
+    from th_memory_core.api.served import ServedMemory
     from th_memory_mcp.server import MemoryServer, is_cancelled
 
     gc.freeze()
     gc.enable()
-    with Memory(store_path, directory=directory, is_cancelled=is_cancelled, is_server=True) as memory:
+    with ServedMemory(store_path, directory=directory, is_cancelled=is_cancelled) as memory:
         server = MemoryServer(memory)
         if record:
             recording.save(server.record())

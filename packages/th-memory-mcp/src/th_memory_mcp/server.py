@@ -14,8 +14,9 @@ from mcp.server import MCPServer
 from mcp.server.stdio import stdio_server
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
-from th_memory_core import Memory, ThMemoryError, __version__
+from th_memory_core import ThMemoryError, __version__
 from th_memory_core.api import error_line
+from th_memory_core.api.served import ServedMemory
 from th_memory_core.errors import ArgumentError
 from th_memory_mcp import catalogue, recording
 from th_memory_mcp.relay import Relay
@@ -37,7 +38,7 @@ def is_cancelled() -> bool:
 class MemoryServer(MCPServer[None]):
     """Dispatches tools itself, because the SDK ignores misspelt arguments and parses text that looks like JSON."""
 
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: ServedMemory) -> None:
         # Our lists never change, and a host that subscribes to them waits for the SDK before it asks for the tools.
         super().__init__(
             "th-memory-mcp",

@@ -25,7 +25,7 @@ class LearningMethods(Facade):
     ) -> scanning.Extraction:
         """Find lasting statements in the latest prompts. Only the user's own words count. A dry run by default.
 
-        `read_through` ends a `reflection_prompt`: it marks the project's prompts read, up to that one.
+        `read_through` ends the server's `smart_distill`: it marks the project's prompts read, up to that one.
         """
         store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id)
         with store.writing() if apply else store.dry_run():

@@ -40,8 +40,6 @@ class Memory(
         path: The store. The default is MEMORY_DB_PATH, else the per-user data folder.
         directory: Decides the current project. The default is the working directory.
         clock: Returns seconds since the epoch.
-        is_cancelled: Asked, in the calling thread, while a call waits for another process's lock. True ends the wait.
-        is_server: The calls are an agent's. Outside a repository, they concern the conversation that hooks last saw.
     """
 
     def __init__(
@@ -50,16 +48,10 @@ class Memory(
         *,
         directory: str | os.PathLike[str] | None = None,
         clock: Callable[[], float] = time.time,
-        is_cancelled: Callable[[], bool] = lambda: False,
-        is_server: bool = False,
     ) -> None:
         store_path = settings.store_path(None if path is None else os.fspath(path))
         self._handle = StoreHandle(
-            store_path,
-            _working_directory() if directory is None else os.path.abspath(directory),
-            clock,
-            is_cancelled,
-            is_server=is_server,
+            store_path, _working_directory() if directory is None else os.path.abspath(directory), clock
         )
 
     def __enter__(self) -> Self:

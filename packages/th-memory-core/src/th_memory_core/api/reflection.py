@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from th_memory_core.api.facade import Facade, validated
-from th_memory_core.distill.reflection import conversation, readers, reports, runs
+from th_memory_core.distill.reflection import readers, reports, runs
 from th_memory_core.domain import arguments as a
 
 _Reader = Annotated[str, *a.text(4000)] | None
@@ -46,10 +46,3 @@ class ReflectionMethods(Facade):
         """Say whether reflection is automatic, and what its last run cost."""
         with self._handle.reading() as store:
             return reports.status(store)
-
-    @validated
-    def reflection_prompt(self) -> str:
-        """Return this project's next batch of unread prompts, with instructions for an agent that has our tools."""
-        store, project_id = self._handle.drain_spool(), self._handle.current_project()
-        with store.reading():
-            return conversation.next_request(store, project_id)

@@ -24,23 +24,15 @@ _QUERY_READ = 2000
 class StoreHandle:
     """Hold `lock` while using it."""
 
-    def __init__(
-        self,
-        path: str,
-        directory: str | None,
-        clock: Callable[[], float],
-        is_cancelled: Callable[[], bool],
-        *,
-        is_server: bool,
-    ) -> None:
+    def __init__(self, path: str, directory: str | None, clock: Callable[[], float]) -> None:
         self.path = path
         self.clock = clock
         self.lock = threading.RLock()
         self.notices: list[str] = []
         self.semantic = SemanticSearch(lambda: self.store, self.lock, self.notices.append)
+        self.is_server = False
+        self.is_cancelled: Callable[[], bool] = lambda: False
         self._directory = directory
-        self._is_server = is_server
-        self._is_cancelled = is_cancelled
         self._opened: Store | None = None
 
     @property
@@ -48,7 +40,7 @@ class StoreHandle:
         if self._opened and self._opened.was_replaced():
             self.close()
         if self._opened is None:
-            store = open_store(self.path, clock=self.clock, is_cancelled=self._is_cancelled)
+            store = open_store(self.path, clock=self.clock, is_cancelled=self.is_cancelled)
             if store.node_db_path:
                 from th_memory_core.transfer.node_migration import migrate_once
 
@@ -73,7 +65,7 @@ class StoreHandle:
 
     @property
     def directory(self) -> str | None:
-        if not self._is_server:
+        if not self.is_server:
             return self._directory
         return locating.served_directory(self.store, self._directory, self.tell)
 
@@ -85,9 +77,9 @@ class StoreHandle:
     def default_project(self) -> str | None:
         """Where free text goes if the caller names no scope. A plain folder counts only for an agent working there."""
         checkout = locating.checkout_at(self.store, self.directory)
-        if checkout and (checkout.is_repository or (self._is_server and self._has_had_sessions(checkout))):
+        if checkout and (checkout.is_repository or (self.is_server and self._has_had_sessions(checkout))):
             return checkout.project_id
-        if self._is_server:
+        if self.is_server:
             self.tell("the project is unknown, so this holds everywhere; pass a project's folder as projectId")
         return None
 
