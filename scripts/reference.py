@@ -7,7 +7,7 @@ import click
 from environments import ROOT
 
 from th_memory_cli.invocation import Command
-from th_memory_cli.main import cli
+from th_memory_cli.main import GROUPS, cli
 from th_memory_core.api import expectation
 from th_memory_mcp.catalogue import TOOLS
 
@@ -43,7 +43,8 @@ Every command takes these flags, before or after its name. Flags also accept `=t
 | `-h`, `--help`, `-V`, `--version` | |
 
 The exit code is 0 on success (finding nothing is a success), 1 when the request fails, and 2 when the command line is
-wrong.
+wrong. In a terminal, `list`, `history` and `recent` also show each item's scope and local date, in a layout that may
+change. Scripts can rely on `--json`, and on what a pipe gets.
 """
 
 
@@ -66,6 +67,10 @@ def cli_page() -> Iterator[str]:
     yield CLI_OPENING
     root = click.Context(cli, info_name="th-memory")
     shared = {option.name for option in Command("any").params} | {"help"}
+    yield "| To | Run |\n|---|---|"
+    for job, group in GROUPS.items():
+        yield f"| {job} | {', '.join(f'[`{name}`](#{name})' for names in group.values() for name in names)} |"
+    yield ""
     for name in cli.list_commands(root):
         command = cli.get_command(root, name)
         assert command

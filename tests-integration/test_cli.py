@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -87,3 +88,39 @@ def test_the_commands_that_change_and_browse_memories(product):
     assert "prompts: 1 across 1 day" in product.cli("profile")
     assert "I prefer tabs" in product.cli("recent", "--kind", "prompt")
     assert product.result("consolidate")["clusters"] == []
+
+
+def test_help_groups_the_commands_with_a_whole_line_each(product):
+    groups = product.cli("--help", env={"COLUMNS": "80"}).split("\n\n")[3:-1]
+    assert len(groups) > 3
+    for heading, *lines in map(str.splitlines, groups):
+        assert heading.endswith(":")
+        assert [line for line in lines if not re.fullmatch(r"  [a-z]+ +[A-Z].*[^.]\.", line)] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "nothing"),
+    [(("history", "footer"), 'no prompts found matching "footer"'), (("recent",), "no interactions found")],
+)
+def test_an_empty_log_says_what_it_covered(product, command, nothing):
+    product.hook("UserPromptSubmit", cwd=product.repository("blog"), prompt="fix the footer")
+    done = product.run("th-memory", *command)
+    assert done.stdout.decode().splitlines() == [nothing]
+    assert b"this project only; --everywhere" in done.stderr
+    assert "[prompt] fix the footer" in product.cli(*command, "--everywhere")
+
+
+def test_the_fields_that_steer_a_memory_go_in_by_flags_and_come_out_as_json(product):
+    def fields(*command):
+        memory = product.result(*command)["memory"]
+        return [memory[name] for name in ("scope", "cues", "paths", "blocks", "tentative")]
+
+    product.cli("remember", "Pushes may be forced")
+    steering = ("--cues", "rebase", "--path", "src/**", "--path", "*.sql")
+    saved = fields("remember", "Never force a push", "--replaces", "1", *steering, "--block", "git push --force")
+    assert saved == ["PROJECT", "rebase", ["src/**", "*.sql"], ["git push --force"], False]
+    assert product.result("show", "1")["memory"]["status"] == "superseded"
+    cleared = fields("update", "2", "--scope", "global", "--cues", "", "--path", "", "--block", "")
+    assert cleared == ["GLOBAL", None, [], [], False]
+    lesson = ("lesson", "--situation", "migrating", "--mistake", "no backup", "--correction", "back up")
+    assert fields(*lesson, *steering)[1:3] == saved[1:3]

@@ -28,8 +28,13 @@ class Invocation:
         return Memory(self.db)
 
     @property
+    def in_terminal(self) -> bool:
+        """Whether a person reads the output. What a program may read keeps its layout."""
+        return sys.stdout.isatty() and not self.json
+
+    @property
     def styled(self) -> bool:
-        return sys.stdout.isatty() and not (self.plain or self.json or os.environ.get("NO_COLOR"))
+        return self.in_terminal and not (self.plain or os.environ.get("NO_COLOR"))
 
     def emit(self, result: object, text: str | None = None, *, ok: bool = True) -> None:
         """Print a result of the facade: as `text` or its own reply, or with `--json` as both text and values."""

@@ -11,43 +11,48 @@ from th_memory_core import ThMemoryError
 from th_memory_core.api import error_line
 from th_memory_core.errors import ArgumentError
 
-# By the module of `commands` that defines them, which is imported only when needed.
-COMMANDS = {
-    "writing": ("remember", "lesson", "update", "link", "merge", "pin", "undo"),
-    "forgetting": ("forget", "exclude"),
-    "reading": ("recall", "context", "profile", "briefing", "list", "show", "history", "recent", "highlight", "stats"),
-    "handoff": ("handoff",),
-    "learning": ("extract", "consolidate", "distill"),
-    "reflect": ("reflect",),
-    "backfill": ("backfill",),
-    "transfer": ("export", "import"),
-    "team": ("share", "unshare", "trust"),
-    "sync": ("sync",),
-    "maintenance": ("backup", "restore", "scrub"),
-    "semantic": ("semantic",),
-    "setup": ("setup",),
-    "doctor": ("doctor",),
-    "ui": ("ui",),
+# By job, and then by the module of `commands` that defines them, which is imported only when needed.
+GROUPS = {
+    "Set up": {"setup": ("setup",), "doctor": ("doctor",), "semantic": ("semantic",)},
+    "Remember": {"writing": ("remember", "lesson", "update", "pin", "link", "merge", "undo")},
+    "Look up": {
+        "reading": ("recall", "list", "show", "context", "briefing", "profile", "history", "recent", "highlight"),
+        "handoff": ("handoff",),
+    },
+    "Review and erase": {"ui": ("ui",), "forgetting": ("forget", "exclude")},
+    "Learn": {"backfill": ("backfill",), "reflect": ("reflect",), "learning": ("extract", "consolidate", "distill")},
+    "Sync and share": {"sync": ("sync",), "team": ("share", "unshare", "trust"), "transfer": ("export", "import")},
+    "Look after the store": {"maintenance": ("stats", "backup", "restore", "scrub")},
 }
+_MODULES = {name: module for group in GROUPS.values() for module, names in group.items() for name in names}
 _POSITIONAL = {"content": "TEXT", "topic": "TOPIC", "id": "ID", "source_id": "SOURCE_ID", "target_id": "TARGET_ID"}
 _RENAMED = {"paths": "--path", "blocks": "--block", "reader": "--with"}
 
 
 class _Commands(Command, click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in COMMANDS.values() for name in names]
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, names in COMMANDS.items():
-            if cmd_name in names:
-                defined = vars(import_module(f"th_memory_cli.commands.{module}")).values()
-                return next(found for found in defined if isinstance(found, click.Command) and found.name == cmd_name)
-        return None
+        return _load(cmd_name) if cmd_name in _MODULES else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _MODULES))
+        for job, group in GROUPS.items():
+            names = [name for names in group.values() for name in names]
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), (_load(name).help or "").splitlines()[0]) for name in names])
+
+
+def _load(name: str) -> click.Command:
+    defined = vars(import_module(f"th_memory_cli.commands.{_MODULES[name]}")).values()
+    return next(found for found in defined if isinstance(found, click.Command) and found.name == name)
 
 
 cli = _Commands(
     "th-memory",
     help="A local memory for AI coding agents, in Thai and English.",
+    epilog="`th-memory COMMAND --help` says more about each.",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 

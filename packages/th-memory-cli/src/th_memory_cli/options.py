@@ -18,6 +18,7 @@ valid_from = click.option("--valid-from", metavar="WHEN", help="When it starts t
 valid_until = click.option("--valid-until", metavar="WHEN", help="When it stops holding.")
 kind = click.option("--kind", metavar="prompt|tool_call|error", help="Only interactions of this kind.")
 include_history = click.option("--include-history", is_flag=True, help="Include replaced and expired memories.")
+everywhere = click.option("--everywhere", is_flag=True, help="Include all projects, conversations and users.")
 
 
 def limit(default: int) -> Callable[[_F], _F]:

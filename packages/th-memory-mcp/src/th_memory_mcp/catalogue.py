@@ -74,12 +74,19 @@ TOOLS = (
     Tool(
         "get_profile", "profile", "reads", "Use for an overview of the user's habits, preferences and latest lessons."
     ),
-    Tool("search_history", "history", "reads", "Use to find past prompts that contain the query word for word."),
+    Tool(
+        "search_history",
+        "history",
+        "reads",
+        "Use to find past prompts that contain the query word for word.",
+        left_out=("everywhere",),
+    ),
     Tool(
         "get_recent_interactions",
         "recent",
         "reads",
         "Use to review the latest prompts, tool calls and errors, as when distilling memory.",
+        left_out=("everywhere",),
     ),
     Tool(
         "forget",

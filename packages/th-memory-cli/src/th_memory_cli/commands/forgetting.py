@@ -28,7 +28,10 @@ def forget(
     conversation: str | None,
     yes: bool,
 ) -> None:
-    """Erase memories, interactions, a project or a conversation for good. Words instead of ids list matches and ask."""
+    """Erase memories, a project or a conversation for good.
+
+    Give the ids of memories or interactions, or words, which list the matches and ask.
+    """
     if len(given(ids=target_id or None, project=project, conversation=conversation)) != 1:
         raise click.UsageError("Give one of TARGET_ID, --project and --conversation.")
     if target_id:
@@ -46,7 +49,10 @@ def forget(
 @click.argument("project", required=False)
 @click.option("--undo", is_flag=True, help="Capture it again.")
 def exclude(run: Invocation, /, project: str | None, undo: bool) -> None:
-    """Keep this project, or the one with the id or folder PROJECT, out of the log and out of backfill."""
+    """Keep a project out of the log and out of backfill.
+
+    PROJECT is an id or a folder. The default is this project.
+    """
     if project and os.path.isdir(project):
         project = os.path.abspath(project)
     run.emit(run.memory.exclude_project(project, undo=undo))

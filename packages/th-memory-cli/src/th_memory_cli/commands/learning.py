@@ -32,7 +32,10 @@ def consolidate(run: Invocation, /, **rest: Any) -> None:
 @click.option("--recheck", is_flag=True, help="Instead, list what was captured that today's rules would not make firm.")
 @click.option("--apply", is_flag=True, help="With --recheck: make those tentative.")
 def distill(run: Invocation, /, recheck: bool, apply: bool) -> None:
-    """Learn from new prompts, refresh the profile, age memories and prune the log."""
+    """Do the upkeep that hooks start after a conversation.
+
+    Learn from new prompts, refresh the profile, age memories and prune the log.
+    """
     if apply and not recheck:
         raise click.UsageError("--apply goes with --recheck; distill itself has no dry run.")
     run.emit(run.memory.recheck(apply=apply) if recheck else run.memory.distill())

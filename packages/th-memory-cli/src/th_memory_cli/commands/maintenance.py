@@ -7,6 +7,12 @@ from th_memory_cli.invocation import Invocation, command
 
 
 @command()
+def stats(run: Invocation, /) -> None:
+    """Show how much is stored, and where."""
+    run.emit(run.memory.stats())
+
+
+@command()
 def backup(run: Invocation, /) -> None:
     """Write a consistent copy of the store into backups/ beside it."""
     run.emit(run.memory.backup())

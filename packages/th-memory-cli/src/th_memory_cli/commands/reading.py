@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from th_memory_cli import options
+from th_memory_cli import listing, options
 from th_memory_cli.invocation import Invocation, command, given, or_stdin
-from th_memory_core import Highlights
+from th_memory_core import Highlights, History
 from th_memory_core.api import STATUSES
 from th_memory_core.api import highlight as find_in
 
@@ -32,7 +32,10 @@ def recall(run: Invocation, /, topic: tuple[str, ...], marked: bool, **rest: Any
 @options.owners
 @options.as_of
 def context(run: Invocation, /, query: tuple[str, ...], **rest: Any) -> None:
-    """Show what an agent gets for a task; with no QUERY, what counts most."""
+    """Show what an agent gets for a task.
+
+    With no QUERY, show what counts most.
+    """
     run.emit(run.memory.context(" ".join(query), **given(**rest)))
 
 
@@ -48,7 +51,7 @@ def profile(run: Invocation, /, **rest: Any) -> None:
 @options.project_id
 @options.as_of
 def briefing(run: Invocation, /, **rest: Any) -> None:
-    """Show exactly what an agent is told when a conversation starts in this folder."""
+    """Show what an agent is told when a conversation starts here."""
     run.emit(run.memory.briefing(**given(**rest)))
 
 
@@ -57,13 +60,18 @@ def briefing(run: Invocation, /, **rest: Any) -> None:
 @click.option("--status", help=f"Only those that are {', '.join(STATUSES)}.")
 @options.include_history
 @options.project_id
-@click.option("--everywhere", is_flag=True, help="Include all projects, conversations and users.")
+@options.everywhere
 @options.as_of
 @options.limit(50)
 @click.option("--offset", type=int, default=0, help="How many to skip.")
-def list_memories(run: Invocation, /, **rest: Any) -> None:
+def list_memories(run: Invocation, /, offset: int, **rest: Any) -> None:
     """List memories, newest first."""
-    run.emit(run.memory.browse(**rest))
+    page = run.memory.browse(offset=offset, **rest)
+    if not (run.in_terminal and page.hits):
+        run.emit(page)
+        return
+    more = [f"More follow; --offset {offset + len(page.hits)} shows them."] if page.more else []
+    run.emit(page, "\n".join([*map(listing.hit_entry, page.hits), *more]))
 
 
 @command()
@@ -79,10 +87,15 @@ def show(run: Invocation, /, id: int) -> None:
 @click.option("--limit", type=int, help="The most to take (default: 10 for a search, else 20).")
 @options.project_id
 @options.session_id
+@options.everywhere
 def history(run: Invocation, /, words: tuple[str, ...], query: str | None, **rest: Any) -> None:
-    """Find this project's past prompts that contain WORDS; with none, list the latest."""
+    """Search this project's past prompts.
+
+    WORDS must occur as they are typed. With none, list the latest.
+    """
     text = query or " ".join(words)
-    run.emit(run.memory.history(text, **given(**rest)) if text else run.memory.recent(kind="prompt", **given(**rest)))
+    found = run.memory.history(text, **given(**rest)) if text else run.memory.recent(kind="prompt", **given(**rest))
+    _emit_log(run, found, rest)
 
 
 @command()
@@ -90,9 +103,10 @@ def history(run: Invocation, /, words: tuple[str, ...], query: str | None, **res
 @options.kind
 @options.project_id
 @options.session_id
+@options.everywhere
 def recent(run: Invocation, /, **rest: Any) -> None:
     """List this project's latest prompts, tool calls and errors."""
-    run.emit(run.memory.recent(**rest))
+    _emit_log(run, run.memory.recent(**rest), rest)
 
 
 @command()
@@ -100,15 +114,20 @@ def recent(run: Invocation, /, **rest: Any) -> None:
 @click.option("-q", "--topic", required=True, help="What to recall.")
 @options.limit(8)
 def highlight(run: Invocation, /, text: tuple[str, ...], topic: str, limit: int) -> None:
-    """Mark where recalled memories occur in TEXT or standard input."""
+    """Mark where recalled memories occur in a text.
+
+    With no TEXT, read standard input.
+    """
     found = run.memory.highlight(or_stdin(" ".join(text) or "-") or "", topic, limit=limit)
     run.emit(found, _marked(run, found))
 
 
-@command()
-def stats(run: Invocation, /) -> None:
-    """Show how much is stored, and where."""
-    run.emit(run.memory.stats())
+def _emit_log(run: Invocation, found: History, asked: dict[str, Any]) -> None:
+    entries = map(listing.interaction_entry, found.interactions)
+    run.emit(found, "\n".join(entries) if run.in_terminal and found.interactions else None)
+    if not (found.interactions or asked["everywhere"] or run.json):
+        covered = asked["project_id"] or "this project"
+        click.echo(f"That covers {covered} only; --everywhere covers all projects.", err=True)
 
 
 def _marked(run: Invocation, found: Highlights) -> str:

@@ -27,7 +27,7 @@ QUESTION = (
 @click.option("--max-tokens", type=int, help="The most to spend in this run (default: 500000).")
 @click.option("--timeout", type=int, metavar="SECONDS", help="How long to wait for each reply (default: 300).")
 def reflect(run: Invocation, /, reader: str | None, apply: bool, auto: str | None, **limits: int | None) -> None:
-    """Have your own agent read your unread prompts for what should last.
+    """Have your own agent read new prompts for what should last.
 
     HOST is claude, codex, copilot, gemini, opencode or qwen.
     """

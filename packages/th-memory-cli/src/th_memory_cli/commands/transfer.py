@@ -13,7 +13,7 @@ from th_memory_cli.invocation import FALSE_WORDS, TRUE_WORDS, Invocation, comman
 @click.option("--filename", help="The name inside exports/ (default: one with the time).")
 @click.option("--project", "project_id", metavar="PROJECT_ID", help="Only this project, and nothing personal.")
 def export(run: Invocation, /, **rest: Any) -> None:
-    """Write all memories to a JSON file in exports/ beside the store."""
+    """Write the memories as JSON into exports/ beside the store."""
     run.emit(run.memory.export(**rest))
 
 
@@ -36,7 +36,10 @@ def export(run: Invocation, /, **rest: Any) -> None:
 def import_memories(
     run: Invocation, /, file: str | None, inline: tuple[str, ...], untrusted: bool, **rest: Any
 ) -> None:
-    """Load an export or a rule file. Importing twice changes nothing."""
+    """Load an export or a rule file.
+
+    Importing twice changes nothing.
+    """
     run.json |= any(value.lower() in TRUE_WORDS for value in inline)
     texts = [value for value in inline if value.lower() not in TRUE_WORDS + FALSE_WORDS]
     if len(texts) + (file is not None) != 1:

@@ -37,7 +37,10 @@ _blocks = click.option(
 @_paths
 @_blocks
 def remember(run: Invocation, /, text: tuple[str, ...], value: str | None, **rest: Any) -> None:
-    """Store TEXT (- for standard input) in this project, or a preference globally."""
+    """Store a statement or a preference.
+
+    TEXT (- for standard input) goes to this project by default, and a preference to all.
+    """
     run.emit(run.memory.remember(or_stdin(" ".join(text) or None), value=or_stdin(value), **given(**rest)))
 
 
@@ -50,7 +53,7 @@ def remember(run: Invocation, /, text: tuple[str, ...], value: str | None, **res
 @_cues
 @_paths
 def lesson(run: Invocation, /, **rest: Any) -> None:
-    """Store a correction, to be recalled when the mistake comes up again."""
+    """Store a correction, for when the mistake comes up again."""
     run.emit(run.memory.save_lesson(**given(**rest)))
 
 
@@ -70,7 +73,10 @@ def lesson(run: Invocation, /, **rest: Any) -> None:
 @_paths
 @_blocks
 def update(run: Invocation, /, content: str | None, in_place: bool, **rest: Any) -> None:
-    """Change a memory. An empty value clears a summary, a date, the metadata, the cues, the paths or the blocks."""
+    """Change, move or archive a memory.
+
+    An empty value clears a summary, a date, the metadata, the cues, the paths or the blocks.
+    """
     changes: dict[str, Any] = {
         name: None if value == "" else value for name, value in given(**rest).items() if value != ()
     }
@@ -82,7 +88,10 @@ def update(run: Invocation, /, content: str | None, in_place: bool, **rest: Any)
 @click.argument("target_id", type=int)
 @click.option("--relation", default="related_to", show_default=True, help=f"One of {', '.join(RELATIONS)}.")
 def link(run: Invocation, /, source_id: int, target_id: int, relation: str) -> None:
-    """Link two memories. related_to and supports also settle a conflict."""
+    """Link two memories.
+
+    related_to and supports also settle a conflict, keeping both.
+    """
     run.emit(run.memory.link(source_id, target_id, relation))
 
 
@@ -105,5 +114,8 @@ def pin(run: Invocation, /, id: int, remove: bool) -> None:
 @command()
 @click.argument("id", type=int)
 def undo(run: Invocation, /, id: int) -> None:
-    """Take back a merge into this memory, or else archive it and bring back what it replaced."""
+    """Take back a memory, or a merge into it.
+
+    If nothing was merged into it, the memory is archived and what it replaced holds again.
+    """
     run.emit(run.memory.undo(id))

@@ -55,10 +55,17 @@ class BrowsingMethods(Facade):
 
     @validated
     def history(
-        self, query: a.Topic, *, limit: a.Limit = 10, project_id: a.OwnerId = None, session_id: a.OwnerId = None
+        self,
+        query: a.Topic,
+        *,
+        limit: a.Limit = 10,
+        project_id: a.OwnerId = None,
+        session_id: a.OwnerId = None,
+        everywhere: bool = False,
     ) -> History:
         """Find the prompts that contain `query` word for word."""
         store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id)
+        read_filter = read_filter.replace(owners=None) if everywhere else read_filter
         with store.reading():
             found = interactions.latest(
                 store, read_filter, limit, kind="prompt", containing=query, session_id=session_id
@@ -73,9 +80,11 @@ class BrowsingMethods(Facade):
         kind: a.InteractionKind | None = None,
         project_id: a.OwnerId = None,
         session_id: a.OwnerId = None,
+        everywhere: bool = False,
     ) -> History:
         """Return the latest interactions."""
         store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id)
+        read_filter = read_filter.replace(owners=None) if everywhere else read_filter
         with store.reading():
             found = interactions.latest(store, read_filter, limit, kind=kind, session_id=session_id)
         return History(interactions=tuple(found), kind=kind)
