@@ -4,7 +4,7 @@ import anyio
 import pytest
 from mcp import Client
 
-from th_memory_core import Memory
+from th_memory_core.api.served import ServedMemory
 from th_memory_mcp.server import MemoryServer
 
 TOOLS = {
@@ -16,7 +16,7 @@ TOOLS = {
 
 @pytest.fixture
 def memory(home):
-    with Memory(home / "memory.db") as opened:
+    with ServedMemory(home / "memory.db", directory=None) as opened:
         yield opened
 
 

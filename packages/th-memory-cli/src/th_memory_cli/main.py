@@ -12,7 +12,7 @@ from th_memory_core.api import error_line
 from th_memory_core.errors import ArgumentError
 
 # By job, and then by the module of `commands` that defines them, which is imported only when needed.
-GROUPS = {
+GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "Set up": {"setup": ("setup",), "doctor": ("doctor",), "semantic": ("semantic",)},
     "Remember": {"writing": ("remember", "lesson", "update", "pin", "link", "merge", "undo")},
     "Look up": {
