@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import time
-from contextlib import contextmanager, suppress
 
 from th_memory_core import settings, team, times
+from th_memory_core.contexts import contextmanager, suppress
 from th_memory_core.domain import exclusions, interactions, repositories, scopes
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.repositories import Checkout

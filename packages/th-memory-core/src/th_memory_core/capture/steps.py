@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack, contextmanager, suppress
-
 from th_memory_core import team
+from th_memory_core.contexts import contextmanager, suppress
 from th_memory_core.domain import announcements, daily_counts, interactions, rendering, sessions
 from th_memory_core.domain.sessions import SessionState
 from th_memory_core.errors import StoreError
@@ -80,6 +79,8 @@ def has_path_rules(hook: HookContext, files: Sequence[str]) -> bool:
 @contextmanager
 def one_at_a_time(hook: HookContext) -> Iterator[None]:
     """Agents read several files at once, and only the first of those hooks should bring the folder's rule."""
+    from contextlib import ExitStack
+
     with ExitStack() as stack:
         if store := hook.store:
             with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S):

@@ -7,6 +7,7 @@ import zlib
 from th_memory_core.domain import rendering
 from th_memory_core.domain.scopes import INTERACTION_IN_SCOPE
 from th_memory_core.redaction import without_private
+from th_memory_core.regex import compiled
 from th_memory_core.schema.store import join_list, split_list
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import CHECK_TAG, WRAPPER_TAG, cut, one_line, sanitize, sanitize_name
@@ -79,10 +80,8 @@ def public_part(text: str) -> str:
         return text
     if REFLECTION_MARK in text:
         return ""
-    import re
-
-    text = re.sub(rf"(?is)<{WRAPPER_TAG}>.*?(?:</{WRAPPER_TAG}>|\Z)", "", without_private(text))
-    text = re.sub(rf"(?s)<{CHECK_TAG}>.{{0,500}}?</{CHECK_TAG}>", "", text)
+    text = compiled(rf"(?is)<{WRAPPER_TAG}>.*?(?:</{WRAPPER_TAG}>|\Z)").sub("", without_private(text))
+    text = compiled(rf"(?s)<{CHECK_TAG}>.{{0,500}}?</{CHECK_TAG}>").sub("", text)
     return text.replace(rendering.PREAMBLE, "")
 
 

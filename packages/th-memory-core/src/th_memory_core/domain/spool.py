@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import os
 import time
-from contextlib import contextmanager, suppress
 
 from th_memory_core import times
+from th_memory_core.contexts import contextmanager, suppress
 from th_memory_core.domain import exclusions, interactions, sessions
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.errors import StoreError

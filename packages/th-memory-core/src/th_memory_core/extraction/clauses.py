@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
 from th_memory_core.extraction.prose import COLONS, masked
+from th_memory_core.regex import compiled
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
@@ -32,7 +31,7 @@ class Clause(Struct):
 
 def clauses_of(line: str, rules: Rules) -> list[Clause]:
     text = masked(line)
-    ends = [match.span() for match in re.finditer(_SENTENCE_END, text)]
+    ends = [match.span() for match in compiled(_SENTENCE_END).finditer(text)]
     clauses: list[Clause] = []
     start = 0
     for number, (end, following) in enumerate([*ends, (len(text), 0)][:_MAX_CLAUSES]):
@@ -50,7 +49,7 @@ def clauses_of(line: str, rules: Rules) -> list[Clause]:
 
 
 def _pieces(sentence: str, rules: Rules) -> list[tuple[int, str]]:
-    cuts = [match.span() for match in re.finditer(_PUNCTUATION, sentence)]
+    cuts = [match.span() for match in compiled(_PUNCTUATION).finditer(sentence)]
     cuts += [(start, start) for start, _ in rules.spans("boundary", sentence)]
     pieces, at = [], 0
     for start, end in [*sorted(cuts), (len(sentence), len(sentence))]:

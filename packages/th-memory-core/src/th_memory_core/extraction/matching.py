@@ -7,10 +7,15 @@ from th_memory_core.extraction.rules import Rule
 class Rules:
     """The rules of the scripts that occur in a text, for matching parts of that text."""
 
+    # A hook reads one prompt for several purposes, and each takes over the keywords that the last one found.
+    _last: "Rules | None" = None
+
     def __init__(self, text: str) -> None:
         self._text = text.lower().replace("’", "'")
         self._rules = list(ENGLISH)
-        self._present: dict[str, list[tuple[Rule, str]]] = {}
+        last = Rules._last
+        self._present: dict[str, list[tuple[Rule, str]]] = last._present if last and last._text == self._text else {}
+        Rules._last = self
         letters = () if text.isascii() else set(text)
         if any("ก" <= letter <= "ฮ" for letter in letters):
             from th_memory_core.extraction.thai import THAI

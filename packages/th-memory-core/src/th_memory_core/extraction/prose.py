@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
 from th_memory_core.extraction.matching import Rules
+from th_memory_core.regex import compiled
 
 # Enough to reach the words that follow a long log.
 _MAX_PROMPT_LENGTH = 20_000
@@ -25,7 +24,7 @@ COLONS = (":", "：")
 def own_prose(prompt: str) -> str:
     """Return the user's own words, without what they pasted or quoted at length, or what a program wrote."""
     text = "\n".join(line for line, _ in own_lines(prompt))
-    return re.sub(r'"[^"\n]{40,}"(?!\w)|“[^“”\n]{20,}”', "…", text) if '"' in text or "“" in text else text
+    return compiled(r'"[^"\n]{40,}"(?!\w)|“[^“”\n]{20,}”').sub("…", text) if '"' in text or "“" in text else text
 
 
 def own_lines(prompt: str) -> list[tuple[str, bool]]:
@@ -50,7 +49,7 @@ def own_lines(prompt: str) -> list[tuple[str, bool]]:
 
 
 def _without_bullet(line: str) -> str:
-    bullet = None if line[0].isalpha() else re.match(_BULLET, line)
+    bullet = None if line[0].isalpha() else compiled(_BULLET).match(line)
     return line[bullet.end() :] if bullet else line
 
 
@@ -69,11 +68,11 @@ def _without_blocks(prompt: str) -> str:
     for fence in ("```", "~~~", '"""'):
         prompt = "\n".join(prompt.split(fence)[::2])
     if "[Image" in prompt or "[Pasted" in prompt:
-        prompt = re.sub(r"\[(?:Image|Pasted)[^][]{0,60}] ?", "", prompt)
+        prompt = compiled(r"\[(?:Image|Pasted)[^][]{0,60}] ?").sub("", prompt)
     if "<!--" in prompt:
-        prompt = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "\n", prompt)
+        prompt = compiled(r"(?s)<!--.*?(?:-->|\Z)").sub("\n", prompt)
     at = 0
-    while "<" in prompt and (tag := re.compile(_TAG).search(prompt, at)):
+    while "<" in prompt and (tag := compiled(_TAG).search(prompt, at)):
         closer = f"</{tag[1]}>"
         end = prompt.find(closer, tag.end())
         if end >= 0:
@@ -91,7 +90,10 @@ def _is_code(line: str) -> bool:
         or line.startswith(_CODE_STARTS)
         or line.endswith(("{", "}", ");"))
         or line.partition(" ")[2].startswith(("= ", ":= "))
-        or ((":" in line or line[:2].isupper() or line[:2] == "E ") and re.match(_LOG_LINE, line.lstrip()) is not None)
+        or (
+            (":" in line or line[:2].isupper() or line[:2] == "E ")
+            and compiled(_LOG_LINE).match(line.lstrip()) is not None
+        )
     )
 
 

@@ -12,7 +12,7 @@ The check  signal, plea (a signal even in a question), trace (counts only togeth
 
 from __future__ import annotations
 
-import re
+from th_memory_core.regex import compiled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class Rule:
             for start, end in _places(keyword.strip("^$"), clause)
             if not (keyword[0] == "^" and start > 0)
             and not (keyword[-1] == "$" and end < len(clause))
-            and (not self.pattern or re.search(self.pattern, f"{clause[:start]}§{clause[end:]}"))
+            and (not self.pattern or compiled(self.pattern).search(f"{clause[:start]}§{clause[end:]}"))
         ]
 
 

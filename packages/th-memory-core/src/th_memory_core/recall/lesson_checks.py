@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from th_memory_core.regex import compiled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,11 +25,11 @@ _SAID_TO_BE_MISSING = r"(?i)not found|(?:not|n't) (?:installed|available|on (?:t
 
 def was_followed(lesson: Record, command: str) -> bool:
     """Whether the command that failed is the lesson's own correction, whatever files the two name."""
-    advised = re.search(_ADVISED, lesson.correction or "")
+    advised = compiled(_ADVISED).search(lesson.correction or "")
     fix = _command_words(advised[1] or advised[2]) if advised else []
     if len(fix) > 1 and fix == _command_words(command):
         return True
-    for part in re.split(r"&&|\|\|?|;", command) if fix else ():
+    for part in compiled(r"&&|\|\|?|;").split(command) if fix else ():
         failed = _command_words(part)
         # More words than the correction has may be the very mistake, as in `pytest --lf` corrected to `pytest`.
         adds_mistake = set(failed).difference(fix).intersection(_command_words(lesson.mistake or ""))
@@ -42,13 +42,13 @@ def missing_names(text: str) -> set[str]:
     """Return the modules and programs that an error says are missing. `yaml.loader` goes by its package, `yaml`."""
     if not any(map(text.lower().__contains__, _MISSING_KEYWORDS)):
         return set()
-    names = (next(filter(None, groups)).lower().lstrip("./") for groups in re.findall(_MISSING, text))
-    return {name if name.startswith("@") else re.split(r"\.(?!\d)|/", name)[0] for name in names}
+    names = (next(filter(None, groups)).lower().lstrip("./") for groups in compiled(_MISSING).findall(text))
+    return {name if name.startswith("@") else compiled(r"\.(?!\d)|/").split(name)[0] for name in names}
 
 
 def misses_the_same(lesson: Record, missing: set[str]) -> bool:
     mistake = lesson.mistake or lesson.content
-    named = missing_names(mistake) or (_words(mistake) if re.search(_SAID_TO_BE_MISSING, mistake) else set())
+    named = missing_names(mistake) or (_words(mistake) if compiled(_SAID_TO_BE_MISSING).search(mistake) else set())
     return not missing.isdisjoint(named)
 
 
@@ -61,14 +61,16 @@ def misses_another(lesson: Record, missing: set[str]) -> bool:
         return False
     if quoted := missing_names(lesson.content):
         return missing.isdisjoint(quoted)
-    installs = re.search(_NAMED_IN_PASSING, lesson.content) and re.search(_INSTALLS, lesson.correction or "")
+    installs = compiled(_NAMED_IN_PASSING).search(lesson.content) and compiled(_INSTALLS).search(
+        lesson.correction or ""
+    )
     return bool(installs) and missing.isdisjoint(_words(lesson.content))
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"[\w@+-]+", text.lower()))
+    return set(compiled(r"[\w@+-]+").findall(text.lower()))
 
 
 def _command_words(text: str) -> list[str]:
     words = [word.strip("`'\",.;:") for word in text.split()]
-    return words[:1] + [word for word in words[1:] if word.startswith("-") or not re.search(_FILE, word)]
+    return words[:1] + [word for word in words[1:] if word.startswith("-") or not compiled(_FILE).search(word)]

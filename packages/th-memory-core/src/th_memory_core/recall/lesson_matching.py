@@ -6,9 +6,8 @@ the symptom: what is left of the error without paths, boilerplate and the comman
 
 from __future__ import annotations
 
-import re
-
 from th_memory_core.recall import lesson_checks
+from th_memory_core.regex import compiled
 from th_memory_core.retrieval import search
 from th_memory_core.text.terms import Tokens, stem
 
@@ -65,7 +64,7 @@ def _by_symptom(
         return []
     tool = matches(_without_paths(command), boilerplate)
     same_tool = {candidate.id: candidate.match.weight for candidate in tool.candidates}
-    codes = {code.lower() for code in re.findall(_ERROR_CODE, error)}
+    codes = {code.lower() for code in compiled(_ERROR_CODE).findall(error)}
     named = set(typed.all_words)
     telling = {word for word in Tokens(error).words if word.isalpha() and stem(word) not in boilerplate}
     quotable = {phrase for phrase in _phrases(message) if named.isdisjoint(phrase) and telling.intersection(phrase)}

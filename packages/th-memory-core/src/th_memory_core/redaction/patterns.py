@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from th_memory_core import regex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,9 +11,6 @@ if TYPE_CHECKING:
 MASK = "[REDACTED]"
 
 
-@cache
 def compiled(pattern: str) -> re.Pattern[str]:
     """Compile on first use. In ASCII mode a Thai letter is a word boundary, as the missing space would have been."""
-    import re
-
-    return re.compile(pattern, re.ASCII)
+    return regex.compiled(f"(?a){pattern}")

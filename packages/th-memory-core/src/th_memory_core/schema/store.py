@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import time
-from contextlib import contextmanager, suppress
 
 import apsw
 
 from th_memory_core import times
+from th_memory_core.contexts import contextmanager, suppress
 from th_memory_core.errors import StoreError, StoreUnavailableError
 from th_memory_core.schema.migrations import MIGRATIONS
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import sys
 import time
-from contextlib import suppress
 
 from th_memory_core import settings
+from th_memory_core.contexts import suppress
 from th_memory_core.errors import StoreError, UpgradeNeededError
 from th_memory_core.retrieval import postings
 from th_memory_core.schema.migrations import APPLICATION_ID, MIGRATIONS

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from th_memory_core.redaction import redact
+from th_memory_core.regex import compiled
 
 WRAPPER_TAG = "memory-reference"
 CHECK_TAG = "memory-check"
@@ -47,9 +48,7 @@ def one_line(text: str, limit: int | None = None) -> str:
         text = text.translate(_INVISIBLE)
     text = " ".join(text.split())
     if "<" in text or "＜" in text:
-        import re
-
-        text = re.sub(r"(?i)[<＜](?=\W{0,16}memory[\W_]{0,16}(?:reference|check))", "&lt;", text)
+        text = compiled(r"(?i)[<＜](?=\W{0,16}memory[\W_]{0,16}(?:reference|check))").sub("&lt;", text)
     return text if limit is None else cut(text, limit)
 
 
