@@ -98,17 +98,22 @@ def after_tool(
     session: Session, call: ToolCall, *, error: str | None = None, exit_status: int | None = None, notify: bool = True
 ) -> Reply:
     """Store a tool call, which failed if there is an `error`. Return its files' rules, and a failure's lesson."""
+    is_whole = not has_private(call.command)
     call = call.replace(command=public_part(call.command))  # Before a shell's `<` and `>` make file names of it.
     with hook_context(session) as hook:
         read, edited = map(hook.in_project, tool_calls.files_of(call, hook.host))
         files = [*edited, *read]
         failure = None if error is None else recording.symptom_of(call, error)
         if failure:
-            recording.failure(hook, call, exit_status, files, failure)
+            recorded = recording.failure(hook, call, exit_status, files, failure)
         else:
-            recording.success(hook, call, exit_status, read, edited)
-        selection = steps.Selection()
-        if steps.load_state(hook).deferred:
+            recorded = recording.success(hook, call, exit_status, read, edited)
+        state, selection = steps.load_state(hook), steps.Selection()
+        if (failure or state.failures) and is_whole and (call.command or edited):
+            from th_memory_core.capture import fixing
+
+            fixing.note_call(hook, recorded.interaction, edits=bool(edited))
+        if state.deferred:
             selection = _catch_up(hook, files, failure)
         elif failure or steps.has_path_rules(hook, files):
             with steps.one_at_a_time(hook):

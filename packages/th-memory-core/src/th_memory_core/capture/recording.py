@@ -71,8 +71,14 @@ def success(
 def failure(
     hook: HookContext, call: ToolCall, exit_status: int | None, files: Sequence[str], symptom: tuple[str, str]
 ) -> Recorded:
-    heading = f"tool={call.tool} {symptom[0]}\n"
-    content = heading + _ends(symptom[1], (MAX_CHARACTERS["error"] - len(heading)) // 2 - 2)
+    from th_memory_core.distill.fixes.causes import cause_of
+
+    heading, error = f"tool={call.tool} {symptom[0]}\n", symptom[1]
+    room = MAX_CHARACTERS["error"] - len(heading)
+    # A later fix looks for the cause in the log, so the cut must not take it.
+    if len(error) > room - 4 and (cause := cause_of(error)):
+        heading, room = f"{heading}{cause.signature}\n", room - len(cause.signature) - 1
+    content = heading + _ends(error, room // 2 - 2)
     return _record(hook, _tool_event(hook, "error", content, call, exit_status, files), lambda store: None)
 
 

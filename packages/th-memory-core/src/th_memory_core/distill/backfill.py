@@ -1,14 +1,17 @@
-"""Learning from prompts in the hosts' past transcripts."""
+"""Learning from the prompts and the fixes in the hosts' past transcripts."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import islice
+from typing import Literal
 
 from th_memory_core import times
 from th_memory_core.distill import learning, scanning
+from th_memory_core.distill.fixes import lessons
+from th_memory_core.distill.fixes.replaying import Replay
 from th_memory_core.domain import exclusions, interactions, scopes
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.records import Record
@@ -24,7 +27,7 @@ _PROMPTS_PER_BATCH = 100
 
 
 class PastEvent(Result):
-    """One prompt that the user typed."""
+    """A prompt, or one of the agent's calls. Give a session's events in their order."""
 
     host: str
     session_id: str
@@ -32,6 +35,13 @@ class PastEvent(Result):
     at: str
     """ISO 8601."""
     text: str
+    """What was typed, or the command line."""
+    kind: Literal["prompt", "command", "edit"] = "prompt"
+    """Commands and edits are read for lessons from fixes, and not stored."""
+    author: Literal["user", "unknown"] = "user"
+    """A prompt that a program may have written teaches nothing firm."""
+    error: str | None = None
+    """The output of a command that failed."""
 
 
 class BackfillReport(Result):
@@ -57,25 +67,20 @@ class BackfillReport(Result):
 
 def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> BackfillReport:
     locate = lru_cache(maxsize=1000)(partial(_project, store))
-    remaining = iter(events)
+    replay = Replay()
+    remaining = _prompts(events, locate, replay)
     total = prompts = known = excluded = 0
     # A dry run undoes each batch, so it must itself remember what earlier batches held.
     memories: dict[tuple[str | None, str], Record] = {}
     seen: set[int] = set()
     while batch := list(islice(remaining, _PROMPTS_PER_BATCH)):
         total += len(batch)
-        drafts = [
-            draft
-            for event in batch
-            if (draft := _prompt(event, locate(event.directory or "", "" if event.directory else event.session_id)))
-        ]
+        drafts = [draft for prompt in batch if prompt and (draft := interactions.sanitized(prompt))]
         with store.writing() if apply else store.dry_run():
             added = []
             for draft in drafts:
                 identity = hash((draft.session_id, draft.content))
-                if exclusions.covers_session(store, draft.session_id) or exclusions.covers_project(
-                    store, draft.project_id
-                ):
+                if _is_excluded(store, draft):
                     excluded += 1
                 elif identity in seen or not interactions.note_seen(store, draft):
                     known += 1
@@ -88,10 +93,44 @@ def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> Backf
                 memories.setdefault((record.project_id, canonical_form(record.content)), record)
         prompts += len(added)
         store.yield_write_lock()
+    with store.writing() if apply else store.dry_run():
+        taught = _keep_lessons(store, replay.lessons)
     skipped = total - prompts - known - excluded
     return BackfillReport(
-        applied=apply, prompts=prompts, known=known, skipped=skipped, excluded=excluded, memories=(*memories.values(),)
+        applied=apply,
+        prompts=prompts,
+        known=known,
+        skipped=skipped,
+        excluded=excluded,
+        memories=(*memories.values(), *taught),
     )
+
+
+def _prompts(
+    events: Iterable[PastEvent], locate: Callable[[str, str], str | None], replay: Replay
+) -> Iterator[Interaction | None]:
+    """Yield the prompts, or None for one that has no time, and hand the calls to `replay`."""
+    for event in events:
+        draft = _draft(event, locate(event.directory or "", "" if event.directory else event.session_id))
+        if event.kind == "prompt":
+            replay.prompt(event.session_id, event.text)
+            yield draft
+        elif draft:
+            replay.call(draft, event.error, edits=event.kind == "edit")
+
+
+def _keep_lessons(store: Store, found: list[lessons.Lesson]) -> list[Record]:
+    """They are few, and in one transaction a dry run too sees which of them turn firm."""
+    kept = (
+        lessons.keep(store, lesson)
+        for lesson in sorted(found, key=lambda lesson: lesson.success.at)
+        if not _is_excluded(store, lesson.success)
+    )
+    return list({record.id: record for record in kept if record}.values())
+
+
+def _is_excluded(store: Store, event: Interaction) -> bool:
+    return exclusions.covers_session(store, event.session_id) or exclusions.covers_project(store, event.project_id)
 
 
 def _project(store: Store, directory: str, session_id: str) -> str | None:
@@ -103,21 +142,22 @@ def _project(store: Store, directory: str, session_id: str) -> str | None:
     return scopes.identify(store, checkout).project_id
 
 
-def _prompt(event: PastEvent, project_id: str | None) -> Interaction | None:
+def _draft(event: PastEvent, project_id: str | None) -> Interaction | None:
     try:
         at = times.parse(event.at)
     except ValueError:
         return None
-    return interactions.sanitized(
-        Interaction(
-            at=at,
-            kind="prompt",
-            content=event.text,
-            host=event.host,
-            session_id=event.session_id,
-            project_id=project_id,
-            directory=event.directory,
-        )
+    is_prompt = event.kind == "prompt"
+    return Interaction(
+        at=at,
+        kind="prompt" if is_prompt else "tool_call",
+        content=event.text if is_prompt else event.kind,
+        command=event.text if event.kind == "command" else None,
+        author=event.author,
+        host=event.host,
+        session_id=event.session_id,
+        project_id=project_id,
+        directory=event.directory,
     )
 
 

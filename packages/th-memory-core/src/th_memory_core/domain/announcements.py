@@ -10,13 +10,21 @@ if TYPE_CHECKING:
     from th_memory_core.domain.records import Record
     from th_memory_core.schema.store import Store
 
-_ROUTES = {"rules": "", "agent": " on request", "reflect": " by reflect", "import": " from an import"}
+_ROUTES = {
+    "rules": "",
+    "agent": " on request",
+    "reflect": " by reflect",
+    "import": " from an import",
+    "fix": " from a repeated fix",
+}
 _MAX_LINES = 4
 _TEXT_SHOWN = 120
+# A lesson ends with its advice.
+_LESSON_SHOWN = 400
 
 
 def note(store: Store, memory_id: int, route: str, session_id: str | None = None) -> None:
-    """`route` is `rules`, `agent` (any explicit call), `reflect` or `import`."""
+    """`route` is `rules`, `agent` (any explicit call), `reflect`, `import` or `fix`."""
     sql = "REPLACE INTO announcements (memory_id, route, session_id, at) VALUES (?, ?, ?, ?)"
     store.run(sql, (memory_id, route, session_id, store.now()))
 
@@ -55,5 +63,6 @@ def _line(store: Store, memory: Record, route: str) -> str:
     if memory.valid_until and memory.status != "superseded":
         notes.append(f"until {memory.valid_until[:10]}")
     verb = memory.status if memory.status in ("archived", "superseded") else "remembered"
-    line = f"th-memory {verb} #{memory.id}{_ROUTES.get(route, '')}: {one_line(memory.content, _TEXT_SHOWN)}"
+    text = one_line(memory.content, _LESSON_SHOWN if route == "fix" else _TEXT_SHOWN)
+    line = f"th-memory {verb} #{memory.id}{_ROUTES.get(route, '')}: {text}"
     return f"{line} ({'; '.join(notes)})" if notes else line

@@ -23,11 +23,13 @@ class SessionState(Struct):
     checks: int = 0
     private_turn: bool = False
     """The last prompt had `<private>` text. Only a prompt changes this."""
+    failures: tuple[int, ...] = ()
+    """The logged failures of the environment that may yet be fixed. Only `note_failures` changes this."""
 
 
 def load(store: Store, session_id: str) -> SessionState:
-    for briefed, shown, deferred, unanswered_id, checks, private_turn in store.rows(
-        """SELECT briefed, jsonb(shown), deferred, unanswered_id, checks, private_turn
+    for briefed, shown, deferred, unanswered_id, checks, private_turn, failures in store.rows(
+        """SELECT briefed, jsonb(shown), deferred, unanswered_id, checks, private_turn, jsonb(failures)
         FROM sessions WHERE session_id = ?""",
         (session_id,),
     ):
@@ -38,6 +40,7 @@ def load(store: Store, session_id: str) -> SessionState:
             unanswered_id=unanswered_id,
             checks=checks,
             private_turn=bool(private_turn),
+            failures=tuple(apsw.jsonb_decode(failures)),
         )
     return SessionState()
 
@@ -75,6 +78,11 @@ def note_stop(store: Store, session_id: str, checksum: int) -> bool:
             (checksum, session_id),
         )
     )
+
+
+def note_failures(store: Store, session_id: str, ids: tuple[int, ...]) -> None:
+    _touch(store, session_id)
+    store.run("UPDATE sessions SET failures = json(?) WHERE session_id = ?", (ids, session_id))
 
 
 def _touch(store: Store, session_id: str) -> None:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 # One half-life makes a memory stale; a little over three archive it.
 _STALE_BELOW = 0.5
 _ARCHIVED_BELOW = 0.1
-_TENTATIVE_DAYS = 90
+TENTATIVE_DAYS = 90
 _SALIENCE_GAIN = 0.1
 _IDS_PER_BATCH = 10_000
 
@@ -42,7 +42,7 @@ def age(store: Store) -> tuple[int, int]:
         archived += store.run(
             """UPDATE memories SET status = 'archived', archived_at = ?
             WHERE tentative AND status IN ('active', 'stale') AND updated_at < ?""",
-            (store.now(), times.stamp(store.clock() - _TENTATIVE_DAYS * times.DAY_S)),
+            (store.now(), times.stamp(store.clock() - TENTATIVE_DAYS * times.DAY_S)),
         )
     return stale, archived
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from th_memory_core.distill.fixes import lessons
 from th_memory_core.domain import interactions, links, records, sync_folder
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.records import Record
@@ -65,6 +66,7 @@ def forget_project(store: Store, project_id: str) -> Forgotten:
         raise NotFoundError(f"project {one_line(project_id)} not found; `th-memory stats` names the current one")
     for record in memories:
         suppressions.add(store, record.content, project_id)
+        lessons.suppress(store, record, project_id)
     forgotten = erase(store, f"project {one_line(', formerly '.join(projects), 600)}", memories, logged)
     saved_there = store.column(f"SELECT id FROM memories WHERE project_id IS NULL AND origin IN {IDS}", (sessions,))
     # Lessons are global by default, and one saved outside any conversation does not say where.
@@ -85,6 +87,7 @@ def forget_conversation(store: Store, session_id: str) -> Forgotten:
         raise NotFoundError(f"conversation {one_line(session_id)} not found; `th-memory show` names a memory's origin")
     for record in memories:
         suppressions.add(store, record.content, record.project_id)
+        lessons.suppress(store, record, record.project_id)
     elsewhere = [found.id for found in _sources(store, memories) if found.session_id != session_id]
     forgotten = erase(store, f"conversation {one_line(session_id)}", memories, logged)
     return _with_copies(
@@ -153,6 +156,7 @@ def _forget(store: Store, subject: str, memories: list[Record], chosen: list[Int
 def _suppress(store: Store, record: Record, copies: list[Interaction]) -> None:
     """Keep the memory from being learned again, in its own words or in those of its prompts."""
     suppressions.add(store, record.content)
+    lessons.suppress(store, record, record.project_id)
     matcher = copy_search.TextMatcher(record.content)
     names = copy_search.names_in(store, matcher)
     for prompt in (found.content for found in copies if found.kind == "prompt"):

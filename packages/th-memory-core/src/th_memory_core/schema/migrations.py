@@ -206,6 +206,8 @@ ALTER TABLE sessions ADD COLUMN private_turn INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE sessions ADD COLUMN checks INTEGER NOT NULL DEFAULT 0;
 -- A JSON array: checksums of the calls that a guard has stopped since the last prompt.
 ALTER TABLE sessions ADD COLUMN stopped TEXT NOT NULL DEFAULT '[]';
+-- A JSON array: ids of the logged failures of the environment that may yet be fixed.
+ALTER TABLE sessions ADD COLUMN failures TEXT NOT NULL DEFAULT '[]';
 
 -- The sessions in which a tentative memory was said or shown again. It outlives pruning.
 CREATE TABLE repetitions (

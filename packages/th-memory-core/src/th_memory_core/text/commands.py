@@ -72,6 +72,20 @@ def matches(pattern: str, commands: list[Command]) -> bool:
     return bool(wanted) and all(any(_fits(one, command) for command in commands) for one in wanted)
 
 
+def unwrapped(words: list[str]) -> tuple[list[str], list[str]]:
+    """Split a simple command after the program that its variables and wrappers lead to."""
+    launch: list[str] = []
+    for _ in range(_MAX_WRAPPERS):
+        start = next((at for at, word in enumerate(words) if not _precedes_program(word)), len(words) - 1)
+        launch += words[: start + 1]
+        program, arguments = program_name(words[start]), words[start + 1 :]
+        scripted = shell_syntax.split(_script(program, arguments))
+        if not (words := scripted[-1].words if scripted else _wrapped(program, arguments)):
+            break
+        launch += [] if scripted else arguments[: -len(words)]
+    return launch, words or arguments
+
+
 def _fits(wanted: Command, command: Command) -> bool:
     if command.program != wanted.program or not wanted.flags <= command.flags:
         return False
@@ -91,7 +105,7 @@ def _commands_in(line: str, powershell: bool, wrappers: int) -> list[Command]:
         for left in range(wrappers, -1, -1):
             start = next((at for at, word in enumerate(words) if not _precedes_program(word)), len(words))
             variables += (word for word in words[:start] if "=" in word)
-            program, arguments = _program("".join(words[start : start + 1])), words[start + 1 :]
+            program, arguments = program_name("".join(words[start : start + 1])), words[start + 1 :]
             operands, flags = _sort_arguments(program, arguments)
             found.append(
                 Command(
@@ -120,7 +134,7 @@ def _precedes_program(word: str) -> bool:
     return word in _KEYWORDS or bool(assigns and name.isidentifier())
 
 
-def _program(word: str) -> str:
+def program_name(word: str) -> str:
     name = word.replace("\\", "/").rpartition("/")[2].lower()
     return name[:-4] if name.endswith((".exe", ".cmd", ".bat")) else name
 
