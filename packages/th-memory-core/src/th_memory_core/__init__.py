@@ -8,6 +8,7 @@ __version__ = "0.2.0"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from th_memory_core.api.acting import Change as Change
     from th_memory_core.api.memory import Memory as Memory
     from th_memory_core.distill.backfill import BackfillReport as BackfillReport
     from th_memory_core.distill.backfill import PastEvent as PastEvent
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from th_memory_core.domain.links import Link as Link
     from th_memory_core.domain.records import Hit as Hit
     from th_memory_core.domain.records import Record as Record
+    from th_memory_core.errors import ChangedError as ChangedError
     from th_memory_core.errors import InvalidInputError as InvalidInputError
     from th_memory_core.errors import ModelError as ModelError
     from th_memory_core.errors import NotFoundError as NotFoundError
@@ -46,9 +48,9 @@ if TYPE_CHECKING:
     from th_memory_core.maintenance.statistics import Stats as Stats
     from th_memory_core.recall.briefing import Briefing as Briefing
     from th_memory_core.recall.browsing import Detail as Detail
-    from th_memory_core.recall.browsing import Page as Page
     from th_memory_core.recall.browsing import Review as Review
     from th_memory_core.recall.highlighting import Highlights as Highlights
+    from th_memory_core.recall.listing import Page as Page
     from th_memory_core.recall.replies import Context as Context
     from th_memory_core.recall.replies import History as History
     from th_memory_core.recall.replies import Profile as Profile
@@ -63,6 +65,7 @@ if TYPE_CHECKING:
     from th_memory_core.transfer.report import ImportReport as ImportReport
 else:
     _EXPORTS = {
+        "api.acting": "Change",
         "api.memory": "Memory",
         "distill.backfill": "BackfillReport PastEvent",
         "distill.consolidation": "Cluster Consolidation",
@@ -74,7 +77,8 @@ else:
         "domain.interactions": "Interaction",
         "domain.links": "Link",
         "domain.records": "Hit Record",
-        "errors": "InvalidInputError ModelError NotFoundError ReflectionError StoreError SyncError ThMemoryError",
+        "errors": "ChangedError InvalidInputError ModelError NotFoundError ReflectionError StoreError SyncError "
+        "ThMemoryError",
         "lifecycle.editing": "Merged",
         "lifecycle.written": "Written",
         "maintenance.backups": "Backup Restored",
@@ -85,8 +89,9 @@ else:
         "maintenance.scrubbing": "Scrubbed",
         "maintenance.statistics": "Day Effect Stats",
         "recall.briefing": "Briefing",
-        "recall.browsing": "Detail Page Review",
+        "recall.browsing": "Detail Review",
         "recall.highlighting": "Highlights",
+        "recall.listing": "Page",
         "recall.replies": "Context History Profile Recall",
         "semantic.switching": "SemanticStatus",
         "team.sharing": "Shared TeamStatus",

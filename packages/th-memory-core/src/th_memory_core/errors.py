@@ -20,6 +20,10 @@ class NotFoundError(InvalidInputError):
     """An id or a file that the caller named does not exist."""
 
 
+class ChangedError(InvalidInputError):
+    """A memory is no longer as it was shown, so the action on it was refused."""
+
+
 class StoreError(ThMemoryError):
     """The store cannot be opened, read or written."""
 

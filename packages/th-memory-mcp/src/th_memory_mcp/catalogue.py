@@ -103,7 +103,7 @@ TOOLS = (
         "Use to correct a memory. New content makes a new version and keeps the old as history. "
         "Leave out what should stay: null clears summary, dates or metadata, and empty clears cues, paths or blocks.",
         {"valid_from": _WHEN, "valid_until": _WHEN, "supersede": "false edits in place"},
-        left_out=("status",),
+        left_out=("status", "type", "project_id"),
         clearable=("summary", "valid_from", "valid_until", "metadata"),
     ),
     Tool(

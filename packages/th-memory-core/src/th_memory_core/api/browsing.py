@@ -1,11 +1,16 @@
 """The methods of `Memory` for looking through the store as a person does."""
 
+from datetime import UTC
+from typing import Annotated
+
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import handoffs, interactions, links
+from th_memory_core.domain import handoffs, interactions
 from th_memory_core.maintenance import statistics
-from th_memory_core.recall import browsing
+from th_memory_core.recall import browsing, listing
 from th_memory_core.recall.replies import History
+
+_Subset = Annotated[str, *a.choices(*listing.SUBSETS)]
 
 
 class BrowsingMethods(Facade):
@@ -22,22 +27,22 @@ class BrowsingMethods(Facade):
         as_of: a.Instant = None,
         limit: a.PageSize = 50,
         offset: a.Offset = 0,
-    ) -> browsing.Page:
-        """Page through memories, best match or newest first. Looking does not count as use."""
-        read_filter = self._handle.read_filter(
-            project_id, as_of=as_of, history=include_history or status in ("superseded", "archived")
-        )
+        only: _Subset | None = None,
+    ) -> listing.Page:
+        """Page through memories, best match or newest first. Looking does not count as use.
+
+        `query` may also be an id or the middle of a word. `only` is `global`, `firm`, `tentative`, `pinned`, `guards`,
+        `paths` or `shared`.
+        """
+        history = include_history or status in ("superseded", "archived")
+        read_filter = self._handle.read_filter(self._handle.with_team(project_id), as_of=as_of, history=history)
         read_filter = read_filter.replace(status=status, owners=None if everywhere else read_filter.owners)
-        end = offset + limit
         with self._handle.searching(query) as store:
-            if query:
-                hits = self._handle.search(
-                    store, browsing.completed(store, query), read_filter, browsing.depth(end), type
-                )
-            else:
-                hits = browsing.newest(store, read_filter, type, end + 1)
-            return browsing.Page(
-                hits=tuple(links.mark_conflicts(store, hits[offset:end], read_filter)), more=len(hits) > end
+            memories = listing.Listing(store, read_filter, type, only)
+            if not query:
+                return memories.newest(offset, limit)
+            return memories.matching(
+                query, lambda text, most: self._handle.search(store, text, read_filter, most, type), offset, limit
             )
 
     @validated
@@ -47,9 +52,11 @@ class BrowsingMethods(Facade):
             return browsing.detail(store, id)
 
     @validated
-    def review(self, *, project_id: a.OwnerId = None, everywhere: bool = False, limit: a.Limit = 20) -> browsing.Review:
-        """Return open conflicts and newly captured memories."""
-        read_filter = self._handle.read_filter(project_id)
+    def review(
+        self, *, project_id: a.OwnerId = None, everywhere: bool = False, limit: a.PageSize = 20
+    ) -> browsing.Review:
+        """Return open conflicts and newly captured memories, up to `limit` of each."""
+        read_filter = self._handle.read_filter(self._handle.with_team(project_id))
         with self._handle.reading() as store:
             return browsing.review(store, read_filter.replace(owners=None) if everywhere else read_filter, limit)
 
@@ -104,7 +111,14 @@ class BrowsingMethods(Facade):
             return statistics.stats(store, project_id, semantic)
 
     @validated
-    def activity(self, days: a.Days = 30) -> list[statistics.Day]:
-        """Count new memories and prompts for each of the last days."""
+    def activity(self, days: a.Days = 30, *, zone: a.Key | None = None) -> list[statistics.Day]:
+        """Count new memories and prompts for each of the last days, in UTC or in a `zone` such as `Asia/Bangkok`."""
         with self._handle.reading() as store:
-            return statistics.activity(store, days)
+            return statistics.activity(store, days, statistics.time_zone(zone) if zone else UTC)
+
+    @validated
+    def data_version(self) -> str:
+        """Return a text that differs from the last call's if any process may have changed the store. It is cheap."""
+        self._handle.read_filter()  # Follows the team's files.
+        with self._handle.reading() as store:
+            return f"{store.value('PRAGMA data_version')}.{store.db.total_changes()}"

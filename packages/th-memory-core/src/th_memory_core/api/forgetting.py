@@ -1,14 +1,14 @@
 """The methods of `Memory` for erasing, and for keeping a project out."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 from pydantic import Field
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import repositories
+from th_memory_core.domain import records, repositories
 from th_memory_core.errors import NotFoundError
 from th_memory_core.maintenance import excluding, forgetting
 from th_memory_core.maintenance.erasing import Forgotten
@@ -32,12 +32,16 @@ class ForgettingMethods(Facade):
         *,
         type: a.ForgottenKind | None = None,
         all_versions: bool = False,
+        seen: Sequence[str] = (),
     ) -> Forgotten:
-        """Erase up to 1,000 at once. If one id is unknown, nothing is erased."""
+        """Erase up to 1,000 at once. If one id is unknown, or one of `seen` has changed (see `act`), none is erased."""
+
+        def erase(store: Store) -> Forgotten:
+            records.as_seen(store, seen)
+            return forgetting.forget_ids(store, target_ids, type, all_versions=all_versions)
+
         request = ", ".join(f"#{target_id}" for target_id in target_ids)
-        return self._forget(
-            request, lambda store: forgetting.forget_ids(store, target_ids, type, all_versions=all_versions), apply=True
-        )
+        return self._forget(request, erase, apply=True)
 
     @validated
     def forget_project(self, project_id: a.Owner, *, apply: bool = False) -> Forgotten:

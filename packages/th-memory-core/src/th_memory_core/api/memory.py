@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Self
 
 from th_memory_core import settings
+from th_memory_core.api.acting import ActingMethods
 from th_memory_core.api.browsing import BrowsingMethods
 from th_memory_core.api.forgetting import ForgettingMethods
 from th_memory_core.api.learning import LearningMethods
@@ -14,20 +15,17 @@ from th_memory_core.api.reading import ReadingMethods
 from th_memory_core.api.reflection import ReflectionMethods
 from th_memory_core.api.store_handle import StoreHandle
 from th_memory_core.api.sync import SyncMethods
-from th_memory_core.api.team import TeamMethods
 from th_memory_core.api.transfer import TransferMethods
-from th_memory_core.api.writing import WritingMethods
 
 
 class Memory(
-    WritingMethods,
+    ActingMethods,
     ForgettingMethods,
     ReadingMethods,
     BrowsingMethods,
     LearningMethods,
     ReflectionMethods,
     TransferMethods,
-    TeamMethods,
     MaintenanceMethods,
     SyncMethods,
 ):

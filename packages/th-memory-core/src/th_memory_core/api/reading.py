@@ -1,5 +1,7 @@
 """The methods of `Memory` for what an agent asks for."""
 
+import os
+
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
 from th_memory_core.domain import handoffs, links, path_patterns, repositories
@@ -74,9 +76,16 @@ class ReadingMethods(Facade):
         self, *, project_id: a.OwnerId = None, as_of: a.Instant = None, host: a.OwnerId = None
     ) -> briefing.Briefing:
         """Return what a hook injects when a conversation starts here. A `host` is spared its own rule files."""
-        read_filter = self._handle.read_filter(project_id, as_of=as_of)
+        named = self._handle.with_team(project_id)
+        read_filter = self._handle.read_filter(named, as_of=as_of)
         is_here = read_filter.owners == self._handle.read_filter().owners
-        directory = self._handle.directory if is_here else None
+        directory = (
+            self._handle.directory
+            if is_here
+            else repositories.working_tree(named)
+            if named and os.path.isabs(named)
+            else None
+        )
         root = directory and (repositories.working_tree(directory) or directory)
         folder = path_patterns.relative(directory, root) if directory and root else None
         with self._handle.reading() as store:

@@ -110,6 +110,15 @@ class StoreHandle:
         checkout = locating.checkout_at(self.store, tree) if tree else None
         return team.TeamFolder(tree=tree, project_id=checkout.project_id) if tree and checkout else None
 
+    def with_team(self, named: str | None) -> str | None:
+        """Name another project by the folder of its last session, so that a person sees the team's memories too."""
+        if not named or named == self.current_project():
+            return named
+        with self.reading() as store:
+            sql = "SELECT directory FROM sessions WHERE project_id = ? ORDER BY updated_at DESC LIMIT 1"
+            directory: str | None = store.value(sql, (named,))
+        return directory if directory and self.project(directory) == named else named
+
     def _has_had_sessions(self, checkout: Checkout) -> bool:
         with self.reading() as store:
             return scopes.is_noted(store, checkout)

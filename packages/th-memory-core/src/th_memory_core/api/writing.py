@@ -83,8 +83,13 @@ class WritingMethods(Facade):
         cues: a.Cues = _KEEP,
         paths: a.PathPatterns = _KEEP,
         blocks: a.BlockPatterns = _KEEP,
+        type: a.MemoryType = _KEEP,
+        project_id: a.OwnerId = None,
     ) -> writing.Written:
-        """Change the fields given; None clears one. New text makes a new version unless `supersede` is false."""
+        """Change the fields given; None clears one. New text makes a new version unless `supersede` is false.
+
+        `scope` moves it between the current project and global, and `project_id` to any project.
+        """
         fields: dict[str, Any] = {
             "content": content,
             "summary": summary,
@@ -92,11 +97,13 @@ class WritingMethods(Facade):
             "confidence": confidence,
         }
         fields |= {"valid_from": valid_from, "valid_until": valid_until, "metadata": metadata, "status": status}
-        fields |= {"cues": cues, "paths": paths, "blocks": blocks}
+        fields |= {"cues": cues, "paths": paths, "blocks": blocks, "type": type}
         with self._handle.writing() as store:
             changes = {name: value for name, value in fields.items() if value is not _KEEP}
-            if scope is not _KEEP:
-                changes |= editing.moved(store, id, scope, self._handle.current_project())
+            if scope is not _KEEP or project_id:
+                named = project_id and self._handle.project(project_id)
+                place = "project" if scope is _KEEP else scope
+                changes |= editing.moved(store, id, place, named, self._handle.current_project())
             return editing.update(store, id, changes, supersede=supersede)
 
     @validated
@@ -121,7 +128,7 @@ class WritingMethods(Facade):
     def link(self, source_id: a.Id, target_id: a.Id, relation: a.Relation) -> links.Link:
         """Link two memories. `supports` and `related_to` also settle a conflict between them, keeping both."""
         with self._handle.writing() as store:
-            return links.link(store, source_id, relation, target_id)
+            return editing.link(store, source_id, relation, target_id)
 
     @validated
     def merge(self, source_id: a.Id, target_id: a.Id) -> editing.Merged:

@@ -16,6 +16,7 @@ DECAY_PER_DAY = {
     "GOAL": 0.01,
     "EPISODE": 0.01,
 }
+PINNED_IMPORTANCE = 0.8
 SOURCE_WEIGHT = {
     "explicit": 1.0,
     "corrected": 0.95,

@@ -5,13 +5,13 @@ from __future__ import annotations
 import apsw
 
 from th_memory_core.domain.scopes import ScopeKey
-from th_memory_core.errors import NotFoundError
+from th_memory_core.errors import ArgumentError, ChangedError, NotFoundError
 from th_memory_core.schema.store import split_list
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable, Iterator, Sequence
     from typing import Any
 
     from th_memory_core.schema.store import Bindings, Store
@@ -70,6 +70,14 @@ class Record(Struct):
     checkout: str | None = None
     """Set on a team's memory: the id of the working tree whose file it follows."""
 
+    @property
+    def revision(self) -> str:
+        """Names this memory in this state, for `Memory.act`. Being used does not change it."""
+        from hashlib import blake2b
+
+        state = self.replace(used_at=None, use_count=0, salience=0)
+        return f"{self.id}-{blake2b(ascii(state).encode(), digest_size=8).hexdigest()}"
+
 
 class Hit(Struct):
     """A memory in a result, and why it is there."""
@@ -89,6 +97,7 @@ class Hit(Struct):
     """The hit whose link brought it in, if the query itself did not."""
 
 
+_MOST_SEEN = 1000
 FIELDS = tuple(Record.__annotations__)
 # SQLite parses the metadata, which spares the hook importing `json`.
 _SELECT = f"SELECT {', '.join(f'm.{name}' for name in FIELDS)} FROM memories m".replace(
@@ -128,6 +137,21 @@ def get(store: Store, memory_id: int) -> Record:
     for record in select(store, "WHERE id = ?", (memory_id,)):
         return record
     raise NotFoundError(f"memory {memory_id} not found; recall shows the ids")
+
+
+def as_seen(store: Store, revisions: Sequence[str]) -> list[Record]:
+    """Return the memories that still have these revisions. Under the write lock, they then cannot change."""
+    if len(revisions) > _MOST_SEEN or not all(
+        revision.partition("-")[0].isdecimal() and len(revision) < 35 for revision in revisions
+    ):
+        raise ArgumentError(f"`seen` must be a list of at most {_MOST_SEEN} revisions of memories")
+    ids = [int(revision.partition("-")[0]) for revision in revisions]
+    found = by_id(store, ids)
+    for memory_id, revision in zip(ids, revisions, strict=True):
+        if memory_id not in found or found[memory_id].revision != revision:
+            fate = "changed" if memory_id in found else "was forgotten"
+            raise ChangedError(f"memory {memory_id} {fate} meanwhile, so nothing was done")
+    return [found[memory_id] for memory_id in ids]
 
 
 def _record(row: tuple[Any, ...]) -> Record:

@@ -2,18 +2,20 @@
 
 from typing import Any
 
+from th_memory_core.domain.records import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.struct import Struct
 
 
-def as_json(value: Any) -> Any:
-    """Fields get the camelCase names that tools and export files use."""
+def as_json(value: Any, *, revisions: bool = False) -> Any:
+    """Fields get the camelCase names that tools and export files use. With `revisions`, each memory has its own."""
     if isinstance(value, Struct | Result):
-        return {camel_case(name): as_json(field) for name, field in vars(value).items()}
+        fields = {camel_case(name): field for name, field in vars(value).items()}
+        value = {**fields, "revision": value.revision} if revisions and isinstance(value, Record) else fields
     if isinstance(value, dict):
-        return {key: as_json(item) for key, item in value.items()}
+        return {key: as_json(item, revisions=revisions) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [as_json(item) for item in value]
+        return [as_json(item, revisions=revisions) for item in value]
     return value
 
 

@@ -39,6 +39,8 @@ def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: 
     if "valid_from" in changes:
         changes = {**changes, "valid_from": changes["valid_from"] or old.created_at}
     edited = rows.sanitized(old.replace(**changes))
+    if edited.key and edited.type not in (old.type, "PREFERENCE"):
+        raise InvalidInputError(f"memory {memory_id} has a key, so its `type` is always PREFERENCE")
     if edited == old:
         return Written(memory=old, outcome="unchanged")
 
@@ -68,12 +70,14 @@ def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: 
     return written.replace(masked=MASK in f"{new.content}{new.summary}{new.metadata}", cleared=_cleared(old, new))
 
 
-def moved(store: Store, memory_id: int, scope: str, current_project: str | None) -> dict[str, Any]:
-    """Return the changes that move a memory to `scope`. One that is in a project already stays in that one."""
+def moved(
+    store: Store, memory_id: int, scope: str, project_id: str | None, current_project: str | None
+) -> dict[str, Any]:
+    """Return the changes that move a memory to `scope`. Without `project_id`, one in a project stays there."""
     old = records.get(store, memory_id)
-    if scope == "project" and not (old.project_id or current_project):
+    if scope == "project" and not (project_id or old.project_id or current_project):
         raise InvalidInputError("`scope` is project, but this is no project's folder; move it from inside one")
-    named = scopes.ScopeKey(project_id=old.project_id, user_id=old.user_id)
+    named = scopes.ScopeKey(project_id=project_id or old.project_id, user_id=old.user_id)
     return vars(scopes.scope_for(named, scope, current_project, global_by_default=False))
 
 
@@ -101,6 +105,16 @@ def undo(store: Store, memory_id: int) -> Written:
         writing.flag_conflicts(store, record, scopes.filter_for(store, records.scope_of(record)))
         announcements.note(store, record.id, "agent")
     return Written(memory=records.get(store, memory_id), outcome="updated", restored=tuple(old.id for old in restored))
+
+
+def link(store: Store, source_id: int, relation: str, target_id: int) -> links.Link:
+    """Whoever settles a conflict by keeping both sides has reviewed them."""
+    were_rivals = target_id in links.rivals(store, source_id)
+    made = links.link(store, source_id, relation, target_id)
+    if were_rivals and target_id not in links.rivals(store, source_id):
+        for side in records.by_id(store, (source_id, target_id)).values():
+            rows.update(store, side, reviewed=True, updated_at=times.after(side.updated_at, store.now()))
+    return made
 
 
 def merge(store: Store, source_id: int, target_id: int) -> Merged:
@@ -152,12 +166,14 @@ def _cleared(old: Record, new: Record) -> tuple[tuple[str, str], ...]:
 
 
 def _rewording(old: Record, content: str) -> dict[str, Any]:
-    """A keyed preference keeps its form: text without the form is its new value."""
+    """A keyed preference keeps its form: other text is its new value, with or without the key before it."""
     parts = templates.preference_parts(content, old.key) if old.type == "PREFERENCE" else None
     if parts:
         return {"content": content, "category": parts[0], "key": parts[1]}
     if old.category and old.key:
-        return {"content": templates.preference_text(old.category, old.key, content)}
+        key, _, value = content.partition("=")
+        has_key = value.strip() and templates.key_words(key) == templates.key_words(old.key)
+        return {"content": templates.preference_text(old.category, old.key, value.strip() if has_key else content)}
     return {"content": content}
 
 

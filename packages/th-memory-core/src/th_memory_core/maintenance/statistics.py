@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_right
+from dataclasses import field
+from datetime import datetime, time, timedelta, tzinfo
 
 from th_memory_core import times
 from th_memory_core.distill.reflection import reports
 from th_memory_core.domain import daily_counts, exclusions
 from th_memory_core.domain.results import Result
-from th_memory_core.domain.scopes import current
+from th_memory_core.domain.scopes import current, own_former_projects
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
@@ -43,6 +46,7 @@ class Stats(Result):
     types: dict[str, int]
     """Of the memories that hold now."""
     projects: dict[str, int]
+    """With history, by the id that each memory was stored under."""
     interactions: dict[str, int]
     oldest_interaction: str | None
     newest_interaction: str | None
@@ -54,6 +58,8 @@ class Stats(Result):
     last_week: Effect = Effect()
     last_month: Effect = Effect()
     excluded_projects: tuple[str, ...] = ()
+    project_sizes: dict[str, int] = field(default_factory=dict)
+    """The memories that hold now, by each project's present id."""
 
     def __str__(self) -> str:
         lines = {
@@ -86,6 +92,8 @@ def stats(store: Store, project_id: str | None, semantic: str) -> Stats:
     statuses: dict[str, int] = {}
     types: dict[str, int] = {}
     projects: dict[str, int] = {}
+    sizes: dict[str, int] = {}
+    present_ids = _present_ids(store)
     for status, memory_type, project, count, holding in store.rows(
         f"SELECT status, type, project_id, count(*), sum({current('m')}) FROM memories m GROUP BY 1, 2, 3",
         {"at": store.now()},
@@ -97,6 +105,8 @@ def stats(store: Store, project_id: str | None, semantic: str) -> Stats:
         ):
             if name and amount:
                 counts[name] = counts.get(name, 0) + amount
+        if project := present_ids.get(project, project):
+            sizes[project] = sizes.get(project, 0) + holding
     return Stats(
         path=store.path,
         size_bytes=os.path.getsize(store.path),
@@ -104,6 +114,7 @@ def stats(store: Store, project_id: str | None, semantic: str) -> Stats:
         statuses=statuses,
         types=types,
         projects=projects,
+        project_sizes=sizes,
         interactions=dict(store.rows("SELECT kind, count(*) FROM interactions GROUP BY kind")),
         oldest_interaction=store.value("SELECT min(at) FROM interactions"),
         newest_interaction=store.value("SELECT max(at) FROM interactions"),
@@ -117,24 +128,48 @@ def stats(store: Store, project_id: str | None, semantic: str) -> Stats:
     )
 
 
-def activity(store: Store, days: int) -> list[Day]:
-    """Count new memories and prompts for each of the last UTC days, pruned prompts included."""
-    dates = [times.stamp(store.clock() - ago * times.DAY_S)[:10] for ago in reversed(range(days))]
-    memories = dict(
-        store.rows(
-            "SELECT substr(created_at, 1, 10), count(*) FROM memories WHERE created_at >= ? GROUP BY 1", dates[:1]
-        )
+def time_zone(name: str) -> tzinfo | None:
+    """None stands for this machine's zone, the best guess where the system has no table of zones, as on Windows."""
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(name)
+    except (LookupError, ValueError, OSError):
+        return None
+
+
+def activity(store: Store, days: int, zone: tzinfo | None) -> list[Day]:
+    """Count new memories and prompts for each of the last days in `zone`, or else in this machine's.
+
+    Of pruned prompts only the UTC day is known, and they count there.
+    """
+    today = datetime.fromtimestamp(store.clock(), zone).date()
+    dates = [today - timedelta(days=ago) for ago in range(days - 1, -2, -1)]
+    midnights = [times.parse(datetime.combine(date, time(), zone).isoformat()) for date in dates]
+
+    def by_day(instants: str) -> list[int]:
+        counts = [0] * days
+        sql = f"SELECT substr(at, 1, 16), count(*) FROM ({instants}) WHERE at >= ? AND at < ? GROUP BY 1"
+        for minute, count in store.rows(sql, (midnights[0], midnights[-1])):
+            counts[bisect_right(midnights, f"{minute}:00.000Z") - 1] += count
+        return counts
+
+    memories = by_day("SELECT created_at AS at FROM memories")
+    prompts = by_day("SELECT at FROM interactions WHERE kind = 'prompt'")
+    pruned = dict(store.rows("SELECT name, sum(count) FROM tallies WHERE kind = 'day' GROUP BY name"))
+    return [
+        Day(date=str(date), memories=memories[index], prompts=prompts[index] + pruned.get(str(date), 0))
+        for index, date in enumerate(dates[:-1])
+    ]
+
+
+def _present_ids(store: Store) -> dict[str, str]:
+    """By former id. Sync also brings those of projects that have no checkout here."""
+    renamed = store.column(
+        """SELECT DISTINCT project_id FROM former_projects WHERE project_id IN (SELECT project_id FROM checkouts)
+            OR project_id NOT IN (SELECT former_id FROM former_projects)"""
     )
-    prompts = dict(
-        store.rows(
-            """SELECT day, sum(count) FROM (
-                SELECT name AS day, count FROM tallies WHERE kind = 'day'
-                UNION ALL SELECT substr(at, 1, 10), 1 FROM interactions WHERE kind = 'prompt' AND at >= ?)
-            GROUP BY day""",
-            dates[:1],
-        )
-    )
-    return [Day(date=date, memories=memories.get(date, 0), prompts=prompts.get(date, 0)) for date in dates]
+    return {former: project for project in renamed for former in own_former_projects(store, project)}
 
 
 def _total(counts: dict[str, int]) -> str:

@@ -1,8 +1,9 @@
-"""Looking through the store as a person does: pages of memories, one memory in full, and what awaits review."""
+"""Looking through the store as a person does: one memory in full, and what awaits review."""
 
 from __future__ import annotations
 
 import json
+from dataclasses import field
 
 from th_memory_core.domain import links, records, rendering
 from th_memory_core.domain.links import Link
@@ -10,25 +11,12 @@ from th_memory_core.domain.records import Hit, Record
 from th_memory_core.domain.results import Result
 from th_memory_core.domain.scopes import VISIBLE, ReadFilter
 from th_memory_core.recall import top_memories
-from th_memory_core.retrieval import postings
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
-from th_memory_core.text.terms import Tokens, stem
 
-_COMPLETIONS = 5
-_RANKED_TOGETHER = 400
 _LINKS_SHOWN = 100
 _WEIGHTS = ("confidence", "importance", "salience")
-
-
-class Page(Result):
-    hits: tuple[Hit, ...]
-    more: bool
-
-    def __str__(self) -> str:
-        lines = [rendering.hit_line(hit, 300) for hit in self.hits] or ["no memories found"]
-        return "\n".join([*lines, *(["(more follow)"] if self.more else [])])
 
 
 class Detail(Result):
@@ -77,6 +65,11 @@ class Review(Result):
     """Open conflicts, as (older, newer)."""
     captured: tuple[Record, ...]
     """Memories learned from prompts that nobody has confirmed, the tentative ones last."""
+    conflict_count: int = 0
+    captured_count: int = 0
+    """These two count all that wait, listed or not."""
+    replaced: dict[int, tuple[Record, ...]] = field(default_factory=dict, hash=False)
+    """By the id of a captured memory, what it superseded or overrides."""
 
     def __str__(self) -> str:
         lines = []
@@ -85,33 +78,6 @@ class Review(Result):
         if self.captured:
             lines += ["newly captured:", *(rendering.memory_line(record, 300) for record in self.captured)]
         return rendering.wrap(lines) if lines else "nothing to review"
-
-
-def completed(store: Store, query: str) -> str:
-    """Someone may still be typing, so an unknown last word also stands for the commonest words that it could become."""
-    last = Tokens(query[-100:]).words[-1:]
-    if not last or not query.casefold().endswith(last[0]) or postings.counts(store, [stem(last[0])]):
-        return query
-    word = last[0]
-    # The index holds stems, which a half-typed word may already have outgrown.
-    outgrown = [word[:end] for end in range(max(len(word) - 3, 5), len(word))]
-    counts = postings.counts(store, postings.starting_with(store, word) + outgrown)
-    return " ".join([query, *sorted(counts, key=counts.__getitem__, reverse=True)[:_COMPLETIONS]])
-
-
-def depth(end: int) -> int:
-    """How many hits to rank for a page that ends at `end`. Pages cut from one ranking neither repeat nor skip any."""
-    return (end // _RANKED_TOGETHER + 1) * _RANKED_TOGETHER
-
-
-def newest(store: Store, read_filter: ReadFilter, memory_type: str | None, limit: int) -> list[Hit]:
-    # NOT INDEXED walks back from the newest row and stops at the limit, instead of sorting a whole scope.
-    found = records.select(
-        store,
-        f"NOT INDEXED WHERE (:type IS NULL OR type = :type) AND {VISIBLE} ORDER BY id DESC LIMIT :limit",
-        read_filter.bindings(type=memory_type, limit=limit),
-    )
-    return [Hit(memory=record) for record in found]
 
 
 def detail(store: Store, memory_id: int) -> Detail:
@@ -136,7 +102,24 @@ def review(store: Store, read_filter: ReadFilter, limit: int) -> Review:
         read_filter.bindings(limit=limit),
     )
     captured += [hit.memory for hit in top_memories.tentative(store, read_filter, limit - len(captured))]
-    return Review(conflicts=tuple(links.open_conflicts(store, read_filter, limit)), captured=tuple(captured))
+    conflicts = links.open_conflicts(store, read_filter, -1)
+    waiting = "SELECT id FROM memories WHERE NOT reviewed UNION SELECT id FROM memories WHERE tentative"
+    return Review(
+        conflicts=tuple(conflicts[:limit]),
+        captured=tuple(captured),
+        conflict_count=len(conflicts),
+        captured_count=store.value(
+            f"SELECT count(*) FROM ({waiting}) CROSS JOIN memories m USING (id) WHERE {VISIBLE}", read_filter.bindings()
+        ),
+        replaced={record.id: found for record in captured if (found := _replaced_by(store, record))},
+    )
+
+
+def _replaced_by(store: Store, record: Record) -> tuple[Record, ...]:
+    clauses = (
+        "WHERE id IN (SELECT target_id FROM links WHERE source_id = ? AND relation IN ('supersedes', 'overrides'))"
+    )
+    return tuple(records.select(store, clauses, (record.id,)))
 
 
 def _period(record: Record) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 
 from th_memory_core.domain import records
+from th_memory_core.domain.prior import PINNED_IMPORTANCE
 from th_memory_core.retrieval import concepts, facets, glossary, postings
 from th_memory_core.text import signatures, templates, wording
 from th_memory_core.text.canonical import canonical_form
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 _RULE_TYPES = ("PROFILE", "PREFERENCE", "CONSTRAINT")
-_PINNED_IMPORTANCE = 0.8
 
 
 def add(store: Store, added: Sequence[Record]) -> None:
@@ -92,7 +92,7 @@ def _facets(record: Record) -> set[str]:
         found.add(facets.PROMINENT)
     if record.tentative:
         found.add(facets.TENTATIVE)
-    if record.importance >= _PINNED_IMPORTANCE:
+    if record.importance >= PINNED_IMPORTANCE:
         found.add(facets.PINNED)
     # FACT is what a memory is when nobody gave its type.
     if record.type in _RULE_TYPES or record.blocks or (record.type == "FACT" and wording.is_order(record.content)):

@@ -1,0 +1,50 @@
+"""What a person can decide about the memories in front of them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from th_memory_core.domain import records
+from th_memory_core.domain.records import Record
+from th_memory_core.lifecycle import editing
+from th_memory_core.schema.store import Store
+
+
+def _set_status(store: Store, memory_id: int, *, status: str) -> None:
+    editing.update(store, memory_id, {"status": status}, supersede=False)
+
+
+def _prefer(store: Store, kept: Record, dropped: Record) -> None:
+    """Choosing an import vouches for it. A team's memory follows its file, so it is never part of a merge."""
+    if not kept.trusted:
+        editing.confirm(store, kept.id)
+    if records.get(store, dropped.id).status == "superseded":
+        return
+    if kept.checkout or dropped.checkout:
+        _set_status(store, dropped.id, status="archived")
+    else:
+        editing.merge(store, dropped.id, kept.id)
+
+
+ON_EACH: dict[str, Callable[[Store, int], object]] = {
+    "keep": editing.confirm,
+    "archive": partial(_set_status, status="archived"),
+    "restore": partial(_set_status, status="active"),
+    "pin": partial(editing.pin, pinned=True),
+    "unpin": partial(editing.pin, pinned=False),
+    "bring_back": editing.undo,
+}
+ON_A_PAIR: dict[str, Callable[[Store, Record, Record], object]] = {
+    "prefer": _prefer,
+    "merge": lambda store, kept, retired: editing.merge(store, retired.id, kept.id),
+    "keep_both": lambda store, first, second: editing.link(store, second.id, "related_to", first.id),
+}
+
+
+def decide(store: Store, action: str, seen: Sequence[Record]) -> None:
+    if action in ON_A_PAIR:
+        ON_A_PAIR[action](store, *seen)
+        return
+    for record in sorted(seen, key=lambda record: record.id):
+        # One that was decided a moment ago may have replaced it.
+        if record.status == "superseded" or records.get(store, record.id).status != "superseded":
+            ON_EACH[action](store, record.id)
