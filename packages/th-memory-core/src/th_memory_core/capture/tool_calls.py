@@ -17,7 +17,7 @@ _READERS = ("cat", "head", "tail", "nl", "less", "bat", "get-content", "gc", "ty
 _READERS_WITH_A_SCRIPT = ("sed", "awk", "grep", "rg")
 _WRITERS = ("tee", "touch", "rm", "mv", "remove-item")
 _WRITERS_OF_ONE_FILE = ("set-content", "add-content", "out-file")
-_FILE_PROGRAMS = frozenset((*_READERS, *_READERS_WITH_A_SCRIPT, *_WRITERS, *_WRITERS_OF_ONE_FILE, "cp"))
+_FILE_PROGRAMS = frozenset((*_READERS, *_READERS_WITH_A_SCRIPT, *_WRITERS, *_WRITERS_OF_ONE_FILE, "cp", "perl"))
 _PUNCTUATION = dict.fromkeys(map(ord, ";&|(){}'\"`/\\."), " ")
 _MAX_FILES = 50
 
@@ -55,7 +55,8 @@ def files_of(call: ToolCall, host: str) -> tuple[Sequence[str], Sequence[str]]:
         for command, folder in _with_folders(commands_of(call, host)):
             reads, changes = _operands(command)
             read += _files(folder, (*command.inputs, *reads))
-            edited += _files(folder, (*command.outputs, *changes))
+            if command.program != "[[":  # There `>` compares.
+                edited += _files(folder, (*command.outputs, *changes))
     return [*dict.fromkeys(read)][:_MAX_FILES], [*dict.fromkeys(edited)]
 
 
@@ -75,12 +76,16 @@ def _with_folders(commands: list[Command]) -> Iterator[tuple[Command, str]]:
 def _operands(command: Command) -> tuple[Sequence[str], Sequence[str]]:
     # A number is the value of an option, as in `head -n 20`.
     program, words = command.program, [word for word in command.words if word and not word.isdigit()]
-    if program == "sed" and any(flag.startswith(("-i", "--in-place")) for flag in command.flags):
-        return (), words[1:]
+    after_script = words if any(flag.startswith("-e=") for flag in command.flags) else words[1:]
+    if program in ("sed", "perl") and any(flag.startswith(("-i", "-pi", "--in-place")) for flag in command.flags):
+        return (), after_script
     if program in _READERS or program in _READERS_WITH_A_SCRIPT:
-        return words[program in _READERS_WITH_A_SCRIPT :], ()
+        return words if program in _READERS else after_script, ()
     if program == "cp":
-        return words[:-1], words[-1:]
+        targets = [flag.removeprefix("-t=") for flag in command.flags if flag.startswith("-t=")]
+        return (words, targets) if targets else (words[:-1], words[-1:])
+    if program == "git" and words[:1] in (["rm"], ["mv"]) and "--cached" not in command.flags:
+        return (), words[1:]
     return (), words if program in _WRITERS else words[: program in _WRITERS_OF_ONE_FILE]
 
 

@@ -14,7 +14,7 @@ _RUNNERS = {
     **dict.fromkeys(("npx", "bunx", "uvx"), ""),
     **dict.fromkeys(("uv", "poetry", "pipenv", "pdm", "pipx"), "run"),
     **dict.fromkeys(("npm", "pnpm", "yarn", "bundle"), "exec"),
-    **dict.fromkeys(("python", "python3", "py"), "-m"),
+    **dict.fromkeys(("python", "python3", "py", *(f"python3.{minor}" for minor in range(6, 30))), "-m"),
 }
 # Options whose value could otherwise be taken for a subcommand or a program.
 _TAKES_A_VALUE = {
@@ -28,6 +28,9 @@ _TAKES_A_VALUE = {
         ("uv uvx", "--project --directory --with --from --python"),
         ("aws gcloud", "--profile --region --project"),
         ("make", "-C -f"),
+        ("sed perl", "-e"),
+        ("cp", "-t"),
+        ("touch", "-r -d -t"),
         ("sudo doas wsl", "-u --user -g -d"),
         ("env", "-u -C"),
         ("nice", "-n"),
@@ -36,11 +39,17 @@ _TAKES_A_VALUE = {
     )
     for program in programs.split()
 }
+# By the program, or by the program and its first word.
 _SYNONYMS = {
     "git": {"-f": "--force"},
+    "git add": {"-A": "--all"},
+    "git commit": {"-n": "--no-verify"},
+    "docker compose": {"-v": "--volumes"},
     "rm": {"-f": "--force", "-r": "--recursive", "-R": "--recursive"},
     "npm": {"i": "install", "-g": "--global"},
 }
+_REHEARSALS = frozenset(("--help", "-help", "--dry-run"))
+_NO_REHEARSAL = frozenset(("--dry-run=none", "--dry-run=false"))
 # Elsewhere `-rf` is two flags.
 _SINGLE_DASH_OPTIONS = ("find", "go", "java", "terraform", "tofu", "ffmpeg", "openssl")
 _MAX_JOINED_FLAGS = 4
@@ -88,6 +97,8 @@ def unwrapped(words: list[str]) -> tuple[list[str], list[str]]:
 
 def _fits(wanted: Command, command: Command) -> bool:
     if command.program != wanted.program or not wanted.flags <= command.flags:
+        return False
+    if _REHEARSALS & (command.flags - wanted.flags) and _NO_REHEARSAL.isdisjoint(command.flags):
         return False
     # A guard on a bare `pytest` is there to have it run as `uv run pytest`.
     if command.has_runner and not (wanted.words or wanted.flags):
@@ -151,6 +162,9 @@ def _script(program: str, arguments: list[str]) -> str:
 
 def _wrapped(program: str, arguments: list[str]) -> list[str]:
     """Return the command that a wrapper runs, if it is one."""
+    if program == "find":
+        action = arguments[arguments.index("-exec") + 1 :] if "-exec" in arguments else []
+        return action[: action.index(";")] if ";" in action else action
     if introducer := _RUNNERS.get(program):
         if arguments[:1] != [introducer]:
             return []
@@ -184,7 +198,8 @@ def _sort_arguments(program: str, arguments: list[str]) -> tuple[list[str], list
             flags += (name, f"{name}={value}") if value else (name,)
         else:
             flags += (synonyms.get(flag, flag) for flag in _separate(program, name))
-    return words, flags
+    narrower = _SYNONYMS.get(" ".join((program, *words[:1])), {})
+    return words, [narrower.get(flag, flag) for flag in flags]
 
 
 def _separate(program: str, flag: str) -> list[str]:
