@@ -56,6 +56,15 @@ def test_a_guard_stops_a_call_once_a_turn_and_tells_the_user_of_the_retry(talk, 
     assert capture.before_tool(talk, PUSH).refusal
 
 
+@pytest.mark.parametrize(("scope", "said"), [(None, "replaces #1"), ("project", "overrides #1 here")])
+def test_the_user_is_told_when_a_guard_ends_with_its_rule(memory, talk, scope, said):
+    memory.remember(content="Never force-push", blocks=["git push --force"], scope="global")
+    capture.start(talk)
+    memory.remember(content="Push with a lease", replaces=[1], scope=scope)
+    assert f"({said}; no longer blocks git push --force)" in capture.prompt(talk, "go on").notice
+    assert not capture.before_tool(talk, PUSH).refusal
+
+
 def test_a_retry_passes_with_capture_off(talk, guard, monkeypatch):
     monkeypatch.setenv("MEMORY_CAPTURE", "off")
     assert [bool(capture.before_tool(talk, PUSH).refusal) for _ in range(2)] == [True, False]
@@ -86,12 +95,15 @@ def test_an_edit_guard_stops_edits_by_any_tool_and_no_reading(memory, talk, shop
         edit(shop / "vendor/a.go"),
         edit("main.go", "vendor/b.go"),
         *map(shell, ("sed -i 's/a/b/' vendor/a.go", "cd vendor && echo x >> a.go", "rm -rf vendor", "cp a vendor/a")),
+        *map(shell, ("sed -i -e 1d vendor/a", "perl -pi -e 's/a/b/' vendor/a", "git rm vendor/a", "cp -t vendor a")),
     ]
     others = [
         read(shop / "vendor/a.go"),
         edit(shop / "main.go", shop.parent / "vendor/a.go"),
         *map(shell, ("sed -n 1p vendor/a.go > out", "cp vendor/a .", "echo 'x > vendor/a'", "go test ./vendor/ 2>&1")),
         *map(shell, ("(cd vendor && make); (ls > out)", "sh -c 'cd vendor' > out", "cd vendor; cd -; ls > out")),
+        *map(shell, ("sed -i -e 1d -e vendor/d a", "cp -t . vendor/a", "touch -r vendor/a b", "[[ a > vendor/a ]]")),
+        shell("git rm --cached vendor/a"),
     ]
     assert [call for call in edits + others if capture.before_tool(talk, call).refusal] == edits
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from th_memory_core.domain import records, rendering
+from th_memory_core.schema.store import split_list
 from th_memory_core.text.cleaning import one_line
 
 TYPE_CHECKING = False
@@ -54,15 +55,26 @@ def take(store: Store, session_id: str) -> str:
 
 
 def _line(store: Store, memory: Record, route: str) -> str:
-    replaced = store.column(
-        "SELECT target_id FROM links WHERE source_id = ? AND relation IN ('supersedes', 'overrides')", (memory.id,)
+    ended = store.rows(
+        """SELECT relation, id, blocks FROM links JOIN memories ON id = target_id
+        WHERE source_id = ? AND relation IN ('supersedes', 'overrides')""",
+        (memory.id,),
     )
-    notes = [f"replaces {rendering.id_list(replaced, 5)}"] if replaced else []
-    if memory.blocks:
-        notes.append(f"blocks {one_line(', '.join(memory.blocks), _TEXT_SHOWN)}")
+    notes = [
+        wording.format(rendering.id_list(ids, 5))
+        for kind, wording in (("supersedes", "replaces {}"), ("overrides", "overrides {} here"))
+        if (ids := [old_id for relation, old_id, _ in ended if relation == kind])
+    ]
+    has_ended = memory.status in ("archived", "superseded")
+    blocks = () if has_ended else memory.blocks
+    before = (*memory.blocks, *(pattern for *_, patterns in ended for pattern in split_list(patterns)))
+    lifted = dict.fromkeys(pattern for pattern in before if pattern not in blocks)
+    for wording, patterns in (("blocks", blocks), ("no longer blocks", lifted)):
+        if patterns:
+            notes.append(f"{wording} {one_line(', '.join(patterns), _TEXT_SHOWN)}")
     if memory.valid_until and memory.status != "superseded":
         notes.append(f"until {memory.valid_until[:10]}")
-    verb = memory.status if memory.status in ("archived", "superseded") else "remembered"
+    verb = memory.status if has_ended else "remembered"
     text = one_line(memory.content, _LESSON_SHOWN if route == "fix" else _TEXT_SHOWN)
     line = f"th-memory {verb} #{memory.id}{_ROUTES.get(route, '')}: {text}"
     return f"{line} ({'; '.join(notes)})" if notes else line
