@@ -305,7 +305,8 @@ def test_a_prompt_names_its_repeats_and_a_memory_the_metadata_that_quotes_it(mem
 
     saved = memory.remember(f"The codename is {WORD}").memory
     other = memory.update(memory.remember("Tea is at four").memory.id, metadata={"see": [saved.content]}).memory
-    assert f"memories with the same words, #{other.id}" in str(memory.forget(saved.id))
+    cued = memory.remember("Lunch is at noon", cues=saved.content).memory
+    assert f"memories with the same words, #{other.id}, #{cued.id}" in str(memory.forget(saved.id))
 
 
 def test_forget_reaches_commands_and_hand_offs(memory, sql, files_holding):

@@ -142,6 +142,18 @@ def test_a_forget_leaves_every_store_and_the_target(laptop, desktop, target, fil
     assert b"zanzibar" not in decrypted(laptop, target)
 
 
+def test_many_forgets_take_their_prompts_too(laptop, desktop, sql):
+    texts = ["ห้ามแก้ไฟล์ที่สร้างอัตโนมัติ", "Émile owns billing", "go", "Tea is at four", "Builds use Bazel", "Ship on Fridays"]
+    saved = [desktop.remember(text).memory.id for text in texts]
+    sync(desktop, laptop)
+    for said in (*(f"Note:{text}!" for text in texts), "TEA IS AT\nFOUR", "good builds"):
+        sql("INSERT INTO interactions (at, kind, content, learned) VALUES ('2025', 'prompt', ?, 1)", (said,))
+    for memory_id in saved:
+        desktop.forget(memory_id)
+    sync(desktop, laptop)
+    assert sql("SELECT content FROM interactions") == [("good builds",)]
+
+
 @pytest.mark.parametrize("supersedes", [(True, True), (False, False), (True, False)])
 def test_two_edits_of_one_memory_are_kept_as_a_conflict_until_it_is_settled(laptop, desktop, supersedes):
     laptop.remember("Original wording")

@@ -8,7 +8,8 @@ from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.records import Record
 from th_memory_core.domain.scopes import former_projects
 from th_memory_core.extraction import statements_in
-from th_memory_core.retrieval import bitslices, concepts, postings
+from th_memory_core.maintenance.log_words import LogWords
+from th_memory_core.retrieval import bitslices, concepts, facets, postings
 from th_memory_core.schema.store import Store
 from th_memory_core.text import templates
 from th_memory_core.text.canonical import canonical_form
@@ -49,14 +50,14 @@ class TextMatcher:
         return self.share_in(text) == 1 and any(self.share_in(window) == 1 for window in windows)
 
 
-def in_log(store: Store, record: Record) -> tuple[list[Interaction], list[Interaction]]:
+def in_log(store: Store, record: Record, index: LogWords | None = None) -> tuple[list[Interaction], list[Interaction]]:
     """Return the interactions that are copies of the memory, and those that only resemble it."""
     matcher = TextMatcher(record.content)
     projects = {None, record.project_id}
     prompt_id = _prompt_before(store, record)
     copies, similar = [], []
     names = names_in(store, matcher)
-    for found in _candidates(store, matcher, names):
+    for found in _candidates(store, matcher, names, index):
         in_scope = (
             record.project_id is None
             or found.project_id in projects
@@ -104,12 +105,12 @@ def saved_during(store: Store, logged: list[Interaction]) -> list[int]:
 
 
 def in_memories(store: Store, matcher: TextMatcher, limit: int) -> list[int]:
-    """Return the memories that have all of the words, and those whose metadata, which is not indexed, quotes them."""
+    """Return the memories with all of the words in their text or cues, and those whose metadata quotes them."""
     terms = matcher.terms
-    sets = postings.bitmaps(store, terms)
+    sets = postings.bitmaps(store, {*terms, *(facets.CUE + term for term in terms)})
     having_all = -1 if terms else 0
     for term in terms:
-        having_all &= sets.get(term, 0)
+        having_all &= sets.get(term, 0) | sets.get(facets.CUE + term, 0)
     texts = store.rows(
         """SELECT m.id, atom FROM memories m, json_tree(metadata) part
         WHERE metadata IS NOT NULL AND part.type = 'text' AND instr(lower(atom), lower(?))""",
@@ -151,16 +152,25 @@ def _prompt_before(store: Store, record: Record) -> int | None:
     return found
 
 
-def _candidates(store: Store, matcher: TextMatcher, names: set[str]) -> list[Interaction]:
+def _candidates(
+    store: Store, matcher: TextMatcher, names: set[str], index: LogWords | None = None
+) -> list[Interaction]:
     """SQL narrows the log by the names and the longest term, less the letter that a stemmer may have changed."""
     longest = max(sorted(matcher.terms), key=len, default=matcher.text)
     needle = longest[:-1] if longest.isascii() and len(longest) > 3 else longest
     return interactions.select(
         store,
-        """WHERE instr(lower(content), lower(:words)) OR instr(lower(content), :needle)
+        """WHERE id IN (SELECT value FROM json_each(:indexed) UNION ALL SELECT id FROM interactions WHERE id > :last)
+        AND (instr(lower(content), lower(:words)) OR instr(lower(content), :needle)
             OR instr(lower(concat_ws(' ', command, paths)), :needle)
             OR EXISTS (SELECT 1 FROM json_each(:names) WHERE instr(lower(content), value))
             OR instr(replace(replace(replace(replace(content,
-                char(0xE48), ''), char(0xE49), ''), char(0xE4A), ''), char(0xE4B), ''), :needle)""",
-        {"words": matcher.text, "needle": needle, "names": list(names)},
+                char(0xE48), ''), char(0xE49), ''), char(0xE4A), ''), char(0xE4B), ''), :needle))""",
+        {
+            "words": matcher.text,
+            "needle": needle,
+            "names": list(names),
+            "indexed": index.may_hold((matcher.text, needle, *names)) if index else [],
+            "last": index.last_id if index else 0,
+        },
     )

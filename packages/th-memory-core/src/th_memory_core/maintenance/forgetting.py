@@ -14,6 +14,7 @@ from th_memory_core.extraction import statements_in
 from th_memory_core.lifecycle import suppressions
 from th_memory_core.maintenance import copy_search
 from th_memory_core.maintenance.erasing import IDS, Forgotten, erase, named
+from th_memory_core.maintenance.log_words import LogWords
 from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
@@ -42,11 +43,11 @@ def forget_ids(store: Store, ids: Sequence[int], kind: str | None, *, all_versio
     return _forget(store, subject, memories, [target for target in found if isinstance(target, Interaction)])
 
 
-def forget_uids(store: Store, uids: list[str]) -> Forgotten:
+def forget_uids(store: Store, uids: list[str], index: LogWords | None = None) -> Forgotten:
     """Forget here what another machine forgot. Unknown uids are passed over. Call `finish` after the commit."""
     subject = "what another machine forgot"
     memories = records.select(store, f"WHERE uid IN {IDS}", (uids,))
-    return _forget(store, subject, memories, []) if memories else Forgotten(subject=subject)
+    return _forget(store, subject, memories, [], index) if memories else Forgotten(subject=subject)
 
 
 def forget_project(store: Store, project_id: str) -> Forgotten:
@@ -121,11 +122,13 @@ def _kind_of(target: Record | Interaction) -> str:
     return target.type.lower() if target.type in ("PREFERENCE", "LESSON") else "memory"
 
 
-def _forget(store: Store, subject: str, memories: list[Record], chosen: list[Interaction]) -> Forgotten:
+def _forget(
+    store: Store, subject: str, memories: list[Record], chosen: list[Interaction], index: LogWords | None = None
+) -> Forgotten:
     logged: list[Interaction] = []
     similar: list[Interaction] = []
     for record in memories:
-        quoting, resembling = copy_search.in_log(store, record)
+        quoting, resembling = copy_search.in_log(store, record, index)
         copies = quoting + _sources(store, [record])
         _suppress(store, record, copies)
         logged += copies

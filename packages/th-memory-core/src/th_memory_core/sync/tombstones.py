@@ -1,10 +1,13 @@
 """A forget wins: over edits, over a restored backup, and over the same text under another uid."""
 
 from th_memory_core.maintenance import forgetting
+from th_memory_core.maintenance.log_words import LogWords
 from th_memory_core.schema.store import Store
 from th_memory_core.sync.results import Counts
 
 _BATCH_MEMORIES = 20
+# Indexing the log costs about as much as scanning it this many times.
+_FEW_MEMORIES = 4
 _STORED = "SELECT uid FROM tombstones CROSS JOIN memories USING (uid) WHERE checkout IS NULL"
 _IMPLIED = """
     SELECT kept_uid FROM sync_duplicates WHERE uid IN (SELECT uid FROM tombstones)
@@ -29,6 +32,7 @@ def enforce(store: Store, counts: Counts) -> None:
     while True:
         with store.reading():
             implied, stored = store.column(_IMPLIED), store.column(_STORED)
+            index = LogWords(store) if len(stored) > _FEW_MEMORIES else None
         if not (implied or stored):
             return
         with store.writing():
@@ -36,7 +40,7 @@ def enforce(store: Store, counts: Counts) -> None:
                 add(store, uid)
         for start in range(0, len(stored), _BATCH_MEMORIES):
             with store.writing():
-                forgotten = forgetting.forget_uids(store, stored[start : start + _BATCH_MEMORIES])
+                forgotten = forgetting.forget_uids(store, stored[start : start + _BATCH_MEMORIES], index)
             counts["forgotten"] += len(forgotten.memories)
             store.yield_write_lock()
 
