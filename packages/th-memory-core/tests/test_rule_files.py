@@ -155,3 +155,15 @@ def test_a_file_that_cannot_be_read_changes_nothing(memory, load, text, encoding
     with pytest.raises(InvalidInputError, match=cause):
         load(text, encoding=encoding)
     assert len(current(memory)) == 1
+
+
+def test_doctor_names_a_file_that_no_longer_says_what_was_imported(memory, load):
+    load("- Test with make\n- Never commit to main")
+    load("- Test with make\n- Never commit to main\n- Sign your commits", apply=False)
+    assert memory.health().warnings == ()
+
+    load("- Test with just\n- Never commit to main", apply=False)
+    (warning,) = memory.health().warnings
+    assert warning.startswith("CLAUDE.md no longer says #1;")
+    load("- Test with just\n- Never commit to main")
+    assert memory.health().warnings == ()

@@ -61,7 +61,10 @@ class MaintenanceMethods(Facade):
         """Check the store, and report on hooks and sync. `repair` rebuilds the search index. Damage is not raised."""
         try:
             found = health.check(self._handle.store, repair=repair)
-            if found.faults or not sync_folder.is_on(found.path):
+            if found.faults:
+                return found
+            found = found.replace(warnings=(*found.warnings, *self._outdated_rule_files()))
+            if not sync_folder.is_on(found.path):
                 return found
             from th_memory_core.sync import control
 
@@ -69,3 +72,10 @@ class MaintenanceMethods(Facade):
             return found.replace(faults=faults, warnings=found.warnings + warnings)
         except StoreError as error:
             return health.unusable(self._handle.path, error)
+
+    def _outdated_rule_files(self) -> list[str]:
+        from th_memory_core.transfer import rule_import
+
+        project_id, tree = self._handle.current_project(), self._handle.working_tree()
+        with self._handle.reading() as store:
+            return rule_import.outdated(store, project_id, tree)

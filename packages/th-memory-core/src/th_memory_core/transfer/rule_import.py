@@ -4,9 +4,12 @@ import os
 import posixpath
 import re
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 from th_memory_core.domain import announcements, path_patterns, records, scopes
 from th_memory_core.domain.records import Record
+from th_memory_core.domain.rendering import id_list
 from th_memory_core.domain.scopes import ScopeKey
 from th_memory_core.errors import InvalidInputError, NotFoundError
 from th_memory_core.lifecycle import rows, timeline, writing
@@ -66,6 +69,28 @@ def import_rules(store: Store, file: RuleFile, scope_key: ScopeKey, *, apply: bo
     with store.writing() if apply else store.dry_run():
         replace_memories(store, file.name, scope_key, drafts, counts, trusted=trusted)
     return counts.report(applied=apply, trusted=trusted)
+
+
+def outdated(store: Store, project_id: str | None, tree: str | None) -> list[str]:
+    """Return a warning for each rule file that no longer says all that was imported from it, here or globally."""
+    owners = [*scopes.same_scope(store, ScopeKey(project_id=project_id)), ScopeKey().owner]
+    imported = store.rows(
+        """SELECT source_file, id, content FROM memories WHERE source_file NOT NULL AND source = 'imported'
+            AND status IN ('active', 'stale') AND +owner IN (SELECT value FROM json_each(?)) ORDER BY source_file""",
+        (owners,),
+    )
+    warnings = []
+    for name, memories in groupby(imported, key=itemgetter(0)):
+        try:
+            file = read(os.path.join(tree or "", os.path.expanduser(name)), tree)
+            drafts = _drafts(file, ScopeKey(), ImportCounts(), store.now(), trusted=True) if file else []
+        except (InvalidInputError, NotFoundError):
+            continue  # It may be on another machine or branch only.
+        stated = {draft.content for draft in drafts}
+        if file and (gone := [memory_id for _, memory_id, content in memories if content not in stated]):
+            shown = one_line(name)
+            warnings.append(f"{shown} no longer says {id_list(gone, 5)}; run `th-memory import --file {shown} --apply`")
+    return warnings
 
 
 def replace_memories(
