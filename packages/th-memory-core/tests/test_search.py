@@ -264,6 +264,14 @@ def test_a_glossary_phrase_does_not_hide_its_own_words(memory, stored, query, fo
     assert bool(memory.recall(query).hits) == found
 
 
+def test_a_glossary_may_have_chinese_commas(memory, db):
+    db.parent.mkdir()
+    (db.parent / "glossary.txt").write_text("lantern，灯笼、hatchet\n", encoding="utf-8")
+    memory.remember("The lantern is red")
+    assert memory.recall("灯笼").hits
+    assert memory.recall("hatchet").hits
+
+
 def test_a_glossary_that_is_not_unicode_gets_a_notice(memory, db):
     db.parent.mkdir()
     (db.parent / "glossary.txt").write_text("lantern, โคมไฟ\n", encoding="cp874")

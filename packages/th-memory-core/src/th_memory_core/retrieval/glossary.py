@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 _BUILT_IN = os.path.join(os.path.dirname(os.path.dirname(__file__)), "text", "glossary.txt")
 _MAX_BYTES = 4 << 20
+# What a Chinese keyboard types.
+_WIDE_SIGNS = str.maketrans("，、＞＃", ",,>#")
 
 
 def install(store: Store) -> None:
@@ -54,7 +56,7 @@ def notices(store: Store) -> list[str]:
 
 def _entries(source: bytes) -> Iterator[Entry]:
     """Read lines of `name, synonym, ...` and of `name > example, ...`."""
-    for line in decode(source, errors="replace").splitlines():
+    for line in decode(source, errors="replace").translate(_WIDE_SIGNS).splitlines():
         if line.lstrip().startswith("#"):
             continue
         synonyms, _, examples = line.partition(">")
