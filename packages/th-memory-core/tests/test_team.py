@@ -106,6 +106,22 @@ def test_a_cloned_folder_tells_an_agent_nothing_until_it_is_trusted(teammate):
     assert teammate.start().context == ""
 
 
+@pytest.mark.parametrize("revoke", [False, True])
+def test_a_restore_does_not_bring_back_revoked_trust(teammate, revoke):
+    teammate.write("rule.md", RULE)
+    teammate.memory.trust()
+    backup = teammate.memory.backup().path
+    teammate.memory.trust(revoke=revoke)
+    teammate.memory.restore(backup)
+    assert (RULE in teammate.start().context) != revoke
+
+
+def test_sharing_says_that_synced_machines_need_the_file(author, home):
+    author.memory.sync_init(str(home / "target"))
+    author.memory.share([author.memory.remember(RULE).memory.id])
+    assert "other machines" in author.memory.take_notices()[0]
+
+
 def test_memories_follow_the_files_for_their_author_too(author):
     (file,) = author.memory.share([author.memory.remember("We deploy on Tuesdays").memory.id]).files
     author.write(Path(file).name, "We deploy on Thursdays")

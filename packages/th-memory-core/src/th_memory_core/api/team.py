@@ -2,6 +2,7 @@
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
+from th_memory_core.domain import sync_folder
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.team import TeamFolder, sharing
 
@@ -10,7 +11,10 @@ class TeamMethods(Facade):
     @validated
     def share(self, ids: a.Ids) -> sharing.Shared:
         """Write some of the current project's memories as files under `.th-memory/`, which then take their place."""
-        return sharing.share(self._handle.store, self._team_folder(), ids)
+        shared = sharing.share(self._handle.store, self._team_folder(), ids)
+        if sync_folder.is_on(self._handle.path_in_use):
+            self._handle.tell("sync carries no shared memory: on your other machines, pull and run `th-memory trust`")
+        return shared
 
     @validated
     def unshare(self, ids: a.Ids) -> sharing.Shared:

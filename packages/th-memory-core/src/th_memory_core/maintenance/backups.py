@@ -166,7 +166,7 @@ def _overwrite(live: Store, staged: Store) -> list[str]:
 
 
 def _carry_over(old: Store, staged: Store) -> None:
-    """Ids given out since the backup stay spent, and what was forgotten or kept out since is still not learned."""
+    """Ids stay spent, what was forgotten or kept out since is still not learned, and revoked trust stays revoked."""
     try:
         counters = old.rows("SELECT name, seq FROM sqlite_sequence")
         is_first_schema = old.schema_version() == 1
@@ -174,6 +174,7 @@ def _carry_over(old: Store, staged: Store) -> None:
         tombstones = [] if is_first_schema else old.rows("SELECT uid, at FROM tombstones")
         kept_out = [] if is_first_schema else exclusions.projects(old)
         unrecorded = [] if is_first_schema else old.column("SELECT session_id FROM excluded_sessions")
+        trusted = [] if is_first_schema else old.column("SELECT project_id FROM trusted_projects")
     except (apsw.Error, ValueError):
         _skip_ids(staged)
         return
@@ -186,6 +187,7 @@ def _carry_over(old: Store, staged: Store) -> None:
             exclusions.add_project(staged, project_id)
         for session_id in unrecorded:
             exclusions.add_session(staged, session_id)
+        staged.run("DELETE FROM trusted_projects WHERE project_id NOT IN (SELECT value FROM json_each(?))", (trusted,))
 
 
 def _skip_ids(staged: Store) -> None:
