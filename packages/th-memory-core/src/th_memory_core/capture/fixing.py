@@ -5,8 +5,7 @@ A turn with `<private>` text teaches nothing: its commands may repeat that text,
 
 from __future__ import annotations
 
-from contextlib import suppress
-
+from th_memory_core.contexts import suppress
 from th_memory_core.distill.fixes.causes import cause_of
 from th_memory_core.domain import interactions, sessions
 from th_memory_core.errors import StoreError

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from th_memory_core import settings
+from th_memory_core.contexts import suppress
 from th_memory_core.domain import exclusions, interactions, scopes, sessions, spool
 from th_memory_core.domain.interactions import MAX_CHARACTERS, public_part
 from th_memory_core.errors import StoreError, StoreUnavailableError

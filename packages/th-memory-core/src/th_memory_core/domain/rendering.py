@@ -6,7 +6,6 @@ import time
 
 from th_memory_core import times
 from th_memory_core.text.cleaning import WRAPPER_TAG, one_line
-from th_memory_core.text.wording import has_relative_date
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +27,8 @@ def wrap(lines: Iterable[str]) -> str:
 
 def memory_line(record: Record, limit: int | None = None, *, dated: bool = False) -> str:
     """`limit` cuts the text, never the labels. A text such as "the demo is next Monday" is always dated."""
+    from th_memory_core.text.wording import has_relative_date  # Most hooks show no memory.
+
     labels = ("" if record.trusted else "[untrusted-import] ") + ("[tentative] " if record.tentative else "")
     line = f"[{record.id}] ({record.type}/{record.status}) {labels}{one_line(record.content, limit)}"
     if dated or has_relative_date(record.content[:_DATES_READ]):

@@ -141,7 +141,7 @@ def _fingerprint(common: str) -> str:
 
 def _read(path: str) -> str:
     try:
-        with open(path, encoding="utf-8", errors="replace") as file:
-            return file.read(1 << 20)
+        with open(path, "rb", buffering=0) as file:
+            return file.read(min(os.fstat(file.fileno()).st_size, 1 << 20)).decode(errors="replace")
     except OSError:
         return ""

@@ -19,6 +19,8 @@ _LOG_LINE = (
     r"|(?i:[\w.]*(?:error|warning|exception)|fatal|hint|remote|panic|help)(?:\[\w+\])?:|[!-~]+:\d+[: ]"
 )
 COLONS = (":", "：")
+# A hook asks for the lines of its prompt up to four times.
+_last_read: tuple[str, list[tuple[str, bool]]] = ("", [])
 
 
 def own_prose(prompt: str) -> str:
@@ -29,6 +31,13 @@ def own_prose(prompt: str) -> str:
 
 def own_lines(prompt: str) -> list[tuple[str, bool]]:
     """Return each line that the user wrote, and whether it is an item of a list."""
+    global _last_read
+    if (read := _last_read)[0] != prompt:
+        read = _last_read = prompt, _own_lines(prompt)
+    return list(read[1])
+
+
+def _own_lines(prompt: str) -> list[tuple[str, bool]]:
     # Codex puts the editor's state before the prompt, and Claude Code keeps the backslash that starts a new line.
     prompt = prompt[:_MAX_PROMPT_LENGTH].rpartition("## My request for Codex:")[2].lstrip("\ufeff")
     text = _without_blocks(prompt.replace("\r\n", "\n").replace("\\\n", "\n")).strip("\n")

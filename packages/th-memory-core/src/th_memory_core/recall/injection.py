@@ -75,13 +75,14 @@ def _for_prompt(
     from th_memory_core.recall import relevance
 
     patterns = path_rules.patterns_by_id(store, read_filter)
-    matched = path_rules.named_in(occasion.prompt, patterns, occasion.root, occasion.folder)
+    named = path_rules.named_in(occasion.prompt, patterns, occasion.root, occasion.folder)
+    matched = path_rules.in_force(store, read_filter, named)
     if not (prose := own_prose(occasion.prompt)):
         return matched, []
     among = ~(excluded | bitslices.as_set(occasion.said))
-    found = relevance.relevant(store, read_filter, prose, among & ~bitslices.as_set(patterns))
-    matched += _unquoted(store, found, prose)
-    return matched, relevance.concerned(store, read_filter, prose, among) if occasion.check else []
+    subject = relevance.Subject(store, read_filter, prose)
+    matched += _unquoted(store, subject.relevant(among & ~bitslices.as_set(patterns)), prose)
+    return matched, subject.concerned(among) if occasion.check else []
 
 
 def _unquoted(store: Store, ids: list[int], prose: str) -> list[int]:

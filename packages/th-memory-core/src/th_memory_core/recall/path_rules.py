@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from th_memory_core.domain import path_patterns
-from th_memory_core.domain.scopes import VISIBLE
+from th_memory_core.domain.scopes import IN_SCOPE, VISIBLE
 from th_memory_core.schema.store import split_list
 from th_memory_core.text import wording
 
@@ -19,22 +19,23 @@ _AROUND_A_PATH = str.maketrans(dict.fromkeys("\"'`<>,;!?=#“”‘’，。：�
 
 
 def patterns_by_id(store: Store, read_filter: ReadFilter) -> dict[int, tuple[str, ...]]:
-    """Return the patterns of every memory that has some and may be injected, the most important first."""
-    rows = store.rows(
-        f"""SELECT id, paths FROM memories m INDEXED BY memories_with_paths
-        WHERE paths IS NOT NULL AND trusted AND NOT tentative AND {VISIBLE} ORDER BY importance DESC, id DESC""",
-        read_filter.bindings(),
-    )
-    return {memory_id: split_list(paths) for memory_id, paths in rows}
+    """Return the patterns of every memory in scope that has some, whether or not it is `in_force`."""
+    sql = f"SELECT id, paths FROM memories m INDEXED BY memories_with_paths WHERE paths IS NOT NULL AND {IN_SCOPE}"
+    return {memory_id: split_list(paths) for memory_id, paths in store.rows(sql, read_filter.bindings())}
+
+
+def in_force(store: Store, read_filter: ReadFilter, ids: list[int]) -> list[int]:
+    """Keep those that may be injected, the most important first. Compiling this takes longer than matching patterns."""
+    sql = f"""SELECT m.id FROM json_each(:ids) wanted CROSS JOIN memories m ON m.id = wanted.value
+        WHERE trusted AND NOT tentative AND {VISIBLE} ORDER BY importance DESC, m.id DESC"""
+    return store.column(sql, read_filter.bindings(ids=ids)) if ids else []
 
 
 def matching(store: Store, read_filter: ReadFilter, files: Sequence[str]) -> list[int]:
     """Return the memories that concern any of `files`, which are relative to the repository's root."""
-    return [
-        memory_id
-        for memory_id, patterns in (patterns_by_id(store, read_filter) if files else {}).items()
-        if any(path_patterns.matches(patterns, file) for file in files)
-    ]
+    patterns = patterns_by_id(store, read_filter) if files else {}
+    ids = [memory_id for memory_id, own in patterns.items() if any(path_patterns.matches(own, file) for file in files)]
+    return in_force(store, read_filter, ids)
 
 
 def named_in(prompt: str, patterns: dict[int, tuple[str, ...]], root: str, folder: str) -> list[int]:
@@ -52,7 +53,8 @@ def named_in(prompt: str, patterns: dict[int, tuple[str, ...]], root: str, folde
 def elsewhere(store: Store, read_filter: ReadFilter, folder: str) -> dict[int, bool]:
     """Return the memories whose files are not around `folder`, and whether each is a prohibition."""
     ids = [memory_id for memory_id, own in patterns_by_id(store, read_filter).items() if not _is_inside(folder, own)]
-    rows = store.rows("SELECT id, content, blocks FROM memories WHERE id IN (SELECT value FROM json_each(?))", (ids,))
+    sql = "SELECT id, content, blocks FROM memories WHERE id IN (SELECT value FROM json_each(?))"
+    rows = store.rows(sql, (in_force(store, read_filter, ids),))
     return {memory_id: bool(blocks) or wording.forbids(content) for memory_id, content, blocks in rows}
 
 

@@ -44,21 +44,27 @@ _HABIT_PROMPTS = 200
 _HABIT_INTERACTIONS = 3000
 
 
-def relevant(store: Store, read_filter: ReadFilter, prose: str, among: int) -> list[int]:
-    """The best three, shown before or not: a weaker match is no better for the stronger ones being known."""
-    text = _telling_part(prose)
-    ranking = search.rank(store, text, read_filter, _PER_PROMPT, among=among, typos=False)
-    rare_words = _MIN_RARE_WORDS + _RISE_PER_E_FOLD * math.log(max(ranking.memories / _RISE_FROM_MEMORIES, 1))
-    bar = max(_MIN_SHARE * ranking.query.weight, rare_words * ranking.query.rare_word)
-    return _passing(store, text, ranking, bar, _WORTH)
+class Subject:
+    """What a prompt's prose is about."""
 
+    def __init__(self, store: Store, read_filter: ReadFilter, prose: str) -> None:
+        self._store, self._read_filter, self._text = store, read_filter, _telling_part(prose)
+        self._lookup = search.look_up(store, self._text, typos=False, fuzzy=False)
 
-def concerned(store: Store, read_filter: ReadFilter, prose: str, among: int) -> list[int]:
-    """Return the memories that a statement may repeat, change or ask to forget. "Use bun" concerns "use yarn"."""
-    text = _telling_part(prose)
-    ranking = search.rank(store, text, read_filter, _PER_PROMPT, among=among, typos=False, siblings=True)
-    bar = _MIN_RARE_WORDS_FOR_CHECK * ranking.query.rare_word
-    return _passing(store, text, ranking, bar, _WORTH_FOR_CHECK)
+    def relevant(self, among: int) -> list[int]:
+        """The best three, shown before or not: a weaker match is no better for the stronger ones being known."""
+        ranking = search.rank_lookup(self._store, self._lookup, self._read_filter, _PER_PROMPT, among=among)
+        rare_words = _MIN_RARE_WORDS + _RISE_PER_E_FOLD * math.log(max(ranking.memories / _RISE_FROM_MEMORIES, 1))
+        bar = max(_MIN_SHARE * ranking.query.weight, rare_words * ranking.query.rare_word)
+        return _passing(self._store, self._text, ranking, bar, _WORTH)
+
+    def concerned(self, among: int) -> list[int]:
+        """Return the memories that a statement may repeat, change or ask to forget. "Use bun" concerns "use yarn"."""
+        ranking = search.rank_lookup(
+            self._store, self._lookup, self._read_filter, _PER_PROMPT, among=among, siblings=True
+        )
+        bar = _MIN_RARE_WORDS_FOR_CHECK * ranking.query.rare_word
+        return _passing(self._store, self._text, ranking, bar, _WORTH_FOR_CHECK)
 
 
 def _telling_part(prose: str) -> str:
@@ -70,22 +76,24 @@ def _telling_part(prose: str) -> str:
 def _passing(store: Store, text: str, ranking: Ranking, bar: float, worth: dict[str, float]) -> list[int]:
     candidates = ranking.candidates[:_CONSIDERED]
     names = _names(text, ranking) if candidates else set()
+    request_words = set(filter(is_request_word, _typed_in(candidates)))
 
-    def evidence(candidate: Candidate, prompts: list[str]) -> float:
+    def evidence(candidate: Candidate, novelty: dict[str, float]) -> float:
         telling = everyday = 0.0
         for clause in candidate.match.clauses:
             weight = clause.weight * worth.get(clause.kind, 1) * (_CUE_WORTH if clause.in_cues else 1)
-            weight *= _novelty(clause, prompts)
-            if is_request_word(clause.typed or clause.label):
+            weight *= novelty.get(_typed(clause), 1)
+            if _typed(clause) in request_words:
                 everyday += _REQUEST_WORD_WORTH * weight
             else:
                 telling += _NAME_WORTH * weight if clause.label in names else weight
         return telling + min(everyday, _MAX_RARE_WORDS_FROM_REQUEST_WORDS * ranking.query.rare_word)
 
-    candidates = [candidate for candidate in candidates if evidence(candidate, []) >= bar]
+    candidates = [candidate for candidate in candidates if evidence(candidate, {}) >= bar]
     # Read from the log each time, so that there are no word counts for `forget` to miss.
     prompts = _recent_prompts(store) if candidates else []
-    found = {candidate.id: evidence(candidate, prompts) for candidate in candidates}
+    novelty = {typed: _novelty(typed, prompts) for typed in _typed_in(candidates)}
+    found = {candidate.id: evidence(candidate, novelty) for candidate in candidates}
     bar = max(bar, _SHARE_OF_BEST * max(found.values(), default=0))
     return [memory_id for memory_id in found if found[memory_id] >= bar][:_PER_PROMPT]
 
@@ -98,10 +106,17 @@ def _names(text: str, ranking: Ranking) -> set[str]:
     return tools.union(word for name in spelled if len((tokens := Tokens(name)).words) == 1 for word in tokens.words)
 
 
-def _novelty(clause: QueryClause, prompts: list[str]) -> float:
+def _typed(clause: QueryClause) -> str:
+    return clause.typed or clause.label
+
+
+def _typed_in(candidates: list[Candidate]) -> set[str]:
+    return {_typed(clause) for candidate in candidates for clause in candidate.match.clauses}
+
+
+def _novelty(typed: str, prompts: list[str]) -> float:
     """1 for a word that the user seldom types, and less the more of their prompts have it."""
     usual = max(_HABIT_SHARE * len(prompts), _MIN_HABIT_PROMPTS)
-    typed = clause.typed or clause.label
     return usual / max(sum([typed in prompt for prompt in prompts]), usual)
 
 

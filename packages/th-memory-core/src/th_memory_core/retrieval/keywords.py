@@ -26,12 +26,15 @@ class Match(Struct):
     """The weight lent by its neighbours."""
 
 
+def sets_for(store: Store, query: ParsedQuery) -> dict[str, int]:
+    wanted = {term for clause in query.clauses for term in clause.terms}
+    return postings.bitmaps(store, {*wanted, facets.CONTINUES, facets.PROMINENT})
+
+
 class Matches:
     """One query's clauses as sets of memories, within `allowed` (-1 for all)."""
 
-    def __init__(self, store: Store, query: ParsedQuery, allowed: int) -> None:
-        wanted = {term for clause in query.clauses for term in clause.terms}
-        sets = postings.bitmaps(store, {*wanted, facets.CONTINUES, facets.PROMINENT})
+    def __init__(self, query: ParsedQuery, sets: dict[str, int], allowed: int) -> None:
         self._clauses: list[tuple[QueryClause, int]] = []
         self._continues = sets.get(facets.CONTINUES, 0)
         self._prominent = sets.get(facets.PROMINENT, 0)

@@ -8,7 +8,7 @@ from th_memory_core.domain.prior import PRIOR
 from th_memory_core.domain.records import Hit
 from th_memory_core.domain.scopes import VISIBLE, ReadFilter
 from th_memory_core.retrieval import facets, postings, query_parsing
-from th_memory_core.retrieval.keywords import Match, Matches
+from th_memory_core.retrieval.keywords import Match, Matches, sets_for
 from th_memory_core.struct import Struct
 from th_memory_core.text import signatures
 from th_memory_core.text.terms import Tokens
@@ -47,6 +47,17 @@ class Candidate(Struct):
     score: float = 0.0
 
 
+class Lookup(Struct):
+    """What the index holds for a text. It is half the work of a ranking, and several can share it."""
+
+    query: query_parsing.ParsedQuery
+    sets: dict[str, int]
+    signature: int
+    """0 if the fuzzy channel is not wanted."""
+    memories: int
+    average_length: float
+
+
 class Ranking(Struct):
     candidates: list[Candidate]
     query: query_parsing.ParsedQuery
@@ -74,17 +85,45 @@ def rank(
     siblings: bool = False,
     ignored: frozenset[str] = frozenset(),
 ) -> Ranking:
-    """Run the keyword channel. Scope, status and validity apply before the cut, so `limit` are found if they exist.
+    """Run the keyword channel."""
+    lookup = look_up(store, text, typos=typos, ignored=ignored)
+    return rank_lookup(store, lookup, read_filter, limit, types=types, among=among, siblings=siblings)
 
-    With `siblings`, naming another tool of the same kind is enough to match. `among` is a set of memories to keep to.
-    """
+
+def look_up(
+    store: Store, text: str, *, typos: bool, fuzzy: bool = True, ignored: frozenset[str] = frozenset()
+) -> Lookup:
     ((memories, total_length),) = store.rows("SELECT memories, length FROM search_state")
     tokens = Tokens(text)
     query = query_parsing.analyse(store, tokens, memories, typos=typos, ignored=ignored)
+    return Lookup(
+        query=query,
+        sets=sets_for(store, query),
+        signature=signatures.signature(tokens) if fuzzy else 0,
+        memories=memories,
+        average_length=max(total_length / max(memories, 1), 1.0),
+    )
+
+
+def rank_lookup(
+    store: Store,
+    lookup: Lookup,
+    read_filter: ReadFilter,
+    limit: int,
+    *,
+    types: Sequence[str] = (),
+    among: int = -1,
+    siblings: bool = False,
+) -> Ranking:
+    """Scope, status and validity apply before the cut, so `limit` are found if they exist.
+
+    With `siblings`, naming another tool of the same kind is enough to match. `among` is a set of memories to keep to.
+    """
+    query, wanted, average_length = lookup.query, lookup.signature, lookup.average_length
     if siblings:
         widened = [found.replace(stands_alone=True) if found.kind == "sibling" else found for found in query.clauses]
         query = query.replace(clauses=widened)
-    matches = Matches(store, query, among & allowed(store, read_filter, types))
+    matches = Matches(query, lookup.sets, among & allowed(store, read_filter, types))
     rows: dict[int, Row] = {}
     for batch in matches.candidates(max(_POOL, limit + _POOL // 2)):
         ids = batch + matches.neighbours(batch[:10])
@@ -92,8 +131,6 @@ def rank(
         if len(rows) >= limit + _POOL // 4:
             break
 
-    wanted = signatures.signature(tokens)
-    average_length = max(total_length / max(memories, 1), 1.0)
     candidates = []
     for memory_id, match in matches.describe(list(rows)).items():
         _, length, signature, prior, bonus = rows[memory_id]
@@ -104,13 +141,13 @@ def rank(
                 match=match,
                 prior=prior,
                 keyword=keyword,
-                fuzzy=signatures.similarity(wanted, signatures.from_blob(signature)),
+                fuzzy=signatures.similarity(wanted, signatures.from_blob(signature)) if wanted else 0.0,
                 score=keyword * prior_boost(prior) * bonus,
             )
         )
     candidates.sort(key=lambda candidate: (-candidate.score, -candidate.id))
     strong = [candidate for candidate in candidates if candidate.score >= _SHARE_OF_BEST * candidates[0].score]
-    return Ranking(candidates=strong, query=query, memories=memories)
+    return Ranking(candidates=strong, query=query, memories=lookup.memories)
 
 
 def fuse(by_keyword: list[Candidate]) -> list[Candidate]:

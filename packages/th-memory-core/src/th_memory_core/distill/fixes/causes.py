@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
+from th_memory_core.regex import compiled
 from th_memory_core.struct import Struct
 
 # A test run's output is mostly its own, and the cause is near one end.
@@ -75,5 +74,5 @@ def cause_of(error: str) -> Cause | None:
 
 
 def _name(pattern: str, error: str) -> str:
-    found = re.search(pattern, error)
+    found = compiled(pattern).search(error)
     return next(filter(None, found.groups())) if found else ""

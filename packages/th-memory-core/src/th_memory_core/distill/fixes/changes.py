@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
 from th_memory_core.distill.fixes.invocations import Invocation, invocations_in
+from th_memory_core.regex import compiled
 from th_memory_core.struct import Struct
 from th_memory_core.text.commands import program_name
 
@@ -79,13 +78,13 @@ def _may_repair(invocations: Sequence[Invocation], suspects: Sequence[Invocation
     if not _runs_program(suspects, cause):
         return bool(busy)
     words = " ".join(word for invocation in busy for word in invocation.arguments).lower()
-    return program_name(cause.program) in re.split(r"[\s/\\=<>@\[]", words)
+    return program_name(cause.program) in compiled(r"[\s/\\=<>@\[]").split(words)
 
 
 def _decides_status(line: str, *, is_last: bool) -> bool:
     """`pytest | tail` and `pytest; echo done` exit with 0 whatever becomes of pytest, and so does `pytest &`."""
-    line = re.sub(r"&&|>&|&>", " ", line).strip()
-    return not line.endswith("&") if is_last else not re.search(r"[|;&\n]", line)
+    line = compiled(r"&&|>&|&>").sub(" ", line).strip()
+    return not line.endswith("&") if is_last else not compiled(r"[|;&\n]").search(line)
 
 
 def _is_same_job(failed: Invocation, fixed: Invocation, cause: Cause) -> bool:
@@ -124,4 +123,4 @@ def _change(failed: Invocation, fixed: Invocation, setup: Sequence[Invocation], 
 def _kinds(words: Sequence[str], cause: Cause) -> list[str]:
     """Drop the values of variables and options, and the start of a path, which depends on where the shell is."""
     kept = (word for word in words if not word[:1].isdigit() and (word not in _INCIDENTAL or word == cause.program))
-    return ["/".join(re.split(r"[/\\]", word.partition("=")[0])[-3:]) for word in kept]
+    return ["/".join(compiled(r"[/\\]").split(word.partition("=")[0])[-3:]) for word in kept]
