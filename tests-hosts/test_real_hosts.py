@@ -10,8 +10,6 @@ from rig.hosts import HOSTS
 from rig.mock_model import offered_tools
 from rig.user import User
 
-from th_memory_hooks.transcripts import SOURCES
-
 PREFERENCE = "Remember that I prefer pnpm"
 PROMPT = "ช่วยดูหน่อย why the invoice export is slow"
 FAILING_COMMAND = "cat quokka/ledger.conf"
@@ -123,9 +121,28 @@ def test_backfill_finds_the_typed_prompts_and_knows_those_that_hooks_captured(st
     fresh = ("--db", str(story.user.home / "fresh.db"))
     story.user.th_memory("backfill", "--apply", *fresh)
     story.user.th_memory("backfill", "--apply")
-    typed = {PROMPT: story.host, PREFERENCE: story.earlier.host}
-    assert set(story.user.captured("prompt", *fresh)) == {text for text in typed if typed[text].program in SOURCES}
+    assert set(story.user.captured("prompt", *fresh)) == {PROMPT, PREFERENCE}
     assert len(story.user.captured("prompt")) == 2
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_a_fix_is_learned_as_it_happens_and_again_from_the_transcript(name, tmp_path):
+    user = User(tmp_path)
+    user.set_up(HOSTS[name])
+    (user.project / "bin").mkdir()
+    (user.project / "bin/tally").write_text("#!/bin/sh\necho 7\n")
+    (user.project / "bin/tally").chmod(0o755)
+    user.converse(HOSTS[name], "count them", [{"shell": "tally --all"}, {"shell": "bin/tally --all"}])
+    fresh = ("--db", str(user.home / "fresh.db"))
+    assert user.th_memory("backfill", "--apply")["memories"] == []
+    user.th_memory("backfill", "--apply", *fresh)
+    for store in ((), fresh):
+        (lesson,) = [hit["memory"] for hit in user.th_memory("list", *store)["hits"]]
+        assert (lesson["mistake"], lesson["correction"]) == (
+            "tally: command not found",
+            "Run `bin/tally --all` instead",
+        )
+        assert lesson["tentative"]
 
 
 def test_doctor_finds_nothing_wrong(story):

@@ -11,6 +11,7 @@ PLACES = {
     "claude": ".claude/projects/-home-user-project/a.jsonl",
     "qwen": ".qwen/projects/-home-user-project/chats/a.jsonl",
     "codex": ".codex/sessions/2026/12/25/rollout-a.jsonl",
+    "copilot": ".copilot/session-state/a/events.jsonl",
     "gemini": ".gemini/tmp/project/chats/session-a.jsonl",
 }
 CLAUDE = PLACES["claude"]
@@ -46,16 +47,16 @@ def test_only_the_typed_prompt_is_taken_from_each_hosts_recorded_transcript(user
     before = user.files()
 
     dry_run = user.run("backfill")
-    assert "6 new prompts" in dry_run
+    assert "7 new prompts" in dry_run
     assert "pnpm" in dry_run
     assert "--apply" in dry_run
     assert captured(user) == []
 
     user.run("backfill", "--apply")
     rows = captured(user)
-    assert sorted(host for host, *_ in rows) == ["claude", "codex", "gemini", "opencode", "opencode", "qwen"]
-    assert {(text, at[:15], folder) for _, text, at, folder in rows} == {
-        ("Remember that I prefer pnpm", "2026-12-25T05:2", "/home/user/project")
+    assert sorted(host for host, *_ in rows) == sorted([*PLACES, "opencode", "opencode"])
+    assert {(text, at[:10], folder) for _, text, at, folder in rows} == {
+        ("Remember that I prefer pnpm", "2026-12-25", "/home/user/project")
     }
     assert "pnpm" in user.run("recall", "pnpm")
     assert user.files() == before

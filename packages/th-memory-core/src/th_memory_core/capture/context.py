@@ -87,7 +87,7 @@ class HookContext(Struct):
 @contextmanager
 def hook_context(session: Session) -> Iterator[HookContext]:
     path = settings.store_path(session.store_path)
-    folder = _project_folder(session)
+    folder = scopes.project_folder(session.root, session.directory)
     checkout = scopes.locate(folder)
     root = folder and (repositories.working_tree(folder) or folder)
     store = _open(path)
@@ -111,14 +111,6 @@ def hook_context(session: Session) -> Iterator[HookContext]:
     finally:
         if store:
             _close(store)
-
-
-def _project_folder(session: Session) -> str | None:
-    """The host's folder wins, unless the agent works in a repository that it merely holds, or in a worktree of it."""
-    if not (session.root and session.directory) or session.root == session.directory:
-        return session.root or session.directory
-    hosts, agents = repositories.find_checkout(session.root), repositories.find_checkout(session.directory)
-    return session.directory if agents and (not hosts or hosts == agents) else session.root
 
 
 def _is_excluded(store: Store | None, checkout: Checkout | None) -> bool:

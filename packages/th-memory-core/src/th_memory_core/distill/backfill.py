@@ -32,6 +32,8 @@ class PastEvent(Result):
     host: str
     session_id: str
     directory: str | None = None
+    root: str | None = None
+    """The host's project folder, if the agent has moved on from it to `directory`."""
     at: str
     """ISO 8601."""
     text: str
@@ -66,7 +68,7 @@ class BackfillReport(Result):
 
 
 def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> BackfillReport:
-    locate = lru_cache(maxsize=1000)(partial(_project, store))
+    locate = lru_cache(maxsize=1000)(partial(project_of, store))
     replay = Replay()
     remaining = _prompts(events, locate, replay)
     total = prompts = known = excluded = 0
@@ -107,11 +109,11 @@ def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> Backf
 
 
 def _prompts(
-    events: Iterable[PastEvent], locate: Callable[[str, str], str | None], replay: Replay
+    events: Iterable[PastEvent], locate: Callable[[str, str | None, str], str | None], replay: Replay
 ) -> Iterator[Interaction | None]:
     """Yield the prompts, or None for one that has no time, and hand the calls to `replay`."""
     for event in events:
-        draft = _draft(event, locate(event.directory or "", "" if event.directory else event.session_id))
+        draft = _draft(event, locate(event.directory or "", event.root, "" if event.directory else event.session_id))
         if event.kind == "prompt":
             replay.prompt(event.session_id, event.text)
             yield draft
@@ -133,12 +135,12 @@ def _is_excluded(store: Store, event: Interaction) -> bool:
     return exclusions.covers_session(store, event.session_id) or exclusions.covers_project(store, event.project_id)
 
 
-def _project(store: Store, directory: str, session_id: str) -> str | None:
+def project_of(store: Store, directory: str, root: str | None = None, session_id: str = "") -> str | None:
     """What was said in a folder that is unknown or on another system must be neither global nor this project's."""
     is_here = os.path.isabs(directory) and (os.name != "nt" or bool(os.path.splitdrive(directory)[0]))
-    checkout = scopes.locate(directory if is_here else None)
+    checkout = scopes.locate(scopes.project_folder(root, directory) if is_here else None)
     if checkout is None:
-        return None if is_here else folder_id(directory.replace("\\", "/") or f"{session_id}/unknown")
+        return None if is_here else folder_id((root or directory).replace("\\", "/") or f"{session_id}/unknown")
     return scopes.identify(store, checkout).project_id
 
 

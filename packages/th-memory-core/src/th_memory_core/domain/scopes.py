@@ -124,6 +124,14 @@ def scope_for(named: ScopeKey, scope: str | None, current_project: str | None, *
     return ScopeKey() if global_by_default else ScopeKey(project_id=current_project)
 
 
+def project_folder(root: str | None, directory: str | None) -> str | None:
+    """The host's `root` wins, unless the agent works in a repository that it merely holds, or in a worktree of it."""
+    if not (root and directory) or root == directory:
+        return root or directory
+    hosts, agents = find_checkout(root), find_checkout(directory)
+    return directory if agents and (not hosts or hosts == agents) else root
+
+
 def locate(directory: str | None) -> Checkout | None:
     """Find the repository, or else the plain folder, that `directory` belongs to. MEMORY_PROJECT overrides it."""
     if override := settings.project_override():

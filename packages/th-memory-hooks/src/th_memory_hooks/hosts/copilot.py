@@ -33,12 +33,17 @@ def _prompt(payload: Payload) -> events.Event | None:
 
 
 def _success(payload: Payload) -> events.Event:
-    # A command that ran to its end is a successful tool call, and the last line of its result has the exit status.
-    output, _, last_line = text(payload, "tool_result", "text_result_for_llm").rstrip().rpartition("\n")
-    status = None
-    if text(payload, "tool_name").lower() in tools.SHELLS and last_line.startswith("<"):
-        status = tools.exit_status(last_line.removesuffix(">").rpartition(" exit code ")[2])
+    output, status = shell_outcome(text(payload, "tool_result", "text_result_for_llm"))
+    if text(payload, "tool_name").lower() not in tools.SHELLS:
+        status = None
     return tools.after(payload, error=output if status else None, exit_status=status)
+
+
+def shell_outcome(result: str) -> tuple[str, int | None]:
+    """A command that ran to its end is a successful tool call, and the last line of its result has the exit status."""
+    output, _, last_line = result.rstrip().rpartition("\n")
+    written = last_line.removesuffix(">").rpartition(" exit code ")[2]
+    return output, tools.exit_status(written) if last_line.startswith("<") else None
 
 
 def _turn_end(payload: Payload) -> events.Event | None:

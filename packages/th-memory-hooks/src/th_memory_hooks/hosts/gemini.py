@@ -20,12 +20,12 @@ ENABLEMENT = hosts.SettingsFile(path=os.path.join(FOLDER, "mcp-server-enablement
 def _after_tool(payload: Payload) -> events.Event:
     response = payload.get("tool_response")
     error = text(response, "error", "message") or None
-    if payload.get("tool_name") == "run_shell_command" and (report := _shell_error(text(response, "llmContent"))):
+    if payload.get("tool_name") == "run_shell_command" and (report := shell_error(text(response, "llmContent"))):
         return tools.after(payload, error=report, exit_status=tools.exit_status(report.rpartition("Exit Code: ")[2]))
     return tools.after(payload, error=error)
 
 
-def _shell_error(report: str) -> str | None:
+def shell_error(report: str) -> str | None:
     """The report ends with labelled lines, and names the exit code only if it is not 0."""
     report = report.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
     lines = report.removeprefix("Output: ").split("\n")

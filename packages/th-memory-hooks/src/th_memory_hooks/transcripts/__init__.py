@@ -1,11 +1,12 @@
-"""The hosts' past transcripts, for `backfill`. A host's module says where they are and what the user typed."""
+"""The hosts' past transcripts, for `backfill`. A host's module says where they are and how to read them."""
 
-from th_memory_hooks.transcripts import claude, codex, gemini, opencode, qwen
+from th_memory_hooks.transcripts import claude, codex, copilot, gemini, opencode, qwen
 
 SOURCES = {
-    "claude": claude.TRANSCRIPTS,
-    "codex": codex.TRANSCRIPTS,
-    "gemini": gemini.TRANSCRIPTS,
-    "opencode": opencode.TRANSCRIPTS,
-    "qwen": qwen.TRANSCRIPTS,
+    "claude": claude.SOURCE,
+    "codex": codex.SOURCE,
+    "copilot": copilot.SOURCE,
+    "gemini": gemini.SOURCE,
+    "opencode": opencode.SOURCE,
+    "qwen": qwen.SOURCE,
 }

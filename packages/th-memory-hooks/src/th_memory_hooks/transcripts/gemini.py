@@ -1,36 +1,67 @@
 """Gemini CLI's transcripts."""
 
-import os
+import hashlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
 
-from th_memory_hooks.hosts.gemini import FOLDER
-from th_memory_hooks.payload import text
-from th_memory_hooks.transcripts.source import PastPrompt, Record, Transcripts
+from th_memory_hooks.hosts.gemini import FOLDER, shell_error
+from th_memory_hooks.payload import field, text
+from th_memory_hooks.transcripts.files import Record, Skipped, UnknownFormatError, document, lines, records_at
+from th_memory_hooks.transcripts.source import Entry, Source
+
+BEFORE_PLAN_FEEDBACK = "Feedback: "
 
 
-def _prompts(path: str, records: Iterable[Record]) -> Iterator[PastPrompt]:
-    directory, session_id = _project_root(path), ""
-    prompts = {}  # A record is written again whenever it changes, and the last one counts.
+def _read_lines(path: Path, skipped: Skipped) -> Iterator[Entry]:
+    return _entries(path, lines(path, skipped, "sessionId", "type", "$set"))
+
+
+def _read_document(path: Path, _: Skipped) -> Iterator[Entry]:
+    if "messages" not in (chat := document(path)):
+        raise UnknownFormatError
+    return _entries(path, [chat])
+
+
+def _entries(path: Path, records: Iterable[Record]) -> Iterator[Entry]:
+    directory, session_id, started = _project_root(path.parent.parent), "", None
+    entries: dict[object, list[Entry]] = {}  # A message is written again whenever it changes, and the last one counts.
     for record in records:
         if record.get("kind") == "subagent":
             return
-        session_id = session_id or text(record, "sessionId")
-        if record.get("type") == "user":
-            prompts[text(record, "id")] = PastPrompt(
-                session_id=session_id,
-                directory=directory,
-                at=record.get("timestamp"),
-                text=text(record, "displayContent") or text(record, "content"),
+        session_id = session_id or text(record, "sessionId") or text(record, "$set", "sessionId")
+        started = started or record.get("startTime")
+        for message in (record, *records_at(record, "messages"), *records_at(record, "$set", "messages")):
+            here = Entry(session_id, directory, message.get("timestamp", started))
+            entries[text(message, "id") or len(entries)] = list(_message(here, message))
+    for found in entries.values():
+        yield from found
+
+
+def _message(here: Entry, message: Record) -> Iterator[Entry]:
+    if message.get("type") == "user":
+        yield from here.prompt(text(message, "displayContent") or text(message, "content"))
+    for call in records_at(message, "toolCalls"):
+        tool, shown = text(call, "name"), text(call, "resultDisplay")
+        if tool == "exit_plan_mode" and shown.startswith(BEFORE_PLAN_FEEDBACK):
+            yield from here.prompt(shown.removeprefix(BEFORE_PLAN_FEEDBACK))
+        elif call.get("status") == "success":
+            report = "".join(
+                text(part, "functionResponse", "response", "output") for part in records_at(call, "result")
             )
-    yield from prompts.values()
+            yield from here.call(tool, call.get("args"), shell_error(report.partition("\n\n<hook_context>")[0]))
 
 
-def _project_root(transcript: str) -> str:
-    try:
-        with open(os.path.join(os.path.dirname(os.path.dirname(transcript)), ".project_root"), "rb") as file:
-            return file.read().decode(errors="replace").strip()
-    except OSError:
-        return ""
+def _project_root(folder: Path) -> str:
+    """Older versions left no note in the folder, and named it by a hash of the project's path."""
+    with suppress(OSError):
+        return (folder / ".project_root").read_text(encoding="utf-8-sig", errors="replace").strip()
+    with suppress(OSError, UnknownFormatError):
+        projects = field(document(folder.parent.parent / "projects.json"), "projects")
+        for root, name in projects.items() if isinstance(projects, dict) else ():
+            if folder.name in (name, hashlib.sha256(root.encode(errors="replace")).hexdigest()):
+                return str(root)
+    return ""
 
 
-TRANSCRIPTS = Transcripts(folder=FOLDER, patterns=("tmp/*/chats/*.jsonl",), prompts=_prompts)
+SOURCE = Source(folder=FOLDER, readers={"tmp/*/chats/*.jsonl": _read_lines, "tmp/*/chats/*.json": _read_document})

@@ -1,25 +1,48 @@
 """Qwen Code's transcripts."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from pathlib import Path
 
+from th_memory_hooks import tools
 from th_memory_hooks.hosts.qwen import FOLDER
-from th_memory_hooks.payload import text
-from th_memory_hooks.transcripts.source import PastPrompt, Record, Transcripts
+from th_memory_hooks.payload import field, text
+from th_memory_hooks.transcripts.files import Record, Skipped, lines, records_at
+from th_memory_hooks.transcripts.source import Entry, Source
+
+# The other kinds of "user" record are notices, scheduled prompts and a goal's continuations.
+TYPED = (None, "mid_turn_user_message")
 
 
-def _prompts(_: str, records: Iterable[Record]) -> Iterator[PastPrompt]:
-    for record in records:
-        typed = record.get("type") == "user" and record.get("provenance", "real_user") == "real_user"
-        if typed and not record.get("isSidechain"):
-            yield PastPrompt(
-                session_id=text(record, "sessionId"),
-                directory=text(record, "cwd"),
-                at=record.get("timestamp"),
-                text=text(record, "systemPayload", "displayText") or text(record, "message", "parts"),
-            )
+def _read(path: Path, skipped: Skipped) -> Iterator[Entry]:
+    calls: dict[str, object] = {}
+    is_template_next = False
+    for record in lines(path, skipped, "type"):
+        if record.get("isSidechain"):
+            continue
+        # A fork starts with a copy of the conversation that it came from.
+        session_id = text(record, "forkedFrom", "sessionId") or text(record, "sessionId")
+        here = Entry(session_id, text(record, "cwd"), record.get("timestamp"))
+        if record.get("subtype") == "slash_command" and field(record, "systemPayload", "sentToModel"):
+            is_template_next = True
+            yield from here.prompt(text(record, "systemPayload", "rawCommand"))
+        elif record.get("type") == "user" and record.get("subtype") in TYPED:
+            if record.get("provenance", "real_user") == "real_user" and not is_template_next:
+                yield from here.prompt(text(record, "systemPayload", "displayText") or text(record, "message", "parts"))
+            is_template_next = False
+        for part in records_at(record, "message", "parts"):
+            if "functionCall" in part:
+                calls[text(part, "functionCall", "id")] = part["functionCall"]
+            elif call := calls.pop(text(part, "functionResponse", "id"), None):
+                yield from here.call(text(call, "name"), field(call, "args"), _error(part))
 
 
-TRANSCRIPTS = Transcripts(
-    folder=os.environ.get("QWEN_RUNTIME_DIR") or FOLDER, patterns=("projects/*/chats/*.jsonl",), prompts=_prompts
-)
+def _error(part: Record) -> str | None:
+    """The shell's report repeats the command. Older versions call it a success whatever the exit status."""
+    response = field(part, "functionResponse", "response")
+    report = text(response, "error") or text(response, "output")
+    has_failed = text(response, "error") or tools.exit_status(report.rpartition("\nExit Code: ")[2])
+    return (report.partition("\nOutput: ")[2] or report) if has_failed else None
+
+
+SOURCE = Source(folder=os.environ.get("QWEN_RUNTIME_DIR") or FOLDER, readers={"projects/*/chats/*.jsonl": _read})

@@ -2,27 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
 
-Record = dict[str, Any]
+from th_memory_hooks import events, tools
+from th_memory_hooks.payload import text
+from th_memory_hooks.transcripts.files import Skipped
 
 
 @dataclass(frozen=True)
-class PastPrompt:
+class Entry:
+    """A place and a time in a conversation. Its methods yield what happened there, if that is of use."""
+
     session_id: str
     directory: str
     at: object
     """As the host wrote it: ISO 8601 text, or milliseconds since 1970."""
-    text: str
+    kind: Literal["prompt", "command", "edit"] = "prompt"
+    text: str = ""
+    author: Literal["user", "unknown"] = "user"
+    error: str | None = None
+
+    def prompt(self, words: str, *, headless: bool = False) -> Iterator[Entry]:
+        if words := events.typed(words):
+            yield replace(self, text=words, author=events.headless_author(words) if headless else self.author)
+
+    def call(self, tool: str, arguments: object, error: str | None) -> Iterator[Entry]:
+        command = text(arguments, "command") if tool.lower() in tools.SHELLS else ""
+        if command and tools.PATCH_START not in command:
+            yield replace(self, kind="command", text=command, error=error)
+        elif error is None and (command or tool.lower() in tools.EDITORS):
+            yield replace(self, kind="edit")
+
+
+Reader = Callable[[Path, Skipped], Iterator[Entry]]
 
 
 @dataclass(frozen=True)
-class Transcripts:
+class Source:
     folder: str
-    patterns: tuple[str, ...]
-    prompts: Callable[[str, Iterable[Record]], Iterator[PastPrompt]]
-    """Picks the user's prompts from the path and the records of one file."""
-    queries: Mapping[str, str] = field(default_factory=dict)
-    """For SQLite files rather than JSON Lines: by table, the query whose rows are the records."""
+    readers: Mapping[str, Reader]
+    """By the pattern of the files in `folder` that each reads."""
