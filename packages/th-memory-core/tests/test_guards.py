@@ -1,5 +1,6 @@
 """Guards and path rules: what the hook does at the moment of action."""
 
+import os
 import time
 from contextlib import closing
 
@@ -86,6 +87,15 @@ def test_a_stop_that_cannot_be_noted_is_not_made(talk, guard, db):
     db.with_name("memory.db-damaged").touch()
     with pytest.raises(StoreError):
         capture.before_tool(talk, PUSH)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a pattern with a drive is refused")
+def test_a_whole_path_inside_the_repository_is_spelled_from_its_root(memory, talk, shop):
+    saved = memory.remember("Validate input with zod", paths=[f"{shop}/api", "/web"], blocks=[f"edit:{shop}/gen/**"])
+    assert (saved.memory.paths, saved.memory.blocks) == (("/api", "/web"), ("edit:/gen/**",))
+    assert capture.before_tool(talk, edit(shop / "gen/a.py")).refusal
+    assert "zod" in capture.after_tool(talk, read(shop / "api/users.py")).context
+    assert memory.update(saved.memory.id, paths=[f"{shop}/db/"]).memory.paths == ("/db/",)
 
 
 def test_an_edit_guard_stops_edits_by_any_tool_and_no_reading(memory, talk, shop):

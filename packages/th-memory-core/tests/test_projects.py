@@ -87,6 +87,14 @@ def test_a_shortened_id_means_the_current_project(at, folder, home, name):
     assert SHOP in elsewhere.take_notices()[0]
 
 
+def test_the_folders_name_means_the_project_and_an_agent_is_told_of_a_made_up_id(at, folder):
+    server = at(folder("checkout", f"https://{SHOP}"), ServedMemory)
+    assert server.remember(FACT, project_id="Checkout").memory.project_id == SHOP
+    assert server.take_notices() == []
+    assert not knows(server, project_id="shop-app")
+    assert SHOP in server.take_notices()[0]
+
+
 def test_an_id_that_is_in_use_means_itself(at, folder, home):
     at(home).remember(FACT, project_id="shop")
     memory = at(folder("checkout", f"https://{SHOP}"))

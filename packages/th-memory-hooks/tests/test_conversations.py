@@ -51,6 +51,7 @@ def test_the_briefing_comes_at_the_start_and_after_compaction_only(taught):
         assert taught.replay("claude", "UserPromptSubmit", prompt="continue") == ""
     for name in ("PreCompact", "PreCompact.manual", "Stop", "SessionEnd", "SessionStart.resume"):
         assert taught.replay("claude", name, stop_hook_active=True) == ""
+    assert taught.replay("claude", "SessionStart.resume", source="fork") == ""
     assert "helix" in taught.replay("claude", "SessionStart.compact")
 
 

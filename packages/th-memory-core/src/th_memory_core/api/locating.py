@@ -49,8 +49,8 @@ def served_directory(store: Store, directory: str | None, tell: Tell) -> str | N
     return latest.directory if latest.project_id else directory
 
 
-def named_project(store: Store, name: str, current: str | None, tell: Tell) -> str:
-    """Take a shortened or respelled id for the current project's. An id that is in use always means itself."""
+def named_project(store: Store, name: str, current: str | None, tree: str | None, tell: Tell, *, by_agent: bool) -> str:
+    """Take a shortened id, or the working tree's name, for the current project. An id in use always means itself."""
     if name == current:
         return name
     with store.reading():
@@ -58,10 +58,13 @@ def named_project(store: Store, name: str, current: str | None, tell: Tell) -> s
             return name
         in_use = store.value("SELECT 1 FROM memories WHERE owner = ?", (scopes.ScopeKey(project_id=name).owner,))
         known = store.column("SELECT DISTINCT project_id FROM checkouts")
-    if current and not in_use and _is_short_for(name, current):
+    is_trees_name = tree and name.casefold() == os.path.basename(tree).casefold()
+    if current and not in_use and (is_trees_name or _is_short_for(name, current)):
         return current
     if meant := [project_id for project_id in known if project_id != name and _is_short_for(name, project_id)]:
         tell(f"{one_line(name, 100)} is a project of its own; the repository's id is {' or '.join(meant[:3])}")
+    elif by_agent and tree and not in_use and name not in known:
+        tell(f"no project had the id {one_line(name, 100)}; for this one, {current}, leave projectId out")
     return name
 
 

@@ -97,7 +97,8 @@ class StoreHandle:
         """Complete a shortened id. A folder stays one, which also tells its working tree."""
         if os.path.isabs(name) and os.path.isdir(name):
             return name
-        return locating.named_project(self.store, name, self.current_project(), self.tell)
+        current, tree = self.current_project(), self.working_tree()
+        return locating.named_project(self.store, name, current, tree, self.tell, by_agent=self.is_server)
 
     def working_tree(self) -> str | None:
         directory = self.directory

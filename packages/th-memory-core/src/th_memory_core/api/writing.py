@@ -1,5 +1,6 @@
 """The methods of `Memory` for stating and changing memories."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -42,7 +43,8 @@ class WritingMethods(Facade):
         fields = drafting.statement(content, type, category, key, value)
         named = ScopeKey(project_id=project_id, session_id=session_id, user_id=user_id)
         timing = {"valid_from": valid_from} if valid_from else {}
-        more = {"importance": importance, "valid_until": valid_until, "cues": cues, "paths": paths, "blocks": blocks}
+        more: dict[str, Any] = {"importance": importance, "valid_until": valid_until, "cues": cues}
+        more |= {"paths": self._from_root(paths), "blocks": self._from_root(blocks, "edit:")}
         return self._write({**fields, **timing, **more}, named, scope, replaces)
 
     @validated
@@ -61,9 +63,8 @@ class WritingMethods(Facade):
     ) -> writing.Written:
         """Store a correction, by default globally."""
         named = ScopeKey(project_id=project_id, session_id=session_id, user_id=user_id)
-        return self._write(
-            {**drafting.lesson(situation, mistake, correction), "cues": cues, "paths": paths}, named, scope
-        )
+        more = {"cues": cues, "paths": self._from_root(paths)}
+        return self._write({**drafting.lesson(situation, mistake, correction), **more}, named, scope)
 
     @validated
     def update(
@@ -97,7 +98,8 @@ class WritingMethods(Facade):
             "confidence": confidence,
         }
         fields |= {"valid_from": valid_from, "valid_until": valid_until, "metadata": metadata, "status": status}
-        fields |= {"cues": cues, "paths": paths, "blocks": blocks, "type": type}
+        fields |= {"cues": cues, "type": type}
+        fields |= {"paths": self._from_root(paths), "blocks": self._from_root(blocks, "edit:")}
         with self._handle.writing() as store:
             changes = {name: value for name, value in fields.items() if value is not _KEEP}
             if scope is not _KEEP or project_id:
@@ -155,3 +157,13 @@ class WritingMethods(Facade):
                 replaces=replaces,
                 keep_scope=keep_scope,
             )
+
+    def _from_root(self, patterns: Sequence[str], prefix: str = "") -> Sequence[str]:
+        """Agents name files by their whole path, which as a pattern would match nothing."""
+        if patterns is _KEEP or not patterns or not (tree := self._handle.working_tree()):
+            return patterns
+        starts = [f"{prefix}{top}/" for top in (tree, os.path.realpath(tree))]
+        return tuple(
+            next((f"{prefix}/{pattern.removeprefix(start)}" for start in starts if pattern.startswith(start)), pattern)
+            for pattern in patterns
+        )
