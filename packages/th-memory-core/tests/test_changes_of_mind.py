@@ -99,6 +99,55 @@ def test_an_exception_changes_nothing(shop, exception):
     assert any(rule.startswith("I prefer yarn") for rule in shop.briefed())
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "now"),
+    [
+        ("Always use yarn for installs", "we moved to pnpm yesterday, reinstall it all", "we moved to pnpm yesterday"),
+        ("Always use npm", "scratch that, always use pnpm", "always use pnpm"),
+        ("Remember that the staging port is 8443", "staging port is 9443 now, ops did it", "staging port is 9443 now"),
+        ("Remember that we use Python 3.10", "we upgraded to Python 3.12", "we upgraded to Python 3.12"),
+        ("We decided to use Jest", "we migrated to vitest so write the new test with that", "we migrated to vitest"),
+        ("จำไว้ว่าเราใช้ MySQL", "ย้ายจาก MySQL ไป Postgres แล้ว แก้ query ให้หน่อย", "ย้ายจาก MySQL ไป Postgres แล้ว"),
+        ("ตอบเป็นภาษาไทยนะ อ่านอังกฤษไม่คล่อง", "ต่อไปนี้ตอบเป็นภาษาอังกฤษ", "ต่อไปนี้ตอบเป็นภาษาอังกฤษ"),
+        ("记住，测试环境端口是8080", "测试环境端口改成9090了", "测试环境端口改成9090了"),
+        ("Always use bun", "we switched from pnpm to bun", "Always use bun"),
+    ],
+)
+def test_a_reported_change_leaves_one_memory_without_the_errand(shop, old, new, now):
+    shop.type(old)
+    shop.type(new)
+    assert [rule.partition(" (stated")[0] for rule in shop.briefed()] == [now]
+    assert shop.memory.recheck().memories == ()
+
+
+@pytest.mark.parametrize(
+    ("rule", "remark"),
+    [
+        ("Never push to main", "you can push to main now"),
+        ("Always branch off master", "we switched to main"),
+        ("Always reply in English", "已经切换到中文了"),
+        ("Always use Netlify", "my friend switched from Netlify to Vercel"),
+        ("Always use axios", "stop using axios here"),
+    ],
+)
+def test_a_go_ahead_or_a_remark_ends_no_rule(shop, rule, remark):
+    shop.type(rule)
+    shop.type(remark)
+    assert any(line.startswith(rule) for line in shop.briefed())
+
+
+def test_a_report_that_ends_nothing_is_not_briefed(shop):
+    shop.type("the test count is 12 now")
+    assert shop.briefed() == []
+
+
+@pytest.mark.parametrize("change", ["in shop we use bun now", "I prefer bun for shop from now on"])
+def test_a_change_that_names_the_project_stays_in_it(shop, blog, change):
+    blog.type("I prefer yarn")
+    shop.type(change)
+    assert (shop.briefed(), blog.briefed()) == ([change], ["I prefer yarn"])
+
+
 @pytest.mark.parametrize("route", ["typed", "replaces", "merge"])
 def test_a_projects_exception_leaves_the_global_rule_to_the_others(shop, blog, route, home):
     rule = shop.memory.remember("Always add type hints", scope="global").memory
@@ -218,6 +267,8 @@ def test_editing_a_keyed_preference_ends_its_restatement(shop):
         ("Always use pnpm", {"content": "The package manager is pnpm"}),
         ("ห้ามแก้ไฟล์ที่ generate มาเด็ดขาด", {"content": "ห้ามแก้ไขไฟล์ที่ถูก generate ด้วยมือ"}),
         ("ต่อไปนี้ถามก่อนลบไฟล์ทุกครั้ง", {"content": "Ask for confirmation before deleting any file"}),
+        ("we switched from pnpm to bun", {"content": "Use bun for installs"}),
+        ("ตอบเป็นภาษาไทยนะ อ่านอังกฤษไม่ค่อยคล่อง", {"content": "ตอบผู้ใช้เป็นภาษาไทย"}),
         ("I prefer short commit messages", {"content": "เขียน commit message ให้สั้น"}),
     ],
 )
@@ -281,6 +332,12 @@ def test_an_order_turns_firm_in_the_third_conversation(shop):
         assert shop.new_session().type(text).notice == ""
     assert shop.briefed() == []
     assert "#1" in shop.type("don't push directly to main").notice
+    assert shop.briefed() == ["dont push to main"]
+
+
+def test_a_limit_that_comes_with_task_after_task_turns_firm(shop):
+    for task in ("fix the header", "rename the column", "implement the export"):
+        shop.new_session().type(f"{task}. dont push to main. dont use regexes")
     assert shop.briefed() == ["dont push to main"]
 
 

@@ -166,6 +166,12 @@ def test_type_and_reach(prompt, type_, personal):
         "不要自动提交",
         "For empty input always return an empty list",
         "Fix the header. Never use inline styles.",
+        "always redirect to /login when the token is expired",
+        "Never show a zero price. Make it red",
+        "for the importer, always trim whitespace and never fail on an empty row",
+        "From now on customers get a receipt. Implement it in the worker",
+        "ต่อไปนี้สมาชิกได้ส่งฟรี แก้ค่าส่งให้หน่อย",
+        "以后会员一律九折，帮我改一下",
         "The cache is warm. " * 40 + "Always use uv.",
     ],
 )

@@ -138,6 +138,28 @@ def test_an_old_prompt_does_not_end_a_newer_memory(memory, say, reader):
     assert memory.show(newer.id).memory.status == "active"
 
 
+@pytest.mark.parametrize("how", ["replaced", "archived"])
+def test_a_finding_does_not_bring_back_what_has_ended_since(memory, say, reader, clock, how):
+    say("Never deploy on Fridays")
+    clock.advance(1)
+    if how == "replaced":
+        memory.remember("Any weekday will do for a release", replaces=[1])
+    else:
+        memory.update(1, status="archived")
+    before = memory.browse(everywhere=True).hits
+    memory.reflect(reader.replies([FINDING | {"content": "Do not deploy on a Friday"}]), apply=True)
+    assert unread(memory) == 0
+    assert memory.browse(everywhere=True).hits == before
+
+
+def test_a_better_wording_of_a_global_memory_stays_global(memory, say, reader):
+    say("I prefer short commit messages")
+    memory.reflect(reader.replies([FINDING | {"content": "Keep commit messages short"}]), apply=True)
+    assert [(hit.memory.content, hit.memory.scope) for hit in memory.browse(everywhere=True).hits] == [
+        ("Keep commit messages short", "GLOBAL")
+    ]
+
+
 def test_in_a_large_store_the_memories_that_match_are_shown(memory, say, reader):
     memory.remember("Staging is open to the internet", scope="global", importance=0.1)
     rows = [{"type": "CONSTRAINT", "content": f"Service number{n} owns table{n}", "importance": 0.7} for n in range(60)]

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from th_memory_core.conflicts.claims import Claim, claims_of
 from th_memory_core.conflicts.contradictions import contradicts
-from th_memory_core.conflicts.families import are_opposites, are_rivals, has_family
+from th_memory_core.conflicts.families import are_opposites, are_rivals, has_family, names_a_tool
 from th_memory_core.conflicts.vocabulary import (
     ACCUMULATING,
     ALSO_NOUNS,
@@ -47,9 +47,7 @@ def _is_announced(new: list[Claim]) -> bool:
 
 def overturns(old_words: list[str], new_words: list[str], *, is_change: bool, is_rule: bool) -> bool:
     """The flags are those of `classify`."""
-    old, new = (
-        claims_of(tuple("reply" if word in _REPLYING else word for word in words)) for words in (old_words, new_words)
-    )
+    old, new = _claims(old_words), _claims(new_words)
     if not (old and new):
         return False
     if is_change or _is_announced(new):
@@ -72,6 +70,18 @@ def overturns(old_words: list[str], new_words: list[str], *, is_change: bool, is
         return False
     wholes = [] if any(part.negated for part in parts) else new
     return any(test(rule, claim) for claim in (*parts, *wholes) if not _is_narrower(claim, rule) for test in tests)
+
+
+def confirms(old_words: list[str], new_words: list[str]) -> bool:
+    """Whether a change reports what is known: "we switched from pnpm to bun" after "use bun"."""
+    old, new = _claims(old_words), _claims(new_words)
+    if len(old) != 1 or len(new) != 1 or new[0].hedged or old[0].negated or new[0].negated:
+        return False
+    return _facts(old[0]) == _facts(new[0]) and names_a_tool(_facts(new[0]))
+
+
+def _claims(words: list[str]) -> list[Claim]:
+    return claims_of(tuple("reply" if word in _REPLYING else word for word in words))
 
 
 def _parts(claim: Claim) -> list[Claim]:
@@ -176,7 +186,7 @@ def _substitutes(rule: Claim, claim: Claim) -> bool:
         return False
     if not shared:
         # With nothing in common but the kind of value, the change must be about everything.
-        return not remarks
+        return not remarks and names_a_tool(values)
     return not _qualifies(claim, remarks, shared) and (claim.announces or not _lies_among(claim, remarks, shared))
 
 

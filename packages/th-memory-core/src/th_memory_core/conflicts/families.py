@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from th_memory_core.conflicts.tokens import tokenize
 
-_FAMILIES = """
+_TOOLS = """
 npm pnpm yarn bun
 pip poetry uv pipenv pdm conda
 maven gradle bazel
@@ -52,13 +52,16 @@ rest graphql grpc soap
 json yaml toml xml csv protobuf
 bcrypt argon2 argon2id scrypt pbkdf2
 snake_case camelcase pascalcase kebab-case
+tabs spaces
+squash rebase
+monorepo polyrepo
+"""
+# These answer many questions: one switches to main, or to English, a dozen times a day.
+_VALUES = """
 thai english chinese japanese ญี่ปุ่น
 monday tuesday wednesday thursday friday saturday sunday
-tabs spaces
 single double
-squash rebase
 main master trunk
-monorepo polyrepo
 light dark มืด สว่าง
 short concise brief terse สั้น กระชับ long verbose detailed ยาว ละเอียด
 lowercase uppercase
@@ -69,6 +72,7 @@ ascending descending
 sync synchronous async asynchronous
 ชา กาแฟ tea coffee
 """
+_FAMILIES = _TOOLS + _VALUES
 # These contradict each other wherever they stand in the sentence, even as its verb.
 _OPPOSITES = """
 enable disable
@@ -98,6 +102,10 @@ def are_opposites(first: set[str], second: set[str]) -> bool:
 
 def has_family(candidates: set[str]) -> bool:
     return not _index(_FAMILIES).keys().isdisjoint(candidates)
+
+
+def names_a_tool(candidates: set[str]) -> bool:
+    return not _index(_TOOLS).keys().isdisjoint(candidates)
 
 
 def _meet(index: dict[str, set[int]], first: set[str], second: set[str]) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from th_memory_core.conflicts.changes import overturns
+from th_memory_core.conflicts.changes import confirms, overturns
 from th_memory_core.conflicts.claims import claims_of
 from th_memory_core.conflicts.contradictions import contradicts, replaces
 from th_memory_core.conflicts.families import has_family
@@ -39,13 +39,13 @@ def classify_memories(old: str, new: str, *, is_change: bool, is_rule: bool) -> 
         return verdict
     if max(len(old), len(new)) > _MAX_STATEMENT_LENGTH or templates.preference_parts(new):
         return verdict
-    # Thai ends a clause with a space.
+    # Thai ends a clause with a space, and what follows a polite particle is a remark.
     clauses = _tokens(re.sub("(?<=[ก-๏]) +(?=[ก-๏])", ", ", new) if not new.isascii() else new)
-    is_ended = any(
-        overturns(*align(_tokens(sentence), clauses), is_change=is_change, is_rule=is_rule)
-        for sentence in _sentences(old)
-    )
-    return "change" if is_ended else verdict
+    rules = [re.sub("(?:นะ|ครับ|ค่ะ) (?![ก-๏]*(?:ใช้|ต้อง|ห้าม|อย่า|ให้)).*", "", text) for text in _sentences(old)]
+    pairs = [align(_tokens(rule), clauses) for rule in rules]
+    if any(overturns(*pair, is_change=is_change, is_rule=is_rule) for pair in pairs):
+        return "change"
+    return "repeat" if is_change and any(confirms(*pair) for pair in pairs) else verdict
 
 
 def make_one_point(first: str, second: str) -> bool:

@@ -53,11 +53,11 @@ but however แต่ 但是
 now currently nowadays from_now_on going_forward moving_forward for_good from_here_on from_here_on_out
 now ตอนนี้ ปัจจุบัน ต่อไปนี้ จากนี้ไป จากนี้ ต่อจากนี้ ตั้งแต่นี้ไป แล้ว 现在 了 已经
 switched changed เปลี่ยน เปลี่ยนใจ
-switched+moved moved migrated ย้าย 迁移
+switched+moved moved migrated ย้าย 迁移 迁
 switched+raised raised increased upgraded bumped อัปเกรด
 switched+lowered lowered reduced decreased downgraded
 switched+renamed renamed
-switched+to เปลี่ยนเป็น เปลี่ยนไปเป็น เปลี่ยนมาเป็น ปรับเป็น เพิ่มเป็น ลดเหลือ ลดเป็น เลื่อนเป็น 改为 改成 换成
+switched+to เปลี่ยนเป็น เปลี่ยนไปเป็น เปลี่ยนมาเป็น ปรับเป็น เพิ่มเป็น ลดเหลือ ลดเป็น เลื่อนเป็น 改为 改成 换成 升级到
 switched+to+use เปลี่ยนไปใช้ เปลี่ยนมาใช้ ย้ายไปใช้ ย้ายมาใช้ หันมาใช้ 改用
 will+switched จะเปลี่ยน จะย้าย
 will+no-longer จะเลิก จะเลิกใช้
@@ -101,6 +101,7 @@ all+1+day daily
 all+1+week weekly
 all+1+month monthly
 all-day all_day
+last-weekend last_weekend over_the_weekend
 baht thb บาท
 % percent เปอร์เซ็นต์
 monday วันจันทร์ จันทร์ 周一
@@ -166,7 +167,8 @@ FILLERS = frozenset(
     """
     want like would make sure ensure remember rule actually anyway ok okay so well again forward going onward future
     here out ahead everywhere everything anywhere time new standard convention policy team project repository mind last
-    ago permanently good better please them they these those any
+    ago last-weekend yesterday recently finally already officially entirely เมื่อวาน 昨天 上周
+    permanently good better please them they these those any
     ต่อไป more ดีกว่า หมดเลย ทีม ถาวร เอาใหม่ 以后 今后 统一 全
 """.split()
 )

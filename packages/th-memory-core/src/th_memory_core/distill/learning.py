@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from th_memory_core.domain import announcements, interactions, scopes
+from th_memory_core.domain import announcements, interactions, records, scopes
 from th_memory_core.domain.records import Record
 
 TYPE_CHECKING = False
@@ -58,7 +58,7 @@ def statements_of(prompt: Interaction) -> list[Statement]:
     from th_memory_core.extraction import statements_in
 
     found = statements_in(prompt.content)
-    return found if prompt.author == "user" else [statement.replace(firm=False) for statement in found]
+    return found if prompt.author == "user" else [one.replace(firm=False, firm_if_replacing=False) for one in found]
 
 
 def state(
@@ -76,7 +76,7 @@ def state(
     Returns None if it has been forgotten since. The other arguments are those of `writing.write`.
     """
     # Most prompts state nothing, and a hook that reads them need not load the write path.
-    from th_memory_core.lifecycle import promotion, suppressions, twins, writing
+    from th_memory_core.lifecycle import promotion, replacing, suppressions, twins, writing
 
     last = max(prompts, key=lambda prompt: (prompt.at, prompt.id))
     if suppressions.is_suppressed(store, draft.content, last.at, last.project_id):
@@ -89,6 +89,9 @@ def state(
         if draft.tentative and not twin.tentative:
             return writing.Written(memory=twin, outcome="unchanged")
         draft = twins.in_place_of(twin, draft)
+        draft = draft if keep_scope else replacing.in_widest_scope(draft, [draft, twin])
+    elif route != "rules" and (twin := twins.ended_twin_of(store, draft, prompts)):
+        return writing.Written(memory=twin, outcome="unchanged")
     read_filter = scopes.filter_for(store, scopes.ScopeKey(project_id=last.project_id, user_id=draft.user_id))
     written = writing.write(
         store, draft, read_filter, replaces=replaces, keep_scope=keep_scope, change=change, route=route
@@ -124,7 +127,17 @@ def _commit(
     return written
 
 
+def _ends_a_memory(store: Store, draft: Record) -> bool:
+    from th_memory_core.lifecycle import comparing, writing
+
+    near = comparing.closest(store, draft, scopes.filter_for(store, records.scope_of(draft)))
+    return any(writing.ends(old, draft, verdict) for old, verdict in comparing.verdicts(draft, near, change=True))
+
+
 def _capture(store: Store, statement: Statement, prompt: Interaction, user_id: str | None) -> Written | None:
+    from th_memory_core.lifecycle import comparing
+
+    is_local = statement.local or comparing.as_here(statement.text, prompt.project_id) != statement.text
     draft = Record(
         type=statement.type,
         content=statement.text,
@@ -133,10 +146,12 @@ def _capture(store: Store, statement: Statement, prompt: Interaction, user_id: s
         tentative=not statement.firm,
         importance=REQUESTED_IMPORTANCE if statement.requested else Record.importance,
         paths=statement.paths,
-        project_id=None if statement.personal and not statement.local else prompt.project_id,
+        project_id=None if statement.personal and not is_local else prompt.project_id,
         user_id=user_id,
         valid_from=prompt.at,
         created_at=prompt.at,
         updated_at=prompt.at,
     )
-    return state(store, draft, [prompt], route="rules", keep_scope=statement.local, change=statement.change)
+    if statement.firm_if_replacing and _ends_a_memory(store, draft):
+        draft = draft.replace(tentative=False)
+    return state(store, draft, [prompt], route="rules", keep_scope=is_local, change=statement.change)

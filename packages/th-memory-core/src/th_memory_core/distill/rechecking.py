@@ -55,7 +55,12 @@ def _is_firm_today(store: Store, record: Record) -> bool:
         # Its prompt is pruned, and with it any "remember that", of which only the importance tells.
         was_requested = record.importance >= learning.REQUESTED_IMPORTANCE
         statements = statements_in(f"Remember: {record.content}" if was_requested else record.content)
-    return any(statement.firm and _is_same(statement.text, record.content) for statement in statements)
+    has_replaced = any(
+        link.source_id == record.id and link.relation in ("supersedes", "overrides")
+        for link in links.touching(store, record.id)
+    )
+    firm = [one for one in statements if one.firm or (one.firm_if_replacing and has_replaced)]
+    return any(_is_same(statement.text, record.content) for statement in firm)
 
 
 def _is_same(first: str, second: str) -> bool:

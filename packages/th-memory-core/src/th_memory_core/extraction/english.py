@@ -98,17 +98,31 @@ ENGLISH = (
          "^use|^keep|^write|^name|^put|^run|^add|^start|^end|^include|^prefix|^import|^ask|^make sure|^ensure|^when"
          "|^for"),
     Rule("ban", "negative", "never use floats", "never|don't|do not|stop|avoid|not"),
-    Rule("change", "no-longer", "we don't deploy to Heroku anymore", "no longer|anymore|any more|switched|migrated",
-         r"^(?!it|the |that |this |i |now |there|.*\b(?:it|that|this|them|work|working) §)"),
+    Rule("change", "no-longer", "we don't deploy to Heroku anymore", "no longer|anymore|any more",
+         r"^(?!it|the |that |this |i |now |there|my |they|.*\b(?:it|that|this|them|work|working) §)"),
+    Rule("change", "switched", "i switched this repo to uv", "switched|migrated",
+         rf"{_WE}§|^§|^(?!it|the |th[ia]).* (?:got|been|were|was) §"
+         r"|^i(?:'ve| just)? § (?:from|over|this \w+ (?:over|to))"),
     Rule("change", "change-of-mind", "changed my mind about tabs",
          "changed my mind|scratch that|^no more|we moved|we dropped|we bumped|team agreed|we lowered|we raised|we went"
-         "|new policy|new rule|previous instruction|^for good$|stopped using"),
+         "|new policy|new rule|previous instruction|^for good$|stopped using|we replaced|we upgraded|we downgraded"
+         "|we renamed|we ditched|we've moved|^moved to|change of plan"),
+    Rule("change", "value-now", "the port is 9443 now", "now",
+         r"^(?!it|th(?:is|at|ere)|every).* (?:is|are) (?:§ )?(?:on |at |in )?\S*(?:\d|\w[./]\w)\S*(?: \S+)?(?: §)?$"),
     Rule("practice", "craft", "commit messages",
          "use|ask|tell me|commit|commits|committing|push|merge|rebase|branch|pr|prs|test|tests|lint|comment|comments"
          "|docs|docstring|manual|changelog|name|names|naming|import|imports|style|spelling|deploy|dependency"
-         "|dependencies|migration|schema|code|function|functions|method|methods|class|classes|variable|variables|run"),
+         "|dependencies|migration|schema|code|function|functions|method|methods|class|classes|variable|variables|run"
+         "|git|install|installs|indentation|tabs|quotes|semicolons|types|edit|answer|answers|reply|explain|plan|diff"),
+    Rule("workflow", "the-agents-steps", "push to main", "push|commit|merge|rebase|deploy|publish|ask me"),
+    Rule("behaviour", "at-run-time", "redirect to the login page",
+         "show|hide|render|redirect|allow|accept|reject|send|notify|retry|sort|refresh|reload|fall back|default to"
+         "|user|users|customer|customers|visitors|players|admins|^for the"),
+    Rule("behaviour", "on-condition", "stop if the list is empty", "if|when|unless|while|can be|may be|return",
+         r"§ (?:the|an?|it|its|it's|there|they|someone|empty|null|none|missing|true|false|\d+)\b"),
     Rule("change", "now", "we're on Python 3.13 now", "now",
-         r"^(?:we|i prefer|use|it'?s \S+ everywhere)\b(?! (?:need|can|have|should)).*(?<!from)(?<!for)(?<!right) §"
+         r"^(?:(?:in \S+ )?we|i prefer|use|it'?s \S+ everywhere)\b(?! (?:need|can|have|should))"
+         r".*(?<!from)(?<!for)(?<!right) §"
          r"|§ (?:go|goes|live|lives|use|uses)\b(?<!^§ go)(?<!^§ use)|\b(?:is|are) (?:all|the \w+) .*§"),
     Rule("contrast", "instead", "use Luxon instead of Moment", "instead|now$|^stop|^not"),
     Rule("forget", "forget", "forget that I prefer yarn",
@@ -117,10 +131,12 @@ ENGLISH = (
     Rule("boundary", "and-another", "use uv and never push to main", " and | but | so | btw ",
          r"(?<= )§"
          r"|§(?:also|always|never|don'?t|do not|remember|from now|going forward|please|i prefer|ask me|can you|now"
-         r"|then|fix|redo|we)\b"),
+         r"|then|fix|redo|we|new rule|new policy|you can)\b"),
     Rule("boundary", "and-an-order", "use uv and keep all functions under 40 lines", " and ",
          r"^(?!.*\b(?:when|whenever|if|before|after|time|them|it)\b).*§(?:use|keep|write|end|start|include|make sure)"
          r"(?: \S+){4}"),
+    Rule("boundary", "so-an-errand", "we use uv so update the script", " so ",
+         r"§(?:add|write|update|make|change|remove|redo) (?:the|an?|it)\b"),
     Rule("filler", "interjection", "ok use uv",
          "^oh|^ok|^okay|^please|^pls|^hey|^well|^yeah|^yes|^no$|^nope|^wrong$|^thanks|^ugh|^hmm|^so|^actually|^fyi"
          "|^just|^personally|^now$|^first$|^second$|^important$|^note$|^i want you to|^i need you to|^i'd like you to"
@@ -172,9 +188,11 @@ ENGLISH = (
     Rule("task", "errand", "fix the header",
          "^fix|^redo|^rerun|^retry|^revert|^undo|^find|^look|^investigate|^debug|^refactor|^implement|^continue|^try"
          "|^can you|^can u|^could you|^let's|^lets|^help me|^now|^then|^show me|^i need|^i want|^new feature"
-         "|^start with the|^go ahead", r"§(?! (?:to )?(?:talk|discuss|tell|give you|you to|shift|move on)\b)"),
+         "|^start with the|^go ahead|^keep going|^carry on|^reinstall",
+         r"§(?! (?:to )?(?:talk|discuss|tell|give you|you to|shift|move on)\b)"),
     Rule("task", "one-object", "add a tooltip",
-         "^add|^write|^create|^make|^build|^change|^move|^remove|^delete|^rename|^review|^generate|^explain|^bump|^set",
+         "^add|^write|^create|^make|^build|^change|^move|^remove|^delete|^rename|^review|^generate|^explain|^bump|^set"
+         "|^update|^convert|^port|^replace|^scaffold",
          r"§ (?:an?|the|this|that|these|it|me|\w+$)\b(?!.*\b(?:all|every|each|any)\b)"),
     Rule("program", "role", "You are a release-notes writer", "^you are|^you're|^act as|^your role is|^your task is",
          r"^§ (?:an?|the|to|now|my|claude|acting)\b(?! (?:bit|little|lot|idiot|genius|best|one|liar)\b)"),
@@ -213,24 +231,29 @@ ENGLISH = (
          "|convention|whole codebase|remember|policy|prefer|i'd rather|id rather|as usual|from you|each time",
          r"^(?!.*\b(?:it|it's|its|i|i've|ive|can't|don't) §|§ mind)"),
     Rule("signal", "ban", "no sleeps in tests", "don't|do not|no|not allowed|stop|quit|shouldn't|without asking",
-         r"^§ (?:\w+ (?:in|on|for)\b|need to|\w+s$)|\b(?:you|u|we|and|but|please|just) § (?!have|know|see|need|get)"
-         r"|^§ \w+ing\b|(?:is|are) §"),
+         r"^§ (?:\w+ (?:in|on|for)\b|need to|(?:(?!i |it|th)\w+ ){0,2}\w+s$)"
+         r"|\b(?:you|u|we|and|but|please|just) § (?!have|know|see|need|get)|^§ \w+ing\b|(?:is|are) §"),
+    Rule("signal", "in-folder", "in packages/legacy use npm", "^in|^under", r"§ \S+/\S* (?:we |only )?(?:use|don|no )"),
+    # Mostly a go-ahead for this once, so it never ends a prohibition by itself.
+    Rule("signal", "permission", "you can push to main now", "^you can|^you may", r"§ (?:\S+ ){3,}now$"),
     Rule("signal", "reproach", "like i said, no mocks",
          "like i said|as i said|i asked you|before you|ask me|ask first|ask before|told u|you should"),
     Rule("signal", "setting", "I'm on Windows",
          "i prefer|i'm on|im on|i am on|we're on|were on|we are on|we use|we're using|we are using|i'm using|we don't"
          "|we keep|this machine|my machine|my shell|my editor|my setup|this repo|this codebase|this project|our team"
-         "|the team|another team|we decided|we agreed"),
+         "|the team|another team|we decided|we agreed|my laptop|this laptop|i'm a|im a|i am a|we only"),
+    Rule("signal", "whereabouts", "my python is at /opt/bin", "is at|lives at|lives in|is installed|are all",
+         r"^(?:my|our|the) (?:\S+ ){1,2}§ [~./_]|^(?:my|our) (?:\S+ ){1,2}§"),
     Rule("signal", "ownership", "it's a yarn repo", "repo|codebase|monorepo|shop|team|company|we|our",
          r"\b(?:it'?s|is) an? (?:\w+ ){1,2}§$"
          r"|^§ (?:do|keep|name|write|put|run|deploy|follow|support|target|pin|ship)\b"),
-    Rule("plea", "again", "why did you commit again", "again|keep|keeps", r"\b(?:you|u) (?:\w+ ){1,6}§|\b(?:you|u) §"),
+    Rule("plea", "again", "you did it again", "again|keep|keeps", r"\b(?:you|u) (?:\w+ ){1,6}§|\b(?:you|u) §|^§ with"),
     Rule("trace", "wish", "I want short functions",
          "i want|i like|i hate|i'd like|i expect|make sure|be sure|please$|pls$"),
     Rule("trace", "negation", "tabs, not spaces", "not|no|without|nothing", "§."),
     Rule("trace", "occasion", "after you edit", "when you|when u|after you|if you|before you|by hand|myself"),
-    Rule("trace", "obligation", "it must be green", "must|should|has to|have to|supposed to"),
-    Rule("trace", "scope", "every one", "every|any|anything|only|whole|everything"),
+    Rule("trace", "obligation", "it must be green", "must|should|has to|have to|supposed to|avoid"),
+    Rule("trace", "scope", "every one", "every|any|anything|only|whole|everything|in all|for all"),
     Rule("trace", "contrast", "tabs rather than spaces",
          "instead|rather than|^keep|goes in|go in|belongs|belong|lives|live in"),
 )

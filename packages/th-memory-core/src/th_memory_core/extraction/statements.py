@@ -6,11 +6,10 @@ or another rule. Vetoes have the last word, because a junk memory costs more tha
 
 from __future__ import annotations
 
-import re
-
 from th_memory_core.extraction.clauses import Clause, clauses_of
 from th_memory_core.extraction.matching import Rules
 from th_memory_core.extraction.prose import COLONS, masked, own_lines
+from th_memory_core.regex import compiled
 from th_memory_core.struct import Struct
 
 # Sizes are in bytes of UTF-8, which evens out the scripts. Longer prose is mostly a specification.
@@ -44,6 +43,8 @@ class Statement(Struct):
     """The files that it is limited to, as gitignore patterns."""
     change: bool = False
     """It plainly announces a change of mind."""
+    firm_if_replacing: bool = False
+    """It is tentative only because a reported change may be about anything. If it ends a memory, it is firm."""
     local: bool = False
     """It says "here" or "in this repo", so a change stays in the project."""
 
@@ -76,7 +77,7 @@ class _Reader:
         self.clauses: list[Clause] = []
         self.heading = ""  # The cue that "Remember these:" lends to the list under it.
         self.in_list = False
-        self.in_task = False  # What follows a task is most likely a detail of it.
+        self.in_task = False  # What follows a task is most likely a detail of it, and what precedes one may be.
         self.only_rules = True  # After a line of anything else, a line may well be pasted.
 
     def read(self, line: str, *, listed: bool) -> list[Statement]:
@@ -181,10 +182,17 @@ class _Reader:
                 another = self._cue(following) in _STRONG and _size(following.words) > _FRAGMENT
                 another &= cue != "hint" and not self.has("change", this.words, following.words)
                 goes_on = not another and not (following.lead_ins - {"filler"} and following.words)
+            if complete and self.has("change", this.words) and not self._only_retracts(this):
+                # What comes after the news is mostly an errand or a remark.
+                goes_on &= bool(self._cue(following)) or self.has("order sequel contrast", following.words)
             if not goes_on or following.asks or (complete and self._ends_statement(following)):
                 break
             at += 1
         return at
+
+    def _only_retracts(self, clause: Clause) -> bool:
+        """Say whether the clause is "scratch that" or the like, which means nothing in a later conversation."""
+        return (0, len(clause.words)) in self.rules.spans("change", clause.words) and not self._is_bare(clause)
 
     def _ends_statement(self, clause: Clause) -> bool:
         # "Always use the mock, just for today" takes the rule back; "..., today use the real one" does not.
@@ -193,7 +201,7 @@ class _Reader:
 
     def _statement(self, first: int, last: int, cue: str, *, lent: bool) -> Statement | None:
         clauses = self.clauses[first : last + 1]
-        said = [clause for clause in clauses if clause.words]
+        said = [clause for clause in clauses if clause.words and not self._only_retracts(clause)]
         content = [clause.words for clause in said if not self._is_bare(clause)]
         if not content or any(clause.asks for clause in said):
             return None
@@ -208,32 +216,46 @@ class _Reader:
         apart = local or any("aside" in clause.lead_ins for clause in self.clauses[opening : last + 1])
         serves_task = self.in_task and not apart and cue not in _EXPLICIT
         detail = serves_task or (cue != "request" and self.has("interface", *words))
-        is_practice = self.has("practice", *words)
+        is_practice = self.has("practice workflow", *words)
+        # A limit on the agent's own steps may come with task after task, and is then promoted.
+        is_errand = detail and cue == "hint" and not self.has("workflow", content[0])
         may_be_pasted = not (self.only_rules or apart or lent or cue == "henceforth")
-        if may_be_pasted or (detail and cue == "hint") or (serves_task and not is_practice):
+        if may_be_pasted or is_errand or (serves_task and not is_practice):
             return None
         opens_prompt = self.only_rules and said[0].sentence == 0
+        nearby = [clause.words for clause in self.clauses[: last + 1] if clause.sentence >= said[0].sentence - 1]
+        is_change = self.has("change", *nearby)
+        specifies = not is_practice and self._may_specify(words, cue, last, apart=apart or is_change)
+        self.in_task |= specifies
+        is_reproach = self._joined(last + 1) and self.clauses[last + 1].asks and cue != "henceforth" and not is_change
         doubts = (
-            detail,
-            self._joined(last + 1) and self.clauses[last + 1].asks and cue != "henceforth",  # A reproach.
-            cue == "hint" or (cue == "reminder" and not opens_prompt) or (cue == "habit" and not is_practice),
+            detail or specifies or is_reproach,
+            (cue == "reminder" and not opens_prompt) or (cue == "habit" and not is_practice),
             not (self.only_rules or apart or lent or is_practice),
             self.is_long and not (cue == "request" and opens_prompt),
             self.has("pointer", content[0]) or self.has("temporary", *words),
         )
         paths = self._paths(text)
         personal = self.has("personal", *words) and not (local or paths or self.has("shared interface", *words))
-        nearby = [clause.words for clause in self.clauses[: last + 1] if clause.sentence >= said[0].sentence - 1]
         return Statement(
             text=text,
             type=self._type(words, cue, personal=personal),
             personal=personal,
             requested=cue in ("request", "reminder"),
-            firm=not any(doubts),
+            firm=cue != "hint" and not any(doubts),
             paths=paths,
-            change=self.has("change", *nearby) or self.has("contrast", *words),
+            change=is_change or self.has("contrast", *words),
+            firm_if_replacing=cue == "hint" and is_change and not any(doubts),
             local=local,
         )
+
+    def _may_specify(self, words: list[str], cue: str, last: int, *, apart: bool) -> bool:
+        """Say whether the words could as well describe a feature, which is done with once it is built."""
+        is_behaviour = self.has("behaviour", *words)
+        beside_task = not apart and (self.in_task or self.has("task", *(one.words for one in self.clauses[last + 1 :])))
+        if cue == "henceforth":
+            return beside_task and (is_behaviour or not self.has("order ban", *words))
+        return cue != "request" and (is_behaviour or (beside_task and not self.has("DECISION", *words)))
 
     def _is_vetoed(self, cue: str, before: list[str], content: list[str]) -> bool:
         if self.has("pointer", content[0]) and _size("".join(content)) <= 2 * _FRAGMENT:
@@ -256,7 +278,7 @@ class _Reader:
     def _paths(self, text: str) -> tuple[str, ...]:
         paths: list[str] = []
         end = 0
-        for path in re.finditer(_PATH, text) if "/" in text or "." in text else ():
+        for path in compiled(_PATH).finditer(text) if "/" in text or "." in text else ():
             listed = paths and text[end : path.start()].strip(" `,、") in _BETWEEN_PATHS
             if listed or self.has("place", masked(text[: path.start()].rstrip(" `'\"@"))):
                 paths.append(path[1].rstrip("."))

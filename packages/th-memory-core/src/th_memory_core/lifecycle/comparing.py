@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from th_memory_core import conflicts
 from th_memory_core.domain import records, scopes
 from th_memory_core.domain.scopes import GLOBAL, IN_SCOPE, ReadFilter
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 _COMPARED = 8
+_BEFORE_A_PROJECT = ("in", "for", "on", "ใน", "โปรเจค", "โปรเจกต์", "在")
 
 
 def closest(store: Store, record: Record, read_filter: ReadFilter) -> list[Record]:
@@ -51,7 +54,18 @@ def verdict(old: Record, new: Record, *, change: bool = False) -> str:
     if is_captured and old.key and conflicts.restates(new.content, old.content):
         return "repeat"
     is_rule = is_captured and new.type != "FACT" and old.scope == new.scope
-    return conflicts.classify(old.content, new.content, is_change=change, is_rule=is_rule)
+    text = as_here(new.content, new.project_id) if is_captured and old.scope == GLOBAL else new.content
+    return conflicts.classify(old.content, text, is_change=change, is_rule=is_rule)
+
+
+def as_here(text: str, project_id: str | None) -> str:
+    """Read "in shop" as "in this project", if that is what the project is called."""
+    name = (project_id or "").rpartition("/")[2].partition("@")[0].casefold()
+    words = text.split(" ")
+    for at, (before, word) in enumerate(pairwise(words), 1):
+        if before.casefold() in _BEFORE_A_PROJECT and word.rstrip(",.").casefold() == name:
+            words[at] = "this project"
+    return " ".join(words)
 
 
 def same_text(store: Store, draft: Record, read_filter: ReadFilter) -> Record | None:

@@ -24,12 +24,15 @@ if TYPE_CHECKING:
 # The words with which any rule is stated, which therefore tell no two apart.
 _FRAMING = r"""(?ix)
     \b(?: always | never | us(?:e|es|ing) | prefers? | remember | user | wants? | like | please | avoid | now | must
-        | don'?t | instead | going | forward | switched | actually )\b
-  | ต่อไปนี้ | ต่อไป | จากนี้ไป | จำไว้ว่า | เสมอ | ทุกครั้ง | เด็ดขาด | ห้าม | อย่า(?!ง) | ต้อง | ให้ | ใช้ | ชอบ | ครับ | ค่ะ
+        | don'?t | instead | going | forward | switched | moved | migrated | actually )\b
+  | ต่อไปนี้ | ต่อไป | จากนี้ไป | จำไว้ว่า | เสมอ | ทุกครั้ง | เด็ดขาด | ห้าม | อย่า(?!ง) | ต้อง | ให้ | ผู้ใช้ | ใช้ | ชอบ | ครับ | ค่ะ
   | 以后 | 总是 | 一律 | 记住 | 不要 | 使用
 """
+# What a change of mind turns down, which the agent's wording may well leave out.
+_REJECTED = r"(?i)(?<=ed )from \S+(?= to )|(?:instead of|, not) \S+$"
 # Beside its statements, a prompt with no task has no more words than this.
 _SPARE_WORDS = 2
+_FROM_PROMPTS = "id IN (SELECT memory_id FROM sources WHERE interaction_id IN (SELECT value FROM json_each(?)))"
 
 
 class _Meaning:
@@ -67,16 +70,31 @@ def captured_from(store: Store, prompts: Sequence[Interaction]) -> list[Record]:
     """Return what the rules made of the prompts, if nobody has touched it since."""
     return records.select(
         store,
-        """WHERE id IN (SELECT memory_id FROM sources WHERE interaction_id IN (SELECT value FROM json_each(?)))
-        AND source = 'captured' AND NOT reviewed AND metadata IS NULL AND status IN ('active', 'stale')
-        ORDER BY id""",
-        ([prompt.id for prompt in prompts],),
+        f"""WHERE {_FROM_PROMPTS} AND source = 'captured' AND NOT reviewed AND metadata IS NULL
+        AND status IN ('active', 'stale') ORDER BY id""",
+        (_ids(prompts),),
     )
 
 
 def twin_of(store: Store, draft: Record, prompts: Sequence[Interaction]) -> Record | None:
     """Return what the rules captured from the statement in `prompts` that `draft` words, if they did."""
-    if not (captured := captured_from(store, prompts)):
+    return _match(store, draft, prompts, captured_from(store, prompts))
+
+
+def ended_twin_of(store: Store, draft: Record, prompts: Sequence[Interaction]) -> Record | None:
+    """Return the memory that the same statement gave, if it has been replaced or archived since."""
+    ended = records.select(store, f"WHERE {_FROM_PROMPTS} AND status IN ('superseded', 'archived')", (_ids(prompts),))
+    # One that ended before the last of the prompts has been said again.
+    latest = max(prompt.at for prompt in prompts)
+    return _match(store, draft, prompts, [old for old in ended if (old.valid_until or latest) >= latest])
+
+
+def _ids(prompts: Sequence[Interaction]) -> list[int]:
+    return [prompt.id for prompt in prompts]
+
+
+def _match(store: Store, draft: Record, prompts: Sequence[Interaction], captured: list[Record]) -> Record | None:
+    if not captured:
         return None
     rest = prompts[-1].content
     for record in captured:
@@ -85,7 +103,7 @@ def twin_of(store: Store, draft: Record, prompts: Sequence[Interaction]) -> Reco
     saved, cued = _Meaning(store, templates.without_labels(draft.content)), _Meaning(store, _with_cues(draft))
     matches = {}
     for record in captured:
-        said = _Meaning(store, record.content)
+        said = _Meaning(store, re.sub(_REJECTED, "", record.content))
         shared, size = said.shared_with(cued)
         share = shared / size if size else 0
         if share < 1 and conflicts.classify(record.content, draft.content) in ("conflict", "change"):
@@ -93,9 +111,9 @@ def twin_of(store: Store, draft: Record, prompts: Sequence[Interaction]) -> Reco
         if shared < 2 and _reports_a_fact(draft) and record.type != "FACT" and not said.kinds & saved.concepts:
             continue
         # With a task to do, the agent may have found out something else on the same subject.
-        if share > (0.7 if had_task else 0.5) or (
-            share >= 0.5 and shared >= 2 and (not had_task or _mostly(saved, said))
-        ):
+        # Without one, it may have left out the user's reasons.
+        signs = (share >= 0.5, _mostly(saved, said))
+        if share > (0.7 if had_task else 0.5) or (shared >= 2 and (all(signs) if had_task else any(signs))):
             matches[record.id] = share, shared
         elif not had_task and len(captured) == 1 and _may_translate(said, saved, record.content + draft.content):
             matches[record.id] = 0, 0

@@ -81,7 +81,7 @@ def settle(store: Store, record: Record, read_filter: ReadFilter) -> Written:
     record, superseded, superseded_by = timeline.resolve_overlaps(store, record)
     verdicts = comparing.verdicts(record, comparing.closest(store, record, read_filter))
     written = Written(memory=record, outcome="reinforced", superseded=tuple(superseded), superseded_by=superseded_by)
-    changed = [old for old, verdict in verdicts if _ends(old, record, verdict)]
+    changed = [old for old, verdict in verdicts if ends(old, record, verdict)]
     rivals = _without([old for old, verdict in verdicts if verdict in ("conflict", "change")], changed)
     written = written.replace(conflicts=_contradict(store, record, rivals))
     return _replace(store, written, changed, record.replace(valid_from=record.updated_at))
@@ -215,7 +215,7 @@ def _write_text(store: Store, stated: _Statement) -> Written:
     near = _without(comparing.closest(store, draft, read_filter), stated.replaced)
     verdicts = comparing.verdicts(draft, near, change=stated.change)
     draft = _after(store, draft, [old for old, verdict in verdicts if verdict in ("conflict", "change")])
-    changed = [] if draft.tentative else [old for old, verdict in verdicts if _ends(old, draft, verdict)]
+    changed = [] if draft.tentative else [old for old, verdict in verdicts if ends(old, draft, verdict)]
     if changed and not stated.keep_scope:
         draft = replacing.in_widest_scope(draft, [draft, *changed])
 
@@ -243,7 +243,7 @@ def _write_text(store: Store, stated: _Statement) -> Written:
     return _replace(store, Written(memory=new, conflicts=_contradict(store, new, rivals)), changed, draft)
 
 
-def _ends(old: Record, new: Record, verdict: str) -> bool:
+def ends(old: Record, new: Record, verdict: str) -> bool:
     """A team's memory follows its file, and an untrusted one is for the user to judge."""
     return verdict == "change" and old.trusted and not old.checkout and old.updated_at <= new.created_at
 
