@@ -123,6 +123,12 @@ def test_a_standing_statement_is_kept_whole_and_without_the_task(prompt, kept):
         "请实现订单导出，遵守以下规则：\n1. 每页 20 条",
         "Follow the instructions in TASK.md. Run the tests when done.",
         "from now on we will work on the frontend",
+        "For the rest of this session always run the tests",
+        "Whenever you finish a step, tick it off",
+        "I prefer approach A",
+        "we decided not to do it",
+        "总是用不了",
+        "รันแล้วได้ 0 ทุกครั้ง",
     ],
 )
 def test_what_does_not_last_yields_nothing(prompt):
@@ -167,6 +173,8 @@ def test_type_and_reach(prompt, type_, personal):
         "For empty input always return an empty list",
         "Fix the header. Never use inline styles.",
         "always redirect to /login when the token is expired",
+        "remember, the API returns an array",
+        "Always use the latest row when there are duplicates",
         "Never show a zero price. Make it red",
         "for the importer, always trim whitespace and never fail on an empty row",
         "From now on customers get a receipt. Implement it in the worker",

@@ -5,7 +5,7 @@ from th_memory_core.extraction.rules import Rule
 # After "always" or "never", these show that a subject was dropped: "never works", "always failing", "never seen it".
 _COMMAND = (
     r",? (?![a-z]*(?:[a-rtv-z]s|[a-df-z]ed|[a-z]{3}ing)\b|(?:mind|seen|been|heard|got|had|was|did|done|thought|the|an?"
-    r"|on|in|at|again|true|false|null|empty|is|and|or|good|nice|happy|get|have|feel|forget|just)\b)\S"
+    r"|on|in|at|again|true|false|null|empty|is|and|or|good|nice|happy|get|have|feel|forget|just)\b)[^ \d]"
 )
 _WE = r"^(?:we|(?:the|our) (?:whole )?team)(?:'ve|'re| have| has| are)?(?: all| finally| just| now)? "
 _THING = (
@@ -57,10 +57,10 @@ ENGLISH = (
     Rule("standing", "i-prefer", "I prefer early returns",
          "^i prefer|^i always prefer|^i generally prefer|^i much prefer|^my preference is|^i always want|^i never want"
          "|^i always use|^i hate it when you|^i hate when you|^i don't like it when you",
-         r"§ (?!(?:the|an?|your?|not|to) |\w$)"),
+         r"§ (?!(?:the|an?|your?|not|to) |(?:\w+ )?[a-d\d]$)"),
     Rule("habit", "i-prefer-to", "I prefer to rebase", "^i prefer to|^i prefer not to|^i prefer you|^i prefer a"),
     Rule("standing", "decided", "We decided to stay on Postgres", "decided|agreed|settled on|standardized on",
-         _WE + r"§ (?!.*\b(?:first|earlier|already)\b)"),
+         _WE + r"§ (?!that you|on an? |.*\b(?:first|earlier|already)\b)"),
     Rule("standing", "chose", "We chose Drizzle over Prisma", "^we chose|^we picked", r"§ \S+ over "),
     Rule("standing", "our-convention", "Our convention is plural table names",
          "convention is|policy is|rule is|convention here is|rule here is",
@@ -70,7 +70,7 @@ ENGLISH = (
          r"^we (?:don'?t |only )?(?:use|allow) (?!an? |the ).*§|^in § we |^(?:use|don'?t use) (?!the ).* in §"),
     Rule("standing", "we-switched", "We switched from Jest to Vitest",
          "switched|migrated|moved|dropped|no longer|stopped using|anymore|any more|now",
-         rf"{_WE}(?:§ (?:from|to|over|use|support)\b(?! (?:the|an?) )|§ \w+$"
+         rf"{_WE}(?:§ (?:from|to|over|use|support)\b(?! (?:the|an?|branch) )|§ \w+$"
          r"|(?:on|use|using|don'?t (?:use|deploy|support)) .*§)"),
     Rule("standing", "reply-language", "Answer in Thai", "in thai|in english|in chinese|in japanese",
          r"^(?:answer|reply|respond|talk|speak)(?: to)?(?: me)?(?: only)? §"),
@@ -79,8 +79,7 @@ ENGLISH = (
          r"|the)\b).*(?:§ |.§)"),
     Rule("hint", "told-you", "I told you not to use any", "^i told you|^i already told you|^i keep telling you",
          "§ (?:not )?to "),
-    Rule("hint", "ask-first", "ask me before installing new dependencies",
-         "^ask me before|^ask before|^check with me before"),
+    Rule("hint", "ask-first", "ask me before installing", "^ask me before|^ask before|^check with me before"),
     Rule("hint", "use-this", "use vitest not jest", "^use|^only use|^prefer|^stick to",
          r"§ (?!(?:the|an?) ).*\b(?:not|now|instead|over|everywhere|by default|for all)\b"),
     Rule("hint", "we-use", "We use Jest for tests",
@@ -113,7 +112,8 @@ ENGLISH = (
          "use|ask|tell me|commit|commits|committing|push|merge|rebase|branch|pr|prs|test|tests|lint|comment|comments"
          "|docs|docstring|manual|changelog|name|names|naming|import|imports|style|spelling|deploy|dependency"
          "|dependencies|migration|schema|code|function|functions|method|methods|class|classes|variable|variables|run"
-         "|git|install|installs|indentation|tabs|quotes|semicolons|types|edit|answer|answers|reply|explain|plan|diff"),
+         "|git|install|installs|indentation|tabs|quotes|semicolons|types|edit|answer|answers|reply|explain|plan|diff"
+         "|linter|formatter", "§(?! the )"),
     Rule("workflow", "the-agents-steps", "push to main", "push|commit|merge|rebase|deploy|publish|ask me"),
     Rule("behaviour", "at-run-time", "redirect to the login page",
          "show|hide|render|redirect|allow|accept|reject|send|notify|retry|sort|refresh|reload|fall back|default to"
@@ -168,7 +168,8 @@ ENGLISH = (
          "|when you're done|for this|in this", r"^(?!.*(?:from §|§ (?:repo|project|code|team|mono|whole)))"),
     Rule("temporary", "work-at-hand", "the goal is a green build",
          "the goal|the task|progress|next step|on step|we need to|we still|we are only|asked you|the wrong|work on"
-         "|solution"),
+         "|solution|this session|this chat|this conversation|each step|a step|the steps|the plan"),
+    Rule("temporary", "stage", "on to phase 2", "step|phase|i already", r"§ (?:\d|ran|did|(?!asked)\w+ed\b)"),
     Rule("temporary", "hands-off", "don't change anything",
          "anything|any code|the code|any files|any changes|other files",
          r"^(?:don'?t|do not) (?:change|edit|modify|touch|write|make|do|implement|fix|break) §"),
@@ -176,8 +177,8 @@ ENGLISH = (
          "this|that|these|those|the first|the second|the other|the last|the same",
          rf"(?<!from )§ (?:\w+ )?{_THING}\b|^(?:\S+ ){{0,5}}§(?: again| from now on| going forward)?$"),
     Rule("pointer", "pronoun", "never do it again", "it|them|above|option",
-         r"^(?:from now on |i |we )?(?:always |never |don'?t |do not )?(?:\S+ )?§(?! when)|\b(?:against|on) §$"
-         r"|\bso \w+ §|\b(?:the|as) §"),
+         r"^(?:from now on |i |i prefer |we |we decided (?:not )?to )?(?:always |never |don'?t |do not )?(?:\S+ )?§"
+         r"(?! when)|\b(?:against|on) §$|\bso \w+ §|\b(?:the|as) §"),
     Rule("interface", "widget", "the button is grey",
          "button|buttons|click|clicks|clicked|modal|popup|dialog|tooltip|dropdown|sidebar|checkbox|toggle|screen"
          "|scroll|hover|the page|this page|the user|the player|icon|tile|card|display|displayed|visible|highlight"
@@ -218,8 +219,7 @@ ENGLISH = (
          r"^(?:from now on,? )?§|^(?:never|don'?t|do not)(?: \w+)? §"
          r"|^(?:never|don'?t|do not|no) .*(?:files?|anything|code) §"),
     Rule("LESSON", "lesson", "seed first, otherwise it breaks", "lesson|otherwise|or else|workaround"),
-    Rule("DECISION", "decision", "we chose Drizzle",
-         "decided|agreed|settled on|standardized|switched|migrated|moved|chose"),
+    Rule("DECISION", "decision", "we chose Go", "decided|agreed|settled on|standardized|switched|migrated|moved|chose"),
     Rule("PREFERENCE", "preference", "I like tabs", "prefer|preference|i like|i hate|^answer|^reply|^respond|^call me"),
     Rule("PROCEDURE", "procedure", "before a release, tag it", "^whenever|^when|^every time|^each time|^before|^after"),
     Rule("CONSTRAINT", "constraint", "never guess",

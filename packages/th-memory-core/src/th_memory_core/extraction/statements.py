@@ -230,7 +230,7 @@ class _Reader:
         is_reproach = self._joined(last + 1) and self.clauses[last + 1].asks and cue != "henceforth" and not is_change
         doubts = (
             detail or specifies or is_reproach,
-            (cue == "reminder" and not opens_prompt) or (cue == "habit" and not is_practice),
+            (cue == "reminder" and not (opens_prompt and clauses[0].words)) or (cue == "habit" and not is_practice),
             not (self.only_rules or apart or lent or is_practice),
             self.is_long and not (cue == "request" and opens_prompt),
             self.has("pointer", content[0]) or self.has("temporary", *words),
