@@ -172,7 +172,7 @@ def test_it_is_not_offered_for_another_module_or_project_or_once_it_was_followed
         work(session_id, ("pytest -q a.py", NO_YAML), "uv run pytest -q a.py")
     talk = talk.replace(session_id="s3")
     assert live(talk, ("pytest b.py", NO_YAML.replace("yaml", "rich"))).context == ""
-    assert live(talk, ("uv run pytest -q b.py", NO_YAML)).context == ""
+    assert live(talk, ("uv run pytest -x b.py", NO_YAML)).context == ""
     assert live(talk.replace(directory=str(git(home / "blog", "init"))), ("pytest", NO_YAML)).context == ""
     assert "uv run" in live(talk, ("pytest b.py", NO_YAML)).context
 

@@ -1,6 +1,7 @@
 """The methods of `Memory` for export and import."""
 
 import os
+from collections.abc import Sequence
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
@@ -46,3 +47,22 @@ class TransferMethods(Facade):
             scope_key = ScopeKey(project_id=self._handle.current_project(), user_id=user_id)
             return rule_import.import_rules(store, rules, scope_key, apply=apply, trusted=trusted)
         return importing.import_file(store, path, apply=apply, trusted=trusted, user_id=user_id)
+
+    def import_host_memory(
+        self,
+        host: str,
+        folder: str,
+        files: Sequence[str],
+        *,
+        directory: str | None,
+        heading: str = "",
+        apply: bool = False,
+    ) -> ImportReport:
+        """Follow the notes that `host` keeps in `folder`, whose Markdown `files` are given. A dry run by default.
+
+        They belong to the project at `directory`, or hold everywhere if that is None. `heading` takes one section only.
+        """
+        from th_memory_core.transfer.host_memory import import_folder
+
+        with self._handle.lock:
+            return import_folder(self._handle.store, host, folder, files, directory, heading, apply=apply)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 # A correction's command: the first one in backticks, or else its opening words.
 _ADVISED = r"(?i)^[^`]*`([^`]+)`|^(?:(?:use|run|ใช้|รัน)\s+)?(.+?)(?:[;,]|\s(?:instead|rather|not|แทน)|$)"
+_TRIED = r"Running `([^`]+)`"
 _FILE = r"/|\.[a-z]\w*$|^<"
 _MISSING_KEYWORDS = ("no module", "not found", "not recognized", "find ", "resolve", "cannot load")
 _MISSING = (
@@ -28,6 +29,8 @@ def was_followed(lesson: Record, command: str) -> bool:
     advised = compiled(_ADVISED).search(lesson.correction or "")
     fix = _command_words(advised[1] or advised[2]) if advised else []
     if len(fix) > 1 and fix == _command_words(command):
+        return True
+    if (change := _change(lesson, fix)) and change.issubset(_command_words(command)):
         return True
     for part in compiled(r"&&|\|\|?|;").split(command) if fix else ():
         failed = _command_words(part)
@@ -65,6 +68,13 @@ def misses_another(lesson: Record, missing: set[str]) -> bool:
         lesson.correction or ""
     )
     return bool(installs) and missing.isdisjoint(_words(lesson.content))
+
+
+def _change(lesson: Record, fix: list[str]) -> set[str]:
+    """Return what the correction adds to the situation, if that is a command too. Flags count only by themselves."""
+    tried = compiled(_TRIED).fullmatch(lesson.situation or "")
+    added = set(fix).difference(_command_words(tried[1])) if tried else set()
+    return {word for word in added if not word.startswith("-")} or added
 
 
 def _words(text: str) -> set[str]:

@@ -40,13 +40,16 @@ def withheld(store: Store, read_filter: ReadFilter, occasion: Occasion) -> int:
     for found in postings.bitmaps(store, (facets.UNTRUSTED, facets.TENTATIVE)).values():
         members |= found
     imported = store.rows(
-        f"""SELECT source_file, id FROM memories m INDEXED BY memories_by_source_file
+        f"""SELECT source_file, id, metadata ->> 'host' FROM memories m INDEXED BY memories_by_source_file
         WHERE source_file IS NOT NULL AND checkout IS NULL AND {IN_SCOPE}""",
         read_filter.bindings(),
     )
     if imported:
         from th_memory_core.recall.rule_files import loaded_by
 
-        loaded = set(loaded_by(occasion.host, list(dict(imported)), occasion.root))
-        members |= bitslices.as_set(memory_id for source_file, memory_id in imported if source_file in loaded)
+        loaded = set(loaded_by(occasion.host, list({source_file for source_file, *_ in imported}), occasion.root))
+        # A host's memory folder may lie anywhere, so its notes name the host.
+        members |= bitslices.as_set(
+            memory_id for source_file, memory_id, host in imported if source_file in loaded or host == occasion.host
+        )
     return members

@@ -39,11 +39,15 @@ def rules_in(markdown: str) -> Iterator[Rule]:
             section.append(block)
             continue
         for text in _statements(section, ""):
-            is_fact = _DESCRIPTION.search(text) and not _ORDER.search(f"{heading} {text}")
+            is_fact = _DESCRIPTION.search(text) and not gives_order(f"{heading} {text}")
             yield Rule(f"{heading}: {text}" if heading else text, "FACT" if is_fact else "CONSTRAINT")
         section = []
         if block and not (has_title and block is title):
             heading = _text(block).strip("*_ ").rstrip(":：")
+
+
+def gives_order(text: str) -> bool:
+    return bool(_ORDER.search(text))
 
 
 def _statements(blocks: list[SyntaxTreeNode], lead_in: str) -> Iterator[str]:

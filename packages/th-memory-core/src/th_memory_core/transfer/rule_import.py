@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -19,7 +20,7 @@ from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line, sanitize
 from th_memory_core.text.decoding import decode
 from th_memory_core.text.front_matter import FrontMatter
-from th_memory_core.transfer.markdown_rules import rules_in
+from th_memory_core.transfer.markdown_rules import Rule, rules_in
 from th_memory_core.transfer.report import ImportCounts, ImportReport
 
 _MAX_FILE_BYTES = 256 << 10
@@ -29,6 +30,7 @@ _MAX_PATTERNS = 20
 _NAME = re.compile(r"(?i)\.(?:md|mdc|markdown|cursorrules|windsurfrules|clinerules)$")
 # These hold the user's rules for every project.
 _PERSONAL = ("~/.claude/", "~/.codex/", "~/.gemini/", "~/.qwen/", "~/.copilot/", "~/.config/opencode/")
+_OF_ONE_PROJECT = re.compile(r"/(?:projects|tmp)/")
 # Hosts read a file of these names for the folder that it is in.
 _FOLDER_FILE = re.compile(r"(?i)(?:CLAUDE|AGENTS|GEMINI|QWEN)(?:\.\w+)?\.md")
 
@@ -56,18 +58,18 @@ def read(path: str, tree: str | None) -> RuleFile | None:
     if len(data) > _MAX_FILE_BYTES:
         raise InvalidInputError(f"{path} is over {_MAX_FILE_BYTES >> 10} KiB, which is no rule file; import a part")
     try:
-        return RuleFile(_name(os.path.abspath(path), tree), decode(data))
+        return RuleFile(name_of(os.path.abspath(path), tree), decode(data))
     except UnicodeError:
         raise InvalidInputError(f"{path} is not UTF-8; save it as UTF-8") from None
 
 
 def import_rules(store: Store, file: RuleFile, scope_key: ScopeKey, *, apply: bool, trusted: bool) -> ImportReport:
-    if file.name.startswith(_PERSONAL) and "/projects/" not in file.name:
+    if file.name.startswith(_PERSONAL) and not _OF_ONE_PROJECT.search(file.name):
         scope_key = scope_key.replace(project_id=None)
     counts = ImportCounts()
     drafts = _drafts(file, scope_key, counts, store.now(), trusted=trusted)
     with store.writing() if apply else store.dry_run():
-        replace_memories(store, file.name, scope_key, drafts, counts, trusted=trusted)
+        _replace_memories(store, file.name, scope_key, drafts, counts, trusted=trusted)
     return counts.report(applied=apply, trusted=trusted)
 
 
@@ -93,7 +95,7 @@ def outdated(store: Store, project_id: str | None, tree: str | None) -> list[str
     return warnings
 
 
-def replace_memories(
+def _replace_memories(
     store: Store, name: str, scope_key: ScopeKey, drafts: list[Record], counts: ImportCounts, *, trusted: bool = True
 ) -> None:
     """Make the file's memories those drafted. One that the user has since archived or replaced stays so."""
@@ -104,8 +106,7 @@ def replace_memories(
     # An untrusted import changes nothing that the user vouched for.
     for old in known.values():
         if old.content not in wanted and (trusted or not old.trusted):
-            _retire(store, old, counts)
-    read_filter = scopes.filter_for(store, scope_key)
+            retire(store, old, counts)
     for draft in wanted.values():
         if kept := known.get(draft.content):
             if trusted and (kept.paths, kept.trusted) != (draft.paths, True):
@@ -113,19 +114,31 @@ def replace_memories(
                 counts.count("updated")
             else:
                 counts.count("duplicate")
-        elif same_id := _stated_already(store, draft, owners):
-            counts.note("duplicate", f"skip duplicate {one_line(draft.content, 80)} -> existing {same_id}")
         else:
-            (new,) = rows.insert(store, [draft])
-            counts.note("imported", f"add {one_line(new.content, 120)}")
-            if new.trusted:
-                announcements.note(store, new.id, "import")
-            rivals = writing.flag_conflicts(store, new, read_filter) if new.trusted else ()
-            for rival in rivals:
-                counts.note("conflict", f"{one_line(new.content, 80)} conflicts with memory {rival.id}")
+            add(store, draft, counts)
 
 
-def _retire(store: Store, old: Record, counts: ImportCounts) -> None:
+def add(store: Store, draft: Record, counts: ImportCounts) -> None:
+    """Store a file's rule, unless it is known. It ends no other memory, and is linked to those that it contradicts."""
+    scope_key = records.scope_of(draft)
+    if same_id := _stated_already(store, draft, scopes.same_scope(store, scope_key)):
+        counts.note("duplicate", f"skip duplicate {one_line(draft.content, 80)} -> existing {same_id}")
+        return
+    (new,) = rows.insert(store, [draft])
+    counts.note("imported", f"add {one_line(new.content, 120)}")
+    if new.trusted:
+        announcements.note(store, new.id, "import")
+        for rival in writing.flag_conflicts(store, new, scopes.filter_for(store, scope_key)):
+            counts.note("conflict", f"{one_line(new.content, 80)} conflicts with memory {rival.id}")
+
+
+def limited(rules: Iterable[Rule], name: str) -> list[Rule]:
+    if len(found := list(rules)) > _MAX_RULES:
+        raise InvalidInputError(f"{name} has over {_MAX_RULES} rules; import a part")
+    return found
+
+
+def retire(store: Store, old: Record, counts: ImportCounts) -> None:
     """It becomes history and leaves the file, so that the same text can be added again later."""
     now = store.now()
     if old.status in ("active", "stale"):
@@ -154,9 +167,7 @@ def _drafts(file: RuleFile, scope_key: ScopeKey, counts: ImportCounts, now: str,
     head = FrontMatter(file.markdown)
     paths = _paths(head, file.name)
     # Before the text is cut, since a private block may span several rules.
-    rules = list(rules_in(without_private(head.body)))
-    if len(rules) > _MAX_RULES:
-        raise InvalidInputError(f"{file.name} has over {_MAX_RULES} rules; import a part")
+    rules = limited(rules_in(without_private(head.body)), file.name)
     drafts = []
     for rule in rules:
         if len(rule.text) > _MAX_RULE_CHARACTERS:
@@ -193,7 +204,7 @@ def _paths(head: FrontMatter, name: str) -> tuple[str, ...]:
     return tuple(patterns) or ((f"{folder}/**",) if is_nested else ())
 
 
-def _name(path: str, tree: str | None) -> str:
+def name_of(path: str, tree: str | None) -> str:
     """A name that is the same in each of the project's checkouts, and on the user's other machines."""
     if tree and (inside := path_patterns.relative(path, tree)):
         return inside

@@ -7,6 +7,7 @@ from pathlib import Path
 from th_memory_hooks.hosts.claude import FOLDER
 from th_memory_hooks.payload import field, text
 from th_memory_hooks.transcripts.files import Record, Skipped, lines, records_at
+from th_memory_hooks.transcripts.memory_folders import of_projects
 from th_memory_hooks.transcripts.source import Entry, Source
 
 NOT_TYPED = ("isMeta", "isCompactSummary", "toolUseResult")
@@ -79,4 +80,8 @@ def _own_answers(result: object) -> str:
     return "\n".join(written)
 
 
-SOURCE = Source(folder=FOLDER, readers={"projects/*/*.jsonl": _read})
+SOURCE = Source(
+    folder=FOLDER,
+    readers={"projects/*/*.jsonl": _read},
+    memory_folders=lambda folder: of_projects(folder / "projects", "*.jsonl"),
+)

@@ -7,6 +7,7 @@ from pathlib import Path
 from th_memory_hooks.hosts.codex import FOLDER, request
 from th_memory_hooks.payload import field, text
 from th_memory_hooks.transcripts.files import Skipped, lines, record
+from th_memory_hooks.transcripts.memory_folders import MemoryFolder
 from th_memory_hooks.transcripts.source import Entry, Source
 
 SHELLS = ("shell", "shell_command", "exec_command")
@@ -64,5 +65,14 @@ def _command(here: Entry, command: object, exit_status: object, output: str) -> 
         yield from here.call("shell", {"command": command}, output if exit_status else None)
 
 
-# The pattern also finds compressed files, so that they are named as unread.
-SOURCE = Source(folder=FOLDER, readers={"sessions/**/*.jsonl*": _read, "archived_sessions/**/*.jsonl*": _read})
+def _memory_folders(folder: Path) -> Iterator[MemoryFolder]:
+    """The rest of what Codex writes there is a digest of past tasks, from all projects."""
+    yield MemoryFolder(folder / "memories", None, "memory_summary.md", heading="User preferences")
+
+
+SOURCE = Source(
+    folder=FOLDER,
+    # The patterns also find compressed files, so that they are named as unread.
+    readers={"sessions/**/*.jsonl*": _read, "archived_sessions/**/*.jsonl*": _read},
+    memory_folders=_memory_folders,
+)

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from th_memory_core.text.cleaning import well_formed
 from th_memory_hooks.hosts.gemini import FOLDER, shell_error
 from th_memory_hooks.payload import field, text
 from th_memory_hooks.transcripts.files import Record, Skipped, UnknownFormatError, document, lines, records_at
+from th_memory_hooks.transcripts.memory_folders import MemoryFolder
 from th_memory_hooks.transcripts.source import Entry, Source
 
 BEFORE_PLAN_FEEDBACK = "Feedback: "
@@ -64,4 +66,12 @@ def _project_root(folder: Path) -> str:
     return ""
 
 
-SOURCE = Source(folder=FOLDER, readers={"tmp/*/chats/*.jsonl": _read_lines, "tmp/*/chats/*.json": _read_document})
+def _memory_folders(folder: Path) -> Iterator[MemoryFolder]:
+    return (MemoryFolder(path, well_formed(_project_root(path.parent))) for path in sorted(folder.glob("tmp/*/memory")))
+
+
+SOURCE = Source(
+    folder=FOLDER,
+    readers={"tmp/*/chats/*.jsonl": _read_lines, "tmp/*/chats/*.json": _read_document},
+    memory_folders=_memory_folders,
+)

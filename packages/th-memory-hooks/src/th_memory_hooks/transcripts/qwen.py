@@ -8,6 +8,7 @@ from th_memory_hooks import tools
 from th_memory_hooks.hosts.qwen import FOLDER
 from th_memory_hooks.payload import field, text
 from th_memory_hooks.transcripts.files import Record, Skipped, lines, records_at
+from th_memory_hooks.transcripts.memory_folders import MemoryFolder, of_projects
 from th_memory_hooks.transcripts.source import Entry, Source
 
 # The other kinds of "user" record are notices, scheduled prompts and a goal's continuations.
@@ -45,4 +46,13 @@ def _error(part: Record) -> str | None:
     return (report.partition("\nOutput: ")[2] or report) if has_failed else None
 
 
-SOURCE = Source(folder=os.environ.get("QWEN_RUNTIME_DIR") or FOLDER, readers={"projects/*/chats/*.jsonl": _read})
+def _memory_folders(folder: Path) -> Iterator[MemoryFolder]:
+    yield MemoryFolder(folder / "memories", None, "**/*.md")
+    yield from of_projects(folder / "projects", "chats/*.jsonl", "**/*.md")
+
+
+SOURCE = Source(
+    folder=os.environ.get("QWEN_RUNTIME_DIR") or FOLDER,
+    readers={"projects/*/chats/*.jsonl": _read},
+    memory_folders=_memory_folders,
+)

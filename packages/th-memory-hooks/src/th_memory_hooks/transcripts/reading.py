@@ -10,6 +10,7 @@ import apsw
 from th_memory_core import PastEvent, times
 from th_memory_core.text.cleaning import well_formed
 from th_memory_hooks.transcripts.files import Skipped, UnknownFormatError
+from th_memory_hooks.transcripts.memory_folders import MemoryFolder
 from th_memory_hooks.transcripts.source import Reader, Source
 
 
@@ -21,6 +22,15 @@ def transcripts(source: Source) -> list[tuple[Path, Reader]]:
         for path in sorted(folder.glob(pattern))
         if path.is_file()
     ]
+
+
+def memory_folders(source: Source, skipped: Skipped) -> Iterator[MemoryFolder]:
+    """Another project's notes must be neither global nor this one's, so those of an unknown project are left."""
+    for folder in source.memory_folders(Path(source.folder).expanduser()):
+        if folder.directory != "" and folder.path.is_dir():
+            yield folder
+        elif folder.files():
+            skipped.note(folder.path, "its project is unknown; run `th-memory import --file` on its files from there")
 
 
 def events(host: str, path: Path, reader: Reader, skipped: Skipped) -> Iterator[PastEvent]:

@@ -1,8 +1,8 @@
-"""What each host's module says about its transcripts."""
+"""What each host's module says about its transcripts and its own notes."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -10,6 +10,7 @@ from typing import Literal
 from th_memory_hooks import events, tools
 from th_memory_hooks.payload import text
 from th_memory_hooks.transcripts.files import Skipped
+from th_memory_hooks.transcripts.memory_folders import MemoryFolder
 
 
 @dataclass(frozen=True)
@@ -45,3 +46,5 @@ class Source:
     folder: str
     readers: Mapping[str, Reader]
     """By the pattern of the files in `folder` that each reads."""
+    memory_folders: Callable[[Path], Iterable[MemoryFolder]] = lambda _: ()
+    """Finds the host's own notes in `folder`."""
