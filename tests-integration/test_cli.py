@@ -24,6 +24,7 @@ def test_global_flags_work_on_either_side_of_the_command(product):
         (["remember", "--category", "taste", "--key", "k", "--value", "v"], 2, "--category must be one of"),
         (["remember", "x" * 2001], 2, "TEXT must be"),
         (["context", "--as-of", "soon"], 2, "--as-of must be a date"),
+        (["reflect", "--timeout", "0"], 2, "--timeout must be an integer from 1 to 86400"),
         (["forget"], 2, "TARGET_ID"),
         (["forget", "7"], 1, "not found"),
         (["import", "--file", "missing.json"], 1, "missing.json"),
@@ -124,3 +125,18 @@ def test_the_fields_that_steer_a_memory_go_in_by_flags_and_come_out_as_json(prod
     assert cleared == ["GLOBAL", None, [], [], False]
     lesson = ("lesson", "--situation", "migrating", "--mistake", "no backup", "--correction", "back up")
     assert fields(*lesson, *steering)[1:3] == saved[1:3]
+
+
+@pytest.mark.parametrize(
+    ("command", "spared"),
+    [
+        (("--version",), "th_memory_core.api"),
+        (("remember", "alpha", "--path", "src/**"), "pydantic"),
+        (("recall", "alpha", "--as-of", "2026-03-01"), "pydantic"),
+        (("list", "--json"), "pydantic"),
+    ],
+)
+def test_everyday_commands_are_spared_the_slowest_imports(product, command, spared):
+    done = product.run("th-memory", *command, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
+    assert (done.returncode, "click" in imported, spared in imported) == (0, True, False)

@@ -1,4 +1,9 @@
-"""What every command shares: the global flags, the store, standard input and the way results are printed."""
+"""What every command shares: the global flags, the store, standard input and the way results are printed.
+
+The facade is imported where it is used, so that `--version` does not wait for it.
+"""
+
+from __future__ import annotations
 
 import json
 import os
@@ -6,13 +11,15 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from th_memory_core import InvalidInputError, Memory, __version__
-from th_memory_core.api import MAX_INLINE_BYTES, as_json
+from th_memory_core import InvalidInputError, __version__
 from th_memory_core.text.decoding import decode
+
+if TYPE_CHECKING:
+    from th_memory_core import Memory
 
 TRUE_WORDS, FALSE_WORDS = ("true", "1", "yes", "y"), ("false", "0", "no", "n")
 
@@ -25,6 +32,8 @@ class Invocation:
 
     @cached_property
     def memory(self) -> Memory:
+        from th_memory_core import Memory
+
         return Memory(self.db)
 
     @property
@@ -40,12 +49,16 @@ class Invocation:
         """Print a result of the facade: as `text` or its own reply, or with `--json` as both text and values."""
         text = str(result) if text is None else text
         if self.json:
+            from th_memory_core.api import as_json
+
             text = json.dumps({"ok": ok, "data": text, "result": as_json(result)}, ensure_ascii=False)
             # JSON leaves these as they are, and some terminals and line readers act on them.
             text = text.translate({code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)})
         click.echo(text, color=self.styled)
 
     def close(self) -> None:
+        if "memory" not in vars(self):
+            return
         for notice in self.memory.take_notices():
             click.echo(f"notice: {notice}", err=True)
         self.memory.close()
@@ -83,6 +96,8 @@ def or_stdin(value: str | None) -> str | None:
     """`-` stands for standard input, less one final line break."""
     if value != "-":
         return value
+    from th_memory_core.api import MAX_INLINE_BYTES
+
     data = sys.stdin.buffer.read(MAX_INLINE_BYTES + 1)
     if len(data) > MAX_INLINE_BYTES:
         raise InvalidInputError(f"standard input is over {MAX_INLINE_BYTES >> 20} MiB; pass less, or import a file")

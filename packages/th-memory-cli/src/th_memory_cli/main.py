@@ -1,5 +1,6 @@
 """The `th-memory` executable. Exit codes: 0 success, 1 the request failed, 2 the command line is wrong."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -8,7 +9,6 @@ import click
 
 from th_memory_cli.invocation import TRUE_WORDS, Command, Invocation
 from th_memory_core import ThMemoryError
-from th_memory_core.api import error_line
 from th_memory_core.errors import ArgumentError
 
 # By job, and then by the module of `commands` that defines them, which is imported only when needed.
@@ -61,6 +61,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    # Imports make no garbage, and most commands end before any piles up. Looking for it is a waste of their time.
+    gc.set_threshold(200_000)
     invocation = Invocation()
     try:
         outcome = cli.main(prog_name="th-memory", obj=invocation, standalone_mode=False, windows_expand_args=False)
@@ -81,10 +83,13 @@ def main() -> None:
         code = _fail(invocation, ThMemoryError("cancelled"), 1)
     finally:
         invocation.close()
+    gc.freeze()
     sys.exit(code)
 
 
 def _fail(invocation: Invocation, error: ThMemoryError, code: int) -> int:
+    from th_memory_core.api import error_line
+
     message = "error: " + error_line(
         error, lambda name: (_POSITIONAL | _RENAMED).get(name, f"--{name.replace('_', '-')}")
     )

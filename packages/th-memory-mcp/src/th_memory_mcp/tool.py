@@ -44,8 +44,7 @@ class Tool:
         return str(getattr(memory, self.method)(**given))
 
     def listing(self) -> types.Tool:
-        schemas = api.schemas(self._function)
-        properties = {name: self._describe(found, schemas[found.name]) for name, found in self._parameters.items()}
+        properties = {name: self._describe(found) for name, found in self._parameters.items()}
         required = [name for name, found in self._parameters.items() if found.default is found.empty]
         # Codex asks for approval on every call unless a tool is read-only, or neither destructive nor open-world.
         hints: dict[str, Any] = {"read_only_hint": self.effect == "reads", "open_world_hint": False}
@@ -67,9 +66,9 @@ class Tool:
         offered = (found for found in api.parameters(self._function) if found.name not in self.left_out)
         return {self.spell(found.name): found for found in offered}
 
-    def _describe(self, parameter: inspect.Parameter, schema: Mapping[str, Any]) -> dict[str, Any]:
+    def _describe(self, parameter: inspect.Parameter) -> dict[str, Any]:
         """Codex drops ranges and defaults from schemas, so the description repeats them."""
-        schema, notes = dict(schema), [self.hints.get(parameter.name, "")]
+        schema, notes = api.json_schema(parameter), [self.hints.get(parameter.name, "")]
         if schema.get("maximum") == MAX_ID:
             del schema["maximum"]
         if parameter.name.endswith("_id") and "maxLength" in schema:

@@ -1,6 +1,6 @@
 """The facade, and what the server and the command line need to offer its methods."""
 
-from th_memory_core.api.validation import error_line, expectation, parameters, schemas
+from th_memory_core.api.validation import error_line, expectation, json_schema, parameters
 from th_memory_core.domain.arguments import (
     MAX_ID,
     MAX_INLINE_BYTES,
@@ -26,8 +26,8 @@ __all__ = [
     "error_line",
     "expectation",
     "highlight",
+    "json_schema",
     "parameters",
-    "schemas",
     "store_for",
 ]
 

@@ -2,9 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Annotated
-
-from pydantic import Field
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
@@ -16,8 +13,6 @@ from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 
-_MAX_IDS = 1000
-
 
 class ForgettingMethods(Facade):
     @validated
@@ -28,7 +23,7 @@ class ForgettingMethods(Facade):
     @validated
     def forget_many(
         self,
-        target_ids: Annotated[list[a.Id], Field(min_length=1, max_length=_MAX_IDS)],
+        target_ids: a.ManyIds,
         *,
         type: a.ForgottenKind | None = None,
         all_versions: bool = False,

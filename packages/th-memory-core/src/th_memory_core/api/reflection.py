@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from typing import Annotated
 
-from pydantic import Field
-
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.distill.reflection import readers, reports, runs
 from th_memory_core.domain import arguments as a
+from th_memory_core.domain.constraints import limits
 
 _Reader = Annotated[str, *a.text(4000)] | None
 
@@ -19,8 +18,8 @@ class ReflectionMethods(Facade):
         reader: _Reader = None,
         *,
         apply: bool = False,
-        max_tokens: Annotated[int, Field(ge=10_000, le=10**8)] = runs.MAX_TOKENS,
-        timeout: Annotated[int, Field(ge=1, le=86_400)] = runs.TIMEOUT_S,
+        max_tokens: Annotated[int, limits(ge=10_000, le=10**8)] = runs.MAX_TOKENS,
+        timeout: Annotated[int, limits(ge=1, le=86_400)] = runs.TIMEOUT_S,
         progress: Callable[[str], None] = lambda line: None,
     ) -> reports.Reflection:
         """Send the unread prompts to `reader`, and store what it finds. A dry run by default, which sends nothing.

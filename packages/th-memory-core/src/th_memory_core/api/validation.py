@@ -6,27 +6,14 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
-from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core import SchemaValidator, ValidationError
 
+from th_memory_core.domain import constraints
 from th_memory_core.domain.arguments import MAX_ID, MAX_LISTED
 from th_memory_core.errors import ArgumentError, ThMemoryError
 from th_memory_core.text.cleaning import one_line, sanitize
 
 _ERROR_CHARACTERS = 500
-
-
-class _PlainSchema(GenerateJsonSchema):
-    """Titles, defaults and null branches cost an agent tokens in every request, and tell it nothing new."""
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-    def default_schema(self, schema: Any) -> dict[str, Any]:
-        return self.generate_inner(schema["schema"])
-
-    def nullable_schema(self, schema: Any) -> dict[str, Any]:
-        return self.generate_inner(schema["schema"])
 
 
 @cache
@@ -36,18 +23,29 @@ def parameters(method: Callable[..., Any]) -> list[inspect.Parameter]:
 
 def checked(method: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Return the arguments converted to their declared types."""
-    try:
-        model = _model(method).model_validate(arguments)
-    except ValidationError as error:
-        first = error.errors(include_url=False, include_input=False)[0]
-        raise ArgumentError(_error_message(method, str(first["loc"][0]), first)) from None
-    return {name: getattr(model, f"the_{name}") for name in arguments}
+    known = {parameter.name: parameter for parameter in parameters(method)}
+    converted = {}
+    for name, parameter in known.items():
+        if name in arguments:
+            converted[name] = _converted(parameter, arguments[name])
+        elif parameter.default is parameter.empty:
+            raise ArgumentError(f"`{name}` is required: {expectation(json_schema(parameter))}")
+    for name in arguments:
+        if name not in known:
+            raise ArgumentError(f"unknown argument {name[:50]!r}; use {', '.join(f'`{other}`' for other in known)}")
+    return converted
 
 
-def schemas(method: Callable[..., Any]) -> dict[str, dict[str, Any]]:
-    """Return each parameter's JSON schema."""
-    found: dict[str, dict[str, Any]] = _model(method).model_json_schema(schema_generator=_PlainSchema)["properties"]
-    return found
+def json_schema(parameter: inspect.Parameter) -> dict[str, Any]:
+    """Return its JSON schema. A null branch would cost an agent tokens in every request, and tell it nothing new."""
+    from pydantic import TypeAdapter
+    from pydantic.json_schema import GenerateJsonSchema
+
+    class WithoutNull(GenerateJsonSchema):
+        def nullable_schema(self, schema: Any) -> dict[str, Any]:
+            return self.generate_inner(schema["schema"])
+
+    return TypeAdapter(parameter.annotation).json_schema(schema_generator=WithoutNull)
 
 
 def expectation(schema: Mapping[str, Any]) -> str:
@@ -58,7 +56,7 @@ def expectation(schema: Mapping[str, Any]) -> str:
         return "a positive integer"
     if schema.get("type") == "array":
         items = "ids" if schema["items"]["type"] == "integer" else "patterns of up to 200 characters"
-        return f"a list of at most {MAX_LISTED} {items}"
+        return f"a list of at most {schema.get('maxItems', MAX_LISTED)} {items}"
     if "maximum" in schema:
         kind = "an integer" if schema["type"] == "integer" else "a number"
         return f"{kind} from {schema['minimum']} to {schema['maximum']}"
@@ -73,23 +71,16 @@ def error_line(error: ThMemoryError, spell: Callable[[str], str]) -> str:
     return one_line(sanitize(message), _ERROR_CHARACTERS)
 
 
+def _converted(parameter: inspect.Parameter, value: Any) -> Any:
+    try:
+        return _validator(parameter.annotation).validate_python(value)
+    except ValidationError as error:
+        first = error.errors(include_url=False, include_input=False)[0]
+    if first["type"] == "value_error":
+        raise ArgumentError(f"`{parameter.name}` {first['ctx']['error']}")
+    raise ArgumentError(f"`{parameter.name}` must be {expectation(json_schema(parameter))}")
+
+
 @cache
-def _model(method: Callable[..., Any]) -> type[BaseModel]:
-    # Prefixed, because a parameter such as `json` would shadow a method of BaseModel.
-    fields: dict[str, Any] = {
-        f"the_{parameter.name}": (
-            parameter.annotation,
-            Field(... if parameter.default is parameter.empty else parameter.default, alias=parameter.name),
-        )
-        for parameter in parameters(method)
-    }
-    return create_model(method.__name__, __config__=ConfigDict(extra="forbid", arbitrary_types_allowed=True), **fields)
-
-
-def _error_message(method: Callable[..., Any], name: str, error: Mapping[str, Any]) -> str:
-    if error["type"] == "extra_forbidden":
-        return f"unknown argument {name[:50]!r}; use {', '.join(f'`{known.name}`' for known in parameters(method))}"
-    if error["type"] == "value_error":
-        return f"`{name}` {error['ctx']['error']}"
-    verb = "is required:" if error["type"] == "missing" else "must be"
-    return f"`{name}` {verb} {expectation(schemas(method)[name])}"
+def _validator(annotation: Any) -> SchemaValidator:
+    return SchemaValidator(constraints.schema_of(annotation))

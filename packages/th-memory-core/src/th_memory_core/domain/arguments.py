@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, StringConstraints, WithJsonSchema
-
 from th_memory_core import times
+from th_memory_core.domain.constraints import Constraint, after, before, items, limits, only
 from th_memory_core.domain.prior import DECAY_PER_DAY, SOURCE_WEIGHT
 from th_memory_core.redaction import without_private
 from th_memory_core.text import templates
@@ -73,16 +72,16 @@ def _one_of(choices: Iterable[str]) -> Callable[[Any], str]:
     return choose
 
 
-def choices(*allowed: str) -> tuple[BeforeValidator, WithJsonSchema]:
-    return BeforeValidator(_one_of(allowed)), WithJsonSchema({"type": "string", "enum": list(allowed)})
+def choices(*allowed: str) -> tuple[Constraint, ...]:
+    return (before(_one_of(allowed), {"type": "string", "enum": list(allowed)}),)
 
 
-def text(maximum: int, minimum: int = 1) -> tuple[StringConstraints, BeforeValidator]:
-    return StringConstraints(strip_whitespace=True, min_length=minimum, max_length=maximum), BeforeValidator(_as_text)
+def text(maximum: int, minimum: int = 1) -> tuple[Constraint, ...]:
+    return limits(strip_whitespace=True, min_length=minimum, max_length=maximum), before(_as_text)
 
 
-def _between(minimum: float, maximum: float) -> tuple[Any, BeforeValidator]:
-    return Field(ge=minimum, le=maximum), BeforeValidator(_no_boolean)
+def _between(minimum: float, maximum: float) -> tuple[Constraint, ...]:
+    return limits(ge=minimum, le=maximum), before(_no_boolean)
 
 
 def _instant(value: Any) -> str:
@@ -139,17 +138,16 @@ def _listed(value: Any) -> Any:
     """Models send one item for a list of one, and some hosts send a list as JSON text."""
     if isinstance(value, str) and value.lstrip().startswith("[") and len(value) < MAX_METADATA_BYTES:
         value = _parsed_if_json(value)
-    items = value if isinstance(value, list | tuple) else [value]
-    return [item for item in items if _blank_is_none(item) is not None]
+    listed = value if isinstance(value, list | tuple) else [value]
+    return [item for item in listed if _blank_is_none(item) is not None]
 
 
-def _list_of(item: dict[str, str]) -> tuple[Any, ...]:
-    schema = WithJsonSchema({"type": "array", "items": item})
-    return Field(max_length=MAX_LISTED), BeforeValidator(_listed), AfterValidator(_distinct), schema
+def _list_of(item: dict[str, str]) -> tuple[Constraint, ...]:
+    return items(0, MAX_LISTED), before(_listed), after(_distinct, {"type": "array", "items": item})
 
 
-def _distinct(items: Iterable[Any]) -> tuple[Any, ...]:
-    return tuple(dict.fromkeys(items))
+def _distinct(listed: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(dict.fromkeys(listed))
 
 
 def _path_pattern(pattern: str) -> str:
@@ -181,28 +179,29 @@ Scope = Annotated[str, *choices("global", "project")]
 InteractionKind = Annotated[str, *choices("prompt", "tool_call", "error")]
 ForgottenKind = Annotated[str, *choices("memory", "preference", "lesson", "interaction")]
 
-Key = Annotated[str, *text(200), AfterValidator(public)]
-Content = Annotated[str, *text(2000), AfterValidator(public)]
-Summary = Annotated[str, *text(2000, minimum=0), AfterValidator(public)]
-LessonPart = Annotated[str, *text(1000), AfterValidator(public)]
-Cues = Annotated[Annotated[str, *text(300), AfterValidator(public)] | None, BeforeValidator(_cues)]
-_Pattern = Annotated[str, *text(200), AfterValidator(public), AfterValidator(one_line)]
-PathPatterns = Annotated[Sequence[Annotated[_Pattern, AfterValidator(_path_pattern)]], *_list_of({"type": "string"})]
-BlockPatterns = Annotated[Sequence[Annotated[_Pattern, AfterValidator(_block_pattern)]], *_list_of({"type": "string"})]
+Key = Annotated[str, *text(200), after(public)]
+Content = Annotated[str, *text(2000), after(public)]
+Summary = Annotated[str, *text(2000, minimum=0), after(public)]
+LessonPart = Annotated[str, *text(1000), after(public)]
+Cues = Annotated[Annotated[str, *text(300), after(public)] | None, before(_cues)]
+_Pattern = Annotated[str, *text(200), after(public), after(one_line)]
+PathPatterns = Annotated[Sequence[Annotated[_Pattern, after(_path_pattern)]], *_list_of({"type": "string"})]
+BlockPatterns = Annotated[Sequence[Annotated[_Pattern, after(_block_pattern)]], *_list_of({"type": "string"})]
 Topic = Annotated[str, *text(500)]
 Query = Annotated[str, *text(10_000, minimum=0)]
 FileName = Annotated[str, *text(200)]
 FilePath = Annotated[str, *text(500)]
-AnyPath = Annotated[str | os.PathLike[str], PlainValidator(_path)]
-InlineJson = Annotated[str, StringConstraints(min_length=1, max_length=MAX_INLINE_BYTES), BeforeValidator(_json_text)]
+AnyPath = Annotated[str | os.PathLike[str], only(_path)]
+InlineJson = Annotated[str, limits(min_length=1, max_length=MAX_INLINE_BYTES), before(_json_text)]
 # Masked here as it is when stored, so that a read names the same scope as the write did.
-Owner = Annotated[str, *text(200), AfterValidator(sanitize)]
-OwnerId = Annotated[Owner | None, BeforeValidator(_blank_is_none)]
-Instant = Annotated[Annotated[str, BeforeValidator(_instant)] | None, BeforeValidator(_blank_is_none)]
-Metadata = Annotated[Any, BeforeValidator(lambda value: metadata(value)), WithJsonSchema({"type": "object"})]
+Owner = Annotated[str, *text(200), after(sanitize)]
+OwnerId = Annotated[Owner | None, before(_blank_is_none)]
+Instant = Annotated[Annotated[str, before(_instant)] | None, before(_blank_is_none)]
+Metadata = Annotated[Any, before(metadata, {"type": "object"})]
 
 Id = Annotated[int, *_between(1, MAX_ID)]
 Ids = Annotated[Sequence[Id], *_list_of({"type": "integer"})]
+ManyIds = Annotated[list[Id], items(1, 1000)]
 Score = Annotated[float, *_between(0, 1)]
 Limit = Annotated[int, *_between(1, 50)]
 RecentLimit = Annotated[int, *_between(1, 100)]
