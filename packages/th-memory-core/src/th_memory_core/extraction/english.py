@@ -93,9 +93,8 @@ ENGLISH = (
          "|instructions|rules",
          r"^(?![^§]*_|i \w+ed |update the |.*§ (?:is|are|in|at)\b).*\b(?:new|updat\w+|specific|few|some|these"
          r"|following|ground|couple)\b.*§"),
-    Rule("order", "verb", "keep functions short",
-         "^use|^keep|^write|^name|^put|^run|^add|^start|^end|^include|^prefix|^import|^ask|^make sure|^ensure|^when"
-         "|^for"),
+    Rule("order", "verb", "keep functions short", "^use|^keep|^write|^name|^put|^run|^add|^start|^end|^include"
+         "|^prefix|^import|^ask|^make sure|^ensure|^when|^for"),
     Rule("ban", "negative", "never use floats", "never|don't|do not|stop|avoid|not"),
     Rule("change", "no-longer", "we don't deploy to Heroku anymore", "no longer|anymore|any more",
          r"^(?!it|the |that |this |i |now |there|my |they|.*\b(?:it|that|this|them|work|working) §)"),
@@ -128,8 +127,7 @@ ENGLISH = (
     Rule("forget", "forget", "forget that I prefer yarn",
          "^forget|^can you forget|^stop remembering|^unlearn|from memory|from your memory",
          r"^§ (?!it$|that$|about it$|to )|^(?:remove|delete|drop|erase) .*§"),
-    Rule("boundary", "and-another", "use uv and never push to main", " and | but | so | btw ",
-         r"(?<= )§"
+    Rule("boundary", "and-another", "use uv and never push to main", " and | but | so | btw ", r"(?<= )§"
          r"|§(?:also|always|never|don'?t|do not|remember|from now|going forward|please|i prefer|ask me|can you|now"
          r"|then|fix|redo|we|new rule|new policy|you can)\b"),
     Rule("boundary", "and-an-order", "use uv and keep all functions under 40 lines", " and ",
@@ -141,7 +139,7 @@ ENGLISH = (
          "^oh|^ok|^okay|^please|^pls|^hey|^well|^yeah|^yes|^no$|^nope|^wrong$|^thanks|^ugh|^hmm|^so|^actually|^fyi"
          "|^just|^personally|^now$|^first$|^second$|^important$|^note$|^i want you to|^i need you to|^i'd like you to"
          "|^we want you to"),
-    Rule("filler", "can-you", "can you always rebase", "^can you|^could you",
+    Rule("filler", "can-you", "can you always ask", "^can you|^could you",
          "§ (?:please )?(?:remember that|always|never)"),
     Rule("joint", "and", "and use uv", "^and|^but"),
     Rule("aside", "also", "btw use uv", "^also|^btw|^by the way|^additionally|^one more thing|^ps|^anyway"),
@@ -183,9 +181,8 @@ ENGLISH = (
          "button|buttons|click|clicks|clicked|modal|popup|dialog|tooltip|dropdown|sidebar|checkbox|toggle|screen"
          "|scroll|hover|the page|this page|the user|the player|icon|tile|card|display|displayed|visible|highlight"
          "|prefer blue|prefer green|prefer red|grey|darker", "§(?!'s| numbers?)"),
-    Rule("remark", "symptom", "the login is broken",
-         "is broken|is failing|fails|failed|crashes|hangs|not working|doesn't work|still|seems|looks|keeps|works"
-         "|worked"),
+    Rule("remark", "symptom", "the login is broken", "is broken|is failing|fails|failed|crashes|hangs|not working"
+         "|doesn't work|still|seems|looks|keeps|works|worked"),
     Rule("task", "errand", "fix the header",
          "^fix|^redo|^rerun|^retry|^revert|^undo|^find|^look|^investigate|^debug|^refactor|^implement|^continue|^try"
          "|^can you|^can u|^could you|^let's|^lets|^help me|^now|^then|^show me|^i need|^i want|^new feature"
@@ -248,8 +245,7 @@ ENGLISH = (
          r"\b(?:it'?s|is) an? (?:\w+ ){1,2}§$"
          r"|^§ (?:do|keep|name|write|put|run|deploy|follow|support|target|pin|ship)\b"),
     Rule("plea", "again", "you did it again", "again|keep|keeps", r"\b(?:you|u) (?:\w+ ){1,6}§|\b(?:you|u) §|^§ with"),
-    Rule("trace", "wish", "I want short functions",
-         "i want|i like|i hate|i'd like|i expect|make sure|be sure|please$|pls$"),
+    Rule("trace", "wish", "I want tabs", "i want|i like|i hate|i'd like|i expect|make sure|be sure|please$|pls$"),
     Rule("trace", "negation", "tabs, not spaces", "not|no|without|nothing", "§."),
     Rule("trace", "occasion", "after you edit", "when you|when u|after you|if you|before you|by hand|myself"),
     Rule("trace", "obligation", "it must be green", "must|should|has to|have to|supposed to|avoid"),
