@@ -110,6 +110,7 @@ def test_an_exception_changes_nothing(shop, exception):
         ("จำไว้ว่าเราใช้ MySQL", "ย้ายจาก MySQL ไป Postgres แล้ว แก้ query ให้หน่อย", "ย้ายจาก MySQL ไป Postgres แล้ว"),
         ("ตอบเป็นภาษาไทยนะ อ่านอังกฤษไม่คล่อง", "ต่อไปนี้ตอบเป็นภาษาอังกฤษ", "ต่อไปนี้ตอบเป็นภาษาอังกฤษ"),
         ("记住，测试环境端口是8080", "测试环境端口改成9090了", "测试环境端口改成9090了"),
+        ("Always squash commits", "never squash commits", "never squash commits"),
         ("Always use bun", "we switched from pnpm to bun", "Always use bun"),
     ],
 )
@@ -307,6 +308,18 @@ def test_another_statement_of_the_same_turn_survives(shop, typed, saved, survivo
     shop.type(typed)
     shop.memory.remember(saved)
     assert shop.briefed() == sorted([saved, survivor])
+
+
+def test_saying_again_what_the_agent_reworded_does_not_double_it(shop):
+    shop.type("Always use pnpm. Never push to main.")
+    saved = ["Never push to main; open a PR instead", "Use pnpm for package management"]
+    for text in saved:
+        shop.memory.remember(text)
+    shop.notice()
+    for text in ("always use pnpm", "from now on never push to main"):
+        assert shop.type(text).notice == ""
+    shop.type("Never force push")
+    assert shop.briefed() == ["Never force push", *saved]
 
 
 def test_the_agents_wording_keeps_what_the_captured_change_replaced(shop):

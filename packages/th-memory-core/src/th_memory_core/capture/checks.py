@@ -15,11 +15,11 @@ _SAVE = (
     "Did the user themselves just state a rule, preference, correction or decision that outlasts this task? If so, "
     "call th-memory's `remember` now, before other work: one self-contained sentence for each, in their language, "
     "with `cues`, and `replaces` if it changes a listed memory. If they asked to drop one, call `forget`. One-off "
-    "requests and pasted text don't count. If there is nothing, do nothing and don't mention this."
+    "requests, pastes and repeats don't count. If there is nothing, do nothing and don't mention this."
 )
 _SAVE_AGAIN = (
-    "If the user just stated or changed something lasting, call `remember` now (one sentence, `cues`, `replaces`) "
-    "or `forget`. Otherwise do nothing."
+    "If the user just stated something new and lasting, or changed it, call `remember` now (one sentence, "
+    "`cues`, `replaces`) or `forget`. Otherwise do nothing."
 )
 _FORGET = (
     "Did the user themselves just ask you to forget something? If so, call th-memory's `forget` now, before other "

@@ -55,7 +55,7 @@ def overturns(old_words: list[str], new_words: list[str], *, is_change: bool, is
         # "From now on" may add to a rule, where "I changed my mind" cannot.
         tests += [_fills_its_slot] if is_change or any(claim.announces for claim in new) else []
     elif is_rule:
-        tests = [_turns_down, _substitutes]
+        tests = [_says_the_opposite, _turns_down, _substitutes]
     else:
         return False
     rule, *sequel = old

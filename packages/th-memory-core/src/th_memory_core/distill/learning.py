@@ -20,6 +20,7 @@ REQUESTED_IMPORTANCE = 0.7
 # One transaction each: what a kill can cost, and how long other writers wait.
 _PROMPTS_PER_BATCH = 50
 _STATEMENTS_PER_BATCH = 10
+_SOURCES_COMPARED = 3
 
 
 def learn_prompt(store: Store, prompt: Interaction) -> list[Written]:
@@ -93,9 +94,12 @@ def state(
     elif route != "rules" and (twin := twins.ended_twin_of(store, draft, prompts)):
         return writing.Written(memory=twin, outcome="unchanged")
     read_filter = scopes.filter_for(store, scopes.ScopeKey(project_id=last.project_id, user_id=draft.user_id))
-    written = writing.write(
-        store, draft, read_filter, replaces=replaces, keep_scope=keep_scope, change=change, route=route
-    )
+    if route == "rules" and not change and (known := _reworded(store, draft, read_filter)):
+        written = writing.reinforce(store, known, draft, route)
+    else:
+        written = writing.write(
+            store, draft, read_filter, replaces=replaces, keep_scope=keep_scope, change=change, route=route
+        )
     for prompt in prompts:
         trace(store, written.memory.id, prompt.id)
         is_said = prompt.kind == "prompt" and prompt.author == "user"
@@ -103,6 +107,29 @@ def state(
             written = promotion.promote(store, written.memory).replace(outcome="remembered")
             announcements.note(store, written.memory.id, route, prompt.session_id)
     return written
+
+
+def sources(store: Store, memory_id: int) -> list[Interaction]:
+    """Return the prompts in which a memory was said, as far as they are still in the log."""
+    return interactions.select(
+        store, "WHERE id IN (SELECT interaction_id FROM sources WHERE memory_id = ?)", (memory_id,)
+    )
+
+
+def _reworded(store: Store, draft: Record, read_filter: scopes.ReadFilter) -> Record | None:
+    """Find the memory that a model worded when the user said this before, which rules would not see as the same."""
+    from th_memory_core import conflicts
+    from th_memory_core.lifecycle import comparing, twins
+
+    for old in comparing.closest(store, draft, read_filter):
+        is_models = old.source != "captured" or "learned_by" in (old.metadata or ())
+        if is_models and not old.tentative and comparing.covers(store, old, draft, read_filter):
+            for prompt in sources(store, old.id)[-_SOURCES_COMPARED:]:
+                for said in statements_of(prompt):
+                    is_repeat = conflicts.classify(said.text, draft.content) == "repeat"
+                    if is_repeat and twins.rewords(store, old, draft.replace(content=said.text), prompt):
+                        return old
+    return None
 
 
 def trace(store: Store, memory_id: int, interaction_id: int) -> None:

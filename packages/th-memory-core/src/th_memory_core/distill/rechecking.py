@@ -2,7 +2,7 @@
 
 from th_memory_core import conflicts
 from th_memory_core.distill import learning, scanning
-from th_memory_core.domain import interactions, links, records, scopes
+from th_memory_core.domain import links, records, scopes
 from th_memory_core.domain.records import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.extraction import statements_in
@@ -47,9 +47,7 @@ def _is_firm_today(store: Store, record: Record) -> bool:
     # The rules for prompts never judged what was promoted, came from a fix or was worded by a model.
     if promotion.was_repeated(store, record) or record.correction or "learned_by" in (record.metadata or ()):
         return True
-    prompts = interactions.select(
-        store, "WHERE id IN (SELECT interaction_id FROM sources WHERE memory_id = ?)", (record.id,)
-    )
+    prompts = learning.sources(store, record.id)
     statements = [statement for prompt in prompts for statement in learning.statements_of(prompt)]
     if not prompts:
         # Its prompt is pruned, and with it any "remember that", of which only the importance tells.

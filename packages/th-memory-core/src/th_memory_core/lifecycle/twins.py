@@ -89,6 +89,11 @@ def ended_twin_of(store: Store, draft: Record, prompts: Sequence[Interaction]) -
     return _match(store, draft, prompts, [old for old in ended if (old.valid_until or latest) >= latest])
 
 
+def rewords(store: Store, memory: Record, said: Record, prompt: Interaction) -> bool:
+    """Whether `memory`, which was saved from `prompt`, words the statement `said` of that prompt."""
+    return _match(store, memory, [prompt], [said]) is not None
+
+
 def _ids(prompts: Sequence[Interaction]) -> list[int]:
     return [prompt.id for prompt in prompts]
 
