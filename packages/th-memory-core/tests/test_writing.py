@@ -243,7 +243,8 @@ def test_cues_paths_and_blocks_are_taken_as_models_send_them(memory):
         {"cues": "x" * 301},
         {"paths": ["../up"]},
         {"paths": ["x" * 201]},
-        {"blocks": ["edit:"]},
+        *({"blocks": [pattern]} for pattern in ("edit:", "--force", "*.env", "vendor/", "write:.env")),
+        *({"blocks": [pattern]} for pattern in ("git push --force*", "git push:*", "Bash(git push)")),
         {"replaces": ["one"]},
         {"blocks": list("abcdefghijklmnopqrstu")},
     ],
@@ -251,6 +252,11 @@ def test_cues_paths_and_blocks_are_taken_as_models_send_them(memory):
 def test_a_new_argument_past_its_limit_is_named(memory, arguments):
     with pytest.raises(InvalidInputError, match=f"`{min(arguments)}`"):
         memory.remember("Anything", **arguments)
+
+
+def test_a_guard_may_name_a_command_whose_operand_is_a_wildcard(memory):
+    blocks = ("rm -rf *", "rm -rf /", "git add *.env", "rails db:drop", "C:\\tools\\deploy.exe")
+    assert memory.remember("Never run these", blocks=blocks).memory.blocks == blocks
 
 
 def test_a_projects_guard_does_not_spread_through_a_global_repeat(memory):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from typing import Annotated, Any
@@ -160,6 +161,9 @@ def _path_pattern(pattern: str) -> str:
 def _block_pattern(pattern: str) -> str:
     if pattern.startswith("edit:") and not _path_pattern(pattern.removeprefix("edit:").strip()):
         raise ValueError("needs a file pattern after edit:, such as edit:vendor/**")
+    # A flag, a file pattern or a host's own syntax for permissions would make a guard that never stops anything.
+    if not pattern.startswith("edit:") and re.search(r"^(?:-|\w{2,}[:(]|\S*\*|\S+/$)| -\S*\*|:\*$", pattern):
+        raise ValueError("must be a command's start without wildcards, such as git push --force, or edit:GLOB")
     return pattern
 
 
