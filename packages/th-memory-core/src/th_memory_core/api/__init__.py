@@ -9,6 +9,7 @@ from th_memory_core.domain.arguments import (
     RELATIONS,
     STATUSES,
 )
+from th_memory_core.domain.prior import PINNED_IMPORTANCE
 from th_memory_core.domain.serialization import as_json, camel_case
 from th_memory_core.recall.highlighting import highlight
 from th_memory_core.text.templates import CATEGORIES
@@ -19,6 +20,7 @@ __all__ = [
     "MAX_INLINE_BYTES",
     "MAX_METADATA_BYTES",
     "MEMORY_TYPES",
+    "PINNED_IMPORTANCE",
     "RELATIONS",
     "STATUSES",
     "as_json",

@@ -8,8 +8,9 @@ from th_memory_core.domain.prior import PINNED_IMPORTANCE
 from th_memory_core.domain.records import Hit
 from th_memory_core.domain.results import Result
 from th_memory_core.domain.scopes import VISIBLE, ReadFilter
-from th_memory_core.retrieval import bitslices, postings, query_parsing
+from th_memory_core.retrieval import bitslices, postings
 from th_memory_core.retrieval.keywords import Matches
+from th_memory_core.retrieval.search import look_up
 from th_memory_core.schema.store import Store
 from th_memory_core.text.terms import Tokens, stem
 
@@ -106,7 +107,6 @@ def _completed(store: Store, query: str) -> str:
 
 
 def _with_a_word(store: Store, text: str) -> list[int]:
-    memories = store.value("SELECT memories FROM search_state")
-    query = query_parsing.analyse(store, Tokens(text), memories, typos=True, ignored=frozenset())
-    members = Matches(store, query, -1).real
+    lookup = look_up(store, text, typos=True, fuzzy=False)
+    members = Matches(lookup.query, lookup.sets, -1).real
     return bitslices.highest(members, members.bit_count())
