@@ -3,11 +3,13 @@
 import json
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 import filler
+import starts
 import timing
 from driver import Server, inherited
 from report import Setup, Table
@@ -46,8 +48,12 @@ def _entity(name: str, text: str) -> dict[str, Any]:
     return {"name": name, "entityType": "fact", "observations": [text]}
 
 
-def _figures(reads: list[float], writes: list[float], server: Server) -> dict[str, float | None]:
+def _figures(
+    start: tuple[float, float], reads: list[float], writes: list[float], server: Server
+) -> dict[str, float | None]:
     return {
+        "start, ms": start[0],
+        "start and first read, ms": start[1],
         "read p50, ms": median(reads),
         "read p95, ms": p95(reads),
         "write p50, ms": median(writes),
@@ -59,7 +65,9 @@ def _theirs(box: Sandbox, argv: list[str], memories: list[Memory], queries: list
     graph = box.home / "graph.jsonl"
     lines = (json.dumps({"type": "entity", **_entity(m["id"], m["text"])}, ensure_ascii=False) for m in memories)
     graph.write_text("\n".join(lines), encoding="utf-8")
-    with Server(argv, box.home, box.env | {"MEMORY_FILE_PATH": str(graph)}) as server:
+    launch = partial(Server, argv, box.home, box.env | {"MEMORY_FILE_PATH": str(graph)})
+    start = starts.server_ms(launch, lambda server: _call(server, "search_nodes", query=queries[0]))
+    with launch() as server:
         if memories[-1]["id"] not in _call(server, "search_nodes", query=memories[-1]["text"]):
             raise BenchmarkError(f"{_PACKAGE} did not read the memories in {graph.name}")
         reads = [elapsed_ms(_call, server, "search_nodes", query=query) for query in queries]
@@ -67,15 +75,16 @@ def _theirs(box: Sandbox, argv: list[str], memories: list[Memory], queries: list
             elapsed_ms(_call, server, "create_entities", entities=[_entity(f"new-{n}", text)])
             for n, text in enumerate(filler.new_memories()[:_WRITES])
         ]
-        return _figures(reads, writes, server)
+        return _figures(start, reads, writes, server)
 
 
 def _ours(setup: Setup, memories: list[Memory], queries: list[str]) -> dict[str, float | None]:
     with Sandbox(setup.bin_dir) as box:
         box.load(memories)
+        start = starts.server_ms(box.server, lambda server: server.call("get_context", query=queries[0]))
         with box.server() as server:
             reads, _ = timing.reads(server, queries)
-            return _figures(reads, timing.writes(server, filler.new_memories()[:_WRITES]), server)
+            return _figures(start, reads, timing.writes(server, filler.new_memories()[:_WRITES]), server)
 
 
 def peer(setup: Setup) -> Table:
