@@ -134,12 +134,14 @@ class StoreHandle:
         history: bool = False,
     ) -> ReadFilter:
         """Call it outside a transaction, or inside one that writes."""
+        folder = self.team_folder(project_id)
         scope_key = ScopeKey(
-            project_id=self.project(project_id),
+            # Finding the checkout a second time would be a tenth of a read.
+            project_id=folder.project_id if folder and not project_id else self.project(project_id),
             session_id=session_id,
             user_id=user_id,
         )
-        if (folder := self.team_folder(project_id)) and folder.project_id == scope_key.project_id:
+        if folder and folder.project_id == scope_key.project_id:
             scope_key = scope_key.replace(checkout=team.refresh(self.store, folder))
         with self.reading() as store:
             read_filter = scopes.filter_for(store, scope_key)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core.domain import records, rendering
+from th_memory_core.domain import rendering
 from th_memory_core.schema.store import split_list
 from th_memory_core.text.cleaning import one_line
 
@@ -40,6 +40,8 @@ def take(store: Store, session_id: str) -> str:
     Any session tells of any write, since the one that made it may be over. Of a pile, the guards, this session's own
     and the newest are spelled out, and the rest are counted.
     """
+    from th_memory_core.domain import records  # Most hooks have nothing to announce.
+
     routes = dict(
         store.rows(
             """SELECT id, route FROM announcements a JOIN memories m ON m.id = memory_id
