@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from th_memory_core import capture
+from th_memory_core import PastEvent, capture
 from th_memory_core.capture import ToolCall, steps
 
 RULE = "From now on always use pnpm for installs"
@@ -31,6 +31,21 @@ def test_a_rule_is_learned_at_once_and_announced_once(memory, talk):
     (hit,) = memory.browse().hits
     assert f"#{hit.memory.id}" in notice
     assert capture.prompt(talk, "add a footer") == capture.Reply()
+
+
+@pytest.mark.parametrize("fence", ["", "```\n"])
+def test_the_words_after_a_long_paste_are_kept(memory, talk, fence):
+    log = "".join(f"12:00:00 INFO worker {n} always retries\n" for n in range(300))
+    text = f"the worker dies\n{fence}{log}{fence}<private>for Noi</private>\n{RULE}"
+    assert RULE in capture.prompt(talk, text).notice
+    (logged,) = memory.recent().interactions
+    assert logged.content.startswith(f"the worker dies\n{fence}12:00:00 INFO worker 0")
+    assert "Noi" not in logged.content
+    assert memory.backfill([PastEvent(host="claude", session_id="s1", at=logged.at, text=text)], apply=True).known == 1
+
+
+def test_the_end_of_a_long_paste_is_not_the_users(talk):
+    assert capture.prompt(talk, "why does it die\n```\n" + "some output\n" * 600 + f"{RULE}\n```").notice == ""
 
 
 def test_a_notice_waits_for_an_event_that_can_show_it(memory, talk):

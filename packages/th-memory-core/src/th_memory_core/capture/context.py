@@ -70,18 +70,21 @@ class HookContext(Struct):
 
     def interaction(self, kind: str, content: str, **fields: Any) -> Interaction | None:
         """Return what happened just now, as it may be stored."""
-        return interactions.sanitized(
-            Interaction(
-                at=times.stamp(time.time()),
-                kind=kind,
-                content=content,
-                host=self.host,
-                session_id=self.session_id,
-                project_id=self.project_id,
-                directory=self.directory,
-                **fields,
-            )
+        draft = Interaction(
+            at=times.stamp(time.time()),
+            kind=kind,
+            content=content,
+            host=self.host,
+            session_id=self.session_id,
+            project_id=self.project_id,
+            directory=self.directory,
+            **fields,
         )
+        if kind == "prompt" and len(content) > interactions.MAX_CHARACTERS[kind]:
+            from th_memory_core.distill.abridging import abridged
+
+            draft = abridged(draft)
+        return interactions.sanitized(draft)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from typing import Literal
 
 from th_memory_core import times
 from th_memory_core.distill import learning, scanning
+from th_memory_core.distill.abridging import abridged
 from th_memory_core.distill.fixes import lessons
 from th_memory_core.distill.fixes.replaying import Replay
 from th_memory_core.domain import exclusions, interactions, scopes
@@ -77,7 +78,7 @@ def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> Backf
     seen: set[int] = set()
     while batch := list(islice(remaining, _PROMPTS_PER_BATCH)):
         total += len(batch)
-        drafts = [draft for prompt in batch if prompt and (draft := interactions.sanitized(prompt))]
+        drafts = [draft for prompt in batch if prompt and (draft := interactions.sanitized(abridged(prompt)))]
         with store.writing() if apply else store.dry_run():
             added = []
             for draft in drafts:

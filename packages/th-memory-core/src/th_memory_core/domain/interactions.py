@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 REFLECTION_MARK = "<th-memory-reflection>"
 MAX_CHARACTERS = {"prompt": 4000, "tool_call": 500, "error": 500}
 # Text is masked before it is cut, or the cut could leave half of a secret that no rule knows. No secret is this long.
-_MASKED_BEYOND_CUT = 16_000
+MASKED_BEYOND_CUT = 16_000
 _LABEL_CHARACTERS = 500
 _SAME_EVENT_S = 3
 
@@ -62,16 +62,20 @@ _MAX_PATHS = 50
 
 def sanitized(draft: Interaction) -> Interaction | None:
     """Return it as it may be written anywhere, or None if nothing is left of it."""
-    limit = MAX_CHARACTERS[draft.kind]
-    content = cut(sanitize(public_part(draft.content)[: limit + _MASKED_BEYOND_CUT]).strip(), limit)
+    content = cut(masked_part(draft), MAX_CHARACTERS[draft.kind])
     labels = {name: label(getattr(draft, name)) for name in _LABELS}
     paths = tuple(one_line(label(path) or "") for path in draft.paths[:_MAX_PATHS] if path)
     learned = draft.learned or draft.kind != "prompt"
     return draft.replace(content=content, learned=learned, paths=paths, **labels) if content else None
 
 
+def masked_part(draft: Interaction) -> str:
+    """Return as much of its text as is ever read, masked and not yet cut."""
+    return sanitize(public_part(draft.content)[: MAX_CHARACTERS[draft.kind] + MASKED_BEYOND_CUT]).strip()
+
+
 def label(text: str | None) -> str | None:
-    return sanitize_name(text[:_MASKED_BEYOND_CUT])[:_LABEL_CHARACTERS] if text else None
+    return sanitize_name(text[:MASKED_BEYOND_CUT])[:_LABEL_CHARACTERS] if text else None
 
 
 def public_part(text: str) -> str:
