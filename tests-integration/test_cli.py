@@ -140,3 +140,16 @@ def test_everyday_commands_are_spared_the_slowest_imports(product, command, spar
     done = product.run("th-memory", *command, env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
     assert (done.returncode, "click" in imported, spared in imported) == (0, True, False)
+
+
+def test_review_only_lists_in_a_pipe_and_confirm_is_for_scripts(product):
+    rows = [
+        {"type": "FACT", "content": "Tea is at four", "tentative": True},
+        {"type": "FACT", "content": "Logs rotate", "tentative": True, "scope": "PROJECT", "projectId": "acme/blog"},
+    ]
+    product.cli("import", "--json", json.dumps(rows), "--apply")
+    done = product.run("th-memory", "review", stdin=b"d all\n")
+    assert b"[1] (FACT/active) [tentative] Tea is at four" in done.stdout
+    assert b"Other projects have 1 to review" in done.stderr
+    assert product.result("confirm", "1")["memory"]["tentative"] is False
+    assert [memory["id"] for memory in product.result("review", "--everywhere")["captured"]] == [2]

@@ -1,5 +1,6 @@
 """What a person gets at a terminal, here a pseudo-terminal."""
 
+import json
 import os
 import re
 import select
@@ -68,3 +69,62 @@ def test_history_names_each_prompts_project(product, terminal):
     product.hook("UserPromptSubmit", cwd=product.repository("blog"), prompt="fix the footer")
     shown = terminal("history", "footer", "--everywhere", "--plain").read()
     assert re.fullmatch(r"#\d+ fix the footer\n +prompt · blog@\w+ · [\d-]{10} \d\d:\d\d · claude\n", shown)
+
+
+def tentative(product, *texts):
+    rows = [{"type": "FACT", "content": text, "tentative": True} for text in texts]
+    product.cli("import", "--apply", "--json", json.dumps(rows))
+
+
+def states(product):
+    rows = product.sql("SELECT status, tentative FROM memories ORDER BY id")
+    return ["tentative" if row == ("active", 1) else row[0] for row in rows]
+
+
+def test_review_takes_a_hundred_by_the_page(product, terminal):
+    tentative(product, *(f"service{number} listens on port {7000 + number}" for number in range(1, 101)))
+    review = terminal("review", "--plain")
+    assert re.findall(r"(?m)^#(\d+)", review.read()) == [str(number) for number in range(100, 90, -1)]
+    assert "Nothing was done" in review.answer("d 100 90")
+    assert "archived #100, #98" in review.answer("d #100, 98")
+    assert "(90 to go)" in review.answer("k all")
+    assert "(80 to go)" in review.answer("")
+    for _ in range(8):
+        last = review.answer("D all")
+    assert "That was all" in last
+    assert "(10 to go)" in review.answer("u")
+    assert "Left for later: 0 conflicts and 20 memories." in review.answer("q")
+    waiting, dropped, kept = ["tentative"], ["archived"], ["active"]
+    assert states(product) == waiting * 10 + dropped * 70 + waiting * 10 + kept * 7 + dropped + kept + dropped
+    assert review.process.wait() == 0
+
+
+def test_review_acts_on_nothing_that_changed_after_it_was_shown(product, terminal):
+    tentative(product, "Tea is at four", "Logs rotate weekly")
+    review = terminal("review", "--plain")
+    review.read()
+    product.cli("update", "1", "--content", "Tea is at five", "--in-place")
+    before = states(product)
+    shown = review.answer("d all")
+    assert "memory 1 changed meanwhile, so nothing was done" in shown
+    assert "Logs rotate weekly" in shown
+    assert states(product) == before
+
+
+def test_review_settles_conflicts_and_takes_an_answer_back(product, terminal):
+    for text in ("Tea is at four", "Logs rotate weekly"):
+        product.cli("remember", text)
+    product.cli("link", "2", "1", "--relation", "contradicts")
+    review = terminal("review", "--plain")
+    assert "Which holds? 1, 2 or both" in review.read()
+    assert "Which holds?" in review.answer("3")
+    assert '#2 "Logs rotate weekly" no longer holds' in review.answer("1")
+    assert states(product) == ["active", "superseded"]
+    assert "Which holds?" in review.answer("u")
+    review.answer("both")
+    assert "Nothing is left" in review.answer("")
+    assert states(product) == ["active", "active"]
+
+
+def test_review_ends_at_once_on_a_bad_argument(terminal):
+    assert terminal("review", "--project-id", "x" * 201).read().startswith("error: --project-id must be")

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import click
 
 from th_memory_core import Hit, Interaction, Record
+from th_memory_core.api import PINNED_IMPORTANCE
 from th_memory_core.text.cleaning import one_line
 
 _LISTED_CHARACTERS = 300
@@ -46,6 +47,7 @@ def _scope(memory: Record) -> str:
 def _states(memory: Record) -> list[str]:
     states = {
         memory.status: memory.status != "active",
+        "pinned": memory.importance >= PINNED_IMPORTANCE,
         "tentative": memory.tentative,
         "untrusted import": not memory.trusted,
         "shared": memory.checkout,

@@ -19,7 +19,7 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
         "reading": ("recall", "list", "show", "context", "briefing", "profile", "history", "recent", "highlight"),
         "handoff": ("handoff",),
     },
-    "Review and erase": {"ui": ("ui",), "forgetting": ("forget", "exclude")},
+    "Review and erase": {"review": ("review", "confirm"), "ui": ("ui",), "forgetting": ("forget", "exclude")},
     "Learn": {"backfill": ("backfill",), "reflect": ("reflect",), "learning": ("extract", "consolidate", "distill")},
     "Sync and share": {"sync": ("sync",), "team": ("share", "unshare", "trust"), "transfer": ("export", "import")},
     "Look after the store": {"maintenance": ("stats", "backup", "restore", "scrub")},

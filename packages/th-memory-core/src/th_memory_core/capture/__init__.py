@@ -49,8 +49,12 @@ def start(session: Session, *, resumed: bool = False, inject: bool = True, notif
         state = steps.load_state(hook) if resumed else SessionState()
         selection = _select(hook, state) if inject else steps.Selection(state=state.replace(deferred=True))
         steps.save_state(hook, selection)
-        trouble = recorded.problem and f"th-memory cannot remember anything new: {recorded.problem}"
-        return Reply(context=selection.text, notice=(trouble or steps.announce(hook)) if notify else "")
+        if not notify:
+            return Reply(context=selection.text)
+        if recorded.problem:
+            return Reply(context=selection.text, notice=f"th-memory cannot remember anything new: {recorded.problem}")
+        news = steps.announce(hook), steps.remind_of_review(hook)
+        return Reply(context=selection.text, notice="\n".join(filter(None, news)))
 
 
 def prompt(

@@ -185,3 +185,17 @@ def announce(hook: HookContext) -> str:
                 team.clear_notice(store, folder)
             return "\n".join(filter(None, lines))
     return ""
+
+
+def remind_of_review(hook: HookContext) -> str:
+    """Return the weekly line about what waits. If the store is busy, a later session does."""
+    if not (store := hook.store):
+        return ""
+    from th_memory_core.domain import review_reminder
+
+    with store.reading():
+        line = review_reminder.is_due(store) and review_reminder.line(store, hook.read_filter(store))
+    if line:
+        with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
+            return line if review_reminder.claim(store) else ""
+    return ""
