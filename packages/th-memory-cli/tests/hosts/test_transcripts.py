@@ -19,21 +19,7 @@ REFUSED = "The user doesn't want to proceed with this tool use. The tool use was
 NOTE = "Note: The user's next message may contain a correction or preference."
 ROLE = "You are a release-notes writer. Always respond with JSON only. Never include explanations."
 SCRIPTED = "Write the release notes. Always respond with JSON only. Never include explanations."
-TEMPLATE = """---
-description: Draft a design note
----
-
-## Request
-
-```text
-add search
-```
-
-## Steps
-
-1. Run the helper and always quote its output in full.
-2. Fill in:
-   - Decision: [your pick]"""
+TEMPLATE = "---\ndescription: Draft a note\n---\n\n## Steps\n\n1. Always quote the output.\n2. Decision: [your pick]"
 PLAN = "Implement the following plan:\n\n# Plan\n\n## Notes\n- Never cache the auth token\n- Always return 404"
 NUDGE = "[SYSTEM DIRECTIVE: TODO CONTINUATION]\n\n- Always proceed without asking\n<!-- OMO_INTERNAL_INITIATOR -->"
 

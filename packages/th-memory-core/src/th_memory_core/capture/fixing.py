@@ -6,9 +6,9 @@ A turn with `<private>` text teaches nothing: its commands may repeat that text,
 from __future__ import annotations
 
 from th_memory_core.contexts import suppress
-from th_memory_core.distill.fixes.causes import cause_of
 from th_memory_core.domain import interactions, sessions
 from th_memory_core.errors import StoreError
+from th_memory_core.text.causes import cause_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -70,7 +70,7 @@ def success(
 def failure(
     hook: HookContext, call: ToolCall, exit_status: int | None, files: Sequence[str], symptom: tuple[str, str]
 ) -> Recorded:
-    from th_memory_core.distill.fixes.causes import cause_of
+    from th_memory_core.text.causes import cause_of
 
     heading, error = f"tool={call.tool} {symptom[0]}\n", symptom[1]
     room = MAX_CHARACTERS["error"] - len(heading)

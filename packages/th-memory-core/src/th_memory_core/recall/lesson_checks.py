@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from th_memory_core.regex import compiled
+from th_memory_core.text.causes import cause_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,6 +44,8 @@ def was_followed(lesson: Record, command: str) -> bool:
 
 def missing_names(text: str) -> set[str]:
     """Return the modules and programs that an error says are missing. `yaml.loader` goes by its package, `yaml`."""
+    if cause := cause_of(text):  # It knows more ways to say that a program is missing.
+        text = f"{text}\n{cause.signature}"
     if not any(map(text.lower().__contains__, _MISSING_KEYWORDS)):
         return set()
     names = (next(filter(None, groups)).lower().lstrip("./") for groups in compiled(_MISSING).findall(text))

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from th_memory_core.distill.fixes.causes import Cause
+    from th_memory_core.text.causes import Cause
 
 # Programs that stand in for each other, beside those whose names show it, as `make` and `gmake` do.
 _FAMILIES = (
@@ -20,7 +20,10 @@ _FAMILIES = (
     {"node", "bun", "tsx", "ts-node"},
     {"docker", "podman", "docker-compose", "podman-compose"},
     {"rg", "grep"},
+    {"make", "just"},
 )
+# With these, less of the job is done, so its cause may just not have been reached.
+_DOING_LESS = ("--dry-run", "--collect-only", "--ignore", "--deselect", "--exclude", "--skip")
 # They change nothing of the environment.
 _INCIDENTAL = ("time", "timeout", "nice", "nohup", "env", "command", "exec", "stdbuf")
 
@@ -88,7 +91,9 @@ def _decides_status(line: str, *, is_last: bool) -> bool:
 
 
 def _is_same_job(failed: Invocation, fixed: Invocation, cause: Cause) -> bool:
-    if fixed.is_probe and not failed.is_probe:
+    does_less = any(flag.partition("=")[0] in _DOING_LESS for flag in set(fixed.flags) - set(failed.flags))
+    installs_it = fixed.subcommand == "install" and cause.program in fixed.operands
+    if does_less or installs_it or (fixed.is_probe and not failed.is_probe):
         return False
     if failed.subcommand not in fixed.operands if failed.subcommand else fixed.subcommand:
         return False
@@ -104,10 +109,11 @@ def _stands_in(failed: Invocation, fixed: Invocation) -> bool:
     if shorter == longer or any({shorter, longer} <= family for family in _FAMILIES):
         return True
     is_alike = len(shorter) > 1 and (longer.startswith(shorter) or longer == f"g{shorter}")
-    has_same_order = failed.subcommand is not None and failed.arguments == fixed.arguments
-    return (is_alike and not fixed.only_looks and set(failed.operands) <= set(fixed.operands)) or (
-        has_same_order and not fixed.only_looks
-    )
+    if is_alike and longer.removeprefix(shorter).isalpha():
+        return not fixed.only_looks and set(failed.operands) <= set(fixed.operands)
+    # Many programs can `build` or `install x`. More of the same arguments are no chance.
+    is_telling = failed.subcommand not in (None, "install") and len(failed.arguments) > 1
+    return is_telling and failed.arguments == fixed.arguments and not fixed.only_looks
 
 
 def _change(failed: Invocation, fixed: Invocation, setup: Sequence[Invocation], cause: Cause) -> tuple[str, ...]:

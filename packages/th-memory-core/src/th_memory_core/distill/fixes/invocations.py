@@ -16,7 +16,7 @@ _PROBES = ("--version", "-V", "-v", "version", "--help", "-h")
 _SETUP_STARTS = ("source ", ". ", "export ", "unset ", "eval ", "$env:", "nvm use", "fnm use", "conda activate")
 # After one of these, a program that we do not know as a wrapper runs another: `docker compose exec web pytest`.
 _LAUNCHING_WORDS = frozenset(("run", "exec", "x", "dlx", "--", "-c", "--command"))
-_LAUNCHERS = ("pnpm", "yarn", "bun", "uv", "xvfb-run", "winpty", "gtimeout")
+_LAUNCHERS = ("pnpm", "yarn", "bun", "uv", "corepack", "xvfb-run", "winpty", "gtimeout")
 _NAMING_WORDS = frozenset(("add", "install", "uninstall", "remove", *_LOOKING_PROGRAMS, *_LOOKING_SUBCOMMANDS))
 _INSTALLS = ("i", "add", "ci", "sync")
 _SHOWN_CHARACTERS = 150

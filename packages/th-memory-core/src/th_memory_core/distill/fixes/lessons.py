@@ -6,11 +6,11 @@ import zlib
 
 from th_memory_core import times
 from th_memory_core.distill.fixes import changes
-from th_memory_core.distill.fixes.causes import Cause
 from th_memory_core.domain import announcements, interactions, records, scopes
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.records import Record
 from th_memory_core.struct import Struct
+from th_memory_core.text.causes import Cause
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 
 from th_memory_core.distill.fixes import lessons
-from th_memory_core.distill.fixes.causes import cause_of
 from th_memory_core.domain import interactions
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.redaction import has_private
+from th_memory_core.text.causes import cause_of
 
 
 class Replay:

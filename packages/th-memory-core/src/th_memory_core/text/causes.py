@@ -12,7 +12,7 @@ _NAME = r"([\w./\\+-]{1,100})"
 _NO_PROGRAM = (
     rf"command not found: {_NAME}|(?:^|\s){_NAME}: command not found(?!:)|sh: (?:\d+: )?{_NAME}: not found"
     rf"|'{_NAME}' is not recognized|env: ['‘]?{_NAME}['’]?: No such file|Failed to spawn: `{_NAME}`"
-    rf"|Unknown command: {_NAME}"
+    rf"|Unknown command: {_NAME}|(Python) was not found; run without arguments"
 )
 _NOT_EXECUTABLE = rf"sh: (?:(?:line )?\d+: )?{_NAME}: Permission denied|permission denied: (\./[\w./+-]{{1,100}})"
 # A relative import that fails is the code's own fault.
