@@ -11,6 +11,7 @@ import apsw
 import pytest
 
 from th_memory_cli.wiring import command_lines, files, launcher, probe, programs
+from th_memory_core import held_files
 from th_memory_hooks import hosts
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell and file modes")
@@ -313,7 +314,7 @@ def test_a_file_that_is_held_open_is_tried_again_and_then_the_host_is_named(home
         raise PermissionError(13, "Access is denied")
 
     attempts = []
-    monkeypatch.setattr(files, "_RETRY_WAITS_S", (0, 0))
+    monkeypatch.setattr(held_files, "WAITS_S", (0, 0))
     monkeypatch.setattr(os, "replace", held)
     with pytest.raises(files.UneditableError, match="if its host is running, close it"):
         files.replace(home / "settings.json", b"{}")

@@ -3,11 +3,11 @@
 import os
 import re
 import shlex
-import shutil
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from th_memory_cli.wiring import programs
+from th_memory_core.programs import find
 from th_memory_hooks.hosts import HookSlot
 
 WINDOWS = os.name == "nt"
@@ -53,10 +53,10 @@ def as_the_host_runs(entry: Mapping[str, Any], slot: HookSlot) -> tuple[str, ...
     if _has_args(entry):
         return command, *map(str, entry["args"])
     if not WINDOWS:
-        return shutil.which(slot.shell) or "/bin/sh", "-c", command
+        return find(slot.shell) or "/bin/sh", "-c", command
     if slot.windows != "powershell" and entry.get("shell") != "powershell":
         return command
-    return shutil.which("pwsh") or "powershell", "-NoProfile", "-NonInteractive", "-Command", command
+    return find("pwsh") or find("powershell") or "powershell", "-NoProfile", "-NonInteractive", "-Command", command
 
 
 def _has_args(entry: Mapping[str, Any]) -> bool:

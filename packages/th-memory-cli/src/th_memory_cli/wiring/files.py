@@ -4,16 +4,13 @@ import glob
 import os
 import shutil
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
+from th_memory_core import held_files
 from th_memory_core.errors import ThMemoryError
 
 # ~/.claude.json, the largest of them, grows to a few megabytes.
 MAX_BYTES = 32 << 20
-# Windows cannot replace a file while a host or a virus scanner has it open, which is mostly brief.
-_RETRY_WAITS_S = (0.05, 0.15, 0.3, 0.5, 1.0) if os.name == "nt" else ()
 
 
 class UneditableError(ThMemoryError):
@@ -38,11 +35,11 @@ def replace(path: Path, content: bytes | None, *, executable: bool = False) -> N
     """Swap the content in one step, keeping symbolic links and permissions. None deletes, but never a link's target."""
     try:
         if content is None:
-            _retried(path.unlink)
+            held_files.retry(os.unlink, path)
         else:
             _write(Path(os.path.realpath(path)), content, executable=executable)
     except OSError as error:
-        is_held = isinstance(error, PermissionError) and _RETRY_WAITS_S
+        is_held = isinstance(error, PermissionError) and held_files.WAITS_S
         advice = "; if its host is running, close it and run this again" if is_held else ""
         raise UneditableError(f"it cannot be written: {error.strerror}{advice}") from None
 
@@ -76,15 +73,6 @@ def _number(backup: Path) -> int:
     return int(digits) if digits.isdecimal() else 0
 
 
-def _retried(step: Callable[[], None]) -> None:
-    for wait_s in _RETRY_WAITS_S:
-        try:
-            return step()
-        except PermissionError:
-            time.sleep(wait_s)
-    return step()
-
-
 def _write(path: Path, content: bytes, *, executable: bool = False) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")  # Readable by the user alone.
@@ -97,6 +85,6 @@ def _write(path: Path, content: bytes, *, executable: bool = False) -> None:
             os.chmod(draft, 0o755)
         elif path.exists():
             shutil.copymode(path, draft)
-        _retried(lambda: os.replace(draft, path))
+        held_files.retry(os.replace, draft, path)
     finally:
         Path(draft).unlink(missing_ok=True)

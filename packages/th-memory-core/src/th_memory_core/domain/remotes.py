@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import subprocess
-import sys
 
+from th_memory_core import programs
 from th_memory_core.domain import repositories
 
 _TIMEOUT_S = 2
@@ -48,10 +47,7 @@ def _real_host(alias: str) -> str:
 
 
 def _git(git_folder: str, *arguments: str) -> str:
-    # Only from a folder that the PATH names in full: Windows would prefer a git.exe in the project.
-    name = "git.exe" if sys.platform == "win32" else "git"
-    programs = (shutil.which(os.path.join(folder, name)) for folder in os.get_exec_path() if os.path.isabs(folder))
-    if not (git := next(filter(None, programs), None)):
+    if not (git := programs.find("git")):
         return ""
     try:
         done = subprocess.run(

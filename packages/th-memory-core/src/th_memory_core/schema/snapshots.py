@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
-from th_memory_core import times
+from th_memory_core import held_files, times
 from th_memory_core.errors import StoreError
 from th_memory_core.schema.store import BUSY_TIMEOUT_S, Store
 
@@ -42,7 +42,7 @@ def new_file(store_path: str, suffix: str, clock: Callable[[], float]) -> Iterat
         yield path
         with open(f"{path}.part", "r+b") as written:
             os.fsync(written.fileno())
-        os.replace(f"{path}.part", path)
+        held_files.retry(os.replace, f"{path}.part", path)
     finally:
         remove(f"{path}.part")
 

@@ -4,6 +4,8 @@ import os
 import shutil
 from contextlib import suppress
 
+from th_memory_core import held_files
+
 
 def write(path: str, data: bytes) -> None:
     """A kill leaves the old file or the new one. Only one process may write to the folder at a time."""
@@ -14,7 +16,7 @@ def write(path: str, data: bytes) -> None:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
-    os.replace(part, path)
+    held_files.retry(os.replace, part, path)
 
 
 def remove_folder(path: str) -> None:

@@ -2,15 +2,13 @@
 
 import glob
 import os
-import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterable
-from contextlib import suppress
 
+from th_memory_core import programs
 from th_memory_core.errors import SyncError
 from th_memory_core.sync import files
 from th_memory_core.sync.encryption import MAX_FILE_BYTES
@@ -113,7 +111,7 @@ class GitTarget:
         return stamps
 
     def _git(self, *arguments: str, stdin: bytes = b"", timeout_s: float = _TRANSFER_S) -> bytes:
-        if not (program := shutil.which("git")):
+        if not (program := programs.find("git")):
             raise SyncError("git was not found; install it, or sync through a folder")
         options = [word for option in _OPTIONS for word in ("-c", option)]
         try:
@@ -161,15 +159,7 @@ def _run(argv: list[str], stdin: bytes, timeout_s: float) -> tuple[int, bytes, b
             process.wait(timeout_s)
         finally:
             if process.poll() is None:
-                _kill(process)
+                programs.kill(process)
         output.seek(0)
         errors.seek(0)
         return process.returncode, output.read(), errors.read()
-
-
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
-    process.wait()

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
-from th_memory_core import __version__
+from th_memory_core import __version__, held_files
 from th_memory_core.domain import interactions, records
 from th_memory_core.domain.records import FIELDS, Record
 from th_memory_core.domain.scopes import GLOBAL, ScopeKey, current, same_scope
@@ -210,7 +210,7 @@ def _replacing(path: str) -> Iterator[TextIO]:
             yield file
             file.flush()
             os.fsync(descriptor)
-        os.replace(unfinished, path)
+        held_files.retry(os.replace, unfinished, path)
     finally:
         with suppress(FileNotFoundError):
             os.unlink(unfinished)

@@ -1,7 +1,6 @@
 """Running a program with no shell, within limits of time and output."""
 
 import os
-import signal
 import subprocess
 import sys
 import tempfile
@@ -10,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import IO
 
+from th_memory_core import programs
 from th_memory_core.errors import ReflectionError
 from th_memory_core.text.cleaning import one_line, sanitize
 
@@ -43,7 +43,7 @@ def run(argv: Sequence[str], text: str, *, folder: str, env: Mapping[str, str], 
             _wait(process, (output, log), timeout_s)
         finally:
             if process.poll() is None:
-                _kill(process)
+                programs.kill(process)
         reply = _text(output)
         if process.returncode:
             said = (_text(log).strip() or reply.strip()).rpartition("\n")[2]
@@ -61,16 +61,6 @@ def _wait(process: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], timeou
             process.wait(_POLL_S)
         if any(os.fstat(file.fileno()).st_size > _MAX_OUTPUT_BYTES for file in outputs):
             raise ReflectionError(f"it printed more than {_MAX_OUTPUT_BYTES >> 20} MiB")
-
-
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    with suppress(OSError):
-        if sys.platform == "win32":
-            subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
-    process.wait()
 
 
 def _text(file: IO[bytes]) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import sys
 from pathlib import Path
 
@@ -66,6 +65,8 @@ def _words(command: str) -> list[str]:
 
 
 def _program(name: str) -> str:
-    if not (found := shutil.which(os.path.expanduser(name))):
+    from th_memory_core import programs
+
+    if not (found := programs.find(os.path.expanduser(name))):
         raise ReflectionError(f"no program {name[:100]!r} was found; install it, or name another with --with")
-    return os.path.abspath(found)
+    return found
