@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from th_memory_core import Memory
 
-sys.path.append(str(Path(__file__).resolve().parent.parent))
+sys.path += map(str, Path(__file__).resolve().parents[:2])
 from driver import Product
 
 # Generous, because a busy machine is not a failure.
@@ -22,9 +22,8 @@ def browser(tmp_path_factory):
     assert found, "install Chromium, and put it on PATH"
     with sync_playwright() as playwright:
         environment = {"HOME": str(tmp_path_factory.mktemp("browser")), "PATH": "/usr/bin:/bin"}
-        yield playwright.chromium.launch(
-            executable_path=found, args=["--disable-gpu", "--disable-quic"], env=environment
-        )
+        options = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+        yield playwright.chromium.launch(executable_path=found, args=options, env=environment)
 
 
 @pytest.fixture
@@ -34,19 +33,31 @@ def memory():
 
 
 @pytest.fixture
-def viewer(home):
-    with Product(home) as product:
-        # The default store and no project, as `Memory()` has in the test's own process.
-        del product.env["MEMORY_DB_PATH"]
-        yield product.viewer(cwd=home)
+def product(home):
+    with Product(home) as installed:
+        # The default store, as `Memory()` has in the test's own process.
+        del installed.env["MEMORY_DB_PATH"]
+        yield installed
 
 
 @pytest.fixture
-def visit(browser, viewer):
+def viewer(product):
+    """In no project."""
+    return product.viewer(cwd=product.home)
+
+
+@pytest.fixture
+def zone():
+    """The browser's time zone, which need not be the viewer's."""
+    return "UTC"
+
+
+@pytest.fixture
+def visit(browser, viewer, zone):
     """Open a view. The test also fails on a script error, a breach of the policy, or a request to anywhere else."""
     problems = []
     origin = viewer.address.partition("?")[0]
-    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+    with browser.new_context(viewport={"width": 1280, "height": 800}, timezone_id=zone, locale="en-GB") as context:
         page = context.new_page()
         page.on("pageerror", lambda error: problems.append(error.message))
         page.on("console", lambda said: "Failed to load resource" in said.text or problems.append(said.text))

@@ -1,37 +1,22 @@
 """What a person does in the viewer, checked on the page and in the store."""
 
+import re
 from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
+from steps import capture, current, listed, pane, press, says
 
-from th_memory_core import Memory, PastEvent
+from th_memory_core import Memory
 
 MARKUP = """<img src=x onerror="document.title='ran'"><script>document.title='ran'</script><b id=planted>bold</b>"""
-
-
-def listed(page):
-    return page.locator(".row .text")
-
-
-def current(memory):
-    return sorted(hit.memory.content for hit in memory.browse(everywhere=True).hits)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).last.click()
-
-
-def capture(memory, *prompts):
-    at = datetime.now(UTC).isoformat()
-    memory.backfill([PastEvent(host="claude", session_id="talk-1", at=at, text=text) for text in prompts], apply=True)
 
 
 def test_an_empty_store_says_how_to_start_and_takes_a_first_memory(visit, memory):
     page = visit()
     expect(page.locator(".results")).to_contain_text("th-memory setup")
     press(page, "Add the first memory")
-    page.get_by_label("Text").fill("ตอบเป็นภาษาไทยเสมอ")
+    page.get_by_role("textbox", name="Text").fill("ตอบเป็นภาษาไทยเสมอ")
     page.get_by_role("dialog").get_by_label("Type").select_option("Constraint")
     press(page, "Remember")
     expect(listed(page)).to_have_text(["ตอบเป็นภาษาไทยเสมอ"])
@@ -115,11 +100,12 @@ def test_captured_memories_are_kept_dropped_and_merged_by_key(visit, memory):
     expect(cards).to_have_count(3)
     page.keyboard.press("j")
     page.keyboard.press("d")
+    says(page, f"Archived “{second.content}”")
     expect(cards.locator(".text")).to_have_text([first.content, third.content])
     page.keyboard.press("m")
     expect(page.locator(".choice").first).to_contain_text(stated.content)
     page.keyboard.press("1")
-    expect(cards).to_have_count(1)
+    says(page, f"Kept “{stated.content}” in place of")
     # The Y key of a Thai keyboard.
     page.dispatch_event("body", "keydown", {"key": "ั", "code": "KeyY"})
     expect(cards).to_have_count(0)
@@ -183,14 +169,17 @@ def test_a_narrow_screen_shows_the_list_or_one_memory_and_pages_by_keyboard(visi
     page = visit()
     page.set_viewport_size({"width": 360, "height": 700})
     expect(listed(page)).to_have_count(50)
+    memory.remember("The staging server listens on port 8080", project_id="shop")
+    memory.remember("The staging server listens on port 9090", project_id="shop")
+    expect(page.locator("#waiting")).to_have_text("1")
     assert page.evaluate("() => document.documentElement.scrollWidth") == 360
     for key in ("j", "j", "Enter"):
         page.keyboard.press(key)
     expect(page.locator(".detail header")).to_contain_text("key49")
     expect(page.locator(".results")).to_be_hidden()
     page.keyboard.press("Escape")
-    press(page, "Next")
-    expect(listed(page)).to_contain_text(["key1 ", "key0 "])
+    page.get_by_role("link", name="Next").click()
+    expect(listed(page)).to_contain_text(["key3 ", "key2 ", "key1 ", "key0 "])
 
 
 def test_the_page_says_so_when_the_command_has_ended(visit, viewer):
@@ -200,3 +189,102 @@ def test_the_page_says_so_when_the_command_has_ended(visit, viewer):
     viewer.process.wait()
     page.get_by_role("searchbox").fill("anything")
     expect(page.get_by_role("status")).to_contain_text("Run th-memory ui again")
+
+
+def test_reloading_after_a_restart_says_what_to_do(browser, viewer):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(viewer.address + "outdated")
+        expect(page.locator("body")).to_have_text(re.compile("^th-memory: .* prints a new address"))
+
+
+def test_the_keys_work_with_caps_lock_and_from_the_project_menu_and_esc_keeps_typed_text(visit, memory):
+    memory.remember("Logs rotate weekly")
+    page = visit()
+    expect(pane(page)).to_be_visible()
+    page.get_by_label("Project").focus()
+    page.keyboard.press("E")
+    page.get_by_role("textbox", name="Text").fill("Logs rotate daily")
+    for _ in range(3):
+        page.keyboard.press("Escape")
+    expect(page.get_by_role("alert")).to_contain_text("not saved")
+    expect(page.get_by_role("textbox", name="Text")).to_have_value("Logs rotate daily")
+
+
+def test_a_preference_is_edited_as_a_key_and_a_value(visit, memory):
+    memory.remember(category="coding_pref", key="indent", value="tabs")
+    page = visit()
+    press(page, "Edit")
+    expect(page.get_by_label("Value")).to_have_value("tabs")
+    page.get_by_label("Value").fill("spaces")
+    page.get_by_label("Key", exact=True).fill("indentation")
+    press(page, "Save")
+    says(page, "Updated")
+    assert [(hit.memory.key, hit.memory.content) for hit in memory.browse().hits] == [
+        ("indentation", "[coding_pref] indentation = spaces")
+    ]
+
+
+def test_type_scope_cues_paths_guards_and_the_pin_are_edited_shown_and_filtered_by(visit, memory):
+    memory.remember("Logs rotate weekly", project_id="shop")
+    memory.remember("Never force a push")
+    page = visit()
+    press(page, "Edit")
+    form = page.get_by_role("dialog")
+    form.get_by_label("Type").select_option("Constraint")
+    form.get_by_label("Applies to").select_option("shop")
+    form.get_by_text("Cues, paths and guards").click()
+    for label, typed in (("Cues", "rebase"), ("Paths", "src/**\n\n*.sql\n"), ("Blocks", "git push --force")):
+        form.get_by_label(label).fill(typed)
+    press(page, "Save")
+    says(page, "Updated")
+    page.keyboard.press("p")
+    says(page, "Pinned “Never force a push”")
+    found = memory.show(2).memory
+    assert (found.type, found.project_id, found.cues, found.importance) == ("CONSTRAINT", "shop", "rebase", 1)
+    assert (found.paths, found.blocks) == (("src/**", "*.sql"), ("git push --force",))
+    expect(page.locator(".detail header .tag")).to_have_text(["Pinned", "Guard"])
+    expect(page.locator(".detail")).to_contain_text("git push --force")
+
+    page.get_by_label("Project").select_option("shop")
+    page.get_by_label("Show").select_option("Guards")
+    expect(listed(page)).to_have_text(["Never force a push"])
+    page.get_by_label("Show").select_option("Global only")
+    press(page, "Clear the search and filters")
+    expect(listed(page)).to_have_count(2)
+    expect(page.get_by_label("Project")).to_have_value("shop")
+
+
+def test_what_no_longer_holds_does_not_look_current(visit, memory):
+    memory.remember("The sale is on", valid_from="2025-01-01", valid_until="2025-02-01")
+    memory.update(memory.remember("Logs rotate weekly").memory.id, status="archived")
+    memory.link(2, 1, "related_to")
+    page = visit()
+    press(page, "Show them all")
+    expect(page.locator(".row .tag")).to_have_text(["Archived", "Expired"])
+    expect(page.locator(".linked .tag")).to_have_text(["Expired"])
+
+
+def test_the_briefing_is_the_hooks_own_for_another_project_with_its_team_and_its_hand_off(visit, product):
+    with Memory(directory=product.project) as memory:
+        memory.share([memory.remember("Never deploy on Fridays").memory.id])
+        memory.remember("Always reply in Thai", scope="global")
+        project_id = memory.stats().project_id
+
+    product.hook("UserPromptSubmit", "first", prompt="Add a retry to the invoice job")
+    product.hook("PostToolUse", "first", tool_name="Edit", tool_input={"file_path": str(product.project / "jobs.py")})
+    product.hook("Stop", "first", last_assistant_message="The retry is in; its test is next.")
+    injected = product.hook("SessionStart", "second", source="startup")
+    assert "Fridays" in injected
+    page = visit(f"briefing?host=claude&project={project_id}")
+    expect(page.locator(".handoff")).to_contain_text("its test is next")
+    assert page.locator(".briefing p").all_text_contents() == injected.split("\n")
+
+    page.get_by_role("link", name="Activity").click()
+    with Memory() as memory:
+        tokens = memory.stats().last_week.tokens
+        assert tokens > 0
+        expect(page.get_by_role("row", name="Tokens injected").get_by_role("cell")).to_have_text([str(tokens)] * 2)
+        expect(page.locator(".sync")).to_contain_text("Off.")
+        memory.sync_init(product.home / "mirrored")
+    expect(page.locator(".sync")).to_contain_text("(this machine)")

@@ -93,6 +93,11 @@ def test_it_reads_and_writes_the_same_store_as_everything_else(viewer):
         assert [version.id for version in memory.show(new["id"]).versions] == [old.id, new["id"]]
         assert viewer.call("briefing", projectId="shop")["text"] == memory.briefing(project_id="shop").text != ""
 
+        stale = viewer.post("act", json.dumps({"action": "archive", "seen": [hit["memory"]["revision"]]}))
+        assert (stale.status, memory.show(old.id).memory.status) == (409, "superseded")
+        viewer.call("revert", changeId=viewer.call("act", action="archive", seen=[new["revision"]])["id"])
+        assert viewer.texts(projectId="shop") == [new["content"]]
+
         assert viewer.call("forget", targetId=new["id"])["copies"] == [f"its other versions, #{old.id}"]
         assert memory.browse(everywhere=True).hits == ()
 
@@ -137,6 +142,8 @@ def test_bad_input_gets_a_reason_and_changes_nothing(viewer):
         ("remember", '{"content": " "}', 400, "content must be non-empty"),
         ("remember", '{"content": "x", "validUntil": "soon"}', 400, "valid until must be a date"),
         ("remember", '{"content": "x", "self": 1}', 400, "unknown argument 'self'"),
+        ("act", '{"action": "keep", "seen": 7}', 400, "seen must be a list"),
+        ("act", '{"action": "add", "fields": {"\\ud800": 1}}', 400, "unknown argument"),
         ("forget", '{"targetId": 99}', 404, "99 not found"),
     ):
         response = viewer.post(verb, body)

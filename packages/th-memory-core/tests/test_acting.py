@@ -146,3 +146,25 @@ def test_sharing_is_undone_and_a_teams_side_of_a_conflict_can_be_kept(db, clock,
         own = memory.remember("The staging server listens on port 9090").memory
         memory.act("prefer", revisions(shared, own))
         assert [hit.memory for hit in memory.browse().hits] == [shared]
+
+
+def test_an_undo_reaches_a_machine_that_had_received_the_action(memory, home, clock):
+    older, newer = conflict(memory)
+    memory.sync_init(home / "mirrored")
+    with Memory(home / "other" / "memory.db", clock=clock) as other:
+        other.sync_init(home / "mirrored", key=memory.sync_key())
+
+        def arrived():
+            memory.sync()
+            other.sync()
+            return sorted(hit.memory.content for hit in other.browse().hits), other.review().conflict_count
+
+        before = arrived()
+        for action, ids, fields in (
+            ("prefer", (older.id, newer.id), None),
+            ("edit", (older.id,), {"content": "No staging"}),
+        ):
+            change = memory.act(action, revisions(*(memory.show(found).memory for found in ids)), fields=fields)
+            assert arrived() != before
+            memory.revert(change.id)
+            assert arrived() == before == ([older.content, newer.content], 1)

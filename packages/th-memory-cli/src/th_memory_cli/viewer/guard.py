@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LOOPBACK = "127.0.0.1"
@@ -49,8 +49,10 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        objection = self._objection(HTTPConnection(scope))
-        respond = refusal(403, objection) if objection else self.app
+        request, respond = HTTPConnection(scope), self.app
+        if objection := self._objection(request):
+            is_person = "text/html" in request.headers.get("accept", "")
+            respond = PlainTextResponse(f"th-memory: {objection}.", 403) if is_person else refusal(403, objection)
         await respond(scope, receive, send_with_policy)
 
     def _objection(self, request: HTTPConnection) -> str | None:
@@ -66,5 +68,5 @@ class Guard:
         # Not a cookie, which browsers would also send to every other port of this host.
         offered = request.query_params.get("token") or request.headers.get("authorization", "").removeprefix("Bearer ")
         if not secrets.compare_digest(offered.encode(), self.token.encode()):
-            return "missing or outdated token; open the whole address that th-memory ui printed"
+            return "missing or outdated token; each run of th-memory ui prints a new address, so open the whole of that"
         return None

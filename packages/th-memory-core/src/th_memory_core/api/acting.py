@@ -1,6 +1,6 @@
 """The methods of `Memory` for a person who acts on what a screen shows, while agents go on writing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Annotated, Any
 
@@ -37,7 +37,7 @@ class Change(Result):
 
 class ActingMethods(WritingMethods, TeamMethods):
     @validated
-    def act(self, action: _Action, seen: Sequence[str] = (), *, fields: dict[str, Any] | None = None) -> Change:
+    def act(self, action: _Action, seen: a.Revisions = (), *, fields: dict[str, Any] | None = None) -> Change:
         """Act on memories as they were shown, or raise `ChangedError` and do nothing. `seen` has each one's `revision`.
 
         `keep`, `archive`, `restore`, `pin`, `unpin` and `bring_back`, which does as `undo`, take up to 1,000.

@@ -1,7 +1,7 @@
 """The methods of `Memory` for erasing, and for keeping a project out."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
@@ -27,7 +27,7 @@ class ForgettingMethods(Facade):
         *,
         type: a.ForgottenKind | None = None,
         all_versions: bool = False,
-        seen: Sequence[str] = (),
+        seen: a.Revisions = (),
     ) -> Forgotten:
         """Erase up to 1,000 at once. If one id is unknown, or one of `seen` has changed (see `act`), none is erased."""
 

@@ -25,6 +25,7 @@ MAX_NESTING = 32
 MAX_METADATA_BYTES = 64 << 10
 MAX_INLINE_BYTES = 8 << 20
 MAX_FILE_BYTES = 512 << 20
+_MAX_AT_ONCE = 1000
 _BUDDHIST_ERA = 543
 
 
@@ -167,6 +168,13 @@ def _block_pattern(pattern: str) -> str:
     return pattern
 
 
+def _revisions(value: Any) -> tuple[str, ...]:
+    is_list = isinstance(value, list | tuple) and len(value) <= _MAX_AT_ONCE
+    if not (is_list and all(isinstance(item, str) and re.fullmatch(r"[0-9]{1,16}-\w{16}", item) for item in value)):
+        raise ValueError(f"must be a list of at most {_MAX_AT_ONCE} revisions of memories")
+    return tuple(value)
+
+
 def _json_text(value: Any) -> Any:
     """Some hosts parse a string argument that looks like JSON before they pass it on."""
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
@@ -205,7 +213,8 @@ Metadata = Annotated[Any, before(metadata, {"type": "object"})]
 
 Id = Annotated[int, *_between(1, MAX_ID)]
 Ids = Annotated[Sequence[Id], *_list_of({"type": "integer"})]
-ManyIds = Annotated[list[Id], items(1, 1000)]
+ManyIds = Annotated[list[Id], items(1, _MAX_AT_ONCE)]
+Revisions = Annotated[Sequence[str], only(_revisions)]
 Score = Annotated[float, *_between(0, 1)]
 Limit = Annotated[int, *_between(1, 50)]
 RecentLimit = Annotated[int, *_between(1, 100)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import apsw
 
 from th_memory_core.domain.scopes import ScopeKey
-from th_memory_core.errors import ArgumentError, ChangedError, NotFoundError
+from th_memory_core.errors import ChangedError, NotFoundError
 from th_memory_core.schema.store import split_list
 from th_memory_core.struct import Struct
 
@@ -97,7 +97,6 @@ class Hit(Struct):
     """The hit whose link brought it in, if the query itself did not."""
 
 
-_MOST_SEEN = 1000
 FIELDS = tuple(Record.__annotations__)
 # SQLite parses the metadata, which spares the hook importing `json`.
 _SELECT = f"SELECT {', '.join(f'm.{name}' for name in FIELDS)} FROM memories m".replace(
@@ -141,10 +140,6 @@ def get(store: Store, memory_id: int) -> Record:
 
 def as_seen(store: Store, revisions: Sequence[str]) -> list[Record]:
     """Return the memories that still have these revisions. Under the write lock, they then cannot change."""
-    if len(revisions) > _MOST_SEEN or not all(
-        revision.partition("-")[0].isdecimal() and len(revision) < 35 for revision in revisions
-    ):
-        raise ArgumentError(f"`seen` must be a list of at most {_MOST_SEEN} revisions of memories")
     ids = [int(revision.partition("-")[0]) for revision in revisions]
     found = by_id(store, ids)
     for memory_id, revision in zip(ids, revisions, strict=True):

@@ -1,15 +1,23 @@
-// How the whole store has grown, and what it holds.
+// What the hooks did, how the whole store has grown, and the state of sync.
 
 import { call, latest } from "./api.js";
-import { bar, fill, heading, html, meters, note, options } from "./dom.js";
-import { counted, day, number, projectName, titled, total } from "./format.js";
+import { bar, code, facts, fill, heading, html, meters, note, options } from "./dom.js";
+import { counted, day, memoryCount, moment, number, titled, total } from "./format.js";
+import { projectName } from "./projects.js";
 import { adjust, route } from "./route.js";
 
 const SPANS = [30, 90, 365];
 // Enough for every type.
 const MOST_ROWS = 11;
+const EFFECTS = {
+  reminders: "Reminders given",
+  callsStopped: "Calls stopped by a guard",
+  lessons: "Lessons delivered",
+  tokens: "Tokens injected, estimated",
+  repeats: "Instructions that you had to repeat",
+};
 
-export function activity(main, store) {
+export function activity(main) {
   const onchange = () => adjust({ days: span.value });
   const span = html(
     "select",
@@ -17,15 +25,18 @@ export function activity(main, store) {
     options(SPANS.map((days) => [days, `Last ${days} days`])),
   );
   const body = html("div", { class: "cards" });
-  const title = heading("Activity", "The whole store, in all projects. Days are in UTC.");
+  const title = heading("Activity", "The whole store, in all projects.");
   fill(main, html("div", { class: "page" }, html("div", { class: "between" }, title, span), body));
 
-  const load = () => Promise.all([call("activity", { days: route().days ?? SPANS[0] }), store()]);
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const load = () =>
+    Promise.all([call("activity", { days: route().days ?? SPANS[0], zone }), call("stats"), call("sync_status")]);
 
-  return latest(load, ([days, stats]) => {
+  return latest(load, ([days, stats, sync]) => {
     span.value = days.length;
+    const [current, inProjects] = [stats.types, stats.projectSizes].map((counts) => total(Object.values(counts)));
     const figures = [
-      [number(total(Object.values(stats.types))), "Current memories"],
+      [number(current), "Current memories"],
       [number(total(Object.values(stats.statuses))), "With history"],
       [number(total(Object.values(stats.interactions))), "Interactions"],
       [`${(stats.sizeBytes / 1e6).toFixed(1)} MB`, "On disk"],
@@ -37,17 +48,51 @@ export function activity(main, store) {
         { class: "card figures" },
         figures.map(([figure, label]) => html("p", {}, html("b", {}, figure), label)),
       ),
-      chart("New memories", days, "memories", (count) => counted(count, "memory", "memories")),
+      effects(stats),
+      chart("New memories", days, "memories", memoryCount),
       chart("Prompts", days, "prompts", (count) => counted(count, "prompt")),
       html(
         "div",
         { class: "pair" },
-        shares("By type", stats.types, titled),
-        shares("Largest projects", stats.projects, projectName),
+        shares("Current memories by type", stats.types, titled),
+        shares("Current memories by project", { ...stats.projectSizes, "": current - inProjects }, placeName),
       ),
-      note("Stored in ", html("code", {}, stats.path)),
+      syncState(sync),
+      note("Stored in ", code(stats.path)),
     );
   });
+}
+
+const placeName = (id) => (id ? projectName(id) : "In no project");
+
+function effects({ lastWeek, lastMonth }) {
+  const row = (cell, label, ...values) =>
+    html(
+      "tr",
+      {},
+      html("th", {}, label),
+      values.map((value) => html(cell, {}, value)),
+    );
+  const rows = Object.entries(EFFECTS).map(([name, label]) =>
+    row("td", label, number(lastWeek[name]), number(lastMonth[name])),
+  );
+  const head = html("thead", {}, row("th", html("h2", {}, "What the hooks did"), "7 days", "30 days"));
+  return html("section", { class: "card effects" }, html("table", {}, head, html("tbody", {}, rows)));
+}
+
+function syncState({ on, target, syncedAt, unsent, machines, incomplete, problems }) {
+  const when = (instant) => (instant ? moment(instant) : "never");
+  const machine = ({ name, id, isThis, heardAt }) =>
+    html("div", {}, name ?? id, isThis ? " (this machine)" : `, last heard from ${when(heardAt)}`);
+  const state = on
+    ? facts({
+        Target: code(target),
+        "Last synced": [when(syncedAt), unsent && "; changes made here since are waiting"],
+        Machines: machines.length > 0 && machines.map(machine),
+      })
+    : note("Off. ", code("th-memory sync init"), " keeps several machines in step.");
+  const trouble = [...problems, ...incomplete].map((line) => html("p", { class: "warning" }, line));
+  return html("section", { class: "card sync" }, html("h2", {}, "Sync"), state, trouble);
 }
 
 function chart(title, days, series, amount) {
@@ -75,6 +120,7 @@ function chart(title, days, series, amount) {
 
 function shares(title, counts, name) {
   const largest = Object.entries(counts)
+    .filter(([, count]) => count > 0)
     .sort((a, b) => b[1] - a[1])
     .slice(0, MOST_ROWS);
   const rows = largest.map(([key, count]) => [name(key), count / largest[0][1], number(count)]);

@@ -15,32 +15,45 @@ export async function call(verb, values = {}) {
   throw Object.assign(new Refusal(error), { status: response.status });
 }
 
-/** A call that writes, after which whatever is on screen is read again. */
-export async function change(verb, values) {
-  const result = await call(verb, values);
-  dispatchEvent(new Event("storechange"));
-  return result;
-}
+/** One memory in full, or null if it is gone. */
+export const find = (id) =>
+  call("show", { id }).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+
+const loading = new Set();
 
 /**
- * Return a function that runs `load` and passes the result to `show`. Calls made while it is loading become one more
- * load, so fast typing neither queues up searches nor shows an outdated answer.
+ * Return a function that runs `load` and passes the result to `show`, unless it is the same as last time. Calls made
+ * while it is loading become one more load, so fast typing neither queues up searches nor shows an outdated answer.
  */
 export function latest(load, show) {
   let running = null;
   let outdated = false;
+  let shown;
   async function run() {
     let result;
     do {
       outdated = false;
       result = await load();
     } while (outdated);
-    show(result);
+    // Scores drift with the clock.
+    const drawn = JSON.stringify([result], (_, value) => (typeof value === "number" ? value.toFixed(2) : value));
+    if (drawn !== shown) show(result);
+    shown = drawn;
   }
   return () => {
     outdated = true;
-    return (running ??= run().finally(() => (running = null)));
+    running ??= run().finally(() => {
+      loading.delete(running);
+      running = null;
+    });
+    loading.add(running);
+    return running;
   };
+}
+
+/** Wait until the page shows all that was asked for. */
+export async function settled() {
+  while (loading.size) await Promise.allSettled(loading);
 }
 
 export const choices = await call("choices");

@@ -1,37 +1,46 @@
 // One memory in full: why it ranked, its versions, its links and where it came from.
 
-import { change } from "./api.js";
-import { button, html, meters, note, section } from "./dom.js";
-import { edit, forget, keep } from "./editing.js";
+import { act } from "./actions.js";
+import { button, code, facts, html, meters, note, section } from "./dom.js";
+import { currentVersion, edit, forget } from "./editing.js";
 import { counted, moment, period, titled } from "./format.js";
 import { graph } from "./graph.js";
 import { evidence } from "./matches.js";
-import { labels, languageOf, text } from "./record.js";
-import { address, addressOf } from "./route.js";
+import { currentProject } from "./projects.js";
+import { isPinned, labels, languageOf, related, stateOf, text } from "./record.js";
+import { address, addressOf, adjust } from "./route.js";
 
 const SOURCES = {
   explicit: "Stated or confirmed on purpose",
   corrected: "Learned from a correction",
   captured: "Captured from a prompt",
+  inferred: "Inferred from your prompts or commands",
   consolidated: "Derived from similar memories",
 };
+
+export const closeDetail = () => adjust({ id: null });
 
 /** `ranking` is the memory's place among the hits of the current search, if it has one. */
 export function detail(found, ranking) {
   const { memory, conflictsWith, versions, links } = found;
+  const successor = memory.status === "superseded" && currentVersion(found);
   return [
     html(
       "header",
       {},
-      html("a", { class: "back", href: address({ id: null }), "aria-keyshortcuts": "Escape" }, "← All memories"),
+      html("button", { class: "back quiet", onclick: closeDetail, "aria-keyshortcuts": "Escape" }, "← All memories"),
       labels(memory, conflictsWith),
       text(memory),
       memory.summary && note(memory.summary),
+      memory.tentative &&
+        note("No agent is told of it unasked until you keep it, or say it again in other conversations."),
       html("div", { class: "actions" }, actions(found)),
+      successor && related("In its place now", successor),
     ),
     ranking && section(`Why it is number ${ranking.rank}`, reasons(ranking)),
+    triggers(memory),
     versions.length > 1 && section("Versions", timeline(versions, memory)),
-    links.length > 0 && section("Links", graph(found)),
+    links.length > 0 && section("Links", graph(found), bringBack(found)),
     section("Where it came from", provenance(memory)),
     section(
       "Weight",
@@ -41,18 +50,43 @@ export function detail(found, ranking) {
 }
 
 function actions({ memory, conflictsWith }) {
-  const archived = memory.status === "archived";
-  const toggle = () => change("update", { id: memory.id, status: archived ? "active" : "archived" });
+  const offer = (label, action, key) => button(label, () => act(action, [memory]), { key });
+  // A team's memory follows its file.
+  const own = !memory.checkout;
+  const holds = [false, "Stale"].includes(stateOf(memory));
+  const settled = memory.reviewed && memory.trusted && !memory.tentative;
+  const here = memory.scope === "PROJECT" && memory.projectId === currentProject();
   return [
+    holds && own && !settled && offer(memory.trusted ? "Keep" : "Trust", "keep", "y"),
     memory.status !== "superseded" && [
-      !(memory.reviewed && memory.trusted) &&
-        button(memory.trusted ? "Keep" : "Trust", () => keep(memory), { key: "y" }),
-      button("Edit", () => edit(memory), { key: "e" }),
-      button(archived ? "Restore" : "Archive", toggle),
+      own && button("Edit", () => edit(memory), { key: "e" }),
+      holds && own && (isPinned(memory) ? offer("Unpin", "unpin", "p") : offer("Pin", "pin", "p")),
+      holds &&
+        here &&
+        (own ? memory.trusted && !memory.tentative && offer("Share", "share") : offer("Unshare", "unshare")),
+      memory.status === "archived" ? offer("Restore", "restore", "a") : offer("Archive", "archive", "a"),
     ],
     button("Forget", () => forget(memory), { key: "f" }),
     conflictsWith.length > 0 && html("a", { href: address({ view: "review" }) }, "Settle the conflict"),
   ];
+}
+
+function bringBack({ memory, links, linked }) {
+  const hasEnded = (id) => linked.some((other) => other.id === id && other.status === "superseded");
+  const replaces = ({ sourceId, relation, targetId }) =>
+    sourceId === memory.id && (relation === "overrides" || (relation === "supersedes" && hasEnded(targetId)));
+  if (memory.status === "superseded" || memory.checkout || !links.some(replaces)) return null;
+  return html(
+    "div",
+    { class: "actions" },
+    button("Bring back what it replaced", () => act("bring_back", [memory])),
+  );
+}
+
+function triggers({ cues, paths, blocks }) {
+  const each = (patterns) => patterns.length > 0 && patterns.map((pattern) => html("div", {}, code(pattern)));
+  const known = facts({ Cues: cues, Paths: each(paths), Blocks: each(blocks) });
+  return known.hasChildNodes() && section("When it applies", known);
 }
 
 function reasons({ hits, index }) {
@@ -79,15 +113,20 @@ function timeline(versions, shown) {
     html(
       "li",
       { "aria-current": version.id === shown.id && "true" },
-      html("a", { href: addressOf(version.id) }, note(`${period(version)} · #${version.id}`), text(version)),
+      html(
+        "a",
+        { href: addressOf(version.id) },
+        note([period(version), `#${version.id}`, stateOf(version)].filter(Boolean).join(" · ")),
+        text(version),
+      ),
     );
   return html("ol", { class: "timeline" }, versions.toReversed().map(entry));
 }
 
-function provenance(memory) {
-  const code = (value) => value && html("code", {}, value);
-  const facts = {
+const provenance = (memory) =>
+  facts({
     Source: SOURCES[memory.source] ?? titled(memory.source),
+    [memory.checkout ? "The team’s file" : "File"]: code(memory.sourceFile),
     Conversation: code(memory.origin ?? memory.sessionId),
     Project: memory.projectId,
     User: memory.userId,
@@ -96,11 +135,4 @@ function provenance(memory) {
     Holds: period(memory),
     Used: memory.usedAt ? `On ${counted(memory.useCount, "day")}, last ${moment(memory.usedAt)}` : "Not yet",
     Metadata: code(memory.metadata && JSON.stringify(memory.metadata)),
-  };
-  const known = Object.entries(facts).filter(([, value]) => value);
-  return html(
-    "dl",
-    { class: "facts" },
-    known.map(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]),
-  );
-}
+  });

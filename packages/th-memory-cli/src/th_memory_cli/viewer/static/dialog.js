@@ -1,18 +1,19 @@
 // Modal forms, and the notice at the foot of the page.
 
-import { button, fill, html } from "./dom.js";
+import { button, fill, html, restoreFocus } from "./dom.js";
 
-const NOTICE_MS = 8000;
-let noticeTimer;
-
-/** Show a form. `submit` runs on confirmation; if it fails, the form stays open with the reason and what was typed. */
+/**
+ * Show a form. `submit` runs on confirmation; if it fails, the form stays open with what was typed, the reason and any
+ * `detail` of the error.
+ */
 export function ask(title, body, { confirm, style = "primary", submit } = {}) {
-  const problem = html("p", { class: "problem", role: "alert" });
+  const problem = html("div", { class: "problem", role: "alert" });
   const confirming = confirm && html("button", { class: style }, confirm);
   const closing = button(confirm ? "Cancel" : "Close", () => dialog.close());
-  const form = html("form", { onsubmit, onkeydown }, html("h2", {}, title), body, problem);
+  const form = html("form", { onsubmit, oninput: () => (typedIn = true) }, html("h2", {}, title), body, problem);
   form.append(html("div", { class: "actions" }, closing, confirming));
-  const dialog = html("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
+  const dialog = html("dialog", { "aria-label": title, onclose, onkeydown }, form);
+  let typedIn = false;
 
   async function onsubmit(event) {
     event.preventDefault();
@@ -22,7 +23,7 @@ export function ask(title, body, { confirm, style = "primary", submit } = {}) {
       await submit(event.submitter);
       dialog.close();
     } catch (error) {
-      fill(problem, error.message);
+      fill(problem, html("p", {}, error.message), error.detail).scrollIntoView({ block: "nearest" });
     } finally {
       form.ariaBusy = null;
     }
@@ -30,18 +31,25 @@ export function ask(title, body, { confirm, style = "primary", submit } = {}) {
 
   function onkeydown(event) {
     if (confirm && event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+    if (event.key !== "Escape" || !typedIn || event.isComposing) return;
+    event.preventDefault();
+    fill(problem, html("p", {}, "Your changes are not saved. Cancel discards them."));
+    closing.focus();
+  }
+
+  function onclose() {
+    dialog.remove();
+    restoreFocus();
   }
 
   document.body.append(dialog);
   dialog.showModal();
 }
 
-/** A notice that is `lasting` stays until it is dismissed or replaced. */
-export function notify(content, { lasting = false, style = "" } = {}) {
+/** A notice stays until it is dismissed or replaced. */
+export function notify(content, { action, style = "" } = {}) {
   const notices = document.getElementById("notices");
-  const dismiss = () => fill(notices);
-  const dismissing = lasting && button("Dismiss", dismiss);
-  fill(notices, html("div", { class: `notice ${style}` }, html("div", {}, content), dismissing));
-  clearTimeout(noticeTimer);
-  if (!lasting) noticeTimer = setTimeout(dismiss, NOTICE_MS);
+  const dismiss = button("Dismiss", () => fill(notices), { style: "quiet" });
+  const actions = html("div", { class: "actions" }, action, dismiss);
+  fill(notices, html("div", { class: `notice ${style}` }, html("div", {}, content), actions));
 }

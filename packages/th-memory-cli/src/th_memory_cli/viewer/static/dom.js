@@ -24,6 +24,27 @@ export const options = (pairs) => pairs.map(([value, label]) => html("option", {
 
 export const field = (label, control) => html("label", { class: "field" }, html("span", {}, label), control);
 
+export const check = (label, control) => html("label", { class: "check" }, control, label);
+
+export const code = (value) => value && html("code", {}, value);
+
+/** A list of names and values, without the names that have none. */
+export const facts = (named) =>
+  html(
+    "dl",
+    { class: "facts" },
+    Object.entries(named).map(([name, value]) => value && [html("dt", {}, name), html("dd", {}, value)]),
+  );
+
+export const isShown = (element) => element.checkVisibility({ visibilityProperty: true });
+
+/** When what had the focus has been redrawn or closed, the keyboard goes on from the chosen item. */
+export function restoreFocus() {
+  if (document.activeElement !== document.body && isShown(document.activeElement)) return;
+  const places = [".rows > [aria-current]", ".detail", "main"].map((selector) => document.querySelector(selector));
+  places.find((place) => place && isShown(place)).focus({ preventScroll: true });
+}
+
 export const section = (title, ...children) => html("section", {}, html("h2", {}, title), children);
 
 export const note = (...children) => html("p", { class: "note" }, children);

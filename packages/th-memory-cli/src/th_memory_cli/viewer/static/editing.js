@@ -1,70 +1,51 @@
-// The forms that add, edit, merge and forget a memory.
+// The dialogs that add, edit, merge and forget a memory.
 
-import { call, change, choices } from "./api.js";
+import { CHANGED, sayIfChanged, submit, writing } from "./actions.js";
+import { call, find, Refusal } from "./api.js";
 import { ask, notify } from "./dialog.js";
-import { field, html, note, options } from "./dom.js";
-import { counted, dateValue, projectChoices, titled } from "./format.js";
-import { labels, languageOf, quoted, text } from "./record.js";
-import { addressOf, adjust, route } from "./route.js";
+import { check, html, note } from "./dom.js";
+import { memoryForm } from "./form.js";
+import { counted, memoryCount } from "./format.js";
+import { currentProject } from "./projects.js";
+import { labels, quoted, text } from "./record.js";
+import { adjust, route } from "./route.js";
 
 const MERGE_CANDIDATES = 5;
+const BLANK = { content: "", type: "FACT", importance: 0.5, paths: [], blocks: [] };
 
-export function add({ projects, current }) {
-  const content = textField("");
-  const type = html("select", {}, options(choices.types.map((name) => [name, titled(name)])));
-  const place = html("select", {}, options([["", "Every project"], ...projectChoices(projects)]));
-  type.value = "FACT";
-  place.value = route().project ?? current ?? "";
-  const importance = importanceField(0.5);
-  const validUntil = html("input", { type: "date" });
-  const body = [
-    field("Text", content),
-    pair(field("Type", type), field("Applies to", place)),
-    pair(field("Importance", importance), field("Expires on", validUntil)),
-  ];
-  async function submit() {
-    const written = await change("remember", {
-      content: content.value,
-      type: type.value,
-      importance: importance.value,
-      validUntil: validUntil.value,
-      ...(place.value ? { projectId: place.value } : { scope: "global" }),
-    });
-    report(written);
-  }
-  ask("Add a memory", body, { confirm: "Remember", submit });
+/** The ids that this page has erased, which the list may still show for a moment. */
+export const forgotten = new Set();
+
+export const currentVersion = ({ versions }) => versions.findLast(({ status }) => status !== "superseded");
+
+export function add() {
+  const form = memoryForm({ ...BLANK, projectId: route().project ?? currentProject() });
+  ask("Add a memory", form.body, { confirm: "Remember", submit: () => submit("add", [], form.values()) });
 }
 
 export function edit(memory) {
-  const controls = {
-    content: textField(memory.content),
-    importance: importanceField(memory.importance),
-    validUntil: html("input", { type: "date", value: memory.validUntil && dateValue(memory.validUntil) }),
-  };
+  const form = memoryForm(memory);
+  const initial = form.values();
   const supersede = html("input", { type: "checkbox", checked: true });
-  const body = [
-    field("Text", controls.content),
-    pair(field("Importance", controls.importance), field("Expires on", controls.validUntil)),
-    html("label", { class: "check" }, supersede, "Keep the old text as an earlier version"),
-  ];
-  // The controls round what they are given, so only those that were changed are sent.
-  const values = () => Object.entries(controls).map(([name, control]) => [name, control.value]);
-  const initial = Object.fromEntries(values());
-  async function submit() {
-    const changes = Object.fromEntries(values().filter(([name, value]) => value !== initial[name]));
-    report(await change("update", { id: memory.id, supersede: supersede.checked, ...changes }));
+  let seen = memory;
+
+  async function save() {
+    // The controls round what they are given, so only those that were changed are sent.
+    const changes = Object.entries(form.values()).filter(([name, value]) => String(value) !== String(initial[name]));
+    try {
+      await submit("edit", [seen], { ...Object.fromEntries(changes), supersede: supersede.checked });
+    } catch (error) {
+      if (error.status !== CHANGED) throw error;
+      const found = await find(seen.id);
+      const now = found && (found.memory.status === "superseded" ? currentVersion(found) : found.memory);
+      if (!now) throw new Refusal("This memory is gone, so nothing was saved. Copy your text if you still want it.");
+      seen = now;
+      const advice = "It changed meanwhile, so nothing was saved. Save again to apply your changes to it as it is now:";
+      throw Object.assign(new Refusal(advice), { detail: quoted(now) });
+    }
   }
-  ask(`Edit memory #${memory.id}`, body, { confirm: "Save", submit });
-}
-
-export async function keep(memory) {
-  await change("confirm", { id: memory.id });
-  notify(`Kept #${memory.id}.`);
-}
-
-export async function merge(sourceId, targetId) {
-  await change("merge", { sourceId, targetId });
-  notify(`Kept #${targetId}; #${sourceId} is now its earlier version.`);
+  const body = [form.body, check("Keep the old text as an earlier version", supersede)];
+  ask(`Edit memory #${memory.id}`, body, { confirm: "Save", submit: save });
 }
 
 export async function chooseMerge(memory) {
@@ -72,55 +53,39 @@ export async function chooseMerge(memory) {
   // Merging into a narrower scope would take the memory away from the other projects.
   const candidates = hits
     .map((hit) => hit.memory)
-    .filter(({ id, projectId }) => id !== memory.id && (!projectId || memory.projectId))
+    .filter(({ id, projectId, checkout }) => id !== memory.id && !checkout && (!projectId || memory.projectId))
     .slice(0, MERGE_CANDIDATES);
   const choice = (target, index) =>
     html(
       "button",
-      { class: "choice", value: target.id, "aria-keyshortcuts": index + 1 },
+      { class: "choice", value: index, "aria-keyshortcuts": index + 1 },
       html("div", {}, text(target), labels(target)),
       html("kbd", {}, index + 1),
     );
   const advice = candidates.length ? "Choose the memory that takes its place." : "No other memory resembles it.";
+  if (document.querySelector("dialog")) return;
   ask("Merge into another memory", [quoted(memory), note(advice), candidates.map(choice)], {
-    submit: (chosen) => merge(memory.id, chosen.value),
+    submit: (chosen) => submit("merge", [candidates[chosen.value], memory]).catch(sayIfChanged),
   });
 }
 
 export function forget(memory) {
   const warning = "This erases it from the store, with the prompts that said it. It cannot be undone.";
-  async function submit() {
-    const { memories, interactions, copies } = await change("forget", { targetId: memory.id });
+  async function erase() {
+    const { memories, interactions, copies } = await call("forget_many", {
+      targetIds: [memory.id],
+      seen: [memory.revision],
+    });
+    for (const id of memories) forgotten.add(id);
     adjust({ id: null });
-    const erased = `${counted(memories.length, "memory", "memories")} and ${counted(interactions.length, "interaction")}`;
-    const lasting = copies.length > 0;
-    const left = lasting && [
-      " These may still hold a copy:",
-      html(
-        "ul",
-        {},
-        copies.map((copy) => html("li", {}, copy)),
-      ),
-    ];
-    notify([`Forgot #${memory.id}: ${erased} erased.`, left], { lasting });
+    const erased = `${memoryCount(memories.length)} and ${counted(interactions.length, "interaction")}`;
+    const items = copies.map((copy) => html("li", {}, copy));
+    const left = items.length > 0 && [" These may still hold a copy:", html("ul", {}, items)];
+    notify([`Forgot #${memory.id}: ${erased} erased.`, left]);
   }
-  ask(`Forget memory #${memory.id}?`, [quoted(memory), note(warning)], { confirm: "Forget", style: "danger", submit });
+  ask(`Forget memory #${memory.id}?`, [quoted(memory), note(warning)], {
+    confirm: "Forget",
+    style: "danger",
+    submit: () => writing(erase).catch(sayIfChanged),
+  });
 }
-
-function report({ memory, outcome, superseded, conflicts, masked }) {
-  if (route().view === "memories") adjust({ id: memory.id });
-  const link = (id) => html("a", { href: addressOf(id) }, `#${id}`);
-  notify([
-    [`${titled(outcome)} `, link(memory.id), "."],
-    superseded.map((id) => [" It replaces ", link(id), "."]),
-    conflicts.map(({ id }) => [" It conflicts with ", link(id), "."]),
-    masked && " A secret in it was masked.",
-  ]);
-}
-
-const pair = (...fields) => html("div", { class: "pair" }, fields);
-
-const textField = (content) =>
-  html("textarea", { rows: 5, required: true, spellcheck: "false", lang: languageOf(content) }, content);
-
-const importanceField = (value) => html("input", { type: "range", min: 0, max: 1, step: 0.05, value });

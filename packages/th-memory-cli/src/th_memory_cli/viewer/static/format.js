@@ -1,8 +1,12 @@
 // Numbers, dates and names as people read them.
 
+const EXCERPT_LETTERS = 80;
+
 export const number = (value) => value.toLocaleString("en");
 
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+
+export const memoryCount = (count) => counted(count, "memory", "memories");
 
 export const total = (counts) => counts.reduce((sum, count) => sum + count, 0);
 
@@ -17,20 +21,17 @@ export const moment = (instant) =>
 export const period = ({ validFrom, validUntil }) =>
   validUntil ? `${day(validFrom)} to ${day(validUntil)}` : `From ${day(validFrom)}`;
 
-/** The local date of an instant, as a date field wants it. */
-export function dateValue(instant) {
-  const date = new Date(instant);
+/** The last local date before an instant, as a date field wants it. */
+export function lastDate(instant) {
+  const date = new Date(new Date(instant) - 1);
   return new Date(date - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 }
 
-/** "As of" a date includes what was said during that day. */
-export const endOfDay = (date) => (date ? `${date}T23:59:59.999` : null);
+/** A date includes its whole day, in the browser's time zone, which need not be the server's. */
+export const endOfDay = (date) => (date ? new Date(`${date}T23:59:59.999`).toJSON() : null);
 
-/** `github.com/acme/shop` as `acme/shop`, and `shop@1a2b3c4d` as `shop`. */
-export const projectName = (id) => id.replace(/^[^/]+\.[^/]+\//, "").replace(/@[0-9a-f]{8}$/, "");
-
-/** Pairs of id and name. Projects that would share a name keep their whole ids. */
-export function projectChoices(ids) {
-  const named = Map.groupBy(ids, projectName);
-  return ids.map((id) => [id, named.get(projectName(id)).length > 1 ? id : projectName(id)]);
+/** The start of a text, in quotes. */
+export function excerpt({ content }) {
+  const letters = [...new Intl.Segmenter().segment(content.replaceAll(/\s+/g, " "))].map(({ segment }) => segment);
+  return `“${letters.slice(0, EXCERPT_LETTERS).join("")}${letters.length > EXCERPT_LETTERS ? "…" : ""}”`;
 }

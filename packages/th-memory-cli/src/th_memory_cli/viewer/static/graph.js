@@ -2,7 +2,7 @@
 
 import { html, note, svg } from "./dom.js";
 import { titled } from "./format.js";
-import { text } from "./record.js";
+import { labels, text } from "./record.js";
 import { addressOf } from "./route.js";
 
 // In the units of the drawing. More neighbours than this would make the labels collide.
@@ -74,7 +74,8 @@ const node = ({ id, content }, { x, y }) => [
 function entry({ other, between }, memory) {
   const name = (id) => (id === memory.id ? "this" : `#${id}`);
   const said = between.map((link) => `${name(link.sourceId)} ${words(link.relation)} ${name(link.targetId)}`);
-  return html("li", {}, html("a", { href: addressOf(other.id) }, note(titled(said.join(", "))), text(other)));
+  const link = html("a", { href: addressOf(other.id) }, note(titled(said.join(", "))), text(other), labels(other));
+  return html("li", {}, link);
 }
 
 const words = (relation) => relation.replace("_", " ");

@@ -1,7 +1,8 @@
 // Shortcuts. A key presses the control that declares it in `aria-keyshortcuts`, and the arrows move through `.rows`.
 
+import { settled } from "./api.js";
 import { ask } from "./dialog.js";
-import { html } from "./dom.js";
+import { html, isShown } from "./dom.js";
 
 const STEPS = { j: 1, ArrowDown: 1, k: -1, ArrowUp: -1 };
 const SHORTCUTS = [
@@ -9,10 +10,13 @@ const SHORTCUTS = [
   ["j k ↓ ↑", "Next, previous"],
   ["n", "Add a memory"],
   ["e", "Edit"],
+  ["p", "Pin, unpin"],
+  ["a", "Archive, restore"],
   ["f", "Forget"],
   ["1 2 b", "Conflict: keep the first, the second or both"],
   ["y m d", "Newly captured: keep, merge or drop"],
-  ["u", "Keep what was just dropped"],
+  ["x", "Select it, to decide many at once"],
+  ["u", "Undo"],
   ["Esc", "Close"],
 ];
 
@@ -21,14 +25,16 @@ export function onKey(event, search) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   const key = keyOf(event);
   const within = document.querySelector("dialog[open]") ?? document;
-  const leavesSearch = event.target.type === "search" && ["ArrowDown", "Enter"].includes(key);
-  if (!leavesSearch && event.target.matches("input, textarea, select")) return;
+  const { target } = event;
+  if (target.type === "search" && ["ArrowDown", "Enter", "Escape"].includes(key)) return leaveSearch(event);
+  if (target.matches("textarea, input:not([type=checkbox]), dialog select")) return;
+  if (target.matches("select, option") && key.length > 1) return;
 
   if (key === "/" && within === document) {
     event.preventDefault();
     search();
-  } else if (leavesSearch || key in STEPS) {
-    if (move(within, STEPS[key] ?? 1, leavesSearch)) event.preventDefault();
+  } else if (key in STEPS) {
+    if (move(within, STEPS[key])) event.preventDefault();
   } else if (!event.repeat && press(within, key)) {
     // Never on a repeat: a key that is held down must not decide a whole queue.
     event.preventDefault();
@@ -49,22 +55,38 @@ export function showShortcuts() {
 /** A Thai layout types other letters, and `/` on the 2 key, so there the key's position counts. */
 function keyOf({ key, code, shiftKey }) {
   if (code.startsWith("Digit") && !shiftKey) return code.at(-1);
+  if (/^[ -~]$/.test(key)) return key.toLowerCase();
   if (/^[ -~]+$/.test(key)) return key;
   if (code === "Slash") return shiftKey ? "?" : "/";
   return code.replace("Key", "").toLowerCase();
 }
 
-function move(within, step, fromTop) {
+/** The results may still be those of the letter before. Esc would erase the search. */
+async function leaveSearch(event) {
+  event.preventDefault();
+  if (event.key === "Escape") return document.querySelector("main").focus();
+  await settled();
+  stepTo(document.querySelector(".rows > *"));
+}
+
+/** When the chosen item has left the list, `data-next` marks the one that took its place. */
+function move(within, step) {
   const rows = [...within.querySelectorAll(".rows > *")];
-  const current = within.querySelector(".rows > :focus") ?? within.querySelector(".rows > [aria-current]");
-  const row = rows[fromTop ? 0 : rows.indexOf(current) + step];
-  row?.focus({ focusVisible: true });
-  return row?.matches(":focus");
+  const current = within.querySelector(".rows > [aria-current]");
+  const next = Math.max(rows.indexOf(within.querySelector(".rows > [data-next]")), 0);
+  return stepTo(rows[current ? rows.indexOf(current) + step : Math.max(next + Math.min(step, 0), 0)]);
+}
+
+function stepTo(row) {
+  if (!row || !isShown(row)) return false;
+  row.focus({ focusVisible: true });
+  row.dispatchEvent(new Event("step"));
+  return true;
 }
 
 function press(within, key) {
   const control = [...within.querySelectorAll(`[aria-keyshortcuts="${CSS.escape(key)}"]`)].find(
-    (found) => found.offsetParent && !found.closest(".rows > :not([aria-current])"),
+    (found) => isShown(found) && !found.closest(".rows > :not([aria-current]), [aria-busy]"),
   );
   control?.click();
   return control;

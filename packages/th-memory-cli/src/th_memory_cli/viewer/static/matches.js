@@ -2,9 +2,10 @@
 
 import { html } from "./dom.js";
 
-export function marked(content, terms) {
+/** With `anywhere`, a term may start inside a word. */
+export function marked(content, terms, anywhere) {
   let position = 0;
-  const parts = spans(content, terms).flatMap(([start, end]) => {
+  const parts = spans(content, terms, anywhere).flatMap(([start, end]) => {
     const before = content.slice(position, start);
     position = end;
     return [before, html("mark", {}, content.slice(start, end))];
@@ -19,8 +20,10 @@ export function evidence(content, terms) {
 }
 
 /** Overlapping letter groups join up into the words that they came from. */
-function spans(content, terms) {
-  const found = terms.flatMap((term) => [...content.matchAll(pattern(term))]).sort((a, b) => a.index - b.index);
+function spans(content, terms, anywhere) {
+  const found = terms
+    .flatMap((term) => [...content.matchAll(pattern(term, anywhere))])
+    .sort((a, b) => a.index - b.index);
   const joined = [];
   for (const { index, 0: letters } of found) {
     const last = joined.at(-1);
@@ -32,8 +35,8 @@ function spans(content, terms) {
 }
 
 /** Terms lack tone marks, and a span must never part a letter from the marks above and below it. */
-function pattern(term) {
+function pattern(term, anywhere) {
   const letters = [...term].map((letter) => `\\u{${letter.codePointAt(0).toString(16)}}\\p{M}*`).join("");
-  const start = /^\p{M}/u.test(term) ? "\\P{M}\\p{M}*" : /^[a-z]/i.test(term) ? "(?<![a-z])" : "";
+  const start = /^\p{M}/u.test(term) ? "\\P{M}\\p{M}*" : /^[a-z]/i.test(term) && !anywhere ? "(?<![a-z])" : "";
   return new RegExp(start + letters, "giu");
 }

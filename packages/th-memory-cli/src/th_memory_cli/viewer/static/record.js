@@ -1,14 +1,17 @@
 // One memory as it appears in every list: its text, and a line of labels.
 
-import { html } from "./dom.js";
-import { day, projectName, titled } from "./format.js";
+import { choices } from "./api.js";
+import { html, note } from "./dom.js";
+import { day, titled } from "./format.js";
 import { marked } from "./matches.js";
+import { projectName } from "./projects.js";
+import { addressOf } from "./route.js";
 
 /** The language picks the font, the line height and the dictionary that breaks lines. */
 export const languageOf = (text) => (/\p{sc=Thai}/u.test(text) ? "th" : /\p{sc=Han}/u.test(text) ? "zh" : null);
 
-export const text = ({ content }, matched = []) =>
-  html("p", { class: "text", lang: languageOf(content), dir: "auto" }, marked(content, matched));
+export const text = ({ content }, terms = [], anywhere = false) =>
+  html("p", { class: "text", lang: languageOf(content), dir: "auto" }, marked(content, terms, anywhere));
 
 export function labels(memory, conflictsWith = []) {
   const tag = (label, style = "") => html("span", { class: `tag ${style}` }, label);
@@ -17,14 +20,32 @@ export function labels(memory, conflictsWith = []) {
     { class: "labels" },
     html("b", {}, titled(memory.type)),
     [placeOf(memory), day(memory.createdAt), `#${memory.id}`].map((label) => html("span", {}, label)),
-    memory.status !== "active" && tag(titled(memory.status)),
-    !memory.reviewed && tag("New", "fresh"),
+    stateOf(memory) && tag(stateOf(memory)),
+    memory.tentative ? tag("Tentative") : !memory.reviewed && tag("New", "fresh"),
+    isPinned(memory) && tag("Pinned", "fresh"),
+    memory.blocks.length > 0 && tag("Guard", "fresh"),
+    memory.checkout && tag("Shared", "fresh"),
     !memory.trusted && tag("Untrusted import", "warning"),
     conflictsWith.length > 0 && tag("In conflict", "warning"),
   );
 }
 
 export const quoted = (memory) => html("div", { class: "quoted" }, text(memory), labels(memory));
+
+/** Another memory that matters to the one on screen, such as the one that it replaced. */
+export const related = (relation, memory) =>
+  html("a", { class: "related", href: addressOf(memory.id) }, note(relation), quoted(memory));
+
+export const isPinned = ({ importance }) => importance >= choices.pinnedImportance;
+
+/** Why it does not hold now, or "Stale". */
+export function stateOf({ status, validFrom, validUntil, createdAt }) {
+  const now = new Date().toJSON();
+  if (status === "superseded" || status === "archived") return titled(status);
+  if (validUntil && validUntil <= now) return "Expired";
+  if (validFrom > now && validFrom !== createdAt) return `Starts ${day(validFrom)}`;
+  return status === "stale" && "Stale";
+}
 
 function placeOf({ scope, projectId, userId }) {
   if (scope === "PROJECT") return projectName(projectId);

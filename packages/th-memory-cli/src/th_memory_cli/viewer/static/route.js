@@ -22,6 +22,23 @@ export function adjust(changes) {
   dispatchEvent(new Event("hashchange"));
 }
 
+let placedEntry;
+
+/**
+ * Call after drawing. Back and reload return `scroller` to where it was; a new entry in the history starts at the top
+ * if its content `isNew`.
+ */
+export function keepPlace(scroller, isNew) {
+  if (!history.state) history.replaceState(crypto.randomUUID(), "");
+  const entry = history.state;
+  if (entry !== placedEntry) scroller.scrollTop = sessionStorage[entry] ?? (isNew ? 0 : scroller.scrollTop);
+  placedEntry = entry;
+  scroller.onscroll = () => {
+    if (history.state === entry) sessionStorage[entry] = scroller.scrollTop;
+  };
+  scroller.onscroll();
+}
+
 /** The chosen project, as arguments for the facade. */
 export function scope() {
   const { project } = route();
