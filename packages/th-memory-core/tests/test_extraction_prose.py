@@ -84,6 +84,7 @@ def test_the_users_words_are_kept_without_the_material(prompt, own):
         "Always use tabs here\\\n\\\nthanks",
         "Always use tabs here\r\n\r\nthanks",
         "\ufeffAlways use tabs here",
+        "Always\xa0use tabs here",
         "[Image #1] Always use tabs here",
         "<note>job done</note>\nAlways use tabs here\n```\nalways retry\n```",
     ],

@@ -269,8 +269,8 @@ FRAGMENTS += [" ", ", ", ". ", ":", "?", "\n", "- ", '"', "'", "`", "<a>", "</a>
 
 @given(st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=25).map("".join))
 def test_any_prompt_yields_only_its_own_words(prompt):
-    assert all(text.strip() and text in prompt for text in texts(prompt))
-    assert set(own_prose(prompt)) <= {*prompt, "\n", "…"}
+    assert all(text.strip() and text in prompt.replace("\xa0", " ") for text in texts(prompt))
+    assert set(own_prose(prompt)) <= {*prompt, " ", "\n", "…"}
     assert check_reason(prompt) in ("statement", "change", "forget", None)
 
 

@@ -33,7 +33,7 @@ def own_lines(prompt: str) -> list[tuple[str, bool]]:
     """Return each line that the user wrote, and whether it is an item of a list."""
     global _last_read
     if (read := _last_read)[0] != prompt:
-        read = _last_read = prompt, _own_lines(prompt)
+        read = _last_read = prompt, _own_lines(prompt.replace("\xa0", " "))
     return list(read[1])
 
 
