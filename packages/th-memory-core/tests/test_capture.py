@@ -1,10 +1,12 @@
 import json
 import re
 import time
+from unittest.mock import patch
 
 import pytest
 
 from th_memory_core import capture
+from th_memory_core.errors import StoreUnavailableError
 
 RULE = "Invoices are rounded to two decimals with banker's rounding"
 ERROR = "npm error code EUNSUPPORTEDPROTOCOL\nnpm error Unsupported URL Type workspace:*"
@@ -73,11 +75,9 @@ def test_what_a_host_cannot_take_comes_with_the_next_tool_event(memory, talk):
     memory.remember(category="other", key="editor", value="helix")
     load(memory, [{"type": "FACT", "content": RULE}])
     assert ran(talk, "ls").context == ""
-    assert (
-        capture.start(talk, inject=False).context
-        == capture.prompt(talk, "round the invoice", inject=False).context
-        == ""
-    )
+    assert capture.start(talk, inject=False).context == ""
+    with patch("th_memory_core.capture.context.open_store", side_effect=StoreUnavailableError):
+        assert capture.prompt(talk, "round the invoice").context == ""
     assert [listed(ran(talk, "ls").context) for _ in range(2)] == [[2, 1], []]
 
 

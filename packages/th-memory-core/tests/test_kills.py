@@ -105,7 +105,7 @@ def test_an_interrupted_distill_learns_each_prompt_exactly_once(kills, db, sql, 
     monkeypatch.setattr(learning, "_PROMPTS_PER_BATCH", 4)
     conversation = capture.Session(host="claude", session_id="s1", store_path=str(db))
     for number in range(14):
-        capture.prompt(conversation, f"Remember that service s{number} owns queue q{number}", inject=False)
+        capture.prompt(conversation, f"Remember that service s{number} owns queue q{number}")
     sql("UPDATE interactions SET at = '2020-01-01T00:00:00.000Z', learned = 0; DELETE FROM memories")
     call(db, "health", repair=True)
     for _ in kills(lambda: call(db, "distill")):

@@ -2,11 +2,13 @@
 
 import re
 import time
+from unittest.mock import patch
 
 import pytest
 
 from th_memory_core import PastEvent, capture
 from th_memory_core.capture import ToolCall, steps
+from th_memory_core.errors import StoreUnavailableError
 
 RULE = "From now on always use pnpm for installs"
 LS = ToolCall(tool="Bash", command="ls")
@@ -76,7 +78,8 @@ def test_the_check_follows_the_memories_that_it_may_concern(memory, talk):
 
 def test_the_check_comes_once_a_prompt_even_if_it_is_late(talk):
     assert [len(checks(capture.prompt(talk, RULE))) for _ in range(2)] == [1, 0]
-    assert capture.prompt(talk, "Remember that I prefer tabs", inject=False).context == ""
+    with patch("th_memory_core.capture.context.open_store", side_effect=StoreUnavailableError):
+        assert capture.prompt(talk, "Remember that I prefer tabs").context == ""
     assert [len(checks(capture.after_tool(talk, LS))) for _ in range(2)] == [1, 0]
 
 

@@ -47,7 +47,7 @@ def cache_of(installed):
 def test_a_second_prompt_is_masked_alike_without_compiling_anything(installed, hook):
     prompt(installed, hook, "first")
     written = cache_of(installed).stat().st_mtime_ns
-    assert not {"re", "contextlib", "json"} & set(prompt(installed, hook, "second"))
+    assert not {"re", "collections", "contextlib", "json"} & set(prompt(installed, hook, "second"))
     assert hook.stored() == [STORED, STORED]
     assert cache_of(installed).stat().st_mtime_ns == written
 

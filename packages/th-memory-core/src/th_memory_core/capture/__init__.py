@@ -58,13 +58,7 @@ def start(session: Session, *, resumed: bool = False, inject: bool = True, notif
 
 
 def prompt(
-    session: Session,
-    text: str,
-    *,
-    author: str = "user",
-    event_id: str | None = None,
-    inject: bool = True,
-    notify: bool = True,
+    session: Session, text: str, *, author: str = "user", event_id: str | None = None, notify: bool = True
 ) -> Reply:
     """Store a prompt and learn from it. Return the briefing if it is owed, the memories that bear on it, and the check.
 
@@ -78,11 +72,8 @@ def prompt(
         if recorded.problem:
             # Nothing can be saved, nor noted as shown, so the briefing would come with every prompt.
             selection = _select(hook, state.replace(briefed=True), typed)
-        elif inject:
-            selection = _select(hook, state, recorded.interaction or typed, check=_check(recorded.interaction, state))
         else:
-            owed = (recorded.interaction and recorded.interaction.id) or state.unanswered_id
-            selection = steps.Selection(state=state.replace(deferred=True, unanswered_id=owed))
+            selection = _select(hook, state, recorded.interaction or typed, check=_check(recorded.interaction, state))
         steps.save_state(hook, selection)
         return Reply(context=selection.text, notice=steps.announce(hook) if notify else "")
 
@@ -119,7 +110,7 @@ def after_tool(
             fixing.note_call(hook, recorded.interaction, edits=bool(edited))
         if state.deferred:
             selection = _catch_up(hook, files, failure)
-        elif failure or steps.has_path_rules(hook, files):
+        elif failure or steps.has_new_path_rules(hook, state, files):
             with steps.one_at_a_time(hook):
                 selection = steps.select(hook, steps.load_state(hook), brief=False, files=files, failure=failure)
                 steps.save_state(hook, selection)

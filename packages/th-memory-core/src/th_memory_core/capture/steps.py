@@ -66,14 +66,14 @@ def unanswered_prompt(hook: HookContext, state: SessionState) -> Interaction | N
         return next(iter(interactions.select(hook.store, "WHERE id = ?", (state.unanswered_id,))), None)
 
 
-def has_path_rules(hook: HookContext, files: Sequence[str]) -> bool:
+def has_new_path_rules(hook: HookContext, state: SessionState, files: Sequence[str]) -> bool:
     """Most tool calls end here, without loading the search."""
     if not (files and (store := hook.store)):
         return False
     from th_memory_core.recall import path_rules
 
     with store.reading():
-        return bool(path_rules.matching(store, hook.read_filter(store), files))
+        return not set(path_rules.matching(store, hook.read_filter(store), files)).issubset(state.shown)
 
 
 @contextmanager
