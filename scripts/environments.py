@@ -21,8 +21,9 @@ def install(environment: Path, *requirements: str) -> None:
         sys.exit("th-memory needs Python 3.11 or newer; run this script with one.")
     if not executable(environment, "python").exists():
         venv.create(environment, clear=True, symlinks=sys.platform != "win32")
-    command = [*_pip(environment), "install", "--quiet", "--disable-pip-version-check", *requirements]
-    if subprocess.run(command).returncode:
+    # An older wheel is better than a newer release that would need a compiler.
+    options = ("--quiet", "--disable-pip-version-check", "--prefer-binary")
+    if subprocess.run([*_pip(environment), "install", *options, *requirements]).returncode:
         sys.exit(f"Installing into {environment} failed; pip's message is above.")
 
 

@@ -1,9 +1,9 @@
 """Install th-memory for this user, show it working on a scratch store, and offer to wire it into coding hosts."""
 
 import argparse
-import filecmp
 import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -33,6 +33,10 @@ def main() -> None:
     if options.remove:
         remove()
         return
+    if options.semantic and sys.version_info >= (3, 15):
+        print("Semantic search needs onnxruntime, which may have no wheel for this Python. If pip fails, use 3.14.")
+    if sys.platform == "linux" and platform.libc_ver()[0] != "glibc":
+        print("One dependency, pyrage, has no wheel for a Linux without glibc, so pip will need Rust to build it.")
     print(f"Installing into {ENVIRONMENT} ...")
     install(ENVIRONMENT, f"{ROOT}[semantic]" if options.semantic else str(ROOT))
     link_commands()
@@ -64,8 +68,9 @@ def link_commands() -> None:
 
 
 def is_ours(command: Path) -> bool:
-    target = executable(ENVIRONMENT, command.stem)
-    return command.exists() and target.exists() and filecmp.cmp(command, target, shallow=False)
+    """A launcher names its Python. On Windows its other bytes differ with each install, and an old one still works."""
+    python = os.fsencode(executable(ENVIRONMENT, "python"))
+    return command.is_file() and python.lower() in command.read_bytes().lower()
 
 
 def demonstrate(scratch: Path, calls: list[tuple[str, dict[str, str]]]) -> None:

@@ -36,5 +36,5 @@ def test_the_bundle_is_the_union_of_the_packages():
 
 def test_every_dependency_has_a_lower_bound_and_a_cap():
     assert [
-        found for _, found in requirements(PACKAGES, ours=False) if not re.search(r">=[\d.]+,<[\d.]+$", found)
+        found for _, found in requirements(PACKAGES, ours=False) if not re.search(r">=[\d.]+,<[\d.]+($|;)", found)
     ] == []

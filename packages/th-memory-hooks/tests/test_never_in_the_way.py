@@ -7,6 +7,8 @@ import sys
 import apsw
 import pytest
 
+from th_memory_core.text import stemming
+
 PROMPT = b'{"hook_event_name": "UserPromptSubmit", "prompt": "add a footer"}'
 
 
@@ -81,7 +83,7 @@ def test_a_whole_conversation_leaves_the_repository_as_it_was(hook, monkeypatch)
 
 # Every event starts a new interpreter, so each name here is paid for on every prompt and tool call.
 ALLOWED_IMPORTS = {
-    *("th_memory_core", "th_memory_hooks", "apsw", "Stemmer"),
+    *("th_memory_core", "th_memory_hooks", "apsw", stemming.LIBRARY),
     *("__future__", "json", "gc", "re", "contextlib", "math", "unicodedata", "zlib"),
 }
 

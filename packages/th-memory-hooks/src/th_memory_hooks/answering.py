@@ -113,7 +113,7 @@ def _capture(event: Event, session: Session, *, notify: bool) -> Reply:
 
 def _probed(message: payload.Payload) -> payload.Payload:
     """Show that the libraries load and that text arrives whole. The store is not opened."""
-    for module in ("apsw", "Stemmer", "th_memory_core.capture"):
+    for module in ("apsw", "th_memory_core.text.stemming", "th_memory_core.capture"):
         __import__(module)
     return {"version": sys.modules["th_memory_core"].__version__, "echo": payload.text(message, "echo")}
 

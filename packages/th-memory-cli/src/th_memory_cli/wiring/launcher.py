@@ -10,6 +10,8 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from th_memory_core.text import stemming
+
 _SIGNATURE = "# Written by `th-memory setup`, which also replaces and removes it."
 _TEMPLATE = """\
 {first_lines}
@@ -27,7 +29,7 @@ from th_memory_hooks.main import main
 
 main()
 """
-_PACKAGES = ("apsw", "Stemmer", "th_memory_core", "th_memory_hooks")
+_PACKAGES = ("apsw", stemming.LIBRARY, "th_memory_core", "th_memory_hooks")
 # Older kernels cut a longer first line.
 _MAX_SHEBANG_BYTES = 127
 

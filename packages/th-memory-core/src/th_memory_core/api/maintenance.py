@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import ExitStack
 from typing import Literal
 
 from th_memory_core.api.facade import Facade, validated
@@ -43,12 +43,14 @@ class MaintenanceMethods(Facade):
     @validated
     def restore(self, file: a.AnyPath) -> backups.Restored:
         """Put a backup in place, even of a damaged store, and keep what it replaces."""
-        from th_memory_core.sync.pairing import Pairing
-
         self.close()
         path = self._handle.path
-        # A sync that went on across the restore would take the old rows for up to date.
-        with Pairing(path).locked() if sync_folder.is_on(path) else nullcontext():
+        with ExitStack() as stack:
+            if sync_folder.is_on(path):
+                from th_memory_core.sync.pairing import Pairing
+
+                # A sync that went on across the restore would take the old rows for up to date.
+                stack.enter_context(Pairing(path).locked())
             return backups.restore(path, os.fspath(file), clock=self._handle.clock)
 
     @validated

@@ -4,6 +4,7 @@ import os
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
+from th_memory_core.domain import sync_folder
 from th_memory_core.sync.results import Synced, SyncStatus
 
 
@@ -35,6 +36,8 @@ class SyncMethods(Facade):
     @validated
     def sync_status(self) -> SyncStatus:
         """Return the machines and any trouble, as of the last run."""
+        if not sync_folder.is_on(self._handle.store.path):
+            return SyncStatus(on=False)
         from th_memory_core.sync import control
 
         return control.status(self._handle.store)

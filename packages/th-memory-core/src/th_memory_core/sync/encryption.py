@@ -7,9 +7,8 @@ import hashlib
 import re
 import zlib
 
-import pyrage
-
 from th_memory_core.errors import InvalidInputError, SyncError
+from th_memory_core.sync.libraries import pyrage
 
 FORMAT = 1
 MAX_FILE_BYTES = 32 << 20

@@ -18,10 +18,9 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from pycrdt import Doc, Map
-
 from th_memory_core.sync.encryption import DamagedError
 from th_memory_core.sync.layout import shard_of
+from th_memory_core.sync.libraries import pycrdt
 from th_memory_core.sync.versions import Version
 
 _KEY_LENGTHS = {"memory": 2, "link": 3, "tombstone": 1, "duplicate": 2, "project": 2}
@@ -34,8 +33,8 @@ class Shard:
         self.name = name
         self.entries: dict[str, Entries] = {kind: {} for kind in _KEY_LENGTHS}
         self._versions: dict[str, dict[str, str]] = {}
-        self._doc: Doc[Any] = Doc()
-        self._maps: dict[str, Map[Any]] = {kind: self._doc.get(kind, type=Map) for kind in _KEY_LENGTHS}
+        self._doc: pycrdt.Doc[Any] = pycrdt.Doc()
+        self._maps: dict[str, pycrdt.Map[Any]] = {kind: self._doc.get(kind, type=pycrdt.Map) for kind in _KEY_LENGTHS}
         if state:
             self.merge(state)
             self.reread()

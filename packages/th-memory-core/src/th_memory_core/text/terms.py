@@ -9,10 +9,9 @@ from __future__ import annotations
 
 import unicodedata
 
-import Stemmer
-
 from th_memory_core.text.folding import compose
 from th_memory_core.text.irregulars import BASE_FORMS
+from th_memory_core.text.stemming import stem_word
 from th_memory_core.text.stopwords import ENGLISH_STOPWORDS
 
 TYPE_CHECKING = False
@@ -28,7 +27,6 @@ _MAX_WORD_LENGTH = 64
 _IDEOGRAPHIC = (range(0x3040, 0x3100), range(0x3400, 0xA000), range(0xAC00, 0xD7B0), range(0x20000, 0x32400))
 _JOINERS = "._/:-\\"
 _SIGNS = "+#"
-_stem = Stemmer.Stemmer("english", 0).stemWord
 
 
 def _kind(letter: str) -> str:
@@ -112,7 +110,7 @@ def _plain(piece: str) -> str:
 
 
 def stem(word: str) -> str:
-    stemmed: str = _stem(BASE_FORMS.get(word, word))
+    stemmed: str = stem_word(BASE_FORMS.get(word, word))
     return stemmed
 
 
