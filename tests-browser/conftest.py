@@ -41,9 +41,14 @@ def product(home):
 
 
 @pytest.fixture
-def viewer(product):
-    """In no project."""
-    return product.viewer(cwd=product.home)
+def started_in():
+    """A folder of the home, which is itself no project."""
+    return "."
+
+
+@pytest.fixture
+def viewer(product, started_in):
+    return product.viewer(cwd=product.home / started_in)
 
 
 @pytest.fixture

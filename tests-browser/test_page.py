@@ -216,13 +216,47 @@ def test_a_preference_is_edited_as_a_key_and_a_value(visit, memory):
     page = visit()
     press(page, "Edit")
     expect(page.get_by_label("Value")).to_have_value("tabs")
-    page.get_by_label("Value").fill("spaces")
+    page.get_by_label("Value").fill("indent = spaces")
+    press(page, "Save")
+    says(page, "Updated “[coding_pref] indent = spaces”")
+    press(page, "Edit")
     page.get_by_label("Key", exact=True).fill("indentation")
     press(page, "Save")
-    says(page, "Updated")
+    says(page, "Updated “[coding_pref] indentation")
     assert [(hit.memory.key, hit.memory.content) for hit in memory.browse().hits] == [
         ("indentation", "[coding_pref] indentation = spaces")
     ]
+
+
+def test_a_lesson_is_edited_in_its_parts_and_its_earlier_version_brought_back(visit, memory):
+    old = memory.save_lesson("tests hang", "shared one database", "run them one by one").memory
+    page = visit()
+    press(page, "Edit")
+    page.get_by_label("Correction").fill("give each worker its own")
+    press(page, "Save")
+    says(page, "Updated")
+    assert [(hit.memory.mistake, hit.memory.correction) for hit in memory.browse().hits] == [
+        (old.mistake, "give each worker its own")
+    ]
+    press(page, "Bring back what it replaced")
+    says(page, "That brings back")
+    assert current(memory) == [old.content]
+
+
+@pytest.mark.parametrize("started_in", ["project"])
+def test_a_memory_is_shared_and_that_is_undone(visit, product):
+    with Memory(directory=product.project) as memory:
+        memory.remember("Never deploy on Fridays")
+    page = visit()
+    press(page, "Share")
+    says(page, "Commit .th-memory/never-deploy")
+    expect(page.locator(".detail header .tag")).to_have_text(["Shared"])
+    assert len(list(product.project.glob(".th-memory/*.md"))) == 1
+    press(page, "Undo")
+    says(page, "Undone: Shared “Never deploy on Fridays”")
+    expect(page.locator(".row .text")).to_have_text(["Never deploy on Fridays"])
+    expect(page.get_by_role("button", name="Share", exact=True)).to_be_visible()
+    assert list(product.project.glob(".th-memory/*.md")) == []
 
 
 def test_type_scope_cues_paths_guards_and_the_pin_are_edited_shown_and_filtered_by(visit, memory):

@@ -168,3 +168,18 @@ def test_an_undo_reaches_a_machine_that_had_received_the_action(memory, home, cl
             assert arrived() != before
             memory.revert(change.id)
             assert arrived() == before == ([older.content, newer.content], 1)
+
+
+def test_the_index_after_decisions_is_the_one_that_a_rebuild_gives(memory, clock, sql):
+    clock.advance(1)
+    capture(memory, "Don't add comments to the tests", "Remember that invoices go out on Mondays")
+    memory.revert(memory.act("keep", revisions(*memory.review().captured)).id)
+    memory.act("pin", revisions(*memory.review().captured))
+    memory.update(2, type="CONSTRAINT")
+    index = "SELECT * FROM terms ORDER BY term"
+    edited = sql(index)
+    assert dict(edited)["@pinned"] == 2
+    sql("UPDATE search_state SET version = 0")
+    memory.close()
+    memory.browse()
+    assert sql(index) == edited

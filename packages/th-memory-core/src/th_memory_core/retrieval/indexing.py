@@ -60,9 +60,13 @@ def refresh(store: Store, old: Record, new: Record) -> None:
     reworded = (old.content, old.summary) != (new.content, new.summary)
     if reworded:
         store.run("DELETE FROM vectors WHERE memory_id = ?", (new.id,))
-    if reworded or old.cues != new.cues or _facets(old) != _facets(new):
+    if reworded or old.cues != new.cues or records.scope_of(old) != records.scope_of(new):
         remove(store, [new.id])
         add(store, [new])
+    elif changed := _facets(old) ^ _facets(new):
+        # Removing it whole would scan the postings, which is too slow for deciding a hundred at once.
+        postings.remove(store, [new.id], changed)
+        postings.add(store, {new.id: changed & _facets(new)})
 
 
 def rebuild(store: Store) -> None:

@@ -95,18 +95,21 @@ def add(store: Store, terms_by_id: Mapping[int, Iterable[str]]) -> None:
         )
 
 
-def remove(store: Store, ids: Collection[int]) -> None:
-    """Take memories out of every term.
+def remove(store: Store, ids: Collection[int], terms: Collection[str] | None = None) -> None:
+    """Take memories out of these terms, or else out of every term.
 
-    It scans their blocks instead of cutting their text into terms again, so no word is left behind even if another
-    Python's Unicode tables or stemmer wrote it.
+    For that it scans their blocks instead of cutting their text into terms again, so no word is left behind even if
+    another Python's Unicode tables or stemmer wrote it.
     """
+    sql = "SELECT term, members FROM postings WHERE block = :block"
+    if terms is not None:
+        sql += " AND term IN (SELECT value FROM json_each(:terms))"
     erased: dict[int, set[int]] = {}
     for memory_id in ids:
         erased.setdefault(memory_id // _BLOCK_IDS, set()).add(memory_id % _BLOCK_IDS)
     for block, offsets in erased.items():
         mask = sum(1 << offset for offset in offsets)
-        for term, members in store.rows("SELECT term, members FROM postings WHERE block = ?", (block,)):
+        for term, members in store.rows(sql, {"block": block, "terms": list(terms or ())}):
             if len(members) == _BLOCK_BYTES:
                 bits = int.from_bytes(members, "little")
                 removed = (bits & mask).bit_count()

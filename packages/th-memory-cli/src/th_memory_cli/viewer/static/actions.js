@@ -76,7 +76,9 @@ const revert = ({ id, written }, said, [memory]) =>
     notify("Undoing…");
     await call("revert", { changeId: id });
     notify(["Undone: ", said]);
-    if (written && route().id === String(written.memory.id)) adjust({ id: memory?.id });
+    // A shared memory that is taken back keeps the id that it was given.
+    const isBack = !written?.memory.checkout;
+    if (isBack && route().id === String(written?.memory.id)) adjust({ id: memory?.id });
   }).catch(sayIfChanged);
 
 function decided(action, memories) {

@@ -68,12 +68,13 @@ function textFields(memory, type) {
   const offerKey = () => (keyed.hidden = type.value !== "PREFERENCE" || (memory.id && memory.type !== "PREFERENCE"));
   type.addEventListener("change", offerKey);
   offerKey();
-  const hasPrefix = memory.content.startsWith(prefix());
-  const text = textArea(memory.content.slice(hasPrefix ? prefix().length : 0), memory.key ? 2 : 4);
+  const initial = prefix();
+  const text = textArea(memory.content.slice(memory.content.startsWith(initial) ? initial.length : 0), memory.key ? 2 : 4);
   text.autofocus = true;
   return {
     body: memory.key ? [keyed, field("Value", text)] : [field("Text", text), keyed],
-    content: () => prefix() + text.value,
+    // Core keeps the key that a memory has.
+    content: () => (prefix() === initial ? "" : prefix()) + text.value,
   };
 }
 
