@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import shutil
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 import apsw
 
-from th_memory_core import settings
+from th_memory_core import held_files, settings
 from th_memory_core.domain import exclusions, sync_folder
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError, StoreUnavailableError
@@ -208,6 +209,9 @@ def _set_aside(path: str, clock: Callable[[], float]) -> list[str]:
     target = snapshots.reserve(path, "-replaced", clock)
     moved = []
     try:
+        if sys.platform == "win32" and os.path.isfile(real):
+            # Refused while it is open, and nothing has moved yet. `shutil.move` would leave a copy behind.
+            held_files.retry(os.replace, real, real)
         snapshots.remove(f"{real}-shm")
         for side in ("-journal", "-wal", ""):
             if os.path.isfile(real + side) and os.path.getsize(real + side):
