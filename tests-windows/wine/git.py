@@ -1,0 +1,59 @@
+"""The body of the prefix's `git.exe`, which has Linux's git do the work. It runs inside Wine.
+
+So our side of each call is Windows', but nothing here tests Git for Windows.
+"""
+
+import ctypes
+import os
+import sys
+
+_unix_name = ctypes.WinDLL("kernel32").wine_get_unix_file_name
+_unix_name.argtypes, _unix_name.restype = [ctypes.c_wchar_p], ctypes.c_char_p
+_spawn = ctypes.WinDLL("ntdll")["__wine_unix_spawnvp"]
+
+
+def _translated(word):
+    """Respell a word that is a Windows path, or that ends in `=` and one."""
+    name, equals, value = word.partition("=") if word[1:2] != ":" else ("", "", word)
+    if value == os.devnull:
+        value = "/dev/null"
+    elif value[1:3] in (":\\", ":/"):
+        value = _unix_path(value)
+    return name + equals + value
+
+
+def _unix_path(path):
+    folder, name = os.path.split(path)
+    return _unix_name(path).decode() if os.path.exists(path) else f"{_unix_path(folder)}/{name}"
+
+
+def _respell_link(tree):
+    """Git for Windows leaves `gitdir: C:/...` in a worktree."""
+    with open(os.path.join(tree, ".git"), "r+b") as link:
+        folder = link.read().partition(b"/drive_c")[2]
+        link.seek(0)
+        link.write(b"gitdir: C:" + folder)
+        link.truncate()
+
+
+def main():
+    # A Unix program cannot use Wine's pipes.
+    streams = [os.path.join(os.environ["SYSTEMROOT"], "temp", f"git-{os.getpid()}.{number}") for number in range(3)]
+    with open(streams[0], "wb") as given:
+        if "fast-import" in sys.argv:  # No other call reads its input, which may be one that never ends.
+            given.write(sys.stdin.buffer.read())
+    variables = [f"{name}={value}" for name, value in os.environ.items() if name == "HOME" or name.startswith("GIT_")]
+    script = 'exec <"$1" >"$2" 2>"$3"; shift 3; exec env "$@"'
+    words = ["sh", "-c", script, "sh", *map(_translated, [*streams, *variables, "git", *sys.argv[1:]])]
+    code = _spawn((ctypes.c_char_p * (len(words) + 1))(*(word.encode() for word in words)), True)
+    for path, stream in zip(streams[1:], (sys.stdout, sys.stderr), strict=True):
+        with open(path, "rb") as said:
+            stream.buffer.write(said.read())
+    for path in streams:
+        os.unlink(path)
+    if not code and sys.argv[-3:-1] == ["worktree", "add"]:
+        _respell_link(sys.argv[-1])
+    return code
+
+
+sys.exit(main())
