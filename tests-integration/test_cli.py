@@ -25,6 +25,8 @@ def test_global_flags_work_on_either_side_of_the_command(product):
         (["remember", "x" * 2001], 2, "TEXT must be"),
         (["context", "--as-of", "soon"], 2, "--as-of must be a date"),
         (["reflect", "--timeout", "0"], 2, "--timeout must be an integer from 1 to 86400"),
+        (["forget", "0"], 2, "TARGET_ID must be"),
+        (["share", "0"], 2, "error: ID must be"),
         (["forget"], 2, "TARGET_ID"),
         (["forget", "7"], 1, "not found"),
         (["import", "--file", "missing.json"], 1, "missing.json"),

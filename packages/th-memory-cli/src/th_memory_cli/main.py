@@ -26,7 +26,7 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
 }
 _MODULES = {name: module for group in GROUPS.values() for module, names in group.items() for name in names}
 _POSITIONAL = {"content": "TEXT", "topic": "TOPIC", "id": "ID", "source_id": "SOURCE_ID", "target_id": "TARGET_ID"}
-_RENAMED = {"paths": "--path", "blocks": "--block", "reader": "--with"}
+_RENAMED = {"paths": "--path", "blocks": "--block", "reader": "--with", "ids": "ID", "target_ids": "TARGET_ID"}
 
 
 class _Commands(Command, click.Group):
