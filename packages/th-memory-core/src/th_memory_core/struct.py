@@ -51,4 +51,9 @@ else:
 
         def replace(self, **changes):
             """Return a copy with some fields changed."""
-            return type(self)(**{**vars(self), **changes})
+            fields = vars(self) | changes
+            if len(fields) > len(self._defaults):
+                return type(self)(**fields)  # Which names the unknown ones.
+            copy = object.__new__(type(self))
+            object.__setattr__(copy, "__dict__", fields)
+            return copy

@@ -35,6 +35,11 @@ def is_cancelled() -> bool:
     return False
 
 
+class _Flushed(anyio.AsyncFile[str]):
+    async def flush(self) -> None:
+        """The relay flushes as it writes, which spares each reply a trip to a worker thread."""
+
+
 class MemoryServer(MCPServer[None]):
     """Dispatches tools itself, because the SDK ignores misspelt arguments and parses text that looks like JSON."""
 
@@ -66,7 +71,7 @@ class MemoryServer(MCPServer[None]):
 
     def serve(self, relay: Relay) -> None:
         async def connection() -> None:
-            file, server = anyio.wrap_file(cast(TextIO, relay)), self._lowlevel_server
+            file, server = _Flushed(cast(TextIO, relay)), self._lowlevel_server
             async with stdio_server(file, file) as (incoming, outgoing):
                 await server.run(incoming, outgoing, server.create_initialization_options())
 

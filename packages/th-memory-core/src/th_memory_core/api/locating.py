@@ -29,6 +29,8 @@ def checkout_at(store: Store, directory: str | None) -> Checkout | None:
 
 def served_directory(store: Store, directory: str | None, tell: Tell) -> str | None:
     """Some hosts start their servers in the home folder, or above the repository that the agent works in."""
+    if directory and repositories.working_tree(directory):
+        return directory
     own = scopes.locate(directory)
     if own and own.is_repository:
         return directory
