@@ -68,6 +68,21 @@ def test_switching_back_leaves_only_the_last_word(shop):
     assert shop.briefed() == [f"{said[-1]} for queues"]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "now"),
+    [
+        ("Always use lodash for collections", "no more lodash, the built-in methods are enough", "built-in"),
+        ("Remember that we use Jest", "we moved over to Vitest last month", "Vitest"),
+        ("记住，缓存用的是Memcached", "缓存已经从Memcached迁到Redis了", "Redis"),
+    ],
+)
+def test_a_reported_change_ends_the_rule_and_names_what_follows(shop, old, new, now):
+    shop.type(old)
+    shop.new_session().type(new)
+    (rule,) = shop.briefed()
+    assert now in rule
+
+
 def test_going_back_to_an_earlier_rule_in_the_same_words_starts_it_anew(shop):
     for tool in ("yarn", "pnpm", "yarn"):
         shop.new_session().type(f"From now on use {tool} to install packages")

@@ -23,6 +23,8 @@ from th_memory_core.extraction import check_reason
         ("can you forget the rule about tabs?", "forget"),
         ("ลืมเรื่อง console.log ไปซะ", "forget"),
         ("忘掉我喜欢 yarn 这件事", "forget"),
+        ("tickets are in Linear these days", "news"),
+        ("อัปเป็น Python 3.12 เรียบร้อยแล้ว", "news"),
         ("", None),
         ("add a retry to the upload call, and log each failure", None),
         ("forget it, let's do the settings page first", None),

@@ -185,7 +185,7 @@ def test_type_and_reach(prompt, type_, personal):
 )
 def test_a_doubtful_statement_is_tentative_and_goes_to_the_agent(prompt):
     assert [found.firm for found in statements_in(prompt)] == [False]
-    assert check_reason(prompt)
+    assert check_reason(prompt) not in ("news", None)
 
 
 @pytest.mark.parametrize(
@@ -271,7 +271,7 @@ FRAGMENTS += [" ", ", ", ". ", ":", "?", "\n", "- ", '"', "'", "`", "<a>", "</a>
 def test_any_prompt_yields_only_its_own_words(prompt):
     assert all(text.strip() and text in prompt.replace("\xa0", " ") for text in texts(prompt))
     assert set(own_prose(prompt)) <= {*prompt, " ", "\n", "…"}
-    assert check_reason(prompt) in ("statement", "change", "forget", None)
+    assert check_reason(prompt) in ("statement", "change", "forget", "news", None)
 
 
 def test_an_english_prompt_loads_no_other_language():

@@ -50,6 +50,15 @@ def test_the_end_of_a_long_paste_is_not_the_users(talk):
     assert capture.prompt(talk, "why does it die\n```\n" + "some output\n" * 600 + f"{RULE}\n```").notice == ""
 
 
+def test_news_brings_a_check_only_beside_a_memory_that_it_may_change(memory, talk):
+    assert not checks(capture.prompt(talk, "Jenkins got shut down"))
+    memory.remember("CI runs on Jenkins")
+    assert not checks(capture.prompt(talk, "the standup is in the small room these days"))
+    reply = capture.prompt(talk, "builds go through Buildkite these days")
+    assert checks(reply)
+    assert "CI runs on Jenkins" in reply.context
+
+
 def test_a_notice_waits_for_an_event_that_can_show_it(memory, talk):
     assert capture.prompt(talk, RULE, notify=False).notice == capture.after_tool(talk, LS, notify=False).notice == ""
     assert "pnpm" in capture.turn_ended(talk, "Done.").notice

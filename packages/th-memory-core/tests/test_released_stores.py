@@ -1,4 +1,4 @@
-"""A store that any release wrote opens whole. Add a fixture with each schema version, and never change an old one."""
+"""A store of the first schema is upgraded whole, by a command or by a hook. Never change the fixture."""
 
 import hashlib
 import shutil
@@ -31,11 +31,10 @@ SAMPLES = (
 )
 
 
-@pytest.mark.parametrize("version", [1])
-def test_a_released_store_opens_with_every_value_and_works(version, memory, db, sql):
+def test_a_released_store_opens_with_every_value_and_works(memory, db, sql):
     db.parent.mkdir()
-    shutil.copyfile(FIXTURES / f"schema-{version}.db", db)
-    assert sql("PRAGMA user_version") == [(version,)]
+    shutil.copyfile(FIXTURES / "schema-1.db", db)
+    assert sql("PRAGMA user_version") == [(1,)]
     tables = sql("SELECT m.name, group_concat(c.name) FROM sqlite_schema m, pragma_table_info(m.name) c GROUP BY 1")
     before = {
         f"SELECT {columns} FROM {RENAMED.get(table, table)}": set(sql(f"SELECT {columns} FROM {table}"))

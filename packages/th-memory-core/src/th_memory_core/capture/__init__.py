@@ -23,6 +23,10 @@ from th_memory_core.domain.sessions import SessionState
 from th_memory_core.errors import StoreUnavailableError
 from th_memory_core.redaction import has_private
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.recall.occasion import Check
+
 __all__ = [
     "Reply",
     "Session",
@@ -154,7 +158,7 @@ def _select(
     state: SessionState,
     prompt: Interaction | None = None,
     *,
-    check: str = "",
+    check: Check | None = None,
     files: list[str] | None = None,
     failure: tuple[str, str] | None = None,
 ) -> steps.Selection:
@@ -177,10 +181,10 @@ def _catch_up(hook: HookContext, files: list[str], failure: tuple[str, str] | No
     return selection
 
 
-def _check(prompt: Interaction | None, state: SessionState) -> str:
+def _check(prompt: Interaction | None, state: SessionState) -> Check | None:
     from th_memory_core.capture import checks
 
-    return checks.for_prompt(prompt, state) if prompt else ""
+    return checks.for_prompt(prompt, state) if prompt else None
 
 
 def _sync_if_on(store_path: str) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from th_memory_core import settings
+from th_memory_core.recall.occasion import Check
 from th_memory_core.text.cleaning import CHECK_TAG
 
 TYPE_CHECKING = False
@@ -33,13 +34,13 @@ _FORGET_AGAIN = (
 )
 
 
-def for_prompt(prompt: Interaction, state: SessionState) -> str:
-    """Return the block, or "" for an ordinary prompt."""
+def for_prompt(prompt: Interaction, state: SessionState) -> Check | None:
+    """Return None for an ordinary prompt."""
     if prompt.author == "program" or state.private_turn or not settings.check_is_on():
-        return ""
+        return None
     from th_memory_core.extraction import check_reason
 
     if not (reason := check_reason(prompt.content)):
-        return ""
+        return None
     first, later = (_FORGET, _FORGET_AGAIN) if reason == "forget" else (_SAVE, _SAVE_AGAIN)
-    return f"<{CHECK_TAG}>{later if state.checks else first}</{CHECK_TAG}>"
+    return Check(block=f"<{CHECK_TAG}>{later if state.checks else first}</{CHECK_TAG}>", needs_memory=reason == "news")

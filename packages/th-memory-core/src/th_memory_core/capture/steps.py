@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from th_memory_core.capture.context import HookContext
     from th_memory_core.domain.interactions import Interaction
+    from th_memory_core.recall.occasion import Check
 
 # The user is waiting for a prompt, but hardly notices the start of a session.
 BACKLOG_AT_PROMPT_S = 0.15
@@ -95,7 +96,7 @@ def select(
     brief: bool,
     handoff: Sequence[str] = (),
     prompt: Interaction | None = None,
-    check: str = "",
+    check: Check | None = None,
     files: Sequence[str] = (),
     failure: tuple[str, str] | None = None,
 ) -> Selection:
@@ -125,10 +126,10 @@ def select(
         shown=tuple(dict.fromkeys((*state.shown, *chosen.shown))),
         deferred=False,
         unanswered_id=None,
-        checks=state.checks + bool(check),
+        checks=state.checks + bool(chosen.check),
     )
     return Selection(
-        text="\n".join(filter(None, (rendering.wrap(chosen.lines) if chosen.lines else "", check))),
+        text="\n".join(filter(None, (rendering.wrap(chosen.lines) if chosen.lines else "", chosen.check))),
         state=after if after != state else None,
         used=tuple(chosen.used),
         lessons=len(chosen.lessons),

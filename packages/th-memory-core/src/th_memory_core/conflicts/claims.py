@@ -70,4 +70,4 @@ def _opens_rejection(token: str, before: list[str], after: list[str]) -> bool:
         return "prefer" in before
     if token == "replace":
         return "by" not in after and "be" not in before[-1:]
-    return token == "instead-of" or (token == "from" and "switched" in before)
+    return token == "instead-of" or (token == "from" and "switched" in (*before, *after[1:2]))

@@ -3,7 +3,7 @@
 # Each line is a reading and its spellings, with _ for a space. A reading of several words is joined by +, and a
 # reading of "-" is dropped. These can make two texts a repeat, so only spellings that mean the same belong here.
 READINGS = """
-- a an the please kindly thanks always also just really simply very do does get gets that which there itself
+- a an the please pls kindly thanks always also just really simply very do does get gets that which there itself
 - remember_to remember_that note_that make_sure_to make_sure be_sure_to each_time every_time at_all_times ever fyi btw
 - i_want_you_to i_need_you_to i'd_like_you_to i_would_like_you_to
 - ensure_that_you ensure_that make_sure_you make_sure_that
@@ -16,7 +16,7 @@ not+can cant cannot not_allowed_to ไม่ได้ ไม่สามาร�
 not+can forbidden prohibited banned disallowed
 not+need optional unnecessary no_need_to not_have_to ไม่ต้อง ไม่จำเป็น ไม่จำเป็นต้อง ไม่บังคับ 不需要 不用 无需
 avoid งด หลีกเลี่ยง เลี่ยง 避免
-no-longer no_longer stopped_using เลิก 不再 别再 不要再
+no-longer no_longer no_more stopped_using เลิก 不再 别再 不要再
 no-longer+use stop_using เลิกใช้ 停用 弃用
 anymore any_more any_longer อีกต่อไป อีกแล้ว
 can may allowed_to allowed allow allows permitted ได้ สามารถ อนุญาต อนุญาตให้ 可以 允许
@@ -50,14 +50,14 @@ than กว่า มากกว่า
 instead-of instead_of rather_than in_place_of แทน แทนที่ 而不是
 because since เพราะ เนื่องจาก 因为
 but however แต่ 但是
-now currently nowadays from_now_on going_forward moving_forward for_good from_here_on from_here_on_out
+now currently nowadays these_days from_now_on going_forward moving_forward for_good from_here_on from_here_on_out
 now ตอนนี้ ปัจจุบัน ต่อไปนี้ จากนี้ไป จากนี้ ต่อจากนี้ ตั้งแต่นี้ไป แล้ว 现在 了 已经
-switched changed เปลี่ยน เปลี่ยนใจ
-switched+moved moved migrated ย้าย 迁移 迁
+switched switched_over changed เปลี่ยน เปลี่ยนใจ
+switched+moved moved moved_over migrated migrated_over ย้าย 迁移 迁
 switched+raised raised increased upgraded bumped อัปเกรด
 switched+lowered lowered reduced decreased downgraded
 switched+renamed renamed
-switched+to เปลี่ยนเป็น เปลี่ยนไปเป็น เปลี่ยนมาเป็น ปรับเป็น เพิ่มเป็น ลดเหลือ ลดเป็น เลื่อนเป็น 改为 改成 换成 升级到
+switched+to ย้ายไปเป็น ย้ายมาเป็น เปลี่ยนเป็น เปลี่ยนไปเป็น เปลี่ยนมาเป็น ปรับเป็น เพิ่มเป็น ลดเหลือ ลดเป็น เลื่อนเป็น 改为 改成 换成 升级到
 switched+to+use เปลี่ยนไปใช้ เปลี่ยนมาใช้ ย้ายไปใช้ ย้ายมาใช้ หันมาใช้ 改用
 will+switched จะเปลี่ยน จะย้าย
 will+no-longer จะเลิก จะเลิกใช้
@@ -82,6 +82,7 @@ typescript ts
 repository repo repos
 configuration config configs
 documentation docs
+indent indentation
 production prod 生产
 development dev
 pr prs pull_request pull_requests
@@ -168,7 +169,7 @@ FILLERS = frozenset(
     want like would make sure ensure remember rule actually anyway ok okay so well again forward going onward future
     here out ahead everywhere everything anywhere time new standard convention policy team project repository mind last
     ago last-weekend yesterday recently finally already officially entirely เมื่อวาน 昨天 上周
-    permanently good better please them they these those any
+    permanently good better please let its them they these those any
     ต่อไป more ดีกว่า หมดเลย ทีม ถาวร เอาใหม่ 以后 今后 统一 全
 """.split()
 )

@@ -21,11 +21,11 @@ _MAX_LINES = 20
 _TRACE_SPAN = 2
 
 
-def check_reason(prompt: str) -> Literal["statement", "change", "forget"] | None:
-    """Say whether a prompt may hold a lasting statement, a change of mind or a request to forget."""
+def check_reason(prompt: str) -> Literal["statement", "change", "forget", "news"] | None:
+    """Say what a prompt may hold. "news" is too common to ask about, unless it bears on a memory."""
     lines = [line for line, _ in own_lines(prompt)][:_MAX_LINES]
     rules = Rules("\n".join(lines))
-    if not rules.may_have(f"{_SIGNALS} request reminder standing forget change plea trace"):
+    if not rules.may_have(f"{_SIGNALS} request reminder standing forget change plea trace news"):
         return None
     clauses = [clause for line in lines for clause in clauses_of(line, rules)]
     if rules.has("forget", *(clause.words for clause in clauses)):
@@ -37,7 +37,7 @@ def check_reason(prompt: str) -> Literal["statement", "change", "forget"] | None
     general = [words for words in told if not rules.has("task remark pointer", words)]
     neighbours = (general[at : at + _TRACE_SPAN] for at in range(len(general)))
     likely = requested or rules.has(_SIGNALS, *told) or any(_traces(rules, some) > 1 for some in neighbours)
-    return "statement" if likely else None
+    return "statement" if likely else "news" if rules.has("news", *general) else None
 
 
 def _traces(rules: Rules, clauses: list[str]) -> int:

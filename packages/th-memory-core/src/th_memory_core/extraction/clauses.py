@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from th_memory_core.extraction.prose import COLONS, masked
+from th_memory_core.extraction.prose import COLONS
 from th_memory_core.regex import compiled
 from th_memory_core.struct import Struct
+from th_memory_core.text.quotes import blank_quotes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ _MAX_CLAUSES = 60
 
 class Clause(Struct):
     words: str
-    """Masked, and without filler, lead-in or polite ending. Empty if the clause held nothing else."""
+    """With quotes blanked, and without filler, lead-in or polite ending. Empty if the clause held nothing else."""
     start: int
     """Where `words` starts in the line."""
     sentence: int
@@ -30,7 +31,7 @@ class Clause(Struct):
 
 
 def clauses_of(line: str, rules: Rules) -> list[Clause]:
-    text = masked(line)
+    text = blank_quotes(line)
     ends = [match.span() for match in compiled(_SENTENCE_END).finditer(text)]
     clauses: list[Clause] = []
     start = 0

@@ -95,7 +95,7 @@ ENGLISH = (
          r"|following|ground|couple)\b.*§"),
     Rule("order", "verb", "keep functions short", "^use|^keep|^write|^name|^put|^run|^add|^start|^end|^include"
          "|^prefix|^import|^ask|^make sure|^ensure|^when|^for"),
-    Rule("ban", "negative", "never use floats", "never|don't|do not|stop|avoid|not"),
+    Rule("ban", "negative", "never use floats", "never|don't|do not|stop|avoid|not|^no more|no longer|stopped using"),
     Rule("change", "no-longer", "we don't deploy to Heroku anymore", "no longer|anymore|any more",
          r"^(?!it|the |that |this |i |now |there|my |they|.*\b(?:it|that|this|them|work|working) §)"),
     Rule("change", "switched", "i switched this repo to uv", "switched|migrated",
@@ -103,8 +103,8 @@ ENGLISH = (
          r"|^i(?:'ve| just)? § (?:from|over|this \w+ (?:over|to))"),
     Rule("change", "change-of-mind", "changed my mind about tabs",
          "changed my mind|scratch that|^no more|we moved|we dropped|we bumped|team agreed|we lowered|we raised|we went"
-         "|new policy|new rule|previous instruction|^for good$|stopped using|we replaced|we upgraded|we downgraded"
-         "|we renamed|we ditched|we've moved|^moved to|change of plan"),
+         "|new policy|new rule|new decision|previous instruction|^for good$|stopped using|we replaced|we upgraded"
+         "|we downgraded|we renamed|we ditched|we've moved|^moved to|change of plan"),
     Rule("change", "value-now", "the port is 9443 now", "now",
          r"^(?!it|th(?:is|at|ere)|every).* (?:is|are) (?:§ )?(?:on |at |in )?\S*(?:\d|\w[./]\w)\S*(?: \S+)?(?: §)?$"),
     Rule("practice", "craft", "commit messages",
@@ -245,6 +245,9 @@ ENGLISH = (
          r"\b(?:it'?s|is) an? (?:\w+ ){1,2}§$"
          r"|^§ (?:do|keep|name|write|put|run|deploy|follow|support|target|pin|ship)\b"),
     Rule("plea", "again", "you did it again", "again|keep|keeps", r"\b(?:you|u) (?:\w+ ){1,6}§|\b(?:you|u) §|^§ with"),
+    Rule("news", "as-of-now", "tickets are in Linear now",
+         "now|these days|from today|no more|gone|instead|our old|new limit|limit is|replaced|replaces|switched"
+         "|changed|moved|migration|upgraded|dropped|retired|ripped|shut down|should be|heads up"),
     Rule("trace", "wish", "I want tabs", "i want|i like|i hate|i'd like|i expect|make sure|be sure|please$|pls$"),
     Rule("trace", "negation", "tabs, not spaces", "not|no|without|nothing", "§."),
     Rule("trace", "occasion", "after you edit", "when you|when u|after you|if you|before you|by hand|myself"),

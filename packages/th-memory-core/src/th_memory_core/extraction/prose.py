@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from th_memory_core.extraction.matching import Rules
 from th_memory_core.regex import compiled
+from th_memory_core.text.quotes import blank_quotes
 
 # Enough to reach the words that follow a long log.
 _MAX_PROMPT_LENGTH = 20_000
 # Nobody types a longer line, and matching one takes time that grows with its square.
 _MAX_LINE_LENGTH = 2000
-_QUOTES = {'"': '"', "`": "`", "“": "”", "'": "'", "‘": "’", "「": "」", "『": "』", "《": "》"}
 _BULLET = r"\s*(?:[-*•]\s+|\d{1,2}(?:[.)](?!\d)|、)\s*)"
 _TAG = r"<([A-Za-z][\w-]*)(?:\s[^<>]{0,300})?>"
 _CODE_STARTS = (*">#+|{}[<\t", "$ ", "//", "/*", "-- ", "@@", "  at ", "    ", "Traceback")
@@ -52,7 +52,7 @@ def _own_lines(prompt: str) -> list[tuple[str, bool]]:
             return own + _closing_question(lines[at + 1 :])
         if words.strip() and not _is_code(words):
             own.append((words.strip(), words != line))
-            if at + 1 < len(lines) and words == line and _hands_over(masked(line.strip()), lines[at + 1], rules):
+            if at + 1 < len(lines) and words == line and _hands_over(blank_quotes(line.strip()), lines[at + 1], rules):
                 return own + _closing_question(lines[at + 1 :])
     return own
 
@@ -104,29 +104,3 @@ def _is_code(line: str) -> bool:
             and compiled(_LOG_LINE).match(line.lstrip()) is not None
         )
     )
-
-
-def masked(text: str) -> str:
-    """Lower the case and blank out whatever is quoted, keeping every letter's position."""
-    letters = [letter.lower()[0] for letter in text]
-    at = 0
-    while at < len(text):
-        if text[at] in _QUOTES and (end := _end_of_quote(text, at)):
-            letters[at : end + 1] = "_" * (end + 1 - at)
-            at = end
-        at += 1
-    return "".join(letters).replace("’", "'").replace("§", "_")
-
-
-def _end_of_quote(text: str, start: int) -> int | None:
-    closer = _QUOTES[text[start]]
-    if closer in "'’" and _is_latin(text[start - 1 : start]):
-        return None
-    end = text.find(closer, start + 1)
-    while closer in "'’" and end > 0 and _is_latin(text[end + 1 : end + 2]):
-        end = text.find(closer, end + 1)
-    return end if end > 0 else None
-
-
-def _is_latin(letter: str) -> bool:
-    return letter.isascii() and letter.isalnum()

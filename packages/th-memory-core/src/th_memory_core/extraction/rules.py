@@ -8,7 +8,7 @@ Structure  boundary, filler, joint ("and"), aside ("by the way"), closing, frame
 Vetoes     question, rhetorical, unowned, temporary, pointer, interface, remark, task
 Material   program (no person wrote this), handover (pasted text follows), preamble (the same, unless a list does)
 Reach      personal, local, shared, place (a path that follows limits the rule), and the types of memory
-The check  signal, plea (a signal even in a question), trace (counts only together with another)
+The check  signal, plea (a signal even in a question), trace (counts only with another), news (only beside a memory)
 """
 
 from __future__ import annotations

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from th_memory_core.extraction.clauses import Clause, clauses_of
 from th_memory_core.extraction.matching import Rules
-from th_memory_core.extraction.prose import COLONS, masked, own_lines
+from th_memory_core.extraction.prose import COLONS, own_lines
 from th_memory_core.regex import compiled
 from th_memory_core.struct import Struct
+from th_memory_core.text.quotes import blank_quotes
 
 # Sizes are in bytes of UTF-8, which evens out the scripts. Longer prose is mostly a specification.
 _MAX_FIRM_PROSE = 700
@@ -183,8 +184,9 @@ class _Reader:
                 another &= cue != "hint" and not self.has("change", this.words, following.words)
                 goes_on = not another and not (following.lead_ins - {"filler"} and following.words)
             if complete and self.has("change", this.words) and not self._only_retracts(this):
-                # What comes after the news is mostly an errand or a remark.
-                goes_on &= bool(self._cue(following)) or self.has("order sequel contrast", following.words)
+                # What comes after the news is mostly an errand or a remark, unless the news is only an end.
+                succeeds = self.has("ban", this.words) and not self.has("remark", following.words)
+                goes_on &= succeeds or bool(self._cue(following)) or self.has("order sequel contrast", following.words)
             if not goes_on or following.asks or (complete and self._ends_statement(following)):
                 break
             at += 1
@@ -280,7 +282,7 @@ class _Reader:
         end = 0
         for path in compiled(_PATH).finditer(text) if "/" in text or "." in text else ():
             listed = paths and text[end : path.start()].strip(" `,、") in _BETWEEN_PATHS
-            if listed or self.has("place", masked(text[: path.start()].rstrip(" `'\"@"))):
+            if listed or self.has("place", blank_quotes(text[: path.start()].rstrip(" `'\"@"))):
                 paths.append(path[1].rstrip("."))
                 end = path.end()
         return tuple(paths)

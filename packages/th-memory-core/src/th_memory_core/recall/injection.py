@@ -27,6 +27,7 @@ class Injection(Struct):
     """Those shown because they matched, rather than as part of the briefing or for the check."""
     lessons: list[int]
     """Those of `used` that answer the failure."""
+    check: str = ""
 
 
 def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injection:
@@ -38,17 +39,18 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
 
         lessons = lesson_for(store, read_filter, *occasion.failure, among=~excluded)
     matched, concerned = _for_prompt(store, read_filter, occasion, excluded) if occasion.prompt else ([], [])
+    check = occasion.check.block if occasion.check and (concerned or not occasion.check.needs_memory) else ""
     matched += path_rules.matching(store, read_filter, occasion.files)
     known = {*occasion.shown, *occasion.said}
     matched = [memory_id for memory_id in matched if memory_id not in known and not excluded >> memory_id & 1]
     if not (lessons or matched or concerned or occasion.brief or occasion.handoff):
-        return Injection(lines=[], shown=list(occasion.said), used=[], lessons=[])
+        return Injection(lines=[], shown=list(occasion.said), used=[], lessons=[], check=check)
 
     from th_memory_core.recall.selection import Selection
 
     characters = settings.briefing_characters() if occasion.brief else settings.DEFAULT_BRIEFING_CHARACTERS
     selection = Selection(store, read_filter, excluded | bitslices.as_set(occasion.said), characters)
-    selection.reserve(occasion.check.splitlines())
+    selection.reserve(check.splitlines())
     handoff = occasion.handoff if selection.fits(occasion.handoff) else ()
     selection.reserve(handoff)
     for memory_id in (*lessons, *concerned, *matched):
@@ -64,6 +66,7 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
         shown=shown,
         used=used,
         lessons=[memory_id for memory_id in lessons if memory_id in used],
+        check=check,
     )
 
 
@@ -82,7 +85,7 @@ def _for_prompt(
     among = ~(excluded | bitslices.as_set(occasion.said))
     subject = relevance.Subject(store, read_filter, prose)
     matched += _unquoted(store, subject.relevant(among & ~bitslices.as_set(patterns)), prose)
-    return matched, subject.concerned(among) if occasion.check else []
+    return matched, subject.concerned(among, clearly=occasion.check.needs_memory) if occasion.check else []
 
 
 def _unquoted(store: Store, ids: list[int], prose: str) -> list[int]:

@@ -12,6 +12,14 @@ if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 
+class Check(Struct):
+    """The request to the agent that follows the wrapper. It gets its room, and the memories that it may concern."""
+
+    block: str
+    needs_memory: bool = False
+    """It is made only if the prompt clearly bears on a memory, which it may change."""
+
+
 class Occasion(Struct):
     host: str = ""
     root: str = ""
@@ -28,8 +36,7 @@ class Occasion(Struct):
     """Those that a tool just read or edited, from `root`."""
     failure: tuple[str, str] | None = None
     """A command and its error."""
-    check: str = ""
-    """The request to the agent that will follow the wrapper. It gets its room, and the memories that it may concern."""
+    check: Check | None = None
     handoff: tuple[str, ...] = ()
     """Lines to end with."""
 
