@@ -40,7 +40,7 @@ def prompt(installed, hook, session):
 
 
 def cache_of(installed):
-    (path,) = (installed / "th_memory_core/__pycache__").glob("*.cache*")
+    (path,) = (installed / "th_memory_core/shims/__pycache__").glob("*.cache*")
     return path
 
 

@@ -11,7 +11,7 @@ import apsw
 import pytest
 
 from th_memory_cli.wiring import command_lines, files, launcher, probe, programs
-from th_memory_core import held_files
+from th_memory_core.system import held_files
 from th_memory_hooks import hosts
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell and file modes")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from types import CodeType, ModuleType
 
-    from th_memory_core.precompiled import Cache
+    from th_memory_core.shims.precompiled import Cache
 
 
 def install(cache: "Cache") -> None:

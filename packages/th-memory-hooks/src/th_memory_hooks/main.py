@@ -7,7 +7,7 @@ import gc
 import os
 import sys
 
-from th_memory_core import precompiled
+from th_memory_core.shims import precompiled
 from th_memory_hooks import bytecode
 
 TYPE_CHECKING = False

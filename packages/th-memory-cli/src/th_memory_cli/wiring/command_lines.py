@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from th_memory_cli.wiring import programs
-from th_memory_core.programs import find
+from th_memory_core.system.programs import find
 from th_memory_hooks.hosts import HookSlot
 
 WINDOWS = os.name == "nt"

@@ -6,8 +6,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from th_memory_core import held_files
 from th_memory_core.errors import ThMemoryError
+from th_memory_core.system import held_files
 
 # ~/.claude.json, the largest of them, grows to a few megabytes.
 MAX_BYTES = 32 << 20

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from th_memory_core import team
-from th_memory_core.contexts import contextmanager, suppress
 from th_memory_core.domain import announcements, daily_counts, interactions, rendering, sessions
 from th_memory_core.domain.sessions import SessionState
 from th_memory_core.errors import StoreError
+from th_memory_core.shims.contexts import contextmanager, suppress
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False

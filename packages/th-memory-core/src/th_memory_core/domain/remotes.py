@@ -6,8 +6,8 @@ import os
 import re
 import subprocess
 
-from th_memory_core import programs
 from th_memory_core.domain import repositories
+from th_memory_core.system import programs
 
 _TIMEOUT_S = 2
 _MAX_SSH_CONFIG_CHARACTERS = 1 << 20

@@ -10,13 +10,14 @@ from contextlib import ExitStack, closing, contextmanager
 
 import apsw
 
-from th_memory_core import held_files, settings
+from th_memory_core import settings
 from th_memory_core.domain import exclusions, sync_folder
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError, StoreUnavailableError
 from th_memory_core.schema import snapshots
 from th_memory_core.schema.store import Store, clear_damage
 from th_memory_core.startup import opening, upgrading
+from th_memory_core.system import held_files
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 

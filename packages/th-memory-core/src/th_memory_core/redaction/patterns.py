@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core import regex
+from th_memory_core.shims import regex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core import regex
+from th_memory_core.shims import regex
 
 _TAG = r"(?i)<\s{0,9}(?P<closes>/\s{0,9})?private(?P<attributes>\s(?:\"[^\"\n]{0,200}+\"|[^<>]){0,300}+)?>"
 

@@ -9,9 +9,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
-from th_memory_core import held_files, times
+from th_memory_core import times
 from th_memory_core.errors import StoreError
 from th_memory_core.schema.store import BUSY_TIMEOUT_S, Store
+from th_memory_core.system import held_files
 
 _AUTOMATIC_KEPT = 5
 _ABANDONED_S = 3600

@@ -8,9 +8,9 @@ import time
 import apsw
 
 from th_memory_core import times
-from th_memory_core.contexts import contextmanager, suppress
 from th_memory_core.errors import StoreError, StoreUnavailableError
 from th_memory_core.schema.migrations import MIGRATIONS
+from th_memory_core.shims.contexts import contextmanager, suppress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

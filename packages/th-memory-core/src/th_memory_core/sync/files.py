@@ -4,7 +4,7 @@ import os
 import shutil
 from contextlib import suppress
 
-from th_memory_core import held_files
+from th_memory_core.system import held_files
 
 
 def write(path: str, data: bytes) -> None:

@@ -8,11 +8,11 @@ import tempfile
 import time
 from collections.abc import Iterable
 
-from th_memory_core import programs
 from th_memory_core.errors import SyncError
 from th_memory_core.sync import files
 from th_memory_core.sync.encryption import MAX_FILE_BYTES
 from th_memory_core.sync.layout import FILE_NAMES, MACHINE_ID, MAX_MACHINES, Stamps
+from th_memory_core.system import programs
 from th_memory_core.text.cleaning import one_line, sanitize
 
 _BRANCHES = "refs/heads/th-memory/"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from th_memory_core.redaction import redact
-from th_memory_core.regex import compiled
+from th_memory_core.shims.regex import compiled
 
 WRAPPER_TAG = "memory-reference"
 CHECK_TAG = "memory-check"

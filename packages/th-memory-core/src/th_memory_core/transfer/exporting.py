@@ -7,13 +7,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
-from th_memory_core import __version__, held_files
+from th_memory_core import __version__
 from th_memory_core.domain import interactions, records
 from th_memory_core.domain.records import FIELDS, Record
 from th_memory_core.domain.scopes import GLOBAL, ScopeKey, current, same_scope
 from th_memory_core.domain.serialization import camel_case
 from th_memory_core.errors import ArgumentError, NotFoundError, StoreError
 from th_memory_core.schema.store import Store
+from th_memory_core.system import held_files
 from th_memory_core.text import templates
 from th_memory_core.transfer import export_folder
 from th_memory_core.transfer.report import Exported

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import IO
 
-from th_memory_core import programs
 from th_memory_core.errors import ReflectionError
+from th_memory_core.system import programs
 from th_memory_core.text.cleaning import one_line, sanitize
 
 _MAX_OUTPUT_BYTES = 8 << 20

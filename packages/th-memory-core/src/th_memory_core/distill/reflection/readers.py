@@ -65,7 +65,7 @@ def _words(command: str) -> list[str]:
 
 
 def _program(name: str) -> str:
-    from th_memory_core import programs
+    from th_memory_core.system import programs
 
     if not (found := programs.find(os.path.expanduser(name))):
         raise ReflectionError(f"no program {name[:100]!r} was found; install it, or name another with --with")

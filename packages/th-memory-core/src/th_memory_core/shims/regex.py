@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import _sre  # type: ignore[import-not-found]
 
-from th_memory_core import precompiled
+from th_memory_core.shims import precompiled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

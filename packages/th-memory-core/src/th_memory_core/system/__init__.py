@@ -1,0 +1,1 @@
+"""Files and programs, where the operating systems differ."""
