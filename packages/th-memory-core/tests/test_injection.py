@@ -154,6 +154,14 @@ def test_a_rule_for_some_files_comes_once_when_one_is_named_or_touched(talk, mem
     assert [reading(session, root / "api/orders.ts") for _ in range(2)] == [[NEW] * (not named), []]
 
 
+def test_a_whole_path_is_recognised_when_the_root_has_a_space(talk, memory, git, home):
+    root = git(home / "O'Neil (work)" / "my shop", "init")
+    load(memory, [{"content": "Validate input with zod", "paths": ["api/**"]}])
+    session = talk().replace(root=str(root), directory=str(root))
+    assert listed(capture.prompt(session, f"what is in {root.with_name('my blog') / 'api/users.ts'}?")) == []
+    assert listed(capture.prompt(session, f"what is in {root / 'api/users.ts'}?")) == [NEW]
+
+
 def test_a_briefed_prohibition_comes_again_at_its_files(talk, memory, root, monkeypatch):
     monkeypatch.delenv("MEMORY_BRIEFING_CHARACTERS")
     load(memory, [{"content": "Never edit vendored code", "paths": ["vendor/"]}])

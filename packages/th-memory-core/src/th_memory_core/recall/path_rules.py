@@ -40,7 +40,13 @@ def matching(store: Store, read_filter: ReadFilter, files: Sequence[str]) -> lis
 
 def named_in(prompt: str, patterns: dict[int, tuple[str, ...]], root: str, folder: str) -> list[int]:
     """Return the memories that concern a file or folder which the prompt names, from the root or from `folder`."""
-    names = _path_like(prompt) if patterns else []
+    if not patterns:
+        return []
+    # A space in the root, as in many a home on Windows, must not cut a whole path in two.
+    spelt = root.replace("\\", "/")
+    if (joined := spelt.translate(_AROUND_A_PATH).replace(" ", "_")) != spelt:
+        prompt, root = prompt.replace(root, joined).replace(spelt, joined), joined
+    names = _path_like(prompt)
     paths = {path_patterns.relative(name, root or "/", f"{root}/{start}") for name in names for start in ("", folder)}
     return [
         memory_id
