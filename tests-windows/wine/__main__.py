@@ -35,5 +35,6 @@ prefix = Prefix(Path(os.environ["WINDOWS_FOLDER"]).resolve())
 with prefix.running():
     # -X utf8 is for pytest's report alone: the programs that it starts keep the code page, as a user's would.
     pytest = ["-X", "utf8", "-m", "pytest", "-q", "-n", "auto"]
+    pytest += ["--ignore-glob=*test_semantic.py"]  # Importing NumPy calls a C function that Wine 8 lacks.
     pytest += [f"--override-ini={name}={value}" for name, value in settings.items()]
     sys.exit(prefix.run(install(prefix), *pytest, *sys.argv[1:], cwd=ROOT, timeout_s=RUN_TIMEOUT_S))

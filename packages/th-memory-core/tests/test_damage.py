@@ -88,6 +88,7 @@ def test_a_file_of_one_byte_is_not_taken_for_an_empty_store(db):
     assert db.read_bytes() == b"\n"
 
 
+@pytest.mark.skipif("sys.platform == 'win32'", reason="Windows has no table of mounts")
 @pytest.mark.parametrize(("kind", "warned"), [("nfs4", True), ("ext4", False)])
 def test_doctor_warns_about_a_network_file_system(stocked, db, tmp_path, monkeypatch, kind, warned):
     mounts = tmp_path / "mounts"

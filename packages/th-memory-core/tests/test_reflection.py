@@ -19,7 +19,7 @@ request = sys.stdin.buffer.read().decode()
 with open(here / "requests", "a") as log:
     print(json.dumps({"text": request, "files": os.listdir()}), file=log)
 ids = re.findall(r"(?m)^\\[(\\d+)\\] ", request)
-exec((here / "action").read_text())
+exec((here / "action").read_bytes())
 reply = (here / "reply").read_text("utf-8")
 sys.stdout.buffer.write(re.sub(r'"#(\\d)"', lambda place: ids[int(place[1])], reply).encode())
 """
@@ -40,7 +40,7 @@ class Reader:
 
     def replies(self, reply, after=""):
         (self.folder / "reply").write_text(reply if isinstance(reply, str) else json.dumps(reply), "utf-8")
-        (self.folder / "action").write_text(after)
+        (self.folder / "action").write_text(after, "utf-8")
         return self.command
 
     @property
