@@ -43,7 +43,7 @@ TARGETS = [
     *_ceilings("speed", "100,000", {"server start / SDK import": 0.25, "peak resident, MB": 120, "on disk, MB": 150}),
     *_ceilings("projects", "50 projects", {"results from another project": 0}),
     *_ceilings("growth", "100,000 / 10,000", dict.fromkeys(("import", "export", "consolidate", "distill"), 15)),
-    *_ceilings("sync", "100,000", {"nothing to do / --version": 2, "one change, MB sent": 1}),
+    *_ceilings("sync", "100,000", {"nothing to do / list": 2, "one change, MB sent": 1}),
     *_ceilings("sync", "100,000", {"first sync / import": 2, "first sync, peak resident, MB": 500}),
 ]
 
