@@ -159,3 +159,8 @@ def test_restoring_over_a_damaged_store_that_is_held_says_to_close_the_hosts(use
     assert not list(user.db.parent.glob("backups/*-replaced*"))
     user.cli("restore", backup)
     assert "marmot" in user.cli("list")
+
+
+def test_doctor_warns_that_cursor_may_garble_thai(user):
+    user.cli("setup", "cursor", "--yes")
+    assert b"garble Thai and Chinese" in user.run("th-memory", "doctor").stdout
