@@ -73,6 +73,8 @@ def test_switching_back_leaves_only_the_last_word(shop):
     [
         ("Always use lodash for collections", "no more lodash, the built-in methods are enough", "built-in"),
         ("Remember that we use Jest", "we moved over to Vitest last month", "Vitest"),
+        ("Remember that we host in us-east-1", "our hosting moved to eu-west-1, so put the bucket there", "eu-west-1"),
+        ("记住测试环境端口是 8081", "测试环境端口已经改成 8600 了", "8600"),
         ("记住，缓存用的是Memcached", "缓存已经从Memcached迁到Redis了", "Redis"),
     ],
 )
@@ -81,6 +83,13 @@ def test_a_reported_change_ends_the_rule_and_names_what_follows(shop, old, new, 
     shop.new_session().type(new)
     (rule,) = shop.briefed()
     assert now in rule
+
+
+@pytest.mark.parametrize("new", ["the docs site moved to port 4000", "we moved the docs site to port 4000"])
+def test_a_change_of_another_subjects_number_ends_nothing(shop, new):
+    shop.type("Remember that the API runs on port 8080")
+    shop.new_session().type(new)
+    assert "the API runs on port 8080" in shop.briefed()
 
 
 def test_going_back_to_an_earlier_rule_in_the_same_words_starts_it_anew(shop):

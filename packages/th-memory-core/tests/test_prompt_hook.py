@@ -53,8 +53,8 @@ def test_the_end_of_a_long_paste_is_not_the_users(talk):
 def test_news_brings_a_check_only_beside_a_memory_that_it_may_change(memory, talk):
     assert not checks(capture.prompt(talk, "Jenkins got shut down"))
     memory.remember("CI runs on Jenkins")
-    assert not checks(capture.prompt(talk, "the standup is in the small room these days"))
-    reply = capture.prompt(talk, "builds go through Buildkite these days")
+    assert not checks(capture.prompt(talk, "the standup is in the small room now"))
+    reply = capture.prompt(talk, "builds are on Buildkite now")
     assert checks(reply)
     assert "CI runs on Jenkins" in reply.context
 

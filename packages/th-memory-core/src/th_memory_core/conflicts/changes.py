@@ -172,7 +172,7 @@ def _substitutes(rule: Claim, claim: Claim) -> bool:
     offered = {word for word in others if are_rivals({word}, values) or are_opposites({word}, values)}
     if any(map(_is_literal, own)) and any(map(_is_literal, others)):
         values, offered = set(filter(_is_literal, own)), set(filter(_is_literal, others))
-        is_other_subject = own - values and others - offered and len(shared - UNITS) < 2 and not claim.announces
+        is_other_subject = own - values and others - offered and len(shared - UNITS) < 2
         if is_other_subject or not shared - UNITS or min(values)[0].isdigit() != min(offered)[0].isdigit():
             return False
     elif (

@@ -16,7 +16,7 @@ not+can cant cannot not_allowed_to ไม่ได้ ไม่สามาร�
 not+can forbidden prohibited banned disallowed
 not+need optional unnecessary no_need_to not_have_to ไม่ต้อง ไม่จำเป็น ไม่จำเป็นต้อง ไม่บังคับ 不需要 不用 无需
 avoid งด หลีกเลี่ยง เลี่ยง 避免
-no-longer no_longer no_more stopped_using เลิก 不再 别再 不要再
+no-longer no_longer no_more stopped_using ripped_out give_up_on เลิก 不再 别再 不要再
 no-longer+use stop_using เลิกใช้ 停用 弃用
 anymore any_more any_longer อีกต่อไป อีกแล้ว
 can may allowed_to allowed allow allows permitted ได้ สามารถ อนุญาต อนุญาตให้ 可以 允许
@@ -28,6 +28,7 @@ will+use จะใช้
 have has มี 有
 use uses using used ใช้ ใช้งาน 使用 用 采用
 prefer preferred the_user_prefers user_prefers ชอบ 喜欢 偏好
+we+be im i'm
 we i me my our us เรา ผม ฉัน ของเรา 我 我们
 you your คุณ 你
 all every each ทุก ทั้งหมด 所有 每
@@ -50,14 +51,15 @@ than กว่า มากกว่า
 instead-of instead_of rather_than in_place_of แทน แทนที่ 而不是
 because since เพราะ เนื่องจาก 因为
 but however แต่ 但是
-now currently nowadays these_days from_now_on going_forward moving_forward for_good from_here_on from_here_on_out
-now ตอนนี้ ปัจจุบัน ต่อไปนี้ จากนี้ไป จากนี้ ต่อจากนี้ ตั้งแต่นี้ไป แล้ว 现在 了 已经
+now currently nowadays these_days from_today from_now_on going_forward moving_forward for_good
+now from_here_on from_here_on_out ตอนนี้ ปัจจุบัน ต่อไปนี้ จากนี้ไป จากนี้ ต่อจากนี้ ตั้งแต่นี้ไป แล้ว 现在 了 已经
 switched switched_over changed เปลี่ยน เปลี่ยนใจ
 switched+moved moved moved_over migrated migrated_over ย้าย 迁移 迁
-switched+raised raised increased upgraded bumped อัปเกรด
+switched+raised raised increased upgraded bumped อัปเกรด อัป
 switched+lowered lowered reduced decreased downgraded
 switched+renamed renamed
-switched+to ย้ายไปเป็น ย้ายมาเป็น เปลี่ยนเป็น เปลี่ยนไปเป็น เปลี่ยนมาเป็น ปรับเป็น เพิ่มเป็น ลดเหลือ ลดเป็น เลื่อนเป็น 改为 改成 换成 升级到
+switched+to ย้ายไปเป็น ย้ายมาเป็น เปลี่ยนเป็น เปลี่ยนไปเป็น เปลี่ยนมาเป็น ปรับเป็น เพิ่มเป็น ลดเหลือ ลดเป็น เลื่อนเป็น
+switched+to 改为 改成 换成 升级到 切到 调到 调整到
 switched+to+use เปลี่ยนไปใช้ เปลี่ยนมาใช้ ย้ายไปใช้ ย้ายมาใช้ หันมาใช้ 改用
 will+switched จะเปลี่ยน จะย้าย
 will+no-longer จะเลิก จะเลิกใช้
@@ -170,7 +172,7 @@ FILLERS = frozenset(
     here out ahead everywhere everything anywhere time new standard convention policy team project repository mind last
     ago last-weekend yesterday recently finally already officially entirely เมื่อวาน 昨天 上周
     permanently good better please let its them they these those any
-    ต่อไป more ดีกว่า หมดเลย ทีม ถาวร เอาใหม่ 以后 今后 统一 全
+    ต่อไป more เรียบร้อย ดีกว่า หมดเลย ทีม ถาวร เอาใหม่ 以后 今后 统一 全
 """.split()
 )
 # Verbs after which a subject has one value at a time, and verbs after which it may well have many.

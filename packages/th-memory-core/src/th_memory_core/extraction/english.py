@@ -95,7 +95,8 @@ ENGLISH = (
          r"|following|ground|couple)\b.*§"),
     Rule("order", "verb", "keep functions short", "^use|^keep|^write|^name|^put|^run|^add|^start|^end|^include"
          "|^prefix|^import|^ask|^make sure|^ensure|^when|^for"),
-    Rule("ban", "negative", "never use floats", "never|don't|do not|stop|avoid|not|^no more|no longer|stopped using"),
+    Rule("ban", "negative", "never use floats", "never|don't|do not|stop|avoid|not"),
+    Rule("ending", "no-more", "no more axios", "^no more|no longer use|stopped using|we dropped|ripped out|give up on"),
     Rule("change", "no-longer", "we don't deploy to Heroku anymore", "no longer|anymore|any more",
          r"^(?!it|the |that |this |i |now |there|my |they|.*\b(?:it|that|this|them|work|working) §)"),
     Rule("change", "switched", "i switched this repo to uv", "switched|migrated",
@@ -104,7 +105,12 @@ ENGLISH = (
     Rule("change", "change-of-mind", "changed my mind about tabs",
          "changed my mind|scratch that|^no more|we moved|we dropped|we bumped|team agreed|we lowered|we raised|we went"
          "|new policy|new rule|new decision|previous instruction|^for good$|stopped using|we replaced|we upgraded"
-         "|we downgraded|we renamed|we ditched|we've moved|^moved to|change of plan"),
+         "|we downgraded|we renamed|we ditched|we've moved|^moved to|change of plan"
+         "|we ripped out|i give up on"),
+    # "It uses npm now" may be a complaint about the agent, which these words are not.
+    Rule("change", "reported", "tickets live in Linear these days",
+         "these days|nowadays|from today|moved to|taken over from|replaced our|i renamed|^i'm on|^im on",
+         r"^(?!it|you|th(?:is|at|ey))(?!§ (?!.* now$))(?!.*\b(?:be|get|gets|when|if) §)"),
     Rule("change", "value-now", "the port is 9443 now", "now",
          r"^(?!it|th(?:is|at|ere)|every).* (?:is|are) (?:§ )?(?:on |at |in )?\S*(?:\d|\w[./]\w)\S*(?: \S+)?(?: §)?$"),
     Rule("practice", "craft", "commit messages",
@@ -163,7 +169,7 @@ ENGLISH = (
     Rule("temporary", "this-once", "for now use the mock",
          "for now|for the moment|for the time being|this time|this once|this one|temporarily|right now|at the moment"
          "|yet|today|tonight|tomorrow|this week|until i|until we|until then|while i|in the meantime|earlier"
-         "|when you're done|for this|in this", r"^(?!.*(?:from §|§ (?:repo|project|code|team|mono|whole)))"),
+         "|when you're done|for this|in this", r"^(?!.*(?:from §|§ (?:repo|project|code|team|mono|whole|system|app)))"),
     Rule("temporary", "work-at-hand", "the goal is a green build",
          "the goal|the task|progress|next step|on step|we need to|we still|we are only|asked you|the wrong|work on"
          "|solution|this session|this chat|this conversation|each step|a step|the steps|the plan"),
@@ -234,11 +240,12 @@ ENGLISH = (
     # Mostly a go-ahead for this once, so it never ends a prohibition by itself.
     Rule("signal", "permission", "you can push to main now", "^you can|^you may", r"§ (?:\S+ ){3,}now$"),
     Rule("signal", "reproach", "like i said, no mocks",
-         "like i said|as i said|i asked you|before you|ask me|ask first|ask before|told u|you should"),
+         "like i said|as i said|i asked you|before you|ask me|ask first|ask before|told u|you should|can't stand"),
     Rule("signal", "setting", "I'm on Windows",
          "i prefer|i'm on|im on|i am on|we're on|were on|we are on|we use|we're using|we are using|i'm using|we don't"
          "|we keep|this machine|my machine|my shell|my editor|my setup|this repo|this codebase|this project|our team"
-         "|the team|another team|we decided|we agreed|my laptop|this laptop|i'm a|im a|i am a|we only"),
+         "|the team|another team|we decided|we agreed|my laptop|this laptop|i'm a|im a|i am a|we only"
+         "|we settled"),
     Rule("signal", "whereabouts", "my python is at /opt/bin", "is at|lives at|lives in|is installed|are all",
          r"^(?:my|our|the) (?:\S+ ){1,2}§ [~./_]|^(?:my|our) (?:\S+ ){1,2}§"),
     Rule("signal", "ownership", "it's a yarn repo", "repo|codebase|monorepo|shop|team|company|we|our",
@@ -246,9 +253,10 @@ ENGLISH = (
          r"|^§ (?:do|keep|name|write|put|run|deploy|follow|support|target|pin|ship)\b"),
     Rule("plea", "again", "you did it again", "again|keep|keeps", r"\b(?:you|u) (?:\w+ ){1,6}§|\b(?:you|u) §|^§ with"),
     Rule("news", "as-of-now", "tickets are in Linear now",
-         "now|these days|from today|no more|gone|instead|our old|new limit|limit is|replaced|replaces|switched"
-         "|changed|moved|migration|upgraded|dropped|retired|ripped|shut down|should be|heads up"),
+         "now|no more|gone|instead|new limit|limit is|replaced|replaces|switched|switch to|changed|moved|migration"
+         "|upgraded|bumped|renamed|dropped|retired|we left|shut down|should be|heads up|the default|standard|since"),
     Rule("trace", "wish", "I want tabs", "i want|i like|i hate|i'd like|i expect|make sure|be sure|please$|pls$"),
+    Rule("trace", "ours", "our copy is British", "we|our", "§ (?!need|can|should|could|will|just|want|have|were)"),
     Rule("trace", "negation", "tabs, not spaces", "not|no|without|nothing", "§."),
     Rule("trace", "occasion", "after you edit", "when you|when u|after you|if you|before you|by hand|myself"),
     Rule("trace", "obligation", "it must be green", "must|should|has to|have to|supposed to|avoid"),

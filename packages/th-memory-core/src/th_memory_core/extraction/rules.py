@@ -3,7 +3,7 @@
 Cues       request, reminder (a request that is often a figure of speech), henceforth, standing (a statement that
            lasts), habit (lasts if it is about a practice), hint (may last), heading (announces rules), forget
 Content    order, ban, practice (how work is done), workflow (the agent's steps), behaviour (what the product does),
-           change, contrast
+           change, ending (a change that names only what is over), contrast
 Structure  boundary, filler, joint ("and"), aside ("by the way"), closing, frame (needs the next clause), sequel
 Vetoes     question, rhetorical, unowned, temporary, pointer, interface, remark, task
 Material   program (no person wrote this), handover (pasted text follows), preamble (the same, unless a list does)

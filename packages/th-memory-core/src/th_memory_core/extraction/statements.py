@@ -185,8 +185,9 @@ class _Reader:
                 goes_on = not another and not (following.lead_ins - {"filler"} and following.words)
             if complete and self.has("change", this.words) and not self._only_retracts(this):
                 # What comes after the news is mostly an errand or a remark, unless the news is only an end.
-                succeeds = self.has("ban", this.words) and not self.has("remark", following.words)
-                goes_on &= succeeds or bool(self._cue(following)) or self.has("order sequel contrast", following.words)
+                succeeds = self.has("ending", this.words) and not self.has("remark", following.words)
+                completes = self.has("order sequel contrast", following.words) and not following.lead_ins
+                goes_on &= succeeds or completes or bool(self._cue(following))
             if not goes_on or following.asks or (complete and self._ends_statement(following)):
                 break
             at += 1
