@@ -73,7 +73,7 @@ def test_switching_back_leaves_only_the_last_word(shop):
     [
         ("Always use lodash for collections", "no more lodash, the built-in methods are enough", "built-in"),
         ("Remember that we use Jest", "we moved over to Vitest last month", "Vitest"),
-        ("Remember that we host in us-east-1", "our hosting moved to eu-west-1, so put the bucket there", "eu-west-1"),
+        ("Remember that the staging port is 8443", "the staging port moved to 9443, so put it in compose", "9443"),
         ("记住测试环境端口是 8081", "测试环境端口已经改成 8600 了", "8600"),
         ("记住，缓存用的是Memcached", "缓存已经从Memcached迁到Redis了", "Redis"),
     ],
@@ -83,6 +83,7 @@ def test_a_reported_change_ends_the_rule_and_names_what_follows(shop, old, new, 
     shop.new_session().type(new)
     (rule,) = shop.briefed()
     assert now in rule
+    assert "compose" not in rule
 
 
 @pytest.mark.parametrize("new", ["the docs site moved to port 4000", "we moved the docs site to port 4000"])

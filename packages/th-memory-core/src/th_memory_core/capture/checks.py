@@ -43,4 +43,4 @@ def for_prompt(prompt: Interaction, state: SessionState) -> Check | None:
     if not (reason := check_reason(prompt.content)):
         return None
     first, later = (_FORGET, _FORGET_AGAIN) if reason == "forget" else (_SAVE, _SAVE_AGAIN)
-    return Check(block=f"<{CHECK_TAG}>{later if state.checks else first}</{CHECK_TAG}>", needs_memory=reason == "news")
+    return Check(block=f"<{CHECK_TAG}>{later if state.checks else first}</{CHECK_TAG}>", reason=reason)

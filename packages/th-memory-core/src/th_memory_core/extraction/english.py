@@ -253,7 +253,7 @@ ENGLISH = (
          r"|^§ (?:do|keep|name|write|put|run|deploy|follow|support|target|pin|ship)\b"),
     Rule("plea", "again", "you did it again", "again|keep|keeps", r"\b(?:you|u) (?:\w+ ){1,6}§|\b(?:you|u) §|^§ with"),
     Rule("news", "as-of-now", "tickets are in Linear now",
-         "now|no more|gone|instead|new limit|limit is|replaced|replaces|switched|switch to|changed|moved|migration"
+         "now|no more|gone|instead|new limit|limit is|replaced|replaces|switched|switch to|changed to|moved|migration"
          "|upgraded|bumped|renamed|dropped|retired|we left|shut down|should be|heads up|the default|standard|since"),
     Rule("trace", "wish", "I want tabs", "i want|i like|i hate|i'd like|i expect|make sure|be sure|please$|pls$"),
     Rule("trace", "ours", "our copy is British", "we|our", "§ (?!need|can|should|could|will|just|want|have|were)"),

@@ -39,7 +39,7 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
 
         lessons = lesson_for(store, read_filter, *occasion.failure, among=~excluded)
     matched, concerned = _for_prompt(store, read_filter, occasion, excluded) if occasion.prompt else ([], [])
-    check = occasion.check.block if occasion.check and (concerned or not occasion.check.needs_memory) else ""
+    check = occasion.check.block if occasion.check and (concerned or occasion.check.reason != "news") else ""
     matched += path_rules.matching(store, read_filter, occasion.files)
     known = {*occasion.shown, *occasion.said}
     matched = [memory_id for memory_id in matched if memory_id not in known and not excluded >> memory_id & 1]
@@ -85,7 +85,7 @@ def _for_prompt(
     among = ~(excluded | bitslices.as_set(occasion.said))
     subject = relevance.Subject(store, read_filter, prose)
     matched += _unquoted(store, subject.relevant(among & ~bitslices.as_set(patterns)), prose)
-    return matched, subject.concerned(among, clearly=occasion.check.needs_memory) if occasion.check else []
+    return matched, subject.concerned(among, is_change=occasion.check.reason != "statement") if occasion.check else []
 
 
 def _unquoted(store: Store, ids: list[int], prose: str) -> list[int]:

@@ -16,8 +16,8 @@ class Check(Struct):
     """The request to the agent that follows the wrapper. It gets its room, and the memories that it may concern."""
 
     block: str
-    needs_memory: bool = False
-    """It is made only if the prompt clearly bears on a memory, which it may change."""
+    reason: str
+    """As `extraction.check_reason` gives it. For "news", the check is made only if a memory is concerned."""
 
 
 class Occasion(Struct):

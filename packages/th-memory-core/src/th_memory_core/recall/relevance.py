@@ -26,10 +26,8 @@ _MIN_RARE_WORDS = 1.1
 _RISE_FROM_MEMORIES = 200
 _RISE_PER_E_FOLD = 0.06
 _SHARE_OF_BEST = 0.5
-# A change of mind may share a single word with the rule that it ends, and the agent judges what it is shown.
-_MIN_RARE_WORDS_FOR_CHECK = 0.7
-# Where the match is the reason for the check, it takes one whole rare word, or a rival of the memory's tool.
-_MIN_RARE_WORDS_FOR_NEWS = 0.95
+# A change of mind may share a single word with the rule that it ends, or only name a rival of its tool.
+_MIN_RARE_WORDS_FOR_CHECK = 0.95
 
 # What a match counts for here, beside its weight in search. A Han word is mostly a pair, so two rare pairs pass.
 _WORTH = {"character": 0.0, "pair": 2.0}
@@ -56,22 +54,21 @@ class Subject:
     def relevant(self, among: int) -> list[int]:
         """The best three, shown before or not: a weaker match is no better for the stronger ones being known."""
         ranking = search.rank_lookup(self._store, self._lookup, self._read_filter, _PER_PROMPT, among=among)
-        rare_words = _MIN_RARE_WORDS + _rise(ranking)
-        bar = max(_MIN_SHARE * ranking.query.weight, rare_words * ranking.query.rare_word)
+        bar = _bar(ranking, _MIN_RARE_WORDS, _MIN_SHARE)
         return _passing(self._store, self._text, ranking, bar, _WORTH)
 
-    def concerned(self, among: int, *, clearly: bool) -> list[int]:
+    def concerned(self, among: int, *, is_change: bool) -> list[int]:
         """Return the memories that a statement may repeat, change or ask to forget. "Use bun" concerns "use yarn"."""
         ranking = search.rank_lookup(
             self._store, self._lookup, self._read_filter, _PER_PROMPT, among=among, siblings=True
         )
-        rare_words = _MIN_RARE_WORDS_FOR_NEWS + _rise(ranking) if clearly else _MIN_RARE_WORDS_FOR_CHECK
-        bar = rare_words * ranking.query.rare_word
+        bar = _bar(ranking, _MIN_RARE_WORDS_FOR_CHECK, 0 if is_change else _MIN_SHARE)
         return _passing(self._store, self._text, ranking, bar, _WORTH_FOR_CHECK)
 
 
-def _rise(ranking: Ranking) -> float:
-    return _RISE_PER_E_FOLD * math.log(max(ranking.memories / _RISE_FROM_MEMORIES, 1))
+def _bar(ranking: Ranking, rare_words: float, share: float) -> float:
+    rise = _RISE_PER_E_FOLD * math.log(max(ranking.memories / _RISE_FROM_MEMORIES, 1))
+    return max(share * ranking.query.weight, (rare_words + rise) * ranking.query.rare_word)
 
 
 def _telling_part(prose: str) -> str:
