@@ -92,6 +92,25 @@ def talk(setup: Setup) -> Table:
     )
 
 
+def changes(setup: Setup) -> Table:
+    """a rule, then a prompt that changes it or only seems to, with no agent to help"""
+    replaced, noticed, kept = [], [], []
+    for item in setup.suites.read("changes"):
+        with Sandbox(setup.bin_dir) as box:
+            box.hook("UserPromptSubmit", "old", prompt=item["old"])
+            before = set(listed_ids(box.hook("SessionStart", "new", source="startup")))
+            asked = "<memory-check>" in box.hook("UserPromptSubmit", "new", prompt=item["new"])
+            briefing = box.hook("SessionStart", "after", source="startup")
+        lines = [line.casefold() for line in briefing.splitlines() if listed_ids(line)]
+        if item["replaces"]:
+            is_told = any(item["now"].casefold() in line for line in lines)
+            replaced.append(bool(before) and before.isdisjoint(listed_ids(briefing)) and is_told)
+            noticed.append(replaced[-1] or asked)
+        else:
+            kept.append(bool(before) and before.issubset(listed_ids(briefing)))
+    return _shares("Changes of mind", {"replaced": replaced, "noticed": noticed, "kept": kept})
+
+
 def _converse(box: Sandbox, session: str, prompt: str) -> tuple[list[int], list[int]]:
     """Open a conversation with `prompt`. Return the ids in the briefing, and those injected for the prompt."""
     briefing = box.hook("SessionStart", session, source="startup")

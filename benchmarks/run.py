@@ -15,7 +15,7 @@ from typing import Any
 sys.path.append(str(Path(__file__).resolve().parent.parent))
 import chart
 import targets
-from decisions import conflicts, extraction, injection, lessons, talk
+from decisions import changes, conflicts, extraction, injection, lessons, talk
 from driver import ProductError
 from growth import growth
 from peer import peer
@@ -26,7 +26,7 @@ from speed import projects, speed
 from suites import SHIPPED, BenchmarkError, SkippedError, Suites
 from syncing import sync
 
-_QUALITY = (recall, semantic, ablation, planted, conflicts, extraction, talk, injection, lessons)
+_QUALITY = (recall, semantic, ablation, planted, conflicts, extraction, talk, changes, injection, lessons)
 _GROUPS: dict[str, Callable[[Setup], Table]] = {
     group.__name__: group for group in (*_QUALITY, speed, projects, growth, sync, peer)
 }

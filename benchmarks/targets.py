@@ -34,6 +34,7 @@ TARGETS = [
     *_floors("conflicts", "%", {"conflicts flagged": 80, "distinct left alone": 95}),
     *_floors("extraction", "%", {"precision": 93, "recall": 75}),
     *_floors("talk", "%", {"firm precision": 75, "firm recall": 10, "caught": 70, "quiet": 82}),
+    *_floors("changes", "%", {"replaced": 40, "noticed": 85, "kept": 95}),
     *_floors("injection", "%", {"shown": 70, "silent": 90}),
     *_floors("lessons", "%", {"shown": 85, "silent": 88}),
     *_floors("planted", "th-memory", {"among 100,000": 58}),
