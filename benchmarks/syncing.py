@@ -53,7 +53,10 @@ def _measure(first: Sandbox, second: Sandbox, memories: list[Memory]) -> dict[st
         box.cli("sync")
 
     # In turns, so that a change in the machine's load falls on both.
-    idle = [(_cost(first, "sync", expect="nothing new"), _cost(first, "list")) for _ in range(_IDLE_RUNS)]
+    idle = [
+        (_cost(first, "sync", expect="nothing new"), _cost(first, "list"), _cost(first, "--version"))
+        for _ in range(_IDLE_RUNS)
+    ]
     before = _files(target)
     first.cli("update", len(memories) // 2, "--importance", "0.9")
     one_sent = _cost(first, "sync", expect="sent 1 change")
@@ -67,9 +70,9 @@ def _measure(first: Sandbox, second: Sandbox, memories: list[Memory]) -> dict[st
         "the same in CPU time": max(sending.cpu_seconds, receiving.cpu_seconds) / imported.cpu_seconds,
         "first sync, peak resident, MB": max(sending.peak_mb, receiving.peak_mb),
         "one machine's files, MB": whole / 1e6,
-        "nothing to do, ms": 1000 * median(ours.seconds for ours, _ in idle),
-        "nothing to do / list": median(ours.seconds / bare.seconds for ours, bare in idle),
-        "that in CPU time": median(ours.cpu_seconds / bare.cpu_seconds for ours, bare in idle),
+        "nothing to do, ms": 1000 * median(ours.seconds for ours, _, _ in idle),
+        "nothing to do / list": median(ours.seconds / listing.seconds for ours, listing, _ in idle),
+        "nothing to do / --version": median(ours.seconds / bare.seconds for ours, _, bare in idle),
         "one change, MB sent": written / 1e6,
         "one change, sending, ms": 1000 * one_sent.seconds,
         "one change, receiving, ms": 1000 * one_received.seconds,

@@ -6,9 +6,18 @@ The public half of the key is written nowhere either, so a file that opens was w
 import hashlib
 import re
 import zlib
+from importlib.util import find_spec
 
 from th_memory_core.errors import InvalidInputError, SyncError
-from th_memory_core.sync.libraries import pyrage
+
+# Every use of sync starts here. pycrdt is slow to load, and a run with nothing to do never needs it.
+if missing := next((name for name in ("pycrdt", "pyrage") if not find_spec(name)), None):
+    raise SyncError(
+        f"sync needs {missing}, which has no build for Windows on Arm; "
+        "install th-memory with an x64 Python, and add pycrdt and pyrage to its environment"
+    )
+
+import pyrage
 
 FORMAT = 1
 MAX_FILE_BYTES = 32 << 20

@@ -18,9 +18,10 @@ import json
 from contextlib import suppress
 from typing import Any
 
+import pycrdt
+
 from th_memory_core.sync.encryption import DamagedError
 from th_memory_core.sync.layout import shard_of
-from th_memory_core.sync.libraries import pycrdt
 from th_memory_core.sync.versions import Version
 
 _KEY_LENGTHS = {"memory": 2, "link": 3, "tombstone": 1, "duplicate": 2, "project": 2}
