@@ -9,7 +9,7 @@ import pytest
 RELEASED = Path(__file__).resolve().parent / "released"
 
 
-@pytest.fixture(params=["0.1.0"])
+@pytest.fixture(params=["0.1.0", "0.2.0"])
 def release(request):
     return RELEASED / request.param
 
@@ -65,6 +65,18 @@ def test_the_store_opens_with_every_field_unchanged(product, exported):
 def test_the_export_imports_with_every_field_unchanged(product, release, exported):
     product.cli("import", "--file", release / "export.json", "--apply")
     assert list(changes(by_uid(exported), by_uid(product.export("--include-interactions")))) == []
+
+
+@pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
+def test_a_new_machine_receives_every_memory_from_the_sync_target(product, release, exported):
+    shutil.unpack_archive(release / "sync.zip", target := product.home / "target")
+    product.cli("sync", "init", target, "--key-file", release / "sync-key.txt")
+
+    def travelling(document):
+        fields = ("uid", "content", "type", "projectId", "tentative", "cues", "paths", "blocks")
+        return sorted(json.dumps([row[field] for field in fields]) for row in document["memories"])
+
+    assert travelling(product.export()) == travelling(exported)
 
 
 @pytest.mark.usefixtures("old_store")

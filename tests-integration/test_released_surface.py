@@ -1,4 +1,4 @@
-"""Whatever a release offered is still offered. `released/describe_surface.py` wrote the JSON file from 0.1.0."""
+"""Whatever a release offered is still offered. `released/describe_surface.py` wrote the JSON file from 0.2.0."""
 
 import json
 from pathlib import Path

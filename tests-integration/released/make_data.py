@@ -1,4 +1,4 @@
-"""Write a store and its export into the folder named after the version of th-memory that this interpreter has.
+"""Write a store, its export and a sync target into the folder named after this interpreter's version of th-memory.
 
 Run it once for each release, with that release's interpreter, and never change what it wrote.
 """
@@ -83,6 +83,20 @@ def write_memories(product):
         memory.import_export(json=json.dumps(trusted), apply=True, trusted=True)
 
 
+def write_rules(product):
+    with opened(product, days_ago=1) as memory:
+
+        def add(text, **how):
+            return memory.remember(text, **HERE | how).memory.id
+
+        add("Never force-push", cues="rebase, ประวัติ git", blocks=["git push --force", "edit:vendor/**"])
+        memory.pin(add("Validate input with zod", paths=["packages/api/**", "*.route.ts"]))
+        add("Dates are formatted with Day.js", replaces=[add("Moment formats every date")])
+        typed = add("Always add type hints", scope="global", project_id=None)
+        add("Leave type hints out", scope="project", replaces=[typed])
+        memory.exclude_project("example.invalid/payroll")
+
+
 def capture(product):
     def send(event, **fields):
         product.hook(event, "first", cwd=DIRECTORY, **fields)
@@ -93,9 +107,12 @@ def capture(product):
         "จำไว้ว่าเราใช้ Tailwind",
         "Remember that the spare key is under the blue flowerpot",
         "why do orders live in PostgreSQL?",
+        "don't abbreviate variable names",
     ):
         send("UserPromptSubmit", prompt=prompt)
     send("PostToolUse", tool_use_id="call-1", tool_name="Read", tool_input={"file_path": f"{DIRECTORY}/billing.py"})
+    send("PostToolUse", tool_use_id="call-3", tool_name="Edit", tool_input={"file_path": f"{DIRECTORY}/billing.py"})
+    send("Stop", last_assistant_message="Refunds are done. Next, the invoices.")
     failure = {"tool_name": "Bash", "tool_input": {"command": "npm install"}, "error": "unsupported lockfile"}
     send("PostToolUseFailure", tool_use_id="call-2", **failure)
     product.cli("distill")
@@ -113,7 +130,12 @@ if __name__ == "__main__":
             installed.env["MEMORY_PROJECT"] = PROJECT
             write_old_rows(installed)
             write_memories(installed)
+            write_rules(installed)
             capture(installed)
+            installed.cli("sync", "init", target := Path(home, "target"))
+            (folder / "sync-key.txt").write_text(installed.cli("sync", "key"))
+            shutil.make_archive(folder / "sync", "zip", target)
+            installed.cli("sync", "off")
         shutil.copyfile(installed.result("export", "--include-interactions")["path"], folder / "export.json")
         # The last process to close the store has folded its log into the file.
         shutil.copyfile(installed.db, folder / "memory.db")
