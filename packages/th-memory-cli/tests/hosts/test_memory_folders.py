@@ -150,3 +150,10 @@ def test_a_long_note_is_cut_between_statements_or_gives_way_to_its_description(u
         ("CONSTRAINT", NOTED),
         ("FACT", "The importer is slow"),
     }
+
+
+def test_a_note_is_not_taken_for_an_outdated_rule_file(user, memory, shop):
+    user.write("notes/no-mocks.md", NOTE)
+    follow(memory, user.home / "notes", shop)
+    assert held(memory) == [NOTED]
+    assert [warning for warning in memory.health().warnings if "no longer says" in warning] == []

@@ -76,9 +76,11 @@ def import_rules(store: Store, file: RuleFile, scope_key: ScopeKey, *, apply: bo
 def outdated(store: Store, project_id: str | None, tree: str | None) -> list[str]:
     """Return a warning for each rule file that no longer says all that was imported from it, here or globally."""
     owners = [*scopes.same_scope(store, ScopeKey(project_id=project_id)), ScopeKey().owner]
+    # A host's own notes are cut into memories in another way, and `backfill` follows them.
     imported = store.rows(
         """SELECT source_file, id, content FROM memories WHERE source_file NOT NULL AND source = 'imported'
-            AND status IN ('active', 'stale') AND +owner IN (SELECT value FROM json_each(?)) ORDER BY source_file""",
+            AND metadata ->> 'host' IS NULL AND status IN ('active', 'stale')
+            AND +owner IN (SELECT value FROM json_each(?)) ORDER BY source_file""",
         (owners,),
     )
     warnings = []
