@@ -506,3 +506,10 @@ def test_removing_a_machine_keeps_its_memories_and_drops_its_files(laptop, deskt
     assert len(laptop.sync_remove(folder.name.removeprefix("th-memory-")).machines) == 1
     assert not folder.exists()
     assert holding(paired(machine("new"), laptop, target)) == ["Last words"]
+
+
+def test_a_move_to_a_new_target_says_that_it_uploaded(laptop, home):
+    laptop.remember("Apples")
+    laptop.sync()
+    assert str(laptop.sync_init(home / "elsewhere")).endswith(": uploaded 1 file that it lacked")
+    assert str(laptop.sync()).endswith("nothing new")

@@ -16,7 +16,7 @@ from th_memory_core.sync.results import Counts, Synced
 from th_memory_core.text.plurals import counted
 
 _HEARTBEAT_S = 3600
-_COUNTED = ("added", "changed", "forgotten", "links", "duplicates", "conflicts", "sent", "sent_bytes")
+_COUNTED = ("added", "changed", "forgotten", "links", "duplicates", "conflicts", "sent", "sent_bytes", "sent_files")
 
 
 def run(store: Store, pairing: Pairing) -> Synced:
@@ -181,6 +181,7 @@ class _Exchange:
             with self.store.reading():
                 sealed = self.store.value("SELECT sealed FROM sync_shards WHERE name = ?", (name,))
             self.counts["sent_bytes"] += len(sealed)
+            self.counts["sent_files"] += 1
             yield name, sealed
         sealed = manifests.seal(self.key, manifest)
         self.counts["sent_bytes"] += len(sealed)

@@ -25,6 +25,8 @@ class Synced(Result):
     problems: tuple[str, ...]
     """What the user must put right. The rest was synced all the same."""
     made_key: bool = False
+    sent_files: int = 0
+    """The files of memories that were written. A new target gets them all, though nothing has changed."""
 
     def __str__(self) -> str:
         received = [
@@ -37,6 +39,8 @@ class Synced(Result):
             *([f"sent {counted(self.sent, 'change')}"] if self.sent else []),
             *([f"merged {counted(self.duplicates, 'duplicate')}"] if self.duplicates else []),
         ]
+        if self.sent_files and not done:
+            done = [f"uploaded {counted(self.sent_files, 'file')} that it lacked"]
         lines = [f"synced with {self.target}: {'; '.join(done) or 'nothing new'}"]
         if self.conflicts:
             lines.append(f"{counted(self.conflicts, 'new conflict')}: both sides are kept; `th-memory ui` lists them")
