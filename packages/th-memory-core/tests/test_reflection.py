@@ -298,3 +298,10 @@ def test_the_next_conversation_tells_the_user_what_was_found(memory, say, reader
     memory.reflect(reader.replies([FINDING]), apply=True)
     session = capture.Session(host="claude", session_id="next", directory=str(home / "shop"), store_path=str(db))
     assert "office VPN" in capture.start(session).notice
+
+
+def test_a_rewording_is_not_counted_as_a_new_memory(memory, say, reader):
+    say(STAGING, "always use pnpm here")
+    findings = [FINDING, {"content": "Always use pnpm in this project", "prompts": ["#1"], "sure": True}]
+    assert "1 new memory, 1 reworded, " in str(memory.reflect(reader.replies(findings), apply=True))
+    assert memory.stats().reflection.last_run.memories == 1

@@ -69,7 +69,7 @@ class _Run:
     def __init__(self, store: Store, timeout_s: float, progress: Callable[[str], None]) -> None:
         self._store, self._timeout_s, self._progress = store, timeout_s, progress
         self._read: Counter[str] = Counter()
-        self._spent = self._dropped = 0
+        self._spent = self._dropped = self._last_known_id = 0
         self._memories: list[Record] = []
         self._failed: list[tuple[Batch, ReflectionError]] = []
 
@@ -78,11 +78,13 @@ class _Run:
         learning.learn_backlog(self._store)
         with self._store.reading():
             planned = _plan(self._store, reader)
+            self._last_known_id = self._store.value("SELECT coalesce(max(id), 0) FROM memories")
         for batch in planned:
             if batch.reader and not self._is_held_up(batch) and not self._send(batch, batch.reader, max_tokens):
                 break
         return _report(planned, self._read, self._spent, applied=True).replace(
             memories=tuple({memory.id: memory for memory in self._memories}.values()),
+            reworded=len({memory.id for memory in self._memories if memory.id <= self._last_known_id}),
             dropped=self._dropped,
             failures=self._failures(quoting=True),
         )
@@ -119,7 +121,7 @@ class _Run:
             at=store.now(),
             prompts=self._read.total(),
             tokens=self._spent,
-            memories=len({memory.id for memory in self._memories}),
+            memories=len({memory.id for memory in self._memories if memory.id > self._last_known_id}),
             # What a reader printed may quote a prompt, and `forget` would not find it here.
             failures=self._failures(quoting=False),
         )
