@@ -82,7 +82,7 @@ def test_the_check_reaches_the_model_and_the_agents_save_leaves_one_memory(story
 def test_the_user_is_told_of_the_save_and_the_model_is_not(story):
     assert arrivals("th-memory remembered", story.earlier.requests) == []
     if story.earlier.host.name in PRINT_NOTICES:
-        assert f"on request: {SAVED}" in story.earlier.screen
+        assert f"by a tool or command: {SAVED}" in story.earlier.screen
 
 
 def test_a_preference_from_another_host_reaches_the_first_request_and_is_not_repeated(story):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _ROUTES = {
     "rules": "",
-    "agent": " on request",
+    "agent": " by a tool or command",
     "reflect": " by reflect",
     "import": " from an import",
     "fix": " from a repeated fix",
