@@ -115,6 +115,9 @@ def remove() -> None:
         sys.exit("A host still points at this installation, so it was kept. Fix what is reported above and try again.")
     where = "from th_memory_core.settings import store_path; print(store_path())"
     store = subprocess.check_output([executable(ENVIRONMENT, "python"), "-X", "utf8", "-c", where], encoding="utf-8")
+    # An installation of 0.1.0 has no recording, so this may fail.
+    discard = "from th_memory_mcp.recording import discard; discard()"
+    subprocess.run([executable(ENVIRONMENT, "python"), "-c", discard], stderr=subprocess.DEVNULL)
     for link in (COMMAND_FOLDER / executable(ENVIRONMENT, name).name for name in COMMANDS):
         if is_ours(link):
             link.unlink()

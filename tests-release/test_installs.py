@@ -45,6 +45,8 @@ def test_the_quickstart_wires_nothing_unasked_and_removes_itself(product, home):
     assert list((home / ".claude").iterdir()) == []
     assert "memories: 0" in product.cli("stats")
     product.cli("setup", "--yes")
+    (recording,) = home.rglob("th-memory/server-*")
     product.output(sys.executable, ROOT / "scripts/quickstart.py", "--remove")
+    assert not recording.parent.exists()
     assert list((home / ".local/bin").iterdir()) == []
     assert not (home / ".claude/settings.json").exists()

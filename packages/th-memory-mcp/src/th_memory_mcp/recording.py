@@ -91,6 +91,14 @@ def save(replies: Replies) -> None:
             os.unlink(draft)
 
 
+def discard() -> None:
+    """Delete this installation's recording, and the folder unless another installation uses it."""
+    with suppress(OSError):
+        os.unlink(_path())
+    with suppress(OSError):
+        os.rmdir(os.path.dirname(_path()))
+
+
 def _protocol(request: Message) -> str | None:
     match request:
         case {
