@@ -1,6 +1,7 @@
 """Check that docs/tools.md and docs/cli.md match the code, or rewrite them with --write."""
 
 import sys
+import textwrap
 from collections.abc import Iterator
 
 import click
@@ -22,7 +23,7 @@ prompts `smart_distill` and `review_conflicts`, and the profile as the resource 
 
 - A reply is one block of text. A memory is one line, `[id] (TYPE/status) text`, inside a `<memory-reference>` wrapper
   that marks it as data. The first `id=` in the reply to a write is the memory that now holds the text.
-- An error is one line that starts with `error:` and names the argument and the fix. Nothing changes.
+- An error is one line that starts with `error:` and says what is wrong and what to do. A refused call changes nothing.
 - Numbers, booleans and JSON may be sent as strings, and choices in any letter case. An unknown argument is an error.
 - Times are ISO dates or date-times, local unless they have a zone. `projectId`, `sessionId` and `userId` take up to 200
   characters; [How memory works](memory.md#scope) says what they do.
@@ -48,11 +49,15 @@ change. Scripts can rely on `--json`, and on what a pipe gets.
 """
 
 
+def paragraph(text: str) -> str:
+    return textwrap.fill(" ".join(text.split()), 120, break_on_hyphens=False)
+
+
 def tools_page() -> Iterator[str]:
     yield TOOLS_OPENING
     for tool in TOOLS:
         listing = tool.listing()
-        yield f"## `{tool.name}`\n\n{tool.description}\n"
+        yield f"## `{tool.name}`\n\n{paragraph(tool.description)}\n"
         if listing.input_schema["properties"]:
             yield "| Argument | Takes | Default | Notes |\n|---|---|---|---|"
             for name, schema in listing.input_schema["properties"].items():
@@ -76,7 +81,7 @@ def cli_page() -> Iterator[str]:
         assert command
         context = click.Context(command, info_name=name, parent=root)
         usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
-        yield f"## `{name}`\n\n    {usage}\n\n{' '.join((command.help or '').split())}\n"
+        yield f"## `{name}`\n\n    {usage}\n\n{paragraph(command.help or '')}\n"
         own = [found for found in command.params if isinstance(found, click.Option) and found.name not in shared]
         options = [found.get_help_record(context) for found in own]
         if rows := [[cell.replace("|", "\\|") for cell in record] for record in options if record]:

@@ -1,4 +1,4 @@
-"""The only code that writes a memory's row: it masks secrets, stores and indexes, inside the caller's transaction."""
+"""Inserts, rewrites and deletes memories, masking secrets and keeping the index, inside the caller's transaction."""
 
 from __future__ import annotations
 
