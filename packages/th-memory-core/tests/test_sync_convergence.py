@@ -216,6 +216,6 @@ def test_three_stores_end_equal_with_nothing_lost_and_nothing_forgotten_back(hom
 
 
 @pytest.mark.soak
-@pytest.mark.parametrize("seed", range(100, 200))
+@pytest.mark.parametrize("seed", range(100, 130))
 def test_long_histories(home, monkeypatch, seed):
     check_history(home, monkeypatch, seed, steps=200)

@@ -60,7 +60,7 @@ def test_every_off_switch_is_named(user):
     user.run("setup", "--yes", "codex", "gemini", "qwen", "claude", "cursor")
     state = b'[hooks.state."/x/hooks.json:user_prompt_submit:0:0"]\ntrusted_hash = "x"\nenabled = false\n'
     user.write(".codex/config.toml", user.files()[".codex/config.toml"] + state)
-    user.write(".cursor/hooks.json", user.files()[".cursor/hooks.json"].replace(b"10", b"10,", 1))
+    user.write(".cursor/hooks.json", user.files()[".cursor/hooks.json"].replace(b": 10", b": 10,", 1))
     found = problems(user)
     for cause in ("features.hooks", "th-memory.enabled", "mcp.excluded", "UserPromptSubmit has enabled = false"):
         assert cause in found
