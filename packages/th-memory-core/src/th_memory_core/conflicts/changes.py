@@ -38,11 +38,12 @@ _ADDING_UP = (ACCUMULATING - ALSO_NOUNS - {"install"}) | {"support", "import"}
 _PURPOSE_WORDS = 3
 
 
-def _is_announced(new: list[Claim]) -> bool:
+def announces_change(words: list[str]) -> bool:
     """Whether the words themselves report a change, or lay something down from now on."""
+    new = _claims(words)
     if any(claim.announces for claim in new):
         return not any(claim.hedged for claim in new)
-    return "now" in new[0].words and all(_DOUBTS.isdisjoint(claim.words) for claim in new)
+    return bool(new) and "now" in new[0].words and all(_DOUBTS.isdisjoint(claim.words) for claim in new)
 
 
 def overturns(old_words: list[str], new_words: list[str], *, is_change: bool, is_rule: bool) -> bool:
@@ -50,7 +51,7 @@ def overturns(old_words: list[str], new_words: list[str], *, is_change: bool, is
     old, new = _claims(old_words), _claims(new_words)
     if not (old and new):
         return False
-    if is_change or _is_announced(new):
+    if is_change or announces_change(new_words):
         tests = [_says_the_opposite, _turns_down, _substitutes, _contradicts]
         # "From now on" may add to a rule, where "I changed my mind" cannot.
         tests += [_fills_its_slot] if is_change or any(claim.announces for claim in new) else []

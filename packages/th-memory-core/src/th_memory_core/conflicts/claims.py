@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from th_memory_core.conflicts.vocabulary import ANNOUNCEMENTS, HEDGES, NEGATIONS, PREPOSITIONS, SOFT
 from th_memory_core.struct import Struct
 
 _GRAMMAR = SOFT | PREPOSITIONS | NEGATIONS | ANNOUNCEMENTS | {",", "or", "you", "was", "this", "still", "ยัง", "(", ")"}
 _CLAUSE_ENDS = (";", "because", "but", "so")
+# Each text is compared with many others, and by several rules.
+_CACHED_STATEMENTS = 512
 
 
 class Claim(Struct):
@@ -18,6 +22,7 @@ class Claim(Struct):
     hedged: bool
 
 
+@lru_cache(maxsize=_CACHED_STATEMENTS)
 def claims_of(tokens: tuple[str, ...]) -> list[Claim]:
     clauses: list[list[str]] = [[]]
     for token in tokens:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from th_memory_core.conflicts.changes import confirms, overturns
+from th_memory_core.conflicts.changes import announces_change, confirms, overturns
 from th_memory_core.conflicts.claims import claims_of
 from th_memory_core.conflicts.contradictions import contradicts, replaces
 from th_memory_core.conflicts.families import has_family
@@ -30,7 +30,6 @@ _REPLY = frozenset(("answer", "answers", "chat", "replies", "reply", "response",
 
 _canonical = lru_cache(maxsize=_CACHED_TEXTS)(canonical_form)
 _tokens = lru_cache(maxsize=_CACHED_TEXTS)(tokenize)
-_claims = lru_cache(maxsize=_CACHED_TEXTS)(claims_of)
 
 
 def classify_memories(old: str, new: str, *, is_change: bool, is_rule: bool) -> Verdict:
@@ -41,6 +40,8 @@ def classify_memories(old: str, new: str, *, is_change: bool, is_rule: bool) -> 
         return verdict
     # Thai ends a clause with a space, and what follows a polite particle is a remark.
     clauses = _tokens(re.sub("(?<=[ก-๏]) +(?=[ก-๏])", ", ", new) if not new.isascii() else new)
+    if not (is_change or is_rule or announces_change(clauses)):
+        return verdict
     rules = [re.sub("(?:นะ|ครับ|ค่ะ) (?![ก-๏]*(?:ใช้|ต้อง|ห้าม|อย่า|ให้)).*", "", text) for text in _sentences(old)]
     pairs = [align(_tokens(rule), clauses) for rule in rules]
     if any(overturns(*pair, is_change=is_change, is_rule=is_rule) for pair in pairs):
@@ -53,7 +54,7 @@ def make_one_point(first: str, second: str) -> bool:
     verdict = _classify(first, second)
     if verdict != "distinct" or max(len(first), len(second)) > _MAX_STATEMENT_LENGTH:
         return verdict == "repeat"
-    sides = [_claims(tuple(words)) for words in align(_tokens(first), _tokens(second))]
+    sides = [claims_of(tuple(words)) for words in align(_tokens(first), _tokens(second))]
     if not all(sides) or sides[0][0].negated != sides[1][0].negated or not keeps_literals(first, second):
         return False
     one, other = ({word for claim in claims for word in claim.content} for claims in sides)
@@ -84,7 +85,7 @@ def _judge_statements(old: str, new: str) -> Verdict:
     old_words, new_words = align(_tokens(old), _tokens(new))
     if is_repeat(old_words, new_words):
         return "repeat" if keeps_literals(old, new) else "distinct"
-    old_claims, new_claims = _claims(tuple(old_words)), _claims(tuple(new_words))
+    old_claims, new_claims = claims_of(tuple(old_words)), claims_of(tuple(new_words))
     if not old_claims or not new_claims:
         return "distinct"
     if contradicts(old_claims[0], new_claims[0]):
