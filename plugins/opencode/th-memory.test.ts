@@ -90,7 +90,11 @@ async function version1(plugin: Plugin, directory: string): Promise<Host> {
   }
 }
 
-async function version2(plugin: Plugin, directory: string): Promise<Host> {
+/** What OpenCode 2 says of our server, and the tools that it offers. */
+type Server = { status(): string; tools(): string[] }
+const READY: Server = { status: () => "connected", tools: () => ["th-memory_remember"] }
+
+async function version2(plugin: Plugin, directory: string, server = READY): Promise<Host> {
   const warnings: string[] = []
   console.warn = (message) => warnings.push(message)
   const hooks: Record<string, (event: any) => Promise<unknown>> = {}
@@ -99,7 +103,8 @@ async function version2(plugin: Plugin, directory: string): Promise<Host> {
   const cleanUp = await plugin.setup({
     location: { directory },
     session: { hook, get: async ({ sessionID }) => parentOf(sessionID) },
-    tool: { hook },
+    tool: { hook, list: async () => server.tools().map((id) => ({ id })) },
+    mcp: { list: async () => ({ data: [{ name: "th-memory", status: { status: server.status() } }] }) },
     event: { subscribe: () => events },
   })
   const call = (tool: string, rest: object) =>
@@ -130,7 +135,7 @@ async function version2(plugin: Plugin, directory: string): Promise<Host> {
 
 for (const start of [version1, version2]) {
   /** Installs a copy as `setup` does. `script` is JavaScript to run in place of the hook. */
-  async function launch(hook: { program?: string; script?: string } = {}) {
+  async function launch(hook: { program?: string; script?: string } = {}, server?: Server) {
     const folder = mkdtempSync(join(root, "ผู้ใช้ $HOME (dev) "))
     const db = join(folder, "memory.db")
     const argv = hook.script
@@ -141,7 +146,7 @@ for (const start of [version1, version2]) {
       copy,
       SOURCE.replace(/^const HOOK.*/m, () => `const HOOK = ${JSON.stringify(argv)}`),
     )
-    const host = await start((await import(pathToFileURL(copy).href)).default, folder)
+    const host = await start((await import(pathToFileURL(copy).href)).default, folder, server)
     const cli = (...words: string[]) =>
       execFileSync("th-memory", ["--db", db, ...words], { cwd: folder, encoding: "utf8" })
     const captured = (kind: string): string[] =>
@@ -240,6 +245,29 @@ for (const start of [version1, version2]) {
       await host.exit()
       assert.equal(host.warnings.length, 1)
     })
+  }
+
+  if (start === version2) {
+    test("version2: holds the first prompt until our tools are offered", async () => {
+      const statuses = ["pending", "pending", "connected"]
+      const lists = [...Array(30).fill(["read"]), ["read", "th-memory_remember"]]
+      const { host } = await launch({}, { status: () => statuses.shift() ?? "connected", tools: () => lists.shift() })
+      await host.prompt("hello")
+      assert.deepEqual(lists, [])
+    })
+
+    for (const status of ["disabled", "failed", "pending"]) {
+      test(`version2: goes on without a server that stays ${status}, and waits for it only once`, async () => {
+        let asked = 0
+        const { host, captured } = await launch({}, { status: () => (asked++, status), tools: () => [] })
+        await host.prompt("hello")
+        assert.equal(asked > 1, status === "pending")
+        asked = 0
+        await host.prompt("again")
+        assert.equal(asked, 0)
+        assert.deepEqual(captured("prompt"), ["again", "hello"])
+      })
+    }
   }
 
   if (start !== version1) continue // The queue is the same code for both.

@@ -3,12 +3,16 @@
 // It hands each event to `th-memory-hook` on stdin and puts the replies into the system prompt. It never opens the
 // store. It throws only to refuse a guarded tool call: an error in a prompt hook would end the user's turn.
 import { spawn } from "node:child_process"
+import { setTimeout as sleep } from "node:timers/promises"
 
 // `th-memory setup` rewrites the next line with absolute paths.
 const HOOK: string[] = ["th-memory-hook", "opencode"]
 
 // The hook takes some 50 ms, and waits about a second for a locked store.
 const TIMEOUT_MS = 5_000
+// Long enough for the server's first start after an upgrade, which waits for the MCP SDK.
+const TOOLS_TIMEOUT_MS = 2_000
+const TOOLS_POLL_MS = 10
 const MAX_QUEUED = 64
 const MAX_CONVERSATIONS = 100
 // Reminders ride along with every request until the next compaction. This is the size of a full briefing.
@@ -223,7 +227,11 @@ type Version2 = {
     hook(name: "context", run: (event: { sessionID: string; system: Part[] }) => unknown): unknown
     hook(name: "compaction", run: (event: { sessionID: string }) => unknown): unknown
   }
-  tool: { hook(name: "execute.before" | "execute.after", run: (event: Version2Call) => unknown): unknown }
+  tool: {
+    hook(name: "execute.before" | "execute.after", run: (event: Version2Call) => unknown): unknown
+    list(): Promise<{ id: string }[]>
+  }
+  mcp: { list(): Promise<{ data: { name: string; status: { status: string } }[] }> }
   event: { subscribe(options: { signal: AbortSignal }): AsyncIterable<Version2Event> }
 }
 type Version2Event = { type: string; data: { sessionID: string; text: string } }
@@ -273,16 +281,32 @@ async function server({ directory, client }: Version1) {
   }
 }
 
-async function setup({ location, session, tool, event }: Version2) {
+/** OpenCode 2 does not wait for servers, and offers their tools some 150 ms after they connect. */
+async function toolsOffered({ mcp, tool }: Pick<Version2, "mcp" | "tool">): Promise<void> {
+  for (const deadline = performance.now() + TOOLS_TIMEOUT_MS; performance.now() < deadline; ) {
+    const status = (await mcp.list()).data.find(({ name }) => name === "th-memory")?.status.status
+    if (status !== "pending" && status !== "connected") return
+    if ((await tool.list()).some(({ id }) => id.startsWith("th-memory_"))) return
+    await sleep(TOOLS_POLL_MS)
+  }
+}
+
+async function setup({ location, session, tool, mcp, event }: Version2) {
   if (!session?.hook) return undefined // OpenCode 1 calls this too.
   const { prompt, refusal, toolCall, answered, turnEnded, compacted, context, end } = memory(
     location.directory,
     async (sessionID) => (await session.get({ sessionID })).parentID,
     console.warn,
   )
+  let tools: Promise<unknown> | undefined
   await session.hook(
     "prompt",
-    guarded((event) => prompt(event.sessionID, event.messageID, event.prompt.text)),
+    guarded(async (event) => {
+      // A check asks for `remember`, so the first request needs it.
+      tools ??= promptly(guarded(toolsOffered)({ mcp, tool }))
+      await prompt(event.sessionID, event.messageID, event.prompt.text)
+      await tools
+    }),
   )
   await session.hook(
     "compaction",
