@@ -1,6 +1,7 @@
 """Every test runs in a throwaway home, because the product edits hosts' settings and reads their transcripts."""
 
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -12,6 +13,7 @@ INHERITED_SETTINGS = (
     *("XDG_", "CLAUDE", "CODEX_", "GEMINI_", "QWEN_", "OPENCODE", "CURSOR_", "GIT_"),
     *("MEMORY_", "RETENTION_DAYS", "NO_COLOR", "FORCE_COLOR"),
 )
+_PROBLEM_LOG = "hook-errors.log"
 
 
 @pytest.fixture(autouse=True)
@@ -27,3 +29,14 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("LOCALAPPDATA", str(folder / "AppData/Local"))
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _no_hook_problems(request, tmp_path):
+    """The hook exits 0 and stays silent whatever it raises, so only its log tells a fault from having no news."""
+    yield
+    logs = [Path(folder, _PROBLEM_LOG) for folder, _, files in os.walk(tmp_path) if _PROBLEM_LOG in files]
+    problems = [line for log in logs for line in log.read_text(encoding="utf-8", errors="replace").splitlines()]
+    if request.node.get_closest_marker("hook_problems"):
+        problems = [line for line in problems if '"message": "unexpected ' in line]
+    assert not problems

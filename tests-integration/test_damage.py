@@ -28,6 +28,7 @@ def newer(product):
     return "upgrade"
 
 
+@pytest.mark.hook_problems
 def test_a_file_that_cannot_be_used_is_named_and_left_byte_for_byte(product):
     """One server meets each file in turn, as servers are slow to start."""
     server = product.server()
@@ -73,6 +74,7 @@ def test_a_hook_has_an_older_index_rebuilt_and_keeps_its_event(product):
     assert "billing module" in product.cli("recent")
 
 
+@pytest.mark.hook_problems
 @pytest.mark.skipif("os.name != 'posix'", reason="Windows has no modes")
 def test_everything_in_the_stores_folder_is_private(product):
     product.hook("UserPromptSubmit", prompt="rename the billing module")

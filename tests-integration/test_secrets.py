@@ -60,6 +60,7 @@ def test_through_every_field_of_an_import(product, assert_masked):
     assert_masked(reply, (refusal.stdout + refusal.stderr).decode())
 
 
+@pytest.mark.hook_problems
 def test_through_hooks_the_spool_and_the_error_log(product, assert_masked):
     def conversation(session):
         yield product.hook("UserPromptSubmit", session, prompt=f"Remember that we run {ALL}")

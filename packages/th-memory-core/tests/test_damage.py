@@ -52,6 +52,7 @@ def test_doctor_finds_any_ruined_page_and_does_not_repair_over_it(stocked, db, s
         assert db.read_bytes() == damaged
 
 
+@pytest.mark.hook_problems
 def test_once_damage_is_known_nothing_writes_until_a_restore(stocked, db, sql):
     backup = stocked.backup().path
     stocked.close()

@@ -128,6 +128,7 @@ def test_a_backlog_is_worked_off_in_parts_and_holds_up_no_prompt(memory, talk, s
     assert sql("SELECT count(*) FROM interactions WHERE NOT learned") == [(399,)]
 
 
+@pytest.mark.hook_problems
 def test_a_store_that_can_only_be_read_still_briefs_and_says_so(memory, talk, db):
     memory.remember(category="other", key="editor", value="helix")
     db.with_name("memory.db-damaged").touch()

@@ -25,6 +25,7 @@ class Hook:
         done = subprocess.run([self.program, *arguments], input=stdin, capture_output=True, env=os.environ | variables)
         assert done.returncode == 0
         assert b"Traceback" not in done.stderr
+        assert b"unexpected" not in done.stderr
         return done
 
     def send(self, host, payload, **variables):

@@ -53,6 +53,7 @@ def test_a_patch_is_an_edit_of_its_files_and_is_not_stored(guarded):
     assert "quokka" not in call
 
 
+@pytest.mark.hook_problems
 def test_a_broken_store_denies_nothing(guarded):
     guarded.db.write_text("shopping list")
     assert guarded.send("claude", event(guarded, "PreToolUse", **SHELL)) is None

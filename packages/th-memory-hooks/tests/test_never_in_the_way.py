@@ -21,11 +21,13 @@ def test_a_store_that_cannot_be_opened_blocks_nothing(hook, home, stdin):
 @pytest.mark.parametrize(
     "arguments", [[], ["--help"], ["vim"], ["../main"], ["claude", "--bd", "x"], ["claude", "--db"]]
 )
+@pytest.mark.hook_problems
 def test_a_wrong_command_line_blocks_nothing_and_stores_nothing(hook, arguments):
     assert hook.run(*arguments, stdin=PROMPT, MEMORY_DB_PATH=str(hook.db)).stdout == b""
     assert hook.stored() == []
 
 
+@pytest.mark.hook_problems
 def test_a_foreign_file_is_left_alone_and_the_problem_is_logged_without_the_prompt(hook):
     hook.db.parent.mkdir()
     hook.db.write_text("shopping list")

@@ -63,6 +63,7 @@ def test_an_upgrade_is_followed_even_if_a_file_keeps_its_size_and_date(installed
     assert "CODING HOSTS" in run(installed)[0]
 
 
+@pytest.mark.hook_problems
 def test_a_module_that_an_upgrade_removed_is_gone(installed):
     assert "must be one of" not in run(installed, "qwen", stdin=b"{}")[0]
     Path(installed, "th_memory_hooks/hosts/qwen.py").unlink()

@@ -17,6 +17,7 @@ def send(user, **fields):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the stand-in server is a script")
+@pytest.mark.hook_problems
 def test_a_quiet_day_differs_from_payloads_that_cannot_be_read(user):
     user.run("setup", "claude", "opencode", "--yes")
     send(user, prompt="add a footer")

@@ -43,7 +43,8 @@ def run(arguments: list[str]) -> None:
         from th_memory_core import capture
 
         unreadable = isinstance(error, payload.UnreadablePayloadError)
-        capture.note_problem(host.name, _describe(error), store_path=store_path, unreadable=unreadable)
+        capture.note_problem(host.name, problem := _describe(error), store_path=store_path, unreadable=unreadable)
+        print(f"th-memory-hook: {problem}", file=sys.stderr)  # The log's folder may be what is wrong.
     else:
         for line in lines:
             print(wire.dumps(line))

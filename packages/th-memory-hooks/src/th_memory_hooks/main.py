@@ -26,5 +26,9 @@ def main() -> "NoReturn":
         sys.stdout.flush()
         sys.stderr.flush()
         cache.save()
+    except Exception:  # A broken installation cannot even log. Hosts show this in their debug output.
+        import traceback
+
+        traceback.print_exc()
     finally:
         os._exit(0)  # Also skips the interpreter's clean-up, which takes longer than a typical event.
