@@ -7,9 +7,6 @@ import gc
 import os
 import sys
 
-from th_memory_core.shims import precompiled
-from th_memory_hooks import bytecode
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
@@ -18,14 +15,11 @@ if TYPE_CHECKING:
 def main() -> "NoReturn":
     gc.disable()  # The process is too short to gain from collecting.
     try:
-        cache = precompiled.start()
-        bytecode.install(cache)
         from th_memory_hooks import answering
 
         answering.run(sys.argv[1:])
         sys.stdout.flush()
         sys.stderr.flush()
-        cache.save()
     except Exception:  # A broken installation cannot even log. Hosts show this in their debug output.
         import traceback
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import time
+from contextlib import contextmanager, suppress
 
 from th_memory_core import settings, team, times
 from th_memory_core.domain import exclusions, interactions, repositories, scopes
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.domain.repositories import Checkout
 from th_memory_core.errors import StoreUnavailableError, UpgradeNeededError
-from th_memory_core.shims.contexts import contextmanager, suppress
 from th_memory_core.startup.opening import open_store
 from th_memory_core.struct import Struct
 

@@ -5,9 +5,10 @@ A turn with `<private>` text teaches nothing: its commands may repeat that text,
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from th_memory_core.domain import interactions, sessions
 from th_memory_core.errors import StoreError
-from th_memory_core.shims.contexts import suppress
 from th_memory_core.text.causes import cause_of
 
 TYPE_CHECKING = False

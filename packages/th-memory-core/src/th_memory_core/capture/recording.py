@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from th_memory_core import settings
 from th_memory_core.domain import exclusions, interactions, scopes, sessions, spool
 from th_memory_core.domain.interactions import MAX_CHARACTERS, public_part
 from th_memory_core.errors import StoreError, StoreUnavailableError
-from th_memory_core.shims.contexts import suppress
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import cut, one_line, sanitize
 

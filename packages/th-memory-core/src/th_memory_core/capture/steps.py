@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack, contextmanager, suppress
+
 from th_memory_core import team
 from th_memory_core.domain import announcements, daily_counts, interactions, rendering, sessions
 from th_memory_core.domain.sessions import SessionState
 from th_memory_core.errors import StoreError
-from th_memory_core.shims.contexts import contextmanager, suppress
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
@@ -80,8 +81,6 @@ def has_new_path_rules(hook: HookContext, state: SessionState, files: Sequence[s
 @contextmanager
 def one_at_a_time(hook: HookContext) -> Iterator[None]:
     """Agents read several files at once, and only the first of those hooks should bring the folder's rule."""
-    from contextlib import ExitStack
-
     with ExitStack() as stack:
         if store := hook.store:
             with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S):

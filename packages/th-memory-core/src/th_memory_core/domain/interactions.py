@@ -6,9 +6,9 @@ import zlib
 
 from th_memory_core.domain import rendering
 from th_memory_core.domain.scopes import INTERACTION_IN_SCOPE
+from th_memory_core.patterns import compiled
 from th_memory_core.redaction import without_private
 from th_memory_core.schema.store import join_list, split_list
-from th_memory_core.shims.regex import compiled
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import CHECK_TAG, WRAPPER_TAG, cut, one_line, sanitize, sanitize_name
 

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import os
 import time
+from contextlib import contextmanager, suppress
 
 from th_memory_core import times
 from th_memory_core.domain import exclusions, interactions, sessions
 from th_memory_core.domain.interactions import Interaction
 from th_memory_core.errors import StoreError
-from th_memory_core.shims.contexts import contextmanager, suppress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from th_memory_core.extraction.prose import COLONS
-from th_memory_core.shims.regex import compiled
+from th_memory_core.patterns import compiled
 from th_memory_core.struct import Struct
 from th_memory_core.text.quotes import blank_quotes
 

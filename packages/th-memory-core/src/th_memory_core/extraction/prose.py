@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from th_memory_core.extraction.matching import Rules
-from th_memory_core.shims.regex import compiled
+from th_memory_core.patterns import compiled
 from th_memory_core.text.quotes import blank_quotes
 
 # Enough to reach the words that follow a long log.

@@ -13,7 +13,7 @@ The check  signal, plea (a signal even in a question), trace (counts only with a
 
 from __future__ import annotations
 
-from th_memory_core.shims.regex import compiled
+from th_memory_core.patterns import compiled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from th_memory_core.extraction.clauses import Clause, clauses_of
 from th_memory_core.extraction.matching import Rules
 from th_memory_core.extraction.prose import COLONS, own_lines
-from th_memory_core.shims.regex import compiled
+from th_memory_core.patterns import compiled
 from th_memory_core.struct import Struct
 from th_memory_core.text.quotes import blank_quotes
 

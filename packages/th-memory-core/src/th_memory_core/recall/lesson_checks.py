@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core.shims.regex import compiled
+from th_memory_core.patterns import compiled
 from th_memory_core.text.causes import cause_of
 
 TYPE_CHECKING = False

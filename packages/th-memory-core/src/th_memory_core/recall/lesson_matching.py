@@ -6,9 +6,9 @@ the symptom: what is left of the error without paths, boilerplate and the comman
 
 from __future__ import annotations
 
+from th_memory_core.patterns import compiled
 from th_memory_core.recall import lesson_checks
 from th_memory_core.retrieval import search
-from th_memory_core.shims.regex import compiled
 from th_memory_core.text.terms import Tokens, stem
 
 TYPE_CHECKING = False

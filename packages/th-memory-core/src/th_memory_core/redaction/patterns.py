@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core.shims import regex
+from th_memory_core import patterns
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,4 +13,4 @@ MASK = "[REDACTED]"
 
 def compiled(pattern: str) -> re.Pattern[str]:
     """Compile on first use. In ASCII mode a Thai letter is a word boundary, as the missing space would have been."""
-    return regex.compiled(f"(?a){pattern}")
+    return patterns.compiled(f"(?a){pattern}")

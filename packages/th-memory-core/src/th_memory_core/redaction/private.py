@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core.shims import regex
+from th_memory_core import patterns
 
 _TAG = r"(?i)<\s{0,9}(?P<closes>/\s{0,9})?private(?P<attributes>\s(?:\"[^\"\n]{0,200}+\"|[^<>]){0,300}+)?>"
 
@@ -24,7 +24,7 @@ def without_private(text: str, mark: str = "") -> str:
 def _blocks(text: str) -> list[tuple[int, int]]:
     if "<" not in text or "private" not in text.lower():
         return []
-    tags = [tag for tag in regex.compiled(_TAG).finditer(text) if not tag[0].endswith("/>")]
+    tags = [tag for tag in patterns.compiled(_TAG).finditer(text) if not tag[0].endswith("/>")]
     last_closed = max((tag.start() for tag in tags if tag["closes"]), default=-1)
     blocks = []
     depth = start = 0

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import time
+from contextlib import contextmanager, suppress
 
 import apsw
 
 from th_memory_core import times
 from th_memory_core.errors import StoreError, StoreUnavailableError
 from th_memory_core.schema.migrations import MIGRATIONS
-from th_memory_core.shims.contexts import contextmanager, suppress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

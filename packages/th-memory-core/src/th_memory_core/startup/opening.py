@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import sys
 import time
+from contextlib import suppress
 
 from th_memory_core import settings
 from th_memory_core.errors import StoreError, UpgradeNeededError
 from th_memory_core.retrieval import postings
 from th_memory_core.schema.migrations import APPLICATION_ID, MIGRATIONS
 from th_memory_core.schema.store import BUSY_TIMEOUT_S, Store, clear_damage
-from th_memory_core.shims.contexts import suppress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

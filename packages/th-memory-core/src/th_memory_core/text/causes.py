@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core.shims.regex import compiled
+from th_memory_core.patterns import compiled
 from th_memory_core.struct import Struct
 
 # A test run's output is mostly its own, and the cause is near one end.

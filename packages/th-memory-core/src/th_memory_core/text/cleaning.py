@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from th_memory_core.patterns import compiled
 from th_memory_core.redaction import redact
-from th_memory_core.shims.regex import compiled
 
 WRAPPER_TAG = "memory-reference"
 CHECK_TAG = "memory-check"
