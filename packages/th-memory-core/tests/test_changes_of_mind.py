@@ -143,7 +143,6 @@ def test_a_reported_change_leaves_one_memory_without_the_errand(shop, old, new, 
     shop.type(old)
     shop.type(new)
     assert [rule.partition(" (stated")[0] for rule in shop.briefed()] == [now]
-    assert shop.memory.recheck().memories == ()
 
 
 @pytest.mark.parametrize(

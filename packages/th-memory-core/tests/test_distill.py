@@ -198,17 +198,3 @@ def test_a_backlog_is_worked_off_in_batches_that_each_last(memory, typed, db, sq
         assert len(learning.learn_backlog(store, budget_s=0)) == 1
         assert sql("SELECT count(*) FROM interactions WHERE learned") == [(1,)]
         assert len(learning.learn_backlog(store)) == 29
-
-
-def test_a_recheck_demotes_old_junk_and_restores_what_it_replaced(memory, typed, sql):
-    memory.remember("We use MySQL")
-    typed("Remember that we switched from MySQL to CouchDB", "Remember that deploys need a ticket", "I prefer tabs")
-    memory.distill()
-    # As an earlier release left it: learned from a question, and another prompt pruned.
-    sql("UPDATE interactions SET content = 'Have we switched from MySQL to CouchDB?' WHERE content LIKE '%DB'")
-    sql("PRAGMA foreign_keys = ON; DELETE FROM interactions WHERE content LIKE '%ticket'")
-    dry = memory.recheck()
-    assert (dry.checked, [(record.id, record.tentative) for record in dry.memories]) == (3, [(2, False)])
-    assert [record.tentative for record in memory.recheck(apply=True).memories] == [True]
-    assert memory.show(1).memory.status == "active"
-    assert memory.recheck().memories == ()

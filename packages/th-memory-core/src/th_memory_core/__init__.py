@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from th_memory_core.distill.backfill import PastEvent as PastEvent
     from th_memory_core.distill.consolidation import Cluster as Cluster
     from th_memory_core.distill.consolidation import Consolidation as Consolidation
-    from th_memory_core.distill.rechecking import Recheck as Recheck
     from th_memory_core.distill.reflection.reports import Reflection as Reflection
     from th_memory_core.distill.reflection.reports import ReflectionRun as ReflectionRun
     from th_memory_core.distill.reflection.reports import ReflectionStatus as ReflectionStatus
@@ -69,7 +68,6 @@ else:
         "api.memory": "Memory",
         "distill.backfill": "BackfillReport PastEvent",
         "distill.consolidation": "Cluster Consolidation",
-        "distill.rechecking": "Recheck",
         "distill.reflection.reports": "Reflection ReflectionRun ReflectionStatus",
         "distill.scanning": "Extraction",
         "domain.error_log": "Problem",

@@ -29,13 +29,9 @@ def consolidate(run: Invocation, /, **rest: Any) -> None:
 
 
 @command()
-@click.option("--recheck", is_flag=True, help="Instead, list what was captured that today's rules would not make firm.")
-@click.option("--apply", is_flag=True, help="With --recheck: make those tentative.")
-def distill(run: Invocation, /, recheck: bool, apply: bool) -> None:
+def distill(run: Invocation, /) -> None:
     """Do the upkeep that hooks start after a conversation.
 
     Learn from new prompts, refresh the profile, age memories and prune the log.
     """
-    if apply and not recheck:
-        raise click.UsageError("--apply goes with --recheck; distill itself has no dry run.")
-    run.emit(run.memory.recheck(apply=apply) if recheck else run.memory.distill())
+    run.emit(run.memory.distill())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from th_memory_core.api.facade import Facade, validated
-from th_memory_core.distill import backfill, consolidation, rechecking, scanning
+from th_memory_core.distill import backfill, consolidation, scanning
 from th_memory_core.distill.reflection import conversation
 from th_memory_core.domain import arguments as a
 from th_memory_core.domain import interactions
@@ -65,11 +65,6 @@ class LearningMethods(Facade):
         It also reflects, if that is automatic and due.
         """
         return distillation.distill(self._handle.drain_spool())
-
-    @validated
-    def recheck(self, *, apply: bool = False) -> rechecking.Recheck:
-        """Make tentative what was captured, is unreviewed and would not be firm today. A dry run by default."""
-        return rechecking.recheck(self._handle.store, apply=apply)
 
     def backfill(self, events: Iterable[backfill.PastEvent], *, apply: bool = False) -> backfill.BackfillReport:
         """Learn from past prompts, each only once however often it is offered. A dry run by default."""
