@@ -12,7 +12,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-sys.path.append(str(Path(__file__).resolve().parent.parent))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests-integration"))
 import chart
 import targets
 from decisions import changes, conflicts, extraction, injection, lessons, talk

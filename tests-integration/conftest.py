@@ -1,21 +1,21 @@
-"""Drives the installed executables from outside. No test in this folder imports the packages."""
+"""Drives the installed executables from outside. No test beside this file imports the packages."""
 
 import json
-import sys
 from contextlib import closing
-from pathlib import Path
 
-import apsw
 import pytest
-
-sys.path.append(str(Path(__file__).resolve().parent.parent))
 from driver import Product
+
+# Each of these needs a tox environment of its own, which names the folder.
+collect_ignore = ["browser", "hosts", "installs", "windows"]
 
 
 class InspectedProduct(Product):
     """Adds what only tests do: looking into the store's files, and planting a host's."""
 
     def sql(self, statements, bindings=(), path=None):
+        import apsw  # The environment for `installs` has none of the product's dependencies.
+
         with closing(apsw.Connection(str(path or self.db))) as connection:
             connection.set_busy_timeout(60_000)
             return connection.execute(statements, bindings).fetchall()

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from th_memory_core import Memory, PastEvent, __version__
 
-sys.path.append(str(Path(__file__).resolve().parents[2]))
+sys.path.append(str(Path(__file__).resolve().parents[1]))
 from driver import Product
 
 PROJECT, DIRECTORY = "example.invalid/shop", "/home/user/project"

@@ -1,4 +1,4 @@
-"""`th-memory ui` as a process, over HTTP. The page itself is tested in tests-browser."""
+"""`th-memory ui` as a process, over HTTP. The page itself is tested in tests-integration/browser."""
 
 import http.client
 import json

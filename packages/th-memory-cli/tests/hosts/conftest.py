@@ -8,7 +8,7 @@ import sysconfig
 import pytest
 
 # This package does not depend on the server. Where that is not installed beside it, `setup` finds this one where pipx
-# would have put it. tests-hosts and tests-integration use the real one.
+# would have put it. tests-integration/hosts and tests-integration use the real one.
 STAND_IN_SERVER = f"""#!{sys.executable}
 import json, sys
 for request in map(json.loads, sys.stdin):

@@ -1,7 +1,7 @@
 """How each host is run headless, with its own sign-in and model but no tools, servers or hooks.
 
 Each function may ask the host about its settings and leave files in the empty folder in which it will run.
-`tests-hosts/test_reflect.py` checks the outcome on the real ones.
+`tests-integration/hosts/test_reflect.py` checks the outcome on the real ones.
 """
 
 import json

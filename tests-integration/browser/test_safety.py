@@ -1,8 +1,8 @@
 """An action applies to what was on the screen, or not at all, and can be undone."""
 
 import pytest
+from browser.steps import capture, current, listed, pane, press, says, wait_until_idle
 from playwright.sync_api import expect
-from steps import capture, current, listed, pane, press, says, wait_until_idle
 
 PORTS = [f"The staging server listens on port {port}" for port in (8080, 9090)]
 STATED = ["invoices go out on Mondays", "the wiki is on Outline", "logs rotate weekly"]

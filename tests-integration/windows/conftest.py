@@ -1,9 +1,6 @@
 import sys
-from pathlib import Path
 
 import pytest
-
-sys.path.append(str(Path(__file__).resolve().parent.parent))
 from driver import Product
 
 collect_ignore_glob = [] if sys.platform == "win32" else ["test_*.py"]

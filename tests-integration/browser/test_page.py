@@ -4,8 +4,8 @@ import re
 from datetime import UTC, datetime
 
 import pytest
+from browser.steps import capture, current, listed, pane, press, says
 from playwright.sync_api import expect
-from steps import capture, current, listed, pane, press, says
 
 from th_memory_core import Memory
 

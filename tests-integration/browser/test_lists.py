@@ -5,8 +5,8 @@ from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
+from browser.steps import listed, pane, press, says, wait_until_idle
 from playwright.sync_api import expect
-from steps import listed, pane, press, says, wait_until_idle
 
 from th_memory_core import Memory
 

@@ -11,7 +11,7 @@ import zipfile
 from importlib.resources import files
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 _PYTHON = "3.12"
 # `pip download` judges markers by the system that it runs on, so it misses what only Windows needs.
 _WINDOWS_ONLY = ("colorama", "pywin32", "tzdata")

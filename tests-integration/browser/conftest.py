@@ -1,16 +1,12 @@
 """A real `th-memory ui` on a throwaway store, in the Chromium that is on PATH."""
 
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
+from driver import Product
 from playwright.sync_api import expect, sync_playwright
 
 from th_memory_core import Memory
-
-sys.path += map(str, Path(__file__).resolve().parents[:2])
-from driver import Product
 
 # Generous, because a busy machine is not a failure.
 expect.set_options(timeout=20_000)

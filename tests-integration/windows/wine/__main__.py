@@ -27,7 +27,7 @@ for ending in (signal.SIGTERM, signal.SIGHUP):
     signal.signal(ending, lambda number, _: sys.exit(128 + number))
 
 settings = {
-    "testpaths": "packages tests-windows",
+    "testpaths": "packages tests-integration/windows",
     "faulthandler_timeout": TEST_TIMEOUT_S,
     "faulthandler_exit_on_timeout": "true",
 }
