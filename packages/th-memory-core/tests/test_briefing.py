@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from th_memory_core import Memory, capture
+from th_memory_core import Memory, hook
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_a_full_briefing_is_capped_whole_and_counted(memory, db, monkeypatch, le
     if limit:
         monkeypatch.setenv("MEMORY_BRIEFING_CHARACTERS", str(limit))
     load(memory, [{"type": "PREFERENCE", "content": f"{n} {letter * (n % 90)} end"} for n in range(300)])
-    text = capture.start(capture.Session(host="claude", session_id="s1", store_path=str(db))).context
+    text = hook.start(hook.Session(host="claude", session_id="s1", store_path=str(db))).context
     room = min((limit or 6000) - len(text), 9000 - len(text.encode()))
     assert 0 <= room < 60
     assert text.count(" end\n") == len(listed(text)) == 300 - left_out(text)
@@ -119,7 +119,7 @@ def test_a_relative_date_is_shown_with_the_day_it_was_said(memory, when, dated):
 
 
 def test_word_counts_stay_in_the_profile(memory, db):
-    capture.prompt(capture.Session(host="claude", session_id="s1", store_path=str(db)), "polish the checkout footer")
+    hook.prompt(hook.Session(host="claude", session_id="s1", store_path=str(db)), "polish the checkout footer")
     memory.distill()
     assert "footer" in str(memory.profile())
     assert str(memory.briefing()) == ""
@@ -139,7 +139,7 @@ def test_a_rule_for_some_files_is_briefed_in_their_folder_and_a_prohibition_anyw
     }
     with Memory(db, directory=start) as memory:
         load(memory, [{"type": "CONSTRAINT", "content": rule, "paths": [path]} for rule, path in rules.items()])
-        text = capture.start(capture.Session(host="claude", session_id="s1", directory=str(start), store_path=str(db)))
+        text = hook.start(hook.Session(host="claude", session_id="s1", directory=str(start), store_path=str(db)))
         assert (listed(text.context), left_out(text.context)) == (briefed, 0)
         assert text.context == str(memory.briefing())
 
@@ -171,8 +171,8 @@ def test_a_host_is_spared_the_rule_files_that_it_loads(db, git, home, source, fi
     with Memory(db, directory=root) as memory:
         load(memory, [{"type": "CONSTRAINT", "content": "Round invoices to even cents", "sourceFile": source}])
         for host in ("claude", "codex", "cursor", "gemini", "opencode", "qwen"):
-            session = capture.Session(host=host, session_id=host, directory=str(root), store_path=str(db))
-            told = capture.prompt(session, "how are the cents of invoices rounded?").context
+            session = hook.Session(host=host, session_id=host, directory=str(root), store_path=str(db))
+            told = hook.prompt(session, "how are the cents of invoices rounded?").context
             assert (told == "") == (str(memory.briefing(host=host)) == "") == (host in spared), host
 
 

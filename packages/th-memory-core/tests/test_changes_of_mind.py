@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from th_memory_core import InvalidInputError, Memory, NotFoundError, capture
+from th_memory_core import InvalidInputError, Memory, NotFoundError, hook
 
 
 class Project:
@@ -17,7 +17,7 @@ class Project:
 
     def __init__(self, db, folder):
         self.memory = Memory(db, directory=folder)
-        self.session = capture.Session(host="claude", session_id="", directory=str(folder), store_path=str(db))
+        self.session = hook.Session(host="claude", session_id="", directory=str(folder), store_path=str(db))
         self.new_session()
 
     def new_session(self):
@@ -25,14 +25,14 @@ class Project:
         return self
 
     def type(self, text):
-        return capture.prompt(self.session, text)
+        return hook.prompt(self.session, text)
 
     def briefed(self):
-        text = capture.start(self.new_session().session).context
+        text = hook.start(self.new_session().session).context
         return sorted(re.findall(r"(?m)^\[\d+\] \(\S+\) (.*)", text))
 
     def notice(self):
-        return capture.start(self.new_session().session).notice
+        return hook.start(self.new_session().session).notice
 
     def stored(self):
         return [hit.memory for hit in self.memory.browse(everywhere=True, include_history=True).hits]

@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import pytest
 
-from th_memory_core import Memory, StoreError, capture
+from th_memory_core import Memory, StoreError, hook
 from th_memory_core.maintenance import health
 
 
@@ -66,7 +66,7 @@ def test_once_damage_is_known_nothing_writes_until_a_restore(stocked, db, sql):
     with pytest.raises(StoreError, match="th-memory restore"):
         stocked.remember("Logs rotate weekly")
     with suppress(StoreError):
-        capture.prompt(capture.Session(host="claude", session_id="s1", store_path=str(db)), "add a footer")
+        hook.prompt(hook.Session(host="claude", session_id="s1", store_path=str(db)), "add a footer")
     assert stocked.recall("cluster").hits
     stocked.close()
     assert db.read_bytes() == damaged

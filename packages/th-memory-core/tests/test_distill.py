@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from th_memory_core import Memory, PastEvent, times
-from th_memory_core.distill import learning
+from th_memory_core.distill import proposals
 from th_memory_core.startup.opening import open_store
 
 
@@ -195,6 +195,6 @@ def test_only_the_user_teaches_anything_firm(memory, typed, sql, author, tentati
 def test_a_backlog_is_worked_off_in_batches_that_each_last(memory, typed, db, sql):
     typed(*(f"Remember that build {n} needs flag zz{n}" for n in range(30)))
     with closing(open_store(str(db))) as store:
-        assert len(learning.learn_backlog(store, budget_s=0)) == 1
+        assert len(proposals.learn_backlog(store, budget_s=0)) == 1
         assert sql("SELECT count(*) FROM interactions WHERE learned") == [(1,)]
-        assert len(learning.learn_backlog(store)) == 29
+        assert len(proposals.learn_backlog(store)) == 29

@@ -5,8 +5,8 @@ from contextlib import closing
 import apsw
 import pytest
 
-from th_memory_core import Memory, NotFoundError, PastEvent, capture
-from th_memory_core.redaction import masking
+from th_memory_core import Memory, NotFoundError, PastEvent, hook
+from th_memory_core.redaction import masks
 from th_memory_core.schema import vacuum
 
 WORD = "zzmarmotword"
@@ -25,7 +25,7 @@ def say(db, monkeypatch):
     def prompt(text, session="s1", project=""):
         with monkeypatch.context() as patch:
             patch.setenv("MEMORY_PROJECT", project)
-            capture.prompt(capture.Session(host="claude", session_id=session, store_path=str(db)), text)
+            hook.prompt(hook.Session(host="claude", session_id=session, store_path=str(db)), text)
 
     return prompt
 
@@ -244,7 +244,7 @@ def test_scrub_masks_what_older_rules_let_into_any_table(memory, say, log, sql, 
     value = "madeupvalue" + "4471xq"
     secret = f"SHOP_API_KEY={value}"
     with monkeypatch.context() as older:
-        older.setattr(masking, "_mask_once", str)
+        older.setattr(masks, "_mask_once", str)
         load(memory, (f"Filler number {number}" for number in range(600)))
         saved = memory.remember(f"Checkout needs {secret} to start").memory
         memory.update(saved.id, summary=secret, metadata={"env": secret})
@@ -405,5 +405,5 @@ def test_backfill_skips_a_conversation_that_was_held_with_capture_off(memory, sa
 def test_a_folder_without_git_can_be_excluded_before_its_first_conversation(memory, db, home, log):
     (folder := home / "client").mkdir()
     memory.exclude_project(str(folder))
-    capture.prompt(capture.Session(host="claude", session_id="s1", directory=str(folder), store_path=str(db)), PROMPT)
+    hook.prompt(hook.Session(host="claude", session_id="s1", directory=str(folder), store_path=str(db)), PROMPT)
     assert log() == []

@@ -2,7 +2,7 @@
 
 import pytest
 
-from th_memory_core.extraction import check_reason, own_prose, statements_in
+from th_memory_core.distill.extraction import check_reason, own_prose, statements_in
 
 PAGE = """Setting up barctl
 

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from th_memory_core.extraction import check_reason, own_prose, statements_in
-from th_memory_core.extraction.chinese import CHINESE
-from th_memory_core.extraction.clauses import clauses_of
-from th_memory_core.extraction.english import ENGLISH
-from th_memory_core.extraction.matching import Rules
-from th_memory_core.extraction.thai import THAI
+from th_memory_core.distill.extraction import check_reason, own_prose, statements_in
+from th_memory_core.distill.extraction.chinese import CHINESE
+from th_memory_core.distill.extraction.clauses import clauses_of
+from th_memory_core.distill.extraction.english import ENGLISH
+from th_memory_core.distill.extraction.matcher import Rules
+from th_memory_core.distill.extraction.thai import THAI
 
 EVERY_RULE = [
     pytest.param(rule, id=f"{language}-{rule.sign}-{rule.name}")
@@ -276,9 +276,11 @@ def test_any_prompt_yields_only_its_own_words(prompt):
 
 def test_an_english_prompt_loads_no_other_language():
     script = (
-        "import sys; from th_memory_core.extraction import statements_in;"
+        "import sys; from th_memory_core.distill.extraction import statements_in;"
         "statements_in('I prefer tabs'); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert "th_memory_core.extraction.english" in loaded
-    assert not {"th_memory_core.extraction.thai", "th_memory_core.extraction.chinese", "icu4py"} & set(loaded)
+    assert "th_memory_core.distill.extraction.english" in loaded
+    assert not {"th_memory_core.distill.extraction.thai", "th_memory_core.distill.extraction.chinese", "icu4py"} & set(
+        loaded
+    )

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from th_memory_core import Memory, PastEvent, capture
-from th_memory_core.capture import ToolCall
+from th_memory_core import Memory, PastEvent, hook
+from th_memory_core.hook import ToolCall
 
 NO_PYTEST = "Exit code 127\n/bin/bash: line 1: pytest: command not found"
 NO_PYTHON = "zsh: command not found: python"
@@ -86,7 +86,7 @@ def memory(db, shop):
 
 @pytest.fixture
 def talk(db, memory, shop):
-    return capture.Session(host="claude", session_id="s1", directory=str(shop), store_path=str(db))
+    return hook.Session(host="claude", session_id="s1", directory=str(shop), store_path=str(db))
 
 
 @pytest.fixture(params=["hook", "backfill"])
@@ -97,7 +97,7 @@ def work(request, memory, talk):
         memory.backfill(past(talk.replace(session_id=session_id), *calls, prompt=prompt), apply=True)
 
     def by_hook(session_id, *calls, prompt="go"):
-        capture.prompt(talk.replace(session_id=session_id), prompt)
+        hook.prompt(talk.replace(session_id=session_id), prompt)
         live(talk.replace(session_id=session_id), *calls)
 
     return by_hook if request.param == "hook" else by_backfill
@@ -112,7 +112,7 @@ def live(talk, *calls):
             if call == EDIT
             else ToolCall(tool="Bash", command=command)
         )
-        reply = capture.after_tool(talk, made.replace(id=str(random.random())), error=error)
+        reply = hook.after_tool(talk, made.replace(id=str(random.random())), error=error)
     return reply
 
 
@@ -132,7 +132,7 @@ def lessons(sql):
 def test_each_kind_of_fix_turns_firm_in_a_second_session_and_answers_the_third(memory, talk, sql):
     for number, (failed, error, fixed) in enumerate(FIXES):
         first, second, third = (talk.replace(session_id=f"{name}{number}") for name in "abc")
-        assert live(first, (failed, error), fixed) == capture.Reply()
+        assert live(first, (failed, error), fixed) == hook.Reply()
         assert [found[1:] for found in lessons(sql)] == [(f"Run `{fixed}` instead", True)]
         assert live(second, (failed, error)).context == "", fixed
         assert fixed in live(second, fixed).notice
@@ -191,7 +191,7 @@ def test_a_session_counts_once_whether_the_hook_or_backfill_shows_it(memory, tal
     assert [lesson.tentative for lesson in memory.backfill(other).memories] == [False]
     assert [tentative for *_, tentative in lessons(sql)] == [True]
     memory.backfill(other, apply=True)
-    assert "uv run pytest" in capture.start(talk.replace(session_id="s3")).notice
+    assert "uv run pytest" in hook.start(talk.replace(session_id="s3")).notice
     assert sql("SELECT count(*) FROM interactions WHERE kind != 'prompt'") == [(2,)]
 
 

@@ -7,8 +7,8 @@ from contextlib import closing
 import apsw
 import pytest
 
-from th_memory_core import Memory, StoreError, capture
-from th_memory_core.capture import Reply, ToolCall
+from th_memory_core import Memory, StoreError, hook
+from th_memory_core.hook import Reply, ToolCall
 
 PUSH = ToolCall(tool="Bash", command="git push --force")
 
@@ -26,7 +26,7 @@ def memory(db, shop):
 
 @pytest.fixture
 def talk(db, memory, shop):
-    return capture.Session(host="claude", session_id="s1", directory=str(shop), store_path=str(db))
+    return hook.Session(host="claude", session_id="s1", directory=str(shop), store_path=str(db))
 
 
 @pytest.fixture
@@ -47,28 +47,28 @@ def read(path):
 
 
 def test_a_guard_stops_a_call_once_a_turn_and_tells_the_user_of_the_retry(talk, guard):
-    assert capture.before_tool(talk, shell("git push")) == Reply()
-    assert f"[{guard}] Never force-push" in capture.before_tool(talk, PUSH).refusal
-    retry = capture.before_tool(talk, PUSH)
+    assert hook.before_tool(talk, shell("git push")) == Reply()
+    assert f"[{guard}] Never force-push" in hook.before_tool(talk, PUSH).refusal
+    retry = hook.before_tool(talk, PUSH)
     assert (retry.refusal, f"#{guard} Never force-push" in retry.notice) == ("", True)
-    assert capture.before_tool(talk, shell("git push --force origin main")).refusal
-    assert capture.before_tool(talk.replace(session_id="s2"), PUSH).refusal
-    capture.prompt(talk, "go on")
-    assert capture.before_tool(talk, PUSH).refusal
+    assert hook.before_tool(talk, shell("git push --force origin main")).refusal
+    assert hook.before_tool(talk.replace(session_id="s2"), PUSH).refusal
+    hook.prompt(talk, "go on")
+    assert hook.before_tool(talk, PUSH).refusal
 
 
 @pytest.mark.parametrize(("scope", "said"), [(None, "replaces #1"), ("project", "overrides #1 here")])
 def test_the_user_is_told_when_a_guard_ends_with_its_rule(memory, talk, scope, said):
     memory.remember(content="Never force-push", blocks=["git push --force"], scope="global")
-    capture.start(talk)
+    hook.start(talk)
     memory.remember(content="Push with a lease", replaces=[1], scope=scope)
-    assert f"({said}; no longer blocks git push --force)" in capture.prompt(talk, "go on").notice
-    assert not capture.before_tool(talk, PUSH).refusal
+    assert f"({said}; no longer blocks git push --force)" in hook.prompt(talk, "go on").notice
+    assert not hook.before_tool(talk, PUSH).refusal
 
 
 def test_a_retry_passes_with_capture_off(talk, guard, monkeypatch):
     monkeypatch.setenv("MEMORY_CAPTURE", "off")
-    assert [bool(capture.before_tool(talk, PUSH).refusal) for _ in range(2)] == [True, False]
+    assert [bool(hook.before_tool(talk, PUSH).refusal) for _ in range(2)] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -77,24 +77,24 @@ def test_a_retry_passes_with_capture_off(talk, guard, monkeypatch):
 )
 def test_only_a_firm_trusted_memory_that_holds_here_blocks(talk, guard, sql, change):
     sql(f"UPDATE memories SET {change}")
-    assert capture.before_tool(talk, PUSH) == Reply()
+    assert hook.before_tool(talk, PUSH) == Reply()
 
 
 def test_a_stop_that_cannot_be_noted_is_not_made(talk, guard, db):
     with closing(apsw.Connection(str(db))) as holder:
         holder.execute("BEGIN IMMEDIATE")
-        assert capture.before_tool(talk, PUSH) == Reply()
+        assert hook.before_tool(talk, PUSH) == Reply()
     db.with_name("memory.db-damaged").touch()
     with pytest.raises(StoreError):
-        capture.before_tool(talk, PUSH)
+        hook.before_tool(talk, PUSH)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="a pattern with a drive is refused")
 def test_a_whole_path_inside_the_repository_is_spelled_from_its_root(memory, talk, shop):
     saved = memory.remember("Validate input with zod", paths=[f"{shop}/api", "/web"], blocks=[f"edit:{shop}/gen/**"])
     assert (saved.memory.paths, saved.memory.blocks) == (("/api", "/web"), ("edit:/gen/**",))
-    assert capture.before_tool(talk, edit(shop / "gen/a.py")).refusal
-    assert "zod" in capture.after_tool(talk, read(shop / "api/users.py")).context
+    assert hook.before_tool(talk, edit(shop / "gen/a.py")).refusal
+    assert "zod" in hook.after_tool(talk, read(shop / "api/users.py")).context
     assert memory.update(saved.memory.id, paths=[f"{shop}/db/"]).memory.paths == ("/db/",)
 
 
@@ -115,7 +115,7 @@ def test_an_edit_guard_stops_edits_by_any_tool_and_no_reading(memory, talk, shop
         *map(shell, ("sed -i -e 1d -e vendor/d a", "cp -t . vendor/a", "touch -r vendor/a b", "[[ a > vendor/a ]]")),
         shell("git rm --cached vendor/a"),
     ]
-    assert [call for call in edits + others if capture.before_tool(talk, call).refusal] == edits
+    assert [call for call in edits + others if hook.before_tool(talk, call).refusal] == edits
 
 
 @pytest.mark.parametrize(
@@ -131,20 +131,20 @@ def test_an_edit_guard_stops_edits_by_any_tool_and_no_reading(memory, talk, shop
 )
 def test_a_path_rule_comes_once_when_its_file_is_first_touched(memory, talk, call):
     memory.remember(content="Validate input with zod", paths=["api/**"])
-    assert capture.start(talk).context == ""
+    assert hook.start(talk).context == ""
     for other in (read("web/api.py"), shell("grep -r api/users.py web"), shell("echo cat api/users.py")):
-        assert capture.after_tool(talk, other).context == ""
-    assert ["zod" in capture.after_tool(talk, call).context for _ in range(2)] == [True, False]
-    assert "zod" in capture.after_tool(talk.replace(session_id="s2"), call).context
+        assert hook.after_tool(talk, other).context == ""
+    assert ["zod" in hook.after_tool(talk, call).context for _ in range(2)] == [True, False]
+    assert "zod" in hook.after_tool(talk.replace(session_id="s2"), call).context
 
 
 def test_the_hosts_folder_names_the_project_inside_a_nested_repository(memory, talk, shop, git):
     memory.remember(content="Never edit the generated folder", blocks=["edit:vendor/lib/gen/"], scope="project")
     nested = talk.replace(root=str(shop), directory=str(git(shop / "vendor/lib", "init")))
-    capture.prompt(nested, "Remember that we release on Thursdays")
-    assert "generated folder" in capture.start(nested).context
+    hook.prompt(nested, "Remember that we release on Thursdays")
+    assert "generated folder" in hook.start(nested).context
     assert "Thursdays" in str(memory.briefing())
-    assert capture.before_tool(nested, edit("gen/a.c")).refusal
+    assert hook.before_tool(nested, edit("gen/a.c")).refusal
 
 
 def test_patterns_start_at_a_worktree_inside_the_hosts_folder(memory, talk, shop, git):
@@ -152,13 +152,13 @@ def test_patterns_start_at_a_worktree_inside_the_hosts_folder(memory, talk, shop
     git(shop, "commit", "--allow-empty", "-m", "Start")
     git(shop, "worktree", "add", "trees/fix")
     inside = talk.replace(root=str(shop), directory=str(shop / "trees/fix"))
-    assert capture.before_tool(inside, edit(shop / "trees/fix/vendor/a.go")).refusal
+    assert hook.before_tool(inside, edit(shop / "trees/fix/vendor/a.go")).refusal
 
 
 def test_a_tool_event_keeps_its_command_status_and_files_masked(memory, talk, shop, files_holding):
     command = "cat db/a.sql | psql postgres://demo:madeup6693@db.invalid <private>madeup5582</private>"
-    capture.after_tool(talk, shell(command), error="refused", exit_status=2)
-    capture.after_tool(talk, edit(shop / "src/a.py"))
+    hook.after_tool(talk, shell(command), error="refused", exit_status=2)
+    hook.after_tool(talk, edit(shop / "src/a.py"))
     edited, failed = memory.recent().interactions
     assert (edited.paths, edited.command) == (("src/a.py",), None)
     assert (failed.paths, failed.exit_status) == (("db/a.sql",), 2)
@@ -168,7 +168,7 @@ def test_a_tool_event_keeps_its_command_status_and_files_masked(memory, talk, sh
 
 def test_ids_stay_whole_and_a_token_in_a_files_name_does_not(memory, talk, files_holding):
     token, call_id = "ghp_" + "madeup4471Xq" * 3, "toolu_01Xq7LmT9vKp2RbN4sWd8YcZ"
-    capture.after_tool(talk, edit(f"keys/{token}.txt").replace(id=call_id))
+    hook.after_tool(talk, edit(f"keys/{token}.txt").replace(id=call_id))
     assert (memory.recent().interactions[0].event_id, files_holding("madeup")) == (call_id, [])
 
 
@@ -176,11 +176,11 @@ def test_stats_count_what_the_hooks_did(memory, talk, guard, db):
     memory.remember(content="Validate input with zod", paths=["api/**"])
     memory.save_lesson("Adding a package", "npm install failed with EUNSUPPORTEDPROTOCOL on workspace:*", "Use pnpm")
     replies = [
-        capture.start(talk),
-        capture.after_tool(talk, read("api/a.py")),
-        capture.after_tool(talk, shell("npm install"), error="npm error code EUNSUPPORTEDPROTOCOL workspace:*"),
-        *(capture.before_tool(talk, PUSH) for _ in range(2)),
-        *(capture.prompt(talk.replace(session_id=name), "Remember that we release on Thursdays") for name in "ab"),
+        hook.start(talk),
+        hook.after_tool(talk, read("api/a.py")),
+        hook.after_tool(talk, shell("npm install"), error="npm error code EUNSUPPORTEDPROTOCOL workspace:*"),
+        *(hook.before_tool(talk, PUSH) for _ in range(2)),
+        *(hook.prompt(talk.replace(session_id=name), "Remember that we release on Thursdays") for name in "ab"),
     ]
     week = memory.stats().last_week
     assert (week.reminders, week.calls_stopped, week.lessons, week.repeats) == (1, 1, 1, 1)

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from th_memory_core import capture
+from th_memory_core import hook
 
 RULES = [
     "We chose Drizzle over Prisma for its smaller bundle",
@@ -40,10 +40,10 @@ def talk(db, memory, root, monkeypatch):
 
     def start(folder="."):
         (root / folder).mkdir(exist_ok=True)
-        session = capture.Session(
+        session = hook.Session(
             host="claude", session_id=f"s{next(numbers)}", directory=str(root / folder), store_path=str(db)
         )
-        capture.start(session)
+        hook.start(session)
         return session
 
     return start
@@ -58,11 +58,11 @@ def listed(reply):
 
 
 def failing(session, command, error):
-    return listed(capture.after_tool(session, capture.ToolCall(tool="Bash", command=command), error=error))
+    return listed(hook.after_tool(session, hook.ToolCall(tool="Bash", command=command), error=error))
 
 
 def reading(session, path):
-    return listed(capture.after_tool(session, capture.ToolCall(tool="Read", paths=(str(path),))))
+    return listed(hook.after_tool(session, hook.ToolCall(tool="Read", paths=(str(path),))))
 
 
 NEW = len(RULES) + 1
@@ -83,31 +83,31 @@ NEW = len(RULES) + 1
     ],
 )
 def test_a_memory_is_injected_for_telling_words_of_the_users_own(talk, prompt, wanted):
-    assert listed(capture.prompt(talk(), prompt)) == wanted
+    assert listed(hook.prompt(talk(), prompt)) == wanted
 
 
 def test_words_that_the_user_always_types_stop_counting_until_those_prompts_are_forgotten(talk, memory):
-    assert listed(capture.prompt(talk(), "storefront checkout footer")) == [8]
+    assert listed(hook.prompt(talk(), "storefront checkout footer")) == [8]
     habit = talk()
     for n in range(15):
-        capture.prompt(habit, f"storefront checkout step {n}")
-    assert listed(capture.prompt(talk(), "storefront checkout footer")) == []
+        hook.prompt(habit, f"storefront checkout step {n}")
+    assert listed(hook.prompt(talk(), "storefront checkout footer")) == []
     memory.forget_conversation(habit.session_id, apply=True)
-    assert listed(capture.prompt(talk(), "storefront checkout footer")) == [8]
+    assert listed(hook.prompt(talk(), "storefront checkout footer")) == [8]
 
 
 @pytest.mark.parametrize("switch", ["on", "off"])
 def test_what_the_prompt_itself_says_is_not_injected(talk, monkeypatch, switch):
     monkeypatch.setenv("MEMORY_CAPTURE", switch)
-    assert listed(capture.prompt(talk(), "Remember that the codename is marmot")) == []
+    assert listed(hook.prompt(talk(), "Remember that the codename is marmot")) == []
     monkeypatch.setenv("MEMORY_CHECK", "off")
-    assert listed(capture.prompt(talk(), f"{RULES[2]}, so fix the total")) == []
+    assert listed(hook.prompt(talk(), f"{RULES[2]}, so fix the total")) == []
 
 
 @pytest.mark.parametrize(("prompt", "concerned"), [("forget that I prefer yarn", 4), ("ลืมเรื่อง console.log ไปซะ", 7)])
 def test_a_check_lists_what_it_may_concern_even_if_that_was_briefed(talk, monkeypatch, prompt, concerned):
     monkeypatch.delenv("MEMORY_BRIEFING_CHARACTERS")
-    reply = capture.prompt(talk(), prompt)
+    reply = hook.prompt(talk(), prompt)
     assert "<memory-check>" in reply.context
     assert listed(reply)[0] == concerned
 
@@ -115,7 +115,7 @@ def test_a_check_lists_what_it_may_concern_even_if_that_was_briefed(talk, monkey
 def test_cues_bring_a_memory_back_unseen_and_rank_below_its_text(talk, memory):
     load(memory, [{"content": "Use dayjs", "cues": "countdown timer, นับถอยหลัง"}])
     for prompt in ("add a countdown timer", "ทำตัวนับถอยหลังให้หน่อย"):
-        reply = capture.prompt(talk(), prompt)
+        reply = hook.prompt(talk(), prompt)
         assert listed(reply) == [NEW]
         assert "countdown" not in reply.context
     load(memory, [{"content": "The countdown timer is red"}])
@@ -128,7 +128,7 @@ def test_a_tentative_memory_is_never_injected(talk, memory, root):
     rule = {"content": "Kumquats are peeled", "tentative": True}
     load(memory, [rule, {**rule, "type": "LESSON", "content": "EKUMQUAT: peel kumquats", "paths": ["fruit/"]}])
     session = talk()
-    assert listed(capture.prompt(session, "peel the kumquats in fruit/basket.py")) == []
+    assert listed(hook.prompt(session, "peel the kumquats in fruit/basket.py")) == []
     assert reading(session, root / "fruit/basket.py") == failing(session, "peel", "EKUMQUAT: peel kumquats") == []
 
 
@@ -150,7 +150,7 @@ def test_a_tentative_memory_is_never_injected(talk, memory, root):
 def test_a_rule_for_some_files_comes_once_when_one_is_named_or_touched(talk, memory, root, folder, prompt, named):
     load(memory, [{"content": "Validate input with zod", "paths": ["api/**", "db/schema.sql"]}])
     session = talk(folder)
-    assert listed(capture.prompt(session, prompt.format(root=root))) == [NEW] * named
+    assert listed(hook.prompt(session, prompt.format(root=root))) == [NEW] * named
     assert [reading(session, root / "api/orders.ts") for _ in range(2)] == [[NEW] * (not named), []]
 
 
@@ -158,8 +158,8 @@ def test_a_whole_path_is_recognised_when_the_root_has_a_space(talk, memory, git,
     root = git(home / "O'Neil (work)" / "my shop", "init")
     load(memory, [{"content": "Validate input with zod", "paths": ["api/**"]}])
     session = talk().replace(root=str(root), directory=str(root))
-    assert listed(capture.prompt(session, f"what is in {root.with_name('my blog') / 'api/users.ts'}?")) == []
-    assert listed(capture.prompt(session, f"what is in {root / 'api/users.ts'}?")) == [NEW]
+    assert listed(hook.prompt(session, f"what is in {root.with_name('my blog') / 'api/users.ts'}?")) == []
+    assert listed(hook.prompt(session, f"what is in {root / 'api/users.ts'}?")) == [NEW]
 
 
 def test_a_briefed_prohibition_comes_again_at_its_files(talk, memory, root, monkeypatch):
@@ -209,7 +209,7 @@ def test_a_module_named_in_passing_limits_only_a_lesson_that_installs_it(talk, m
 def test_recall_leaves_out_the_question_just_asked_and_overruled_prompts(talk, memory):
     session = talk().replace(directory=None)
     for prompt in ("Remember that the codename is marmot", "put the codename in the footer", "what is the codename?"):
-        capture.prompt(session, prompt)
+        hook.prompt(session, prompt)
     assert len(memory.recall("codename").interactions) == 2
     memory.update(NEW, status="archived")
     assert [found.content for found in memory.recall("codename").interactions] == ["put the codename in the footer"]

@@ -9,8 +9,8 @@ import signal
 import apsw
 import pytest
 
-from th_memory_core import Memory, capture
-from th_memory_core.distill import learning
+from th_memory_core import Memory, hook
+from th_memory_core.distill import proposals
 from th_memory_core.schema.migrations import MIGRATIONS
 
 pytestmark = [
@@ -102,10 +102,10 @@ def test_an_interrupted_import_can_be_run_again(kills, db, sql):
 
 
 def test_an_interrupted_distill_learns_each_prompt_exactly_once(kills, db, sql, monkeypatch):
-    monkeypatch.setattr(learning, "_PROMPTS_PER_BATCH", 4)
-    conversation = capture.Session(host="claude", session_id="s1", store_path=str(db))
+    monkeypatch.setattr(proposals, "_PROMPTS_PER_BATCH", 4)
+    conversation = hook.Session(host="claude", session_id="s1", store_path=str(db))
     for number in range(14):
-        capture.prompt(conversation, f"Remember that service s{number} owns queue q{number}")
+        hook.prompt(conversation, f"Remember that service s{number} owns queue q{number}")
     sql("UPDATE interactions SET at = '2020-01-01T00:00:00.000Z', learned = 0; DELETE FROM memories")
     call(db, "health", repair=True)
     for _ in kills(lambda: call(db, "distill")):

@@ -8,7 +8,7 @@ from pathlib import Path
 import apsw
 import pytest
 
-from th_memory_core import InvalidInputError, Memory, capture
+from th_memory_core import InvalidInputError, Memory, hook
 
 FIXTURES = Path(__file__).parent / "fixtures"
 CURRENT = {
@@ -175,7 +175,7 @@ def test_the_old_name_still_finds_the_memories_once_the_old_file_is_deleted(old,
 
 
 def test_it_is_filled_even_if_a_hook_came_first(old, clock):
-    capture.prompt(capture.Session(host="claude", session_id="s", directory=None, store_path=str(old)), "Hello")
+    hook.prompt(hook.Session(host="claude", session_id="s", directory=None, store_path=str(old)), "Hello")
     with Memory(old, clock=clock) as memory:
         assert current(memory) == sorted(CURRENT)
         assert len(memory.history("Hello").interactions) == 1

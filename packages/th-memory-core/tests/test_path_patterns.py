@@ -1,6 +1,6 @@
 import pytest
 
-from th_memory_core.domain.path_patterns import matches, relative
+from th_memory_core.repository.path_patterns import matches, relative
 
 
 @pytest.mark.parametrize(

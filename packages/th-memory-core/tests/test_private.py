@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from th_memory_core import InvalidInputError, PastEvent, capture
+from th_memory_core import InvalidInputError, PastEvent, hook
 from th_memory_core.redaction import has_private, without_private
 
 BLOCKS = [
@@ -20,8 +20,8 @@ BLOCKS = [
 @pytest.mark.parametrize("block", BLOCKS)
 def test_a_block_is_kept_out_on_every_way_in(memory, db, files_holding, block):
     text = f"Payday is {block}Friday"
-    session = capture.Session(host="claude", session_id="s1", store_path=str(db))
-    capture.prompt(session, text)
+    session = hook.Session(host="claude", session_id="s1", store_path=str(db))
+    hook.prompt(session, text)
     memory.backfill([PastEvent(host="claude", session_id="old", at="2020-01-01T00:00:00Z", text=text)], apply=True)
     saved = memory.remember(text).memory
     memory.remember(category="other", key=text, value=text)

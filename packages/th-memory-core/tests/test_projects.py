@@ -4,9 +4,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from th_memory_core import Memory, PastEvent, capture
+from th_memory_core import Memory, PastEvent, hook
 from th_memory_core.api.served import ServedMemory
-from th_memory_core.domain.repositories import find_checkout
+from th_memory_core.repository.checkouts import find_checkout
 
 FACT = "this project uses Jekyll for pages"
 SHOP = "example.com/acme/shop"
@@ -29,7 +29,7 @@ def folder(home, git):
 
 @pytest.fixture
 def session(db):
-    return lambda place, name="s": capture.Session(
+    return lambda place, name="s": hook.Session(
         host="claude", session_id=name, directory=str(place), store_path=str(db)
     )
 
@@ -40,8 +40,8 @@ def knows(memory, **ids):
 
 def test_a_folder_without_git_keeps_what_was_said_in_it_even_after_git_init(at, folder, session, git):
     first, second = folder("c1/site"), folder("c2/site")
-    capture.prompt(session(first), f"Remember that {FACT}")
-    assert ["Jekyll" in capture.start(session(place, "next")).context for place in (first, second)] == [True, False]
+    hook.prompt(session(first), f"Remember that {FACT}")
+    assert ["Jekyll" in hook.start(session(place, "next")).context for place in (first, second)] == [True, False]
     assert (knows(at(first)), knows(at(second)), knows(at(second), project_id=str(first))) == (True, False, True)
     assert at(first).remember("Lunch is at noon").memory.scope == "GLOBAL"
     assert at(first).remember("Drafts are in _wip", scope="project").memory.scope == "PROJECT"
@@ -58,20 +58,20 @@ def test_a_server_outside_the_repository_follows_the_conversation(at, folder, se
     assert server.remember("Lunch is at noon").memory.scope == "GLOBAL"
     assert "project is unknown" in server.take_notices()[0]
 
-    capture.prompt(session(shop), f"Remember that {FACT}")
+    hook.prompt(session(shop), f"Remember that {FACT}")
     assert knows(server)
     assert server.remember("The API listens on port 7001").memory.project_id == SHOP
     assert server.take_notices() == []
     assert not knows(at(home / started_in))
 
-    capture.prompt(session(blog, "other"), "fix the footer")
+    hook.prompt(session(blog, "other"), "fix the footer")
     assert not knows(server)
     (notice,) = server.take_notices()
     assert "acme/blog" in notice
 
 
 def test_a_server_in_a_plain_folder_ignores_conversations_elsewhere(at, folder, session):
-    capture.prompt(session(folder("shop", f"https://{SHOP}")), f"Remember that {FACT}")
+    hook.prompt(session(folder("shop", f"https://{SHOP}")), f"Remember that {FACT}")
     assert not knows(at(folder("notes"), ServedMemory))
 
 
@@ -136,5 +136,5 @@ def test_git_names_a_project_with_an_unusual_config_and_the_earlier_id_stays_vis
     monkeypatch.setenv("PATH", "")
     assert at(tree).stats().project_id == project_id
     assert knows(at(tree))
-    capture.prompt(session(tree), "fix the footer")
+    hook.prompt(session(tree), "fix the footer")
     assert at(tree).recent().interactions[0].project_id == project_id

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from th_memory_core import InvalidInputError, Memory, PastEvent, ReflectionError, capture, times
+from th_memory_core import InvalidInputError, Memory, PastEvent, ReflectionError, hook, times
 from th_memory_core.api.served import ServedMemory
 
 READER = """
@@ -271,7 +271,7 @@ def test_backfilled_history_waits_one_retention_period_to_be_read(memory, say, r
 def test_the_readers_own_conversation_is_neither_captured_nor_backfilled(memory, say, reader, db, sql):
     say(STAGING)
     memory.reflect(reader.command, apply=True)
-    capture.prompt(capture.Session(host="gemini", session_id="child", store_path=os.fspath(db)), reader.requests[0])
+    hook.prompt(hook.Session(host="gemini", session_id="child", store_path=os.fspath(db)), reader.requests[0])
     say(reader.requests[0], f'"{reader.requests[0]}"', project="temporary")
     assert sql("SELECT content FROM interactions") == [(STAGING,)]
 
@@ -296,8 +296,8 @@ def test_the_next_conversation_tells_the_user_what_was_found(memory, say, reader
     clock.seconds = time.time()
     say(STAGING)
     memory.reflect(reader.replies([FINDING]), apply=True)
-    session = capture.Session(host="claude", session_id="next", directory=str(home / "shop"), store_path=str(db))
-    assert "office VPN" in capture.start(session).notice
+    session = hook.Session(host="claude", session_id="next", directory=str(home / "shop"), store_path=str(db))
+    assert "office VPN" in hook.start(session).notice
 
 
 def test_a_rewording_is_not_counted_as_a_new_memory(memory, say, reader):

@@ -9,7 +9,7 @@ from pathlib import Path
 import apsw
 import pytest
 
-from th_memory_core import capture
+from th_memory_core import hook
 from th_memory_core.retrieval import postings
 from th_memory_core.schema.migrations import MIGRATIONS
 from th_memory_core.text.irregulars import BASE_FORMS
@@ -59,7 +59,7 @@ def old_store(db, sql):
     db.parent.mkdir()
     shutil.copyfile(FIXTURES / "schema-1.db", db)
     sql("PRAGMA journal_mode = WAL")
-    return capture.Session(host="claude", session_id="after the upgrade", store_path=str(db))
+    return hook.Session(host="claude", session_id="after the upgrade", store_path=str(db))
 
 
 def test_an_upgrade_backs_up_first_and_gives_lessons_their_parts(old_store, memory, db, sql):
@@ -74,24 +74,24 @@ def test_an_upgrade_backs_up_first_and_gives_lessons_their_parts(old_store, memo
 
 @pytest.mark.parametrize("outdated", ["schema", "index"])
 def test_a_hook_has_an_older_store_upgraded_and_then_briefs(outdated, old_store, memory, sql, monkeypatch):
-    monkeypatch.setattr("th_memory_core.capture.background._UPGRADE_WAIT_S", 60)
+    monkeypatch.setattr("th_memory_core.capture.jobs._UPGRADE_WAIT_S", 60)
     if outdated == "index":
         memory.stats()
         sql("UPDATE search_state SET version = 0")
-    briefing = capture.start(old_store).context
+    briefing = hook.start(old_store).context
     assert sql("PRAGMA user_version") == [(len(MIGRATIONS),)]
     assert "(PREFERENCE/" in briefing
 
 
 def test_a_slow_upgrade_loses_neither_the_prompt_nor_the_briefing(old_store, memory, db, monkeypatch):
-    monkeypatch.setattr("th_memory_core.capture.background._UPGRADE_WAIT_S", 0)
+    monkeypatch.setattr("th_memory_core.capture.jobs._UPGRADE_WAIT_S", 0)
     with closing(apsw.Connection(str(db))) as blocker:
         blocker.execute("BEGIN IMMEDIATE")
-        assert capture.start(old_store).context == capture.prompt(old_store, "rename the settings page").context == ""
+        assert hook.start(old_store).context == hook.prompt(old_store, "rename the settings page").context == ""
     deadline = time.monotonic() + 60
     while list(db.parent.glob("*-upgrading")) and time.monotonic() < deadline:
         time.sleep(0.02)
-    assert "(PREFERENCE/" in capture.after_tool(old_store, capture.ToolCall(tool="Bash", command="ls")).context
+    assert "(PREFERENCE/" in hook.after_tool(old_store, hook.ToolCall(tool="Bash", command="ls")).context
     assert memory.history("settings page").interactions
 
 

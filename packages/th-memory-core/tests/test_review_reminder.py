@@ -3,13 +3,13 @@ import time
 
 import pytest
 
-from th_memory_core import Memory, capture, times
+from th_memory_core import Memory, hook, times
 
 
 @pytest.fixture
 def start(db, home):
-    session = capture.Session(host="claude", session_id="s", directory=str(home), store_path=str(db))
-    return lambda **how: capture.start(session, **how)
+    session = hook.Session(host="claude", session_id="s", directory=str(home), store_path=str(db))
+    return lambda **how: hook.start(session, **how)
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from th_memory_core import InvalidInputError, Memory, capture
+from th_memory_core import InvalidInputError, Memory, hook
 
 CLAUDE_MD = """# CLAUDE.md
 
@@ -118,10 +118,10 @@ def test_rules_get_the_paths_of_their_file(memory, load, name, head, paths):
 def test_a_host_is_not_told_what_it_reads_itself(load, db, tree):
     load("- Always sign commits")
     sessions = [
-        capture.Session(host=host, session_id=host, directory=str(tree), store_path=str(db))
+        hook.Session(host=host, session_id=host, directory=str(tree), store_path=str(db))
         for host in ("claude", "codex")
     ]
-    assert ["sign commits" in capture.start(session).context for session in sessions] == [False, True]
+    assert ["sign commits" in hook.start(session).context for session in sessions] == [False, True]
 
 
 def test_a_hosts_personal_file_is_global(memory, load):

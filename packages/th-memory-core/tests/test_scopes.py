@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from th_memory_core import InvalidInputError, Memory, capture
+from th_memory_core import InvalidInputError, Memory, hook
 
 FACT = "currency is THB"
 
@@ -38,12 +38,10 @@ def test_two_repositories_with_one_name_are_two_projects(at, repository, db):
     one, two = repository("one/shop"), repository("two/shop")
     at(one).remember(FACT)
     at(one).remember(category="other", key="editor", value="helix")
-    capture.prompt(capture.Session(host="claude", session_id="a", directory=str(one), store_path=str(db)), "THB?")
+    hook.prompt(hook.Session(host="claude", session_id="a", directory=str(one), store_path=str(db)), "THB?")
     at(one).distill()
     there = at(two)
-    briefing = capture.start(
-        capture.Session(host="claude", session_id="b", directory=str(two), store_path=str(db))
-    ).context
+    briefing = hook.start(hook.Session(host="claude", session_id="b", directory=str(two), store_path=str(db))).context
     replies = (there.recall("currency"), there.context("currency"), there.recent(), there.profile(), briefing)
     assert not any("thb" in str(reply).lower() for reply in replies)
     assert "helix" in briefing

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from th_memory_core import InvalidInputError, Memory, capture
+from th_memory_core import InvalidInputError, Memory, hook
 
 RULE = "Never force-push to main"
 
@@ -20,11 +20,11 @@ class Person:
 
     def start(self):
         self.sessions += 1
-        return capture.start(self.session)
+        return hook.start(self.session)
 
     @property
     def session(self):
-        return capture.Session(
+        return hook.Session(
             host="claude", session_id=f"s{self.sessions}", directory=str(self.tree), store_path=self.memory.path
         )
 
@@ -84,11 +84,11 @@ def test_everything_that_a_memory_says_reaches_a_teammate_and_nothing_personal(a
     ]
     assert said[0] == said[1]
     assert author.start().context.count(RULE) == teammate.start().context.count(RULE) == 1
-    assert RULE in capture.before_tool(teammate.session, bash("git push --force origin")).refusal
+    assert RULE in hook.before_tool(teammate.session, bash("git push --force origin")).refusal
 
 
 def bash(command):
-    return capture.ToolCall(tool="Bash", command=command)
+    return hook.ToolCall(tool="Bash", command=command)
 
 
 def test_a_cloned_folder_tells_an_agent_nothing_until_it_is_trusted(teammate):
@@ -97,7 +97,7 @@ def test_a_cloned_folder_tells_an_agent_nothing_until_it_is_trusted(teammate):
     assert "th-memory trust" in first.notice
     assert (first.context, second.context, second.notice) == ("", "", "")
     assert not teammate.memory.browse(everywhere=True, include_history=True).hits
-    assert not capture.before_tool(teammate.session, bash("git push")).refusal
+    assert not hook.before_tool(teammate.session, bash("git push")).refusal
 
     teammate.memory.trust()
     assert RULE in teammate.start().context
@@ -266,7 +266,7 @@ def test_an_export_of_one_project_holds_nothing_personal(author, teammate):
     memory.remember("zzsession note", session_id="s9")
     old = memory.remember("Staging is on port 7000 zzold").memory
     new = memory.update(old.id, content="Staging is on port 7100", metadata={"by": "zzme"}).memory
-    capture.prompt(author.session, "please look at zzprompt")
+    hook.prompt(author.session, "please look at zzprompt")
     memory.distill()
 
     text = Path(memory.export(project_id=new.project_id).path).read_text(encoding="utf-8")

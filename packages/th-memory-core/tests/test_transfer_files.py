@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from th_memory_core import InvalidInputError, Memory, NotFoundError
 from th_memory_core.domain.arguments import MAX_FILE_BYTES
-from th_memory_core.transfer import parsing
+from th_memory_core.transfer import parser
 
 ROWS = [
     {"type": "DECISION", "content": "ใช้ PostgreSQL 🐘", "importance": 0.9, "createdAt": "2025-03-01T06:30:00Z"},
@@ -153,7 +153,7 @@ JSON = st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.
 @given(st.lists(JSON, max_size=5), st.sampled_from(["utf-8", "utf-16", "utf-32"]), st.booleans())
 def test_the_reader_agrees_with_json_wherever_the_text_is_cut(rows, encoding, escaped):
     data = json.dumps({"other": rows, "memories": rows}, ensure_ascii=escaped, indent=1).encode(encoding)
-    assert [row for section, row in parsing.items_in(Trickle(data)) if section == "memories"] == rows
+    assert [row for section, row in parser.items_in(Trickle(data)) if section == "memories"] == rows
 
 
 KEYS = """id uid type content summary status source trusted confidence projectId category key value validFrom validUntil
@@ -183,7 +183,7 @@ def test_no_row_crashes_an_import_and_what_got_in_can_be_exported_and_imported(m
 @given(st.sampled_from(list(SAVED.values())), st.integers(0, 400), st.integers(0, 20), st.binary(max_size=6))
 def test_damage_is_read_or_refused(data, start, length, patch):
     try:
-        items = list(parsing.items_in(io.BytesIO(data[:start] + patch + data[start + length :])))
+        items = list(parser.items_in(io.BytesIO(data[:start] + patch + data[start + length :])))
     except InvalidInputError as error:
         items = [("refused", str(error))]
     assert len(items) <= len(ROWS) + 1

@@ -14,13 +14,17 @@ from th_memory_core.errors import ArgumentError
 # By job, and then by the module of `commands` that defines them, which is imported only when needed.
 GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "Set up": {"setup": ("setup",), "doctor": ("doctor",), "semantic": ("semantic",)},
-    "Remember": {"writing": ("remember", "lesson", "update", "pin", "link", "merge", "undo")},
+    "Remember": {"edits": ("remember", "lesson", "update", "pin", "link", "merge", "undo")},
     "Look up": {
-        "reading": ("recall", "list", "show", "context", "briefing", "profile", "history", "recent", "highlight"),
+        "queries": ("recall", "list", "show", "context", "briefing", "profile", "history", "recent", "highlight"),
         "handoff": ("handoff",),
     },
-    "Review and erase": {"review": ("review", "confirm"), "ui": ("ui",), "forgetting": ("forget", "exclude")},
-    "Learn": {"backfill": ("backfill",), "reflect": ("reflect",), "learning": ("extract", "consolidate", "distill")},
+    "Review and erase": {"review": ("review", "confirm"), "ui": ("ui",), "erasure": ("forget", "exclude")},
+    "Learn": {
+        "backfill": ("backfill",),
+        "reflect": ("reflect",),
+        "distillation": ("extract", "consolidate", "distill"),
+    },
     "Sync and share": {"sync": ("sync",), "team": ("share", "unshare", "trust"), "transfer": ("export", "import")},
     "Look after the store": {"maintenance": ("stats", "backup", "restore", "scrub")},
 }

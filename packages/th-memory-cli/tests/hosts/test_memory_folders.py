@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from th_memory_core import Memory, capture
+from th_memory_core import Memory, hook
 
 NOTE = """---
 name: no-mocks
@@ -42,10 +42,10 @@ def slug(path):
 
 
 def briefing(user, host, folder):
-    session = capture.Session(
+    session = hook.Session(
         host=host, session_id="new", directory=str(folder), store_path=str(user.home / "data/memory.db")
     )
-    return capture.briefing(session).context
+    return hook.briefing(session).context
 
 
 def follow(memory, folder, shop):
@@ -133,7 +133,7 @@ def test_secrets_private_text_and_what_is_kept_out_stay_out(user, memory, shop, 
     user.write("notes/MEMORY.md", "- The db password is Zx1fake0Kq77Lm\n- <private>Ann\n- earns more</private>\n")
     with monkeypatch.context() as patch:
         patch.setenv("MEMORY_CAPTURE", "off")
-        capture.prompt(capture.Session(host="claude", session_id="s1"), "never mock the database")
+        hook.prompt(hook.Session(host="claude", session_id="s1"), "never mock the database")
     memory.exclude_project()
     assert follow(memory, folder, shop).imported == 0
     memory.exclude_project(undo=True)

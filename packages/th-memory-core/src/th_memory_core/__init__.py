@@ -9,7 +9,7 @@ __version__ = "0.2.0"
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.api.acting import Change as Change
-    from th_memory_core.api.memory import Memory as Memory
+    from th_memory_core.context.briefing import Briefing as Briefing
     from th_memory_core.distill.backfill import BackfillReport as BackfillReport
     from th_memory_core.distill.backfill import PastEvent as PastEvent
     from th_memory_core.distill.consolidation import Cluster as Cluster
@@ -17,13 +17,10 @@ if TYPE_CHECKING:
     from th_memory_core.distill.reflection.reports import Reflection as Reflection
     from th_memory_core.distill.reflection.reports import ReflectionRun as ReflectionRun
     from th_memory_core.distill.reflection.reports import ReflectionStatus as ReflectionStatus
-    from th_memory_core.distill.scanning import Extraction as Extraction
-    from th_memory_core.domain.error_log import Problem as Problem
-    from th_memory_core.domain.handoffs import Handoff as Handoff
-    from th_memory_core.domain.interactions import Interaction as Interaction
-    from th_memory_core.domain.links import Link as Link
-    from th_memory_core.domain.records import Hit as Hit
-    from th_memory_core.domain.records import Record as Record
+    from th_memory_core.distill.scans import Extraction as Extraction
+    from th_memory_core.erasure.deletion import Forgotten as Forgotten
+    from th_memory_core.erasure.excluded_projects import Exclusion as Exclusion
+    from th_memory_core.erasure.old_secrets import Scrubbed as Scrubbed
     from th_memory_core.errors import ChangedError as ChangedError
     from th_memory_core.errors import InvalidInputError as InvalidInputError
     from th_memory_core.errors import ModelError as ModelError
@@ -32,67 +29,70 @@ if TYPE_CHECKING:
     from th_memory_core.errors import StoreError as StoreError
     from th_memory_core.errors import SyncError as SyncError
     from th_memory_core.errors import ThMemoryError as ThMemoryError
-    from th_memory_core.lifecycle.editing import Merged as Merged
+    from th_memory_core.files.team_shares import Shared as Shared
+    from th_memory_core.files.team_shares import TeamStatus as TeamStatus
+    from th_memory_core.history.error_log import Problem as Problem
+    from th_memory_core.history.handoffs import Handoff as Handoff
+    from th_memory_core.history.interactions import Interaction as Interaction
+    from th_memory_core.lifecycle.edits import Merged as Merged
     from th_memory_core.lifecycle.written import Written as Written
     from th_memory_core.maintenance.backups import Backup as Backup
     from th_memory_core.maintenance.backups import Restored as Restored
     from th_memory_core.maintenance.distillation import Distillation as Distillation
-    from th_memory_core.maintenance.erasing import Forgotten as Forgotten
-    from th_memory_core.maintenance.excluding import Exclusion as Exclusion
     from th_memory_core.maintenance.health import Health as Health
     from th_memory_core.maintenance.health import HookRun as HookRun
-    from th_memory_core.maintenance.scrubbing import Scrubbed as Scrubbed
     from th_memory_core.maintenance.statistics import Day as Day
     from th_memory_core.maintenance.statistics import Effect as Effect
     from th_memory_core.maintenance.statistics import Stats as Stats
-    from th_memory_core.recall.briefing import Briefing as Briefing
-    from th_memory_core.recall.browsing import Detail as Detail
-    from th_memory_core.recall.browsing import Review as Review
-    from th_memory_core.recall.highlighting import Highlights as Highlights
-    from th_memory_core.recall.listing import Page as Page
+    from th_memory_core.memory import Memory as Memory
+    from th_memory_core.recall.details import Detail as Detail
+    from th_memory_core.recall.details import Review as Review
+    from th_memory_core.recall.highlights import Highlights as Highlights
+    from th_memory_core.recall.pages import Page as Page
     from th_memory_core.recall.replies import Context as Context
     from th_memory_core.recall.replies import History as History
     from th_memory_core.recall.replies import Profile as Profile
     from th_memory_core.recall.replies import Recall as Recall
-    from th_memory_core.semantic.switching import SemanticStatus as SemanticStatus
+    from th_memory_core.schema.links import Link as Link
+    from th_memory_core.schema.records import Hit as Hit
+    from th_memory_core.schema.records import Record as Record
+    from th_memory_core.semantic.controls import SemanticStatus as SemanticStatus
     from th_memory_core.sync.results import Synced as Synced
     from th_memory_core.sync.results import SyncMachine as SyncMachine
     from th_memory_core.sync.results import SyncStatus as SyncStatus
-    from th_memory_core.team.sharing import Shared as Shared
-    from th_memory_core.team.sharing import TeamStatus as TeamStatus
     from th_memory_core.transfer.report import Exported as Exported
     from th_memory_core.transfer.report import ImportReport as ImportReport
 else:
     _EXPORTS = {
         "api.acting": "Change",
-        "api.memory": "Memory",
+        "memory": "Memory",
         "distill.backfill": "BackfillReport PastEvent",
         "distill.consolidation": "Cluster Consolidation",
         "distill.reflection.reports": "Reflection ReflectionRun ReflectionStatus",
-        "distill.scanning": "Extraction",
-        "domain.error_log": "Problem",
-        "domain.handoffs": "Handoff",
-        "domain.interactions": "Interaction",
-        "domain.links": "Link",
-        "domain.records": "Hit Record",
+        "distill.scans": "Extraction",
+        "history.error_log": "Problem",
+        "history.handoffs": "Handoff",
+        "history.interactions": "Interaction",
+        "schema.links": "Link",
+        "schema.records": "Hit Record",
         "errors": "ChangedError InvalidInputError ModelError NotFoundError ReflectionError StoreError SyncError "
         "ThMemoryError",
-        "lifecycle.editing": "Merged",
+        "lifecycle.edits": "Merged",
         "lifecycle.written": "Written",
         "maintenance.backups": "Backup Restored",
         "maintenance.distillation": "Distillation",
-        "maintenance.erasing": "Forgotten",
-        "maintenance.excluding": "Exclusion",
+        "erasure.deletion": "Forgotten",
+        "erasure.excluded_projects": "Exclusion",
         "maintenance.health": "Health HookRun",
-        "maintenance.scrubbing": "Scrubbed",
+        "erasure.old_secrets": "Scrubbed",
         "maintenance.statistics": "Day Effect Stats",
-        "recall.briefing": "Briefing",
-        "recall.browsing": "Detail Review",
-        "recall.highlighting": "Highlights",
-        "recall.listing": "Page",
+        "context.briefing": "Briefing",
+        "recall.details": "Detail Review",
+        "recall.highlights": "Highlights",
+        "recall.pages": "Page",
         "recall.replies": "Context History Profile Recall",
-        "semantic.switching": "SemanticStatus",
-        "team.sharing": "Shared TeamStatus",
+        "semantic.controls": "SemanticStatus",
+        "files.team_shares": "Shared TeamStatus",
         "sync.results": "Synced SyncMachine SyncStatus",
         "transfer.report": "Exported ImportReport",
     }

@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import suppress
 
-from th_memory_core import capture, settings
+from th_memory_core import hook, settings
 from th_memory_core.errors import SyncError, ThMemoryError
 
 
@@ -17,14 +17,14 @@ def upgrade(store_path: str) -> None:
 
 
 def distill(store_path: str) -> None:
-    from th_memory_core.api.memory import Memory
+    from th_memory_core.memory import Memory
 
     with Memory(store_path) as memory:
         memory.distill()
 
 
 def sync(store_path: str) -> None:
-    from th_memory_core.api.memory import Memory
+    from th_memory_core.memory import Memory
 
     # Sync keeps its own failures for `doctor`, until a later run succeeds.
     with Memory(store_path) as memory, suppress(SyncError):
@@ -36,5 +36,5 @@ if __name__ == "__main__":
     try:
         {"upgrade": upgrade, "distill": distill, "sync": sync}[job](path)
     except ThMemoryError as error:
-        capture.note_problem(job, str(error), store_path=path)
+        hook.note_problem(job, str(error), store_path=path)
         sys.exit(1)

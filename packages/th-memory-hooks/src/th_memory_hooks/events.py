@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
-    from th_memory_core.capture import ToolCall
+    from th_memory_core.hook import ToolCall
     from th_memory_hooks.payload import Payload
 
 # Hosts mix these blocks into what they call the user's prompt.

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 def main() -> "NoReturn":
     gc.disable()  # The process is too short to gain from collecting.
     try:
-        from th_memory_hooks import answering
+        from th_memory_hooks import dispatch
 
-        answering.run(sys.argv[1:])
+        dispatch.run(sys.argv[1:])
         sys.stdout.flush()
         sys.stderr.flush()
     except Exception:  # A broken installation cannot even log. Hosts show this in their debug output.

@@ -7,7 +7,7 @@ from th_memory_hooks.payload import UnreadablePayloadError, field, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.capture import ToolCall
+    from th_memory_core.hook import ToolCall
     from th_memory_hooks.payload import Payload
 
 OWN_TOOLS = (
@@ -62,7 +62,7 @@ def exit_status(written: object) -> int | None:
 
 
 def _call(payload: Payload) -> ToolCall:
-    from th_memory_core.capture import ToolCall  # Here, so that an event which we ignore does not pay for it.
+    from th_memory_core.hook import ToolCall  # Here, so that an event which we ignore does not pay for it.
 
     tool, arguments = text(payload, "tool_name"), payload.get("tool_input")
     if not tool:

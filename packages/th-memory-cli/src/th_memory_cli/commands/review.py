@@ -7,7 +7,7 @@ import click
 
 from th_memory_cli import options
 from th_memory_cli.invocation import Invocation, command
-from th_memory_cli.reviewing import MOST_LISTED, Dialogue
+from th_memory_cli.review_screens import MOST_LISTED, Dialogue
 
 
 @command()

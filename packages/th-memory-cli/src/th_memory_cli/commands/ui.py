@@ -14,7 +14,7 @@ def ui(run: Invocation, /, port: int, no_open: bool) -> None:
     import threading
     import webbrowser
 
-    from th_memory_cli.viewer.serving import serve
+    from th_memory_cli.viewer.server import serve
 
     def announce(address: str) -> None:
         run.emit({"address": address}, address)

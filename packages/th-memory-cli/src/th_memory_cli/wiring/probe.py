@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Sequence
 
 from th_memory_core import __version__
-from th_memory_hooks.answering import PROBE
+from th_memory_hooks.dispatch import PROBE
 
 # The hosts are told to wait this long.
 TIMEOUT_S = 10

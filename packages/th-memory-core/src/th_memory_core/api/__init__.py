@@ -1,6 +1,6 @@
 """The facade, and what the server and the command line need to offer its methods."""
 
-from th_memory_core.api.validation import error_line, expectation, json_schema, parameters
+from th_memory_core.calls.validation import error_line, expectation, json_schema, parameters
 from th_memory_core.domain.arguments import (
     MAX_ID,
     MAX_INLINE_BYTES,
@@ -11,7 +11,7 @@ from th_memory_core.domain.arguments import (
 )
 from th_memory_core.domain.prior import PINNED_IMPORTANCE
 from th_memory_core.domain.serialization import as_json, camel_case
-from th_memory_core.recall.highlighting import highlight
+from th_memory_core.recall.highlights import highlight
 from th_memory_core.text.templates import CATEGORIES
 
 __all__ = [

@@ -8,12 +8,12 @@ from th_memory_core.api.facade import validated
 from th_memory_core.api.team import TeamMethods
 from th_memory_core.api.writing import WritingMethods
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import records
-from th_memory_core.domain.records import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import ArgumentError, NotFoundError
 from th_memory_core.lifecycle import decisions, journal
 from th_memory_core.lifecycle.written import Written
+from th_memory_core.schema import records
+from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 
 _UNDOABLE = 20

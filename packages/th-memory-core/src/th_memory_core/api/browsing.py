@@ -5,12 +5,12 @@ from typing import Annotated
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import handoffs, interactions
+from th_memory_core.history import handoffs, interactions
 from th_memory_core.maintenance import statistics
-from th_memory_core.recall import browsing, listing
+from th_memory_core.recall import details, pages
 from th_memory_core.recall.replies import History
 
-_Subset = Annotated[str, *a.choices(*listing.SUBSETS)]
+_Subset = Annotated[str, *a.choices(*pages.SUBSETS)]
 
 
 class BrowsingMethods(Facade):
@@ -28,7 +28,7 @@ class BrowsingMethods(Facade):
         limit: a.PageSize = 50,
         offset: a.Offset = 0,
         only: _Subset | None = None,
-    ) -> listing.Page:
+    ) -> pages.Page:
         """Page through memories, best match or newest first. Looking does not count as use.
 
         `query` may also be an id or the middle of a word. `only` is `global`, `firm`, `tentative`, `pinned`, `guards`,
@@ -38,7 +38,7 @@ class BrowsingMethods(Facade):
         read_filter = self._handle.read_filter(self._handle.with_team(project_id), as_of=as_of, history=history)
         read_filter = read_filter.replace(status=status, owners=None if everywhere else read_filter.owners)
         with self._handle.searching(query) as store:
-            memories = listing.Listing(store, read_filter, type, only)
+            memories = pages.Listing(store, read_filter, type, only)
             if not query:
                 return memories.newest(offset, limit)
             return memories.matching(
@@ -46,19 +46,19 @@ class BrowsingMethods(Facade):
             )
 
     @validated
-    def show(self, id: a.Id) -> browsing.Detail:
+    def show(self, id: a.Id) -> details.Detail:
         """Return one memory with its versions and links."""
         with self._handle.reading() as store:
-            return browsing.detail(store, id)
+            return details.detail(store, id)
 
     @validated
     def review(
         self, *, project_id: a.OwnerId = None, everywhere: bool = False, limit: a.PageSize = 20
-    ) -> browsing.Review:
+    ) -> details.Review:
         """Return open conflicts and newly captured memories, up to `limit` of each."""
         read_filter = self._handle.read_filter(self._handle.with_team(project_id))
         with self._handle.reading() as store:
-            return browsing.review(store, read_filter.replace(owners=None) if everywhere else read_filter, limit)
+            return details.review(store, read_filter.replace(owners=None) if everywhere else read_filter, limit)
 
     @validated
     def history(

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
-from th_memory_core.api import validation
-from th_memory_core.api.store_handle import StoreHandle
+from th_memory_core.calls import validation
+from th_memory_core.calls.store_handle import StoreHandle
 
 _F = TypeVar("_F", bound="Facade")
 _P = ParamSpec("_P")

@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import records, repositories
+from th_memory_core.erasure import excluded_projects, requests
+from th_memory_core.erasure.deletion import Forgotten
 from th_memory_core.errors import NotFoundError
-from th_memory_core.maintenance import excluding, forgetting
-from th_memory_core.maintenance.erasing import Forgotten
-from th_memory_core.schema import vacuum
+from th_memory_core.repository import checkouts
+from th_memory_core.schema import records, vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 
@@ -33,7 +33,7 @@ class ForgettingMethods(Facade):
 
         def erase(store: Store) -> Forgotten:
             records.as_seen(store, seen)
-            return forgetting.forget_ids(store, target_ids, type, all_versions=all_versions)
+            return requests.forget_ids(store, target_ids, type, all_versions=all_versions)
 
         request = ", ".join(f"#{target_id}" for target_id in target_ids)
         return self._forget(request, erase, apply=True)
@@ -42,24 +42,24 @@ class ForgettingMethods(Facade):
     def forget_project(self, project_id: a.Owner, *, apply: bool = False) -> Forgotten:
         """Erase all that a project holds. Without `apply`, only count it."""
         request = f"project {project_id}"
-        return self._forget(request, lambda store: forgetting.forget_project(store, project_id), apply=apply)
+        return self._forget(request, lambda store: requests.forget_project(store, project_id), apply=apply)
 
     @validated
     def forget_conversation(self, session_id: a.Owner, *, apply: bool = False) -> Forgotten:
         """Erase a conversation and what was learned in it. Without `apply`, only count it."""
         request = f"conversation {session_id}"
-        return self._forget(request, lambda store: forgetting.forget_conversation(store, session_id), apply=apply)
+        return self._forget(request, lambda store: requests.forget_conversation(store, session_id), apply=apply)
 
     @validated
-    def exclude_project(self, project_id: a.OwnerId = None, *, undo: bool = False) -> excluding.Exclusion:
+    def exclude_project(self, project_id: a.OwnerId = None, *, undo: bool = False) -> excluded_projects.Exclusion:
         """Keep a project, by default the current one, out of the log and out of backfill. `undo` lets it in again."""
         project_id = self._handle.project(project_id)
         # A folder without git in which no agent has worked yet: hooks will know it by this id, not by its path.
         if project_id and os.path.isabs(project_id) and os.path.isdir(project_id):
-            folder = repositories.plain_folder(project_id)
+            folder = checkouts.plain_folder(project_id)
             project_id = folder.project_id if folder else None
         with self._handle.writing() as store:
-            return excluding.exclude(store, project_id, undo=undo)
+            return excluded_projects.exclude(store, project_id, undo=undo)
 
     def _forget(self, request: str, erase: Callable[[Store], Forgotten], *, apply: bool) -> Forgotten:
         try:
@@ -75,4 +75,4 @@ class ForgettingMethods(Facade):
                 raise
             # The same request was committed before, and interrupted before it wiped the file.
             forgotten = Forgotten(subject=f"what was left of {one_line(request)}", applied=apply)
-        return forgetting.finish(store, forgotten) if apply else forgotten
+        return requests.finish(store, forgotten) if apply else forgotten

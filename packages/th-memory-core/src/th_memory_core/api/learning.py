@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from th_memory_core.api.facade import Facade, validated
-from th_memory_core.distill import backfill, consolidation, scanning
+from th_memory_core.distill import backfill, consolidation, scans
 from th_memory_core.distill.reflection import conversation
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import interactions
+from th_memory_core.history import interactions
 from th_memory_core.maintenance import distillation
 
 
@@ -22,7 +22,7 @@ class LearningMethods(Facade):
         project_id: a.OwnerId = None,
         session_id: a.OwnerId = None,
         user_id: a.OwnerId = None,
-    ) -> scanning.Extraction:
+    ) -> scans.Extraction:
         """Find lasting statements in the latest prompts. Only the user's own words count. A dry run by default.
 
         `read_through` ends the server's `smart_distill`: it marks the project's prompts read, up to that one.
@@ -33,7 +33,7 @@ class LearningMethods(Facade):
                 project = self._handle.project(project_id)
                 conversation.mark_read_through(store, project, read_through)
             scanned = interactions.latest(store, read_filter, limit, kind=kind, session_id=session_id)
-            return scanning.extract(store, scanned, applied=apply, user_id=user_id)
+            return scans.extract(store, scanned, applied=apply, user_id=user_id)
 
     @validated
     def consolidate(

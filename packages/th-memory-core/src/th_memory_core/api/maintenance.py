@@ -7,10 +7,11 @@ from typing import Literal
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import sync_folder
+from th_memory_core.erasure import old_secrets
 from th_memory_core.errors import StoreError
-from th_memory_core.maintenance import backups, health, scrubbing
-from th_memory_core.semantic import switching
+from th_memory_core.maintenance import backups, health
+from th_memory_core.semantic import controls
+from th_memory_core.system import sync_folder
 
 
 class MaintenanceMethods(Facade):
@@ -20,7 +21,7 @@ class MaintenanceMethods(Facade):
         *,
         model: str | os.PathLike[str] | None = None,
         progress: Callable[[str], None] = lambda line: None,
-    ) -> switching.SemanticStatus:
+    ) -> controls.SemanticStatus:
         """Switch search by meaning on or off, for every process that uses this store, and return how it stands.
 
         `on` fetches `model`, a name on Hugging Face or a folder, and returns once every memory is indexed.
@@ -28,7 +29,7 @@ class MaintenanceMethods(Facade):
         with self._handle.lock:
             if action != "status":
                 self._handle.semantic.close()
-            return switching.switch(self._handle.store, action, None if model is None else os.fspath(model), progress)
+            return controls.switch(self._handle.store, action, None if model is None else os.fspath(model), progress)
 
     def load_model_in_background(self) -> None:
         """For a long-lived process: search by words while the model loads, instead of waiting for it on first use."""
@@ -54,9 +55,9 @@ class MaintenanceMethods(Facade):
             return backups.restore(path, os.fspath(file), clock=self._handle.clock)
 
     @validated
-    def scrub(self, *, apply: bool = False) -> scrubbing.Scrubbed:
+    def scrub(self, *, apply: bool = False) -> old_secrets.Scrubbed:
         """Mask secrets in old rows by today's rules. A dry run by default."""
-        return scrubbing.scrub(self._handle.drain_spool(), apply=apply)
+        return old_secrets.scrub(self._handle.drain_spool(), apply=apply)
 
     @validated
     def health(self, *, repair: bool = False) -> health.Health:
@@ -76,7 +77,7 @@ class MaintenanceMethods(Facade):
             return health.unusable(self._handle.path, error)
 
     def _outdated_rule_files(self) -> list[str]:
-        from th_memory_core.transfer import rule_import
+        from th_memory_core.files import rule_import
 
         project_id, tree = self._handle.current_project(), self._handle.working_tree()
         with self._handle.reading() as store:

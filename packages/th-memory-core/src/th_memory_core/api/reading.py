@@ -3,11 +3,15 @@
 import os
 
 from th_memory_core.api.facade import Facade, validated
+from th_memory_core.context import briefing, injection
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import handoffs, links, path_patterns, repositories
-from th_memory_core.domain.records import Hit
-from th_memory_core.domain.scopes import ReadFilter
-from th_memory_core.recall import briefing, highlighting, injection, replies, top_memories
+from th_memory_core.history import handoffs
+from th_memory_core.recall import highlights, replies
+from th_memory_core.repository import checkouts, path_patterns
+from th_memory_core.retrieval import top_memories
+from th_memory_core.schema import links
+from th_memory_core.schema.records import Hit
+from th_memory_core.schema.scopes import ReadFilter
 from th_memory_core.schema.store import Store
 
 # How much further to look for firm matches once tentative ones are among the best.
@@ -82,11 +86,11 @@ class ReadingMethods(Facade):
         directory = (
             self._handle.directory
             if is_here
-            else repositories.working_tree(named)
+            else checkouts.working_tree(named)
             if named and os.path.isabs(named)
             else None
         )
-        root = directory and (repositories.working_tree(directory) or directory)
+        root = directory and (checkouts.working_tree(directory) or directory)
         folder = path_patterns.relative(directory, root) if directory and root else None
         with self._handle.reading() as store:
             handoff = () if as_of else tuple(handoffs.briefing_lines(store, read_filter))
@@ -96,12 +100,12 @@ class ReadingMethods(Facade):
             return briefing.wrapped(injection.select(store, read_filter, occasion).lines)
 
     @validated
-    def highlight(self, text: str, topic: a.Topic, *, limit: a.Limit = 8) -> highlighting.Highlights:
+    def highlight(self, text: str, topic: a.Topic, *, limit: a.Limit = 8) -> highlights.Highlights:
         """Find where the memories recalled for `topic` occur in `text`."""
         read_filter = self._handle.read_filter()
         with self._handle.searching(topic) as store:
             hits = self._handle.search(store, topic, read_filter, limit)
-        return highlighting.highlight(text, (found for hit in hits for found in highlighting.phrases_of(hit.memory)))
+        return highlights.highlight(text, (found for hit in hits for found in highlights.phrases_of(hit.memory)))
 
     def _search(self, store: Store, query: str, read_filter: ReadFilter, limit: int) -> list[Hit]:
         """Tentative matches come last, and take at most a quarter of the places that firm ones could have."""

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from th_memory_core.api.facade import validated
-from th_memory_core.api.memory import Memory
 from th_memory_core.distill.reflection import conversation
+from th_memory_core.memory import Memory
 
 
 class ServedMemory(Memory):

@@ -4,8 +4,8 @@ import os
 
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import sync_folder
 from th_memory_core.sync.results import Synced, SyncStatus
+from th_memory_core.system import sync_folder
 
 
 class SyncMethods(Facade):

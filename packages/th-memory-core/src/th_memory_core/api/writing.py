@@ -7,9 +7,9 @@ from typing import Any
 from th_memory_core.api.facade import Facade, validated
 from th_memory_core.distill import saving
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import links
-from th_memory_core.domain.scopes import ScopeKey
-from th_memory_core.lifecycle import drafting, editing, writing
+from th_memory_core.lifecycle import admission, drafts, edits
+from th_memory_core.schema import links
+from th_memory_core.schema.scopes import ScopeKey
 
 _KEEP: Any = type("Keep", (), {"__repr__": lambda _: "<keep>"})()
 
@@ -35,12 +35,12 @@ class WritingMethods(Facade):
         cues: a.Cues = None,
         paths: a.PathPatterns = (),
         blocks: a.BlockPatterns = (),
-    ) -> writing.Written:
+    ) -> admission.Written:
         """Store free text, by default in the current project, or a keyed preference, by default globally.
 
         The memories in `replaces` end now. This one takes their scope, unless it is given one.
         """
-        fields = drafting.statement(content, type, category, key, value)
+        fields = drafts.statement(content, type, category, key, value)
         named = ScopeKey(project_id=project_id, session_id=session_id, user_id=user_id)
         timing = {"valid_from": valid_from} if valid_from else {}
         more: dict[str, Any] = {"importance": importance, "valid_until": valid_until, "cues": cues}
@@ -60,11 +60,11 @@ class WritingMethods(Facade):
         user_id: a.OwnerId = None,
         cues: a.Cues = None,
         paths: a.PathPatterns = (),
-    ) -> writing.Written:
+    ) -> admission.Written:
         """Store a correction, by default globally."""
         named = ScopeKey(project_id=project_id, session_id=session_id, user_id=user_id)
         more = {"cues": cues, "paths": self._from_root(paths)}
-        return self._write({**drafting.lesson(situation, mistake, correction), **more}, named, scope)
+        return self._write({**drafts.lesson(situation, mistake, correction), **more}, named, scope)
 
     @validated
     def update(
@@ -86,7 +86,7 @@ class WritingMethods(Facade):
         blocks: a.BlockPatterns = _KEEP,
         type: a.MemoryType = _KEEP,
         project_id: a.OwnerId = None,
-    ) -> writing.Written:
+    ) -> admission.Written:
         """Change the fields given; None clears one. New text makes a new version unless `supersede` is false.
 
         `scope` moves it between the current project and global, and `project_id` to any project.
@@ -105,53 +105,53 @@ class WritingMethods(Facade):
             if scope is not _KEEP or project_id:
                 named = project_id and self._handle.project(project_id)
                 place = "project" if scope is _KEEP else scope
-                changes |= editing.moved(store, id, place, named, self._handle.current_project())
-            return editing.update(store, id, changes, supersede=supersede)
+                changes |= edits.moved(store, id, place, named, self._handle.current_project())
+            return edits.update(store, id, changes, supersede=supersede)
 
     @validated
-    def confirm(self, id: a.Id) -> writing.Written:
+    def confirm(self, id: a.Id) -> admission.Written:
         """Vouch for a memory: it is reinforced, trusted and taken off the review list."""
         with self._handle.writing() as store:
-            return editing.confirm(store, id)
+            return edits.confirm(store, id)
 
     @validated
-    def pin(self, id: a.Id, *, pinned: bool = True) -> writing.Written:
+    def pin(self, id: a.Id, *, pinned: bool = True) -> admission.Written:
         """Put a memory first in every briefing, or give it the usual importance again."""
         with self._handle.writing() as store:
-            return editing.pin(store, id, pinned=pinned)
+            return edits.pin(store, id, pinned=pinned)
 
     @validated
-    def undo(self, id: a.Id) -> writing.Written:
+    def undo(self, id: a.Id) -> admission.Written:
         """Take back the latest merge into a memory, or else archive it and let what it replaced hold again."""
         with self._handle.writing() as store:
-            return editing.undo(store, id)
+            return edits.undo(store, id)
 
     @validated
     def link(self, source_id: a.Id, target_id: a.Id, relation: a.Relation) -> links.Link:
         """Link two memories. `supports` and `related_to` also settle a conflict between them, keeping both."""
         with self._handle.writing() as store:
-            return editing.link(store, source_id, relation, target_id)
+            return edits.link(store, source_id, relation, target_id)
 
     @validated
-    def merge(self, source_id: a.Id, target_id: a.Id) -> editing.Merged:
+    def merge(self, source_id: a.Id, target_id: a.Id) -> edits.Merged:
         """Retire the source in favour of the target, which gets its links. A wider source is only overridden."""
         with self._handle.writing() as store:
-            return editing.merge(store, source_id, target_id)
+            return edits.merge(store, source_id, target_id)
 
     def _write(
         self, fields: Mapping[str, Any], named: ScopeKey, scope: str | None, replaces: Sequence[int] = ()
-    ) -> writing.Written:
+    ) -> admission.Written:
         handle = self._handle
         with handle.writing() as store:
             project_id = handle.project(named.project_id)
             scope_key = named.replace(project_id=named.project_id and project_id)
             keep_scope = bool(scope) or named != ScopeKey()
             # Asking for the default may leave a notice, so it is asked only when it decides.
-            is_decided = keep_scope or replaces or fields["paths"] or drafting.follows_user(fields)
+            is_decided = keep_scope or replaces or fields["paths"] or drafts.follows_user(fields)
             home = project_id if is_decided else handle.default_project()
             return saving.save(
                 store,
-                drafting.scoped(fields, scope_key, scope, home, store.now()),
+                drafts.scoped(fields, scope_key, scope, home, store.now()),
                 handle.read_filter(named.project_id, named.session_id, named.user_id),
                 project_id=project_id,
                 replaces=replaces,

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from th_memory_core import settings
-from th_memory_core.domain import interactions, repositories
+from th_memory_core.history import interactions
+from th_memory_core.repository import checkouts
 from th_memory_core.schema.store import join_list, split_list
 from th_memory_core.text.cleaning import one_line
 
@@ -13,8 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from th_memory_core.capture.context import HookContext
-    from th_memory_core.domain.interactions import Interaction
+    from th_memory_core.capture.hook_context import HookContext
+    from th_memory_core.history.interactions import Interaction
     from th_memory_core.schema.store import Store
 
 ANSWER_CHARACTERS = 600
@@ -101,7 +102,7 @@ def files_left(hook: HookContext, edited: Sequence[str]) -> list[str]:
 
 
 def _branch(hook: HookContext) -> str | None:
-    return interactions.label(hook.root and repositories.branch(hook.root))
+    return interactions.label(hook.root and checkouts.branch(hook.root))
 
 
 def _last_task(store: Store, session_id: str) -> str | None:
@@ -112,7 +113,7 @@ def _last_task(store: Store, session_id: str) -> str | None:
 def _task(prompt: Interaction) -> str | None:
     if prompt.author == "program" or asks_for_it(prompt.content):
         return None
-    from th_memory_core.extraction import own_prose
+    from th_memory_core.distill.extraction import own_prose
 
     prose = own_prose(prompt.content)
     telling = "".join(word for word in prose.lower().translate(_PUNCTUATION).split() if word not in (".", *_FILLER))

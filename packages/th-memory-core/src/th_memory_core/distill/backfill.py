@@ -9,17 +9,17 @@ from itertools import islice
 from typing import Literal
 
 from th_memory_core import times
-from th_memory_core.distill import learning, scanning
-from th_memory_core.distill.abridging import abridged
+from th_memory_core.distill import proposals, scans
+from th_memory_core.distill.abridgement import abridged
+from th_memory_core.distill.extraction import statements_in
 from th_memory_core.distill.fixes import lessons
-from th_memory_core.distill.fixes.replaying import Replay
-from th_memory_core.domain import exclusions, interactions, scopes
-from th_memory_core.domain.interactions import Interaction
-from th_memory_core.domain.records import Record
-from th_memory_core.domain.repositories import folder_id
+from th_memory_core.distill.fixes.replays import Replay
 from th_memory_core.domain.results import Result
-from th_memory_core.extraction import statements_in
-from th_memory_core.lifecycle import suppressions
+from th_memory_core.history import exclusions, interactions
+from th_memory_core.history.interactions import Interaction
+from th_memory_core.repository.checkouts import folder_id
+from th_memory_core.schema import scopes, suppressions
+from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.text.canonical import canonical_form
 from th_memory_core.text.plurals import counted
@@ -63,8 +63,7 @@ class BackfillReport(Result):
         return (
             f"backfill {'applied' if self.applied else 'dry-run'}: {counted(self.prompts, 'new prompt')}, "
             f"{self.known} already known, {self.skipped} skipped, {excluded}"
-            f"{counted(len(self.memories), 'memory', 'memories')}\n"
-            + scanning.listing(self.memories, stored=self.applied)
+            f"{counted(len(self.memories), 'memory', 'memories')}\n" + scans.listing(self.memories, stored=self.applied)
         )
 
 
@@ -92,7 +91,7 @@ def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> Backf
                     seen.add(identity)
             sql = "UPDATE interactions SET backfilled_at = ? WHERE id IN (SELECT value FROM json_each(?))"
             store.run(sql, (store.now(), [prompt.id for prompt in added]))
-            for record in learning.created(learning.learn(store, added)):
+            for record in proposals.created(proposals.learn(store, added)):
                 memories.setdefault((record.project_id, canonical_form(record.content)), record)
         prompts += len(added)
         store.yield_write_lock()

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from th_memory_core.distill import learning
-from th_memory_core.domain import links, records, turns
-from th_memory_core.domain.records import Record
-from th_memory_core.domain.scopes import ReadFilter
-from th_memory_core.lifecycle import replacing, twins, writing
+from th_memory_core.distill import proposals
+from th_memory_core.history import turns
+from th_memory_core.lifecycle import admission, replacements, twins
+from th_memory_core.schema import links, records
+from th_memory_core.schema.records import Record
+from th_memory_core.schema.scopes import ReadFilter
 from th_memory_core.schema.store import Store
 
 # Sharing this many words with the prompt, a memory is taken to come from it, and is forgotten with it.
@@ -21,7 +22,7 @@ def save(
     project_id: str | None,
     replaces: Sequence[int],
     keep_scope: bool,
-) -> writing.Written:
+) -> admission.Written:
     """`project_id` is where the call comes from, and `keep_scope` says that the caller chose the draft's scope."""
     turn = max(
         turns.active(store, project_id),
@@ -30,10 +31,10 @@ def save(
     )
     draft = draft.replace(origin=turn.session_id if turn else None)
     prompts = [turn.prompt] if turn and turn.prompt else []
-    learning.learn(store, [prompt for prompt in prompts if not prompt.learned])
+    proposals.learn(store, [prompt for prompt in prompts if not prompt.learned])
     captured = twins.captured_from(store, prompts)
     replaces = [_current_id(store, old_id, draft, captured) for old_id in replaces]
-    replacing.check(store, replaces, draft if keep_scope else None)
+    replacements.check(store, replaces, draft if keep_scope else None)
     twin = next((record for record in captured if record.id in replaces), None) or twins.twin_of(store, draft, prompts)
     if twin and not links.may_pair(store, twin, draft):
         twin = None
@@ -43,11 +44,11 @@ def save(
             # The user said "here", which an agent's default must not widen.
             own = [link for link in links.touching(store, twin.id) if link.source_id == twin.id]
             keep_scope = any(link.relation == "overrides" for link in own)
-            draft = replacing.in_widest_scope(draft, [twin] if keep_scope else [draft, twin])
-    written = writing.write(store, draft, read_filter, replaces=replaces, keep_scope=keep_scope, route="agent")
+            draft = replacements.in_widest_scope(draft, [twin] if keep_scope else [draft, twin])
+    written = admission.write(store, draft, read_filter, replaces=replaces, keep_scope=keep_scope, route="agent")
     for prompt in prompts:
         if twin or twins.overlap(store, draft, prompt) >= _TRACED_OVERLAP:
-            learning.trace(store, written.memory.id, prompt.id)
+            proposals.trace(store, written.memory.id, prompt.id)
     return written
 
 

@@ -1,1 +1,1 @@
-"""What the store holds, and how it is read back and shown."""
+"""A memory as a value: its fields, their limits, and its line in a reply. There is no SQL here."""

@@ -3,40 +3,40 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from th_memory_core.domain import records
-from th_memory_core.domain.records import Record
-from th_memory_core.lifecycle import editing
+from th_memory_core.lifecycle import edits
+from th_memory_core.schema import records
+from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 
 
 def _set_status(store: Store, memory_id: int, *, status: str) -> None:
-    editing.update(store, memory_id, {"status": status}, supersede=False)
+    edits.update(store, memory_id, {"status": status}, supersede=False)
 
 
 def _prefer(store: Store, kept: Record, dropped: Record) -> None:
     """Choosing an import vouches for it. A team's memory follows its file, so it is never part of a merge."""
     if not kept.trusted:
-        editing.confirm(store, kept.id)
+        edits.confirm(store, kept.id)
     if records.get(store, dropped.id).status == "superseded":
         return
     if kept.checkout or dropped.checkout:
         _set_status(store, dropped.id, status="archived")
     else:
-        editing.merge(store, dropped.id, kept.id)
+        edits.merge(store, dropped.id, kept.id)
 
 
 ON_EACH: dict[str, Callable[[Store, int], object]] = {
-    "keep": editing.confirm,
+    "keep": edits.confirm,
     "archive": partial(_set_status, status="archived"),
     "restore": partial(_set_status, status="active"),
-    "pin": partial(editing.pin, pinned=True),
-    "unpin": partial(editing.pin, pinned=False),
-    "bring_back": editing.undo,
+    "pin": partial(edits.pin, pinned=True),
+    "unpin": partial(edits.pin, pinned=False),
+    "bring_back": edits.undo,
 }
 ON_A_PAIR: dict[str, Callable[[Store, Record, Record], object]] = {
     "prefer": _prefer,
-    "merge": lambda store, kept, retired: editing.merge(store, retired.id, kept.id),
-    "keep_both": lambda store, first, second: editing.link(store, second.id, "related_to", first.id),
+    "merge": lambda store, kept, retired: edits.merge(store, retired.id, kept.id),
+    "keep_both": lambda store, first, second: edits.link(store, second.id, "related_to", first.id),
 }
 
 

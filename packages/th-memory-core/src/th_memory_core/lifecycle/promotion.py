@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import zlib
 
-from th_memory_core.domain import records, scopes
-from th_memory_core.lifecycle import rows, writing
+from th_memory_core.lifecycle import admission, rows
+from th_memory_core.schema import records, scopes
 from th_memory_core.text.canonical import canonical_form
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.domain.interactions import Interaction
-    from th_memory_core.domain.records import Record
+    from th_memory_core.history.interactions import Interaction
+    from th_memory_core.schema.records import Record
     from th_memory_core.schema.store import Store
 
 # Of what real users had said in two sessions, half was meant to last; in three, three quarters.
@@ -32,7 +32,7 @@ def was_repeated(store: Store, record: Record) -> bool:
     return said >= _SESSIONS
 
 
-def promote(store: Store, record: Record) -> writing.Written:
+def promote(store: Store, record: Record) -> admission.Written:
     """Make it firm, and compare it with the other firm memories, as was never done."""
     firm = rows.update(store, record, tentative=False, status="active")
-    return writing.settle(store, firm, scopes.filter_for(store, records.scope_of(firm)))
+    return admission.settle(store, firm, scopes.filter_for(store, records.scope_of(firm)))

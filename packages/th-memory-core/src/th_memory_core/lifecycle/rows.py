@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import os
 
-from th_memory_core.domain import records
-from th_memory_core.domain.records import FIELDS, Record
 from th_memory_core.redaction import redact_json
-from th_memory_core.retrieval import indexing
+from th_memory_core.retrieval import indexer
+from th_memory_core.schema import records
+from th_memory_core.schema.records import FIELDS, Record
 from th_memory_core.schema.store import join_list
 from th_memory_core.text import templates
 from th_memory_core.text.cleaning import one_line, sanitize, well_formed
@@ -46,7 +46,7 @@ def insert(store: Store, drafts: Iterable[Record]) -> list[Record]:
         record = sanitized(draft).replace(uid=sanitize(draft.uid) or os.urandom(16).hex())
         store.run(_INSERT, _values(record))
         stored.append(record.replace(id=store.db.last_insert_rowid()))
-    indexing.add(store, stored)
+    indexer.add(store, stored)
     return stored
 
 
@@ -57,13 +57,13 @@ def update(store: Store, old: Record, **changes: Any) -> Record:
     elif new.status == "archived" != old.status and not new.archived_at:
         new = new.replace(archived_at=store.now())
     store.run(_UPDATE, (*_values(new), old.id))
-    indexing.refresh(store, old, new)
+    indexer.refresh(store, old, new)
     return new
 
 
 def delete(store: Store, ids: list[int]) -> None:
     """Links, sources and vectors go with them."""
-    indexing.remove(store, ids)
+    indexer.remove(store, ids)
     store.run("DELETE FROM memories WHERE id IN (SELECT value FROM json_each(?))", (ids,))
 
 

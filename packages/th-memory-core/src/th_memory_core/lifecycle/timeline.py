@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from th_memory_core.domain import links, records, scopes
 from th_memory_core.lifecycle import rows
+from th_memory_core.schema import links, records, scopes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.domain.records import Record
+    from th_memory_core.schema.records import Record
     from th_memory_core.schema.store import Store
 
 # Sorts after every time.

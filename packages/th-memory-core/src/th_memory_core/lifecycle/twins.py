@@ -8,9 +8,9 @@ from __future__ import annotations
 import re
 
 from th_memory_core import conflicts
-from th_memory_core.domain import records
-from th_memory_core.domain.records import Record
 from th_memory_core.retrieval import concepts
+from th_memory_core.schema import records
+from th_memory_core.schema.records import Record
 from th_memory_core.text import templates
 from th_memory_core.text.terms import Tokens, grams, length_of, stem, toneless
 
@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from th_memory_core.domain.interactions import Interaction
+    from th_memory_core.history.interactions import Interaction
     from th_memory_core.schema.store import Store
 
 # The words with which any rule is stated, which therefore tell no two apart.

@@ -1,1 +1,1 @@
-"""Jobs on the whole store: forgetting, distilling, health, backups and statistics."""
+"""Jobs on the whole store: upkeep, health, backups and statistics."""

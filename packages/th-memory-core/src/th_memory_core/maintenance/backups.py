@@ -11,13 +11,13 @@ from contextlib import ExitStack, closing, contextmanager
 import apsw
 
 from th_memory_core import settings
-from th_memory_core.domain import exclusions, sync_folder
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError, StoreUnavailableError
+from th_memory_core.history import exclusions
 from th_memory_core.schema import snapshots
 from th_memory_core.schema.store import Store, clear_damage
-from th_memory_core.startup import opening, upgrading
-from th_memory_core.system import held_files
+from th_memory_core.startup import opening, upgrades
+from th_memory_core.system import held_files, sync_folder
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 
@@ -143,7 +143,7 @@ def _staged(path: str, file: str, clock: Callable[[], float]) -> Iterator[Store]
         with staged.translating_errors():
             opening.refuse_newer(staged)
             staged.configure()
-            upgrading.upgrade(staged, back_up_first=False)
+            upgrades.upgrade(staged, back_up_first=False)
             yield staged
 
 

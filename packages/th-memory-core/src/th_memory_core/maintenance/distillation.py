@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from th_memory_core.distill import learning, profiling, scanning
+from th_memory_core.distill import proposals, scans
 from th_memory_core.distill.reflection import runs
 from th_memory_core.distill.reflection.reports import Reflection
-from th_memory_core.domain.records import Record
 from th_memory_core.domain.results import Result
-from th_memory_core.lifecycle import ageing
+from th_memory_core.history import usage
+from th_memory_core.lifecycle import staleness
 from th_memory_core.schema import vacuum
+from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.text.plurals import counted
 
@@ -28,7 +29,7 @@ class Distillation(Result):
             f"refreshed {counted(self.profile_sections, 'profile section')}, "
             f"{self.stale} went stale, {self.archived} archived, pruned {counted(self.pruned, 'interaction')}"
         )
-        lines = [summary, scanning.listing(self.learned, stored=True)] if self.learned else [summary]
+        lines = [summary, scans.listing(self.learned, stored=True)] if self.learned else [summary]
         if self.reflection:
             lines += [str(self.reflection), *self.reflection.failures]
         return "\n".join(lines)
@@ -37,11 +38,11 @@ class Distillation(Result):
 def distill(store: Store) -> Distillation:
     with store.writing():
         store.set_option("distilled_at", store.now())
-    learned = learning.created(learning.learn_backlog(store))
+    learned = proposals.created(proposals.learn_backlog(store))
     reflection = runs.reflect_if_due(store)
-    profile_sections = profiling.refresh(store)
-    stale, archived = ageing.age(store)
-    pruned = profiling.prune(store)
+    profile_sections = usage.refresh(store)
+    stale, archived = staleness.age(store)
+    pruned = usage.prune(store)
     vacuum.run_if_pending(store)
     return Distillation(
         learned=tuple(learned),

@@ -9,13 +9,14 @@ from contextlib import closing
 
 import apsw
 
-from th_memory_core.domain import error_log, records, spool
-from th_memory_core.domain.error_log import Problem
-from th_memory_core.domain.records import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import StoreError
-from th_memory_core.retrieval import facets, indexing, postings
+from th_memory_core.history import error_log, spool
+from th_memory_core.history.error_log import Problem
+from th_memory_core.retrieval import facets, indexer, postings
+from th_memory_core.schema import records
 from th_memory_core.schema.migrations import MIGRATIONS
+from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store, clear_damage, split_list
 from th_memory_core.text import templates
 from th_memory_core.text.terms import Tokens, terms_of
@@ -58,7 +59,7 @@ def _check(store: Store, *, repair: bool) -> Health:
     repaired = repair and not faults
     if repaired:
         with store.writing():
-            indexing.rebuild(store)
+            indexer.rebuild(store)
     hooks = []
     if not faults:
         with store.reading():

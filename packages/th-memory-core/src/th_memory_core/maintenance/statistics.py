@@ -9,9 +9,9 @@ from datetime import datetime, time, timedelta, tzinfo
 
 from th_memory_core import times
 from th_memory_core.distill.reflection import reports
-from th_memory_core.domain import daily_counts, exclusions
 from th_memory_core.domain.results import Result
-from th_memory_core.domain.scopes import current, own_former_projects
+from th_memory_core.history import daily_counts, exclusions
+from th_memory_core.schema.scopes import current, own_former_projects
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted

@@ -1,1 +1,1 @@
-"""What is shown: replies to an agent, the briefing, injected memories and pages for a person."""
+"""What is shown on request: replies to an agent, and pages for a person."""

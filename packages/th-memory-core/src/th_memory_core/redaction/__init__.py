@@ -1,6 +1,6 @@
 """Masking secrets before they reach the disk. A safety net: it knows formats and phrasings, not what is secret."""
 
-from th_memory_core.redaction.masking import redact, redact_json
+from th_memory_core.redaction.masks import redact, redact_json
 from th_memory_core.redaction.patterns import MASK
 from th_memory_core.redaction.private import has_private, without_private
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from th_memory_core.redaction import locating
+from th_memory_core.redaction import secret_spans
 from th_memory_core.redaction.rule import Rule, rule
 
 
 def _vendor(name: str, keywords: str, prefix: str, tail: str) -> Rule:
     # The second look-behind admits a token after an escaped line break or a URL-encoded sign.
     start = r"(?:(?<![A-Za-z\d])|(?<=\\[nt])|(?<=%3[AD]))"
-    return rule(name, keywords, f"{start}(?:{prefix})(?P<tail>{tail})", locating.vendor_token)
+    return rule(name, keywords, f"{start}(?:{prefix})(?P<tail>{tail})", secret_spans.vendor_token)
 
 
 FORMATS = (
@@ -18,9 +18,9 @@ FORMATS = (
         "private key",
         r"-{4,5} ?BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
         r"(?P<secret>(?s:.*?)(?=(?P<end>-{4,5} ?END )|-{4,5} ?BEGIN |\Z))",
-        locating.key_body,
+        secret_spans.key_body,
     ),
-    rule("jwt", "eyj", r"(?<![\w-])eyJ(?P<tail>[\w-]{8,}+\.[\w-]{2,}+(?:\.[\w-]++){0,3})", locating.vendor_token),
+    rule("jwt", "eyj", r"(?<![\w-])eyJ(?P<tail>[\w-]{8,}+\.[\w-]{2,}+(?:\.[\w-]++){0,3})", secret_spans.vendor_token),
     _vendor("openai-anthropic", "sk-", "sk-", r"[\w-]{16,}"),
     _vendor("stripe-omise", "k_live_|k_test_|whsec_|skey_", "[sr]k_(?:live|test)_|whsec_|skey_", r"\w{16,}"),
     _vendor("github", "ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", "gh[pousr]_|github_pat_", r"\w{20,}"),
@@ -44,11 +44,11 @@ FORMATS = (
         r"[\w-]{22,}+(?:\.[\w-]{20,})?",
     ),
     _vendor("age", "age-secret", "AGE-SECRET-KEY-", r"[A-Z\d]{40,}"),
-    rule("telegram", ":aa", r"(?<!\d)\d{8,12}:AA(?P<tail>[\w-]{30,})", locating.vendor_token),
+    rule("telegram", ":aa", r"(?<!\d)\d{8,12}:AA(?P<tail>[\w-]{30,})", secret_spans.vendor_token),
     rule(
         "webhook-url",
         "hooks.slack|/api/webhooks/",
         r"(?:hooks\.slack\.com/[a-z]++|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{20,})",
-        locating.captured,
+        secret_spans.captured,
     ),
 )

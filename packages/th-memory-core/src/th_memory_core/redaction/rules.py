@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core.redaction import locating
+from th_memory_core.redaction import secret_spans
 from th_memory_core.redaction.formats import FORMATS
 from th_memory_core.redaction.rule import rule
 
@@ -35,7 +35,7 @@ RULES = (
         "://",
         r"://[^\s:/\[\"']{0,100}+:(?!\d{1,5}[/?,\"'])(?P<secret>(?:(?!://)[^\s\"]){1,300}?)@"
         r"(?![^\s/@\"',]{0,100}+@|\w{0,30}+/[^\s/@?\"',]{1,100}+@)",
-        locating.captured,
+        secret_spans.captured,
         signs="@",
     ),
     rule(
@@ -44,42 +44,42 @@ RULES = (
         r"(?<![^\s=\"'`(ก-๛])(?:jdbc:\w++:\w++:)?[A-Za-z][\w.-]{0,40}+[:/](?!//)(?P<secret>[^\s\"'/]{4,100})@"
         r"(?=(?:tcp|unix)\(|(?://)?[A-Za-z\d][\w.-]{0,100}+(?::\d|/\w)"
         r"|[a-z][\w.-]{2,100}+(?![^\s\"'])|\d++\.\d++\.\d++\.)",
-        locating.opaque,
+        secret_spans.opaque,
         check=_has_address,
     ),
     rule(
         "pgpass",
         ":*:|:543|:643|pgpass",
         r"(?<![!-~])[\w.*-]++:(?:\d{4,5}|\*):[A-Za-z*][\w*-]*+:[A-Za-z*][\w.@*-]*+:",
-        locating.password,
+        secret_spans.password,
     ),
     rule(
         "user-slash-password",
         "_auth|sqlplus",
         r"""(?:_AUTH"?[=:] ?["']?|\bsqlplus (?:-\w )?)\w{1,40}+[/:]"""
         r"""(?P<secret>[^\s"'/@]{4,100}+)(?:(?=@\w)|(?![^\s"']))""",
-        locating.captured,
+        secret_spans.captured,
     ),
-    rule("url-token", "://", r"://(?P<secret>(?=[a-z_-]*+[A-Z\d])[\w-]{20,}+):?@", locating.captured, signs="@"),
+    rule("url-token", "://", r"://(?P<secret>(?=[a-z_-]*+[A-Z\d])[\w-]{20,}+):?@", secret_spans.captured, signs="@"),
     rule(
         "url-signature",
         "sig=|signature=|appid=",
         r"[?&](?:[\w-]{0,10}[Ss]ig(?:nature)?=|appid=(?=\w{32}))",
-        locating.token,
+        secret_spans.token,
     ),
     rule(
         "authorization-header",
         "auth",
         r"""(?i)authorization[\\"'\]]{0,3} ?[:=,] ?[\\"']{0,2}(?:basic|bearer|token|bot|apikey|negotiate) ++""",
-        locating.token,
+        secret_spans.token,
         signs="authorization",
     ),
-    rule("bearer", "bearer", r"(?i)\bbearer ++(?=[\w.~+/=-]{8})", locating.token),
+    rule("bearer", "bearer", r"(?i)\bbearer ++(?=[\w.~+/=-]{8})", secret_spans.token),
     rule(
         "cookie-header",
         "cookie",
         r"(?i)\bcookie: ?(?P<secret>[\w.-]++=[^\s;\"']++(?:; ?[\w.-]++=[^\s;\"']++)*+)",
-        locating.captured,
+        secret_spans.captured,
         signs="cookie:",
     ),
     rule(
@@ -87,14 +87,14 @@ RULES = (
         "curl",
         r"""\bcurl\b(?:[^\n|;]|(?<=\\)\n){0,300}?\s(?:-[a-zA-Z]{0,4}[uU] ?|--(?:proxy-)?user[ =])"""
         r"""["']?[^\s:"']{0,100}+:""",
-        locating.password,
+        secret_spans.password,
         signs="-u|u |-user",
     ),
     rule(
         "mysql-password",
         "mysql|mariadb",
         rf"\b(?:mysql|mariadb)[a-z]*+{_ARGUMENTS}-p(?!\d++:)",
-        locating.password,
+        secret_spans.password,
         " -p",
     ),
     rule(
@@ -103,7 +103,7 @@ RULES = (
         rf"\b(?:(?:sshpass(?= -p)|(?:docker|podman|az|oc|cf|registry) login|mongo[a-z]*+){_ARGUMENTS}-p *+"
         rf"|(?:sqlcmd|mosquitto_[ps]ub|(?:un)?zip){_ARGUMENTS}-P ++|redis-cli{_ARGUMENTS}-a ++|7za?{_ARGUMENTS}-p"
         rf"|(?:ldap[a-z]++|add-[a-z]++-password){_ARGUMENTS}-w ++|smbclient{_ARGUMENTS}-U ?['\"]?{_USER}%)(?!\d++:)",
-        locating.password,
+        secret_spans.password,
         signs=" -",
     ),
     rule(
@@ -113,44 +113,44 @@ RULES = (
         rf"|\brabbitmqctl (?:add_user|change_password) {_USER} |\bwpa_passphrase {_STRING} "
         rf"|\bAUTH (?=\S{{0,40}}?\d\S*+$)"
         r"|SecureString (?:-String )?(?=['\"])| -(?:(?:src|dest)?(?:store|key)pass |pass(?:in|out|word)? pass:))",
-        locating.password,
+        secret_spans.password,
     ),
     rule(
         "secret-command",
         "secret set|secrets set|create-secret|put-secret",
         rf"\b(?:secrets? set|(?:create|put)-secret){_ARGUMENTS}(?:(?:--body|--value|--secret-string)[ =]|-b ?)",
-        locating.password,
+        secret_spans.password,
     ),
     rule(
         "piped-password",
         "pass|sudo -s|secret|token",
         r"""\b(?:echo|printf) (?:-n )?(?P<quote>["']?)(?:\w{1,32}+:)?(?P<secret>[^\s"']{1,200}+)(?P=quote) ?\| ?"""
         r"[^\n|]{0,200}?(?:-stdin|--stdin|chpasswd|sudo -S|secrets? (?:set|put|create)|--with-token)",
-        locating.captured,
+        secret_spans.captured,
         signs="echo|printf",
     ),
-    rule("long-flag", _SECRET_WORDS, r"(?<![\w-])--(?!no-|ask-)(?P<name>[\w-]++) ++(?!-)", locating.flagged, "--"),
+    rule("long-flag", _SECRET_WORDS, r"(?<![\w-])--(?!no-|ask-)(?P<name>[\w-]++) ++(?!-)", secret_spans.flagged, "--"),
     rule(
         "config-command",
         _SECRET_WORDS,
         r"""\b(?:(?:config|configure|secrets?|variable|env) (?:set|put|add)|setx|setenv|set -[gxU]++|ENV) """
         r"""(?:--?[a-z]++ ){0,3}["']?(?P<name>[\w./:-]++)["']? ++(?:(?:--body|-b|--value)[ =])?(?!-)""",
-        locating.named,
+        secret_spans.named,
         signs="set|env |put ",
     ),
     rule(
         "sql-password",
         "identified|pass|masterauth",
         r"(?i)\b(?:identified (?:with \w++ )?by|password) ++(?='[^ ])|\b(?:requirepass|masterauth) ++",
-        locating.password,
+        secret_spans.password,
         signs="'|requirepass|masterauth",
     ),
-    rule("xml-element", _SECRET_WORDS, r"<(?P<name>[\w.:-]++)>(?P<secret>[^<\n]++)</", locating.element, "</"),
+    rule("xml-element", _SECRET_WORDS, r"<(?P<name>[\w.:-]++)>(?P<secret>[^<\n]++)</", secret_spans.element, "</"),
     rule(
         "name-value-pair",
         _SECRET_WORDS,
         r"""(?i)\b(?:name|key)"?[:=] ?"?(?P<name>[\w.-]{1,80}+)"?,?\s++"?value"?[:=] ?""",
-        locating.named,
+        secret_spans.named,
         signs="value",
     ),
     rule(
@@ -158,7 +158,7 @@ RULES = (
         _SECRET_WORDS,
         r"""(?<![\w.-])(?P<name>[\w.-]++)(?:["'](?P<comma>, ?(?:default ?= ?)?)(?=["'])"""
         r"""|["']?[\])]?\s*+(?:\|\||\?\?|\?:|or )\s*+(?=["'])|:-(?=\w))""",
-        locating.default,
+        secret_spans.default,
         signs="'|\"|:-",
     ),
     rule(
@@ -167,7 +167,7 @@ RULES = (
         r"(?i)(?:(?:auth|login|credentials?|authenticate|jwt\.(?:sign|verify|encode|decode)|hmac)"
         rf"(?: ?[=:] ?[(\[]|\()\s*+(?:{_STRING}|\{{[^{{}}]{{0,200}}+\}}),"
         rf"|(?:mysqli?(?:_connect)?|getConnection|new PDO)\((?:\s*+{_STRING},){{2}})\s*+(?=['\"])",
-        locating.argument,
+        secret_spans.argument,
         signs="(|[",
     ),
     rule(
@@ -175,21 +175,21 @@ RULES = (
         _SECRET_WORDS,
         r"""(?:\.|\b(?=set|with))(?!get|create|find|hash|check|is|val)(?P<name>\w{1,40}+)\("""
         r"""(?=["'][^\n"']{1,300}+["']\))""",
-        locating.setter,
+        secret_spans.setter,
         signs="(\"|('",
     ),
     rule(
         "directive",
         "pass|pw|secret|token",
         r"(?m)^[ \t]*+(?P<name>[\w.-]{4,60}+)[ \t]++(?=[^\s=:]\S{0,200}+[ \t\r]*+$)",
-        locating.setter,
+        secret_spans.setter,
         check=_has_two_word_line,
     ),
     rule(
         "user-and-password-flags",
         " -u | -a | /u:",
         rf" (?:(?:-u |/u:){_USER} (?:-p |/p:)|-a {_USER}:(?!/))",
-        locating.argument,
+        secret_spans.argument,
     ),
     rule(
         "assignment",
@@ -197,7 +197,7 @@ RULES = (
         r"(?<![\w.-])(?P<name>(?:(?i:api|access|secret|private|license|client) )?[\w.-]++)"
         r"""[\\"'`*\]]{0,3}+(?:: ?&?\w{0,6}?[Ss]tr(?:ing)?\??(?= ?=))?"""
         r"[ \t]*+(?P<sign>=>|[:?]=|={1,3}|:(?!:))(?:\*\* )?[ \t]*+",
-        locating.assigned,
+        secret_spans.assigned,
         signs="=|:",
     ),
     rule(
@@ -205,7 +205,7 @@ RULES = (
         "pin",
         r"(?i)(?<![a-z])(?:(?-i:PIN)|pin(?= ?(?:code|number|is|คือ|码|[:=])))(?: ?(?:code|number|码))?"
         r"(?: (?:for|of)(?: \w{1,20}+){1,3}?)? ?(?:is|to|คือ|是|[:=：])? ?[\"']?(?P<secret>\d{4,8}+)(?![\w-]|\.\d)",
-        locating.captured,
+        secret_spans.captured,
     ),
     rule(
         "grouped-code",
@@ -213,7 +213,7 @@ RULES = (
         r"(?i)(?:(?:licen[sc]e|product|serial|recovery|backup|activation)[ _-]?(?:key|code)s?|app password)"
         r"(?: is| are)?\W{1,4}+"
         r"(?P<secret>(?-i:[A-Z\d]{4,6}+(?:-[A-Z\d]{4,6}+){2,9}+|[a-z]{4}(?: [a-z]{4}){3}(?! ?\w)))",
-        locating.captured,
+        secret_spans.captured,
         signs="licen|product|serial|recovery|backup|activation|app password",
     ),
     rule(
@@ -225,13 +225,13 @@ RULES = (
         r"(?:(?P<is> is| was|'s| (?:will|should|would) be)(?: now| still| just)?"
         r"|(?: is| was| has been)? (?:set|changed|reset) to| to|(?=:))"
         r":? ++| ++(?=\S{0,40}?\d))",
-        locating.stated,
+        secret_spans.stated,
     ),
     rule(
         "english-prose-reversed",
         "pass",
         r"(?<![!-~])(?P<secret>[!-~]{6,100}+) (?:is|as) (?:the|my|our) (?:\w++ ){0,2}password\b(?! [a-z]{4})",
-        locating.stated_first,
+        secret_spans.stated_first,
         signs=" is | as ",
     ),
     rule(
@@ -242,7 +242,7 @@ RULES = (
         r"|ล[็๊]อ[กค]อิน|บัญชี|ยูส|เข้าระบบ|[账帐][号户]|登录|凭[据证])"
         rf"(?:[^\n]{{0,50}}?(?<![!-9;<>-~]){_USER}(?: / |[/:](?!/))|:?\n{_USER} ?[/:] ?"
         rf"|[^\n]{{0,40}}? (?:as {_USER},? (?:with|using)|(?:with|using) {_USER} and) )(?=[!-~]{{6}})",
-        locating.paired,
+        secret_spans.paired,
         signs="/|:| with | using ",
     ),
     rule(
@@ -256,7 +256,7 @@ RULES = (
         r"(?:[^\n,;\[]{0,40}?(?:(?P<is>คือ|是)|เป็น|ว่า|为|改成|设成|：|＝|(?<=[ก-๛码钥令牌]) ?[:=])[ :：]*+"
         r"|(?<=[ก-๛])(?: ?[\w.-]{1,20}+){1,2}+: *+"
         r"|(?:(?<=[ก-๛码钥令牌])|(?<=fi|tm))(?:[ก-๛]{1,30}+(?= ?[a-z]))? *+(?=[!-~]{0,40}?\d))",
-        locating.stated,
+        secret_spans.stated,
         signs="รหัส|พาส|โทเ|คีย์|授|密|钥|令|คือ|เป็น|ว่า|是|为|：|＝",
     ),
 )

@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from th_memory_core.retrieval.query_parsing import ParsedQuery, QueryClause
+    from th_memory_core.retrieval.query_parser import ParsedQuery, QueryClause
     from th_memory_core.schema.store import Store
 
 # A conversation's memories explain each other, so a term that one lacks counts in part if a neighbour has it.

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from th_memory_core import settings
-from th_memory_core.domain import records
 from th_memory_core.domain.prior import PRIOR
-from th_memory_core.domain.records import Hit
-from th_memory_core.domain.scopes import VISIBLE, ReadFilter
-from th_memory_core.retrieval import facets, postings, query_parsing
+from th_memory_core.retrieval import facets, postings, query_parser
 from th_memory_core.retrieval.keywords import Match, Matches, sets_for
+from th_memory_core.schema import records
+from th_memory_core.schema.records import Hit
+from th_memory_core.schema.scopes import VISIBLE, ReadFilter
 from th_memory_core.struct import Struct
 from th_memory_core.text import signatures
 from th_memory_core.text.terms import Tokens
@@ -50,7 +50,7 @@ class Candidate(Struct):
 class Lookup(Struct):
     """What the index holds for a text. It is half the work of a ranking, and several can share it."""
 
-    query: query_parsing.ParsedQuery
+    query: query_parser.ParsedQuery
     sets: dict[str, int]
     signature: int
     """0 if the fuzzy channel is not wanted."""
@@ -60,7 +60,7 @@ class Lookup(Struct):
 
 class Ranking(Struct):
     candidates: list[Candidate]
-    query: query_parsing.ParsedQuery
+    query: query_parser.ParsedQuery
     memories: int
 
 
@@ -95,7 +95,7 @@ def look_up(
 ) -> Lookup:
     ((memories, total_length),) = store.rows("SELECT memories, length FROM search_state")
     tokens = Tokens(text)
-    query = query_parsing.analyse(store, tokens, memories, typos=typos, ignored=ignored)
+    query = query_parser.analyse(store, tokens, memories, typos=typos, ignored=ignored)
     return Lookup(
         query=query,
         sets=sets_for(store, query),

@@ -1,1 +1,1 @@
-"""The SQLite file: the connection, the layout, copies and vacuuming."""
+"""The SQLite file: the connection, the layout, copies, and the tables of memories."""

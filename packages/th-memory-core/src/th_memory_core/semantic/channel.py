@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from th_memory_core import settings
 from th_memory_core.distill.consolidation import SignatureSimilarity, Similarity
-from th_memory_core.domain.records import Hit
-from th_memory_core.domain.scopes import ReadFilter
 from th_memory_core.errors import ModelError, ThMemoryError
 from th_memory_core.retrieval import search
+from th_memory_core.schema.records import Hit
+from th_memory_core.schema.scopes import ReadFilter
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic import model_config, vectors
 from th_memory_core.semantic.encoder import Encoder
@@ -83,7 +83,7 @@ class SemanticSearch:
     def search(self, store: Store, text: str, read_filter: ReadFilter, limit: int, types: Sequence[str]) -> list[Hit]:
         # The model places punctuation somewhere too, and would find it neighbours.
         if self._encoder and self._matrix and _is_wanted() and any(map(str.isalnum, text)):
-            from th_memory_core.semantic.blending import blend
+            from th_memory_core.semantic.blend import blend
 
             try:
                 (vector,) = self._encoder.embed([text])

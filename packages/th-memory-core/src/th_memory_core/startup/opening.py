@@ -139,6 +139,6 @@ def _make_current(store: Store, *, may_upgrade: bool) -> None:
             return
         raise UpgradeNeededError(f"{store.path} awaits an upgrade; run any `th-memory` command")
 
-    from th_memory_core.startup.upgrading import upgrade
+    from th_memory_core.startup.upgrades import upgrade
 
     upgrade(store)

@@ -4,15 +4,15 @@ import os
 from contextlib import suppress
 
 from th_memory_core import times
-from th_memory_core.domain import sync_folder
 from th_memory_core.errors import InvalidInputError, NotFoundError, SyncError
 from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
-from th_memory_core.sync import exchange, files, tombstones, tracking
+from th_memory_core.sync import files, rounds, tombstones, triggers
 from th_memory_core.sync.encryption import DamagedError, Key, NewerFormatError, OtherKeyError
 from th_memory_core.sync.layout import Target
 from th_memory_core.sync.pairing import Pairing, checked_address, is_git, shown
 from th_memory_core.sync.results import Synced, SyncMachine, SyncStatus
+from th_memory_core.system import sync_folder
 from th_memory_core.text.cleaning import one_line
 
 # A mirror catches up within hours, and hooks sync with every conversation.
@@ -34,14 +34,14 @@ def init(store: Store, given: str, key_text: str | None) -> Synced:
             with store.writing():
                 tombstones.drop_for_stored(store)
         pairing.switch_on(address, key)
-        return exchange.run(store, pairing).replace(made_key=made_key)
+        return rounds.run(store, pairing).replace(made_key=made_key)
 
 
 def run(store: Store) -> Synced:
     pairing = Pairing(store.path)
     pairing.required_address()
     with pairing.locked():
-        return exchange.run(store, pairing)
+        return rounds.run(store, pairing)
 
 
 def key_of(store: Store) -> str:
@@ -88,7 +88,7 @@ def remove(store: Store, machine: str) -> SyncStatus:
     pairing = Pairing(store.path)
     address = pairing.required_address()
     with pairing.locked():
-        exchange.run(store, pairing)
+        rounds.run(store, pairing)
         state = pairing.state()
         if machine not in state.machines:
             raise NotFoundError(f"machine {one_line(machine, 40)} not found; `th-memory sync status` shows the ids")
@@ -97,7 +97,7 @@ def remove(store: Store, machine: str) -> SyncStatus:
         target = pairing.target(address)
         target.fetch()
         target.remove(machine)
-        exchange.run(store, pairing)
+        rounds.run(store, pairing)
     return status(store)
 
 
@@ -108,7 +108,7 @@ def off(store: Store) -> SyncStatus:
         with suppress(FileNotFoundError):
             os.unlink(sync_folder.target_file(store.path))
         with store.writing():
-            tracking.stop(store)
+            triggers.stop(store)
         files.remove_folder(pairing.git_cache)
     vacuum.run_if_pending(store)
     return SyncStatus(on=False)
@@ -117,7 +117,7 @@ def off(store: Store) -> SyncStatus:
 def _refuse_other_key(target: Target, key: Key, *, given: bool) -> None:
     """One file that opens shows that the key fits. Files that are only damaged show nothing."""
     is_taken = False
-    for machine, stamps in exchange.listing_of(target).items():
+    for machine, stamps in rounds.listing_of(target).items():
         for name in sorted(stamps, reverse=True)[:3]:
             try:
                 key.open(name, target.read(machine, name))

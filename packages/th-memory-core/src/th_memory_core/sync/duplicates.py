@@ -1,11 +1,11 @@
 """One text stated on two machines ends as one memory: the one with the lower uid, on every machine."""
 
-from th_memory_core.domain import records, scopes
 from th_memory_core.domain.prior import SOURCE_WEIGHT
-from th_memory_core.domain.records import Record
 from th_memory_core.lifecycle import rows
+from th_memory_core.schema import records, scopes
+from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
-from th_memory_core.sync import inbox, tombstones, tracking
+from th_memory_core.sync import inbox, tombstones, triggers
 from th_memory_core.sync.inbox import Batch, Key
 from th_memory_core.sync.results import Counts
 from th_memory_core.text.canonical import canonical_form
@@ -32,7 +32,7 @@ def merge_arrived(store: Store, uids: list[str], counts: Counts) -> None:
             rows.update(store, kept, **_combined(kept, dropped, store.now()))
             store.run("INSERT OR IGNORE INTO sync_duplicates (uid, kept_uid) VALUES (?, ?)", (dropped.uid, kept.uid))
             # The mark may be there already, if an edit elsewhere brought the memory back.
-            tracking.note(store, "duplicate", dropped.uid, kept.uid)
+            triggers.note(store, "duplicate", dropped.uid, kept.uid)
             _replace(store, dropped, kept)
             inbox.add(store, "replaced", (kept.uid,))
             counts["duplicates"] += 1

@@ -2,11 +2,10 @@
 
 import json
 
-from th_memory_core.domain import records
-from th_memory_core.domain.records import Record
-from th_memory_core.schema import vacuum
+from th_memory_core.schema import records, vacuum
+from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
-from th_memory_core.sync import inbox, merges, tombstones, tracking, versions
+from th_memory_core.sync import inbox, merges, tombstones, triggers, versions
 from th_memory_core.sync.results import Counts
 from th_memory_core.sync.shards import Shard
 from th_memory_core.sync.versions import Version
@@ -21,7 +20,7 @@ _VALUES = {
 
 def record_changes(store: Store, shard: Shard, counts: Counts) -> None:
     """Needs the write lock."""
-    tracking.assign_shards(store)
+    triggers.assign_shards(store)
     noted = store.rows("DELETE FROM sync_outbox WHERE shard = ? RETURNING kind, key", (shard.name,))
     keys = [(kind, tuple(json.loads(key))) for kind, key in noted]
     uids = [key[0] for kind, key in keys if kind == "memory"]

@@ -9,13 +9,13 @@ from contextlib import closing, contextmanager, suppress
 
 import apsw
 
-from th_memory_core.domain import sync_folder
 from th_memory_core.errors import InvalidInputError, SyncError
 from th_memory_core.schema.snapshots import translating_os_errors
 from th_memory_core.schema.store import BUSY_TIMEOUT_S
 from th_memory_core.sync import files
 from th_memory_core.sync.encryption import Key
 from th_memory_core.sync.layout import MACHINE_ID, Target
+from th_memory_core.system import sync_folder
 from th_memory_core.text.cleaning import one_line, sanitize
 
 # A URL or scp's `host:path`, but no drive letter; or a repository's path.

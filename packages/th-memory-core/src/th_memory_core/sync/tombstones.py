@@ -1,7 +1,7 @@
 """A forget wins: over edits, over a restored backup, and over the same text under another uid."""
 
-from th_memory_core.maintenance import forgetting
-from th_memory_core.maintenance.log_words import LogWords
+from th_memory_core.erasure import requests
+from th_memory_core.erasure.log_words import LogWords
 from th_memory_core.schema.store import Store
 from th_memory_core.sync.results import Counts
 
@@ -40,7 +40,7 @@ def enforce(store: Store, counts: Counts) -> None:
                 add(store, uid)
         for start in range(0, len(stored), _BATCH_MEMORIES):
             with store.writing():
-                forgotten = forgetting.forget_uids(store, stored[start : start + _BATCH_MEMORIES], index)
+                forgotten = requests.forget_uids(store, stored[start : start + _BATCH_MEMORIES], index)
             counts["forgotten"] += len(forgotten.memories)
             store.yield_write_lock()
 

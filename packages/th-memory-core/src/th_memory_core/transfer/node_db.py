@@ -13,7 +13,7 @@ from th_memory_core.errors import InvalidInputError
 from th_memory_core.schema.store import Store
 from th_memory_core.settings import sibling_of
 from th_memory_core.startup.opening import identify
-from th_memory_core.transfer.parsing import HEADER, Item
+from th_memory_core.transfer.parser import HEADER, Item
 
 SQLITE_MARK = b"SQLite format 3\0"
 _BUSY_TIMEOUT_S = 30

@@ -4,10 +4,10 @@ import marshal
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from th_memory_core.domain.records import Record
+from th_memory_core.schema.records import Record
 from th_memory_core.transfer.report import row_name
 from th_memory_core.transfer.row_models import FORGOTTEN
-from th_memory_core.transfer.staging import IMPLIED_CONFIDENCE, Fields, StagingArea
+from th_memory_core.transfer.stages import IMPLIED_CONFIDENCE, Fields, StagingArea
 
 # Each is searched for in every derived memory and prompt, so their number is bounded. All of them are suppressed.
 _MAX_TRACED = 1000

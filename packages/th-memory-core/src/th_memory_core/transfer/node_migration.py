@@ -2,7 +2,7 @@
 
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.schema.store import Store
-from th_memory_core.transfer import importing, node_db
+from th_memory_core.transfer import importer, node_db
 
 _MOVED_IN = "moved_in"
 
@@ -17,8 +17,8 @@ def migrate_once(store: Store) -> list[str]:
         if store.node_db_path is None or store.option(_MOVED_IN):
             return []
     try:
-        with importing.staged(store, node_db.items_in(store.node_db_path), trusted=True, user_id=None) as staging:
-            importing.write(store, staging, unless=lambda: store.option(_MOVED_IN))
+        with importer.staged(store, node_db.items_in(store.node_db_path), trusted=True, user_id=None) as staging:
+            importer.write(store, staging, unless=lambda: store.option(_MOVED_IN))
     except InvalidInputError as error:
         return [f"nothing was copied from the Node version yet: {error}"]
     with store.writing():

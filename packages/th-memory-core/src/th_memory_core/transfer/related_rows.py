@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from th_memory_core.domain import interactions, profile_sections, records
-from th_memory_core.domain.interactions import Interaction
+from th_memory_core.history import interactions, profile_sections
+from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import rows
+from th_memory_core.schema import records
 from th_memory_core.schema.store import Store
 from th_memory_core.transfer.row_models import FORGOTTEN
-from th_memory_core.transfer.staging import Fields, StagingArea
+from th_memory_core.transfer.stages import Fields, StagingArea
 
 _LINK_COLUMNS = "number, source, relation, target, at"
 _LOG_IDENTITY = ("at", "kind", "content", "session_id", "event_id")

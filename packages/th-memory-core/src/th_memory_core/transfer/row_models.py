@@ -6,11 +6,11 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain.scopes import GLOBAL
 from th_memory_core.domain.serialization import camel_case
+from th_memory_core.schema.scopes import GLOBAL
 from th_memory_core.text.cleaning import sanitize
 from th_memory_core.text.templates import CATEGORIES, preference_parts
-from th_memory_core.transfer.parsing import plain_key
+from th_memory_core.transfer.parser import plain_key
 
 # Above the limits of a write, because masking lengthens text, and a derived memory quotes 10,000 characters.
 MAX_TEXT_CHARACTERS = 20_000

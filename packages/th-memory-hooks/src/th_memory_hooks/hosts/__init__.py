@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Literal
 
-    from th_memory_core.capture import Reply
+    from th_memory_core.hook import Reply
     from th_memory_hooks.events import Event
     from th_memory_hooks.payload import Payload
 

@@ -10,7 +10,7 @@ from th_memory_hooks.payload import file_tail, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.capture import Reply
+    from th_memory_core.hook import Reply
     from th_memory_hooks.payload import Payload
 
 FOLDER = hosts.user_folder("COPILOT_HOME", ".copilot")

@@ -9,7 +9,7 @@ from th_memory_hooks.payload import field, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.capture import Reply
+    from th_memory_core.hook import Reply
     from th_memory_hooks.payload import Payload
 
 FOLDER = os.path.abspath(os.path.expanduser("~/.cursor"))

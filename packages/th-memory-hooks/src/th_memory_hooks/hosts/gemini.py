@@ -9,7 +9,7 @@ from th_memory_hooks.payload import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.capture import Reply
+    from th_memory_core.hook import Reply
     from th_memory_hooks.payload import Payload
 
 FOLDER = os.path.join(hosts.user_folder("GEMINI_CLI_HOME"), ".gemini")

@@ -6,9 +6,11 @@ import zlib
 
 from th_memory_core import times
 from th_memory_core.distill.fixes import changes
-from th_memory_core.domain import announcements, interactions, records, scopes
-from th_memory_core.domain.interactions import Interaction
-from th_memory_core.domain.records import Record
+from th_memory_core.history import interactions
+from th_memory_core.history.interactions import Interaction
+from th_memory_core.lifecycle import announcements
+from th_memory_core.schema import records, scopes
+from th_memory_core.schema.records import Record
 from th_memory_core.struct import Struct
 from th_memory_core.text.causes import Cause
 
@@ -62,8 +64,9 @@ def keep(store: Store, lesson: Lesson) -> Record | None:
     It does not go through `lifecycle.writing`, which compares prose: to that, the lessons for two missing modules are
     one statement.
     """
-    from th_memory_core.distill.learning import trace
-    from th_memory_core.lifecycle import rows, suppressions
+    from th_memory_core.distill.proposals import trace
+    from th_memory_core.lifecycle import rows
+    from th_memory_core.schema import suppressions
 
     success, project_id = lesson.success, lesson.success.project_id
     name = _name(lesson.checksum)
@@ -88,7 +91,7 @@ def keep(store: Store, lesson: Lesson) -> Record | None:
 
 def suppress(store: Store, record: Record, project_id: str | None) -> None:
     """If it is a fix's lesson, keep older transcripts from teaching it again with other file names."""
-    from th_memory_core.lifecycle import suppressions
+    from th_memory_core.schema import suppressions
 
     if record.metadata and record.metadata.get("learned_by") == _ROUTE:
         suppressions.add(store, _name(str(record.metadata.get(_ROUTE))), project_id)
@@ -111,17 +114,17 @@ def _known(store: Store, checksum: str, project_id: str) -> Record | None:
 
 def _has_faded(record: Record) -> bool:
     """Whether age archived it, and not the user."""
-    from th_memory_core.lifecycle.ageing import TENTATIVE_DAYS
+    from th_memory_core.lifecycle.staleness import TENTATIVE_DAYS
 
     faded_at = times.stamp(times.epoch_s(record.updated_at) + TENTATIVE_DAYS * times.DAY_S)
     return record.tentative and record.status == "archived" and (record.archived_at or "") >= faded_at
 
 
 def _draft(lesson: Lesson) -> Record:
-    from th_memory_core.lifecycle import drafting
+    from th_memory_core.lifecycle import drafts
 
     fix, success = lesson.fix, lesson.success
-    parts = drafting.lesson(f"Running `{fix.failed}`", lesson.failure.cause.signature, f"Run `{fix.fixed}` instead")
+    parts = drafts.lesson(f"Running `{fix.failed}`", lesson.failure.cause.signature, f"Run `{fix.fixed}` instead")
     return Record(
         content="",
         project_id=success.project_id,

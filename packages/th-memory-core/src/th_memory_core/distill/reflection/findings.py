@@ -7,13 +7,13 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
-from th_memory_core.distill import learning
+from th_memory_core.distill import proposals
 from th_memory_core.distill.reflection import batches
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain import interactions
-from th_memory_core.domain.records import Record
 from th_memory_core.errors import InvalidInputError, ReflectionError
-from th_memory_core.lifecycle.writing import Written
+from th_memory_core.history import interactions
+from th_memory_core.lifecycle.admission import Written
+from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 
@@ -114,7 +114,7 @@ def _store(
     )
     shown = [memory.id for memory in known if memory.id in (finding.replaces or ())]
     try:
-        return learning.state(
+        return proposals.state(
             store, draft, prompts, route="reflect", replaces=shown, keep_scope=finding.scope is not None
         )
     except InvalidInputError:

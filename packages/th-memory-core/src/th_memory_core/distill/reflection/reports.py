@@ -2,10 +2,10 @@
 
 import json
 
-from th_memory_core.distill import scanning
+from th_memory_core.distill import scans
 from th_memory_core.distill.reflection.readers import name_of
-from th_memory_core.domain.records import Record
 from th_memory_core.domain.results import Result
+from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.text.plurals import counted
 
@@ -43,7 +43,7 @@ class Reflection(Result):
         else:
             lines = [f"reflect dry-run: would send {sent}"]
         if self.memories:
-            lines.append(scanning.listing(self.memories, stored=True))
+            lines.append(scans.listing(self.memories, stored=True))
         if later := self.unread - self.without_reader:
             lines.append(f"{counted(later, 'prompt')} left unread for the next run")
         if self.without_reader:

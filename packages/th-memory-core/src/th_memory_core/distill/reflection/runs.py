@@ -8,13 +8,13 @@ from contextlib import closing, contextmanager
 import apsw
 
 from th_memory_core import times
-from th_memory_core.distill import learning
+from th_memory_core.distill import proposals
 from th_memory_core.distill.reflection import batches, readers, reports
 from th_memory_core.distill.reflection.batches import Batch
 from th_memory_core.distill.reflection.hosts import HOSTS
 from th_memory_core.distill.reflection.reports import Reflection, ReflectionRun
-from th_memory_core.domain.records import Record
 from th_memory_core.errors import ReflectionError
+from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.text.plurals import counted
 
@@ -75,7 +75,7 @@ class _Run:
 
     def read(self, reader: str | None, max_tokens: int) -> Reflection:
         # What the rules would learn comes first, so that a finding can take its place.
-        learning.learn_backlog(self._store)
+        proposals.learn_backlog(self._store)
         with self._store.reading():
             planned = _plan(self._store, reader)
             self._last_known_id = self._store.value("SELECT coalesce(max(id), 0) FROM memories")
@@ -114,7 +114,7 @@ class _Run:
             self._failed.append((batch, error))
         else:
             written = findings.store_all(store, batch, known, items)
-            self._memories += learning.created(written)
+            self._memories += proposals.created(written)
             self._dropped += len(items) - len(written)
             self._read[name] += len(batch.prompts)
         run = ReflectionRun(

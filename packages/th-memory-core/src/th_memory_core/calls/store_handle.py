@@ -1,0 +1,190 @@
+"""One process's hold on a store: opening it, knowing the current project, and the transactions that verbs run in."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from th_memory_core.calls import projects
+from th_memory_core.files import team
+from th_memory_core.history import spool
+from th_memory_core.lifecycle import staleness
+from th_memory_core.repository import checkouts
+from th_memory_core.repository.checkouts import Checkout
+from th_memory_core.retrieval import glossary
+from th_memory_core.schema import scopes
+from th_memory_core.schema.records import Hit
+from th_memory_core.schema.scopes import ReadFilter, ScopeKey
+from th_memory_core.schema.store import Store
+from th_memory_core.semantic.channel import SemanticSearch
+from th_memory_core.startup.opening import open_store
+from th_memory_core.text.cleaning import sanitize_name
+
+_QUERY_READ = 2000
+
+
+class StoreHandle:
+    """Hold `lock` while using it."""
+
+    def __init__(self, path: str, directory: str | None, clock: Callable[[], float]) -> None:
+        self.path = path
+        self.clock = clock
+        self.lock = threading.RLock()
+        self.notices: list[str] = []
+        self.semantic = SemanticSearch(lambda: self.store, self.lock, self.notices.append)
+        self.is_server = False
+        self.is_cancelled: Callable[[], bool] = lambda: False
+        self._directory = directory
+        self._opened: Store | None = None
+
+    @property
+    def store(self) -> Store:
+        if self._opened and self._opened.was_replaced():
+            self.close()
+        if self._opened is None:
+            store = open_store(self.path, clock=self.clock, is_cancelled=self.is_cancelled)
+            if store.node_db_path:
+                from th_memory_core.transfer.node_migration import migrate_once
+
+                self.notices += migrate_once(store)
+            self.notices += glossary.notices(store)
+            self._opened = store
+        return self._opened
+
+    @property
+    def path_in_use(self) -> str:
+        return self._opened.path if self._opened else self.path
+
+    def close(self) -> None:
+        self.semantic.close()
+        if self._opened:
+            self._opened.close()
+            self._opened = None
+
+    def tell(self, notice: str) -> None:
+        if notice not in self.notices:
+            self.notices.append(notice)
+
+    @property
+    def directory(self) -> str | None:
+        if not self.is_server:
+            return self._directory
+        return projects.served_directory(self.store, self._directory, self.tell)
+
+    def current_project(self) -> str | None:
+        """Looked up on each call, because a server outlives `git init` and `git remote add`."""
+        checkout = projects.checkout_at(self.store, self.directory)
+        return checkout.project_id if checkout else None
+
+    def default_project(self) -> str | None:
+        """Where free text goes if the caller names no scope. A plain folder counts only for an agent working there."""
+        checkout = projects.checkout_at(self.store, self.directory)
+        if checkout and (checkout.is_repository or (self.is_server and self._has_had_sessions(checkout))):
+            return checkout.project_id
+        if self.is_server:
+            self.tell("the project is unknown, so this holds everywhere; pass a project's folder as projectId")
+        return None
+
+    def project(self, named: str | None) -> str | None:
+        """Return the project that the caller named, by its id or its folder, or else the current one."""
+        if not (named and os.path.isabs(named) and os.path.isdir(named)):
+            return named or self.current_project()
+        located = checkouts.find_checkout(named) or checkouts.plain_folder(named)
+        # A folder without git may have served as an id as it is spelled.
+        if located is None or not (located.is_repository or self._has_had_sessions(located)):
+            return named
+        return sanitize_name(scopes.identify(self.store, located).project_id)
+
+    def expand_project_id(self, name: str) -> str:
+        """Complete a shortened id. A folder stays one, which also tells its working tree."""
+        if os.path.isabs(name) and os.path.isdir(name):
+            return name
+        current, tree = self.current_project(), self.working_tree()
+        return projects.named_project(self.store, name, current, tree, self.tell, by_agent=self.is_server)
+
+    def working_tree(self) -> str | None:
+        directory = self.directory
+        return checkouts.working_tree(directory) if directory else None
+
+    def team_folder(self, named: str | None = None) -> team.TeamFolder | None:
+        """Return the current working tree's, or that of a project which is `named` by its folder."""
+        is_folder = named and os.path.isabs(named) and os.path.isdir(named)
+        tree = checkouts.working_tree(named) if named and is_folder else self.working_tree()
+        checkout = projects.checkout_at(self.store, tree) if tree else None
+        return team.TeamFolder(tree=tree, project_id=checkout.project_id) if tree and checkout else None
+
+    def with_team(self, named: str | None) -> str | None:
+        """Name another project by the folder of its last session, so that a person sees the team's memories too."""
+        if not named or named == self.current_project():
+            return named
+        with self.reading() as store:
+            sql = "SELECT directory FROM sessions WHERE project_id = ? ORDER BY updated_at DESC LIMIT 1"
+            directory: str | None = store.value(sql, (named,))
+        return directory if directory and self.project(directory) == named else named
+
+    def _has_had_sessions(self, checkout: Checkout) -> bool:
+        with self.reading() as store:
+            return scopes.is_noted(store, checkout)
+
+    def read_filter(
+        self,
+        project_id: str | None = None,
+        session_id: str | None = None,
+        user_id: str | None = None,
+        *,
+        as_of: str | None = None,
+        history: bool = False,
+    ) -> ReadFilter:
+        """Call it outside a transaction, or inside one that writes."""
+        folder = self.team_folder(project_id)
+        scope_key = ScopeKey(
+            # Finding the checkout a second time would be a tenth of a read.
+            project_id=folder.project_id if folder and not project_id else self.project(project_id),
+            session_id=session_id,
+            user_id=user_id,
+        )
+        if folder and folder.project_id == scope_key.project_id:
+            scope_key = scope_key.replace(checkout=team.refresh(self.store, folder))
+        with self.reading() as store:
+            read_filter = scopes.filter_for(store, scope_key)
+        return read_filter.replace(at=None if history else as_of or read_filter.at)
+
+    @contextmanager
+    def reading(self) -> Iterator[Store]:
+        store = self.store
+        with store.reading():
+            yield store
+
+    @contextmanager
+    def searching(self, query: str) -> Iterator[Store]:
+        """Like `reading`, with the model ready if there is one and a query for it."""
+        if query:
+            self.semantic.warm()
+        with self.reading() as store:
+            yield store
+
+    @contextmanager
+    def writing(self) -> Iterator[Store]:
+        store = self.store
+        with spool.writing(store):
+            yield store
+
+    def drain_spool(self) -> Store:
+        """Return the store, with any events that hooks had to leave in the spool."""
+        if spool.waiting(self.path):
+            with self.writing():
+                pass
+        return self.store
+
+    def search(
+        self, store: Store, query: str, read_filter: ReadFilter, limit: int, memory_type: str | None = None
+    ) -> list[Hit]:
+        return self.semantic.search(
+            store, query[:_QUERY_READ], read_filter, limit, [memory_type] if memory_type else []
+        )
+
+    def note_use(self, hits: list[Hit]) -> None:
+        """Only the best hit counts: the others may have been scrolled past."""
+        store = self.store
+        if hits and (hits[0].memory.used_at or "") < store.now()[:10]:
+            store.write_if_free(lambda: staleness.mark_used(store, [hits[0].memory.id]))

@@ -1,0 +1,147 @@
+"""What one run of the hook works with: the session, its project, and the store if that can be had."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import contextmanager, suppress
+
+from th_memory_core import settings, times
+from th_memory_core.errors import StoreUnavailableError, UpgradeNeededError
+from th_memory_core.files import team
+from th_memory_core.history import exclusions, interactions
+from th_memory_core.history.interactions import Interaction
+from th_memory_core.repository import checkouts
+from th_memory_core.repository.checkouts import Checkout
+from th_memory_core.schema import scopes
+from th_memory_core.startup.opening import open_store
+from th_memory_core.struct import Struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+    from typing import Any
+
+    from th_memory_core.schema.store import Store
+
+# A checkpoint waits for the disk twice, but without one the next hook has to read the whole log to open the store.
+_MAX_WAL_BYTES = 400_000
+
+
+class Session(Struct):
+    """One conversation in a host."""
+
+    host: str
+    session_id: str
+    directory: str | None = None
+    store_path: str | None = None
+    root: str | None = None
+    """The host's project folder. It names the project even after the agent has left it or entered a nested one."""
+
+
+class HookContext(Struct):
+    host: str
+    session_id: str
+    directory: str | None
+    root: str | None
+    """Where path patterns start: the top of the working tree, or else the project's folder."""
+    checkout: Checkout | None
+    store_path: str
+    store: Store | None
+    """None while it is locked or being upgraded."""
+    captures: bool
+    """Whether the user lets this session into the log."""
+    team_folder: team.TeamFolder | None
+    team_checkout: str | None
+    """Set if the team's files are trusted, and so are memories."""
+
+    @property
+    def project_id(self) -> str | None:
+        return self.checkout.project_id if self.checkout else None
+
+    def read_filter(self, store: Store) -> scopes.ReadFilter:
+        scope_key = scopes.ScopeKey(project_id=self.project_id, session_id=self.session_id, checkout=self.team_checkout)
+        return scopes.filter_for(store, scope_key)
+
+    def in_project(self, paths: Sequence[str]) -> list[str]:
+        """Spell a tool's paths from the root, and leave out those that lie elsewhere."""
+        if not (paths and self.root):
+            return []
+        from th_memory_core.repository import path_patterns
+
+        return [inside for path in paths if (inside := path_patterns.relative(path, self.root, self.directory))]
+
+    def interaction(self, kind: str, content: str, **fields: Any) -> Interaction | None:
+        """Return what happened just now, as it may be stored."""
+        draft = Interaction(
+            at=times.stamp(time.time()),
+            kind=kind,
+            content=content,
+            host=self.host,
+            session_id=self.session_id,
+            project_id=self.project_id,
+            directory=self.directory,
+            **fields,
+        )
+        if kind == "prompt" and len(content) > interactions.MAX_CHARACTERS[kind]:
+            from th_memory_core.distill.abridgement import abridged
+
+            draft = abridged(draft)
+        return interactions.sanitized(draft)
+
+
+@contextmanager
+def hook_context(session: Session) -> Iterator[HookContext]:
+    path = settings.store_path(session.store_path)
+    folder = scopes.project_folder(session.root, session.directory)
+    checkout = scopes.locate(folder)
+    root = folder and (checkouts.working_tree(folder) or folder)
+    store = _open(path)
+    try:
+        checkout = scopes.identify(store, checkout) if store and checkout else checkout
+        team_folder = None
+        if root and checkout and checkout.is_repository:
+            team_folder = team.TeamFolder(tree=root, project_id=checkout.project_id)
+        yield HookContext(
+            host=session.host,
+            session_id=interactions.label(session.session_id) or "",
+            directory=session.directory,
+            root=root,
+            checkout=checkout,
+            store_path=path,
+            store=store,
+            captures=settings.capture_is_on() and not _is_excluded(store, checkout),
+            team_folder=team_folder,
+            team_checkout=team.refresh(store, team_folder) if store and team_folder else None,
+        )
+    finally:
+        if store:
+            _close(store)
+
+
+def _is_excluded(store: Store | None, checkout: Checkout | None) -> bool:
+    """Without the store we cannot tell, and the spool decides later."""
+    if not (store and checkout):
+        return False
+    with store.reading():
+        return exclusions.covers_project(store, checkout.project_id)
+
+
+def _open(path: str) -> Store | None:
+    try:
+        try:
+            return open_store(path, for_hook=True)
+        except UpgradeNeededError:
+            from th_memory_core.capture import jobs
+
+            jobs.upgrade(path)
+            return open_store(path, for_hook=True)
+    except StoreUnavailableError:
+        return None
+
+
+def _close(store: Store) -> None:
+    with suppress(OSError):
+        if 0 < os.path.getsize(f"{store.db.filename}-wal") < _MAX_WAL_BYTES:
+            store.disable_checkpoint()
+    store.close()

@@ -1,0 +1,180 @@
+"""The hook's first step: storing what happened, in one short transaction, or else leaving it in the spool."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from th_memory_core import settings
+from th_memory_core.errors import StoreError, StoreUnavailableError
+from th_memory_core.history import exclusions, interactions, sessions, spool
+from th_memory_core.history.interactions import MAX_CHARACTERS, public_part
+from th_memory_core.schema import scopes
+from th_memory_core.struct import Struct
+from th_memory_core.text.cleaning import cut, one_line, sanitize
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from th_memory_core.capture.hook_context import HookContext
+    from th_memory_core.capture.tool_calls import ToolCall
+    from th_memory_core.history.interactions import Interaction
+    from th_memory_core.schema.store import Store
+
+_SPOOLED_PER_RUN = 200
+# An error's cause is at its start or its end.
+_ERROR_END_CHARACTERS = 1500
+_COMMAND_CHARACTERS = 200
+
+
+class Recorded(Struct):
+    interaction: Interaction | None = None
+    """None if nothing new happened, or nothing may be kept. Its id is 0 while it waits in the spool."""
+    problem: str = ""
+    """Why the store cannot be written, if waiting will not help."""
+
+
+def visit(hook: HookContext) -> Recorded:
+    """Note only that the hook ran."""
+    return _record(hook, None, lambda store: None)
+
+
+def prompt(hook: HookContext, typed: Interaction | None, *, private: bool) -> Recorded:
+    from th_memory_core.capture import handoff_notes
+
+    def begin_turn(store: Store) -> None:
+        sessions.begin_turn(store, hook.session_id, private=private)
+        if not exclusions.covers_project(store, hook.project_id):
+            sessions.note_place(store, hook.session_id, hook.host, hook.project_id, interactions.label(hook.directory))
+        if typed and hook.captures:
+            handoff_notes.note_prompt(store, typed)
+
+    def leave_mark() -> None:
+        if private:
+            spool.leave_private_turn(hook.store_path, hook.session_id)
+
+    return _record(hook, typed, begin_turn, otherwise=leave_mark)
+
+
+def success(
+    hook: HookContext, call: ToolCall, exit_status: int | None, read: Sequence[str], edited: Sequence[str]
+) -> Recorded:
+    def note_edits(store: Store) -> None:
+        if edited and hook.captures:
+            from th_memory_core.capture import handoff_notes
+
+            handoff_notes.note_edits(hook, store, edited if call.edits else handoff_notes.files_left(hook, edited))
+
+    content = f"tool={call.tool} {_subject(call)}"
+    return _record(hook, _tool_event(hook, "tool_call", content, call, exit_status, (*edited, *read)), note_edits)
+
+
+def failure(
+    hook: HookContext, call: ToolCall, exit_status: int | None, files: Sequence[str], symptom: tuple[str, str]
+) -> Recorded:
+    from th_memory_core.text.causes import cause_of
+
+    heading, error = f"tool={call.tool} {symptom[0]}\n", symptom[1]
+    room = MAX_CHARACTERS["error"] - len(heading)
+    # A later fix looks for the cause in the log, so the cut must not take it.
+    if len(error) > room - 4 and (cause := cause_of(error)):
+        heading, room = f"{heading}{cause.signature}\n", room - len(cause.signature) - 1
+    content = heading + _ends(error, room // 2 - 2)
+    return _record(hook, _tool_event(hook, "error", content, call, exit_status, files), lambda store: None)
+
+
+def answer(hook: HookContext, text: str) -> Recorded:
+    from th_memory_core.capture import handoff_notes
+
+    kept = _ends(one_line(_masked_ends(text)), handoff_notes.ANSWER_CHARACTERS // 2 - 2)
+
+    def note_answer(store: Store) -> None:
+        if kept and hook.captures and not sessions.load(store, hook.session_id).private_turn:
+            handoff_notes.note_answer(hook, store, kept)
+
+    return _record(hook, None, note_answer)
+
+
+def symptom_of(call: ToolCall, error: str) -> tuple[str, str]:
+    """Return the command and its error, masked and cut."""
+    return cut(_masked_ends(_subject(call)), _COMMAND_CHARACTERS), _ends(_masked_ends(error), _ERROR_END_CHARACTERS)
+
+
+def _record(
+    hook: HookContext,
+    interaction: Interaction | None,
+    also: Callable[[Store], None],
+    otherwise: Callable[[], None] = lambda: None,
+) -> Recorded:
+    """`also` runs in the same transaction, and `otherwise` if there could be none."""
+    interaction, problem = interaction if hook.captures else None, ""
+    if store := hook.store:
+        try:
+            with spool.writing(store, _SPOOLED_PER_RUN):
+                stored = _store(hook, store, interaction)
+                also(store)
+                return Recorded(interaction=stored)
+        except StoreUnavailableError:
+            pass
+        except StoreError as error:
+            problem = str(error)
+    # A store that can only be read still reminds, even if its folder takes no spool either.
+    with suppress(*(OSError, StoreError) if problem else ()):
+        if interaction:
+            spool.leave(hook.store_path, interaction, unanswered=store is None)
+        otherwise()
+    if problem:
+        note_problem(hook.host, problem, store_path=hook.store_path)
+    return Recorded(interaction=interaction, problem=problem)
+
+
+def note_problem(host: str, message: str, *, store_path: str | None = None, unreadable: bool = False) -> None:
+    """Record a fault for `doctor`, if there is anywhere to record it. Give it no captured text."""
+    from th_memory_core.history import error_log
+
+    with suppress(OSError, ValueError):
+        error_log.append(settings.store_path(store_path), host, message, unreadable=unreadable)
+
+
+def _store(hook: HookContext, store: Store, interaction: Interaction | None) -> Interaction | None:
+    if hook.checkout:
+        scopes.note_checkout(store, hook.checkout)
+    if not hook.captures:
+        exclusions.add_session(store, hook.session_id)
+    # The checkout may just have shown the project to be an excluded one under a new id.
+    is_kept = interaction and not exclusions.covers_project(store, hook.project_id)
+    new_id = interactions.add(store, interaction) if interaction and is_kept else None
+    store.run(
+        """INSERT INTO hook_runs (host, last_run, last_write) VALUES (:host, :now, iif(:wrote, :now, NULL))
+        ON CONFLICT DO UPDATE SET last_run = :now, last_write = iif(:wrote, :now, last_write)""",
+        {"host": hook.host, "now": store.now(), "wrote": new_id is not None},
+    )
+    return interaction.replace(id=new_id) if interaction and new_id else None
+
+
+def _tool_event(
+    hook: HookContext, kind: str, content: str, call: ToolCall, exit_status: int | None, files: Sequence[str]
+) -> Interaction | None:
+    return hook.interaction(
+        kind,
+        content,
+        tool=call.tool,
+        event_id=call.id,
+        command=call.command,
+        exit_status=exit_status if exit_status is None or abs(exit_status) < 2**63 else None,
+        paths=tuple(dict.fromkeys(files)),
+    )
+
+
+def _subject(call: ToolCall) -> str:
+    return call.command or call.subject or " ".join(call.paths)
+
+
+def _masked_ends(text: str) -> str:
+    """Keep far more of both ends than is ever used, so that a secret which this cuts in half is dropped later."""
+    return sanitize(_ends(public_part(text), 10 * _ERROR_END_CHARACTERS))
+
+
+def _ends(text: str, each: int) -> str:
+    each = max(each, 1)
+    return text if len(text) <= 2 * each else f"{text[:each]} … {text[-each:]}"

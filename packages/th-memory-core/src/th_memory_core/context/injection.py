@@ -1,0 +1,95 @@
+"""What a hook injects unasked. It stays silent unless a memory clearly bears on the moment."""
+
+from __future__ import annotations
+
+from th_memory_core import settings
+from th_memory_core.context import path_rules
+from th_memory_core.context.occasion import Occasion, withheld
+from th_memory_core.retrieval import bitslices
+from th_memory_core.struct import Struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.schema.scopes import ReadFilter
+    from th_memory_core.schema.store import Store
+
+__all__ = ["Injection", "Occasion", "select"]
+
+_REMINDER_CHARACTERS = 500
+_LESSON_CHARACTERS = 1200
+
+
+class Injection(Struct):
+    lines: list[str]
+    shown: list[int]
+    """What the session need not be told again: most of `lines`, and what its prompt said."""
+    used: list[int]
+    """Those shown because they matched, rather than as part of the briefing or for the check."""
+    lessons: list[int]
+    """Those of `used` that answer the failure."""
+    check: str = ""
+
+
+def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injection:
+    """Choose the lines for one event. Wrapped, and followed by the check, they stay within the limits."""
+    excluded = withheld(store, read_filter, occasion)
+    lessons = []
+    if occasion.failure:
+        from th_memory_core.context.lesson_search import lesson_for
+
+        lessons = lesson_for(store, read_filter, *occasion.failure, among=~excluded)
+    matched, concerned = _for_prompt(store, read_filter, occasion, excluded) if occasion.prompt else ([], [])
+    check = occasion.check.block if occasion.check and (concerned or occasion.check.reason != "news") else ""
+    matched += path_rules.matching(store, read_filter, occasion.files)
+    known = {*occasion.shown, *occasion.said}
+    matched = [memory_id for memory_id in matched if memory_id not in known and not excluded >> memory_id & 1]
+    if not (lessons or matched or concerned or occasion.brief or occasion.handoff):
+        return Injection(lines=[], shown=list(occasion.said), used=[], lessons=[], check=check)
+
+    from th_memory_core.context.selection import Selection
+
+    characters = settings.briefing_characters() if occasion.brief else settings.DEFAULT_BRIEFING_CHARACTERS
+    selection = Selection(store, read_filter, excluded | bitslices.as_set(occasion.said), characters)
+    selection.reserve(check.splitlines())
+    handoff = occasion.handoff if selection.fits(occasion.handoff) else ()
+    selection.reserve(handoff)
+    for memory_id in (*lessons, *concerned, *matched):
+        selection.add(selection.sides(memory_id), _LESSON_CHARACTERS if memory_id in lessons else _REMINDER_CHARACTERS)
+    used = [memory_id for memory_id in selection.ids if memory_id in (*lessons, *matched)]
+    shown = [*selection.ids, *occasion.said]
+    if occasion.brief:
+        from th_memory_core.context.briefing import add_briefing
+
+        shown += add_briefing(selection, occasion)
+    return Injection(
+        lines=[*selection.lines, *handoff],
+        shown=shown,
+        used=used,
+        lessons=[memory_id for memory_id in lessons if memory_id in used],
+        check=check,
+    )
+
+
+def _for_prompt(
+    store: Store, read_filter: ReadFilter, occasion: Occasion, excluded: int
+) -> tuple[list[int], list[int]]:
+    """Return the memories that bear on the prompt, and those that its check may concern."""
+    from th_memory_core.context import relevance
+    from th_memory_core.distill.extraction import own_prose
+
+    patterns = path_rules.patterns_by_id(store, read_filter)
+    named = path_rules.named_in(occasion.prompt, patterns, occasion.root, occasion.folder)
+    matched = path_rules.in_force(store, read_filter, named)
+    if not (prose := own_prose(occasion.prompt)):
+        return matched, []
+    among = ~(excluded | bitslices.as_set(occasion.said))
+    subject = relevance.Subject(store, read_filter, prose)
+    matched += _unquoted(store, subject.relevant(among & ~bitslices.as_set(patterns)), prose)
+    return matched, subject.concerned(among, is_change=occasion.check.reason != "statement") if occasion.check else []
+
+
+def _unquoted(store: Store, ids: list[int], prose: str) -> list[int]:
+    """Leave out a memory that the prompt spells out, even if it was not learned from."""
+    sql = """SELECT m.id FROM json_each(?) wanted CROSS JOIN memories m ON m.id = wanted.value
+        WHERE NOT instr(lower(?), lower(rtrim(m.content, '.!。')))"""
+    return store.column(sql, (ids, prose)) if ids else []

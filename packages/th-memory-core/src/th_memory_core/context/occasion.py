@@ -1,0 +1,62 @@
+"""The moment at which a hook may speak, and which memories it may speak of."""
+
+from __future__ import annotations
+
+from th_memory_core.retrieval import bitslices, facets, postings
+from th_memory_core.schema.scopes import IN_SCOPE
+from th_memory_core.struct import Struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.schema.scopes import ReadFilter
+    from th_memory_core.schema.store import Store
+
+
+class Check(Struct):
+    """The request to the agent that follows the wrapper. It gets its room, and the memories that it may concern."""
+
+    block: str
+    reason: str
+    """As `extraction.check_reason` gives it. For "news", the check is made only if a memory is concerned."""
+
+
+class Occasion(Struct):
+    host: str = ""
+    root: str = ""
+    """The top folder of the working tree."""
+    folder: str = ""
+    """Where the session runs, from `root`, with forward slashes."""
+    shown: tuple[int, ...] = ()
+    """What the session has been shown already."""
+    brief: bool = False
+    prompt: str = ""
+    said: tuple[int, ...] = ()
+    """The memories that the prompt itself taught or repeated."""
+    files: tuple[str, ...] = ()
+    """Those that a tool just read or edited, from `root`."""
+    failure: tuple[str, str] | None = None
+    """A command and its error."""
+    check: Check | None = None
+    handoff: tuple[str, ...] = ()
+    """Lines to end with."""
+
+
+def withheld(store: Store, read_filter: ReadFilter, occasion: Occasion) -> int:
+    """Return the set of memories that are never volunteered: untrusted, tentative, or in the host's own rule files."""
+    members = 0
+    for found in postings.bitmaps(store, (facets.UNTRUSTED, facets.TENTATIVE)).values():
+        members |= found
+    imported = store.rows(
+        f"""SELECT source_file, id, metadata ->> 'host' FROM memories m INDEXED BY memories_by_source_file
+        WHERE source_file IS NOT NULL AND checkout IS NULL AND {IN_SCOPE}""",
+        read_filter.bindings(),
+    )
+    if imported:
+        from th_memory_core.files.rule_files import loaded_by
+
+        loaded = set(loaded_by(occasion.host, list({source_file for source_file, *_ in imported}), occasion.root))
+        # A host's memory folder may lie anywhere, so its notes name the host.
+        members |= bitslices.as_set(
+            memory_id for source_file, memory_id, host in imported if source_file in loaded or host == occasion.host
+        )
+    return members

@@ -1,0 +1,68 @@
+"""The lines of one injection, filled up to its limits."""
+
+from __future__ import annotations
+
+from th_memory_core import settings
+from th_memory_core.domain import rendering
+from th_memory_core.schema import links, records
+from th_memory_core.schema.records import Hit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from th_memory_core.schema.scopes import ReadFilter
+    from th_memory_core.schema.store import Store
+
+_MAX_SIDES = 8
+
+
+class Selection:
+    """`withheld` is the set of memories that must stay out, even as the other side of a conflict."""
+
+    def __init__(self, store: Store, read_filter: ReadFilter, withheld: int, characters: int) -> None:
+        self.store = store
+        self.read_filter = read_filter
+        self.withheld = withheld
+        self.lines: list[str] = []
+        self.ids: list[int] = []
+        frame = len(rendering.wrap([]))
+        self.characters_left = characters - frame
+        self._bytes_left = settings.MAX_INJECTED_BYTES - frame
+
+    def fits(self, lines: Sequence[str]) -> bool:
+        text = "".join(f"{line}\n" for line in lines)
+        return len(text) <= self.characters_left and len(text.encode()) <= self._bytes_left
+
+    def may_fit(self, characters: int, size: int) -> bool:
+        """A quick test on the length of a memory's text, which spares reading the memory."""
+        return characters < self.characters_left and size < self._bytes_left
+
+    def reserve(self, lines: Sequence[str]) -> None:
+        self.characters_left -= sum(len(line) + 1 for line in lines)
+        self._bytes_left -= sum(len(line.encode()) + 1 for line in lines)
+
+    def sides(self, memory_id: int) -> list[Hit]:
+        """Return the memory with those that it is in open conflict with, oldest first, leaving out the listed ones."""
+        found: dict[int, Hit] = {}
+        wanted = [] if memory_id in self.ids else [memory_id]
+        while wanted:
+            hits = [Hit(memory=record) for record in records.by_id(self.store, wanted).values()]
+            found.update((hit.memory.id, hit) for hit in links.mark_conflicts(self.store, hits, self.read_filter))
+            rivals = {rival for hit in found.values() for rival in hit.conflicts_with}.difference(found, self.ids)
+            wanted = [rival for rival in sorted(rivals, reverse=True) if not self.withheld >> rival & 1]
+            del wanted[_MAX_SIDES - len(found) :]
+        return sorted(found.values(), key=lambda hit: (hit.memory.created_at, hit.memory.id))
+
+    def add(self, hits: Sequence[Hit], limit: int | None = None, *, leaving: Sequence[str] = ()) -> bool:
+        """List all of `hits` or none, each cut to `limit`, and only if there is room for `leaving` after them."""
+        lines = [rendering.hit_line(hit, limit, dated=bool(hit.conflicts_with)) for hit in hits]
+        if not self.fits([*lines, *leaving]):
+            return False
+        self.write(lines)
+        self.ids += [hit.memory.id for hit in hits]
+        return True
+
+    def write(self, lines: Sequence[str]) -> None:
+        self.reserve(lines)
+        self.lines += lines

@@ -1,0 +1,203 @@
+"""The steps that follow `recording`: learn, select, save state, announce. Each copes with a store that is busy."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack, contextmanager, suppress
+
+from th_memory_core.domain import rendering
+from th_memory_core.errors import StoreError
+from th_memory_core.files import team
+from th_memory_core.history import daily_counts, interactions, sessions
+from th_memory_core.history.sessions import SessionState
+from th_memory_core.lifecycle import announcements
+from th_memory_core.struct import Struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from th_memory_core.capture.hook_context import HookContext
+    from th_memory_core.context.occasion import Check
+    from th_memory_core.history.interactions import Interaction
+
+# The user is waiting for a prompt, but hardly notices the start of a session.
+BACKLOG_AT_PROMPT_S = 0.15
+BACKLOG_AT_START_S = 1.0
+_SECOND_WAIT_S = 0.2
+
+
+class Selection(Struct):
+    text: str = ""
+    state: SessionState | None = None
+    """The session's state once the text is injected, if that differs."""
+    used: tuple[int, ...] = ()
+    """The memories that were chosen because they matched."""
+    lessons: int = 0
+    """How many of them answer a failure."""
+
+
+def load_state(hook: HookContext) -> SessionState:
+    if not hook.store:
+        return SessionState()
+    with hook.store.reading():
+        return sessions.load(hook.store, hook.session_id)
+
+
+def learn(hook: HookContext, budget_s: float, prompt: Interaction | None = None) -> None:
+    """Learn from the prompt, then from those that earlier hooks had to leave, for as long as `budget_s` allows."""
+    if not (store := hook.store):
+        return
+    with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S):
+        if prompt and prompt.id:
+            from th_memory_core.distill.proposals import learn_prompt
+
+            written = learn_prompt(store, prompt)
+            if repeats := sum(one.outcome == "reinforced" and not one.memory.tentative for one in written):
+                with store.writing():
+                    daily_counts.add(store, {"repeats": repeats})
+        with store.reading():
+            has_backlog = store.value("SELECT 1 FROM interactions WHERE NOT learned LIMIT 1")
+        if has_backlog:
+            from th_memory_core.distill.proposals import learn_backlog
+
+            learn_backlog(store, budget_s)
+
+
+def unanswered_prompt(hook: HookContext, state: SessionState) -> Interaction | None:
+    if not (state.unanswered_id and hook.store):
+        return None
+    with hook.store.reading():
+        return next(iter(interactions.select(hook.store, "WHERE id = ?", (state.unanswered_id,))), None)
+
+
+def has_new_path_rules(hook: HookContext, state: SessionState, files: Sequence[str]) -> bool:
+    """Most tool calls end here, without loading the search."""
+    if not (files and (store := hook.store)):
+        return False
+    from th_memory_core.context import path_rules
+
+    with store.reading():
+        return not set(path_rules.matching(store, hook.read_filter(store), files)).issubset(state.shown)
+
+
+@contextmanager
+def one_at_a_time(hook: HookContext) -> Iterator[None]:
+    """Agents read several files at once, and only the first of those hooks should bring the folder's rule."""
+    with ExitStack() as stack:
+        if store := hook.store:
+            with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S):
+                stack.enter_context(store.writing())
+        yield
+
+
+def select(
+    hook: HookContext,
+    state: SessionState,
+    *,
+    brief: bool,
+    handoff: Sequence[str] = (),
+    prompt: Interaction | None = None,
+    check: Check | None = None,
+    files: Sequence[str] = (),
+    failure: tuple[str, str] | None = None,
+) -> Selection:
+    """Choose what to inject. `failure` is a command and its error."""
+    if not (store := hook.store):
+        return Selection()
+    from th_memory_core.context import injection
+
+    with store.reading():
+        said = store.column("SELECT memory_id FROM sources WHERE interaction_id = ?", (prompt.id,)) if prompt else []
+        occasion = injection.Occasion(
+            host=hook.host,
+            root=hook.root or "",
+            folder="".join(hook.in_project([hook.directory or ""])) if brief or prompt else "",
+            shown=state.shown,
+            brief=brief,
+            handoff=tuple(handoff),
+            prompt=prompt.content if prompt else "",
+            said=tuple(said),
+            check=check,
+            files=tuple(files),
+            failure=failure,
+        )
+        chosen = injection.select(store, hook.read_filter(store), occasion)
+    after = state.replace(
+        briefed=state.briefed or brief,
+        shown=tuple(dict.fromkeys((*state.shown, *chosen.shown))),
+        deferred=False,
+        unanswered_id=None,
+        checks=state.checks + bool(chosen.check),
+    )
+    return Selection(
+        text="\n".join(filter(None, (rendering.wrap(chosen.lines) if chosen.lines else "", chosen.check))),
+        state=after if after != state else None,
+        used=tuple(chosen.used),
+        lessons=len(chosen.lessons),
+    )
+
+
+def handoff_lines(hook: HookContext, *, brief: bool, prompt: Interaction | None = None) -> list[str]:
+    """Return the whole note if the prompt asks for it, or else a recent one in short for a briefing."""
+    from th_memory_core.capture import handoff_notes
+
+    is_asked = prompt and handoff_notes.asks_for_it(prompt.content)
+    if not ((is_asked or brief) and (store := hook.store)):
+        return []
+    from th_memory_core.history import handoffs
+
+    with store.reading():
+        if not is_asked:
+            return handoffs.briefing_lines(store, hook.read_filter(store), hook.session_id)
+        note = handoffs.latest(store, hook.read_filter(store))
+    return note.lines() if note else []
+
+
+def save_state(hook: HookContext, selection: Selection) -> None:
+    """If the store is busy, something may be shown twice, which is better than keeping the user waiting."""
+    if not ((selection.state or selection.text) and (store := hook.store)):
+        return
+    with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
+        if selection.state:
+            sessions.save(store, hook.session_id, selection.state)
+        counts = {
+            "reminders": len(selection.used) - selection.lessons,
+            "lessons": selection.lessons,
+            "tokens": -(-len(selection.text.encode()) // rendering.BYTES_PER_TOKEN),
+        }
+        daily_counts.add(store, counts)
+        if selection.used:
+            from th_memory_core.lifecycle.staleness import mark_used
+
+            mark_used(store, list(selection.used))
+
+
+def announce(hook: HookContext) -> str:
+    """Return, once, the news of memories and of the team's files. If the store is busy, a later event does."""
+    if not (store := hook.store):
+        return ""
+    folder = hook.team_folder
+    with store.reading():
+        is_waiting = announcements.waiting(store) or (folder and team.pending_notice(store, folder))
+    if is_waiting:
+        with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
+            lines = [announcements.take(store, hook.session_id)]
+            if folder:
+                lines.append(team.pending_notice(store, folder))
+                team.clear_notice(store, folder)
+            return "\n".join(filter(None, lines))
+    return ""
+
+
+def remind_of_review(hook: HookContext) -> str:
+    """Return the weekly line about what waits. If the store is busy, a later session does."""
+    if not (store := hook.store):
+        return ""
+    from th_memory_core.context import review_reminder
+
+    with store.reading():
+        line = review_reminder.is_due(store) and review_reminder.line(store, hook.read_filter(store))
+    if line:
+        with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
+            return line if review_reminder.claim(store) else ""
+    return ""

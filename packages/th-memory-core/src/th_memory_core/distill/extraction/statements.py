@@ -1,0 +1,298 @@
+"""Finding the clauses of a prompt that last, how far each statement reaches, and whether it is beyond doubt.
+
+A cue nominates a clause. The statement then grows over the neighbours that complete it, and stops at a task, a question
+or another rule. Vetoes have the last word, because a junk memory costs more than a missed one.
+"""
+
+from __future__ import annotations
+
+from th_memory_core.distill.extraction.clauses import Clause, clauses_of
+from th_memory_core.distill.extraction.matcher import Rules
+from th_memory_core.distill.extraction.prose import COLONS, own_lines
+from th_memory_core.patterns import compiled
+from th_memory_core.struct import Struct
+from th_memory_core.text.quotes import blank_quotes
+
+# Sizes are in bytes of UTF-8, which evens out the scripts. Longer prose is mostly a specification.
+_MAX_FIRM_PROSE = 700
+# Less than "use uv" says nothing, and more than a short paragraph is no single statement.
+_MIN_SIZE, _MAX_SIZE = 6, 700
+# A clause this short is a topic or an afterthought, such as "never spaces", and cannot stand alone.
+_FRAGMENT = 20
+# Strongest first.
+_EXPLICIT = ("request", "henceforth")
+_STRONG = (*_EXPLICIT, "standing", "habit")
+_CUES = (*_STRONG, "reminder", "hint")
+_JOINTS = frozenset(("joint", "aside"))
+_TYPES = ("LESSON", "DECISION", "PREFERENCE", "PROCEDURE", "CONSTRAINT")
+_PATH = r"(?a)(?<![\w:/.~-])(?:\./)?([a-z_.*][\w.*-]*/[\w.*/-]*|[\w*-]*\.(?!js\b)[a-z]{2,5}\b)"
+_BETWEEN_PATHS = ("", "and", "or", "กับ", "และ", "หรือ", "和", "或")
+
+
+class Statement(Struct):
+    text: str
+    """In the user's own words."""
+    type: str
+    """PREFERENCE, CONSTRAINT, DECISION, FACT, PROCEDURE or LESSON."""
+    personal: bool
+    """It is plainly about the person, or about how the agent should behave everywhere."""
+    requested: bool
+    """The user asked for it to be remembered."""
+    firm: bool = True
+    """It is self-contained and shows a strong sign of lasting. Otherwise it is tentative."""
+    paths: tuple[str, ...] = ()
+    """The files that it is limited to, as gitignore patterns."""
+    change: bool = False
+    """It plainly announces a change of mind."""
+    firm_if_replacing: bool = False
+    """It is tentative only because a reported change may be about anything. If it ends a memory, it is firm."""
+    local: bool = False
+    """It says "here" or "in this repo", so a change stays in the project."""
+
+
+def statements_in(prompt: str) -> list[Statement]:
+    """Return what a prompt says that should outlive its conversation, in order and without repeats."""
+    lines = own_lines(prompt)
+    prose = "\n".join(line for line, _ in lines)
+    rules = Rules(prose)
+    if not rules.may_have(" ".join((*_CUES, "heading", "change"))):
+        return []
+    reader = _Reader(rules, is_long=_size(prose) > _MAX_FIRM_PROSE)
+    found: dict[str, Statement] = {}
+    for line, listed in lines:
+        for statement in reader.read(line, listed=listed):
+            found.setdefault(statement.text.casefold(), statement)
+    return list(found.values())
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+class _Reader:
+    """Reads the lines of one prompt in order, and keeps what the earlier ones mean for the later."""
+
+    def __init__(self, rules: Rules, *, is_long: bool) -> None:
+        self.rules, self.has, self.is_long = rules, rules.has, is_long
+        self.line = ""
+        self.clauses: list[Clause] = []
+        self.heading = ""  # The cue that "Remember these:" lends to the list under it.
+        self.in_list = False
+        self.in_task = False  # What follows a task is most likely a detail of it, and what precedes one may be.
+        self.only_rules = True  # After a line of anything else, a line may well be pasted.
+
+    def read(self, line: str, *, listed: bool) -> list[Statement]:
+        self.line, self.clauses = line, clauses_of(line, self.rules)
+        lent = self.heading if listed or not self.in_list else ""
+        found, taken, at = [], 0, 0
+        while at < len(self.clauses):
+            clause = self.clauses[at]
+            cue = min(self._cue(clause), lent if at == 0 else self._lent(at), key=_rank)
+            if not cue or clause.asks:
+                self.in_task |= self.has("task interface", clause.words)
+                if self._introduces(clause) and self.has("handover preamble unowned", clause.words):
+                    self.only_rules = False
+                    break
+                at += 1
+                continue
+            first, last = self._first(at, taken), self._last(at, cue)
+            cue = min(cue, *map(self._cue, self.clauses[at : last + 1]), key=_rank)
+            if statement := self._statement(first, last, cue, lent=bool(lent)):
+                found.append(statement)
+            taken = at = last + 1
+        if not listed:
+            self.heading = self._lent(len(self.clauses)) if self.clauses and self.only_rules and not found else ""
+        self.in_list = listed
+        self.only_rules &= bool(found or self.heading)
+        return found
+
+    def _introduces(self, clause: Clause) -> bool:
+        """Say whether a colon follows the clause, with more on the same line."""
+        after = self.line[clause.start + len(clause.words) :]
+        return after.startswith(COLONS) and after not in COLONS
+
+    def _cue(self, clause: Clause) -> str:
+        found = (cue for cue in _CUES if cue in clause.lead_ins or self.has(cue, clause.words))
+        return next(found, "hint" if self.has("change", clause.words) else "")
+
+    def _lent(self, at: int) -> str:
+        """Return the cue of the sentence so far, or of the one before if that announces rules, for an order."""
+        if at < len(self.clauses) and not self.has("order hint", self.clauses[at].words):
+            return ""
+        for clause in reversed(self.clauses[:at]):
+            if self._sentence(at) - clause.sentence > 1 or clause.asks or self.has("task", clause.words):
+                break
+            cue = self._cue(clause)
+            if self.has("heading", clause.words):
+                return cue if cue in _EXPLICIT else "habit"
+            if cue in _EXPLICIT and (clause.sentence == self._sentence(at) or self._is_bare(clause)):
+                return cue
+            if cue == "standing" and not self.has("ban", clause.words) and clause.sentence == self._sentence(at):
+                return cue
+        return ""
+
+    def _sentence(self, at: int) -> int:
+        return self.clauses[at].sentence if at < len(self.clauses) else self.clauses[-1].sentence + 1
+
+    def _joined(self, at: int) -> bool:
+        """Say whether a clause is in the same sentence as the one before it."""
+        return at > 0 and self._sentence(at) == self._sentence(at - 1)
+
+    def _is_bare(self, clause: Clause) -> bool:
+        """Say whether the clause is a cue, or filler, and nothing more."""
+        spans = self.rules.spans("henceforth", clause.words) + self.rules.spans("habit", clause.words)
+        return not clause.words or (0, len(clause.words)) in spans
+
+    def _trails(self, at: int) -> bool:
+        """Say whether a bare cue is about what stands before it, as in "..., remember that"."""
+        if at == 0 or not self._is_bare(self.clauses[at]):
+            return False
+        if not self._joined(at + 1):
+            return not self.line.endswith(COLONS)
+        return self._joined(at) and self.has("task", self.clauses[at + 1].words)
+
+    def _first(self, at: int, taken: int) -> int:
+        """Reach back, but not before `taken`, for what the clause points to, its condition or its topic."""
+        clause = self.clauses[at]
+        trails = self._trails(at)
+        if at > taken and (trails or (self.has("pointer", clause.words) and not clause.lead_ins - {"filler"})):
+            at -= 1
+        while at > taken and self._joined(at):
+            clause, before = self.clauses[at], self.clauses[at - 1]
+            opens = clause.lead_ins - {"filler"} or before.asks or not before.words
+            is_topic = _size(before.words) <= _FRAGMENT and (self._introduces(before) or not before.words.isascii())
+            belongs = is_topic or self.has("change", before.words) or self.has("sequel", clause.words) or trails
+            if not self.has("frame", before.words) and (opens or not belongs or self.has("task remark", before.words)):
+                break
+            at -= 1
+        return at
+
+    def _last(self, at: int, cue: str) -> int:
+        """Reach forward until the statement is complete, and then over its reasons and exceptions."""
+        complete = self._trails(at)
+        while at + 1 < len(self.clauses):
+            this, following = self.clauses[at], self.clauses[at + 1]
+            complete |= not (self._is_bare(this) or self._introduces(this) or self.has("frame heading", this.words))
+            if not self._joined(at + 1):
+                goes_on = complete and self.has("sequel", following.words) and not following.lead_ins
+                # "Use Decimal" completes a ban on floats. After any other rule, it is a rule of its own.
+                goes_on &= self.has("ban", this.words) or not self.has("order", following.words)
+            elif not complete:
+                goes_on = True
+            else:
+                another = self._cue(following) in _STRONG and _size(following.words) > _FRAGMENT
+                another &= cue != "hint" and not self.has("change", this.words, following.words)
+                goes_on = not another and not (following.lead_ins - {"filler"} and following.words)
+            if complete and self.has("change", this.words) and not self._only_retracts(this):
+                # What comes after the news is mostly an errand or a remark, unless the news is only an end.
+                succeeds = self.has("ending", this.words) and not self.has("remark", following.words)
+                completes = self.has("order sequel contrast", following.words) and not following.lead_ins
+                goes_on &= succeeds or completes or bool(self._cue(following))
+            if not goes_on or following.asks or (complete and self._ends_statement(following)):
+                break
+            at += 1
+        return at
+
+    def _only_retracts(self, clause: Clause) -> bool:
+        """Say whether the clause is "scratch that" or the like, which means nothing in a later conversation."""
+        return (0, len(clause.words)) in self.rules.spans("change", clause.words) and not self._is_bare(clause)
+
+    def _ends_statement(self, clause: Clause) -> bool:
+        # "Always use the mock, just for today" takes the rule back; "..., today use the real one" does not.
+        is_about_now = self.has("temporary", clause.words) and _size(clause.words) > _FRAGMENT
+        return is_about_now or (self.has("task", clause.words) and not self.has("henceforth", clause.words))
+
+    def _statement(self, first: int, last: int, cue: str, *, lent: bool) -> Statement | None:
+        clauses = self.clauses[first : last + 1]
+        said = [clause for clause in clauses if clause.words and not self._only_retracts(clause)]
+        content = [clause.words for clause in said if not self._is_bare(clause)]
+        if not content or any(clause.asks for clause in said):
+            return None
+        text = self.line[said[0].start : said[-1].start + len(said[-1].words)]
+        words = [clause.words for clause in said]
+        # Whatever stands earlier in the sentence can suppose the statement, report it or limit it to today.
+        opening = max(at for at in range(first + 1) if not self._joined(at) or self.clauses[at].lead_ins & _JOINTS)
+        before = [clause.words for clause in self.clauses[opening:first]]
+        if not _MIN_SIZE <= _size(text) <= _MAX_SIZE or self._is_vetoed(cue, before, content):
+            return None
+        local = self.has("local", *before, *words)
+        apart = local or any("aside" in clause.lead_ins for clause in self.clauses[opening : last + 1])
+        serves_task = self.in_task and not apart and cue not in _EXPLICIT
+        detail = serves_task or (cue != "request" and self.has("interface", *words))
+        is_practice = self.has("practice workflow", *words)
+        # A limit on the agent's own steps may come with task after task, and is then promoted.
+        is_errand = detail and cue == "hint" and not self.has("workflow", content[0])
+        may_be_pasted = not (self.only_rules or apart or lent or cue == "henceforth")
+        if may_be_pasted or is_errand or (serves_task and not is_practice):
+            return None
+        opens_prompt = self.only_rules and said[0].sentence == 0
+        nearby = [clause.words for clause in self.clauses[: last + 1] if clause.sentence >= said[0].sentence - 1]
+        is_change = self.has("change", *nearby)
+        specifies = not is_practice and self._may_specify(words, cue, last, apart=apart or is_change)
+        self.in_task |= specifies
+        is_reproach = self._joined(last + 1) and self.clauses[last + 1].asks and cue != "henceforth" and not is_change
+        doubts = (
+            detail or specifies or is_reproach,
+            (cue == "reminder" and not (opens_prompt and clauses[0].words)) or (cue == "habit" and not is_practice),
+            not (self.only_rules or apart or lent or is_practice),
+            self.is_long and not (cue == "request" and opens_prompt),
+            self.has("pointer", content[0]) or self.has("temporary", *words),
+        )
+        paths = self._paths(text)
+        personal = self.has("personal", *words) and not (local or paths or self.has("shared interface", *words))
+        return Statement(
+            text=text,
+            type=self._type(words, cue, personal=personal),
+            personal=personal,
+            requested=cue in ("request", "reminder"),
+            firm=cue != "hint" and not any(doubts),
+            paths=paths,
+            change=is_change or self.has("contrast", *words),
+            firm_if_replacing=cue == "hint" and is_change and not any(doubts),
+            local=local,
+        )
+
+    def _may_specify(self, words: list[str], cue: str, last: int, *, apart: bool) -> bool:
+        """Say whether the words could as well describe a feature, which is done with once it is built."""
+        is_behaviour = self.has("behaviour", *words)
+        beside_task = not apart and (self.in_task or self.has("task", *(one.words for one in self.clauses[last + 1 :])))
+        if cue == "henceforth":
+            return beside_task and (is_behaviour or not self.has("order ban", *words))
+        return cue != "request" and (is_behaviour or (beside_task and not self.has("DECISION", *words)))
+
+    def _is_vetoed(self, cue: str, before: list[str], content: list[str]) -> bool:
+        if self.has("pointer", content[0]) and _size("".join(content)) <= 2 * _FRAGMENT:
+            return True
+        if self.has("unowned", *before):
+            return True
+        announces = "heading frame" if self.line.endswith(COLONS) else "heading"
+        if all(self.has(announces, words) and not self.has("order standing hint", words) for words in content):
+            return True
+        if cue == "request":
+            return False
+        return (
+            self.has("unowned", content[0])
+            or self.has("temporary", *content)
+            or self.has("temporary", *(words for words in before if _size(words) <= _FRAGMENT))
+            or (cue != "henceforth" and self.has("remark", content[0]))
+            or (cue in ("hint", "reminder") and self.has("pointer task", content[0]))
+        )
+
+    def _paths(self, text: str) -> tuple[str, ...]:
+        paths: list[str] = []
+        end = 0
+        for path in compiled(_PATH).finditer(text) if "/" in text or "." in text else ():
+            listed = paths and text[end : path.start()].strip(" `,、") in _BETWEEN_PATHS
+            if listed or self.has("place", blank_quotes(text[: path.start()].rstrip(" `'\"@"))):
+                paths.append(path[1].rstrip("."))
+                end = path.end()
+        return tuple(paths)
+
+    def _type(self, words: list[str], cue: str, *, personal: bool) -> str:
+        is_rule = cue == "henceforth" or self.has("order", words[0])
+        found = next((name for name in _TYPES if self.has(name, *words)), "CONSTRAINT" if is_rule else "FACT")
+        return "PREFERENCE" if personal and found not in ("LESSON", "FACT") else found
+
+
+def _rank(cue: str) -> int:
+    return _CUES.index(cue) if cue else len(_CUES)

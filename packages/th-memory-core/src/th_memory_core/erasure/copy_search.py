@@ -1,0 +1,176 @@
+"""Finding a memory's words elsewhere in the store. An agent often saves what the user just typed, with no link."""
+
+from __future__ import annotations
+
+from th_memory_core import times
+from th_memory_core.distill.extraction import statements_in
+from th_memory_core.erasure.log_words import LogWords
+from th_memory_core.history import interactions
+from th_memory_core.history.interactions import Interaction
+from th_memory_core.retrieval import bitslices, concepts, facets, postings
+from th_memory_core.schema.records import Record
+from th_memory_core.schema.scopes import former_projects
+from th_memory_core.schema.store import Store
+from th_memory_core.text import templates
+from th_memory_core.text.canonical import canonical_form
+from th_memory_core.text.stopwords import EVERYDAY_WORDS
+from th_memory_core.text.terms import RUN_END, Tokens, length_of, stem, terms_of
+
+# A word or two that the log has this often is everyday language, not a copy of the memory.
+_FEW_WORDS, _MAX_QUOTES_OF_FEW_WORDS = 2, 10
+# An agent's turn rarely lasts longer, so an older prompt is not what it was answering.
+_TURN_S = 1800
+_MAX_NAMES, _MAX_WITH_A_NAME = 8, 3
+
+
+class TextMatcher:
+    def __init__(self, content: str) -> None:
+        self.text = templates.without_labels(content)
+        self._canonical = canonical_form(self.text)
+        tokens = Tokens(self.text)
+        tokens.compounds.clear()
+        self.is_short = length_of(tokens) <= _FEW_WORDS
+        self.terms = {term for term in terms_of(tokens) if not term.endswith(RUN_END)}
+        """Those that any quotation has, however it joins or continues the words."""
+
+    def share_in(self, text: str) -> float:
+        return len(self.terms & terms_of(Tokens(text))) / len(self.terms) if self.terms else 0.0
+
+    def is_quoted_in(self, text: str) -> bool:
+        """Word for word. A short text must stand there as words of its own: "go" is not in "good"."""
+        if not self.terms and self.is_short:
+            return self._canonical == canonical_form(text)
+        quoted = self.text in text or self._canonical in canonical_form(text)
+        return quoted and (not self.is_short or self.share_in(text) == 1)
+
+    def is_restated_in(self, text: str) -> bool:
+        """All of the words, close together."""
+        step = len(self.text) // 2 + 4
+        windows = (text[start : start + 4 * step] for start in range(0, len(text), step))
+        return self.share_in(text) == 1 and any(self.share_in(window) == 1 for window in windows)
+
+
+def in_log(store: Store, record: Record, index: LogWords | None = None) -> tuple[list[Interaction], list[Interaction]]:
+    """Return the interactions that are copies of the memory, and those that only resemble it."""
+    matcher = TextMatcher(record.content)
+    projects = {None, record.project_id}
+    prompt_id = _prompt_before(store, record)
+    copies, similar = [], []
+    names = names_in(store, matcher)
+    for found in _candidates(store, matcher, names, index):
+        in_scope = (
+            record.project_id is None
+            or found.project_id in projects
+            or record.project_id in former_projects(store, found.project_id or "")
+        )
+        share = matcher.share_in(found.content)
+        quoted = any(map(matcher.is_quoted_in, (found.content, found.command or "", *found.paths)))
+        if (
+            (quoted and (in_scope or not matcher.is_short))
+            or (in_scope and matcher.is_restated_in(found.content))
+            or (in_scope and found.id == prompt_id and share > 0.5)
+            or (in_scope and found.at <= record.updated_at and _asks_to_keep(found, names, record))
+        ):
+            copies.append(found)
+        elif quoted or share >= 0.5 or has_any(found.content, names):
+            similar.append(found)
+    if matcher.is_short and len(copies) > _MAX_QUOTES_OF_FEW_WORDS:
+        source = [found for found in copies if found.id == prompt_id]
+        return source, [found for found in copies + similar if found.id != prompt_id]
+    return copies, similar
+
+
+def repeats_of(store: Store, interaction: Interaction) -> list[Interaction]:
+    matcher = TextMatcher(interaction.content)
+    return [found for found in _candidates(store, matcher, set()) if matcher.is_quoted_in(found.content)]
+
+
+def in_handoffs(store: Store, matcher: TextMatcher) -> list[str]:
+    """Return the sessions whose hand-off says it, as the agent's last answer may."""
+    notes = store.rows("SELECT session_id, concat_ws(char(10), task, answer, files, branch) FROM handoffs")
+    return [session for session, text in notes if matcher.is_quoted_in(text) or matcher.is_restated_in(text)]
+
+
+def saved_during(store: Store, logged: list[Interaction]) -> list[int]:
+    """Return the memories with no origin that were saved within a turn of one of these prompts."""
+    return store.column(
+        f"""SELECT id FROM memories WHERE origin IS NULL AND source != 'imported' AND created_at >= :first AND EXISTS (
+            SELECT 1 FROM json_each(:times)
+            WHERE created_at >= value AND unixepoch(created_at) <= unixepoch(value) + {_TURN_S})""",
+        {
+            "times": [found.at for found in logged if found.kind == "prompt"],
+            "first": min((found.at for found in logged), default=None),
+        },
+    )
+
+
+def in_memories(store: Store, matcher: TextMatcher, limit: int) -> list[int]:
+    """Return the memories with all of the words in their text or cues, and those whose metadata quotes them."""
+    terms = matcher.terms
+    sets = postings.bitmaps(store, {*terms, *(facets.CUE + term for term in terms)})
+    having_all = -1 if terms else 0
+    for term in terms:
+        having_all &= sets.get(term, 0) | sets.get(facets.CUE + term, 0)
+    texts = store.rows(
+        """SELECT m.id, atom FROM memories m, json_tree(metadata) part
+        WHERE metadata IS NOT NULL AND part.type = 'text' AND instr(lower(atom), lower(?))""",
+        (matcher.text,),
+    )
+    quoting = [memory_id for memory_id, text in texts if matcher.is_quoted_in(text)]
+    return [*bitslices.highest(having_all, limit), *quoting[:limit]]
+
+
+def has_any(text: str, names: set[str]) -> bool:
+    return not names.isdisjoint(Tokens(text).words)
+
+
+def names_in(store: Store, matcher: TextMatcher) -> set[str]:
+    """Return the words that set the memory apart: no everyday or glossary word, and few other memories have them."""
+    tokens = Tokens(matcher.text)
+    mentions = concepts.mentions(tokens, concepts.phrases_for(store, [tokens]))
+    known = {stemmed for found in mentions if not found.is_example for stemmed in found.words.split()}
+    words = {word for word in tokens.words if len(word) > 3 and word not in EVERYDAY_WORDS and stem(word) not in known}
+    counts = postings.counts(store, map(stem, words))
+    rare = [word for word in sorted(words, key=len, reverse=True) if counts.get(stem(word), 0) <= _MAX_WITH_A_NAME]
+    return set(rare[:_MAX_NAMES])
+
+
+def _asks_to_keep(prompt: Interaction, names: set[str], record: Record) -> bool:
+    """The agent may have saved the user's statement in other words or another language, but names survive that."""
+    if prompt.kind != "prompt" or prompt.at < times.stamp(times.epoch_s(record.created_at) - _TURN_S):
+        return False
+    return any(has_any(stated.text, names) for stated in statements_in(prompt.content))
+
+
+def _prompt_before(store: Store, record: Record) -> int | None:
+    found: int | None = store.value(
+        f"""SELECT id FROM interactions WHERE kind = 'prompt' AND at <= ?1
+            AND unixepoch(at) >= unixepoch(?1) - {_TURN_S} AND coalesce(project_id = ?2, true)
+        ORDER BY at DESC, id DESC LIMIT 1""",
+        (record.created_at, record.project_id),
+    )
+    return found
+
+
+def _candidates(
+    store: Store, matcher: TextMatcher, names: set[str], index: LogWords | None = None
+) -> list[Interaction]:
+    """SQL narrows the log by the names and the longest term, less the letter that a stemmer may have changed."""
+    longest = max(sorted(matcher.terms), key=len, default=matcher.text)
+    needle = longest[:-1] if longest.isascii() and len(longest) > 3 else longest
+    return interactions.select(
+        store,
+        """WHERE id IN (SELECT value FROM json_each(:indexed) UNION ALL SELECT id FROM interactions WHERE id > :last)
+        AND (instr(lower(content), lower(:words)) OR instr(lower(content), :needle)
+            OR instr(lower(concat_ws(' ', command, paths)), :needle)
+            OR EXISTS (SELECT 1 FROM json_each(:names) WHERE instr(lower(content), value))
+            OR instr(replace(replace(replace(replace(content,
+                char(0xE48), ''), char(0xE49), ''), char(0xE4A), ''), char(0xE4B), ''), :needle))""",
+        {
+            "words": matcher.text,
+            "needle": needle,
+            "names": list(names),
+            "indexed": index.may_hold((matcher.text, needle, *names)) if index else [],
+            "last": index.last_id if index else 0,
+        },
+    )

@@ -1,0 +1,118 @@
+"""Deleting memories and interactions, with what was made from them, and mending what they leave behind."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from th_memory_core.distill import proposals
+from th_memory_core.domain.rendering import id_list
+from th_memory_core.domain.results import Result
+from th_memory_core.history import usage
+from th_memory_core.history.interactions import Interaction
+from th_memory_core.lifecycle import reversal, rows
+from th_memory_core.schema import links, vacuum
+from th_memory_core.schema.records import Record
+from th_memory_core.schema.store import Store
+from th_memory_core.text.cleaning import one_line
+from th_memory_core.text.plurals import counted
+
+IDS = "(SELECT value FROM json_each(?))"
+
+
+class Forgotten(Result):
+    subject: str
+    memories: tuple[int, ...] = ()
+    """The ids erased, derived memories included."""
+    interactions: tuple[int, ...] = ()
+    copies: tuple[str, ...] = ()
+    """What may still hold the text."""
+    applied: bool = True
+    restored: tuple[int, ...] = ()
+    """The memories that an erased one had replaced, and that hold again."""
+
+    def __str__(self) -> str:
+        erased = (
+            f"{counted(len(self.memories), 'memory', 'memories')} and {counted(len(self.interactions), 'interaction')}"
+        )
+        heading = f"forgot {self.subject} ({erased} erased)" if self.applied else f"{self.subject} has {erased}"
+        restored = named("what it had replaced holds again", self.restored)
+        copies = (f"may still hold a copy: {copy}" for copy in self.copies)
+        return "\n".join((heading, *restored, *copies))
+
+
+def erase(
+    store: Store, subject: str, memories: list[Record], logged: list[Interaction], *, learn_rest: bool = False
+) -> Forgotten:
+    """With `learn_rest`, prompts that have not been read yet first teach whatever is not suppressed."""
+    memory_ids = _with_derived(store, [record.id for record in memories])
+    logged_ids = sorted({found.id for found in logged})
+    restored = reversal.restore_replaced(store, memory_ids)
+    for memory_id in memory_ids:
+        _bridge_history(store, memory_id)
+    sql = f"REPLACE INTO tombstones (uid, at) SELECT uid, ? FROM memories WHERE id IN {IDS}"
+    store.run(sql, (store.now(), memory_ids))
+    # A change that waits to be applied holds the memory's text.
+    uids = [record.uid for record in memories]
+    store.run(f"DELETE FROM sync_inbox WHERE kind IN ('memory', 'rival') AND key ->> 0 IN {IDS}", (uids,))
+    rows.delete(store, memory_ids)
+
+    if learn_rest:
+        proposals.learn(store, [found for found in logged if not found.learned])
+    learned = store.column(f"SELECT memory_id FROM sources WHERE interaction_id IN {IDS}", (logged_ids,))
+    store.run(f"DELETE FROM interactions WHERE id IN {IDS}", (logged_ids,))
+    # A hand-off quotes its session's prompts and files.
+    store.run(f"DELETE FROM handoffs WHERE session_id IN {IDS}", ([found.session_id for found in logged],))
+    _redo_topics(store, memories, logged)
+    vacuum.mark_pending(store)
+
+    files = sorted({record.source_file for record in memories if record.source_file})
+    return Forgotten(
+        subject=subject,
+        memories=tuple(memory_ids),
+        interactions=tuple(logged_ids),
+        restored=tuple(record.id for record in restored),
+        copies=(
+            *named("memories learned from the erased prompts", learned),
+            *([f"the files that it was read from, {one_line(', '.join(files), 300)}"] if files else []),
+        ),
+    )
+
+
+def named(title: str, ids: Iterable[int]) -> tuple[str, ...]:
+    ordered = sorted(set(ids))
+    return (f"{title}, {id_list(ordered)}",) if ordered else ()
+
+
+def _bridge_history(store: Store, memory_id: int) -> None:
+    """Link the versions on both sides of it. The link can be undone only if both of its halves could."""
+    store.run(
+        """INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, created_at, previous_until)
+        SELECT later.source_id, 'supersedes', earlier.target_id,
+            iif(later.confidence = ?2, earlier.confidence, later.confidence), later.created_at, earlier.previous_until
+        FROM links later JOIN links earlier ON earlier.source_id = ?1 AND earlier.relation = 'supersedes'
+        WHERE later.target_id = ?1 AND later.relation = 'supersedes' AND later.source_id != earlier.target_id""",
+        (memory_id, links.REPLACEMENT),
+    )
+
+
+def _redo_topics(store: Store, memories: list[Record], logged: list[Interaction]) -> None:
+    """The prompt may have been pruned since topics were drawn from it, so the memories' projects are redone too."""
+    projects = {None, *(found.project_id for found in logged), *(record.project_id for record in memories)}
+    everywhere = any(record.project_id is None for record in memories)
+    for owner in store.column("SELECT owner FROM profile WHERE section = 'topics'"):
+        project_id = owner.partition("PROJECT:")[2] or None
+        if everywhere or project_id in projects:
+            usage.refresh_topics(store, project_id)
+
+
+def _with_derived(store: Store, ids: list[int]) -> list[int]:
+    """A derived memory quotes its members. Its link may point either way: callers of `link_memory` differ."""
+    return store.column(
+        f"""WITH RECURSIVE doomed (id) AS (
+            SELECT value FROM {IDS}
+            UNION SELECT m.id FROM doomed
+                JOIN links ON relation = 'derived_from' AND (source_id = doomed.id OR target_id = doomed.id)
+                JOIN memories m ON m.id = source_id + target_id - doomed.id AND m.type = 'DERIVED')
+        SELECT id FROM doomed""",
+        (ids,),
+    )

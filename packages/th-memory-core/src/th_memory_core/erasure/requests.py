@@ -1,0 +1,189 @@
+"""What a request to forget takes with it, and which copies it leaves and names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from th_memory_core.distill.extraction import statements_in
+from th_memory_core.distill.fixes import lessons
+from th_memory_core.erasure import copy_search
+from th_memory_core.erasure.deletion import IDS, Forgotten, erase, named
+from th_memory_core.erasure.log_words import LogWords
+from th_memory_core.errors import NotFoundError
+from th_memory_core.history import interactions
+from th_memory_core.history.interactions import Interaction
+from th_memory_core.schema import links, records, suppressions, vacuum
+from th_memory_core.schema.records import Record
+from th_memory_core.schema.scopes import ScopeKey, former_projects, own_former_projects
+from th_memory_core.schema.store import Store
+from th_memory_core.system import sync_folder
+from th_memory_core.text.cleaning import one_line
+
+_MAX_NAMED = 100
+_PROJECT_TABLES = (
+    "tallies",
+    "checkouts",
+    "former_projects",
+    "sessions",
+    "handoffs",
+    "trusted_projects",
+    "team_folders",
+)
+_SESSION_TABLES = ("sessions", "handoffs", "repetitions", "announcements")
+
+
+def forget_ids(store: Store, ids: Sequence[int], kind: str | None, *, all_versions: bool) -> Forgotten:
+    """`kind` only guards against a mistaken id, since no id names two things."""
+    found = [_find(store, target_id, kind) for target_id in dict.fromkeys(ids)]
+    subject = ", ".join(f"{_kind_of(target)} #{target.id}" for target in found)
+    memories = [target for target in found if isinstance(target, Record)]
+    if all_versions and memories:
+        memories = list({each.id: each for record in memories for each in links.versions(store, record.id)}.values())
+        subject += " in every version"
+    return _forget(store, subject, memories, [target for target in found if isinstance(target, Interaction)])
+
+
+def forget_uids(store: Store, uids: list[str], index: LogWords | None = None) -> Forgotten:
+    """Forget here what another machine forgot. Unknown uids are passed over. Call `finish` after the commit."""
+    subject = "what another machine forgot"
+    memories = records.select(store, f"WHERE uid IN {IDS}", (uids,))
+    return _forget(store, subject, memories, [], index) if memories else Forgotten(subject=subject)
+
+
+def forget_project(store: Store, project_id: str) -> Forgotten:
+    projects = [project_id, *own_former_projects(store, project_id)]
+    shared = [former for former in former_projects(store, project_id) if former not in projects]
+    ids = (projects,)
+    memories = records.select(store, f"WHERE project_id IN {IDS}", ids)
+    logged = interactions.select(store, f"WHERE project_id IN {IDS}", ids)
+    sessions = store.column(f"SELECT session_id FROM sessions WHERE project_id IN {IDS}", ids)
+    sessions += {*(found.session_id for found in logged), *(record.origin for record in memories)}
+    owners = ([ScopeKey(project_id=project).owner for project in projects],)
+    # Once its log is pruned, a project may be left with only its totals and profile.
+    remains = store.run(f"DELETE FROM profile WHERE owner IN {IDS}", owners) + sum(
+        store.run(f"DELETE FROM {table} WHERE project_id IN {IDS}", ids) for table in _PROJECT_TABLES
+    )
+    if not (memories or logged or remains):
+        raise NotFoundError(f"project {one_line(project_id)} not found; `th-memory stats` names the current one")
+    for record in memories:
+        suppressions.add(store, record.content, project_id)
+        lessons.suppress(store, record, project_id)
+    forgotten = erase(store, f"project {one_line(', formerly '.join(projects), 600)}", memories, logged)
+    saved_there = store.column(f"SELECT id FROM memories WHERE project_id IS NULL AND origin IN {IDS}", (sessions,))
+    # Lessons are global by default, and one saved outside any conversation does not say where.
+    untraced = store.column("SELECT id FROM memories WHERE project_id IS NULL AND origin IS NULL AND type = 'LESSON'")
+    return _with_copies(
+        forgotten,
+        *named("global memories that were saved in it", saved_there),
+        *named("global lessons that may have been saved in it", untraced),
+        *(f"project {one_line(former)}, its former id, which another checkout still uses" for former in shared[:5]),
+    )
+
+
+def forget_conversation(store: Store, session_id: str) -> Forgotten:
+    memories = records.select(store, "WHERE ? IN (origin, session_id)", (session_id,))
+    logged = interactions.select(store, "WHERE session_id = ?", (session_id,))
+    remains = sum(store.run(f"DELETE FROM {table} WHERE session_id = ?", (session_id,)) for table in _SESSION_TABLES)
+    if not (memories or logged or remains):
+        raise NotFoundError(f"conversation {one_line(session_id)} not found; `th-memory show` names a memory's origin")
+    for record in memories:
+        suppressions.add(store, record.content, record.project_id)
+        lessons.suppress(store, record, record.project_id)
+    elsewhere = [found.id for found in _sources(store, memories) if found.session_id != session_id]
+    forgotten = erase(store, f"conversation {one_line(session_id)}", memories, logged)
+    return _with_copies(
+        forgotten,
+        *named("other conversations' prompts that say the same", elsewhere),
+        *named("memories saved meanwhile, in an unknown conversation", copy_search.saved_during(store, logged)),
+    )
+
+
+def finish(store: Store, forgotten: Forgotten) -> Forgotten:
+    """After the commit: wipe the file, and add the files that may still hold the text."""
+    forgotten = _with_copies(forgotten, *vacuum.finish(store))
+    if sync_folder.is_on(store.path):
+        return _with_copies(forgotten, "your other machines and the sync target, until each has run `th-memory sync`")
+    return forgotten
+
+
+def _find(store: Store, target_id: int, kind: str | None) -> Record | Interaction:
+    record = records.by_id(store, [target_id]).get(target_id)
+    if record and kind in (None, "memory", _kind_of(record)):
+        return record
+    for interaction in interactions.select(store, "WHERE id = ?", (target_id,)):
+        if kind in (None, "interaction"):
+            return interaction
+    raise NotFoundError(f"{kind or 'id'} {target_id} not found, so nothing was forgotten; recall shows the ids")
+
+
+def _kind_of(target: Record | Interaction) -> str:
+    if isinstance(target, Interaction):
+        return "interaction"
+    return target.type.lower() if target.type in ("PREFERENCE", "LESSON") else "memory"
+
+
+def _forget(
+    store: Store, subject: str, memories: list[Record], chosen: list[Interaction], index: LogWords | None = None
+) -> Forgotten:
+    logged: list[Interaction] = []
+    similar: list[Interaction] = []
+    for record in memories:
+        quoting, resembling = copy_search.in_log(store, record, index)
+        copies = quoting + _sources(store, [record])
+        _suppress(store, record, copies)
+        logged += copies
+        similar += resembling
+    for interaction in chosen:
+        # A resumed conversation's transcript repeats the prompt under another id, which backfill has not seen.
+        suppressions.add(store, interaction.content)
+        similar += copy_search.repeats_of(store, interaction)
+    texts = [record.content for record in memories] + [found.content for found in chosen]
+    matchers = [copy_search.TextMatcher(text) for text in texts]
+    for matcher in matchers:
+        _strike_from_profile(store, matcher)
+        store.run(f"DELETE FROM handoffs WHERE session_id IN {IDS}", (copy_search.in_handoffs(store, matcher),))
+    versions = {version.id for record in memories for version in links.versions(store, record.id)}
+
+    # A prompt that was itself chosen teaches nothing more.
+    logged = [found for found in logged if found not in chosen] + [found.replace(learned=True) for found in chosen]
+    forgotten = erase(store, subject, memories, logged, learn_rest=True)
+    same_words = {found for matcher in matchers for found in copy_search.in_memories(store, matcher, _MAX_NAMED)}
+    return _with_copies(
+        forgotten,
+        *named("its other versions", versions - {*forgotten.memories, *forgotten.restored}),
+        *named("memories with the same words", same_words - versions),
+        *named("interactions with similar words", {found.id for found in similar} - set(forgotten.interactions)),
+    )
+
+
+def _suppress(store: Store, record: Record, copies: list[Interaction]) -> None:
+    """Keep the memory from being learned again, in its own words or in those of its prompts."""
+    suppressions.add(store, record.content)
+    lessons.suppress(store, record, record.project_id)
+    matcher = copy_search.TextMatcher(record.content)
+    names = copy_search.names_in(store, matcher)
+    for prompt in (found.content for found in copies if found.kind == "prompt"):
+        stated = [statement.text for statement in statements_in(prompt)]
+        same = [text for text in stated if matcher.share_in(text) >= 0.5]
+        for text in (prompt, *(same or (text for text in stated if copy_search.has_any(text, names)))):
+            suppressions.add(store, text)
+
+
+def _with_copies(forgotten: Forgotten, *copies: str) -> Forgotten:
+    return forgotten.replace(copies=(*forgotten.copies, *copies))
+
+
+def _sources(store: Store, memories: list[Record]) -> list[Interaction]:
+    clauses = f"WHERE id IN (SELECT interaction_id FROM sources WHERE memory_id IN {IDS})"
+    return interactions.select(store, clauses, ([record.id for record in memories],))
+
+
+def _strike_from_profile(store: Store, matcher: copy_search.TextMatcher) -> None:
+    """An imported section cannot be rebuilt, so only the lines that say it go."""
+    for row_id, content in store.rows("SELECT rowid, content FROM profile"):
+        lines = content.split("\n")
+        kept = "\n".join(line for line in lines if not (matcher.is_quoted_in(line) or matcher.is_restated_in(line)))
+        if not kept or matcher.is_quoted_in(kept):
+            store.run("DELETE FROM profile WHERE rowid = ?", (row_id,))
+        elif kept != content:
+            store.run("UPDATE profile SET content = ? WHERE rowid = ?", (kept, row_id))

@@ -1,0 +1,1 @@
+"""The log of what was typed and run, and what is kept about each conversation."""

@@ -1,0 +1,157 @@
+"""The log of prompts, tool calls and errors."""
+
+from __future__ import annotations
+
+import zlib
+
+from th_memory_core.domain import rendering
+from th_memory_core.patterns import compiled
+from th_memory_core.redaction import without_private
+from th_memory_core.schema.scopes import INTERACTION_IN_SCOPE
+from th_memory_core.schema.store import join_list, split_list
+from th_memory_core.struct import Struct
+from th_memory_core.text.cleaning import CHECK_TAG, WRAPPER_TAG, cut, one_line, sanitize, sanitize_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from th_memory_core.schema.scopes import ReadFilter
+    from th_memory_core.schema.store import Bindings, Store
+
+# It opens what reflection sends, which a host may hand to its hooks or keep in a transcript.
+REFLECTION_MARK = "<th-memory-reflection>"
+MAX_CHARACTERS = {"prompt": 4000, "tool_call": 500, "error": 500}
+# Text is masked before it is cut, or the cut could leave half of a secret that no rule knows. No secret is this long.
+MASKED_BEYOND_CUT = 16_000
+_LABEL_CHARACTERS = 500
+_SAME_EVENT_S = 3
+
+
+class Interaction(Struct):
+    id: int = 0
+    at: str
+    kind: str
+    """`prompt`, `tool_call` or `error`."""
+    content: str
+    host: str | None = None
+    session_id: str | None = None
+    project_id: str | None = None
+    directory: str | None = None
+    tool: str | None = None
+    event_id: str | None = None
+    learned: bool = False
+    """Whether extraction is done with it."""
+    author: str = "user"
+    """Who wrote a prompt, by the host's account: `user`, `program`, or `unknown` where it may be either."""
+    command: str | None = None
+    exit_status: int | None = None
+    paths: tuple[str, ...] = ()
+    """The files that a tool read or edited."""
+    reflected: bool = False
+    """Whether reflection is done with it."""
+
+    def line(self, limit: int = 300) -> str:
+        return f"[{self.id}] {self.at} [{self.kind}] {one_line(self.content, limit)}"
+
+
+_FIELDS = tuple(Interaction.__annotations__)
+_LABELS = ("host", "session_id", "project_id", "directory", "tool", "event_id", "command")
+_MAX_PATHS = 50
+
+
+def sanitized(draft: Interaction) -> Interaction | None:
+    """Return it as it may be written anywhere, or None if nothing is left of it."""
+    content = cut(masked_part(draft), MAX_CHARACTERS[draft.kind])
+    labels = {name: label(getattr(draft, name)) for name in _LABELS}
+    paths = tuple(one_line(label(path) or "") for path in draft.paths[:_MAX_PATHS] if path)
+    learned = draft.learned or draft.kind != "prompt"
+    return draft.replace(content=content, learned=learned, paths=paths, **labels) if content else None
+
+
+def masked_part(draft: Interaction) -> str:
+    """Return as much of its text as is ever read, masked and not yet cut."""
+    return sanitize(public_part(draft.content)[: MAX_CHARACTERS[draft.kind] + MASKED_BEYOND_CUT]).strip()
+
+
+def label(text: str | None) -> str | None:
+    return sanitize_name(text[:MASKED_BEYOND_CUT])[:_LABEL_CHARACTERS] if text else None
+
+
+def public_part(text: str) -> str:
+    """Drop what the user marked private, and what we injected ourselves. An unclosed block runs to the end."""
+    if "<" not in text:
+        return text
+    if REFLECTION_MARK in text:
+        return ""
+    text = compiled(rf"(?is)<{WRAPPER_TAG}>.*?(?:</{WRAPPER_TAG}>|\Z)").sub("", without_private(text))
+    text = compiled(rf"(?s)<{CHECK_TAG}>.{{0,500}}?</{CHECK_TAG}>").sub("", text)
+    return text.replace(rendering.PREAMBLE, "")
+
+
+def add(store: Store, interaction: Interaction) -> int | None:
+    """Store a `sanitized` interaction and return its id, unless a host has delivered the same event already."""
+    if store.value(
+        f"""SELECT 1 FROM (SELECT at, kind, content, event_id FROM interactions
+            WHERE session_id IS :session_id ORDER BY id DESC LIMIT 100)
+        WHERE kind = :kind AND content = :content AND iif(event_id IS NULL OR :event_id IS NULL,
+            abs(unixepoch(at, 'subsec') - unixepoch(:at, 'subsec')) < {_SAME_EVENT_S}, event_id = :event_id)""",
+        vars(interaction),
+    ):
+        return None
+    if interaction.kind == "prompt":
+        note_seen(store, interaction)
+    return insert(store, interaction)
+
+
+def insert(store: Store, interaction: Interaction) -> int:
+    fields = {name: getattr(interaction, name) for name in _FIELDS[1:]} | {"paths": join_list(interaction.paths)}
+    new_id: int = store.value(
+        f"INSERT INTO interactions ({', '.join(fields)}) VALUES (:{', :'.join(fields)}) RETURNING id", fields
+    )
+    return new_id
+
+
+def note_seen(store: Store, prompt: Interaction) -> bool:
+    """Return True the first time that a conversation shows this prompt, whether through a hook or a transcript."""
+    checksum = zlib.crc32(" ".join(prompt.content.split()).encode())
+    return bool(
+        store.run(
+            "INSERT OR IGNORE INTO seen_prompts (session_id, checksum) VALUES (?, ?)",
+            (prompt.session_id or "", checksum),
+        )
+    )
+
+
+def select(store: Store, clauses: str, bindings: Bindings = ()) -> list[Interaction]:
+    """Read the interactions `i` that the SQL after `FROM interactions i` picks."""
+    found = store.rows(f"SELECT {', '.join(_FIELDS)} FROM interactions i {clauses}", bindings)
+    return [_interaction(row) for row in found]
+
+
+def latest(
+    store: Store,
+    read_filter: ReadFilter,
+    limit: int,
+    *,
+    kind: str | None = None,
+    containing: str | None = None,
+    session_id: str | None = None,
+    since: str = "",
+) -> list[Interaction]:
+    """`containing` is literal, and ignores the case of ASCII letters."""
+    return select(
+        store,
+        f"""WHERE at >= :since AND (:kind IS NULL OR kind = :kind) AND (:session IS NULL OR session_id = :session)
+            AND (:text IS NULL OR instr(lower(content), lower(:text))) AND {INTERACTION_IN_SCOPE}
+        ORDER BY at DESC, id DESC LIMIT :limit""",
+        read_filter.bindings(kind=kind, text=containing, session=session_id, since=since, limit=limit),
+    )
+
+
+def _interaction(row: tuple[Any, ...]) -> Interaction:
+    fields = dict(zip(_FIELDS, row, strict=True))
+    fields.update(
+        learned=bool(fields["learned"]), reflected=bool(fields["reflected"]), paths=split_list(fields["paths"])
+    )
+    return Interaction(**fields)

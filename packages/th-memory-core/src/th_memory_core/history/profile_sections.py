@@ -1,0 +1,32 @@
+"""The profile's sections: short texts about the user's habits, per scope."""
+
+from __future__ import annotations
+
+from th_memory_core.text.cleaning import one_line, sanitize
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.schema.scopes import ReadFilter
+    from th_memory_core.schema.store import Store
+
+
+def read(store: Store, read_filter: ReadFilter) -> dict[str, str]:
+    """A project's section hides the global one of the same name."""
+    return dict(
+        store.rows(
+            """SELECT section, content FROM profile JOIN json_each(:owners) seen ON owner = seen.value
+            ORDER BY section, seen.key DESC""",
+            read_filter.bindings(),
+        )
+    )
+
+
+def write(store: Store, owner: str, section: str, content: str, at: str) -> None:
+    store.run(
+        "REPLACE INTO profile (owner, section, content, updated_at) VALUES (?, ?, ?, ?)",
+        (sanitize(owner), sanitize(section), sanitize(content), at),
+    )
+
+
+def line(section: str, content: str, limit: int) -> str:
+    return f"profile {one_line(section, 40)}: {one_line(content, limit)}"

@@ -1,0 +1,82 @@
+"""The writes that the user has not been told of. Text that an agent read can make it save things, so each is told."""
+
+from __future__ import annotations
+
+from th_memory_core.domain import rendering
+from th_memory_core.schema.store import split_list
+from th_memory_core.text.cleaning import one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.schema.records import Record
+    from th_memory_core.schema.store import Store
+
+_ROUTES = {
+    "rules": "",
+    "agent": " by a tool or command",
+    "reflect": " by reflect",
+    "import": " from an import",
+    "fix": " from a repeated fix",
+}
+_MAX_LINES = 4
+_TEXT_SHOWN = 120
+# A lesson ends with its advice.
+_LESSON_SHOWN = 400
+
+
+def note(store: Store, memory_id: int, route: str, session_id: str | None = None) -> None:
+    """`route` is `rules`, `agent` (any explicit call), `reflect`, `import` or `fix`."""
+    sql = "REPLACE INTO announcements (memory_id, route, session_id, at) VALUES (?, ?, ?, ?)"
+    store.run(sql, (memory_id, route, session_id, store.now()))
+
+
+def waiting(store: Store) -> bool:
+    return bool(store.value("SELECT 1 FROM announcements LIMIT 1"))
+
+
+def take(store: Store, session_id: str) -> str:
+    """Return the lines for the user, once. Needs the write lock.
+
+    Any session tells of any write, since the one that made it may be over. Of a pile, the guards, this session's own
+    and the newest are spelled out, and the rest are counted.
+    """
+    from th_memory_core.schema import records  # Most hooks have nothing to announce.
+
+    routes = dict(
+        store.rows(
+            """SELECT id, route FROM announcements a JOIN memories m ON m.id = memory_id
+            ORDER BY blocks IS NULL, a.session_id IS NOT ?, route = 'import', at DESC, id DESC LIMIT ?""",
+            (session_id, _MAX_LINES),
+        )
+    )
+    left_out = store.run("DELETE FROM announcements") - len(routes)
+    lines = [_line(store, records.get(store, memory_id), routes[memory_id]) for memory_id in sorted(routes)]
+    if left_out:
+        lines.append(f"th-memory saved or changed {left_out} more; `th-memory list` shows the newest")
+    return "\n".join(lines)
+
+
+def _line(store: Store, memory: Record, route: str) -> str:
+    ended = store.rows(
+        """SELECT relation, id, blocks FROM links JOIN memories ON id = target_id
+        WHERE source_id = ? AND relation IN ('supersedes', 'overrides')""",
+        (memory.id,),
+    )
+    notes = [
+        wording.format(rendering.id_list(ids, 5))
+        for kind, wording in (("supersedes", "replaces {}"), ("overrides", "overrides {} here"))
+        if (ids := [old_id for relation, old_id, _ in ended if relation == kind])
+    ]
+    has_ended = memory.status in ("archived", "superseded")
+    blocks = () if has_ended else memory.blocks
+    before = (*memory.blocks, *(pattern for *_, patterns in ended for pattern in split_list(patterns)))
+    lifted = dict.fromkeys(pattern for pattern in before if pattern not in blocks)
+    for wording, patterns in (("blocks", blocks), ("no longer blocks", lifted)):
+        if patterns:
+            notes.append(f"{wording} {one_line(', '.join(patterns), _TEXT_SHOWN)}")
+    if memory.valid_until and memory.status != "superseded":
+        notes.append(f"until {memory.valid_until[:10]}")
+    verb = memory.status if has_ended else "remembered"
+    text = one_line(memory.content, _LESSON_SHOWN if route == "fix" else _TEXT_SHOWN)
+    line = f"th-memory {verb} #{memory.id}{_ROUTES.get(route, '')}: {text}"
+    return f"{line} ({'; '.join(notes)})" if notes else line

@@ -1,0 +1,225 @@
+"""Changing memories on request: a new version, an edit in place, or a merge."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from th_memory_core import times
+from th_memory_core.domain.results import Result
+from th_memory_core.errors import InvalidInputError
+from th_memory_core.lifecycle import (
+    admission,
+    announcements,
+    comparison,
+    promotion,
+    replacements,
+    reversal,
+    rows,
+    timeline,
+)
+from th_memory_core.lifecycle.admission import Written
+from th_memory_core.lifecycle.drafts import check_period
+from th_memory_core.redaction import MASK
+from th_memory_core.schema import links, records, scopes
+from th_memory_core.schema.records import Record
+from th_memory_core.schema.store import Store
+from th_memory_core.text import templates
+
+_CLEARABLE = ("summary", "valid_until", "metadata", "cues", "paths", "blocks")
+
+
+class Merged(Result):
+    retired: Record
+    kept: Record
+
+    def __str__(self) -> str:
+        reply = f"merged memory {self.retired.id} into {self.kept.id} (kept id={self.kept.id})"
+        if self.retired.status != "superseded":
+            reply += f"\nmemory {self.retired.id} is overridden here, and still holds elsewhere"
+        return reply
+
+
+def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: bool) -> Written:
+    """Apply `changes`, which are fields of `Record`. New text makes a new version unless `supersede` is false."""
+    old = records.get(store, memory_id)
+    if "content" in changes:
+        changes = {**changes, **_rewording(old, changes["content"])}
+    if "valid_from" in changes:
+        changes = {**changes, "valid_from": changes["valid_from"] or old.created_at}
+    edited = rows.sanitized(old.replace(**changes))
+    if edited.key and edited.type not in (old.type, "PREFERENCE"):
+        raise InvalidInputError(f"memory {memory_id} has a key, so its `type` is always PREFERENCE")
+    if edited == old:
+        return Written(memory=old, outcome="unchanged")
+
+    if edited.replace(status=old.status) != old:
+        replacements.refuse_teams(old)
+
+    reworded = edited.content != old.content
+    edited = edited.replace(updated_at=times.after(old.updated_at, store.now()), reviewed=True)
+    if edited.status == "stale":
+        edited = edited.replace(status="active")
+    # Whoever words it or gives it a guard means it.
+    if reworded or edited.blocks:
+        edited = edited.replace(tentative=False)
+    written = _new_version(store, old, edited, changes) if reworded and supersede else _in_place(store, old, edited)
+    new = written.memory
+    read_filter = scopes.filter_for(store, records.scope_of(new))
+    if reworded and rows.slot_of(old):
+        stated = edited.replace(valid_from=edited.updated_at, created_at=edited.updated_at)
+        echoes = comparison.restatements(store, old, stated, read_filter)
+        ended = [timeline.retire(store, echo, new.id, store.now()).id for echo in echoes]
+        written = written.replace(superseded=(*written.superseded, *ended))
+    if reworded or new.scope != old.scope or new.tentative != old.tentative:
+        written = written.replace(conflicts=admission.flag_conflicts(store, new, read_filter))
+    if not new.tentative:
+        announcements.note(store, new.id, "agent")
+    written = admission.with_open_conflicts(store, written, read_filter)
+    return written.replace(masked=MASK in f"{new.content}{new.summary}{new.metadata}", cleared=_cleared(old, new))
+
+
+def moved(
+    store: Store, memory_id: int, scope: str, project_id: str | None, current_project: str | None
+) -> dict[str, Any]:
+    """Return the changes that move a memory to `scope`. Without `project_id`, one in a project stays there."""
+    old = records.get(store, memory_id)
+    if scope == "project" and not (project_id or old.project_id or current_project):
+        raise InvalidInputError("`scope` is project, but this is no project's folder; move it from inside one")
+    named = scopes.ScopeKey(project_id=project_id or old.project_id, user_id=old.user_id)
+    return vars(scopes.scope_for(named, scope, current_project, global_by_default=False))
+
+
+def pin(store: Store, memory_id: int, *, pinned: bool) -> Written:
+    old = records.get(store, memory_id)
+    replacements.refuse_superseded(store, old)
+    if pinned and old.tentative:
+        confirm(store, memory_id)
+    importance = 1.0 if pinned else min(old.importance, Record.importance)
+    return update(store, memory_id, {"importance": importance}, supersede=False)
+
+
+def confirm(store: Store, memory_id: int) -> Written:
+    old = records.get(store, memory_id)
+    replacements.refuse_superseded(store, old)
+    vouched = timeline.resolve_overlaps(store, rows.update(store, old, trusted=True, tentative=False))[0]
+    draft = vouched.replace(source="explicit", reviewed=True, created_at=times.after(old.updated_at, store.now()))
+    written = admission.reinforce(store, vouched, draft)
+    return promotion.promote(store, written.memory) if old.tentative else written
+
+
+def undo(store: Store, memory_id: int) -> Written:
+    restored = reversal.undo(store, memory_id)
+    for record in restored:
+        admission.flag_conflicts(store, record, scopes.filter_for(store, records.scope_of(record)))
+        announcements.note(store, record.id, "agent")
+    return Written(memory=records.get(store, memory_id), outcome="updated", restored=tuple(old.id for old in restored))
+
+
+def link(store: Store, source_id: int, relation: str, target_id: int) -> links.Link:
+    """Whoever settles a conflict by keeping both sides has reviewed them."""
+    were_rivals = target_id in links.rivals(store, source_id)
+    made = links.link(store, source_id, relation, target_id)
+    if were_rivals and target_id not in links.rivals(store, source_id):
+        for side in records.by_id(store, (source_id, target_id)).values():
+            rows.update(store, side, reviewed=True, updated_at=times.after(side.updated_at, store.now()))
+    return made
+
+
+def merge(store: Store, source_id: int, target_id: int) -> Merged:
+    source, target = links.pair(store, source_id, target_id)
+    for record in (source, target):
+        replacements.refuse_superseded(store, record)
+    replacements.refuse_teams(target)
+    if records.has_ended(target, store.now()) or target.status == "archived":
+        raise InvalidInputError(f"memory {target_id} no longer holds; give a current memory as `target_id`")
+    if source.trusted and not target.trusted:
+        raise InvalidInputError(f"memory {target_id} is an untrusted import; update memory {source_id} instead")
+    metadata = dict(target.metadata or {})
+    earlier = metadata.get("merged_from")
+    metadata["merged_from"] = [*(earlier if isinstance(earlier, list) else ()), source_id]
+    rivals = links.rivals(store, source_id)
+    if replacements.is_narrower(target, source):
+        links.override(store, target_id, source_id)
+    else:
+        links.carry_over(store, source_id, target_id, move=True)
+        source = timeline.retire(store, source, target_id, store.now())
+    kept = rows.update(
+        store,
+        target,
+        metadata=metadata,
+        status="active",
+        reviewed=True,
+        tentative=target.tentative and source.tentative,
+        blocks=target.blocks if target_id in rivals else tuple(dict.fromkeys(target.blocks + source.blocks)),
+        updated_at=times.after(target.updated_at, store.now()),
+    )
+    # What disagreed with the retired memory may disagree with the kept one too.
+    others = records.by_id(store, set(rivals) - {target_id}).values()
+    for rival, verdict in comparison.verdicts(kept, others):
+        if verdict in ("conflict", "change") and target_id not in links.rivals(store, rival.id):
+            links.add(store, target_id, "contradicts", rival.id)
+    if not kept.tentative:
+        announcements.note(store, target_id, "agent")
+    return Merged(retired=source, kept=kept)
+
+
+def _cleared(old: Record, new: Record) -> tuple[tuple[str, str], ...]:
+    before = {name: getattr(old, name) for name in _CLEARABLE if getattr(old, name) and not getattr(new, name)}
+    if old.valid_from != new.valid_from == old.created_at:
+        before["valid_from"] = old.valid_from
+    return tuple(
+        (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+        for name, value in before.items()
+    )
+
+
+def _rewording(old: Record, content: str) -> dict[str, Any]:
+    """A keyed preference keeps its form: other text is its new value, with or without the key before it."""
+    parts = templates.preference_parts(content, old.key) if old.type == "PREFERENCE" else None
+    if parts:
+        return {"content": content, "category": parts[0], "key": parts[1]}
+    if old.category and old.key:
+        key, _, value = content.partition("=")
+        has_key = value.strip() and templates.key_words(key) == templates.key_words(old.key)
+        return {"content": templates.preference_text(old.category, old.key, value.strip() if has_key else content)}
+    return {"content": content}
+
+
+def _new_version(store: Store, old: Record, edited: Record, changes: dict[str, Any]) -> Written:
+    replacements.refuse_superseded(store, old)
+    now = edited.updated_at
+    draft = edited.replace(id=0, uid="", created_at=now, used_at=None, use_count=0, source_file=None)
+    if "valid_from" not in changes:
+        draft = draft.replace(valid_from=max(now, old.valid_from))
+        # New words for what has expired correct the past, and do not bring it back.
+        if records.has_ended(draft, draft.valid_from):
+            draft = draft.replace(valid_from=old.valid_from)
+    check_period(draft)
+    (new,) = rows.insert(store, [draft])
+    timeline.supersede(store, old, new)
+    links.carry_over(store, old.id, new.id, move=False)
+    new, superseded, superseded_by = timeline.resolve_overlaps(store, new)
+    return Written(memory=new, outcome="updated", superseded=(old.id, *superseded), superseded_by=superseded_by)
+
+
+def _in_place(store: Store, old: Record, edited: Record) -> Written:
+    check_period(edited)
+    if old.status == "superseded" and (edited.status != old.status or edited.valid_until is None):
+        replacements.refuse_superseded(store, old)
+    for other in timeline.overlapping(store, edited):
+        raise InvalidInputError(
+            f"that would overlap memory {other.id}, another value of the same key; change `valid_from` or `valid_until`"
+        )
+    if edited.content != old.content or edited.status == "archived":
+        timeline.end_derived(store, old.id, store.now())
+    elif edited.valid_until:
+        timeline.end_derived(store, old.id, edited.valid_until)
+    if edited.content != old.content:
+        links.drop_conflicts(store, old.id)
+    restored = reversal.restore_replaced(store, [old.id]) if edited.status == "archived" != old.status else []
+    new = rows.update(store, records.get(store, old.id), **vars(edited))
+    if new.scope != old.scope:
+        replacements.rescope(store, new)
+    ended = reversal.replace_again(store, new) if old.status == "archived" != new.status else []
+    return Written(memory=new, outcome="updated", superseded=tuple(ended), restored=tuple(one.id for one in restored))

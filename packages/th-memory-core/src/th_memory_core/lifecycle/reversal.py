@@ -1,0 +1,104 @@
+"""Letting what was replaced hold again."""
+
+from __future__ import annotations
+
+from th_memory_core import times
+from th_memory_core.errors import InvalidInputError
+from th_memory_core.lifecycle import rows, timeline
+from th_memory_core.schema import links, records
+from th_memory_core.schema.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from th_memory_core.schema.store import Store
+
+
+def restore_replaced(store: Store, ids: Sequence[int]) -> list[Record]:
+    """Bring back what these memories replaced, before they are erased or archived. Returns what holds again.
+
+    An earlier version, an earlier value of a key and the retired side of a merge stay history.
+    """
+    found = store.rows(
+        """SELECT target_id, previous_until FROM links JOIN memories n ON n.id = source_id
+        WHERE source_id IN (SELECT value FROM json_each(:ids)) AND relation = 'supersedes'
+            AND links.confidence = :replacement AND n.status != 'superseded'
+            AND target_id NOT IN (SELECT value FROM json_each(:ids))""",
+        {"ids": list(ids), "replacement": links.REPLACEMENT},
+    )
+    return [record for old_id, until in found if (record := _restore(store, old_id, until, ids))]
+
+
+def replace_again(store: Store, record: Record) -> list[int]:
+    """End once more what a memory had replaced before it was archived. Returns their ids."""
+    restored = records.select(
+        store,
+        """WHERE status != 'superseded' AND id IN (
+            SELECT target_id FROM links WHERE source_id = ? AND relation = 'supersedes' AND confidence = ?)""",
+        (record.id, links.REPLACEMENT),
+    )
+    return [timeline.retire(store, old, record.id, store.now()).id for old in restored]
+
+
+def undo(store: Store, memory_id: int) -> list[Record]:
+    """Take back what a memory did to others: the latest merge into it, or else its replacing of them.
+
+    After a merge both hold. Any other successor is archived. Returns what holds again.
+    """
+    record = records.get(store, memory_id)
+    if record.status == "superseded":
+        raise InvalidInputError(f"memory {memory_id} is itself superseded; undo the memory that replaced it first")
+    if not (ended := _ended_by(store, memory_id)):
+        raise InvalidInputError(f"memory {memory_id} replaced nothing; give the id of the newer or the kept memory")
+    metadata = dict(record.metadata or {})
+    merged = metadata["merged_from"] if isinstance(metadata.get("merged_from"), list) else []
+    last = max((old_id for old_id in ended if old_id in merged), key=merged.index, default=None)
+    now = times.after(record.updated_at, store.now())
+    if last:
+        if rest := [other for other in metadata.pop("merged_from") if other != last]:
+            metadata["merged_from"] = rest
+        rows.update(store, record, metadata=metadata or None, updated_at=now)
+    else:
+        # An empty period leaves its key free for the value before it.
+        until = record.valid_from if record.key else record.valid_until
+        rows.update(store, record, status="archived", valid_until=until, reviewed=True, updated_at=now)
+    return release(store, memory_id, only=last)
+
+
+def release(store: Store, memory_id: int, *, only: int | None = None) -> list[Record]:
+    """Cut the links by which a memory ends or overrides others. Returns what holds again."""
+    ended = {old_id: until for old_id, until in _ended_by(store, memory_id).items() if only in (None, old_id)}
+    store.run(
+        """DELETE FROM links WHERE source_id = ? AND relation IN ('supersedes', 'overrides')
+            AND target_id IN (SELECT value FROM json_each(?))""",
+        (memory_id, list(ended)),
+    )
+    for old_id, until in ended.items():
+        _restore(store, old_id, until, ())
+    return [old for old in records.by_id(store, ended).values() if old.status != "superseded"]
+
+
+def _ended_by(store: Store, memory_id: int) -> dict[int, str | None]:
+    """Each with the end that it had before."""
+    sql = """SELECT target_id, previous_until FROM links JOIN memories o ON o.id = target_id
+        WHERE source_id = ? AND (relation = 'overrides' OR relation = 'supersedes' AND o.status = 'superseded')"""
+    return dict(store.rows(sql, (memory_id,)))
+
+
+def _restore(store: Store, old_id: int, until: str | None, leaving: Sequence[int]) -> Record | None:
+    old = records.get(store, old_id)
+    other_successor = store.value(
+        """SELECT 1 FROM links JOIN memories n ON n.id = source_id
+        WHERE target_id = ? AND relation = 'supersedes' AND n.status != 'archived'
+            AND source_id NOT IN (SELECT value FROM json_each(?))""",
+        (old_id, list(leaving)),
+    )
+    if old.status != "superseded" or other_successor:
+        return None
+    restored = old.replace(status="archived" if old.archived_at else "active", valid_until=until)
+    for rival in timeline.overlapping(store, restored):
+        if rival.id not in leaving:
+            return None
+        rows.update(store, rival, valid_until=rival.valid_from)
+    return rows.update(store, old, **vars(restored.replace(updated_at=times.after(old.updated_at, store.now()))))

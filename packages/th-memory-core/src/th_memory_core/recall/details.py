@@ -1,0 +1,127 @@
+"""Looking through the store as a person does: one memory in full, and what awaits review."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import field
+
+from th_memory_core.domain import rendering
+from th_memory_core.domain.results import Result
+from th_memory_core.retrieval import top_memories
+from th_memory_core.schema import links, records
+from th_memory_core.schema.links import Link
+from th_memory_core.schema.records import Hit, Record
+from th_memory_core.schema.scopes import VISIBLE, ReadFilter
+from th_memory_core.schema.store import Store
+from th_memory_core.text.cleaning import one_line
+from th_memory_core.text.plurals import counted
+
+_LINKS_SHOWN = 100
+_WEIGHTS = ("confidence", "importance", "salience")
+
+
+class Detail(Result):
+    memory: Record
+    conflicts_with: tuple[int, ...]
+    versions: tuple[Record, ...]
+    """Its supersession chain, oldest first, itself included."""
+    links: tuple[Link, ...]
+    linked: tuple[Record, ...]
+    """The memories at the other ends of `links`."""
+
+    def __str__(self) -> str:
+        memory = self.memory
+        facts = {
+            "summary": memory.summary,
+            "scope": records.scope_of(memory).owner,
+            "source": memory.source,
+            "origin": memory.origin,
+            "source file": memory.source_file,
+            "checkout": memory.checkout,
+            "cues": memory.cues,
+            "paths": ", ".join(memory.paths),
+            "blocks": ", ".join(memory.blocks),
+            "weights": ", ".join(f"{name} {getattr(memory, name):.2f}" for name in _WEIGHTS),
+            "valid": _period(memory),
+            "created": memory.created_at,
+            "updated": memory.updated_at,
+            "archived": memory.archived_at,
+            "used": memory.used_at and f"{memory.used_at}, on {counted(memory.use_count, 'day')} in all",
+            "uid": memory.uid,
+            "metadata": memory.metadata and json.dumps(memory.metadata, ensure_ascii=False),
+        }
+        lines = [rendering.hit_line(Hit(memory=memory, conflicts_with=self.conflicts_with))]
+        lines += [f"{name}: {one_line(str(value))}" for name, value in facts.items() if value]
+        if len(self.versions) > 1:
+            lines += ["history:", *(f"{rendering.memory_line(old, 200)} ({_period(old)})" for old in self.versions)]
+        if self.links:
+            lines += ["links:", *(f"  #{link.source_id} -[{link.relation}]-> #{link.target_id}" for link in self.links)]
+        return "\n".join(lines)
+
+
+class Review(Result):
+    """What a person should look at."""
+
+    conflicts: tuple[tuple[Record, Record], ...]
+    """Open conflicts, as (older, newer)."""
+    captured: tuple[Record, ...]
+    """Memories learned from prompts that nobody has confirmed, the tentative ones last."""
+    conflict_count: int = 0
+    captured_count: int = 0
+    """These two count all that wait, listed or not."""
+    replaced: dict[int, tuple[Record, ...]] = field(default_factory=dict, hash=False)
+    """By the id of a captured memory, what it superseded or overrides."""
+
+    def __str__(self) -> str:
+        lines = []
+        for pair in self.conflicts:
+            lines += ["conflict:", *(rendering.memory_line(record, 300) for record in pair)]
+        if self.captured:
+            lines += ["newly captured:", *(rendering.memory_line(record, 300) for record in self.captured)]
+        return rendering.wrap(lines) if lines else "nothing to review"
+
+
+def detail(store: Store, memory_id: int) -> Detail:
+    record = records.get(store, memory_id)
+    (hit,) = links.mark_conflicts(store, [Hit(memory=record)], ReadFilter(owners=None, at=None))
+    found = links.touching(store, memory_id)[:_LINKS_SHOWN]
+    ends = {end for link in found for end in (link.source_id, link.target_id)} - {memory_id}
+    return Detail(
+        memory=record,
+        conflicts_with=hit.conflicts_with,
+        versions=tuple(links.versions(store, memory_id)),
+        links=tuple(found),
+        linked=tuple(records.by_id(store, ends).values()),
+    )
+
+
+def review(store: Store, read_filter: ReadFilter, limit: int) -> Review:
+    captured = records.select(
+        store,
+        f"""INDEXED BY memories_to_review WHERE NOT reviewed AND NOT tentative AND {VISIBLE}
+        ORDER BY id DESC LIMIT :limit""",
+        read_filter.bindings(limit=limit),
+    )
+    captured += [hit.memory for hit in top_memories.tentative(store, read_filter, limit - len(captured))]
+    conflicts = links.open_conflicts(store, read_filter, -1)
+    waiting = "SELECT id FROM memories WHERE NOT reviewed UNION SELECT id FROM memories WHERE tentative"
+    return Review(
+        conflicts=tuple(conflicts[:limit]),
+        captured=tuple(captured),
+        conflict_count=len(conflicts),
+        captured_count=store.value(
+            f"SELECT count(*) FROM ({waiting}) CROSS JOIN memories m USING (id) WHERE {VISIBLE}", read_filter.bindings()
+        ),
+        replaced={record.id: found for record in captured if (found := _replaced_by(store, record))},
+    )
+
+
+def _replaced_by(store: Store, record: Record) -> tuple[Record, ...]:
+    clauses = (
+        "WHERE id IN (SELECT target_id FROM links WHERE source_id = ? AND relation IN ('supersedes', 'overrides'))"
+    )
+    return tuple(records.select(store, clauses, (record.id,)))
+
+
+def _period(record: Record) -> str:
+    return f"from {record.valid_from}" + (f" until {record.valid_until}" if record.valid_until else "")

@@ -1,0 +1,1 @@
+"""The user's git repository: which project it is, and the paths in it."""

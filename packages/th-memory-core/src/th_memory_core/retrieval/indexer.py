@@ -1,0 +1,111 @@
+"""Keeping the search index in step with the memories."""
+
+from __future__ import annotations
+
+import zlib
+
+from th_memory_core.domain.prior import PINNED_IMPORTANCE
+from th_memory_core.retrieval import concepts, facets, glossary, postings
+from th_memory_core.schema import records
+from th_memory_core.text import signatures, templates, wording
+from th_memory_core.text.canonical import canonical_form
+from th_memory_core.text.terms import Tokens, length_of, terms_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Sequence
+
+    from th_memory_core.schema.records import Record
+    from th_memory_core.schema.store import Store
+
+_RULE_TYPES = ("PROFILE", "PREFERENCE", "CONSTRAINT")
+
+
+def add(store: Store, added: Sequence[Record]) -> None:
+    """Index memories that are stored but not yet indexed."""
+    ids = [record.id for record in added]
+    continuing = set(
+        store.column(
+            """SELECT m.id FROM memories m JOIN memories earlier ON earlier.id = m.id - 1
+            WHERE m.id IN (SELECT value FROM json_each(?)) AND m.origin = earlier.origin AND m.owner = earlier.owner""",
+            (ids,),
+        )
+    )
+    all_tokens = [Tokens(f"{templates.without_labels(record.content)}\n{record.summary or ''}") for record in added]
+    cues = {record.id: Tokens(record.cues) for record in added if record.cues}
+    phrases = concepts.phrases_for(store, [*all_tokens, *cues.values()])
+    terms_by_id, entries = {}, []
+    for record, tokens in zip(added, all_tokens, strict=True):
+        terms = terms_by_id[record.id] = _terms(tokens, phrases)
+        if record.id in cues:
+            terms.update([facets.CUE + term for term in _terms(cues[record.id], phrases) - terms])
+        terms.update(_facets(record))
+        if record.id in continuing:
+            terms.add(facets.CONTINUES)
+        signature = signatures.to_blob(signatures.signature(tokens))
+        entries.append((record.id, length_of(tokens), checksum(record.content), signature))
+    postings.add(store, terms_by_id)
+    store.db.executemany("INSERT INTO search_entries (id, length, checksum, signature) VALUES (?, ?, ?, ?)", entries)
+    _count(store, [entry[1] for entry in entries], +1)
+
+
+def remove(store: Store, ids: Collection[int]) -> None:
+    postings.remove(store, ids)
+    sql = "DELETE FROM search_entries WHERE id IN (SELECT value FROM json_each(?)) RETURNING length"
+    _count(store, store.column(sql, (list(ids),)), -1)
+
+
+def refresh(store: Store, old: Record, new: Record) -> None:
+    """Follow a change to a stored memory."""
+    reworded = (old.content, old.summary) != (new.content, new.summary)
+    if reworded:
+        store.run("DELETE FROM vectors WHERE memory_id = ?", (new.id,))
+    if reworded or old.cues != new.cues or records.scope_of(old) != records.scope_of(new):
+        remove(store, [new.id])
+        add(store, [new])
+    elif changed := _facets(old) ^ _facets(new):
+        # Removing it whole would scan the postings, which is too slow for deciding a hundred at once.
+        postings.remove(store, [new.id], changed)
+        postings.add(store, {new.id: changed & _facets(new)})
+
+
+def rebuild(store: Store) -> None:
+    store.run("DELETE FROM terms; DELETE FROM postings; DELETE FROM search_entries; DELETE FROM search_state")
+    store.run("INSERT INTO search_state (version, memories, length) VALUES (?, 0, 0)", (postings.VERSION,))
+    glossary.install(store)
+    for batch in records.in_batches(store):
+        add(store, batch)
+
+
+def checksum(content: str) -> int:
+    """Equal for texts with the same canonical form. It narrows a look-up; the texts still have to be compared."""
+    return zlib.crc32(canonical_form(content).encode())
+
+
+def _terms(tokens: Tokens, phrases: concepts.Phrases) -> set[str]:
+    return terms_of(tokens).union(mention.term for mention in concepts.mentions(tokens, phrases))
+
+
+def _facets(record: Record) -> set[str]:
+    day = record.created_at
+    found = {facets.owner(records.scope_of(record).owner), facets.kind(record.type)}
+    found.update(facets.date(part) for part in (day[:4], day[4:7], day[4:10]))
+    if not record.trusted:
+        found.add(facets.UNTRUSTED)
+    if record.source in ("explicit", "corrected") or record.importance >= 0.7:
+        found.add(facets.PROMINENT)
+    if record.tentative:
+        found.add(facets.TENTATIVE)
+    if record.importance >= PINNED_IMPORTANCE:
+        found.add(facets.PINNED)
+    # FACT is what a memory is when nobody gave its type.
+    if record.type in _RULE_TYPES or record.blocks or (record.type == "FACT" and wording.is_order(record.content)):
+        found.add(facets.RULE)
+        if record.blocks or wording.forbids(record.content) or wording.sets_reply_language(record.content):
+            found.add(facets.ESSENTIAL)
+    return found
+
+
+def _count(store: Store, lengths: list[float], sign: int) -> None:
+    sql = "UPDATE search_state SET memories = memories + ?, length = length + ?"
+    store.run(sql, (sign * len(lengths), sign * sum(lengths)))

@@ -1,0 +1,211 @@
+"""Typed links between memories, and the conflicts among them that are still open."""
+
+from __future__ import annotations
+
+from th_memory_core.errors import InvalidInputError
+from th_memory_core.schema import records
+from th_memory_core.schema.records import Hit
+from th_memory_core.schema.scopes import HOLDS, IN_SCOPE, VISIBLE, ReadFilter, filter_for
+from th_memory_core.struct import Struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.schema.records import Record
+    from th_memory_core.schema.store import Store
+
+# The confidence of a `supersedes` link tells its kind. A version, a key's next value or a merge continues one memory.
+# A replacement is another statement, and may be a mistake: without it, what it replaced holds again.
+CONTINUATION = 0.9
+REPLACEMENT = 0.8
+
+_DISPUTES = f"NOT m.tentative AND {HOLDS}"
+# Both ends of every link, each seen from the other.
+_BOTH_WAYS = """(
+    SELECT source_id AS here, target_id AS there, relation FROM links
+    WHERE source_id IN (SELECT value FROM json_each(:ids))
+    UNION ALL
+    SELECT target_id, source_id, relation FROM links WHERE target_id IN (SELECT value FROM json_each(:ids)))"""
+
+
+class Link(Struct):
+    source_id: int
+    relation: str
+    target_id: int
+    confidence: float
+    created_at: str
+
+    def __str__(self) -> str:
+        return f"linked memory {self.source_id} -[{self.relation}]-> {self.target_id}"
+
+
+def add(store: Store, source_id: int, relation: str, target_id: int, confidence: float = 0.5) -> None:
+    sql = "INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, created_at) VALUES (?, ?, ?, ?, ?)"
+    store.run(sql, (source_id, relation, target_id, confidence, store.now()))
+
+
+def add_successor(store: Store, successor_id: int, old: Record, confidence: float) -> None:
+    """The link keeps the end that `old` had, and is never older than the successor, whatever the clock says."""
+    store.run(
+        """INSERT INTO links (source_id, relation, target_id, confidence, created_at, previous_until)
+        SELECT id, 'supersedes', :old, :confidence, max(:now, created_at), :until FROM memories WHERE id = :new
+        ON CONFLICT DO UPDATE SET created_at = excluded.created_at WHERE :ends""",
+        {
+            "new": successor_id,
+            "old": old.id,
+            "confidence": confidence,
+            "now": store.now(),
+            "until": old.valid_until,
+            "ends": old.status != "superseded",
+        },
+    )
+
+
+def override(store: Store, narrow_id: int, wide_id: int) -> None:
+    """Hide the wider memory wherever the narrower one is seen and holds."""
+    _settle(store, narrow_id, wide_id)
+    add(store, narrow_id, "overrides", wide_id, REPLACEMENT)
+
+
+def link(store: Store, source_id: int, relation: str, target_id: int) -> Link:
+    """Link on request. Saying that two memories agree or are merely related settles a conflict between them."""
+    pair(store, source_id, target_id)
+    if relation in ("supports", "related_to"):
+        _settle(store, source_id, target_id)
+    add(store, source_id, relation, target_id)
+    return _select(store, "(source_id, relation, target_id) = (?, ?, ?)", (source_id, relation, target_id))[0]
+
+
+def pair(store: Store, source_id: int, target_id: int) -> tuple[Record, Record]:
+    """Fetch two memories that may be linked or merged."""
+    if source_id == target_id:
+        raise InvalidInputError("`source_id` and `target_id` are the same memory; give two different ids")
+    source, target = records.get(store, source_id), records.get(store, target_id)
+    if not may_pair(store, source, target):
+        raise InvalidInputError(
+            f"memories {source_id} and {target_id} belong to different scopes; pick two of one scope, or a global one"
+        )
+    return source, target
+
+
+def may_pair(store: Store, first: Record, second: Record) -> bool:
+    scopes = (records.scope_of(first).scope, records.scope_of(second).scope)
+    return not (
+        ("USER" in scopes and first.user_id != second.user_id)
+        or ("SESSION" in scopes and first.session_id != second.session_id)
+        or (scopes == ("PROJECT", "PROJECT") and not _same_project(store, first, second))
+    )
+
+
+def touching(store: Store, memory_id: int) -> list[Link]:
+    return _select(store, "source_id = ?1 OR target_id = ?1 ORDER BY created_at", (memory_id,))
+
+
+def carry_over(store: Store, old_id: int, new_id: int, *, move: bool) -> None:
+    """Give a memory's links to the one that replaces it. Its history stays its own, and its conflicts end with it."""
+    for found in touching(store, old_id):
+        if found.relation in ("supersedes", "contradicts", "overrides") or _quotes(store, found):
+            continue
+        ends = [new_id if end == old_id else end for end in (found.source_id, found.target_id)]
+        if ends[0] != ends[1]:
+            add(store, ends[0], found.relation, ends[1], found.confidence)
+        if move:
+            sql = "DELETE FROM links WHERE (source_id, relation, target_id) = (?, ?, ?)"
+            store.run(sql, (found.source_id, found.relation, found.target_id))
+
+
+def carry_overrides(store: Store, old_id: int, new_id: int) -> None:
+    """A project's exception stands when either the exception or the rule is replaced."""
+    for found in touching(store, old_id):
+        ends = [new_id if end == old_id else end for end in (found.source_id, found.target_id)]
+        if found.relation == "overrides" and len({end.scope for end in records.by_id(store, ends).values()}) == 2:
+            override(store, *ends)
+
+
+def drop_conflicts(store: Store, memory_id: int) -> None:
+    store.run("DELETE FROM links WHERE relation = 'contradicts' AND ? IN (source_id, target_id)", (memory_id,))
+
+
+def rivals(store: Store, memory_id: int) -> list[int]:
+    return store.column(f"SELECT there FROM {_BOTH_WAYS} WHERE relation = 'contradicts'", {"ids": [memory_id]})
+
+
+def versions(store: Store, memory_id: int) -> list[Record]:
+    """Return the memory's whole supersession chain, oldest first."""
+    return records.select(
+        store,
+        """WHERE id IN (
+            WITH RECURSIVE chain (id) AS (
+                VALUES (?)
+                UNION SELECT target_id FROM links JOIN chain ON source_id = chain.id WHERE relation = 'supersedes'
+                UNION SELECT source_id FROM links JOIN chain ON target_id = chain.id WHERE relation = 'supersedes')
+            SELECT id FROM chain)
+        ORDER BY valid_from, id""",
+        (memory_id,),
+    )
+
+
+def mark_conflicts(store: Store, hits: list[Hit], read_filter: ReadFilter) -> list[Hit]:
+    """Fill in `conflicts_with`. A conflict is open for as long as both sides hold."""
+    seen = read_filter.replace(at=read_filter.at or store.now())
+    rivals: dict[int, dict[int, None]] = {}
+    for here, there in store.rows(
+        f"""SELECT here, there FROM {_BOTH_WAYS} CROSS JOIN memories m ON m.id = there
+        WHERE relation = 'contradicts' AND {IN_SCOPE} AND {_DISPUTES}
+            AND EXISTS (SELECT 1 FROM memories m WHERE m.id = here AND {_DISPUTES}) ORDER BY there""",
+        seen.bindings(ids=[hit.memory.id for hit in hits]),
+    ):
+        rivals.setdefault(here, {})[there] = None
+    return [
+        hit.replace(conflicts_with=tuple(rivals[hit.memory.id])) if hit.memory.id in rivals else hit for hit in hits
+    ]
+
+
+def open_conflicts(store: Store, read_filter: ReadFilter, limit: int) -> list[tuple[Record, Record]]:
+    """Return (older, newer) pairs, the latest conflict first."""
+    pairs = store.rows(
+        f"""SELECT min(source_id, target_id) AS older, max(source_id, target_id) AS newer FROM links
+        WHERE relation = 'contradicts'
+            AND (SELECT count(*) FROM memories m
+                WHERE m.id IN (source_id, target_id) AND NOT m.tentative AND {VISIBLE}) = 2
+        GROUP BY older, newer ORDER BY newer DESC LIMIT :limit""",
+        read_filter.bindings(limit=limit),
+    )
+    found = records.by_id(store, [memory_id for both in pairs for memory_id in both])
+    return [(found[older], found[newer]) for older, newer in pairs]
+
+
+def neighbours(store: Store, hits: list[Hit], read_filter: ReadFilter, limit: int) -> list[Hit]:
+    """Follow links one step in both directions, to memories that the view may see."""
+    order = {hit.memory.id: position for position, hit in enumerate(hits)}
+    linked = store.rows(
+        f"SELECT here, there FROM {_BOTH_WAYS} CROSS JOIN memories m ON m.id = there WHERE {VISIBLE}",
+        read_filter.bindings(ids=list(order)),
+    )
+    linked_from: dict[int, int] = {}
+    for here, there in sorted(linked, key=lambda ends: (order[ends[0]], -ends[1])):
+        if there not in order and len(linked_from) < limit:
+            linked_from.setdefault(there, here)
+    found = records.by_id(store, linked_from)
+    return [Hit(memory=found[there], linked_from=here) for there, here in linked_from.items()]
+
+
+def _settle(store: Store, first_id: int, second_id: int) -> None:
+    sql = "DELETE FROM links WHERE relation = 'contradicts' AND source_id IN (?1, ?2) AND target_id IN (?1, ?2)"
+    store.run(sql, (first_id, second_id))
+
+
+def _quotes(store: Store, found: Link) -> bool:
+    """A derived text goes on quoting the old memory, and `forget` finds it by this link."""
+    return found.relation == "derived_from" and records.get(store, found.target_id).type == "DERIVED"
+
+
+def _same_project(store: Store, first: Record, second: Record) -> bool:
+    return any(
+        records.scope_of(one).owner in (filter_for(store, records.scope_of(other)).owners or ())
+        for one, other in ((first, second), (second, first))
+    )
+
+
+def _select(store: Store, condition: str, bindings: tuple[object, ...]) -> list[Link]:
+    rows = store.rows(f"SELECT {', '.join(Link.__annotations__)} FROM links WHERE {condition}", bindings)
+    return [Link(**dict(zip(Link.__annotations__, row, strict=True))) for row in rows]

@@ -1,0 +1,191 @@
+"""Who sees which memories, and where a new one belongs."""
+
+from __future__ import annotations
+
+from th_memory_core import settings
+from th_memory_core.errors import InvalidInputError
+from th_memory_core.repository import checkouts
+from th_memory_core.repository.checkouts import Checkout, find_checkout
+from th_memory_core.struct import Struct
+from th_memory_core.text.cleaning import sanitize_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.schema.store import Store
+
+GLOBAL = "GLOBAL"
+
+
+def current(alias: str, past: str = "0") -> str:
+    """SQL for "this memory holds at :at", which is in the past only if the SQL `past` says so.
+
+    A start or an end that nobody stated was the present when it was written, even if that clock ran ahead of ours.
+    """
+    return f"""(({alias}.status != 'archived' OR {past} AND coalesce({alias}.archived_at, '') > :at)
+        AND ({alias}.valid_from <= :at OR NOT {past} AND {alias}.valid_from = {alias}.created_at)
+        AND ({alias}.valid_until IS NULL OR {alias}.valid_until > :at AND ({past} OR NOT EXISTS (
+            SELECT 1 FROM links ended WHERE {alias}.status = 'superseded' AND ended.target_id = {alias}.id
+                AND ended.relation = 'supersedes' AND ended.created_at >= {alias}.valid_until))))"""
+
+
+# SQL conditions on a memory `m` or an interaction `i`. `ReadFilter.bindings` supplies their parameters.
+IN_SCOPE = "(:owners IS NULL OR m.owner IN (SELECT value FROM json_each(:owners)))"
+_HIDDEN_BY_NARROWER_SCOPE = f"""EXISTS (
+    SELECT 1 FROM memories n, json_each(:owners) theirs, json_each(:owners) mine
+    WHERE n.slot = m.slot AND n.owner = theirs.value AND m.owner = mine.value AND theirs.key < mine.key
+        AND {current("n", ":past")})"""
+_OVERRIDDEN = f"""EXISTS (
+    SELECT 1 FROM links o CROSS JOIN memories n ON n.id = o.source_id
+    WHERE o.target_id = m.id AND o.relation = 'overrides' AND n.owner IN (SELECT value FROM json_each(:owners))
+        AND (NOT :past OR o.created_at <= :at) AND {current("n", ":past")})"""
+HOLDS = f"""(:at IS NULL
+    OR {current("m", ":past")} AND (m.slot IS NULL OR NOT {_HIDDEN_BY_NARROWER_SCOPE}) AND NOT {_OVERRIDDEN})"""
+VISIBLE = f"({IN_SCOPE} AND (:status IS NULL OR m.status = :status) AND {HOLDS})"
+INTERACTION_IN_SCOPE = """(:owners IS NULL OR i.project_id IS NULL
+    OR 'PROJECT:' || i.project_id IN (SELECT value FROM json_each(:owners)))"""
+
+
+class ReadFilter(Struct):
+    """What one caller sees at one moment."""
+
+    owners: tuple[str, ...] | None
+    """The scopes seen, narrowest first, or None for all of them."""
+    at: str | None
+    """The moment at which a memory must hold, or None to see all history."""
+    status: str | None = None
+    now: str = ""
+    """When the caller asks."""
+
+    @property
+    def is_past(self) -> bool:
+        return self.at is not None and self.at < self.now
+
+    def bindings(self, **more: object) -> dict[str, object]:
+        return {"owners": self.owners, "at": self.at, "past": self.is_past, "status": self.status, **more}
+
+
+class ScopeKey(Struct):
+    """Where a memory belongs."""
+
+    project_id: str | None = None
+    session_id: str | None = None
+    user_id: str | None = None
+    checkout: str | None = None
+    """A working tree of the project, whose team files are memories."""
+
+    @property
+    def scope(self) -> str:
+        return "SESSION" if self.session_id else "PROJECT" if self.project_id else "USER" if self.user_id else GLOBAL
+
+    @property
+    def owner(self) -> str:
+        if self.checkout:
+            return f"CHECKOUT:{self.checkout}"
+        owner_id = self.session_id or self.project_id or self.user_id
+        return f"{self.scope}:{owner_id}" if owner_id else GLOBAL
+
+
+def filter_for(store: Store, scope_key: ScopeKey) -> ReadFilter:
+    """Return what someone in `scope_key` sees now: their session, project, team and user, and what is global."""
+    projects = [scope_key.project_id, *former_projects(store, scope_key.project_id)] if scope_key.project_id else []
+    owners = [f"SESSION:{scope_key.session_id}"] if scope_key.session_id else []
+    owners += [f"PROJECT:{project}" for project in projects]
+    owners += [ScopeKey(checkout=scope_key.checkout).owner] if scope_key.checkout else []
+    owners += [f"USER:{scope_key.user_id}"] if scope_key.user_id else []
+    now = store.now()
+    return ReadFilter(owners=(*owners, GLOBAL), at=now, now=now)
+
+
+def is_overridden(store: Store, memory_id: int, read_filter: ReadFilter) -> bool:
+    sql = f"SELECT 1 FROM memories m WHERE m.id = :id AND {_OVERRIDDEN}"
+    return bool(store.value(sql, read_filter.bindings(id=memory_id)))
+
+
+def same_scope(store: Store, scope_key: ScopeKey) -> list[str]:
+    """Return the owners that are this place: a project is also what it was called before."""
+    if scope_key.checkout:
+        return [scope_key.owner]
+    formers = (
+        former_projects(store, scope_key.project_id) if scope_key.project_id and scope_key.scope == "PROJECT" else []
+    )
+    return [scope_key.owner, *(ScopeKey(project_id=former).owner for former in formers)]
+
+
+def scope_for(named: ScopeKey, scope: str | None, current_project: str | None, *, global_by_default: bool) -> ScopeKey:
+    """Decide where a write goes: `scope` wins, then the ids that the caller named, then the kind's default."""
+    if scope == "global":
+        return ScopeKey()
+    if scope == "project":
+        if not (named.project_id or current_project):
+            raise InvalidInputError("`scope` is project, but this is no project's folder; pass `project_id`")
+        return ScopeKey(project_id=named.project_id or current_project, user_id=named.user_id)
+    if named.scope != GLOBAL:
+        return named
+    return ScopeKey() if global_by_default else ScopeKey(project_id=current_project)
+
+
+def project_folder(root: str | None, directory: str | None) -> str | None:
+    """The host's `root` wins, unless the agent works in a repository that it merely holds, or in a worktree of it."""
+    if not (root and directory) or root == directory:
+        return root or directory
+    hosts, agents = find_checkout(root), find_checkout(directory)
+    return directory if agents and (not hosts or hosts == agents) else root
+
+
+def locate(directory: str | None) -> Checkout | None:
+    """Find the repository, or else the plain folder, that `directory` belongs to. MEMORY_PROJECT overrides it."""
+    if override := settings.project_override():
+        return Checkout(project_id=sanitize_name(override), fingerprint="")
+    checkout = directory and (find_checkout(directory) or checkouts.plain_folder(directory))
+    return checkout.replace(project_id=sanitize_name(checkout.project_id)) if checkout else None
+
+
+def identify(store: Store, checkout: Checkout) -> Checkout:
+    """Correct the id of a checkout with an unusual config, by the answer that git gave before or gives now."""
+    if checkout.unusual_config is None:
+        return checkout
+    with store.reading():
+        sql = "SELECT project_id FROM checkouts WHERE fingerprint = ? AND unusual_config = ?"
+        project_id = store.value(sql, (checkout.fingerprint, checkout.unusual_config))
+    if not project_id:
+        from th_memory_core.repository import remotes
+
+        project_id = sanitize_name(remotes.project_id(checkout.git_folder) or checkout.project_id)
+    return checkout.replace(project_id=project_id, former_id=checkout.project_id)
+
+
+def is_noted(store: Store, checkout: Checkout) -> bool:
+    sql = "SELECT 1 FROM checkouts WHERE fingerprint = ? AND project_id = ? AND unusual_config IS ?"
+    known = (checkout.fingerprint, checkout.project_id, checkout.unusual_config)
+    return not checkout.fingerprint or bool(store.value(sql, known))
+
+
+def note_checkout(store: Store, checkout: Checkout) -> None:
+    """Record the checkout's project id. If it had another, even before `git init`, those memories stay visible."""
+    if is_noted(store, checkout):
+        return
+    before_git = checkouts.folder_fingerprint(checkouts.main_tree(checkout.git_folder))
+    sql = "DELETE FROM checkouts WHERE fingerprint IN (?, ?) RETURNING project_id"
+    for former_id in {*store.column(sql, (checkout.fingerprint, before_git)), checkout.former_id}:
+        if former_id not in (None, checkout.project_id):
+            sql = "INSERT OR IGNORE INTO former_projects (project_id, former_id) VALUES (?, ?)"
+            store.run(sql, (checkout.project_id, former_id))
+    store.run(
+        "INSERT INTO checkouts (fingerprint, project_id, unusual_config) VALUES (?, ?, ?)",
+        (checkout.fingerprint, checkout.project_id, checkout.unusual_config),
+    )
+
+
+def former_projects(store: Store, project_id: str) -> list[str]:
+    return store.column(
+        """WITH RECURSIVE known (id) AS (
+            VALUES (?1) UNION SELECT former_id FROM former_projects JOIN known ON project_id = known.id)
+        SELECT id FROM known WHERE id != ?1""",
+        (project_id,),
+    )
+
+
+def own_former_projects(store: Store, project_id: str) -> list[str]:
+    """Leave out the ids that a checkout of another project still goes by, as a template does for its offspring."""
+    in_use = set(store.column("SELECT project_id FROM checkouts"))
+    return [former for former in former_projects(store, project_id) if former not in in_use]

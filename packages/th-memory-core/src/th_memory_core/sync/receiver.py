@@ -1,0 +1,202 @@
+"""Applying to the store what a merge has changed in a shard."""
+
+import json
+from functools import partial
+from typing import Annotated
+
+from pydantic import AfterValidator, TypeAdapter, ValidationError
+
+from th_memory_core import times
+from th_memory_core.domain import arguments as a
+from th_memory_core.lifecycle import rows
+from th_memory_core.schema import records, vacuum
+from th_memory_core.schema.records import Record
+from th_memory_core.schema.store import Store
+from th_memory_core.sync import duplicates, inbox, merges, tombstones, triggers, versions
+from th_memory_core.sync.inbox import Batch, Key
+from th_memory_core.sync.results import Counts
+from th_memory_core.sync.shards import Shard
+from th_memory_core.sync.versions import Version
+
+_Time = Annotated[str, AfterValidator(times.parse)]
+_LINK_VALUE = TypeAdapter(tuple[a.Score, _Time, _Time | None])
+_RIVAL_CONFIDENCE = 0.9
+
+
+def receive(store: Store, shard: Shard, changed: dict[str, set[Key]], counts: Counts) -> None:
+    """Change the rows that are here, and leave the rest in the inbox. Needs the write lock and an empty outbox."""
+    for key in changed["tombstone"] & shard.entries["tombstone"].keys():
+        tombstones.add(store, key[0])
+    for key in changed["duplicate"] & shard.entries["duplicate"].keys():
+        store.run("INSERT OR IGNORE INTO sync_duplicates (uid, kept_uid) VALUES (?, ?)", key)
+    for key in changed["project"]:
+        if key in shard.entries["project"]:
+            store.run("INSERT OR IGNORE INTO former_projects (project_id, former_id) VALUES (?, ?)", key)
+        else:
+            store.run("DELETE FROM former_projects WHERE (project_id, former_id) = (?, ?)", key)
+    for key in changed["link"]:
+        _receive_link(store, key, shard.entries["link"].get(key), counts)
+    for uid in sorted({key[0] for key in changed["memory"] | changed["tombstone"]}):
+        _receive_memory(store, shard, uid, counts)
+    triggers.assign_shards(store)
+    # Our own writes have set the triggers off.
+    store.run("DELETE FROM sync_outbox WHERE shard = ?", (shard.name,))
+
+
+def store_waiting(store: Store, counts: Counts) -> None:
+    """Store the new memories, and then what refers to them."""
+    inbox.work_off(store, "memory", partial(_insert, store, counts, made_here=False))
+    inbox.work_off(store, "rival", partial(_insert, store, counts, made_here=True))
+    inbox.work_off(store, "absorbed", partial(duplicates.drop_absorbed, store, counts))
+    inbox.work_off(store, "link", partial(_link, store, counts))
+    inbox.work_off(store, "rival link", partial(_link, store, counts))
+    inbox.work_off(store, "merged", partial(_note_merges, store))
+
+
+def _receive_memory(store: Store, shard: Shard, uid: str, counts: Counts) -> None:
+    store.run("DELETE FROM sync_inbox WHERE key = json_array(?) AND kind IN ('memory', 'absorbed')", (uid,))
+    if shard.is_forgotten(uid):
+        shard.replace_versions(uid, None)
+        vacuum.mark_pending(store)
+        return
+    if not shard.holds(uid):
+        inbox.add(store, "absorbed", (uid,))
+        return
+    if not (held := shard.versions(uid)):
+        counts["invalid"] += 1
+        return
+    version, rivals = versions.join(held)
+    if rivals:
+        shard.replace_versions(uid, version)
+    for rival in rivals:
+        _keep_rival(store, uid, version, rival)
+    if not (found := records.select(store, "WHERE uid = ?", (uid,))):
+        inbox.add(store, "memory", (uid,), version.encode(), version.fields["created_at"])
+    elif found[0].checkout is None:
+        counts["changed"] += _update(store, found[0], version)
+
+
+def _keep_rival(store: Store, uid: str, version: Version, rival: Version) -> None:
+    """The text that lost becomes a memory of its own, in conflict with the one that won, or with its new version."""
+    rival_uid = versions.rival_uid(uid, rival)
+    relation = "supersedes" if version.fields["status"] == "superseded" else "contradicts"
+    inbox.add(store, "rival", (rival_uid,), rival.encode())
+    link = json.dumps([_RIVAL_CONFIDENCE, rival.fields["updated_at"], None])
+    inbox.add(store, "rival link", (rival_uid, relation, uid), link)
+
+
+def _update(store: Store, old: Record, version: Version) -> bool:
+    values = _values(store, old.uid, version, store.now())
+    new = old.replace(**values | versions.ageing_of(old, values))
+    if new == old:
+        return False
+    rows.update(store, old, **vars(new))
+    inbox.add(store, "unsettled", (old.uid,), "reworded" if new.content != old.content else "")
+    return True
+
+
+def _insert(store: Store, counts: Counts, batch: Batch, *, made_here: bool) -> None:
+    now = store.now()
+    present = set(
+        store.column(
+            """SELECT value FROM json_each(?1) WHERE value IN (SELECT uid FROM memories)
+                OR value IN (SELECT uid FROM tombstones) OR ?2 AND value IN (SELECT uid FROM sync_duplicates)""",
+            ([uid for (uid,), _ in batch], made_here),
+        )
+    )
+    stored = rows.insert(
+        store,
+        [
+            Record(uid=uid, **_values(store, uid, Version.model_validate_json(encoded), now))
+            for (uid,), encoded in batch
+            if uid not in present
+        ],
+    )
+    uids = ([record.uid for record in stored],)
+    store.run(
+        """REPLACE INTO sync_inbox (kind, key, at, value)
+        SELECT 'unsettled', json_array(value), '', 'new' FROM json_each(?)""",
+        uids,
+    )
+    if not made_here:
+        store.run(
+            "DELETE FROM sync_outbox WHERE kind = 'memory' AND key IN (SELECT json_array(value) FROM json_each(?))",
+            uids,
+        )
+    counts["added"] += len(stored)
+
+
+def _values(store: Store, uid: str, version: Version, now: str) -> versions.Fields:
+    """Return the row's fields. A memory from a faster clock holds at once, and gets its own times when they come."""
+    fields = version.as_of(now)
+    if fields != version.fields:
+        early = (uid, now, version.at, version.fields["valid_from"])
+        store.run("REPLACE INTO sync_early (uid, at, until, valid_from) VALUES (?, ?, ?, ?)", early)
+    else:
+        store.run("DELETE FROM sync_early WHERE uid = ?", (uid,))
+    if version.merged:
+        inbox.add(store, "merged", (uid,), json.dumps(version.merged))
+    return versions.values_of(fields) | {"metadata": merges.with_ids(store, fields.get("metadata"), version.merged)}
+
+
+def _receive_link(store: Store, key: Key, value: str | None, counts: Counts) -> None:
+    if value is not None:
+        inbox.add(store, "link", key, value)
+        return
+    inbox.discard(store, "link", key)
+    counts["links"] += store.run(
+        """DELETE FROM links WHERE (source_id, relation, target_id)
+            = ((SELECT id FROM memories WHERE uid = ?), ?, (SELECT id FROM memories WHERE uid = ?))""",
+        key,
+    )
+
+
+def _link(store: Store, counts: Counts, batch: Batch) -> list[Key]:
+    waiting = []
+    for key, value in batch:
+        source_uid, relation, target_uid = key
+        source, target = duplicates.stored_as(store, source_uid), duplicates.stored_as(store, target_uid)
+        if tombstones.exists(store, source_uid) or tombstones.exists(store, target_uid):
+            # It was derived on a machine that had not heard of the forget, and quotes the text.
+            for end in (source, target):
+                if end and relation == "derived_from" and end.type == "DERIVED":
+                    tombstones.add(store, end.uid)
+        elif not (source and target):
+            waiting.append(key)
+        else:
+            if (source.uid, target.uid) != (source_uid, target_uid):
+                triggers.note(store, "link", *key)
+            if source.id != target.id:
+                _store_link(store, counts, source, relation, target, value)
+    return waiting
+
+
+def _store_link(store: Store, counts: Counts, source: Record, relation: str, target: Record, value: str) -> None:
+    try:
+        columns = _LINK_VALUE.validate_json(value) if relation in a.STORED_RELATIONS else None
+    except ValidationError:
+        columns = None
+    if columns is None:
+        counts["invalid"] += 1
+        return
+    counts["links"] += store.run(
+        """INSERT INTO links (source_id, relation, target_id, confidence, created_at, previous_until)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+        ON CONFLICT DO UPDATE SET (confidence, created_at, previous_until) = (?4, ?5, ?6)
+            WHERE (confidence, created_at, previous_until) IS NOT (?4, ?5, ?6)""",
+        (source.id, relation, target.id, *columns),
+    )
+    if relation == "supersedes":
+        inbox.add(store, "replaced", (source.uid,))
+
+
+def _note_merges(store: Store, batch: Batch) -> list[Key]:
+    waiting = []
+    for key, value in batch:
+        uids = json.loads(value)
+        for record in records.select(store, "WHERE uid = ?", key):
+            if (metadata := merges.with_ids(store, record.metadata, uids)) != record.metadata:
+                rows.update(store, record, metadata=metadata)
+            if not all(tombstones.exists(store, uid) or duplicates.stored_as(store, uid) for uid in uids):
+                waiting.append(key)
+    return waiting

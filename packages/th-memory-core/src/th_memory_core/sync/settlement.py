@@ -1,0 +1,130 @@
+"""Sorting out what was done on two machines at once. The results are ordinary changes, and travel like any other.
+
+Two machines may settle the same case before they hear of each other, so each choice goes by what both know.
+"""
+
+from functools import partial
+from itertools import combinations
+
+from th_memory_core.lifecycle import admission, rows, timeline
+from th_memory_core.schema import links, records, scopes
+from th_memory_core.schema.records import Record
+from th_memory_core.schema.store import Store
+from th_memory_core.sync import duplicates, inbox
+from th_memory_core.sync.inbox import Batch
+from th_memory_core.sync.results import Counts
+
+_CONFLICT_CONFIDENCE = 0.9
+# Comparing a text with its closest memories takes as long as a write. This is weeks of heavy use.
+_MAX_COMPARED = 300
+_UIDS = "uid IN (SELECT value FROM json_each(?))"
+
+
+def settle(store: Store, counts: Counts, *, had_memories: bool) -> None:
+    """With `had_memories` false, all came from stores that have compared their own memories already."""
+    with store.reading():
+        newest = store.column(
+            "SELECT key ->> 0 FROM sync_inbox WHERE kind = 'unsettled' AND value != '' ORDER BY rowid DESC LIMIT ?",
+            (_MAX_COMPARED if had_memories else 0,),
+        )
+    inbox.work_off(store, "unsettled", partial(_settle_arrivals, store, counts))
+    inbox.work_off(store, "replaced", partial(_settle_replacements, store, counts))
+    for uid in newest:
+        with store.writing():
+            _flag_contradictions(store, uid, counts)
+
+
+def _settle_arrivals(store: Store, counts: Counts, batch: Batch) -> None:
+    uids = [uid for (uid,), _ in batch]
+    duplicates.merge_arrived(store, uids, counts)
+    for record in records.select(store, f"WHERE {_UIDS} AND (slot IS NOT NULL OR status = 'superseded')", (uids,)):
+        inbox.add(store, "replaced", (record.uid,))
+
+
+def _settle_replacements(store: Store, counts: Counts, batch: Batch) -> None:
+    uids = [uid for (uid,), _ in batch]
+    # Values that hold go first, or history would be cut to fit one that is about to end.
+    for memory_id in store.column(f"SELECT id FROM memories WHERE {_UIDS} ORDER BY status = 'superseded'", (uids,)):
+        _fit_timeline(store, memory_id)
+        if revived := _break_circle(store, memory_id):
+            _fit_timeline(store, revived)
+        _flag_branches(store, memory_id, counts)
+
+
+def _fit_timeline(store: Store, memory_id: int) -> None:
+    """A key has one value at a time: the one that starts later, unless that one has been replaced already."""
+
+    def rank(record: Record) -> tuple[bool, str, str]:
+        start = store.value("SELECT valid_from FROM sync_early WHERE uid = ?", (record.uid,)) or record.valid_from
+        return record.status != "superseded", start, record.uid
+
+    while rows.slot_of(record := records.get(store, memory_id)) and (others := timeline.overlapping(store, record)):
+        loser, winner = sorted((record, max(others, key=rank)), key=rank)
+        if loser.status == "superseded":
+            rows.update(store, loser, valid_until=max(loser.valid_from, winner.valid_from))
+        else:
+            timeline.supersede(store, loser, winner)
+
+
+def _break_circle(store: Store, memory_id: int) -> int | None:
+    """Two memories that were each merged into the other would both be gone. Returns the id that holds again."""
+    successors = _related(store, memory_id, older=False)
+    if memory_id not in successors or any(record.status != "superseded" for record in successors.values()):
+        return None
+    revived = max(
+        (record for record in successors.values() if record.id in _related(store, record.id, older=False)),
+        key=lambda record: record.uid,
+    )
+    store.run("DELETE FROM links WHERE relation = 'supersedes' AND target_id = ?", (revived.id,))
+    return rows.update(store, revived, status="active", valid_until=None).id
+
+
+def _flag_branches(store: Store, memory_id: int, counts: Counts) -> None:
+    """Two new versions of one memory are both kept, as a conflict."""
+    ancestors = _related(store, memory_id, older=True)
+    heads = {
+        head.id: head
+        for start in (memory_id, *ancestors)
+        for head in _related(store, start, older=False).values()
+        if head.status in ("active", "stale") and not records.has_ended(head, store.now())
+    }
+    lines = {head_id: {head_id, *_related(store, head_id, older=True)} for head_id in heads} if len(heads) > 1 else {}
+    for one, other in combinations(sorted(heads.values(), key=lambda head: head.uid), 2):
+        mine, theirs = lines[one.id], lines[other.id]
+        same_key = rows.slot_of(one) and rows.slot_of(one) == rows.slot_of(other)
+        # A link between the branches shows that the conflict is known, or that the user has settled it.
+        if mine & theirs and not same_key and not _links_between(store, mine - theirs, theirs - mine):
+            links.add(store, one.id, "contradicts", other.id, _CONFLICT_CONFIDENCE)
+            counts["conflicts"] += 1
+
+
+def _flag_contradictions(store: Store, uid: str, counts: Counts) -> None:
+    """Judge an arrival as if it had been stated here, but replace nothing: which came later is not known."""
+    for record in records.select(store, "WHERE uid = ? AND status = 'active'", (uid,)):
+        # A link between two memories shows that they were judged already, perhaps by the user.
+        ends = {end for link in links.touching(store, record.id) for end in (link.source_id, link.target_id)}
+        read_filter = scopes.filter_for(store, records.scope_of(record))
+        judged = list(records.by_id(store, ends).values())
+        counts["conflicts"] += len(admission.flag_conflicts(store, record, read_filter, judged))
+
+
+def _related(store: Store, memory_id: int, *, older: bool) -> dict[int, Record]:
+    """Return all that the memory replaced, or all that replaced it, directly or not."""
+    here, there = ("source_id", "target_id") if older else ("target_id", "source_id")
+    found = records.select(
+        store,
+        f"""WHERE id IN (
+            WITH RECURSIVE chain (id, is_start) AS (
+                VALUES (?, true)
+                UNION SELECT {there}, false FROM chain JOIN links ON {here} = chain.id AND relation = 'supersedes'
+                    JOIN memories ended ON ended.id = target_id AND ended.status = 'superseded')
+            SELECT id FROM chain WHERE NOT is_start)""",
+        (memory_id,),
+    )
+    return {record.id: record for record in found}
+
+
+def _links_between(store: Store, some: set[int], others: set[int]) -> bool:
+    sql = """SELECT 1 FROM links
+        WHERE source_id IN (SELECT value FROM json_each(?)) AND +target_id IN (SELECT value FROM json_each(?))"""
+    return any(store.value(sql, (list(one), list(other))) for one, other in ((some, others), (others, some)))

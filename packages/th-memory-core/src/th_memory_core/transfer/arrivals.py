@@ -1,0 +1,215 @@
+"""Deciding what each arriving memory is to the store: known, a repeat, a later state of one, or new."""
+
+import dataclasses
+import hashlib
+
+from th_memory_core.domain.arguments import MAX_ID
+from th_memory_core.lifecycle import announcements, reversal, rows, timeline
+from th_memory_core.lifecycle.timeline import NEVER
+from th_memory_core.redaction import MASK
+from th_memory_core.retrieval import indexer
+from th_memory_core.schema import records
+from th_memory_core.schema.records import Record
+from th_memory_core.schema.store import Store
+from th_memory_core.text.cleaning import one_line
+from th_memory_core.transfer.node_fixups import IncomingMemory
+from th_memory_core.transfer.stages import StagingArea
+
+_ABSORBED = "import absorbed"
+
+
+def merge(store: Store, staging: StagingArea, batch: list[IncomingMemory]) -> None:
+    """Take in one batch. Needs the write lock."""
+    waiting: list[IncomingMemory] = []
+    claimed: set[object] = set()
+    for offered in batch:
+        incoming = _renamed_if_forgotten(store, offered)
+        record = incoming.record
+        owner = records.scope_of(record).owner
+        claims = (record.uid, (owner, rows.slot_of(record) or record.content))
+        # New rows are indexed together, which is much faster, until one has to be compared with another of them.
+        if not claimed.isdisjoint(claims):
+            _insert(store, staging, waiting)
+            waiting, claimed = [], set()
+        if stored := _known(store, staging, incoming):
+            _place(staging, [(stored.id, incoming.position)])
+        elif stored := _repeated(store, staging, incoming, owner):
+            _place(staging, [(stored.id, incoming.position)])
+            _note_duplicate(staging, incoming, stored)
+        else:
+            waiting.append(incoming)
+            claimed.update(claims)
+    _insert(store, staging, waiting)
+
+
+def _renamed_if_forgotten(store: Store, incoming: IncomingMemory) -> IncomingMemory:
+    """Under its old uid, sync would forget it again. The new one follows from the old, so a second import finds it."""
+    uid = incoming.record.uid
+    while store.value("SELECT 1 FROM tombstones WHERE uid = ?1 AND ?1 NOT IN (SELECT uid FROM memories)", (uid,)):
+        uid = hashlib.sha256(f"again {uid}".encode()).hexdigest()[:32]
+    if uid == incoming.record.uid:
+        return incoming
+    return dataclasses.replace(incoming, record=incoming.record.replace(uid=uid))
+
+
+def _insert(store: Store, staging: StagingArea, new: list[IncomingMemory]) -> None:
+    stored = rows.insert(store, [incoming.record for incoming in new])
+    _place(staging, [(record.id, incoming.position) for record, incoming in zip(stored, new, strict=True)])
+    staging.counts.count("imported", len(stored))
+    staging.counts.count("masked", sum(MASK in f"{record.content}{record.metadata}" for record in stored))
+    for record, incoming in zip(stored, new, strict=True):
+        _fit(store, staging, record, incoming)
+        _announce(store, record)
+
+
+def _announce(store: Store, record: Record) -> None:
+    if not record.tentative and record.status in ("active", "stale"):
+        announcements.note(store, record.id, "import")
+
+
+def _place(staging: StagingArea, ids_and_positions: list[tuple[int, int]]) -> None:
+    staging.scratch.db.executemany("UPDATE statements SET stored_id = ? WHERE position = ?", ids_and_positions)
+
+
+def _note_duplicate(staging: StagingArea, incoming: IncomingMemory, stored: Record) -> None:
+    staging.counts.note("duplicate", f"skip duplicate {incoming.name} -> existing {stored.id}")
+
+
+def _known(store: Store, staging: StagingArea, incoming: IncomingMemory) -> Record | None:
+    """Find the memory with this uid, and bring it up to date."""
+    for stored in records.select(store, "WHERE uid = ?", (incoming.record.uid,)):
+        wanted = _brought_up_to_date(stored, incoming)
+        if wanted == stored:
+            _note_duplicate(staging, incoming, stored)
+        else:
+            _update(store, staging, stored, wanted, incoming)
+        return stored
+    return None
+
+
+def _brought_up_to_date(stored: Record, incoming: IncomingMemory) -> Record:
+    offered = incoming.record
+    if not offered.trusted:
+        return stored
+    if incoming.dated and offered.updated_at > stored.updated_at:
+        # Saying it again elsewhere does not undo its replacement here.
+        if stored.status == "superseded":
+            offered = offered.replace(
+                status=stored.status, valid_from=stored.valid_from, valid_until=stored.valid_until
+            )
+        used_at = max(stored.used_at or "", offered.used_at or "") or None
+        use = {"used_at": used_at, "use_count": max(stored.use_count, offered.use_count)}
+        return offered.replace(id=stored.id, scope=records.scope_of(offered).scope, **use)
+    if not stored.trusted and _statement(stored) == _statement(offered):
+        stored = stored.replace(trusted=True, source=offered.source)
+    return _ended_like(stored, offered)
+
+
+def _ended_like(stored: Record, offered: Record) -> Record:
+    """Being superseded does not move `updated_at`, so it is news unless the memory was confirmed afterwards."""
+    if offered.status != "superseded" or stored.status == "superseded" or not offered.valid_until:
+        return stored
+    if stored.updated_at > max(offered.updated_at, offered.valid_until):
+        return stored
+    until = min(max(offered.valid_until, stored.valid_from), stored.valid_until or NEVER)
+    return stored.replace(status="superseded", valid_until=until)
+
+
+def _statement(record: Record) -> tuple[object, ...]:
+    return record.content, record.summary, record.type, record.category, record.key, records.scope_of(record)
+
+
+def _repeated(store: Store, staging: StagingArea, incoming: IncomingMemory, owner: str) -> Record | None:
+    """Find a memory with the very same text that leaves the arrival nothing to add but an earlier start."""
+    offered = incoming.record
+    if rows.slot_of(offered) and (uid := store.option(f"{_ABSORBED} {offered.uid}")):
+        for stored in records.select(store, "WHERE uid = ?", (uid,)):
+            return stored
+    for stored in _same_text(store, staging, incoming, owner):
+        in_file = bool(staging.scratch.value("SELECT 1 FROM statements WHERE uid = ? LIMIT 1", (stored.uid,)))
+        # Two rows that one store kept apart stay apart.
+        if (in_file and incoming.has_uid) or not _covers(stored, offered, in_file=in_file):
+            continue
+        starts_earlier = incoming.dated and offered.trusted and offered.valid_from < stored.valid_from
+        if starts_earlier and timeline.overlapping(store, stored.replace(valid_from=offered.valid_from)):
+            continue
+        _absorb(store, stored, incoming, starts_earlier=starts_earlier)
+        return stored
+    return None
+
+
+def _same_text(store: Store, staging: StagingArea, incoming: IncomingMemory, owner: str) -> list[Record]:
+    """Thousands may share a text, so leave out those that cannot cover the arrival before they become records."""
+    offered = incoming.record
+    # What this import added is in the file, and is kept apart from a row with a uid of its own.
+    last_id = staging.last_id_before if incoming.has_uid else MAX_ID
+    return records.select(
+        store,
+        f"""WHERE id IN (SELECT id FROM search_entries WHERE checksum = ? AND id <= ?)
+            AND (+owner, +type, content) = (?, ?, ?) AND valid_from <= ? AND coalesce(valid_until, '{NEVER}') >= ?""",
+        (
+            *(indexer.checksum(offered.content), last_id, owner, offered.type, offered.content),
+            *(offered.valid_until or NEVER, offered.valid_from),
+        ),
+    )
+
+
+def _absorb(store: Store, stored: Record, incoming: IncomingMemory, *, starts_earlier: bool) -> None:
+    offered, wanted = incoming.record, stored
+    if starts_earlier:
+        wanted = wanted.replace(valid_from=offered.valid_from)
+    if rows.slot_of(offered):
+        # Another row of the file may yet end this value. It must know that the value was stated again, and the
+        # next import of the file must know that this row is no new period.
+        store.set_option(f"{_ABSORBED} {offered.uid}", stored.uid)
+        if incoming.dated:
+            wanted = wanted.replace(updated_at=max(stored.updated_at, offered.updated_at))
+    if wanted != stored:
+        rows.update(store, stored, **vars(wanted))
+
+
+def _covers(stored: Record, offered: Record, *, in_file: bool) -> bool:
+    if offered.trusted and not stored.trusted:
+        return False
+    if (
+        stored.status == "archived"
+        and offered.status != "archived"
+        and (in_file or stored.updated_at <= offered.updated_at)
+    ):
+        return False
+    stored_end, offered_end = stored.valid_until or NEVER, offered.valid_until or NEVER
+    # A file from before the replacement must not bring the text back.
+    replaced_since = stored.status == "superseded" and stored_end > max(offered.updated_at, offered.valid_from)
+    return stored.valid_from <= offered_end and (stored_end >= offered_end or (replaced_since and not in_file))
+
+
+def _update(store: Store, staging: StagingArea, stored: Record, wanted: Record, incoming: IncomingMemory) -> None:
+    if wanted.status == "superseded" or wanted.content != stored.content:
+        timeline.end_derived(store, stored.id, wanted.valid_until or wanted.updated_at)
+    if wanted.status == "archived" != stored.status:
+        reversal.restore_replaced(store, [stored.id])
+    _fit(store, staging, rows.update(store, stored, **vars(wanted)), incoming)
+    announcements.note(store, stored.id, "import")
+    staging.counts.count("updated")
+
+
+def _fit(store: Store, staging: StagingArea, record: Record, incoming: IncomingMemory) -> None:
+    """Keep a key to one value at a time, without replacing one that was stated later."""
+    if not rows.slot_of(record):
+        return
+    for other in timeline.overlapping(store, record, 1):
+        # Undated rows of one file share their time, and among them the last one wins.
+        stated_later = other.updated_at > record.updated_at or not (
+            incoming.dated or other.updated_at == record.updated_at
+        )
+        if other.valid_from <= record.valid_from and stated_later:
+            timeline.retire(store, record, other.id, record.valid_from)
+            replaced_by: int | None = other.id
+        else:
+            _, superseded, replaced_by = timeline.resolve_overlaps(store, record)
+            for old in records.by_id(store, superseded).values():
+                staging.counts.note(
+                    "superseded", f"{incoming.name} replaces memory {old.id}: {one_line(old.content, 120)}"
+                )
+        if replaced_by:
+            staging.counts.note("history", f"{incoming.name} is kept as history: memory {replaced_by} is later")

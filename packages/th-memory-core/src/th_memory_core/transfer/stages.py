@@ -1,0 +1,279 @@
+"""The checked and masked rows of one import, held in a temporary database until the whole file has been read.
+
+That keeps memory bounded, lets sections come in any order, and means that a broken file writes nothing.
+"""
+
+import hashlib
+import json
+import marshal
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from pydantic import ValidationError
+
+from th_memory_core.history import interactions
+from th_memory_core.history.interactions import Interaction
+from th_memory_core.redaction import redact_json
+from th_memory_core.schema.records import FIELDS
+from th_memory_core.schema.store import Store
+from th_memory_core.text import templates
+from th_memory_core.text.cleaning import one_line, sanitize, well_formed
+from th_memory_core.transfer import row_models
+from th_memory_core.transfer.parser import HEADER, Item
+from th_memory_core.transfer.report import ImportCounts
+
+# A batch holds the write lock for up to a second. Smaller ones would rewrite the same blocks of the index more often.
+_BATCH_ROWS, _BATCH_BYTES = 1000, 1 << 20
+_PROJECTS_NAMED = 5
+# What both programs give a `supersedes` link of their own making.
+IMPLIED_CONFIDENCE = 0.9
+# Part of the format: with other fields, a file imported before an upgrade would be new to the store after it.
+_IDENTITY = ("type", "content", "project_id", "session_id", "user_id", "created_at", "valid_from", "valid_until")
+_ROW_MODELS: dict[str, type[row_models.Row]] = {
+    "memories": row_models.MemoryRow,
+    "preferences": row_models.PreferenceRow,
+    "lessons": row_models.LessonRow,
+    "memoryLinks": row_models.LinkRow,
+    "profile": row_models.ProfileRow,
+    "formerProjects": row_models.FormerProjectRow,
+    "interactions": row_models.InteractionRow,
+    "tallies": row_models.TallyRow,
+}
+# None of these can carry an "untrusted" label.
+_TRUSTED_ONLY = ("profile", "formerProjects", "interactions", "tallies")
+_LAYOUT = """
+PRAGMA journal_mode = OFF;
+CREATE TABLE statements (
+    position INTEGER PRIMARY KEY,
+    section TEXT,
+    number INTEGER,
+    reference TEXT, -- its id in the file
+    uid TEXT,
+    has_uid INTEGER, -- whether the file gave it
+    status TEXT,
+    subject TEXT,   -- shared by a row of `preferences` or `lessons` and its copy in `memories`
+    merged TEXT,    -- the references in `metadata.merged_from`
+    stored_id INTEGER,
+    fields BLOB
+);
+CREATE INDEX statements_by_reference ON statements (reference) WHERE reference IS NOT NULL;
+CREATE INDEX statements_by_uid ON statements (uid);
+CREATE INDEX statements_by_subject ON statements (subject, section) WHERE subject IS NOT NULL;
+CREATE TABLE links (
+    position INTEGER PRIMARY KEY, number INTEGER, source TEXT, relation TEXT, target TEXT, at TEXT, fields BLOB
+);
+CREATE INDEX links_by_source ON links (source, relation, target);
+CREATE INDEX links_by_target ON links (target, relation);
+CREATE TABLE others (position INTEGER PRIMARY KEY, section TEXT, number INTEGER, fields BLOB);
+"""
+
+Fields = dict[str, Any]
+
+
+def temporary_store(like: Store) -> Store:
+    """SQLite keeps a nameless database in memory while it is small, then in a private file that it unlinks at once."""
+    store = Store("", clock=like.clock, busy_timeout_s=0, durable=False)
+    store.path = "a temporary file"
+    return store
+
+
+class StagingArea:
+    def __init__(self, store: Store, *, trusted: bool, user_id: str | None) -> None:
+        self.trusted = trusted
+        self.counts = ImportCounts()
+        self.now = store.now()
+        self.exported_at: str | None = None
+        self.earliest = self.now
+        """The first moment that the file mentions."""
+        self.sections: set[str] = set()
+        self.is_export = False
+        """Whether a program wrote it, so that its sections are complete."""
+        self.named_projects: dict[str, None] = {}
+        """The first few projects that another program named, and that no repository will therefore be taken for."""
+        self.team_references: set[str | None] = set()
+        """The ids of the rows that were left out because their files are in a repository."""
+        self.last_id_before = 0
+        """The store's newest memory when writing began."""
+        self._user_id = user_id
+        self.scratch = temporary_store(store)
+        self.scratch.run(_LAYOUT)
+
+    def close(self) -> None:
+        self.scratch.close()
+
+    def load(self, items: Iterable[Item]) -> None:
+        numbers: Counter[str] = Counter()
+        with self.scratch.writing():
+            for section, row in items:
+                numbers[section] += 1
+                if section == HEADER:
+                    self._take_header(row)
+                elif section in _ROW_MODELS and (self.trusted or section not in _TRUSTED_ONLY):
+                    try:
+                        self._take(section, numbers[section], vars(_ROW_MODELS[section].model_validate(row)))
+                    except ValidationError as error:
+                        self.counts.refuse(
+                            section, numbers[section], row_models.error_message(_ROW_MODELS[section], error)
+                        )
+            if "memories" in self.sections:
+                # Our own exports repeat these for older readers.
+                self.scratch.run("DELETE FROM statements WHERE section != 'memories' AND has_uid")
+        self._note_gaps(numbers)
+
+    def advice(self) -> list[str]:
+        if not (self.trusted and self.is_export and self.named_projects):
+            return []
+        names = ", ".join(self.named_projects)
+        return [f"to see the memories of a project ({names}), pass its name as the project id or set MEMORY_PROJECT"]
+
+    def _note_gaps(self, numbers: Counter[str]) -> None:
+        for advice in self.advice():
+            self.counts.note("projects", advice)
+        if not self.trusted and (left := [section for section in _TRUSTED_ONLY if numbers[section]]):
+            self.counts.note("untrusted", f"skip {', '.join(left)}: only a trusted import brings them")
+        if numbers["thai_dict"]:
+            self.counts.note("dictionary", "skip thai_dict: add its synonyms to glossary.txt beside the store")
+
+    def batches(self, table: str, columns: str, condition: str = "true") -> Iterator[list[tuple[Any, ...]]]:
+        """Read rows in file order: `columns`, then the fields."""
+        sql = f"SELECT position, {columns}, fields FROM {table} WHERE position > ? AND {condition} ORDER BY position"
+        position = 0
+        while True:
+            batch: list[tuple[Any, ...]] = []
+            size = 0
+            cursor = self.scratch.db.execute(sql, (position,))
+            for position, *values, fields in cursor:  # noqa: B007
+                batch.append((*values, marshal.loads(fields)))
+                size += len(fields)
+                if len(batch) >= _BATCH_ROWS or size >= _BATCH_BYTES:
+                    break
+            cursor.close(force=True)
+            if not batch:
+                return
+            yield batch
+
+    def stored_id(self, reference: str) -> int | None:
+        """Return the memory that now holds the row with this id, unless the row was left out or shares its id."""
+        found = self.scratch.column("SELECT stored_id FROM statements WHERE reference = ? LIMIT 2", (reference,))
+        return found[0] if len(found) == 1 else None
+
+    def add_link(
+        self,
+        number: int,
+        source: str,
+        relation: str,
+        target: str,
+        at: str | None,
+        confidence: float,
+        previous_until: str | None = None,
+    ) -> None:
+        self.scratch.run(
+            "INSERT INTO links (number, source, relation, target, at, fields) VALUES (?, ?, ?, ?, ?, ?)",
+            (
+                number,
+                source,
+                relation,
+                target,
+                at,
+                marshal.dumps({"confidence": confidence, "previous_until": previous_until}),
+            ),
+        )
+
+    def _take_header(self, row: Fields) -> None:
+        self.sections = row["sections"]
+        self.is_export = "exportedat" in row or "version" in row
+        with suppress(ValidationError):
+            exported_at = row_models.Header.model_validate(row).exported_at
+            self.exported_at = exported_at and min(exported_at, self.now)
+
+    def _take(self, section: str, number: int, row: Fields) -> None:
+        self.earliest = min(self.earliest, row.get("created_at") or row.get("updated_at") or self.now)
+        if section == "memoryLinks":
+            ends = row["source_id"], row["relation"], row["target_id"]
+            self.add_link(number, *ends, row["created_at"], row["confidence"], row["previous_until"])
+        elif row.get("checkout"):
+            self.team_references.add(row["id"])
+            self.counts.note("team", f"skip row {number}: a team's memory, which `th-memory trust` reads from its file")
+        elif section not in _TRUSTED_ONLY:
+            self._take_statement(section, number, row)
+        elif fields := _sanitized(row) if section == "interactions" else row:
+            sql = "INSERT INTO others (section, number, fields) VALUES (?, ?, ?)"
+            self.scratch.run(sql, (section, number, marshal.dumps(fields)))
+
+    def _take_statement(self, section: str, number: int, row: Fields) -> None:
+        row = {**row, **_wording(section, row), "scope": None}
+        fields = {name: row[name] for name in FIELDS[1:] if row.get(name) is not None}
+        if self._user_id and self._user_id != row["user_id"]:
+            # The same row given to another user is another memory.
+            fields |= {"user_id": self._user_id, "uid": row["uid"] and _digest(row["uid"], self._user_id)}
+        if not self.trusted:
+            fields |= {"trusted": False, "source": "imported", "blocks": ()}
+        fields["uid"] = fields.get("uid") or _digest(row["id"] or row.get("status"), *map(fields.get, _IDENTITY))
+        merged = _mask_metadata(fields)
+        if row["project_id"] and not row["uid"] and len(self.named_projects) < _PROJECTS_NAMED:
+            self.named_projects[one_line(row["project_id"], 60)] = None
+        reference = row["id"] if section == "memories" else f"{section} {number}"
+        subject = _subject(fields) if section != "memories" or _may_be_copy(row) else None
+        self.scratch.run(
+            """INSERT INTO statements (section, number, reference, uid, has_uid, status, subject, merged, fields)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            (
+                *(section, number, reference, fields["uid"], bool(row["uid"]), row.get("status", "active")),
+                *(subject, merged, marshal.dumps(fields)),
+            ),
+        )
+        if reference and row.get("supersedes_id"):
+            self.add_link(0, reference, "supersedes", row["supersedes_id"], row["created_at"], IMPLIED_CONFIDENCE)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+
+
+def _wording(section: str, row: Fields) -> Fields:
+    if section == "preferences":
+        content = sanitize(templates.preference_text(row["category"], row["key"], row["value"]))
+        return {"type": "PREFERENCE", "content": content, "created_at": row["created_at"] or row["updated_at"]}
+    if section == "lessons":
+        content = sanitize(templates.lesson_text(row["situation"], row["mistake"], row["correction"]))
+        return {"type": "LESSON", "content": content}
+    if row["type"] in (None, "PREFERENCE") and not row["unkeyed"]:
+        if row["key"] and row["category"]:
+            return {"type": "PREFERENCE"}
+        if parts := templates.preference_parts(row["content"]):
+            return {"type": "PREFERENCE", "category": parts[0], "key": parts[1]}
+    return {"type": row["type"] or "FACT", "category": None, "key": None}
+
+
+def _may_be_copy(row: Fields) -> bool:
+    """Version 2 of the Node program copied each preference and lesson into `memories` once, and never again."""
+    untouched = not row["uid"] and row["metadata"] is None and row["status"] != "superseded"
+    is_global = not (row["project_id"] or row["session_id"] or row["user_id"])
+    return untouched and is_global and row["source"] != "imported"
+
+
+def _subject(fields: Fields) -> str | None:
+    if "key" in fields:
+        return f"{fields.get('user_id')} {templates.slot(fields['category'], fields['key'])}"
+    is_lesson = fields["type"] == "LESSON" and templates.lesson_parts(fields["content"])
+    return _digest(fields.get("user_id"), fields["content"]) if is_lesson else None
+
+
+def _mask_metadata(fields: Fields) -> str | None:
+    """Also take out and return the ids in `merged_from`, which would name other memories in this store."""
+    if not (metadata := fields.get("metadata")):
+        return None
+    merged = metadata.get("merged_from")
+    references = None
+    if isinstance(merged, list) and all(str(reference).isdigit() for reference in merged):
+        metadata, references = {**metadata, "merged_from": []}, json.dumps(list(map(str, merged)))
+    fields["metadata"] = redact_json(json.loads(well_formed(json.dumps(metadata, ensure_ascii=False))))
+    return references
+
+
+def _sanitized(row: Fields) -> Fields | None:
+    given = {name: row[name] for name in Interaction.__annotations__ if name in row}
+    sanitized = interactions.sanitized(Interaction(at=row["ts"], **given))
+    return {**vars(sanitized), "memory_ids": row["memory_ids"]} if sanitized else None

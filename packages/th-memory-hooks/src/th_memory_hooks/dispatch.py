@@ -1,0 +1,129 @@
+"""From the command line and the payload to the reply. What goes wrong is recorded for `th-memory doctor`."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from th_memory_hooks import hosts, payload, wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.hook import Reply, Session
+    from th_memory_hooks.events import Event
+
+USAGE = "usage: th-memory-hook HOST [--db PATH] < payload.json\n`th-memory setup` makes coding hosts run this command."
+# `doctor` sends this event. No host does.
+PROBE = "ThMemoryProbe"
+
+
+class UsageError(Exception):
+    """The command line is wrong. The message never quotes it."""
+
+
+def run(arguments: list[str]) -> None:
+    if not arguments or "--help" in arguments or "-h" in arguments or sys.stdin.isatty():
+        print(USAGE, file=sys.stderr)
+        return
+    name, store_path, surplus = _parse(arguments)
+    try:
+        host = hosts.load(name)
+    except LookupError as error:
+        print(f"th-memory-hook: {error}", file=sys.stderr)
+        return
+
+    try:
+        message = payload.read(sys.stdin.buffer)
+        if os.environ.get("TH_MEMORY_REFLECTING"):  # The agent that `reflect` runs is told nothing and leaves no trace.
+            return
+        if surplus:  # Perhaps a misspelt --db, so the default store may be the wrong one.
+            raise UsageError("the hook's command has an unknown argument; run `th-memory setup` again")
+        lines = _answer(host, message, store_path)
+    except Exception as error:
+        from th_memory_core import hook
+
+        unreadable = isinstance(error, payload.UnreadablePayloadError)
+        hook.note_problem(host.name, problem := _describe(error), store_path=store_path, unreadable=unreadable)
+        print(f"th-memory-hook: {problem}", file=sys.stderr)  # The log's folder may be what is wrong.
+    else:
+        for line in lines:
+            print(wire.dumps(line))
+
+
+def _parse(arguments: list[str]) -> tuple[str, str | None, list[str]]:
+    """Return the host, the store's path and whatever else there is."""
+    store_path, others = None, []
+    remaining = iter(arguments)
+    for argument in remaining:
+        flag, _, value = argument.partition("=")
+        if flag == "--db" and (value := value or next(remaining, "")):
+            store_path = value
+        else:
+            others.append(argument)
+    name = next((other for other in others if not other.startswith("-")), "")
+    return name, store_path, [other for other in others if other != name]
+
+
+def _answer(host: hosts.Host, message: payload.Payload, store_path: str | None) -> list[payload.Payload]:
+    name = payload.text(message, "hook_event_name")
+    if name == PROBE:
+        return [_probed(message)]
+    if (conversation := host.conversation(message)) is None:
+        return []
+    if not name:
+        raise payload.UnreadablePayloadError('the payload has no "hook_event_name"')
+    if name not in host.events or not (event := host.events[name](message)):
+        return []
+    from th_memory_core import hook  # Here, so that an event which we ignore does not pay for it.
+
+    session = hook.Session(
+        host=host.name,
+        session_id=conversation.id,
+        directory=conversation.directory or None,
+        root=conversation.root or None,
+        store_path=store_path,
+    )
+    return host.reply(name, _capture(event, session, notify=host.shows_notice(message)))
+
+
+def _capture(event: Event, session: Session, *, notify: bool) -> Reply:
+    from th_memory_core import hook
+
+    match event.moment:
+        case "start" | "resume":
+            resumed = event.moment == "resume"
+            return hook.start(session, resumed=resumed, inject=event.inject, notify=notify and event.inject)
+        case "subagent":
+            return hook.briefing(session)
+        case "prompt":
+            return hook.prompt(session, event.text, author=event.author, event_id=event.id, notify=notify)
+        case "before_tool" if event.call:
+            return hook.before_tool(session, event.call)
+        case "after_tool" if event.call:
+            return hook.after_tool(session, event.call, error=event.error, exit_status=event.exit_status, notify=notify)
+        case "own_tool" if notify:
+            return hook.after_own_tool(session)
+        case "turn_end":
+            return hook.turn_ended(session, event.text, notify=notify)
+        case "end":
+            hook.end(session)
+    return hook.Reply()
+
+
+def _probed(message: payload.Payload) -> payload.Payload:
+    """Show that the libraries load and that text arrives whole. The store is not opened."""
+    for module in ("apsw", "th_memory_core.text.stemming", "th_memory_core.hook"):
+        __import__(module)
+    return {"version": sys.modules["th_memory_core"].__version__, "echo": payload.text(message, "echo")}
+
+
+def _describe(error: Exception) -> str:
+    """Only our own messages are known to be free of captured text. For the others, say what was raised and where."""
+    from th_memory_core.errors import ThMemoryError
+
+    if isinstance(error, ThMemoryError | UsageError | payload.UnreadablePayloadError):
+        return str(error)
+    import traceback
+
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"unexpected {type(error).__name__} in {os.path.basename(place.filename)}, line {place.lineno}"
