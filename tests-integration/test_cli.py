@@ -132,7 +132,7 @@ def test_the_fields_that_steer_a_memory_go_in_by_flags_and_come_out_as_json(prod
 @pytest.mark.parametrize(
     ("command", "spared"),
     [
-        (("--version",), "th_memory_core.api"),
+        (("--version",), "th_memory_core.memory"),
         (("remember", "alpha", "--path", "src/**"), "pydantic"),
         (("recall", "alpha", "--as-of", "2026-03-01"), "pydantic"),
         (("list", "--json"), "pydantic"),

@@ -252,7 +252,7 @@ def test_forgetting_erases_it_and_old_transcripts_do_not_bring_it_back(what, wor
 
 def test_a_success_loads_none_of_this_unless_a_failure_is_open(talk):
     script = f"""import sys
-from th_memory_core.capture import *
+from th_memory_core.hook import *
 after_tool({talk!r}, ToolCall(tool="Bash", command=sys.argv[1]))
 print(any("fix" in name for name in sys.modules if name.startswith("th_")))"""
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from th_memory_core import Memory, PastEvent, hook
-from th_memory_core.api.served import ServedMemory
+from th_memory_core.api import ServedMemory
 from th_memory_core.repository.checkouts import find_checkout
 
 FACT = "this project uses Jekyll for pages"

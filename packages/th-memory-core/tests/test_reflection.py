@@ -10,7 +10,7 @@ import time
 import pytest
 
 from th_memory_core import InvalidInputError, Memory, PastEvent, ReflectionError, hook, times
-from th_memory_core.api.served import ServedMemory
+from th_memory_core.api import ServedMemory
 
 READER = """
 import json, os, pathlib, re, sys

@@ -4,7 +4,7 @@ import anyio
 import pytest
 from mcp import Client
 
-from th_memory_core.api.served import ServedMemory
+from th_memory_core.api import ServedMemory
 from th_memory_mcp.server import MemoryServer
 
 TOOLS = {

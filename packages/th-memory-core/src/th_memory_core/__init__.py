@@ -8,7 +8,7 @@ __version__ = "0.2.0"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.api.acting import Change as Change
+    from th_memory_core.calls.actions import Change as Change
     from th_memory_core.context.briefing import Briefing as Briefing
     from th_memory_core.distill.backfill import BackfillReport as BackfillReport
     from th_memory_core.distill.backfill import PastEvent as PastEvent
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from th_memory_core.distill.reflection.reports import ReflectionRun as ReflectionRun
     from th_memory_core.distill.reflection.reports import ReflectionStatus as ReflectionStatus
     from th_memory_core.distill.scans import Extraction as Extraction
+    from th_memory_core.domain.record import Hit as Hit
+    from th_memory_core.domain.record import Record as Record
     from th_memory_core.erasure.deletion import Forgotten as Forgotten
     from th_memory_core.erasure.excluded_projects import Exclusion as Exclusion
     from th_memory_core.erasure.old_secrets import Scrubbed as Scrubbed
@@ -54,8 +56,6 @@ if TYPE_CHECKING:
     from th_memory_core.recall.replies import Profile as Profile
     from th_memory_core.recall.replies import Recall as Recall
     from th_memory_core.schema.links import Link as Link
-    from th_memory_core.schema.records import Hit as Hit
-    from th_memory_core.schema.records import Record as Record
     from th_memory_core.semantic.controls import SemanticStatus as SemanticStatus
     from th_memory_core.sync.results import Synced as Synced
     from th_memory_core.sync.results import SyncMachine as SyncMachine
@@ -64,7 +64,7 @@ if TYPE_CHECKING:
     from th_memory_core.transfer.report import ImportReport as ImportReport
 else:
     _EXPORTS = {
-        "api.acting": "Change",
+        "calls.actions": "Change",
         "memory": "Memory",
         "distill.backfill": "BackfillReport PastEvent",
         "distill.consolidation": "Cluster Consolidation",
@@ -74,7 +74,7 @@ else:
         "history.handoffs": "Handoff",
         "history.interactions": "Interaction",
         "schema.links": "Link",
-        "schema.records": "Hit Record",
+        "domain.record": "Hit Record",
         "errors": "ChangedError InvalidInputError ModelError NotFoundError ReflectionError StoreError SyncError "
         "ThMemoryError",
         "lifecycle.edits": "Merged",

@@ -2,33 +2,53 @@
 
 import os
 import time
-from collections.abc import Callable
-from typing import Self
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from datetime import UTC
+from typing import Annotated, Any, Literal, Self
 
 from th_memory_core import settings
-from th_memory_core.api.acting import ActingMethods
-from th_memory_core.api.browsing import BrowsingMethods
-from th_memory_core.api.forgetting import ForgettingMethods
-from th_memory_core.api.learning import LearningMethods
-from th_memory_core.api.maintenance import MaintenanceMethods
-from th_memory_core.api.reading import ReadingMethods
-from th_memory_core.api.reflection import ReflectionMethods
-from th_memory_core.api.sync import SyncMethods
-from th_memory_core.api.transfer import TransferMethods
+from th_memory_core.calls import actions
 from th_memory_core.calls.store_handle import StoreHandle
+from th_memory_core.calls.validation import validated
+from th_memory_core.context import briefing, injection
+from th_memory_core.distill import backfill, consolidation, saving, scans
+from th_memory_core.distill.reflection import conversation, readers, reports, runs
+from th_memory_core.domain import arguments as a
+from th_memory_core.domain.constraints import limits
+from th_memory_core.domain.record import Hit
+from th_memory_core.erasure import excluded_projects, old_secrets, requests
+from th_memory_core.erasure.deletion import Forgotten
+from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError
+from th_memory_core.files import team_shares
+from th_memory_core.files.team_folder import TeamFolder
+from th_memory_core.history import handoffs, interactions
+from th_memory_core.lifecycle import admission, drafts, edits
+from th_memory_core.maintenance import backups, distillation, health, statistics
+from th_memory_core.recall import details, highlights, pages, replies
+from th_memory_core.recall.replies import History
+from th_memory_core.repository import checkouts, path_patterns
+from th_memory_core.retrieval import top_memories
+from th_memory_core.schema import links, records, vacuum
+from th_memory_core.schema.scopes import ReadFilter, ScopeKey
+from th_memory_core.schema.store import Store
+from th_memory_core.semantic import controls
+from th_memory_core.sync.results import Synced, SyncStatus
+from th_memory_core.system import sync_folder
+from th_memory_core.text.cleaning import one_line
+from th_memory_core.transfer.report import Exported, ImportReport
+
+_KEEP: Any = type("Keep", (), {"__repr__": lambda _: "<keep>"})()
+_Action = Annotated[str, *a.choices(*actions.NAMES)]
 
 
-class Memory(
-    ActingMethods,
-    ForgettingMethods,
-    ReadingMethods,
-    BrowsingMethods,
-    LearningMethods,
-    ReflectionMethods,
-    TransferMethods,
-    MaintenanceMethods,
-    SyncMethods,
-):
+# How much further to look for firm matches once tentative ones are among the best.
+_DEEPER = 100
+_Subset = Annotated[str, *a.choices(*pages.SUBSETS)]
+_Reader = Annotated[str, *a.text(4000)] | None
+
+
+class Memory:
     """One store, opened on first use. It is safe to share between threads.
 
     Reads see what is global, the current project, and any session or user that they name. Methods raise subclasses of
@@ -51,12 +71,778 @@ class Memory(
         self._handle = StoreHandle(
             store_path, _working_directory() if directory is None else os.path.abspath(directory), clock
         )
+        self._actions = actions.Actions(self._handle)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def close(self) -> None:
+        """Release the file and the model. A later call opens them again."""
+        with self._handle.lock:
+            self._handle.close()
+
+    @property
+    def path(self) -> str:
+        return self._handle.path_in_use
+
+    def take_notices(self) -> list[str]:
+        """Return, once, what the user should be told apart from any result."""
+        with self._handle.lock:
+            notices = self._handle.notices.copy()
+            self._handle.notices.clear()
+            return notices
+
+    # Stating and changing
+
+    @validated
+    def remember(
+        self,
+        content: a.Content | None = None,
+        *,
+        type: a.MemoryType | None = None,
+        category: a.Category | None = None,
+        key: a.Key | None = None,
+        value: a.Content | None = None,
+        scope: a.Scope | None = None,
+        project_id: a.OwnerId = None,
+        session_id: a.OwnerId = None,
+        user_id: a.OwnerId = None,
+        importance: a.Score = 0.5,
+        valid_from: a.Instant = None,
+        valid_until: a.Instant = None,
+        replaces: a.Ids = (),
+        cues: a.Cues = None,
+        paths: a.PathPatterns = (),
+        blocks: a.BlockPatterns = (),
+    ) -> admission.Written:
+        """Store free text, by default in the current project, or a keyed preference, by default globally.
+
+        The memories in `replaces` end now. This one takes their scope, unless it is given one.
+        """
+        fields = drafts.statement(content, type, category, key, value)
+        named = ScopeKey(project_id=project_id, session_id=session_id, user_id=user_id)
+        timing = {"valid_from": valid_from} if valid_from else {}
+        more: dict[str, Any] = {"importance": importance, "valid_until": valid_until, "cues": cues}
+        more |= {"paths": self._from_root(paths), "blocks": self._from_root(blocks, "edit:")}
+        return self._write({**fields, **timing, **more}, named, scope, replaces)
+
+    @validated
+    def save_lesson(
+        self,
+        situation: a.LessonPart,
+        mistake: a.LessonPart,
+        correction: a.LessonPart,
+        *,
+        scope: a.Scope | None = None,
+        project_id: a.OwnerId = None,
+        session_id: a.OwnerId = None,
+        user_id: a.OwnerId = None,
+        cues: a.Cues = None,
+        paths: a.PathPatterns = (),
+    ) -> admission.Written:
+        """Store a correction, by default globally."""
+        named = ScopeKey(project_id=project_id, session_id=session_id, user_id=user_id)
+        more = {"cues": cues, "paths": self._from_root(paths)}
+        return self._write({**drafts.lesson(situation, mistake, correction), **more}, named, scope)
+
+    @validated
+    def update(
+        self,
+        id: a.Id,
+        *,
+        content: a.Content = _KEEP,
+        summary: a.Summary | None = _KEEP,
+        importance: a.Score = _KEEP,
+        confidence: a.Score = _KEEP,
+        valid_from: a.Instant = _KEEP,
+        valid_until: a.Instant = _KEEP,
+        metadata: a.Metadata = _KEEP,
+        status: a.SettableStatus = _KEEP,
+        supersede: bool = True,
+        scope: a.Scope = _KEEP,
+        cues: a.Cues = _KEEP,
+        paths: a.PathPatterns = _KEEP,
+        blocks: a.BlockPatterns = _KEEP,
+        type: a.MemoryType = _KEEP,
+        project_id: a.OwnerId = None,
+    ) -> admission.Written:
+        """Change the fields given; None clears one. New text makes a new version unless `supersede` is false.
+
+        `scope` moves it between the current project and global, and `project_id` to any project.
+        """
+        fields: dict[str, Any] = {
+            "content": content,
+            "summary": summary,
+            "importance": importance,
+            "confidence": confidence,
+        }
+        fields |= {"valid_from": valid_from, "valid_until": valid_until, "metadata": metadata, "status": status}
+        fields |= {"cues": cues, "type": type}
+        fields |= {"paths": self._from_root(paths), "blocks": self._from_root(blocks, "edit:")}
+        with self._handle.writing() as store:
+            changes = {name: value for name, value in fields.items() if value is not _KEEP}
+            if scope is not _KEEP or project_id:
+                named = project_id and self._handle.project(project_id)
+                place = "project" if scope is _KEEP else scope
+                changes |= edits.moved(store, id, place, named, self._handle.current_project())
+            return edits.update(store, id, changes, supersede=supersede)
+
+    @validated
+    def confirm(self, id: a.Id) -> admission.Written:
+        """Vouch for a memory: it is reinforced, trusted and taken off the review list."""
+        with self._handle.writing() as store:
+            return edits.confirm(store, id)
+
+    @validated
+    def pin(self, id: a.Id, *, pinned: bool = True) -> admission.Written:
+        """Put a memory first in every briefing, or give it the usual importance again."""
+        with self._handle.writing() as store:
+            return edits.pin(store, id, pinned=pinned)
+
+    @validated
+    def undo(self, id: a.Id) -> admission.Written:
+        """Take back the latest merge into a memory, or else archive it and let what it replaced hold again."""
+        with self._handle.writing() as store:
+            return edits.undo(store, id)
+
+    @validated
+    def link(self, source_id: a.Id, target_id: a.Id, relation: a.Relation) -> links.Link:
+        """Link two memories. `supports` and `related_to` also settle a conflict between them, keeping both."""
+        with self._handle.writing() as store:
+            return edits.link(store, source_id, relation, target_id)
+
+    @validated
+    def merge(self, source_id: a.Id, target_id: a.Id) -> edits.Merged:
+        """Retire the source in favour of the target, which gets its links. A wider source is only overridden."""
+        with self._handle.writing() as store:
+            return edits.merge(store, source_id, target_id)
+
+    # Acting on what a screen shows, while agents go on writing
+
+    @validated
+    def act(self, action: _Action, seen: a.Revisions = (), *, fields: dict[str, Any] | None = None) -> actions.Change:
+        """Act on memories as they were shown, or raise `ChangedError` and do nothing. `seen` has each one's `revision`.
+
+        `keep`, `archive`, `restore`, `pin`, `unpin` and `bring_back`, which does as `undo`, take up to 1,000.
+        `prefer` and `keep_both` settle a conflict between two, and `merge` joins two; the one that stays comes first.
+        `share` and `unshare` take one. So does `edit`, with the arguments of `update` as `fields`. `add` takes none,
+        and the arguments of `remember`.
+        """
+        return self._actions.act(self, action, seen, fields or {})
+
+    @validated
+    def revert(self, change_id: a.Id) -> None:
+        """Undo one of this object's last 20 calls of `act`, or raise `ChangedError` if its memories changed again."""
+        self._actions.revert(change_id)
+
+    # Erasing and keeping out
+
+    @validated
+    def forget(self, target_id: a.Id, *, type: a.ForgottenKind | None = None, all_versions: bool = False) -> Forgotten:
+        """Erase a memory or an interaction from the file, with its copies. `type` guards against a wrong id."""
+        return self.forget_many([target_id], type=type, all_versions=all_versions)
+
+    @validated
+    def forget_many(
+        self,
+        target_ids: a.ManyIds,
+        *,
+        type: a.ForgottenKind | None = None,
+        all_versions: bool = False,
+        seen: a.Revisions = (),
+    ) -> Forgotten:
+        """Erase up to 1,000 at once. If one id is unknown, or one of `seen` has changed (see `act`), none is erased."""
+
+        def erase(store: Store) -> Forgotten:
+            records.as_seen(store, seen)
+            return requests.forget_ids(store, target_ids, type, all_versions=all_versions)
+
+        request = ", ".join(f"#{target_id}" for target_id in target_ids)
+        return self._forget(request, erase, apply=True)
+
+    @validated
+    def forget_project(self, project_id: a.Owner, *, apply: bool = False) -> Forgotten:
+        """Erase all that a project holds. Without `apply`, only count it."""
+        request = f"project {project_id}"
+        return self._forget(request, lambda store: requests.forget_project(store, project_id), apply=apply)
+
+    @validated
+    def forget_conversation(self, session_id: a.Owner, *, apply: bool = False) -> Forgotten:
+        """Erase a conversation and what was learned in it. Without `apply`, only count it."""
+        request = f"conversation {session_id}"
+        return self._forget(request, lambda store: requests.forget_conversation(store, session_id), apply=apply)
+
+    @validated
+    def exclude_project(self, project_id: a.OwnerId = None, *, undo: bool = False) -> excluded_projects.Exclusion:
+        """Keep a project, by default the current one, out of the log and out of backfill. `undo` lets it in again."""
+        project_id = self._handle.project(project_id)
+        # A folder without git in which no agent has worked yet: hooks will know it by this id, not by its path.
+        if project_id and os.path.isabs(project_id) and os.path.isdir(project_id):
+            folder = checkouts.plain_folder(project_id)
+            project_id = folder.project_id if folder else None
+        with self._handle.writing() as store:
+            return excluded_projects.exclude(store, project_id, undo=undo)
+
+    # What an agent asks for
+
+    @validated
+    def recall(
+        self,
+        topic: a.Topic,
+        *,
+        limit: a.Limit = 8,
+        project_id: a.OwnerId = None,
+        session_id: a.OwnerId = None,
+        user_id: a.OwnerId = None,
+        as_of: a.Instant = None,
+    ) -> replies.Recall:
+        """Search the memories that hold now, or that held at `as_of`."""
+        read_filter = self._handle.read_filter(project_id, session_id, user_id, as_of=as_of)
+        with self._handle.searching(topic) as store:
+            hits = links.mark_conflicts(store, self._search(store, topic, read_filter, limit), read_filter)
+            logged = () if as_of else replies.recent_mentions(store, read_filter, topic)
+        self._handle.note_use([] if as_of else hits)
+        return replies.Recall(topic=topic, hits=tuple(hits), interactions=logged)
+
+    @validated
+    def context(
+        self,
+        query: a.Query = "",
+        *,
+        limit: a.Limit = 10,
+        max_tokens: a.TokenBudget = 2000,
+        include_history: bool = False,
+        include_graph: bool = False,
+        project_id: a.OwnerId = None,
+        session_id: a.OwnerId = None,
+        user_id: a.OwnerId = None,
+        as_of: a.Instant = None,
+    ) -> replies.Context:
+        """Pack the memories for a task into `max_tokens`. An empty query gives those that count most."""
+        read_filter = self._handle.read_filter(project_id, session_id, user_id, as_of=as_of, history=include_history)
+        with self._handle.searching(query) as store:
+            if query:
+                hits = self._search(store, query, read_filter, limit)
+            else:
+                hits = top_memories.strongest(store, read_filter, limit)
+                hits += top_memories.tentative(store, read_filter, limit - len(hits))
+            if include_graph:
+                hits += links.neighbours(store, hits, read_filter, limit)
+            hits = links.mark_conflicts(store, hits, read_filter)
+        self._handle.note_use(hits if query and not as_of and not include_history else [])
+        return replies.pack(query, hits, max_tokens)
+
+    @validated
+    def profile(
+        self, *, project_id: a.OwnerId = None, session_id: a.OwnerId = None, user_id: a.OwnerId = None
+    ) -> replies.Profile:
+        """Return the user's habits, main preferences, latest lessons and main memories."""
+        read_filter = self._handle.read_filter(project_id, session_id, user_id)
+        with self._handle.reading() as store:
+            return replies.profile(store, read_filter)
+
+    @validated
+    def briefing(
+        self, *, project_id: a.OwnerId = None, as_of: a.Instant = None, host: a.OwnerId = None
+    ) -> briefing.Briefing:
+        """Return what a hook injects when a conversation starts here. A `host` is spared its own rule files."""
+        named = self._handle.with_team(project_id)
+        read_filter = self._handle.read_filter(named, as_of=as_of)
+        is_here = read_filter.owners == self._handle.read_filter().owners
+        directory = (
+            self._handle.directory
+            if is_here
+            else checkouts.working_tree(named)
+            if named and os.path.isabs(named)
+            else None
+        )
+        root = directory and (checkouts.working_tree(directory) or directory)
+        folder = path_patterns.relative(directory, root) if directory and root else None
+        with self._handle.reading() as store:
+            handoff = () if as_of else tuple(handoffs.briefing_lines(store, read_filter))
+            occasion = injection.Occasion(
+                host=host or "", root=root or "", folder=folder or "", brief=True, handoff=handoff
+            )
+            return briefing.wrapped(injection.select(store, read_filter, occasion).lines)
+
+    @validated
+    def highlight(self, text: str, topic: a.Topic, *, limit: a.Limit = 8) -> highlights.Highlights:
+        """Find where the memories recalled for `topic` occur in `text`."""
+        read_filter = self._handle.read_filter()
+        with self._handle.searching(topic) as store:
+            hits = self._handle.search(store, topic, read_filter, limit)
+        return highlights.highlight(text, (found for hit in hits for found in highlights.phrases_of(hit.memory)))
+
+    # Looking through the store as a person does
+
+    @validated
+    def browse(
+        self,
+        query: a.Query = "",
+        *,
+        type: a.MemoryType | None = None,
+        status: a.Status | None = None,
+        include_history: bool = False,
+        project_id: a.OwnerId = None,
+        everywhere: bool = False,
+        as_of: a.Instant = None,
+        limit: a.PageSize = 50,
+        offset: a.Offset = 0,
+        only: _Subset | None = None,
+    ) -> pages.Page:
+        """Page through memories, best match or newest first. Looking does not count as use.
+
+        `query` may also be an id or the middle of a word. `only` is `global`, `firm`, `tentative`, `pinned`, `guards`,
+        `paths` or `shared`.
+        """
+        history = include_history or status in ("superseded", "archived")
+        read_filter = self._handle.read_filter(self._handle.with_team(project_id), as_of=as_of, history=history)
+        read_filter = read_filter.replace(status=status, owners=None if everywhere else read_filter.owners)
+        with self._handle.searching(query) as store:
+            memories = pages.Listing(store, read_filter, type, only)
+            if not query:
+                return memories.newest(offset, limit)
+            return memories.matching(
+                query, lambda text, most: self._handle.search(store, text, read_filter, most, type), offset, limit
+            )
+
+    @validated
+    def show(self, id: a.Id) -> details.Detail:
+        """Return one memory with its versions and links."""
+        with self._handle.reading() as store:
+            return details.detail(store, id)
+
+    @validated
+    def review(
+        self, *, project_id: a.OwnerId = None, everywhere: bool = False, limit: a.PageSize = 20
+    ) -> details.Review:
+        """Return open conflicts and newly captured memories, up to `limit` of each."""
+        read_filter = self._handle.read_filter(self._handle.with_team(project_id))
+        with self._handle.reading() as store:
+            return details.review(store, read_filter.replace(owners=None) if everywhere else read_filter, limit)
+
+    @validated
+    def history(
+        self,
+        query: a.Topic,
+        *,
+        limit: a.Limit = 10,
+        project_id: a.OwnerId = None,
+        session_id: a.OwnerId = None,
+        everywhere: bool = False,
+    ) -> History:
+        """Find the prompts that contain `query` word for word."""
+        store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id)
+        read_filter = read_filter.replace(owners=None) if everywhere else read_filter
+        with store.reading():
+            found = interactions.latest(
+                store, read_filter, limit, kind="prompt", containing=query, session_id=session_id
+            )
+        return History(interactions=tuple(found), query=query)
+
+    @validated
+    def recent(
+        self,
+        *,
+        limit: a.RecentLimit = 20,
+        kind: a.InteractionKind | None = None,
+        project_id: a.OwnerId = None,
+        session_id: a.OwnerId = None,
+        everywhere: bool = False,
+    ) -> History:
+        """Return the latest interactions."""
+        store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id)
+        read_filter = read_filter.replace(owners=None) if everywhere else read_filter
+        with store.reading():
+            found = interactions.latest(store, read_filter, limit, kind=kind, session_id=session_id)
+        return History(interactions=tuple(found), kind=kind)
+
+    @validated
+    def handoff(self, *, project_id: a.OwnerId = None) -> handoffs.Handoff | None:
+        """Return where the project's last conversation that edited a file stopped, if the log has one."""
+        read_filter = self._handle.read_filter(project_id)
+        with self._handle.reading() as store:
+            return handoffs.latest(store, read_filter)
+
+    @validated
+    def stats(self) -> statistics.Stats:
+        """Count what the whole store holds."""
+        project_id, semantic = self._handle.current_project(), self._handle.semantic.state()
+        with (store := self._handle.drain_spool()).reading():
+            return statistics.stats(store, project_id, semantic)
+
+    @validated
+    def activity(self, days: a.Days = 30, *, zone: a.Key | None = None) -> list[statistics.Day]:
+        """Count new memories and prompts for each of the last days, in UTC or in a `zone` such as `Asia/Bangkok`."""
+        with self._handle.reading() as store:
+            return statistics.activity(store, days, statistics.time_zone(zone) if zone else UTC)
+
+    @validated
+    def data_version(self) -> str:
+        """Return a text that differs from the last call's if any process may have changed the store. It is cheap."""
+        self._handle.read_filter()  # Follows the team's files.
+        with self._handle.reading() as store:
+            return f"{store.value('PRAGMA data_version')}.{store.db.total_changes()}"
+
+    # Learning from prompts
+
+    @validated
+    def extract(
+        self,
+        *,
+        limit: a.ScanLimit = 50,
+        kind: a.InteractionKind = "prompt",
+        apply: bool = False,
+        read_through: a.Id | None = None,
+        project_id: a.OwnerId = None,
+        session_id: a.OwnerId = None,
+        user_id: a.OwnerId = None,
+    ) -> scans.Extraction:
+        """Find lasting statements in the latest prompts. Only the user's own words count. A dry run by default.
+
+        `read_through` ends the server's `smart_distill`: it marks the project's prompts read, up to that one.
+        """
+        store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id)
+        with store.writing() if apply else store.dry_run():
+            if read_through:
+                project = self._handle.project(project_id)
+                conversation.mark_read_through(store, project, read_through)
+            scanned = interactions.latest(store, read_filter, limit, kind=kind, session_id=session_id)
+            return scans.extract(store, scanned, applied=apply, user_id=user_id)
+
+    @validated
+    def consolidate(
+        self,
+        *,
+        threshold: a.Score = 0.7,
+        min_cluster_size: a.ClusterSize = 2,
+        derive: bool = False,
+        project_id: a.OwnerId = None,
+        session_id: a.OwnerId = None,
+        user_id: a.OwnerId = None,
+    ) -> consolidation.Consolidation:
+        """Group similar memories. With `derive`, store one derived memory for each group."""
+        self._handle.semantic.warm()
+        store, read_filter = self._handle.store, self._handle.read_filter(project_id, session_id, user_id)
+        return consolidation.consolidate(
+            store,
+            read_filter,
+            threshold=threshold,
+            minimum=min_cluster_size,
+            derive=derive,
+            similarity_of=self._handle.semantic.similarity,
+        )
+
+    @validated
+    def distill(self) -> distillation.Distillation:
+        """Learn from new prompts, refresh the profile, age memories and prune old interactions.
+
+        It also reflects, if that is automatic and due.
+        """
+        return distillation.distill(self._handle.drain_spool())
+
+    def backfill(self, events: Iterable[backfill.PastEvent], *, apply: bool = False) -> backfill.BackfillReport:
+        """Learn from past prompts, each only once however often it is offered. A dry run by default."""
+        with self._handle.lock:
+            return backfill.backfill(self._handle.store, events, apply=apply)
+
+    # Reflection
+
+    @validated
+    def reflect(
+        self,
+        reader: _Reader = None,
+        *,
+        apply: bool = False,
+        max_tokens: Annotated[int, limits(ge=10_000, le=10**8)] = runs.MAX_TOKENS,
+        timeout: Annotated[int, limits(ge=1, le=86_400)] = runs.TIMEOUT_S,
+        progress: Callable[[str], None] = lambda line: None,
+    ) -> reports.Reflection:
+        """Send the unread prompts to `reader`, and store what it finds. A dry run by default, which sends nothing.
+
+        `reader` is a host or a command line; the default is the host in which each prompt was typed. `timeout` is in
+        seconds, for each batch. A batch that fails stays unread, and is reported in `failures` rather than raised.
+        """
+        store = self._handle.drain_spool()
+        if not apply:
+            return runs.preview(store, reader, max_tokens)
+        return runs.reflect(store, reader and readers.resolve(reader), max_tokens, timeout, progress)
+
+    @validated
+    def reflect_automatically(self, on: bool, reader: _Reader = None) -> reports.ReflectionStatus:
+        """Let `distill` reflect once a day within a budget, or stop it."""
+        chosen = (readers.resolve(reader) if reader else "") if on else None
+        with self._handle.writing() as store:
+            reports.set_automatic_reader(store, chosen)
+            return reports.status(store)
+
+    @validated
+    def reflection_status(self) -> reports.ReflectionStatus:
+        """Say whether reflection is automatic, and what its last run cost."""
+        with self._handle.reading() as store:
+            return reports.status(store)
+
+    # Export and import
+
+    @validated
+    def export(
+        self, *, filename: a.FileName | None = None, include_interactions: bool = False, project_id: a.OwnerId = None
+    ) -> Exported:
+        """Write everything, or one project and nothing personal, to a JSON file in `exports/` beside the store."""
+        from th_memory_core.transfer.exporter import export
+
+        store, project_id = self._handle.drain_spool(), project_id and self._handle.project(project_id)
+        return export(store, filename=filename, include_interactions=include_interactions, project_id=project_id)
+
+    @validated
+    def import_export(
+        self,
+        *,
+        file: a.FilePath | None = None,
+        json: a.InlineJson | None = None,
+        apply: bool = False,
+        trusted: bool = False,
+        user_id: a.OwnerId = None,
+    ) -> ImportReport:
+        """Import JSON text, or a file inside `exports/`. Safe to offer to an agent. A dry run by default."""
+        from th_memory_core.transfer.importer import import_confined
+
+        return import_confined(self._handle.store, file=file, text=json, apply=apply, trusted=trusted, user_id=user_id)
+
+    @validated
+    def import_file(
+        self, file: a.AnyPath, *, apply: bool = False, trusted: bool = True, user_id: a.OwnerId = None
+    ) -> ImportReport:
+        """Import an export, a Markdown file of rules, or a database of the Node version. A dry run by default."""
+        from th_memory_core.files import rule_import
+        from th_memory_core.transfer import importer
+
+        store, path = self._handle.store, os.path.expanduser(file)
+        if rules := rule_import.read(path, self._handle.working_tree()):
+            scope_key = ScopeKey(project_id=self._handle.current_project(), user_id=user_id)
+            return rule_import.import_rules(store, rules, scope_key, apply=apply, trusted=trusted)
+        return importer.import_file(store, path, apply=apply, trusted=trusted, user_id=user_id)
+
+    def import_host_memory(
+        self,
+        host: str,
+        folder: str,
+        files: Sequence[str],
+        *,
+        directory: str | None,
+        heading: str = "",
+        apply: bool = False,
+    ) -> ImportReport:
+        """Follow the notes that `host` keeps in `folder`, whose Markdown `files` are given. A dry run by default.
+
+        They belong to the project at `directory`, or hold everywhere if that is None. `heading` takes one section only.
+        """
+        from th_memory_core.files.host_memory import import_folder
+
+        with self._handle.lock:
+            return import_folder(self._handle.store, host, folder, files, directory, heading, apply=apply)
+
+    # A team's memories
+
+    @validated
+    def share(self, ids: a.Ids) -> team_shares.Shared:
+        """Write some of the current project's memories as files under `.th-memory/`, which then take their place."""
+        shared = team_shares.share(self._handle.store, self._team_folder(), ids)
+        if sync_folder.is_on(self._handle.path_in_use):
+            self._handle.tell("sync carries no shared memory: on your other machines, pull and run `th-memory trust`")
+        return shared
+
+    @validated
+    def unshare(self, ids: a.Ids) -> team_shares.Shared:
+        """Remove the files of shared memories, and keep the memories as the user's own."""
+        return team_shares.unshare(self._handle.store, self._team_folder(), ids)
+
+    @validated
+    def trust(self, *, revoke: bool = False) -> team_shares.TeamStatus:
+        """Let the files under `.th-memory/` be memories of the current project, on this machine, or stop that."""
+        return team_shares.trust(self._handle.store, self._team_folder(), revoke=revoke)
+
+    # Sync
+
+    @validated
+    def sync_init(self, target: a.AnyPath, *, key: a.Query | None = None) -> Synced:
+        """Switch sync on, and run it once. `target` is a mirrored folder or a git remote.
+
+        The first machine makes the key. The others give as `key` what `sync_key` returns there.
+        """
+        from th_memory_core.sync import control
+
+        return control.init(self._handle.drain_spool(), os.fspath(target), key)
+
+    @validated
+    def sync(self) -> Synced:
+        """Send and receive. Raises `SyncError` if the target cannot be reached; other trouble is in the result."""
+        from th_memory_core.sync import control
+
+        return control.run(self._handle.drain_spool())
+
+    @validated
+    def sync_key(self) -> str:
+        """Return the key, which opens everything in the target."""
+        from th_memory_core.sync import control
+
+        return control.key_of(self._handle.store)
+
+    @validated
+    def sync_status(self) -> SyncStatus:
+        """Return the machines and any trouble, as of the last run."""
+        if not sync_folder.is_on(self._handle.store.path):
+            return SyncStatus(on=False)
+        from th_memory_core.sync import control
+
+        return control.status(self._handle.store)
+
+    @validated
+    def sync_remove(self, machine: a.Key) -> SyncStatus:
+        """Delete the files of a machine that no longer syncs from the target. Its memories stay."""
+        from th_memory_core.sync import control
+
+        return control.remove(self._handle.store, machine)
+
+    @validated
+    def sync_off(self) -> SyncStatus:
+        """Stop syncing. The memories, the key and the target stay as they are."""
+        from th_memory_core.sync import control
+
+        return control.off(self._handle.store)
+
+    # Backups, health and the optional model
+
+    def semantic(
+        self,
+        action: Literal["on", "off", "status"] = "status",
+        *,
+        model: str | os.PathLike[str] | None = None,
+        progress: Callable[[str], None] = lambda line: None,
+    ) -> controls.SemanticStatus:
+        """Switch search by meaning on or off, for every process that uses this store, and return how it stands.
+
+        `on` fetches `model`, a name on Hugging Face or a folder, and returns once every memory is indexed.
+        """
+        with self._handle.lock:
+            if action != "status":
+                self._handle.semantic.close()
+            return controls.switch(self._handle.store, action, None if model is None else os.fspath(model), progress)
+
+    def load_model_in_background(self) -> None:
+        """For a long-lived process: search by words while the model loads, instead of waiting for it on first use."""
+        with self._handle.lock:
+            self._handle.semantic.use_background(self._handle.path)
+
+    @validated
+    def backup(self) -> backups.Backup:
+        """Write a consistent copy of the store into `backups/` beside it."""
+        return backups.back_up(self._handle.drain_spool())
+
+    @validated
+    def restore(self, file: a.AnyPath) -> backups.Restored:
+        """Put a backup in place, even of a damaged store, and keep what it replaces."""
+        self.close()
+        path = self._handle.path
+        with ExitStack() as stack:
+            if sync_folder.is_on(path):
+                from th_memory_core.sync.pairing import Pairing
+
+                # A sync that went on across the restore would take the old rows for up to date.
+                stack.enter_context(Pairing(path).locked())
+            return backups.restore(path, os.fspath(file), clock=self._handle.clock)
+
+    @validated
+    def scrub(self, *, apply: bool = False) -> old_secrets.Scrubbed:
+        """Mask secrets in old rows by today's rules. A dry run by default."""
+        return old_secrets.scrub(self._handle.drain_spool(), apply=apply)
+
+    @validated
+    def health(self, *, repair: bool = False) -> health.Health:
+        """Check the store, and report on hooks and sync. `repair` rebuilds the search index. Damage is not raised."""
+        try:
+            found = health.check(self._handle.store, repair=repair)
+            if found.faults:
+                return found
+            found = found.replace(warnings=(*found.warnings, *self._outdated_rule_files()))
+            if not sync_folder.is_on(found.path):
+                return found
+            from th_memory_core.sync import control
+
+            faults, warnings = control.findings(self._handle.store)
+            return found.replace(faults=faults, warnings=found.warnings + warnings)
+        except StoreError as error:
+            return health.unusable(self._handle.path, error)
+
+    def _write(
+        self, fields: Mapping[str, Any], named: ScopeKey, scope: str | None, replaces: Sequence[int] = ()
+    ) -> admission.Written:
+        handle = self._handle
+        with handle.writing() as store:
+            project_id = handle.project(named.project_id)
+            scope_key = named.replace(project_id=named.project_id and project_id)
+            keep_scope = bool(scope) or named != ScopeKey()
+            # Asking for the default may leave a notice, so it is asked only when it decides.
+            is_decided = keep_scope or replaces or fields["paths"] or drafts.follows_user(fields)
+            home = project_id if is_decided else handle.default_project()
+            return saving.save(
+                store,
+                drafts.scoped(fields, scope_key, scope, home, store.now()),
+                handle.read_filter(named.project_id, named.session_id, named.user_id),
+                project_id=project_id,
+                replaces=replaces,
+                keep_scope=keep_scope,
+            )
+
+    def _from_root(self, patterns: Sequence[str], prefix: str = "") -> Sequence[str]:
+        """Agents name files by their whole path, which as a pattern would match nothing."""
+        if patterns is _KEEP or not patterns or not (tree := self._handle.working_tree()):
+            return patterns
+        starts = [f"{prefix}{top}/" for top in (tree, os.path.realpath(tree))]
+        return tuple(
+            next((f"{prefix}/{pattern.removeprefix(start)}" for start in starts if pattern.startswith(start)), pattern)
+            for pattern in patterns
+        )
+
+    def _forget(self, request: str, erase: Callable[[Store], Forgotten], *, apply: bool) -> Forgotten:
+        try:
+            with self._handle.writing() as store:
+                if not apply:
+                    with store.dry_run():
+                        return erase(store).replace(applied=False)
+                forgotten = erase(store)
+                vacuum.note_request(store, request)
+        except NotFoundError:
+            store = self._handle.store
+            if not vacuum.is_owed_for(store, request):
+                raise
+            # The same request was committed before, and interrupted before it wiped the file.
+            forgotten = Forgotten(subject=f"what was left of {one_line(request)}", applied=apply)
+        return requests.finish(store, forgotten) if apply else forgotten
+
+    def _search(self, store: Store, query: str, read_filter: ReadFilter, limit: int) -> list[Hit]:
+        """Tentative matches come last, and take at most a quarter of the places that firm ones could have."""
+        hits = self._handle.search(store, query, read_filter, limit)
+        tentative = [hit for hit in hits if hit.memory.tentative]
+        if tentative and len(hits) == limit:
+            hits = self._handle.search(store, query, read_filter, limit + _DEEPER)
+        firm = [hit for hit in hits if not hit.memory.tentative][: limit - min(len(tentative), limit // 4)]
+        return [*firm, *tentative][:limit]
+
+    def _team_folder(self) -> TeamFolder:
+        if folder := self._handle.team_folder():
+            return folder
+        raise InvalidInputError("this is no git repository; run it inside the project that the team shares")
+
+    def _outdated_rule_files(self) -> list[str]:
+        from th_memory_core.files import rule_import
+
+        project_id, tree = self._handle.current_project(), self._handle.working_tree()
+        with self._handle.reading() as store:
+            return rule_import.outdated(store, project_id, tree)
 
 
 def _working_directory() -> str | None:

@@ -46,7 +46,7 @@ def _folder(workspace: str | None) -> str | None:
 def _serve(relay: Relay, store_path: str | None, directory: str | None, *, record: bool) -> None:
     # Importing makes no garbage, and looking for some takes a seventh of its time.
     gc.disable()
-    from th_memory_core.api.served import ServedMemory
+    from th_memory_core.api import ServedMemory
     from th_memory_mcp.server import MemoryServer, is_cancelled
 
     gc.freeze()

@@ -15,8 +15,7 @@ from mcp.server.stdio import stdio_server
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
 from th_memory_core import ThMemoryError, __version__
-from th_memory_core.api import error_line
-from th_memory_core.api.served import ServedMemory
+from th_memory_core.api import ServedMemory, error_line
 from th_memory_core.errors import ArgumentError
 from th_memory_mcp import catalogue, recording
 from th_memory_mcp.relay import Relay

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from th_memory_core.calls import projects
+from th_memory_core.domain.record import Hit
 from th_memory_core.files import team
+from th_memory_core.files.team_folder import TeamFolder
 from th_memory_core.history import spool
 from th_memory_core.lifecycle import staleness
 from th_memory_core.repository import checkouts
 from th_memory_core.repository.checkouts import Checkout
 from th_memory_core.retrieval import glossary
 from th_memory_core.schema import scopes
-from th_memory_core.schema.records import Hit
 from th_memory_core.schema.scopes import ReadFilter, ScopeKey
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic.channel import SemanticSearch
@@ -106,12 +107,12 @@ class StoreHandle:
         directory = self.directory
         return checkouts.working_tree(directory) if directory else None
 
-    def team_folder(self, named: str | None = None) -> team.TeamFolder | None:
+    def team_folder(self, named: str | None = None) -> TeamFolder | None:
         """Return the current working tree's, or that of a project which is `named` by its folder."""
         is_folder = named and os.path.isabs(named) and os.path.isdir(named)
         tree = checkouts.working_tree(named) if named and is_folder else self.working_tree()
         checkout = projects.checkout_at(self.store, tree) if tree else None
-        return team.TeamFolder(tree=tree, project_id=checkout.project_id) if tree and checkout else None
+        return TeamFolder(tree=tree, project_id=checkout.project_id) if tree and checkout else None
 
     def with_team(self, named: str | None) -> str | None:
         """Name another project by the folder of its last session, so that a person sees the team's memories too."""

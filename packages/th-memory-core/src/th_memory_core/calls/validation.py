@@ -3,17 +3,45 @@
 import inspect
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
-from typing import Any
+from functools import cache, wraps
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast
 
 from pydantic_core import SchemaValidator, ValidationError
 
+from th_memory_core.calls.store_handle import StoreHandle
 from th_memory_core.domain import constraints
 from th_memory_core.domain.arguments import MAX_ID, MAX_LISTED
 from th_memory_core.errors import ArgumentError, ThMemoryError
 from th_memory_core.text.cleaning import one_line, sanitize
 
 _ERROR_CHARACTERS = 500
+
+
+class _HasHandle(Protocol):
+    _handle: StoreHandle
+
+
+_Owner = TypeVar("_Owner", bound=_HasHandle)
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+
+def validated(method: Callable[Concatenate[_Owner, _P], _R]) -> Callable[Concatenate[_Owner, _P], _R]:
+    """Check the arguments against the signature, and run one call at a time."""
+    names = [parameter.name for parameter in parameters(method) if parameter.kind != parameter.KEYWORD_ONLY]
+
+    @wraps(method)
+    def call(self: _Owner, /, *args: _P.args, **kwargs: _P.kwargs) -> _R:
+        if len(args) > len(names) or kwargs.keys() & names[: len(args)]:
+            raise TypeError(f"{method.__name__}() takes {len(names)} positional arguments, each once")
+        arguments = checked(method, {**dict(zip(names, args, strict=False)), **kwargs})
+        with self._handle.lock:
+            # Not where the id says what to erase.
+            if arguments.get("project_id") and "project_id" not in names:
+                arguments["project_id"] = self._handle.expand_project_id(arguments["project_id"])
+            return cast(Callable[..., _R], method)(self, **arguments)
+
+    return call
 
 
 @cache

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from th_memory_core import settings, times
 from th_memory_core.errors import StoreUnavailableError, UpgradeNeededError
 from th_memory_core.files import team
+from th_memory_core.files.team_folder import TeamFolder
 from th_memory_core.history import exclusions, interactions
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.repository import checkouts
@@ -51,7 +52,7 @@ class HookContext(Struct):
     """None while it is locked or being upgraded."""
     captures: bool
     """Whether the user lets this session into the log."""
-    team_folder: team.TeamFolder | None
+    team_folder: TeamFolder | None
     team_checkout: str | None
     """Set if the team's files are trusted, and so are memories."""
 
@@ -101,7 +102,7 @@ def hook_context(session: Session) -> Iterator[HookContext]:
         checkout = scopes.identify(store, checkout) if store and checkout else checkout
         team_folder = None
         if root and checkout and checkout.is_repository:
-            team_folder = team.TeamFolder(tree=root, project_id=checkout.project_id)
+            team_folder = TeamFolder(tree=root, project_id=checkout.project_id)
         yield HookContext(
             host=session.host,
             session_id=interactions.label(session.session_id) or "",

@@ -7,7 +7,7 @@ from th_memory_core.text.causes import cause_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.schema.records import Record
+    from th_memory_core.domain.record import Record
 
 # A correction's command: the first one in backticks, or else its opening words.
 _ADVISED = r"(?i)^[^`]*`([^`]+)`|^(?:(?:use|run|ใช้|รัน)\s+)?(.+?)(?:[;,]|\s(?:instead|rather|not|แทน)|$)"

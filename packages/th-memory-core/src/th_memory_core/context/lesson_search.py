@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from th_memory_core.schema.records import Record
+    from th_memory_core.domain.record import Record
     from th_memory_core.schema.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from th_memory_core import settings
 from th_memory_core.domain import rendering
+from th_memory_core.domain.record import Hit
 from th_memory_core.schema import links, records
-from th_memory_core.schema.records import Hit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

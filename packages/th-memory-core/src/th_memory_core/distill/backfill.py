@@ -14,12 +14,12 @@ from th_memory_core.distill.abridgement import abridged
 from th_memory_core.distill.extraction import statements_in
 from th_memory_core.distill.fixes import lessons
 from th_memory_core.distill.fixes.replays import Replay
+from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.history import exclusions, interactions
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.repository.checkouts import folder_id
 from th_memory_core.schema import scopes, suppressions
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.text.canonical import canonical_form
 from th_memory_core.text.plurals import counted

@@ -8,10 +8,10 @@ from typing import Protocol
 
 from th_memory_core.conflicts import classify
 from th_memory_core.domain import rendering
+from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.schema import links, records
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.scopes import VISIBLE, ReadFilter, current
 from th_memory_core.schema.store import Store
 from th_memory_core.text import signatures

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import time
 
+from th_memory_core.domain.record import Record
 from th_memory_core.history import interactions
 from th_memory_core.lifecycle import announcements
 from th_memory_core.schema import records, scopes
-from th_memory_core.schema.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

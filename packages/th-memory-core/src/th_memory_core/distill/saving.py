@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from th_memory_core.distill import proposals
+from th_memory_core.domain.record import Record
 from th_memory_core.history import turns
 from th_memory_core.lifecycle import admission, replacements, twins
 from th_memory_core.schema import links, records
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.scopes import ReadFilter
 from th_memory_core.schema.store import Store
 

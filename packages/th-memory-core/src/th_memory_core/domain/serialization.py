@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
-from th_memory_core.schema.records import Record
 from th_memory_core.struct import Struct
 
 

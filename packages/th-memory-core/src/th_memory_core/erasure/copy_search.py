@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from th_memory_core import times
 from th_memory_core.distill.extraction import statements_in
+from th_memory_core.domain.record import Record
 from th_memory_core.erasure.log_words import LogWords
 from th_memory_core.history import interactions
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.retrieval import bitslices, concepts, facets, postings
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.scopes import former_projects
 from th_memory_core.schema.store import Store
 from th_memory_core.text import templates

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from th_memory_core.distill import proposals
+from th_memory_core.domain.record import Record
 from th_memory_core.domain.rendering import id_list
 from th_memory_core.domain.results import Result
 from th_memory_core.history import usage
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import reversal, rows
 from th_memory_core.schema import links, vacuum
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted

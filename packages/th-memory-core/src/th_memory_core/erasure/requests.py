@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from th_memory_core.distill.extraction import statements_in
 from th_memory_core.distill.fixes import lessons
+from th_memory_core.domain.record import Record
 from th_memory_core.erasure import copy_search
 from th_memory_core.erasure.deletion import IDS, Forgotten, erase, named
 from th_memory_core.erasure.log_words import LogWords
@@ -13,7 +14,6 @@ from th_memory_core.errors import NotFoundError
 from th_memory_core.history import interactions
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.schema import links, records, suppressions, vacuum
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.scopes import ScopeKey, former_projects, own_former_projects
 from th_memory_core.schema.store import Store
 from th_memory_core.system import sync_folder

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 
 from th_memory_core import times
 from th_memory_core.distill.backfill import project_of
+from th_memory_core.domain.record import Record
 from th_memory_core.errors import ThMemoryError
 from th_memory_core.files import rule_import
 from th_memory_core.files.markdown_rules import gives_order, rules_in
@@ -18,7 +19,6 @@ from th_memory_core.history import exclusions
 from th_memory_core.lifecycle import rows
 from th_memory_core.redaction import without_private
 from th_memory_core.schema import records, suppressions
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line, sanitize
 from th_memory_core.text.front_matter import FrontMatter

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 
+from th_memory_core.domain.record import Record
 from th_memory_core.domain.rendering import id_list
 from th_memory_core.errors import InvalidInputError, NotFoundError
 from th_memory_core.files.markdown_rules import Rule, rules_in
@@ -16,7 +17,6 @@ from th_memory_core.redaction import without_private
 from th_memory_core.repository import path_patterns
 from th_memory_core.retrieval import indexer
 from th_memory_core.schema import records, scopes
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.scopes import ScopeKey
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line, sanitize

@@ -6,7 +6,7 @@ import re
 
 from th_memory_core import times
 from th_memory_core.domain.prior import DECAY_PER_DAY
-from th_memory_core.schema.records import Record
+from th_memory_core.domain.record import Record
 from th_memory_core.text import templates
 from th_memory_core.text.front_matter import FrontMatter, with_front_matter
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import hashlib
 import os
 
+from th_memory_core.domain.record import Record
 from th_memory_core.errors import StoreError
-from th_memory_core.files import team, team_format
-from th_memory_core.files.team import FOLDER, MAX_FILES, UNTRUSTED, TeamFolder
+from th_memory_core.files import team_folder, team_format
+from th_memory_core.files.team_folder import FOLDER, MAX_FILES, UNTRUSTED, TeamFolder
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.redaction import without_private
 from th_memory_core.schema import records, scopes
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store, join_list
 from th_memory_core.text.cleaning import one_line, sanitize
 from th_memory_core.text.decoding import decode
@@ -33,7 +33,7 @@ def mirror_if_free(store: Store, folder: TeamFolder) -> bool:
 def mirror(store: Store, folder: TeamFolder) -> None:
     with store.reading():
         # Taken before the files are read, so that a change in between is noticed next time.
-        fingerprint = team.fingerprint(store, folder)
+        fingerprint = team_folder.fingerprint(store, folder)
     drafts, skipped = ([], []) if fingerprint in (None, UNTRUSTED) else _read_all(folder, store.now())
     with store.writing():
         changes = _apply(store, folder, drafts)

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from th_memory_core.domain import rendering
+from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.files import team
-from th_memory_core.files.team import FOLDER, TeamFolder
+from th_memory_core.files.team_folder import FOLDER, TeamFolder, is_trusted
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.schema import links, records, scopes
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store, split_list
 from th_memory_core.text import templates
 from th_memory_core.text.plurals import counted
@@ -79,7 +79,7 @@ def share(store: Store, folder: TeamFolder, ids: Sequence[int]) -> Shared:
         mirrored = {record.source_file: record for record in team_mirror.memories_of(store, folder)}
         holders = [mirrored.get(file) or records.get(store, old.id) for old, file in zip(chosen, files, strict=True)]
         return Shared(
-            files=tuple(files), memories=tuple(holders), shared=True, trusted=team.is_trusted(store, folder.project_id)
+            files=tuple(files), memories=tuple(holders), shared=True, trusted=is_trusted(store, folder.project_id)
         )
 
 
@@ -101,7 +101,7 @@ def unshare(store: Store, folder: TeamFolder, ids: Sequence[int]) -> Shared:
             with suppress(FileNotFoundError):
                 os.unlink(os.path.join(folder.tree, file))
         team_mirror.mirror(store, folder)
-        trusted = team.is_trusted(store, folder.project_id)
+        trusted = is_trusted(store, folder.project_id)
     return Shared(files=tuple(files), memories=tuple(kept), shared=False, trusted=trusted)
 
 

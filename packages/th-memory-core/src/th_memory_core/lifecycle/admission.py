@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from th_memory_core import conflicts, times
 from th_memory_core.domain.prior import SOURCE_WEIGHT
+from th_memory_core.domain.record import Hit, Record
 from th_memory_core.lifecycle import announcements, comparison, replacements, reversal, rows, timeline
 from th_memory_core.lifecycle.written import Written as Written
 from th_memory_core.redaction import MASK
 from th_memory_core.schema import links, records
-from th_memory_core.schema.records import Record
 from th_memory_core.struct import Struct
 from th_memory_core.text import templates
 
@@ -89,7 +89,7 @@ def settle(store: Store, record: Record, read_filter: ReadFilter) -> Written:
 
 def with_open_conflicts(store: Store, written: Written, read_filter: ReadFilter) -> Written:
     """Add the conflicts that the memory had already."""
-    (hit,) = links.mark_conflicts(store, [records.Hit(memory=written.memory)], read_filter)
+    (hit,) = links.mark_conflicts(store, [Hit(memory=written.memory)], read_filter)
     rivals = {**{rival.id: rival for rival in written.conflicts}, **records.by_id(store, hit.conflicts_with)}
     return written.replace(conflicts=tuple(rivals.values())[:_CONFLICTS_SHOWN])
 

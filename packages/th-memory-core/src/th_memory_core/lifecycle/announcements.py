@@ -8,7 +8,7 @@ from th_memory_core.text.cleaning import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.schema.records import Record
+    from th_memory_core.domain.record import Record
     from th_memory_core.schema.store import Store
 
 _ROUTES = {

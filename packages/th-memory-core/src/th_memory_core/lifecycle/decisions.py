@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import edits
 from th_memory_core.schema import records
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 
 

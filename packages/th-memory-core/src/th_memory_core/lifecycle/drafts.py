@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from th_memory_core.domain.record import Record
 from th_memory_core.errors import ArgumentError
 from th_memory_core.schema import scopes
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.scopes import ScopeKey
 from th_memory_core.text import templates
 from th_memory_core.text.cleaning import sanitize

@@ -6,6 +6,7 @@ import json
 from typing import Any
 
 from th_memory_core import times
+from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.lifecycle import (
@@ -22,7 +23,6 @@ from th_memory_core.lifecycle.admission import Written
 from th_memory_core.lifecycle.drafts import check_period
 from th_memory_core.redaction import MASK
 from th_memory_core.schema import links, records, scopes
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.text import templates
 

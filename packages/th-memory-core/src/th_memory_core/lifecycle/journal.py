@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from th_memory_core import times
+from th_memory_core.domain.record import Record
 from th_memory_core.errors import ChangedError
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.schema import records
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 
 _LINK = "{0}.source_id, {0}.relation, {0}.target_id"

@@ -10,8 +10,8 @@ from th_memory_core.text.canonical import canonical_form
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from th_memory_core.domain.record import Record
     from th_memory_core.history.interactions import Interaction
-    from th_memory_core.schema.records import Record
     from th_memory_core.schema.store import Store
 
 # Of what real users had said in two sessions, half was meant to last; in three, three quarters.

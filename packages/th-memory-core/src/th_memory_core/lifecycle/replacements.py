@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from th_memory_core.schema.records import Record
+    from th_memory_core.domain.record import Record
     from th_memory_core.schema.store import Store
 
 _WIDEST_FIRST = (scopes.GLOBAL, "USER", "PROJECT", "SESSION")

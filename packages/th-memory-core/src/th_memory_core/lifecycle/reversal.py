@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from th_memory_core import times
+from th_memory_core.domain.record import Record
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.schema import links, records
-from th_memory_core.schema.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

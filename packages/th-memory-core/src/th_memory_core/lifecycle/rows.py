@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import os
 
+from th_memory_core.domain.record import Record
 from th_memory_core.redaction import redact_json
 from th_memory_core.retrieval import indexer
 from th_memory_core.schema import records
-from th_memory_core.schema.records import FIELDS, Record
+from th_memory_core.schema.records import FIELDS
 from th_memory_core.schema.store import join_list
 from th_memory_core.text import templates
 from th_memory_core.text.cleaning import one_line, sanitize, well_formed

@@ -7,7 +7,7 @@ from th_memory_core.schema import links, records, scopes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.schema.records import Record
+    from th_memory_core.domain.record import Record
     from th_memory_core.schema.store import Store
 
 # Sorts after every time.

@@ -8,9 +8,9 @@ from __future__ import annotations
 import re
 
 from th_memory_core import conflicts
+from th_memory_core.domain.record import Record
 from th_memory_core.retrieval import concepts
 from th_memory_core.schema import records
-from th_memory_core.schema.records import Record
 from th_memory_core.text import templates
 from th_memory_core.text.terms import Tokens, grams, length_of, stem, toneless
 

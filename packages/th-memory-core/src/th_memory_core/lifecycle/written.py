@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from th_memory_core.domain import rendering
+from th_memory_core.domain.record import Record
 from th_memory_core.redaction import MASK
-from th_memory_core.schema.records import Record
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 

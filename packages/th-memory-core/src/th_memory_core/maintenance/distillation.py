@@ -5,11 +5,11 @@ from __future__ import annotations
 from th_memory_core.distill import proposals, scans
 from th_memory_core.distill.reflection import runs
 from th_memory_core.distill.reflection.reports import Reflection
+from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.history import usage
 from th_memory_core.lifecycle import staleness
 from th_memory_core.schema import vacuum
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.text.plurals import counted
 

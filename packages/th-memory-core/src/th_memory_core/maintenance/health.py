@@ -9,6 +9,7 @@ from contextlib import closing
 
 import apsw
 
+from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import StoreError
 from th_memory_core.history import error_log, spool
@@ -16,7 +17,6 @@ from th_memory_core.history.error_log import Problem
 from th_memory_core.retrieval import facets, indexer, postings
 from th_memory_core.schema import records
 from th_memory_core.schema.migrations import MIGRATIONS
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store, clear_damage, split_list
 from th_memory_core.text import templates
 from th_memory_core.text.terms import Tokens, terms_of

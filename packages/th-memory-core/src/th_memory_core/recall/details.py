@@ -6,11 +6,11 @@ import json
 from dataclasses import field
 
 from th_memory_core.domain import rendering
+from th_memory_core.domain.record import Hit, Record
 from th_memory_core.domain.results import Result
 from th_memory_core.retrieval import top_memories
 from th_memory_core.schema import links, records
 from th_memory_core.schema.links import Link
-from th_memory_core.schema.records import Hit, Record
 from th_memory_core.schema.scopes import VISIBLE, ReadFilter
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line

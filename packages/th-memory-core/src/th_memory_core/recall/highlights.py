@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
-from th_memory_core.schema.records import Record
 from th_memory_core.text import templates
 
 

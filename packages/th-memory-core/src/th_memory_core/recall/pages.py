@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 from th_memory_core.domain import rendering
 from th_memory_core.domain.prior import PINNED_IMPORTANCE
+from th_memory_core.domain.record import Hit
 from th_memory_core.domain.results import Result
 from th_memory_core.retrieval import bitslices, postings
 from th_memory_core.retrieval.keywords import Matches
 from th_memory_core.retrieval.search import look_up
 from th_memory_core.schema import links, records
-from th_memory_core.schema.records import Hit
 from th_memory_core.schema.scopes import VISIBLE, ReadFilter
 from th_memory_core.schema.store import Store
 from th_memory_core.text.terms import Tokens, stem

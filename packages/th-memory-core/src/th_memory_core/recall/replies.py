@@ -5,12 +5,12 @@ from __future__ import annotations
 from th_memory_core import times
 from th_memory_core.domain import rendering
 from th_memory_core.domain.prior import DECAY_PER_DAY
+from th_memory_core.domain.record import Hit
 from th_memory_core.domain.results import Result
 from th_memory_core.history import interactions, profile_sections
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.retrieval import top_memories
 from th_memory_core.schema import links
-from th_memory_core.schema.records import Hit
 from th_memory_core.schema.scopes import ReadFilter, current
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import cut_to_bytes, one_line, sanitize

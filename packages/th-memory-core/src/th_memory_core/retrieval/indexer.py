@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Sequence
 
-    from th_memory_core.schema.records import Record
+    from th_memory_core.domain.record import Record
     from th_memory_core.schema.store import Store
 
 _RULE_TYPES = ("PROFILE", "PREFERENCE", "CONSTRAINT")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from th_memory_core import settings
 from th_memory_core.domain.prior import PRIOR
+from th_memory_core.domain.record import Hit
 from th_memory_core.retrieval import facets, postings, query_parser
 from th_memory_core.retrieval.keywords import Match, Matches, sets_for
 from th_memory_core.schema import records
-from th_memory_core.schema.records import Hit
 from th_memory_core.schema.scopes import VISIBLE, ReadFilter
 from th_memory_core.struct import Struct
 from th_memory_core.text import signatures

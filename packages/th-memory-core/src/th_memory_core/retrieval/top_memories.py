@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from th_memory_core.domain.prior import DECAY_PER_DAY, PRIOR
+from th_memory_core.domain.record import Hit
 from th_memory_core.retrieval import bitslices, search
 from th_memory_core.schema import records
-from th_memory_core.schema.records import Hit
 from th_memory_core.schema.scopes import HOLDS, VISIBLE
 
 TYPE_CHECKING = False

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from th_memory_core.domain.record import Hit
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.schema import records
-from th_memory_core.schema.records import Hit
 from th_memory_core.schema.scopes import HOLDS, IN_SCOPE, VISIBLE, ReadFilter, filter_for
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.schema.records import Record
+    from th_memory_core.domain.record import Record
     from th_memory_core.schema.store import Store
 
 # The confidence of a `supersedes` link tells its kind. A version, a key's next value or a merge continues one memory.

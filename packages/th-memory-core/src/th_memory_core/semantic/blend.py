@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from th_memory_core import settings
+from th_memory_core.domain.record import Hit
 from th_memory_core.retrieval import search
 from th_memory_core.retrieval.keywords import Match
 from th_memory_core.retrieval.search import Candidate
-from th_memory_core.schema.records import Hit
 from th_memory_core.schema.scopes import ReadFilter
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic.matrix import Matrix

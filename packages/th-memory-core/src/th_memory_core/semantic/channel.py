@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from th_memory_core import settings
 from th_memory_core.distill.consolidation import SignatureSimilarity, Similarity
+from th_memory_core.domain.record import Hit
 from th_memory_core.errors import ModelError, ThMemoryError
 from th_memory_core.retrieval import search
-from th_memory_core.schema.records import Hit
 from th_memory_core.schema.scopes import ReadFilter
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic import model_config, vectors

@@ -1,9 +1,9 @@
 """One text stated on two machines ends as one memory: the one with the lower uid, on every machine."""
 
 from th_memory_core.domain.prior import SOURCE_WEIGHT
+from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import rows
 from th_memory_core.schema import records, scopes
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.sync import inbox, tombstones, triggers
 from th_memory_core.sync.inbox import Batch, Key

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from th_memory_core.schema.records import Record
+from th_memory_core.domain.record import Record
 from th_memory_core.schema.store import Store
 
 _NAME = "merged_from"

@@ -2,8 +2,8 @@
 
 import json
 
+from th_memory_core.domain.record import Record
 from th_memory_core.schema import records, vacuum
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.sync import inbox, merges, tombstones, triggers, versions
 from th_memory_core.sync.results import Counts

@@ -8,9 +8,9 @@ from pydantic import AfterValidator, TypeAdapter, ValidationError
 
 from th_memory_core import times
 from th_memory_core.domain import arguments as a
+from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import rows
 from th_memory_core.schema import records, vacuum
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.sync import duplicates, inbox, merges, tombstones, triggers, versions
 from th_memory_core.sync.inbox import Batch, Key

@@ -6,9 +6,9 @@ Two machines may settle the same case before they hear of each other, so each ch
 from functools import partial
 from itertools import combinations
 
+from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import admission, rows, timeline
 from th_memory_core.schema import links, records, scopes
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.sync import duplicates, inbox
 from th_memory_core.sync.inbox import Batch

@@ -4,12 +4,12 @@ import dataclasses
 import hashlib
 
 from th_memory_core.domain.arguments import MAX_ID
+from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import announcements, reversal, rows, timeline
 from th_memory_core.lifecycle.timeline import NEVER
 from th_memory_core.redaction import MASK
 from th_memory_core.retrieval import indexer
 from th_memory_core.schema import records
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.transfer.node_fixups import IncomingMemory

@@ -4,7 +4,7 @@ import marshal
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from th_memory_core.schema.records import Record
+from th_memory_core.domain.record import Record
 from th_memory_core.transfer.report import row_name
 from th_memory_core.transfer.row_models import FORGOTTEN
 from th_memory_core.transfer.stages import IMPLIED_CONFIDENCE, Fields, StagingArea

@@ -6,11 +6,11 @@ import zlib
 
 from th_memory_core import times
 from th_memory_core.distill.fixes import changes
+from th_memory_core.domain.record import Record
 from th_memory_core.history import interactions
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import announcements
 from th_memory_core.schema import records, scopes
-from th_memory_core.schema.records import Record
 from th_memory_core.struct import Struct
 from th_memory_core.text.causes import Cause
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from th_memory_core.distill.extraction import own_prose
 from th_memory_core.domain import rendering
+from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.history import exclusions, interactions
 from th_memory_core.history.interactions import REFLECTION_MARK, Interaction
 from th_memory_core.retrieval import search, top_memories
 from th_memory_core.schema import scopes
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line, sanitize
 

@@ -10,10 +10,10 @@ from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, W
 from th_memory_core.distill import proposals
 from th_memory_core.distill.reflection import batches
 from th_memory_core.domain import arguments as a
+from th_memory_core.domain.record import Record
 from th_memory_core.errors import InvalidInputError, ReflectionError
 from th_memory_core.history import interactions
 from th_memory_core.lifecycle.admission import Written
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 

@@ -4,8 +4,8 @@ import json
 
 from th_memory_core.distill import scans
 from th_memory_core.distill.reflection.readers import name_of
+from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.text.plurals import counted
 

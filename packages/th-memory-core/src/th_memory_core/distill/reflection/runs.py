@@ -13,8 +13,8 @@ from th_memory_core.distill.reflection import batches, readers, reports
 from th_memory_core.distill.reflection.batches import Batch
 from th_memory_core.distill.reflection.hosts import HOSTS
 from th_memory_core.distill.reflection.reports import Reflection, ReflectionRun
+from th_memory_core.domain.record import Record
 from th_memory_core.errors import ReflectionError
-from th_memory_core.schema.records import Record
 from th_memory_core.schema.store import Store
 from th_memory_core.text.plurals import counted
 

@@ -1,0 +1,64 @@
+"""A checkout's `.th-memory/` folder: its files, whether they are trusted, and whether they have changed."""
+
+from __future__ import annotations
+
+import os
+import zlib
+
+from th_memory_core.repository.checkouts import folder_id
+from th_memory_core.schema import scopes
+from th_memory_core.struct import Struct
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from th_memory_core.schema.store import Store
+
+FOLDER = ".th-memory"
+MAX_FILES = 500
+UNTRUSTED = "untrusted"
+
+
+class TeamFolder(Struct):
+    tree: str
+    """The top of the working tree."""
+    project_id: str
+
+    @property
+    def path(self) -> str:
+        return os.path.join(self.tree, FOLDER)
+
+    @property
+    def checkout(self) -> str:
+        return folder_id(self.tree)
+
+    def entries(self) -> list[os.DirEntry[str]]:
+        """List what may be meant as a memory, up to one past the limit. A linked folder could lead anywhere."""
+        if os.path.islink(self.path):
+            return []
+        try:
+            with os.scandir(self.path) as listing:
+                found = [entry for entry in listing if entry.name[0] != "." and entry.name.lower() != "readme.md"]
+        except OSError:
+            return []
+        return sorted(found, key=lambda entry: entry.name)[: MAX_FILES + 1]
+
+
+def fingerprint(store: Store, folder: TeamFolder) -> str | None:
+    """Return a text that changes whenever the store must follow, or None if there is no folder."""
+    if not os.path.lexists(folder.path):
+        return None
+    if not is_trusted(store, folder.project_id):
+        return UNTRUSTED
+    files: list[object] = [folder.project_id, os.path.islink(folder.path)]
+    for entry in folder.entries():
+        try:
+            status = entry.stat(follow_symlinks=False)
+        except OSError:
+            continue
+        files.append((entry.name, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return f"{len(files)}:{zlib.crc32(ascii(files).encode())}"
+
+
+def is_trusted(store: Store, project_id: str) -> bool:
+    sql = "SELECT 1 FROM trusted_projects WHERE project_id IN (SELECT value FROM json_each(?))"
+    return bool(store.value(sql, ([project_id, *scopes.former_projects(store, project_id)],)))
