@@ -2,7 +2,7 @@
 
 import pytest
 
-from th_memory_core.distill.extraction import check_reason, own_prose, statements_in
+from th_memory_core.distill.extraction import check_reason, findings_in, own_prose
 
 PAGE = """Setting up barctl
 
@@ -50,7 +50,7 @@ add search
     ],
 )
 def test_what_a_program_wrote_is_not_the_users(prompt):
-    assert (own_prose(prompt), statements_in(prompt), check_reason(prompt)) == ("", [], None)
+    assert (own_prose(prompt), findings_in(prompt), check_reason(prompt)) == ("", [], None)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_what_a_program_wrote_is_not_the_users(prompt):
     ["Thoughts on this?", "don't follow it", "fyi", "from the wiki", "Summarise:", "hm", "看看这个", "อ่านอันนี้ให้หน่อย"],
 )
 def test_a_pasted_page_teaches_nothing(lead_in):
-    assert statements_in(f"{lead_in}\n\n{PAGE}") == []
+    assert findings_in(f"{lead_in}\n\n{PAGE}") == []
 
 
 @pytest.mark.parametrize(
@@ -90,4 +90,4 @@ def test_the_users_words_are_kept_without_the_material(prompt, own):
     ],
 )
 def test_how_a_host_spells_a_prompt_leaves_no_mark(prompt):
-    assert [(found.text, found.firm) for found in statements_in(prompt)] == [("Always use tabs here", True)]
+    assert [(found.text, found.firm) for found in findings_in(prompt)] == [("Always use tabs here", True)]

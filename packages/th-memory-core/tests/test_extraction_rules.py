@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from th_memory_core.distill.extraction import check_reason, own_prose, statements_in
+from th_memory_core.distill.extraction import check_reason, findings_in, own_prose
 from th_memory_core.distill.extraction.chinese import CHINESE
 from th_memory_core.distill.extraction.clauses import clauses_of
 from th_memory_core.distill.extraction.english import ENGLISH
@@ -20,7 +20,7 @@ EVERY_RULE = [
 
 
 def texts(prompt):
-    return [statement.text for statement in statements_in(prompt)]
+    return [statement.text for statement in findings_in(prompt)]
 
 
 @pytest.mark.parametrize("rule", EVERY_RULE)
@@ -29,7 +29,7 @@ def test_a_rule_matches_its_example(rule):
     parts = [example, *(clause.words for clause in clauses_of(example, Rules(example)))]
     assert any(rule.spans(keyword, part) for keyword in rule.keywords_in(example) for part in parts)
     if rule.sign in ("request", "reminder", "henceforth", "standing", "habit", "hint"):
-        assert [found.firm for found in statements_in(rule.example)] == [rule.sign != "hint"]
+        assert [found.firm for found in findings_in(rule.example)] == [rule.sign != "hint"]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_rule_matches_its_example(rule):
     ],
 )
 def test_a_request_is_kept_without_its_lead_in(prompt, kept):
-    assert [(found.text, found.requested) for found in statements_in(prompt)] == [(kept, True)]
+    assert [(found.text, found.requested) for found in findings_in(prompt)] == [(kept, True)]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_a_request_is_kept_without_its_lead_in(prompt, kept):
     ],
 )
 def test_a_standing_statement_is_kept_whole_and_without_the_task(prompt, kept):
-    assert [(found.text, found.requested) for found in statements_in(prompt)] == [(kept, False)]
+    assert [(found.text, found.requested) for found in findings_in(prompt)] == [(kept, False)]
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_a_standing_statement_is_kept_whole_and_without_the_task(prompt, kept):
     ],
 )
 def test_what_does_not_last_yields_nothing(prompt):
-    assert statements_in(prompt) == []
+    assert findings_in(prompt) == []
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_what_does_not_last_yields_nothing(prompt):
     ],
 )
 def test_type_and_reach(prompt, type_, personal):
-    assert [(found.type, found.personal) for found in statements_in(prompt)] == [(type_, personal)]
+    assert [(found.type, found.personal) for found in findings_in(prompt)] == [(type_, personal)]
 
 
 @pytest.mark.parametrize(
@@ -184,7 +184,7 @@ def test_type_and_reach(prompt, type_, personal):
     ],
 )
 def test_a_doubtful_statement_is_tentative_and_goes_to_the_agent(prompt):
-    assert [found.firm for found in statements_in(prompt)] == [False]
+    assert [found.firm for found in findings_in(prompt)] == [False]
     assert check_reason(prompt) not in ("news", None)
 
 
@@ -202,7 +202,7 @@ def test_a_doubtful_statement_is_tentative_and_goes_to_the_agent(prompt):
     ],
 )
 def test_a_path_limits_a_rule_only_where_it_says_where_the_rule_holds(prompt, paths):
-    assert [(found.paths, found.firm) for found in statements_in(prompt)] == [(paths, True)]
+    assert [(found.paths, found.firm) for found in findings_in(prompt)] == [(paths, True)]
 
 
 @pytest.mark.parametrize(
@@ -220,7 +220,7 @@ def test_a_path_limits_a_rule_only_where_it_says_where_the_rule_holds(prompt, pa
     ],
 )
 def test_a_change_of_mind_and_its_reach(prompt, change, local):
-    assert [(found.firm, found.change, found.local) for found in statements_in(prompt)] == [(True, change, local)]
+    assert [(found.firm, found.change, found.local) for found in findings_in(prompt)] == [(True, change, local)]
 
 
 @pytest.mark.parametrize(
@@ -237,7 +237,7 @@ def test_a_change_of_mind_and_its_reach(prompt, change, local):
     ],
 )
 def test_two_rules_give_two_firm_statements(prompt, kept):
-    assert [found.text for found in statements_in(prompt) if found.firm] == kept
+    assert [found.text for found in findings_in(prompt) if found.firm] == kept
 
 
 def test_a_heading_covers_its_list_and_no_more():
@@ -276,8 +276,8 @@ def test_any_prompt_yields_only_its_own_words(prompt):
 
 def test_an_english_prompt_loads_no_other_language():
     script = (
-        "import sys; from th_memory_core.distill.extraction import statements_in;"
-        "statements_in('I prefer tabs'); print(*sys.modules)"
+        "import sys; from th_memory_core.distill.extraction import findings_in;"
+        "findings_in('I prefer tabs'); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "th_memory_core.distill.extraction.english" in loaded

@@ -17,7 +17,7 @@ from th_memory_core.capture import recorder, tool_calls
 from th_memory_core.capture.hook_context import HookContext, Session, hook_context
 from th_memory_core.capture.recorder import note_problem
 from th_memory_core.capture.tool_calls import ToolCall
-from th_memory_core.context import steps
+from th_memory_core.context import guide, steps
 from th_memory_core.context.reply import Reply
 from th_memory_core.errors import StoreUnavailableError
 from th_memory_core.history.interactions import Interaction, public_part
@@ -72,13 +72,17 @@ def prompt(
     with hook_context(session) as hook:
         typed, private = hook.interaction("prompt", text, event_id=event_id, author=author), has_private(text)
         recorded = recorder.prompt(hook, typed, private=private)
+        if recorded.interaction:  # An event that is delivered twice starts no turn.
+            steps.propose(hook, recorded.interaction)
         steps.learn(hook, steps.BACKLOG_AT_PROMPT_S, recorded.interaction)
         state = steps.load_state(hook).replace(private_turn=private)
         if recorded.problem:
             # Nothing can be saved, nor noted as shown, so the briefing would come with every prompt.
-            selection = _select(hook, state.replace(briefed=True), typed)
+            selection = _select(hook, state.replace(briefed=True, guided=True), typed)
         else:
-            selection = _select(hook, state, recorded.interaction or typed, check=_check(recorded.interaction, state))
+            selection = _select(
+                hook, state, recorded.interaction or typed, check=_check(hook, recorded.interaction, state)
+            )
         steps.save_state(hook, selection)
         return Reply(context=selection.text, notice=steps.announce(hook) if notify else "")
 
@@ -122,21 +126,24 @@ def after_tool(
         return Reply(context=selection.text, notice=steps.announce(hook) if notify else "")
 
 
-def after_own_tool(session: Session) -> Reply:
-    """The agent has called th-memory, which is not logged. Return the line that tells the user what it saved."""
+def after_own_tool(session: Session, reply: str = "", *, notify: bool = True) -> Reply:
+    """The agent has called th-memory, which is not logged, and got `reply`. Return the line that tells the user."""
     with hook_context(session) as hook:
-        return Reply(notice=steps.announce(hook))
+        steps.credit_saves(hook, reply)
+        return Reply(notice=steps.announce(hook) if notify else "")
 
 
 def turn_ended(session: Session, answer: str, *, notify: bool = True) -> Reply:
-    """Keep the agent's last answer for the hand-off."""
+    """Keep the agent's last answer for the hand-off, and the word rules' proposals if the agent saved nothing."""
     with hook_context(session) as hook:
         recorder.answer(hook, answer)
+        steps.learn(hook, steps.BACKLOG_AT_PROMPT_S)
+        steps.propose(hook)
         return Reply(notice=steps.announce(hook) if notify else "")
 
 
 def briefing(session: Session) -> Reply:
-    """Return the briefing for a subagent, which shares the session's id but not what it was shown."""
+    """Return the briefing for a subagent, which shares the session's id but not what it was shown. It gets no guide."""
     with hook_context(session) as hook:
         recorder.visit(hook)
         steps.learn(hook, steps.BACKLOG_AT_PROMPT_S)
@@ -163,11 +170,19 @@ def _select(
     files: list[str] | None = None,
     failure: tuple[str, str] | None = None,
 ) -> steps.Selection:
-    """Select for the session itself, which is owed a briefing until it has had one."""
+    """Select for the session itself, which is owed a briefing and the guide until it has had them."""
     brief = not state.briefed
     handoff = steps.handoff_lines(hook, brief=brief, prompt=prompt)
     return steps.select(
-        hook, state, brief=brief, handoff=handoff, prompt=prompt, check=check, files=files or (), failure=failure
+        hook,
+        state,
+        brief=brief,
+        handoff=handoff,
+        prompt=prompt,
+        guide=guide.for_event(hook, state, prompt),
+        check=check,
+        files=files or (),
+        failure=failure,
     )
 
 
@@ -177,15 +192,15 @@ def _catch_up(hook: HookContext, files: list[str], failure: tuple[str, str] | No
     with steps.one_at_a_time(hook):
         state = steps.load_state(hook)
         owed = steps.unanswered_prompt(hook, state)
-        selection = _select(hook, state, owed, check=_check(owed, state), files=files, failure=failure)
+        selection = _select(hook, state, owed, check=_check(hook, owed, state), files=files, failure=failure)
         steps.save_state(hook, selection)
     return selection
 
 
-def _check(prompt: Interaction | None, state: SessionState) -> Check | None:
+def _check(hook: HookContext, prompt: Interaction | None, state: SessionState) -> Check | None:
     from th_memory_core.context import checks
 
-    return checks.for_prompt(prompt, state) if prompt else None
+    return checks.for_prompt(hook, prompt, state) if prompt else None
 
 
 def _sync_if_on(store_path: str) -> None:

@@ -2,20 +2,21 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from datetime import UTC
 from typing import Annotated, Any, Literal, Self
 
 from th_memory_core import settings
-from th_memory_core.calls import actions
+from th_memory_core.calls import actions, saves
 from th_memory_core.calls.store_handle import StoreHandle
 from th_memory_core.calls.validation import validated
-from th_memory_core.context import briefing, injection
-from th_memory_core.distill import backfill, consolidation, saving, scans
+from th_memory_core.context import briefing, guide, injection
+from th_memory_core.distill import backfill, consolidation, scans
 from th_memory_core.distill.reflection import conversation, readers, reports, runs
 from th_memory_core.domain import arguments as a
 from th_memory_core.domain.constraints import limits
+from th_memory_core.domain.fields import FIELDS
 from th_memory_core.domain.record import Hit
 from th_memory_core.erasure import excluded_projects, old_secrets, requests
 from th_memory_core.erasure.deletion import Forgotten
@@ -23,7 +24,8 @@ from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError
 from th_memory_core.files import team_shares
 from th_memory_core.files.team_folder import TeamFolder
 from th_memory_core.history import handoffs, interactions
-from th_memory_core.lifecycle import admission, drafts, edits
+from th_memory_core.lifecycle import drafts, edits
+from th_memory_core.lifecycle.written import Written
 from th_memory_core.maintenance import backups, distillation, health, statistics
 from th_memory_core.recall import details, highlights, pages, replies
 from th_memory_core.recall.replies import History
@@ -110,24 +112,24 @@ class Memory:
         project_id: a.OwnerId = None,
         session_id: a.OwnerId = None,
         user_id: a.OwnerId = None,
-        importance: a.Score = 0.5,
+        importance: a.Score | None = None,
         valid_from: a.Instant = None,
         valid_until: a.Instant = None,
         replaces: a.Ids = (),
         cues: a.Cues = None,
         paths: a.PathPatterns = (),
-        blocks: a.BlockPatterns = (),
-    ) -> admission.Written:
+        blocks: a.BlockPatterns | None = None,
+    ) -> Written:
         """Store free text, by default in the current project, or a keyed preference, by default globally.
 
-        The memories in `replaces` end now. This one takes their scope, unless it is given one.
+        The memories in `replaces` end now. This one takes their cues, and unless it is given its own, their scope,
+        importance and guards.
         """
-        fields = drafts.statement(content, type, category, key, value)
+        given: dict[str, Any] = {"importance": importance, "valid_from": valid_from, "valid_until": valid_until}
+        given |= {"cues": cues, "paths": paths, "blocks": blocks}
+        fields = drafts.statement(content, type, category, key, value) | given
         named = ScopeKey(project_id=project_id, session_id=session_id, user_id=user_id)
-        timing = {"valid_from": valid_from} if valid_from else {}
-        more: dict[str, Any] = {"importance": importance, "valid_until": valid_until, "cues": cues}
-        more |= {"paths": self._from_root(paths), "blocks": self._from_root(blocks, "edit:")}
-        return self._write({**fields, **timing, **more}, named, scope, replaces)
+        return saves.save(self._handle, fields, named, scope, replaces)
 
     @validated
     def save_lesson(
@@ -142,11 +144,11 @@ class Memory:
         user_id: a.OwnerId = None,
         cues: a.Cues = None,
         paths: a.PathPatterns = (),
-    ) -> admission.Written:
-        """Store a correction, by default globally."""
+    ) -> Written:
+        """Store a correction, by default in the current project."""
+        fields = drafts.lesson(situation, mistake, correction) | drafts.CORRECTION | {"cues": cues, "paths": paths}
         named = ScopeKey(project_id=project_id, session_id=session_id, user_id=user_id)
-        more = {"cues": cues, "paths": self._from_root(paths)}
-        return self._write({**drafts.lesson(situation, mistake, correction), **more}, named, scope)
+        return saves.save(self._handle, fields, named, scope)
 
     @validated
     def update(
@@ -168,42 +170,28 @@ class Memory:
         blocks: a.BlockPatterns = _KEEP,
         type: a.MemoryType = _KEEP,
         project_id: a.OwnerId = None,
-    ) -> admission.Written:
+    ) -> Written:
         """Change the fields given; None clears one. New text makes a new version unless `supersede` is false.
 
         `scope` moves it between the current project and global, and `project_id` to any project.
         """
-        fields: dict[str, Any] = {
-            "content": content,
-            "summary": summary,
-            "importance": importance,
-            "confidence": confidence,
-        }
-        fields |= {"valid_from": valid_from, "valid_until": valid_until, "metadata": metadata, "status": status}
-        fields |= {"cues": cues, "type": type}
-        fields |= {"paths": self._from_root(paths), "blocks": self._from_root(blocks, "edit:")}
-        with self._handle.writing() as store:
-            changes = {name: value for name, value in fields.items() if value is not _KEEP}
-            if scope is not _KEEP or project_id:
-                named = project_id and self._handle.project(project_id)
-                place = "project" if scope is _KEEP else scope
-                changes |= edits.moved(store, id, place, named, self._handle.current_project())
-            return edits.update(store, id, changes, supersede=supersede)
+        given = {name: value for name, value in locals().items() if name in FIELDS and value is not _KEEP}
+        return saves.edit(self._handle, given, supersede=supersede)
 
     @validated
-    def confirm(self, id: a.Id) -> admission.Written:
+    def confirm(self, id: a.Id) -> Written:
         """Vouch for a memory: it is reinforced, trusted and taken off the review list."""
         with self._handle.writing() as store:
             return edits.confirm(store, id)
 
     @validated
-    def pin(self, id: a.Id, *, pinned: bool = True) -> admission.Written:
+    def pin(self, id: a.Id, *, pinned: bool = True) -> Written:
         """Put a memory first in every briefing, or give it the usual importance again."""
         with self._handle.writing() as store:
             return edits.pin(store, id, pinned=pinned)
 
     @validated
-    def undo(self, id: a.Id) -> admission.Written:
+    def undo(self, id: a.Id) -> Written:
         """Take back the latest merge into a memory, or else archive it and let what it replaced hold again."""
         with self._handle.writing() as store:
             return edits.undo(store, id)
@@ -351,6 +339,7 @@ class Memory:
         """Return what a hook injects when a conversation starts here. A `host` is spared its own rule files."""
         named = self._handle.with_team(project_id)
         read_filter = self._handle.read_filter(named, as_of=as_of)
+        project = self._handle.project(named)
         is_here = read_filter.owners == self._handle.read_filter().owners
         directory = (
             self._handle.directory
@@ -364,9 +353,14 @@ class Memory:
         with self._handle.reading() as store:
             handoff = () if as_of else tuple(handoffs.briefing_lines(store, read_filter))
             occasion = injection.Occasion(
-                host=host or "", root=root or "", folder=folder or "", brief=True, handoff=handoff
+                guide=guide.for_project(store, project),
+                host=host or "",
+                root=root or "",
+                folder=folder or "",
+                brief=True,
+                handoff=handoff,
             )
-            return briefing.wrapped(injection.select(store, read_filter, occasion).lines)
+            return briefing.counted(injection.select(store, read_filter, occasion).text)
 
     @validated
     def highlight(self, text: str, topic: a.Topic, *, limit: a.Limit = 8) -> highlights.Highlights:
@@ -776,36 +770,6 @@ class Memory:
             return found.replace(faults=faults, warnings=found.warnings + warnings)
         except StoreError as error:
             return health.unusable(self._handle.path, error)
-
-    def _write(
-        self, fields: Mapping[str, Any], named: ScopeKey, scope: str | None, replaces: Sequence[int] = ()
-    ) -> admission.Written:
-        handle = self._handle
-        with handle.writing() as store:
-            project_id = handle.project(named.project_id)
-            scope_key = named.replace(project_id=named.project_id and project_id)
-            keep_scope = bool(scope) or named != ScopeKey()
-            # Asking for the default may leave a notice, so it is asked only when it decides.
-            is_decided = keep_scope or replaces or fields["paths"] or drafts.follows_user(fields)
-            home = project_id if is_decided else handle.default_project()
-            return saving.save(
-                store,
-                drafts.scoped(fields, scope_key, scope, home, store.now()),
-                handle.read_filter(named.project_id, named.session_id, named.user_id),
-                project_id=project_id,
-                replaces=replaces,
-                keep_scope=keep_scope,
-            )
-
-    def _from_root(self, patterns: Sequence[str], prefix: str = "") -> Sequence[str]:
-        """Agents name files by their whole path, which as a pattern would match nothing."""
-        if patterns is _KEEP or not patterns or not (tree := self._handle.working_tree()):
-            return patterns
-        starts = [f"{prefix}{top}/" for top in (tree, os.path.realpath(tree))]
-        return tuple(
-            next((f"{prefix}/{pattern.removeprefix(start)}" for start in starts if pattern.startswith(start)), pattern)
-            for pattern in patterns
-        )
 
     def _forget(self, request: str, erase: Callable[[Store], Forgotten], *, apply: bool) -> Forgotten:
         try:

@@ -37,7 +37,7 @@ def served_directory(store: Store, directory: str | None, tell: Tell) -> str | N
     if own and own.is_repository:
         return directory
     with store.reading():
-        active = [turn for turn in turns.active(store, None) if turn.directory]
+        active = [turn for turn in turns.recent(store, None) if turn.directory]
     below = {turn: path_patterns.relative(turn.directory or "", directory or os.sep) for turn in active}
     possible = [turn for turn in active if below[turn] == ""] or [
         turn for turn in active if below[turn] is not None or own is None

@@ -34,6 +34,8 @@ class StoreHandle:
         self.notices: list[str] = []
         self.semantic = SemanticSearch(lambda: self.store, self.lock, self.notices.append)
         self.is_server = False
+        self.conversation: str | None = None
+        """The session that the present call comes from, if the host has said so."""
         self.is_cancelled: Callable[[], bool] = lambda: False
         self._directory = directory
         self._opened: Store | None = None

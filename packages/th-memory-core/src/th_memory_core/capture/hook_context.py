@@ -38,11 +38,14 @@ class Session(Struct):
     store_path: str | None = None
     root: str | None = None
     """The host's project folder. It names the project even after the agent has left it or entered a nested one."""
+    headless: bool = False
+    """It was started from a command line or an SDK, which both people and scripts use."""
 
 
 class HookContext(Struct):
     host: str
     session_id: str
+    headless: bool
     directory: str | None
     root: str | None
     """Where path patterns start: the top of the working tree, or else the project's folder."""
@@ -106,6 +109,7 @@ def hook_context(session: Session) -> Iterator[HookContext]:
         yield HookContext(
             host=session.host,
             session_id=interactions.label(session.session_id) or "",
+            headless=session.headless,
             directory=session.directory,
             root=root,
             checkout=checkout,

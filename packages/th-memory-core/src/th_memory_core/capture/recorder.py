@@ -89,6 +89,7 @@ def answer(hook: HookContext, text: str) -> Recorded:
     kept = _ends(one_line(_masked_ends(text)), handoff_notes.ANSWER_CHARACTERS // 2 - 2)
 
     def note_answer(store: Store) -> None:
+        sessions.end_turn(store, hook.session_id)
         if kept and hook.captures and not sessions.load(store, hook.session_id).private_turn:
             handoff_notes.note_answer(hook, store, kept)
 

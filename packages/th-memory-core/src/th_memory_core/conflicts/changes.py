@@ -1,7 +1,7 @@
-"""Whether a change of mind is about an older statement, however differently the two are worded.
+"""Whether a change of mind ends an older statement.
 
-It must turn the old choice down, say the opposite, or put a rival or another value in its place, and do so wherever
-the old statement held.
+It must name the old choice as it turns it down, and do so wherever the old statement held. Which tool takes the place
+of which is never guessed: a wrong guess costs a true memory, and a missed one only leaves a question for the agent.
 """
 
 from __future__ import annotations
@@ -10,13 +10,10 @@ from itertools import pairwise
 
 from th_memory_core.conflicts.claims import Claim, claims_of
 from th_memory_core.conflicts.contradictions import contradicts
-from th_memory_core.conflicts.families import are_opposites, are_rivals, has_family, names_a_tool
+from th_memory_core.conflicts.families import are_rivals
 from th_memory_core.conflicts.vocabulary import (
-    ACCUMULATING,
-    ALSO_NOUNS,
     CONDITIONS,
     FILLERS,
-    HEDGES,
     LINKING,
     PREPOSITIONS,
     SETTINGS,
@@ -27,37 +24,24 @@ _LIMITING = CONDITIONS | {"in", "within"}
 _PHRASE_ENDS = PREPOSITIONS | {",", "use", "and", "now", "must", "be", "not", "instead-of"}
 # They negate only where they open a clause of a change: elsewhere one stops servers and drops tables.
 _GIVING_UP = frozenset(("stop", "quit", "drop", "ditch"))
-# In "from now on we will…" these are no doubts.
-_DOUBTS = HEDGES - {"want", "will", "would", "next", "when"}
 # Verbs that say no more than "use".
 _LIGHT = frozenset(("add", "include", "start", "switch", "chang", "updat", "ใส่", "ปรับ", "ตั้ง"))
 _REPLYING = frozenset(("reply", "answer", "respond", "respons", "ตอบ", "คำตอบ", "回答", "回复"))
-_BEFORE_A_VALUE = frozenset(("be", "use", "with", "as", "in", "to", "via"))
-_ADDING_UP = (ACCUMULATING - ALSO_NOUNS - {"install"}) | {"support", "import"}
+_PERMITTING = frozenset(("allow", "permit", "can", "may", "fine", "ok", "okay", "ได้", "อนุญาต", "可以", "允许"))
 # A choice names its value and its purpose. With more words, the value is only mentioned.
 _PURPOSE_WORDS = 3
 
 
 def announces_change(words: list[str]) -> bool:
-    """Whether the words themselves report a change, or lay something down from now on."""
+    """Whether the words themselves report a change."""
     new = _claims(words)
-    if any(claim.announces for claim in new):
-        return not any(claim.hedged for claim in new)
-    return bool(new) and "now" in new[0].words and all(_DOUBTS.isdisjoint(claim.words) for claim in new)
+    return any(claim.announces for claim in new) and not any(claim.hedged for claim in new)
 
 
-def overturns(old_words: list[str], new_words: list[str], *, is_change: bool, is_rule: bool) -> bool:
-    """The flags are those of `classify`."""
+def overturns(old_words: list[str], new_words: list[str]) -> bool:
+    """Whether the new words, which are known to be a change of mind, are about the old ones."""
     old, new = _claims(old_words), _claims(new_words)
     if not (old and new):
-        return False
-    if is_change or announces_change(new_words):
-        tests = [_says_the_opposite, _turns_down, _substitutes, _contradicts]
-        # "From now on" may add to a rule, where "I changed my mind" cannot.
-        tests += [_fills_its_slot] if is_change or any(claim.announces for claim in new) else []
-    elif is_rule:
-        tests = [_says_the_opposite, _turns_down, _substitutes]
-    else:
         return False
     rule, *sequel = old
     said = {word for claim in new for word in claim.content | claim.rejected}
@@ -70,15 +54,20 @@ def overturns(old_words: list[str], new_words: list[str], *, is_change: bool, is
     if any(_agrees(rule, part) for part in parts) or _is_narrower(new[0], rule):
         return False
     wholes = [] if any(part.negated for part in parts) else new
-    return any(test(rule, claim) for claim in (*parts, *wholes) if not _is_narrower(claim, rule) for test in tests)
+    claims = (claim for claim in (*parts, *wholes) if not _is_narrower(claim, rule))
+    return any(_gives_up(rule, claim) or _turns_down(rule, claim) for claim in claims)
 
 
-def confirms(old_words: list[str], new_words: list[str]) -> bool:
-    """Whether a change reports what is known: "we switched from pnpm to bun" after "use bun"."""
-    old, new = _claims(old_words), _claims(new_words)
-    if len(old) != 1 or len(new) != 1 or new[0].hedged or old[0].negated or new[0].negated:
+def reverses(old_words: list[str], new_words: list[str]) -> bool:
+    """Whether one allows or asks for just what the other forbids, with no word more."""
+    old, new = _claims(old_words), [part for claim in _claims(new_words) for part in _parts(claim)]
+    if len(old) != 1 or len(new) != 1 or new[0].hedged:
         return False
-    return _facts(old[0]) == _facts(new[0]) and names_a_tool(_facts(new[0]))
+    return old[0].negated != new[0].negated and _facts(old[0]) - _PERMITTING == _facts(new[0]) - _PERMITTING
+
+
+def switches_to(new_words: list[str], value: list[str]) -> bool:
+    return any(claim.rejected and not claim.negated and {*value} <= claim.content for claim in _claims(new_words))
 
 
 def _claims(words: list[str]) -> list[Claim]:
@@ -138,22 +127,13 @@ def _flat(limits: list[set[str]]) -> set[str]:
     return set().union(*limits)
 
 
-def _says_the_opposite(rule: Claim, claim: Claim) -> bool:
-    shared = _facts(rule) & _facts(claim)
-    own, others = _facts(rule) - shared, _facts(claim) - shared
-    if rule.negated == claim.negated or others or not shared or own & SETTINGS:
+def _gives_up(rule: Claim, claim: Claim) -> bool:
+    """As in "we no longer use yarn"."""
+    named = _facts(claim)
+    rest = _facts(rule) - named
+    if rule.negated or not claim.negated or not named or not named <= _facts(rule) or rest & SETTINGS:
         return False
-    return own <= _flat(_limits(rule)) or (claim.negated and _is_choice_of(rule, shared, own))
-
-
-def _contradicts(rule: Claim, claim: Claim) -> bool:
-    """Two prepositions answer two questions: "log to Sentry" and "log with a request id" both hold."""
-    shared = _facts(rule) & _facts(claim)
-    leads = {
-        next((before for before, word in pairwise(side.words) if word in _facts(side) - shared), "")
-        for side in (rule, claim)
-    }
-    return bool(shared) and len(leads & PREPOSITIONS) < 2 and contradicts(rule, claim)
+    return rest <= _flat(_limits(rule)) or _is_choice_of(rule, named, rest)
 
 
 def _turns_down(rule: Claim, claim: Claim) -> bool:
@@ -163,74 +143,9 @@ def _turns_down(rule: Claim, claim: Claim) -> bool:
     return bool(named) and is_all_named and not (rule.negated or claim.negated) and _is_choice_of(rule, named, rest)
 
 
-def _substitutes(rule: Claim, claim: Claim) -> bool:
-    """The same subject, with a rival tool or another number or name in the place of the old one."""
-    if rule.negated or claim.negated or _accumulates(rule):
-        return False
-    shared = _facts(rule) & _facts(claim)
-    own, others = _facts(rule) - shared - UNITS, _facts(claim) - shared - UNITS
-    values = {word for word in own if are_rivals({word}, others) or are_opposites({word}, others)}
-    offered = {word for word in others if are_rivals({word}, values) or are_opposites({word}, values)}
-    if any(map(_is_literal, own)) and any(map(_is_literal, others)):
-        values, offered = set(filter(_is_literal, own)), set(filter(_is_literal, others))
-        is_other_subject = own - values and others - offered and len(shared - UNITS) < 2
-        if is_other_subject or not shared - UNITS or min(values)[0].isdigit() != min(offered)[0].isdigit():
-            return False
-    elif (
-        not values
-        or not _is_choice_of(rule, values, own - values)
-        or has_family(own - values - (_flat(_limits(rule)) if shared else set()))
-    ):
-        return False
-    remarks = others - offered
-    if len(values) > 1 or has_family(remarks) or _qualifies(rule, own - values, shared, inner_only=True):
-        return False
-    if not shared:
-        # With nothing in common but the kind of value, the change must be about everything.
-        return not remarks and names_a_tool(values)
-    return not _qualifies(claim, remarks, shared) and (claim.announces or not _lies_among(claim, remarks, shared))
-
-
-def _fills_its_slot(rule: Claim, claim: Claim) -> bool:
-    """Both end in another value after the same words, as "start branch names with…" does."""
-    if rule.negated or claim.negated or _accumulates(rule):
-        return False
-    shared = _facts(rule) & _facts(claim)
-    slot = _slot(rule, shared)
-    return bool(slot) and slot == _slot(claim, shared)
-
-
-def _slot(claim: Claim, shared: set[str]) -> list[str]:
-    """Return the two words before the value, if there is one and nothing else differs."""
-    own = _facts(claim) - shared
-    start = next((at for at, word in enumerate(claim.words) if word in own), 0)
-    lead = claim.words[:start][-2:]
-    is_framed = len(lead) == 2 and not shared.isdisjoint(lead) and (lead[1] in _BEFORE_A_VALUE or lead[0] == "use")
-    return lead if is_framed and len(own) <= _PURPOSE_WORDS and not has_family(own) else []
-
-
 def _is_literal(word: str) -> bool:
     """A number, or a word that is spelled like code."""
     return word.isascii() and word not in SETTINGS and any(letter.isdigit() or letter in "_/" for letter in word)
-
-
-def _accumulates(rule: Claim) -> bool:
-    """Whether its verb is one like "support", whose objects add up."""
-    return not _ADDING_UP.isdisjoint(rule.words)
-
-
-def _qualifies(claim: Claim, words: set[str], shared: set[str], *, inner_only: bool = False) -> bool:
-    """Whether one of the words stands before a shared one, as "argument" does in "function argument names"."""
-    order = ["", *claim.words]
-    return any(
-        word in words and following in shared and (before in shared or not inner_only)
-        for before, word, following in zip(order, order[1:], order[2:], strict=False)
-    )
-
-
-def _lies_among(claim: Claim, words: set[str], shared: set[str]) -> bool:
-    last = max(at for at, word in enumerate(claim.words) if word in shared)
-    return not words.isdisjoint(claim.words[:last])
 
 
 def _is_choice_of(rule: Claim, values: set[str], rest: set[str]) -> bool:

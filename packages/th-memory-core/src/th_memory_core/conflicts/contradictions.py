@@ -49,20 +49,13 @@ def contradicts(old: Claim, new: Claim) -> bool:
 
 
 def replaces(old: Claim, new: Claim) -> bool:
-    """Of two claims that contradict: whether the new one announces a change, and covers all that the old one said."""
+    """Of two claims that contradict: whether the new one announces a change from all that the old one said."""
     if not new.announces or new.hedged or old.negated or old.rejected & new.content:
         return False
     only_old, only_new = _own_words(old, new), _own_words(new, old)
     if new.negated:
         return not only_old and not only_new
-    value = _value_after_announcement(new)
-    if not only_new or not only_new <= value:
-        return False
-    if new.rejected:
-        return bool(only_old) and only_old <= new.rejected
-    # With the old value unnamed, only one of the same kind shows what changed: an API that "moved" keeps its language.
-    is_amount = all(_is_number(word) or word in UNITS for word in only_old | only_new)
-    return is_amount or (len(only_old) == 1 and are_rivals(only_old, only_new))
+    return bool(only_old and only_new) and only_old <= new.rejected and only_new <= _value_after_announcement(new)
 
 
 def _own_words(claim: Claim, other: Claim) -> set[str]:

@@ -1,4 +1,4 @@
-"""Words of which a statement normally picks one: rival tools, and opposites."""
+"""Words of which a statement normally picks one: rival tools, and opposites. They show a conflict, and end nothing."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from th_memory_core.conflicts.tokens import tokenize
 
-_TOOLS = """
+_FAMILIES = """
 npm pnpm yarn bun
 pip poetry uv pipenv pdm conda
 maven gradle bazel
@@ -55,9 +55,6 @@ snake_case camelcase pascalcase kebab-case
 tabs spaces
 squash rebase
 monorepo polyrepo
-"""
-# These answer many questions: one switches to main, or to English, a dozen times a day.
-_VALUES = """
 thai english chinese japanese ญี่ปุ่น
 monday tuesday wednesday thursday friday saturday sunday
 single double
@@ -72,7 +69,6 @@ ascending descending
 sync synchronous async asynchronous
 ชา กาแฟ tea coffee
 """
-_FAMILIES = _TOOLS + _VALUES
 # These contradict each other wherever they stand in the sentence, even as its verb.
 _OPPOSITES = """
 enable disable
@@ -102,10 +98,6 @@ def are_opposites(first: set[str], second: set[str]) -> bool:
 
 def has_family(candidates: set[str]) -> bool:
     return not _index(_FAMILIES).keys().isdisjoint(candidates)
-
-
-def names_a_tool(candidates: set[str]) -> bool:
-    return not _index(_TOOLS).keys().isdisjoint(candidates)
 
 
 def _meet(index: dict[str, set[int]], first: set[str], second: set[str]) -> bool:

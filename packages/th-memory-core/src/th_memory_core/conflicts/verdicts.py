@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from th_memory_core.conflicts.changes import announces_change, confirms, overturns
+from th_memory_core.conflicts.changes import announces_change, overturns, reverses, switches_to
 from th_memory_core.conflicts.claims import claims_of
 from th_memory_core.conflicts.contradictions import contradicts, replaces
 from th_memory_core.conflicts.families import has_family
@@ -32,36 +32,45 @@ _canonical = lru_cache(maxsize=_CACHED_TEXTS)(canonical_form)
 _tokens = lru_cache(maxsize=_CACHED_TEXTS)(tokenize)
 
 
-def classify_memories(old: str, new: str, *, is_change: bool, is_rule: bool) -> Verdict:
+def classify(old: str, new: str, *, is_change: bool = False) -> Verdict:
+    """Say how `new` relates to `old`. With `is_change`, the prompt around `new` shows it to be a change of mind.
+
+    "repeat" (new adds nothing) and "change" (new switches from what old says, by name) cost the caller a text, so they
+    are given only when plain. A doubtful case is a "conflict" or "distinct", which keep both.
+    """
     verdict = _classify(old, new)
-    if verdict in ("repeat", "change") or templates.lesson_parts(old) or templates.lesson_parts(new):
+    if verdict in ("repeat", "change") or not _are_statements(old, new):
         return verdict
-    if max(len(old), len(new)) > _MAX_STATEMENT_LENGTH or templates.preference_parts(new):
+    clauses = _clauses(new)
+    if not (is_change or announces_change(clauses)):
         return verdict
-    # Thai ends a clause with a space, and what follows a polite particle is a remark.
-    clauses = _tokens(re.sub("(?<=[ก-๏]) +(?=[ก-๏])", ", ", new) if not new.isascii() else new)
-    if not (is_change or is_rule or announces_change(clauses)):
-        return verdict
-    rules = [re.sub("(?:นะ|ครับ|ค่ะ) (?![ก-๏]*(?:ใช้|ต้อง|ห้าม|อย่า|ให้)).*", "", text) for text in _sentences(old)]
-    pairs = [align(_tokens(rule), clauses) for rule in rules]
-    if any(overturns(*pair, is_change=is_change, is_rule=is_rule) for pair in pairs):
-        return "change"
-    return "repeat" if is_change and any(confirms(*pair) for pair in pairs) else verdict
+    return "change" if any(overturns(*align(rule, clauses)) for rule in _rules(old)) else verdict
 
 
-def make_one_point(first: str, second: str) -> bool:
-    """Half of the words in common and the same polarity. In a short text, one word for another is the point."""
-    verdict = _classify(first, second)
-    if verdict != "distinct" or max(len(first), len(second)) > _MAX_STATEMENT_LENGTH:
-        return verdict == "repeat"
-    sides = [claims_of(tuple(words)) for words in align(_tokens(first), _tokens(second))]
-    if not all(sides) or sides[0][0].negated != sides[1][0].negated or not keeps_literals(first, second):
+def lifts(old: str, new: str, guard: str) -> bool:
+    """Whether `new`, in the place of the rule `old`, plainly reverses or drops it, or switches to the `guard`."""
+    if not _are_statements(old, new):
         return False
-    one, other = ({word for claim in claims for word in claim.content} for claims in sides)
-    shared = one & other
-    if one & SETTINGS != other & SETTINGS or not all(word.isalpha() or not word.isascii() for word in one ^ other):
-        return False
-    return 2 * len(shared) >= len(one | other) and (len(shared) > 2 or shared in (one, other))
+    clauses = _clauses(new)
+    if any(reverses(*align(rule, clauses)) for rule in _rules(old)):
+        return True
+    return classify(old, new) == "change" and switches_to(clauses, _tokens(guard))
+
+
+def _are_statements(old: str, new: str) -> bool:
+    is_templated = templates.lesson_parts(old) or templates.lesson_parts(new) or templates.preference_parts(new)
+    return not is_templated and max(len(old), len(new)) <= _MAX_STATEMENT_LENGTH
+
+
+def _clauses(text: str) -> list[str]:
+    """Thai ends a clause with a space."""
+    return _tokens(text if text.isascii() else re.sub("(?<=[ก-๏]) +(?=[ก-๏])", ", ", text))
+
+
+def _rules(text: str) -> list[list[str]]:
+    """What follows a polite particle is a remark."""
+    remark = "(?:นะ|ครับ|ค่ะ) (?![ก-๏]*(?:ใช้|ต้อง|ห้าม|อย่า|ให้)).*"
+    return [_tokens(rule if rule.isascii() else re.sub(remark, "", rule)) for rule in _sentences(text)]
 
 
 def _classify(old: str, new: str) -> Verdict:
@@ -99,7 +108,8 @@ def _judge_statements(old: str, new: str) -> Verdict:
     return "distinct"
 
 
-def restates_preference(text: str, preference: str) -> bool:
+def restates(text: str, preference: str) -> bool:
+    """Whether free text says no more than a keyed preference does, as "I prefer npm" and `package_manager = npm`."""
     return any(_judge_statements(sentence, text) == "repeat" for sentence in _sentences(preference))
 
 

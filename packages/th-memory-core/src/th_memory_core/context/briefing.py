@@ -39,15 +39,14 @@ _MAY_NOT_HOLD = """SELECT id FROM memories
 
 class Briefing(Struct):
     text: str
-    """Exactly what a hook injects, or "" when there is nothing to say."""
+    """Exactly what a hook injects: the memories, if there are any, and the guide."""
     tokens: int
 
     def __str__(self) -> str:
         return self.text
 
 
-def wrapped(lines: list[str]) -> Briefing:
-    text = rendering.wrap(lines) if lines else ""
+def counted(text: str) -> Briefing:
     return Briefing(text=text, tokens=-(-len(text.encode()) // rendering.BYTES_PER_TOKEN))
 
 

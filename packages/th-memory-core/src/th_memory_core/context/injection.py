@@ -5,6 +5,7 @@ from __future__ import annotations
 from th_memory_core import settings
 from th_memory_core.context import path_rules
 from th_memory_core.context.occasion import Occasion, withheld
+from th_memory_core.domain import rendering
 from th_memory_core.retrieval import bitslices
 from th_memory_core.struct import Struct
 
@@ -20,18 +21,17 @@ _LESSON_CHARACTERS = 1200
 
 
 class Injection(Struct):
-    lines: list[str]
+    text: str
     shown: list[int]
-    """What the session need not be told again: most of `lines`, and what its prompt said."""
+    """What the session need not be told again: most of what is listed, and what its prompt said."""
     used: list[int]
     """Those shown because they matched, rather than as part of the briefing or for the check."""
     lessons: list[int]
     """Those of `used` that answer the failure."""
-    check: str = ""
 
 
 def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injection:
-    """Choose the lines for one event. Wrapped, and followed by the check, they stay within the limits."""
+    """Choose the text for one event: the wrapped lines, the guide and the check, which together keep the limits."""
     excluded = withheld(store, read_filter, occasion)
     lessons = []
     if occasion.failure:
@@ -40,17 +40,18 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
         lessons = lesson_for(store, read_filter, *occasion.failure, among=~excluded)
     matched, concerned = _for_prompt(store, read_filter, occasion, excluded) if occasion.prompt else ([], [])
     check = occasion.check.block if occasion.check and (concerned or occasion.check.reason != "news") else ""
+    requests = [block for block in (occasion.guide, check) if block]
     matched += path_rules.matching(store, read_filter, occasion.files)
     known = {*occasion.shown, *occasion.said}
     matched = [memory_id for memory_id in matched if memory_id not in known and not excluded >> memory_id & 1]
     if not (lessons or matched or concerned or occasion.brief or occasion.handoff):
-        return Injection(lines=[], shown=list(occasion.said), used=[], lessons=[], check=check)
+        return Injection(text="\n".join(requests), shown=list(occasion.said), used=[], lessons=[])
 
     from th_memory_core.context.selection import Selection
 
     characters = settings.briefing_characters() if occasion.brief else settings.DEFAULT_BRIEFING_CHARACTERS
     selection = Selection(store, read_filter, excluded | bitslices.as_set(occasion.said), characters)
-    selection.reserve(check.splitlines())
+    selection.reserve(requests)
     handoff = occasion.handoff if selection.fits(occasion.handoff) else ()
     selection.reserve(handoff)
     for memory_id in (*lessons, *concerned, *matched):
@@ -61,12 +62,13 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
         from th_memory_core.context.briefing import add_briefing
 
         shown += add_briefing(selection, occasion)
+    lines = [*selection.lines, *handoff]
+    preamble = rendering.OWN_PREAMBLE if selection.lines else rendering.PREAMBLE
     return Injection(
-        lines=[*selection.lines, *handoff],
+        text="\n".join([rendering.wrap(lines, preamble), *requests] if lines else requests),
         shown=shown,
         used=used,
         lessons=[memory_id for memory_id in lessons if memory_id in used],
-        check=check,
     )
 
 

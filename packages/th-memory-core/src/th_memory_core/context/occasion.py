@@ -36,6 +36,7 @@ class Occasion(Struct):
     """Those that a tool just read or edited, from `root`."""
     failure: tuple[str, str] | None = None
     """A command and its error."""
+    guide: str = ""
     check: Check | None = None
     handoff: tuple[str, ...] = ()
     """Lines to end with."""

@@ -26,7 +26,7 @@ class Selection:
         self.withheld = withheld
         self.lines: list[str] = []
         self.ids: list[int] = []
-        frame = len(rendering.wrap([]))
+        frame = len(rendering.wrap([], rendering.OWN_PREAMBLE))
         self.characters_left = characters - frame
         self._bytes_left = settings.MAX_INJECTED_BYTES - frame
 

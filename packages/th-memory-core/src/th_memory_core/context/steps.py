@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import ExitStack, contextmanager, suppress
 
+from th_memory_core.context.guide import ASKING
 from th_memory_core.domain import rendering
 from th_memory_core.errors import StoreError
 from th_memory_core.files import team
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from th_memory_core.capture.hook_context import HookContext
     from th_memory_core.context.occasion import Check
     from th_memory_core.history.interactions import Interaction
+    from th_memory_core.lifecycle.written import Written
+    from th_memory_core.schema.store import Store
 
 # The user is waiting for a prompt, but hardly notices the start of a session.
 BACKLOG_AT_PROMPT_S = 0.15
@@ -44,23 +47,53 @@ def load_state(hook: HookContext) -> SessionState:
 
 
 def learn(hook: HookContext, budget_s: float, prompt: Interaction | None = None) -> None:
-    """Learn from the prompt, then from those that earlier hooks had to leave, for as long as `budget_s` allows."""
+    """Write what is firm in the prompt, then in those that earlier hooks had to leave, while `budget_s` allows."""
     if not (store := hook.store):
         return
     with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S):
         if prompt and prompt.id:
             from th_memory_core.distill.proposals import learn_prompt
 
-            written = learn_prompt(store, prompt)
-            if repeats := sum(one.outcome == "reinforced" and not one.memory.tentative for one in written):
-                with store.writing():
-                    daily_counts.add(store, {"repeats": repeats})
+            _count_repeats(store, learn_prompt(store, prompt))
         with store.reading():
             has_backlog = store.value("SELECT 1 FROM interactions WHERE NOT learned LIMIT 1")
         if has_backlog:
             from th_memory_core.distill.proposals import learn_backlog
 
             learn_backlog(store, budget_s)
+
+
+def propose(hook: HookContext, begun: Interaction | None = None) -> None:
+    """Write the proposals of the session's turns that are over, which that of `begun` is not."""
+    if not (store := hook.store):
+        return
+    begun_id = begun.id if begun else 0
+    with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S):
+        with store.reading():
+            is_due = interactions.with_proposals(store, 1, hook.session_id, begun_id)
+        if is_due:
+            from th_memory_core.distill import proposals
+
+            written = proposals.propose(store, BACKLOG_AT_PROMPT_S, session_id=hook.session_id, except_id=begun_id)
+            _count_repeats(store, written)
+
+
+def credit_saves(hook: HookContext, reply: str) -> None:
+    """Note that the memories which one of our own replies reports were saved in this session."""
+    if not ((store := hook.store) and "id=" in reply):
+        return
+    from th_memory_core.lifecycle import origins, written
+
+    if saves := written.saves_in(reply):
+        with suppress(StoreError), store.writing():
+            for memory_id, is_new in saves:
+                origins.credit(store, hook.session_id, memory_id, is_new=is_new)
+
+
+def _count_repeats(store: Store, written: Sequence[Written]) -> None:
+    if repeats := sum(one.outcome == "reinforced" and not one.memory.tentative for one in written):
+        with store.writing():
+            daily_counts.add(store, {"repeats": repeats})
 
 
 def unanswered_prompt(hook: HookContext, state: SessionState) -> Interaction | None:
@@ -97,6 +130,7 @@ def select(
     brief: bool,
     handoff: Sequence[str] = (),
     prompt: Interaction | None = None,
+    guide: str = "",
     check: Check | None = None,
     files: Sequence[str] = (),
     failure: tuple[str, str] | None = None,
@@ -117,6 +151,7 @@ def select(
             handoff=tuple(handoff),
             prompt=prompt.content if prompt else "",
             said=tuple(said),
+            guide=guide,
             check=check,
             files=tuple(files),
             failure=failure,
@@ -127,10 +162,10 @@ def select(
         shown=tuple(dict.fromkeys((*state.shown, *chosen.shown))),
         deferred=False,
         unanswered_id=None,
-        checks=state.checks + bool(chosen.check),
+        guided=state.guided or guide == ASKING,
     )
     return Selection(
-        text="\n".join(filter(None, (rendering.wrap(chosen.lines) if chosen.lines else "", chosen.check))),
+        text=chosen.text,
         state=after if after != state else None,
         used=tuple(chosen.used),
         lessons=len(chosen.lessons),
@@ -196,8 +231,8 @@ def remind_of_review(hook: HookContext) -> str:
     from th_memory_core.context import review_reminder
 
     with store.reading():
-        line = review_reminder.is_due(store) and review_reminder.line(store, hook.read_filter(store))
+        line = review_reminder.line(store, hook.read_filter(store))
     if line:
         with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
-            return line if review_reminder.claim(store) else ""
+            return review_reminder.take(store, hook.read_filter(store))
     return ""

@@ -11,7 +11,7 @@ from typing import Literal
 from th_memory_core import times
 from th_memory_core.distill import proposals, scans
 from th_memory_core.distill.abridgement import abridged
-from th_memory_core.distill.extraction import statements_in
+from th_memory_core.distill.extraction import findings_in
 from th_memory_core.distill.fixes import lessons
 from th_memory_core.distill.fixes.replays import Replay
 from th_memory_core.domain.record import Record
@@ -122,7 +122,7 @@ def _prompts(
 
 
 def _keep_lessons(store: Store, found: list[lessons.Lesson]) -> list[Record]:
-    """They are few, and in one transaction a dry run too sees which of them turn firm."""
+    """They are few, and in one transaction a dry run too sees which of them are the same."""
     kept = (
         lessons.keep(store, lesson)
         for lesson in sorted(found, key=lambda lesson: lesson.success.at)
@@ -164,5 +164,5 @@ def _draft(event: PastEvent, project_id: str | None) -> Interaction | None:
 
 
 def _was_forgotten(store: Store, prompt: Interaction) -> bool:
-    texts = (prompt.content, *(statement.text for statement in statements_in(prompt.content)))
+    texts = (prompt.content, *(statement.text for statement in findings_in(prompt.content)))
     return any(suppressions.is_suppressed(store, text, prompt.at, prompt.project_id) for text in texts)

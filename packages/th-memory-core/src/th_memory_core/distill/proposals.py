@@ -1,4 +1,8 @@
-"""Turning the lasting statements in prompts into memories."""
+"""What the word rules may write.
+
+A typed request to remember, and a typed switch from a stored value, are firm at once. All else that they find is a
+proposal: it waits for the end of its turn, and becomes a tentative memory only if the agent has saved nothing by then.
+"""
 
 from __future__ import annotations
 
@@ -6,182 +10,153 @@ import time
 
 from th_memory_core.domain.record import Record
 from th_memory_core.history import interactions
-from th_memory_core.lifecycle import announcements
-from th_memory_core.schema import records, scopes
+from th_memory_core.lifecycle.statement import Statement
+from th_memory_core.schema import scopes, sources
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Callable, Iterable, Sequence
 
-    from th_memory_core.distill.extraction import Statement
+    from th_memory_core.distill.extraction import Finding
     from th_memory_core.history.interactions import Interaction
-    from th_memory_core.lifecycle.admission import Written
+    from th_memory_core.lifecycle.written import Written
     from th_memory_core.schema.store import Store
 
-REQUESTED_IMPORTANCE = 0.7
+    Step = Callable[[Store, Interaction, Sequence[Finding]], list[Written]]
+
+_REQUESTED_IMPORTANCE = 0.7
 # One transaction each: what a kill can cost, and how long other writers wait.
 _PROMPTS_PER_BATCH = 50
-_STATEMENTS_PER_BATCH = 10
-_SOURCES_COMPARED = 3
+_FINDINGS_PER_BATCH = 10
 
 
 def learn_prompt(store: Store, prompt: Interaction) -> list[Written]:
-    """Learn from one stored prompt. Call it outside a transaction: it reads the prompt before it takes the lock."""
-    return _commit(store, [(prompt, statements_of(prompt))])
+    """Write what is firm in a stored prompt. Call it outside a transaction: it reads before it takes the lock."""
+    findings = findings_in(prompt)
+    with store.writing():
+        return _write_firm(store, prompt, findings)
 
 
 def learn_backlog(store: Store, budget_s: float | None = None) -> list[Written]:
-    """Learn from the unread prompts, oldest first, until the time is up. Call it outside a transaction."""
-    deadline = time.monotonic() + (float("inf") if budget_s is None else budget_s)
-    written: list[Written] = []
-    while True:
-        with store.reading():
-            prompts = interactions.select(store, "WHERE NOT learned ORDER BY at, id LIMIT ?", (_PROMPTS_PER_BATCH,))
-        batch: list[tuple[Interaction, list[Statement]]] = []
-        for prompt in prompts:
-            batch.append((prompt, statements_of(prompt)))
-            if time.monotonic() >= deadline or sum(len(found) for _, found in batch) >= _STATEMENTS_PER_BATCH:
-                break
-        written += _commit(store, batch) if batch else []
-        if len(batch) == len(prompts) < _PROMPTS_PER_BATCH or time.monotonic() >= deadline:
-            return written
-        store.yield_write_lock()
+    """Do the same for the prompts that no hook got to, oldest first, until the time is up."""
+    clauses = f"WHERE NOT learned ORDER BY at, id LIMIT {_PROMPTS_PER_BATCH}"
+    return _work_off(store, lambda: interactions.select(store, clauses), _write_firm, budget_s)
 
 
-def learn(store: Store, prompts: Iterable[Interaction], user_id: str | None = None) -> list[Written]:
-    """Learn from stored prompts in the order in which they were typed, inside the caller's transaction."""
-    ordered = sorted(prompts, key=lambda prompt: (prompt.at, prompt.id))
-    return _commit(store, [(prompt, statements_of(prompt)) for prompt in ordered], user_id)
-
-
-def statements_of(prompt: Interaction) -> list[Statement]:
-    """A program's prompt teaches nothing, and one that may be a program's nothing firm."""
-    if prompt.author == "program" or prompt.kind != "prompt":
-        return []
-    from th_memory_core.distill.extraction import statements_in
-
-    found = statements_in(prompt.content)
-    return found if prompt.author == "user" else [one.replace(firm=False, firm_if_replacing=False) for one in found]
-
-
-def state(
-    store: Store,
-    draft: Record,
-    prompts: Sequence[Interaction],
-    *,
-    route: str,
-    replaces: Sequence[int] = (),
-    keep_scope: bool = False,
-    change: bool = False,
-) -> Written | None:
-    """Write what `prompts` said, dated by the last of them and traced to all. Needs the write lock.
-
-    Returns None if it has been forgotten since. The other arguments are those of `writing.write`.
-    """
-    # Most prompts state nothing, and a hook that reads them need not load the write path.
-    from th_memory_core.lifecycle import admission, promotion, replacements, twins
-    from th_memory_core.schema import suppressions
-
-    last = max(prompts, key=lambda prompt: (prompt.at, prompt.id))
-    if suppressions.is_suppressed(store, draft.content, last.at, last.project_id):
-        return None
-    draft = draft.replace(origin=last.session_id, valid_from=last.at, created_at=last.at, updated_at=last.at)
-    if route != "rules":
-        # The rules did not word it, so they must not judge it later.
-        draft = draft.replace(metadata={"learned_by": route})
-    if route != "rules" and (twin := twins.twin_of(store, draft, prompts)):
-        if draft.tentative and not twin.tentative:
-            return admission.Written(memory=twin, outcome="unchanged")
-        draft = twins.in_place_of(twin, draft)
-        draft = draft if keep_scope else replacements.in_widest_scope(draft, [draft, twin])
-    elif route != "rules" and (twin := twins.ended_twin_of(store, draft, prompts)):
-        return admission.Written(memory=twin, outcome="unchanged")
-    read_filter = scopes.filter_for(store, scopes.ScopeKey(project_id=last.project_id, user_id=draft.user_id))
-    if route == "rules" and not change and (known := _reworded(store, draft, read_filter)):
-        written = admission.reinforce(store, known, draft, route)
-    else:
-        written = admission.write(
-            store, draft, read_filter, replaces=replaces, keep_scope=keep_scope, change=change, route=route
-        )
-    for prompt in prompts:
-        trace(store, written.memory.id, prompt.id)
-        is_said = prompt.kind == "prompt" and prompt.author == "user"
-        if written.memory.tentative and is_said and promotion.note_repetition(store, written.memory, prompt):
-            written = promotion.promote(store, written.memory).replace(outcome="remembered")
-            announcements.note(store, written.memory.id, route, prompt.session_id)
-    return written
-
-
-def sources(store: Store, memory_id: int) -> list[Interaction]:
-    """Return the prompts in which a memory was said, as far as they are still in the log."""
-    return interactions.select(
-        store, "WHERE id IN (SELECT interaction_id FROM sources WHERE memory_id = ?)", (memory_id,)
+def propose(
+    store: Store, budget_s: float | None = None, *, session_id: str | None = None, except_id: int = 0
+) -> list[Written]:
+    """Write the proposals of turns that are over: a session's, or else all. Call it outside a transaction."""
+    return _work_off(
+        store,
+        lambda: interactions.with_proposals(store, _PROMPTS_PER_BATCH, session_id, except_id),
+        _write_tentative,
+        budget_s,
     )
 
 
-def _reworded(store: Store, draft: Record, read_filter: scopes.ReadFilter) -> Record | None:
-    """Find the memory that a model worded when the user said this before, which rules would not see as the same."""
-    from th_memory_core import conflicts
-    from th_memory_core.lifecycle import comparison, twins
-
-    for old in comparison.closest(store, draft, read_filter):
-        is_models = old.source != "captured" or "learned_by" in (old.metadata or ())
-        if is_models and not old.tentative and comparison.covers(store, old, draft, read_filter):
-            for prompt in sources(store, old.id)[-_SOURCES_COMPARED:]:
-                for said in statements_of(prompt):
-                    is_repeat = conflicts.classify(said.text, draft.content) == "repeat"
-                    if is_repeat and twins.rewords(store, old, draft.replace(content=said.text), prompt):
-                        return old
-    return None
+def learn(store: Store, prompts: Iterable[Interaction], user_id: str | None = None) -> list[Written]:
+    """Write all that stored prompts still hold, in the order in which they were typed, in the caller's transaction."""
+    written: list[Written] = []
+    for prompt in sorted(prompts, key=lambda prompt: (prompt.at, prompt.id)):
+        findings = findings_in(prompt)
+        written += _write_firm(store, prompt, findings, user_id) + _write_tentative(store, prompt, findings, user_id)
+    return written
 
 
-def trace(store: Store, memory_id: int, interaction_id: int) -> None:
-    """Note where a memory was said, if that is still in the log."""
-    sql = "INSERT OR IGNORE INTO sources (memory_id, interaction_id) SELECT ?, id FROM interactions WHERE id = ?"
-    store.run(sql, (memory_id, interaction_id))
+def findings_in(prompt: Interaction) -> list[Finding]:
+    """A program's prompt teaches nothing, and one that may be a program's nothing firm."""
+    if prompt.author == "program" or prompt.kind != "prompt":
+        return []
+    from th_memory_core.distill import extraction
+
+    found = extraction.findings_in(prompt.content)
+    return found if prompt.author == "user" else [one.replace(requested=False, switch=False) for one in found]
+
+
+def admit(store: Store, statement: Statement) -> Written | None:
+    """Write what was read from the log, as its project sees the store."""
+    from th_memory_core.lifecycle import admission  # Most prompts state nothing.
+
+    seen_from = scopes.ScopeKey(project_id=statement.said_in[-1].project_id, user_id=statement.draft.user_id)
+    return admission.admit(store, statement, scopes.filter_for(store, seen_from))
+
+
+def captured(said: Interaction, content: str) -> Record:
+    """Start a draft of what was read from the log: tentative, in the project and as of the moment of `said`."""
+    return Record(
+        content=content,
+        source="captured",
+        reviewed=False,
+        tentative=True,
+        project_id=said.project_id,
+        valid_from=said.at,
+        created_at=said.at,
+        updated_at=said.at,
+    )
 
 
 def created(written: Iterable[Written]) -> list[Record]:
     return list({result.memory.id: result.memory for result in written if result.outcome == "remembered"}.values())
 
 
-def _commit(
-    store: Store, batch: Sequence[tuple[Interaction, list[Statement]]], user_id: str | None = None
+def _work_off(
+    store: Store, waiting: Callable[[], list[Interaction]], step: Step, budget_s: float | None
 ) -> list[Written]:
+    deadline = time.monotonic() + (float("inf") if budget_s is None else budget_s)
     written: list[Written] = []
-    with store.writing():
-        for prompt, statements in batch:
-            # Another process may have learned or forgotten it since it was read.
-            if store.run("UPDATE interactions SET learned = 1 WHERE id = ? AND NOT learned", (prompt.id,)):
-                written += filter(None, [_capture(store, statement, prompt, user_id) for statement in statements])
-    return written
+    while True:
+        with store.reading():
+            prompts = waiting()
+        batch: list[tuple[Interaction, list[Finding]]] = []
+        for prompt in prompts:
+            batch.append((prompt, findings_in(prompt)))
+            if time.monotonic() >= deadline or sum(len(found) for _, found in batch) >= _FINDINGS_PER_BATCH:
+                break
+        if batch:
+            with store.writing():
+                written += [one for prompt, findings in batch for one in step(store, prompt, findings)]
+        if len(batch) == len(prompts) < _PROMPTS_PER_BATCH or time.monotonic() >= deadline:
+            return written
+        store.yield_write_lock()
 
 
-def _ends_a_memory(store: Store, draft: Record) -> bool:
-    from th_memory_core.lifecycle import admission, comparison
+def _write_firm(
+    store: Store, prompt: Interaction, findings: Sequence[Finding], user_id: str | None = None
+) -> list[Written]:
+    if not interactions.note_learned(store, prompt.id, proposals_due=not all(one.requested for one in findings)):
+        return []
+    firm = (_statement(one, prompt, user_id, tentative=False) for one in findings if one.requested or one.switch)
+    return [written for statement in firm if (written := admit(store, statement))]
 
-    near = comparison.closest(store, draft, scopes.filter_for(store, records.scope_of(draft)))
-    return any(admission.ends(old, draft, verdict) for old, verdict in comparison.verdicts(draft, near, change=True))
+
+def _write_tentative(
+    store: Store, prompt: Interaction, findings: Sequence[Finding], user_id: str | None = None
+) -> list[Written]:
+    if not interactions.note_proposed(store, prompt.id):
+        return []
+    switches = {record.content for record in sources.said_in(store, [prompt.id])}
+    rest = [one for one in findings if not one.requested and one.text not in switches]
+    return [written for one in rest if (written := admit(store, _statement(one, prompt, user_id, tentative=True)))]
 
 
-def _capture(store: Store, statement: Statement, prompt: Interaction, user_id: str | None) -> Written | None:
-    from th_memory_core.lifecycle import comparison
+def _statement(finding: Finding, prompt: Interaction, user_id: str | None, *, tentative: bool) -> Statement:
+    from th_memory_core.lifecycle.comparison import as_here
 
-    is_local = statement.local or comparison.as_here(statement.text, prompt.project_id) != statement.text
-    draft = Record(
-        type=statement.type,
-        content=statement.text,
-        source="captured",
-        reviewed=False,
-        tentative=not statement.firm,
-        importance=REQUESTED_IMPORTANCE if statement.requested else Record.importance,
-        paths=statement.paths,
-        project_id=None if statement.personal and not is_local else prompt.project_id,
+    is_local = finding.local or as_here(finding.text, prompt.project_id) != finding.text
+    draft = captured(prompt, finding.text).replace(
+        type=finding.type,
+        tentative=tentative,
+        importance=_REQUESTED_IMPORTANCE if finding.requested else Record.importance,
+        paths=finding.paths,
+        project_id=None if finding.personal and not is_local else prompt.project_id,
         user_id=user_id,
-        valid_from=prompt.at,
-        created_at=prompt.at,
-        updated_at=prompt.at,
     )
-    if statement.firm_if_replacing and _ends_a_memory(store, draft):
-        draft = draft.replace(tentative=False)
-    return state(store, draft, [prompt], route="rules", keep_scope=is_local, change=statement.change)
+    return Statement(
+        draft=draft,
+        route="rules",
+        said_in=[prompt],
+        keeps_scope=is_local,
+        is_change=finding.switch and not tentative,
+        only_as_switch=not (tentative or finding.requested),
+    )

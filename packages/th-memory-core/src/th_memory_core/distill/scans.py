@@ -39,13 +39,13 @@ def listing(memories: Sequence[Record], *, stored: bool) -> str:
 
 
 def extract(store: Store, scanned: list[Interaction], *, applied: bool, user_id: str | None) -> Extraction:
-    """Learn what is unread, then report on all of it: the hook has usually been there first."""
-    proposals.learn(store, [interaction for interaction in scanned if not interaction.learned], user_id)
+    """Write what is left of them, then report on all of it: the hook has usually been there first."""
+    proposals.learn(store, scanned, user_id)
     said = store.rows(
         """SELECT memory_id, m.created_at >= i.at FROM sources
             JOIN memories m ON m.id = memory_id JOIN interactions i ON i.id = interaction_id
         WHERE interaction_id IN (SELECT value FROM json_each(?)) AND m.status != 'archived' ORDER BY memory_id""",
-        ([interaction.id for interaction in scanned if proposals.statements_of(interaction)],),
+        ([interaction.id for interaction in scanned if proposals.findings_in(interaction)],),
     )
     new = records.by_id(store, {memory_id for memory_id, was_new in said if was_new})
     memories = tuple(new[memory_id] for memory_id in sorted(new))

@@ -61,6 +61,8 @@ class Record(Struct):
     """The rule file or team file that it was read from."""
     checkout: str | None = None
     """Set on a team's memory: the id of the working tree whose file it follows."""
+    learned_by: str | None = None
+    """`reflect` or `fix`, for a captured memory that the word rules did not word."""
 
     @property
     def revision(self) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from th_memory_core import times
-from th_memory_core.distill.extraction import statements_in
+from th_memory_core.distill.extraction import findings_in
 from th_memory_core.domain.record import Record
 from th_memory_core.erasure.log_words import LogWords
 from th_memory_core.history import interactions
@@ -139,7 +139,7 @@ def _asks_to_keep(prompt: Interaction, names: set[str], record: Record) -> bool:
     """The agent may have saved the user's statement in other words or another language, but names survive that."""
     if prompt.kind != "prompt" or prompt.at < times.stamp(times.epoch_s(record.created_at) - _TURN_S):
         return False
-    return any(has_any(stated.text, names) for stated in statements_in(prompt.content))
+    return any(has_any(stated.text, names) for stated in findings_in(prompt.content))
 
 
 def _prompt_before(store: Store, record: Record) -> int | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from th_memory_core.distill import proposals
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.rendering import id_list
 from th_memory_core.domain.results import Result
@@ -40,10 +39,7 @@ class Forgotten(Result):
         return "\n".join((heading, *restored, *copies))
 
 
-def erase(
-    store: Store, subject: str, memories: list[Record], logged: list[Interaction], *, learn_rest: bool = False
-) -> Forgotten:
-    """With `learn_rest`, prompts that have not been read yet first teach whatever is not suppressed."""
+def erase(store: Store, subject: str, memories: list[Record], logged: list[Interaction]) -> Forgotten:
     memory_ids = _with_derived(store, [record.id for record in memories])
     logged_ids = sorted({found.id for found in logged})
     restored = reversal.restore_replaced(store, memory_ids)
@@ -56,8 +52,6 @@ def erase(
     store.run(f"DELETE FROM sync_inbox WHERE kind IN ('memory', 'rival') AND key ->> 0 IN {IDS}", (uids,))
     rows.delete(store, memory_ids)
 
-    if learn_rest:
-        proposals.learn(store, [found for found in logged if not found.learned])
     learned = store.column(f"SELECT memory_id FROM sources WHERE interaction_id IN {IDS}", (logged_ids,))
     store.run(f"DELETE FROM interactions WHERE id IN {IDS}", (logged_ids,))
     # A hand-off quotes its session's prompts and files.
@@ -86,12 +80,13 @@ def named(title: str, ids: Iterable[int]) -> tuple[str, ...]:
 def _bridge_history(store: Store, memory_id: int) -> None:
     """Link the versions on both sides of it. The link can be undone only if both of its halves could."""
     store.run(
-        """INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, created_at, previous_until)
+        """INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, kind, created_at, previous_until)
         SELECT later.source_id, 'supersedes', earlier.target_id,
-            iif(later.confidence = ?2, earlier.confidence, later.confidence), later.created_at, earlier.previous_until
+            iif(later.kind = ?2, earlier.confidence, later.confidence),
+            iif(later.kind = ?2 AND earlier.kind = ?2, ?2, ?3), later.created_at, earlier.previous_until
         FROM links later JOIN links earlier ON earlier.source_id = ?1 AND earlier.relation = 'supersedes'
         WHERE later.target_id = ?1 AND later.relation = 'supersedes' AND later.source_id != earlier.target_id""",
-        (memory_id, links.REPLACEMENT),
+        (memory_id, links.REPLACEMENT, links.VERSION),
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from th_memory_core.distill.extraction import statements_in
+from th_memory_core.distill.extraction import findings_in
 from th_memory_core.distill.fixes import lessons
 from th_memory_core.domain.record import Record
 from th_memory_core.erasure import copy_search
@@ -29,7 +29,7 @@ _PROJECT_TABLES = (
     "trusted_projects",
     "team_folders",
 )
-_SESSION_TABLES = ("sessions", "handoffs", "repetitions", "announcements")
+_SESSION_TABLES = ("sessions", "handoffs", "announcements")
 
 
 def forget_ids(store: Store, ids: Sequence[int], kind: str | None, *, all_versions: bool) -> Forgotten:
@@ -70,7 +70,7 @@ def forget_project(store: Store, project_id: str) -> Forgotten:
         lessons.suppress(store, record, project_id)
     forgotten = erase(store, f"project {one_line(', formerly '.join(projects), 600)}", memories, logged)
     saved_there = store.column(f"SELECT id FROM memories WHERE project_id IS NULL AND origin IN {IDS}", (sessions,))
-    # Lessons are global by default, and one saved outside any conversation does not say where.
+    # Lessons used to be global by default, and one saved outside any conversation does not say where.
     untraced = store.column("SELECT id FROM memories WHERE project_id IS NULL AND origin IS NULL AND type = 'LESSON'")
     return _with_copies(
         forgotten,
@@ -144,9 +144,8 @@ def _forget(
         store.run(f"DELETE FROM handoffs WHERE session_id IN {IDS}", (copy_search.in_handoffs(store, matcher),))
     versions = {version.id for record in memories for version in links.versions(store, record.id)}
 
-    # A prompt that was itself chosen teaches nothing more.
-    logged = [found for found in logged if found not in chosen] + [found.replace(learned=True) for found in chosen]
-    forgotten = erase(store, subject, memories, logged, learn_rest=True)
+    logged += chosen
+    forgotten = erase(store, subject, memories, logged)
     same_words = {found for matcher in matchers for found in copy_search.in_memories(store, matcher, _MAX_NAMED)}
     return _with_copies(
         forgotten,
@@ -163,7 +162,7 @@ def _suppress(store: Store, record: Record, copies: list[Interaction]) -> None:
     matcher = copy_search.TextMatcher(record.content)
     names = copy_search.names_in(store, matcher)
     for prompt in (found.content for found in copies if found.kind == "prompt"):
-        stated = [statement.text for statement in statements_in(prompt)]
+        stated = [statement.text for statement in findings_in(prompt)]
         same = [text for text in stated if matcher.share_in(text) >= 0.5]
         for text in (prompt, *(same or (text for text in stated if copy_search.has_any(text, names)))):
             suppressions.add(store, text)

@@ -12,7 +12,7 @@ from th_memory_core.domain.record import Record
 from th_memory_core.domain.rendering import id_list
 from th_memory_core.errors import InvalidInputError, NotFoundError
 from th_memory_core.files.markdown_rules import Rule, rules_in
-from th_memory_core.lifecycle import admission, announcements, rows, timeline
+from th_memory_core.lifecycle import announcements, comparison, rows, timeline
 from th_memory_core.redaction import without_private
 from th_memory_core.repository import path_patterns
 from th_memory_core.retrieval import indexer
@@ -131,7 +131,7 @@ def add(store: Store, draft: Record, counts: ImportCounts) -> None:
     counts.note("imported", f"add {one_line(new.content, 120)}")
     if new.trusted:
         announcements.note(store, new.id, "import")
-        for rival in admission.flag_conflicts(store, new, scopes.filter_for(store, scope_key)):
+        for rival in comparison.flag_conflicts(store, new, scopes.filter_for(store, scope_key)):
             counts.note("conflict", f"{one_line(new.content, 80)} conflicts with memory {rival.id}")
 
 

@@ -10,7 +10,7 @@ from th_memory_core.redaction import without_private
 from th_memory_core.schema.scopes import INTERACTION_IN_SCOPE
 from th_memory_core.schema.store import join_list, split_list
 from th_memory_core.struct import Struct
-from th_memory_core.text.cleaning import CHECK_TAG, WRAPPER_TAG, cut, one_line, sanitize, sanitize_name
+from th_memory_core.text.cleaning import CHECK_TAG, GUIDE_TAG, WRAPPER_TAG, cut, one_line, sanitize, sanitize_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -85,8 +85,8 @@ def public_part(text: str) -> str:
     if REFLECTION_MARK in text:
         return ""
     text = compiled(rf"(?is)<{WRAPPER_TAG}>.*?(?:</{WRAPPER_TAG}>|\Z)").sub("", without_private(text))
-    text = compiled(rf"(?s)<{CHECK_TAG}>.{{0,500}}?</{CHECK_TAG}>").sub("", text)
-    return text.replace(rendering.PREAMBLE, "")
+    text = compiled(rf"(?s)<({CHECK_TAG}|{GUIDE_TAG})>.{{0,700}}?</\1>").sub("", text)
+    return text.replace(rendering.PREAMBLE, "").replace(rendering.OWN_PREAMBLE, "")
 
 
 def add(store: Store, interaction: Interaction) -> int | None:
@@ -120,6 +120,31 @@ def note_seen(store: Store, prompt: Interaction) -> bool:
             "INSERT OR IGNORE INTO seen_prompts (session_id, checksum) VALUES (?, ?)",
             (prompt.session_id or "", checksum),
         )
+    )
+
+
+def note_learned(store: Store, prompt_id: int, *, proposals_due: bool) -> bool:
+    """Return False if another process has learned or forgotten it since it was read."""
+    sql = "UPDATE interactions SET learned = 1, proposals_due = ? WHERE id = ? AND NOT learned"
+    return bool(store.run(sql, (proposals_due, prompt_id)))
+
+
+def note_proposed(store: Store, prompt_id: int) -> bool:
+    """Like `note_learned`, for what waited until the end of its turn."""
+    return bool(store.run("UPDATE interactions SET proposals_due = 0 WHERE id = ? AND proposals_due", (prompt_id,)))
+
+
+def note_agent_saved(store: Store, prompt_id: int) -> None:
+    store.run("UPDATE interactions SET agent_saved = 1 WHERE id = ?", (prompt_id,))
+
+
+def with_proposals(store: Store, limit: int, session_id: str | None = None, except_id: int = 0) -> list[Interaction]:
+    """Return the prompts whose proposals wait, and in whose turn the agent has saved nothing."""
+    return select(
+        store,
+        """INDEXED BY interactions_with_proposals WHERE proposals_due AND NOT agent_saved
+            AND (?1 IS NULL OR session_id = ?1) AND id != ?2 ORDER BY at, id LIMIT ?3""",
+        (session_id, except_id, limit),
     )
 
 

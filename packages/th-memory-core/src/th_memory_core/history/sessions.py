@@ -20,7 +20,8 @@ class SessionState(Struct):
     """The host could not inject at some moment, so the next event that can must make up for it."""
     unanswered_id: int | None = None
     """The prompt that came at that moment."""
-    checks: int = 0
+    guided: bool = False
+    """Its agent has been asked to save what lasts."""
     private_turn: bool = False
     """The last prompt had `<private>` text. Only a prompt changes this."""
     failures: tuple[int, ...] = ()
@@ -28,8 +29,8 @@ class SessionState(Struct):
 
 
 def load(store: Store, session_id: str) -> SessionState:
-    for briefed, shown, deferred, unanswered_id, checks, private_turn, failures in store.rows(
-        """SELECT briefed, jsonb(shown), deferred, unanswered_id, checks, private_turn, jsonb(failures)
+    for briefed, shown, deferred, unanswered_id, guided, private_turn, failures in store.rows(
+        """SELECT briefed, jsonb(shown), deferred, unanswered_id, guided, private_turn, jsonb(failures)
         FROM sessions WHERE session_id = ?""",
         (session_id,),
     ):
@@ -38,7 +39,7 @@ def load(store: Store, session_id: str) -> SessionState:
             shown=tuple(apsw.jsonb_decode(shown)),
             deferred=bool(deferred),
             unanswered_id=unanswered_id,
-            checks=checks,
+            guided=bool(guided),
             private_turn=bool(private_turn),
             failures=tuple(apsw.jsonb_decode(failures)),
         )
@@ -48,9 +49,9 @@ def load(store: Store, session_id: str) -> SessionState:
 def save(store: Store, session_id: str, state: SessionState) -> None:
     _touch(store, session_id)
     store.run(
-        """UPDATE sessions SET briefed = ?, shown = json(?), deferred = ?, unanswered_id = ?, checks = ?
+        """UPDATE sessions SET briefed = ?, shown = json(?), deferred = ?, unanswered_id = ?, guided = ?
         WHERE session_id = ?""",
-        (state.briefed, state.shown[-_MAX_SHOWN:], state.deferred, state.unanswered_id, state.checks, session_id),
+        (state.briefed, state.shown[-_MAX_SHOWN:], state.deferred, state.unanswered_id, state.guided, session_id),
     )
 
 
@@ -60,22 +61,27 @@ def begin_turn(store: Store, session_id: str, *, private: bool) -> None:
     store.run("UPDATE sessions SET private_turn = ?, stopped = '[]' WHERE session_id = ?", (private, session_id))
 
 
+def end_turn(store: Store, session_id: str) -> None:
+    store.run("UPDATE sessions SET in_turn = 0 WHERE session_id = ?", (session_id,))
+
+
 def note_place(store: Store, session_id: str, host: str, project_id: str | None, directory: str | None) -> None:
-    """Say where the user has just typed. A save by the agent finds its session by this."""
+    """Say where the user has just typed. A server outside any project goes by this."""
     store.run(
-        "UPDATE sessions SET host = ?, project_id = ?, directory = ?, prompted_at = ? WHERE session_id = ?",
+        """UPDATE sessions SET host = ?, project_id = ?, directory = ?, prompted_at = ?, in_turn = 1
+        WHERE session_id = ?""",
         (host, project_id, directory, store.now(), session_id),
     )
 
 
-def note_stop(store: Store, session_id: str, checksum: int) -> bool:
+def note_stop(store: Store, session_id: str, guidedum: int) -> bool:
     """Return True the first time in a turn that a guard meets this call."""
     _touch(store, session_id)
     return bool(
         store.run(
             """UPDATE sessions SET stopped = json_insert(stopped, '$[#]', ?1)
             WHERE session_id = ?2 AND ?1 NOT IN (SELECT value FROM json_each(stopped))""",
-            (checksum, session_id),
+            (guidedum, session_id),
         )
     )
 

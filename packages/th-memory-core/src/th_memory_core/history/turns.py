@@ -1,4 +1,4 @@
-"""Which session a call comes from. Hosts tell their hooks, but not their servers or the commands that agents run."""
+"""A turn is a session's latest prompt, and the agent's work on it."""
 
 from __future__ import annotations
 
@@ -14,38 +14,45 @@ if TYPE_CHECKING:
 # An agent may work this long on one prompt.
 _TURN_S = 3600
 _MAX_TURNS = 5
+# The hook may note the time after it has logged the prompt and waited for a lock.
+_LOGGED_EARLIER_S = 5
 
 
 class Turn(Struct):
-    """A session's latest prompt, and the agent's work on it."""
-
     session_id: str
-    host: str | None
     project_id: str | None
     directory: str | None
-    prompt: Interaction | None
-    """None if it was kept out of the log."""
+    prompted_at: str
+    is_open: bool
+    """The host has not yet reported its end."""
 
 
-def active(store: Store, project_id: str | None) -> list[Turn]:
-    """Return the turns that a call from this project may belong to, the likeliest first.
-
-    Some hosts start their servers outside any project, so a call from there may belong to any.
-    """
-    found = store.rows(
-        """SELECT session_id, host, project_id, directory, prompted_at FROM sessions
-        WHERE prompted_at > :since AND (:project IS NULL OR project_id = :project)
-        ORDER BY project_id IS NOT :project, prompted_at DESC LIMIT :most""",
-        {"since": times.stamp(store.clock() - _TURN_S), "project": project_id, "most": _MAX_TURNS},
+def recent(store: Store, project_id: str | None) -> list[Turn]:
+    """Return the turns in this project, or with None in any, the latest first."""
+    return _select(
+        store,
+        f"""prompted_at > :since AND (:project IS NULL OR project_id = :project)
+        ORDER BY project_id IS NOT :project, prompted_at DESC LIMIT {_MAX_TURNS}""",
+        {"since": times.stamp(store.clock() - _TURN_S), "project": project_id},
     )
-    return [
-        Turn(session_id=session, host=host, project_id=project, directory=folder, prompt=_prompt(store, session, at))
-        for session, host, project, folder, at in found
-    ]
 
 
-def _prompt(store: Store, session_id: str, prompted_at: str) -> Interaction | None:
-    # The hook may note the time after it has logged the prompt and waited for a lock.
-    since = times.stamp(times.epoch_s(prompted_at) - 5)
+def latest(store: Store, session_id: str) -> Turn | None:
+    return next(
+        iter(_select(store, "session_id = :session AND prompted_at IS NOT NULL", {"session": session_id})), None
+    )
+
+
+def prompt_of(store: Store, turn: Turn) -> Interaction | None:
+    """Return None if it was kept out of the log."""
+    since = times.stamp(times.epoch_s(turn.prompted_at) - _LOGGED_EARLIER_S)
     clauses = "WHERE session_id = ? AND kind = 'prompt' AND +at >= ? ORDER BY id DESC LIMIT 1"
-    return next(iter(interactions.select(store, clauses, (session_id, since))), None)
+    return next(iter(interactions.select(store, clauses, (turn.session_id, since))), None)
+
+
+def _select(store: Store, condition: str, bindings: dict[str, str | None]) -> list[Turn]:
+    sql = f"SELECT session_id, project_id, directory, prompted_at, in_turn FROM sessions WHERE {condition}"
+    return [
+        Turn(session_id=session_id, project_id=project_id, directory=directory, prompted_at=at, is_open=bool(is_open))
+        for session_id, project_id, directory, at, is_open in store.rows(sql, bindings)
+    ]

@@ -1,141 +1,156 @@
-"""What happens when something is stated: it repeats, replaces or contradicts what is known, or it is new."""
+"""The one way in. A statement is compared once, and then repeats a memory or is stored as a new one.
+
+It changes another memory only if it names it or repeats it. It names one by its id, by its key, or as the old value of
+a switch. Whatever else disagrees with it is kept, as a conflict. No stored text is ever reworded here.
+"""
 
 from __future__ import annotations
 
-from th_memory_core import conflicts, times
-from th_memory_core.domain.prior import SOURCE_WEIGHT
-from th_memory_core.domain.record import Hit, Record
+from th_memory_core import times
+from th_memory_core.domain import fields
+from th_memory_core.domain.record import Hit
 from th_memory_core.lifecycle import announcements, comparison, replacements, reversal, rows, timeline
-from th_memory_core.lifecycle.written import Written as Written
+from th_memory_core.lifecycle.written import Written
 from th_memory_core.redaction import MASK
-from th_memory_core.schema import links, records
-from th_memory_core.struct import Struct
+from th_memory_core.schema import links, records, sources, suppressions
 from th_memory_core.text import templates
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Collection, Sequence
 
+    from th_memory_core.domain.record import Record
+    from th_memory_core.lifecycle.statement import Statement
     from th_memory_core.schema.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
 _CONFLICTS_SHOWN = 3
 _CONFIRMATION = 0.1
-_CONFLICT_CONFIDENCE = 0.8
 # A draft that is no older than this is being stated now, and not read from an old prompt.
 _LIVE_S = 60
 
 
-class _Statement(Struct):
-    """A draft, and how it was meant."""
+def admit(store: Store, statement: Statement, read_filter: ReadFilter) -> Written | None:
+    """Compare it with what `read_filter` sees, and write it. Needs the write lock.
 
-    draft: Record
-    read_filter: ReadFilter
-    replaced: Sequence[Record] = ()
-    keep_scope: bool = False
-    change: bool = False
-    route: str | None = None
-
-
-def write(
-    store: Store,
-    draft: Record,
-    read_filter: ReadFilter,
-    *,
-    replaces: Sequence[int] = (),
-    keep_scope: bool = False,
-    change: bool = False,
-    route: str | None = None,
-) -> Written:
-    """State a memory as of `draft.created_at`, comparing it with what `read_filter` sees. Needs the write lock.
-
-    Args:
-        draft: With an id, it is a better wording of that memory, and takes its place.
-        replaces: Memories that it ends. Those that are gone, or were stated after it, are passed over.
-        keep_scope: It does not take the scope of what it replaces, and so only overrides a wider memory.
-        change: It was said as a change of mind.
-        route: How to announce it to the user, if it turns out to be news.
+    Returns None for what was read from the log and has been forgotten since, and for a switch that names nothing.
     """
-    draft = rows.sanitized(draft)
-    named = [] if draft.tentative else list(records.by_id(store, set(replaces) - {draft.id}).values())
-    draft = _after(store, draft, named)
-    replaced = [old for old in named if old.status != "superseded" and old.updated_at <= draft.created_at]
-    if not keep_scope:
-        draft = replacements.in_widest_scope(draft, replaced)
-    stated = _Statement(
-        draft=draft, read_filter=read_filter, replaced=replaced, keep_scope=keep_scope, change=change, route=route
-    )
-    written = _write_keyed(store, stated) if rows.slot_of(draft) else _write_text(store, stated)
-    if draft.id not in (0, written.memory.id):
-        # The better wording was known already.
-        timeline.retire(store, records.get(store, draft.id), written.memory.id, draft.valid_from)
-    written = _replace(store, written, replaced, draft)
-    is_news = written.outcome == "remembered" or written.superseded or written.overridden
-    if route and is_news and not (written.memory.tentative or written.superseded_by):
-        announcements.note(store, written.memory.id, route, draft.origin)
+    draft = rows.sanitized(statement.draft)
+    if statement.said_in:
+        last = statement.said_in[-1]
+        if suppressions.is_suppressed(store, draft.content, last.at, last.project_id):
+            return None
+        draft = draft.replace(origin=last.session_id)
+    named = [] if draft.tentative else list(records.by_id(store, statement.replaces).values())
+    found = _compare(store, statement, _placed(store, statement, draft, named)[0], read_filter)
+    draft, ended = _placed(store, statement, draft, [*named, *found.ended])
+    if statement.only_as_switch and not ended:
+        return None
+    # The scope that it takes from what it ends may be wider than that of the memory which it repeats.
+    repeated = found.repeated
+    if repeated and ended and not comparison.covers(store, repeated, draft, read_filter):
+        repeated = None
+    if rows.slot_of(draft):
+        draft, repeated = _in_timeline(store, draft)
+    written = reinforce(store, repeated, draft, statement.chosen) if repeated else _insert(store, draft, statement)
+    if found.successor and not repeated:
+        history = timeline.retire(
+            store, written.memory, found.successor.id, found.successor.valid_from, links.REPLACEMENT
+        )
+        written = Written(memory=history, superseded_by=found.successor.id)
+    else:
+        written = replacements.take_place(store, written, ended, draft.valid_from, statement.chosen)
+        for rival in found.rivals:
+            if rival.id not in (written.memory.id, *written.superseded):
+                links.add_conflict(store, written.memory, rival)
+    for interaction in statement.said_in:
+        sources.add(store, written.memory.id, interaction.id)
+    if _is_news(written, repeated):
+        announcements.note(store, written.memory.id, statement.route, draft.origin)
     return with_open_conflicts(store, written, read_filter).replace(masked=MASK in f"{draft.content}{draft.metadata}")
 
 
-def settle(store: Store, record: Record, read_filter: ReadFilter) -> Written:
-    """Compare a stored memory that has just become firm with the others. It stays in its scope."""
-    record, superseded, superseded_by = timeline.resolve_overlaps(store, record)
-    verdicts = comparison.verdicts(record, comparison.closest(store, record, read_filter))
-    written = Written(memory=record, outcome="reinforced", superseded=tuple(superseded), superseded_by=superseded_by)
-    changed = [old for old, verdict in verdicts if ends(old, record, verdict)]
-    rivals = _without([old for old, verdict in verdicts if verdict in ("conflict", "change")], changed)
-    written = written.replace(conflicts=_contradict(store, record, rivals))
-    return _replace(store, written, changed, record.replace(valid_from=record.updated_at))
-
-
 def with_open_conflicts(store: Store, written: Written, read_filter: ReadFilter) -> Written:
-    """Add the conflicts that the memory had already."""
+    """Name the memory's conflicts, the newest first."""
     (hit,) = links.mark_conflicts(store, [Hit(memory=written.memory)], read_filter)
-    rivals = {**{rival.id: rival for rival in written.conflicts}, **records.by_id(store, hit.conflicts_with)}
-    return written.replace(conflicts=tuple(rivals.values())[:_CONFLICTS_SHOWN])
+    rivals = {rival.id: rival for rival in written.conflicts} | records.by_id(store, hit.conflicts_with)
+    return written.replace(conflicts=tuple(rivals[key] for key in sorted(rivals, reverse=True)[:_CONFLICTS_SHOWN]))
 
 
-def flag_conflicts(
-    store: Store, record: Record, read_filter: ReadFilter, ignored: Sequence[Record] = ()
-) -> tuple[Record, ...]:
-    """Link a stored memory to those that it contradicts, and change nothing else."""
-    if record.tentative:
-        return ()
-    verdicts = comparison.verdicts(record, _without(comparison.closest(store, record, read_filter), ignored))
-    return _contradict(store, record, [old for old, verdict in verdicts if verdict in ("conflict", "change")])
-
-
-def reinforce(store: Store, old: Record, draft: Record, route: str | None = None) -> Written:
+def reinforce(store: Store, old: Record, draft: Record, chosen: Collection[str] = ()) -> Written:
+    """Join a repeat to its memory. A team's memory follows its file, and a mere proposal only confirms a firm one."""
     if old.checkout:
         return Written(memory=old, outcome="reinforced")
-    new = old.replace(
-        tentative=old.tentative and draft.tentative,
-        paths=tuple(dict.fromkeys(old.paths + draft.paths)),
-        blocks=tuple(dict.fromkeys(old.blocks + draft.blocks)),
+    new = old if draft.tentative and not old.tentative else fields.joined(old, draft, fields.REPEAT)
+    new = new.replace(
+        confidence=min(round(old.confidence + _CONFIRMATION, 6), 1.0),
+        updated_at=max(old.updated_at, draft.created_at),
+        importance=draft.importance if "importance" in chosen else new.importance,
+        type=draft.type if "type" in chosen and not old.key else old.type,
     )
     # An old transcript says nothing about now.
-    if old.status == "archived" and draft.created_at >= old.updated_at:
+    if old.status in ("stale", "archived") and draft.created_at >= old.updated_at:
         new = new.replace(status="active")
-    is_news = new != old or (draft.reviewed and draft.importance not in (Record.importance, old.importance))
-    if route and is_news and not new.tentative:
-        announcements.note(store, old.id, route, draft.origin)
-    changes: dict[str, object] = {
-        "confidence": min(round(old.confidence + _CONFIRMATION, 6), 1.0),
-        "updated_at": max(old.updated_at, draft.created_at),
-        "source": max(old.source, draft.source, key=SOURCE_WEIGHT.__getitem__),
-        "reviewed": old.reviewed or draft.reviewed,
-        "cues": draft.cues or old.cues,
-    }
-    if old.status == "stale" and draft.created_at >= old.updated_at:
-        changes["status"] = "active"
-    if draft.importance != Record.importance:
-        changes["importance"] = (
-            draft.importance if draft.source == "explicit" else max(old.importance, draft.importance)
-        )
-    if draft.type != Record.type and draft.source == "explicit" and not old.key:
-        changes["type"] = draft.type
-    new = rows.update(store, old, **vars(new) | changes)
+    new = rows.update(store, old, **vars(new))
     ended = reversal.replace_again(store, new) if old.status == "archived" != new.status else []
-    return Written(memory=new, outcome="reinforced", superseded=tuple(ended))
+    outcome = "remembered" if old.tentative and not new.tentative else "reinforced"
+    return Written(memory=new, outcome=outcome, superseded=tuple(ended))
+
+
+def _placed(store: Store, statement: Statement, draft: Record, others: Sequence[Record]) -> tuple[Record, list[Record]]:
+    """Return the draft in the time and scope that it has once it ends `others`, and those that it can end."""
+    draft = _after(store, draft, others)
+    ended = [old for old in others if old.status != "superseded" and old.updated_at <= draft.created_at]
+    if ended and not statement.keeps_scope:
+        # Naming a project's memory by id moves the draft there. A switch only ever widens it.
+        is_named = any(old.id in statement.replaces for old in ended)
+        draft = replacements.in_widest_scope(draft, ended if is_named else [draft, *ended])
+    return draft, ended
+
+
+def _compare(store: Store, statement: Statement, draft: Record, read_filter: ReadFilter) -> comparison.Comparison:
+    if statement.repeats:
+        return comparison.Comparison(repeated=records.get(store, statement.repeats))
+    return comparison.compare(store, draft, read_filter, is_change=statement.is_change, ignored=statement.replaces)
+
+
+def _in_timeline(store: Store, draft: Record) -> tuple[Record, Record | None]:
+    """Return a keyed draft as it fits among its key's values, and the value that it repeats, if any."""
+    draft = _after(store, draft, timeline.overlapping(store, draft))
+    periods = timeline.overlapping(store, draft)
+    # "From today" does not mean to lose to a value that was given earlier today.
+    if draft.valid_from == times.start_of_day(store.clock()) and any(
+        draft.valid_from < old.valid_from <= draft.created_at for old in periods
+    ):
+        draft = draft.replace(valid_from=min(draft.created_at, draft.valid_until or timeline.NEVER))
+        periods = timeline.overlapping(store, draft)
+    for old in periods[:1]:
+        if old.valid_from <= draft.valid_from and _value(old) == _value(draft):
+            replacements.refuse_excess(fields.joined(old, draft, fields.REPEAT), old)
+            return draft, _with_restated_end(store, old, draft)
+    return draft, None
+
+
+def _insert(store: Store, draft: Record, statement: Statement) -> Written:
+    (new,) = rows.insert(store, [draft])
+    if not rows.slot_of(new):
+        return Written(memory=new)
+    new, superseded, superseded_by = timeline.resolve_overlaps(store, new)
+    written = Written(memory=new, superseded=tuple(superseded), superseded_by=superseded_by)
+    return replacements.inherit(store, written, list(records.by_id(store, superseded).values()), statement.chosen)
+
+
+def _is_news(written: Written, repeated: Record | None) -> bool:
+    if written.memory.tentative or written.superseded_by:
+        return False
+    is_changed = repeated is not None and _is_changed(repeated, written.memory)
+    return written.outcome == "remembered" or bool(written.superseded or written.overridden) or is_changed
+
+
+def _is_changed(old: Record, new: Record) -> bool:
+    """Whether a repeat has changed where or how strongly the memory acts."""
+    is_restored = old.status == "archived" != new.status
+    return is_restored or (old.paths, old.blocks, old.importance) != (new.paths, new.blocks, new.importance)
 
 
 def _after(store: Store, draft: Record, others: Sequence[Record]) -> Record:
@@ -147,57 +162,6 @@ def _after(store: Store, draft: Record, others: Sequence[Record]) -> Record:
     return draft.replace(valid_from=start, created_at=latest, updated_at=latest)
 
 
-def _store(store: Store, draft: Record) -> Record:
-    if not draft.id:
-        return rows.insert(store, [draft])[0]
-    old = records.get(store, draft.id)
-    links.drop_conflicts(store, old.id)
-    new = rows.update(store, old, **vars(draft.replace(uid=old.uid, updated_at=max(old.updated_at, draft.updated_at))))
-    if new.scope != old.scope:
-        replacements.rescope(store, new)
-    return new
-
-
-def _replace(store: Store, written: Written, replaced: Sequence[Record], draft: Record) -> Written:
-    new = written.memory
-    for old in records.by_id(store, [old.id for old in replaced if old.id != new.id]).values():
-        if old.status == "superseded":
-            continue
-        replacements.replace(store, old, new, draft.valid_from)
-        if replacements.is_narrower(new, old):
-            written = written.replace(overridden=(*written.overridden, old.id))
-        else:
-            written = written.replace(superseded=(*written.superseded, old.id))
-        # A pinned rule stays pinned when it changes.
-        is_chosen = draft.source == "explicit" and draft.importance != Record.importance
-        if old.importance > new.importance and not is_chosen:
-            new = rows.update(store, new, importance=old.importance)
-    return written.replace(memory=new)
-
-
-def _write_keyed(store: Store, stated: _Statement) -> Written:
-    draft = _after(store, stated.draft, timeline.overlapping(store, stated.draft))
-    periods = timeline.overlapping(store, draft)
-    # "From today" does not mean to lose to a value that was given earlier today.
-    if draft.valid_from == times.start_of_day(store.clock()) and any(
-        draft.valid_from < old.valid_from <= draft.created_at for old in periods
-    ):
-        draft = draft.replace(valid_from=min(draft.created_at, draft.valid_until or timeline.NEVER))
-        periods = timeline.overlapping(store, draft)
-    for old in periods[:1]:
-        if old.valid_from <= draft.valid_from and _value(old) == _value(draft):
-            return reinforce(store, _with_restated_end(store, old, draft), draft, stated.route)
-    new, superseded, superseded_by = timeline.resolve_overlaps(store, _store(store, draft))
-    for old in [old for old in periods if old.id in superseded]:
-        echoes = comparison.restatements(store, old, new, stated.read_filter)
-        superseded += [timeline.supersede(store, echo, new).id for echo in echoes]
-    if new.status != "superseded" and not new.valid_until and new.valid_from == new.created_at:
-        twins = [echo for echo in comparison.restatements(store, new, new, stated.read_filter) if not echo.reviewed]
-        superseded += [timeline.supersede(store, echo, new).id for echo in twins]
-    rivals = flag_conflicts(store, new, stated.read_filter, stated.replaced)
-    return Written(memory=new, superseded=tuple(superseded), superseded_by=superseded_by, conflicts=rivals)
-
-
 def _with_restated_end(store: Store, old: Record, draft: Record) -> Record:
     """Giving an end sets it and giving none removes it, but naming a stretch of the period never shortens it."""
     ends_sooner = (draft.valid_until or timeline.NEVER) < (old.valid_until or timeline.NEVER)
@@ -205,58 +169,6 @@ def _with_restated_end(store: Store, old: Record, draft: Record) -> Record:
         return old
     status = "active" if old.status == "superseded" else old.status
     return timeline.resolve_overlaps(store, rows.update(store, old, valid_until=draft.valid_until, status=status))[0]
-
-
-def _write_text(store: Store, stated: _Statement) -> Written:
-    draft, read_filter = stated.draft, stated.read_filter
-    same = comparison.same_text(store, draft, read_filter)
-    if same and (draft.tentative or not same.tentative) and not stated.change:
-        return reinforce(store, same, draft, stated.route)
-    near = _without(comparison.closest(store, draft, read_filter), stated.replaced)
-    verdicts = comparison.verdicts(draft, near, change=stated.change)
-    draft = _after(store, draft, [old for old, verdict in verdicts if verdict in ("conflict", "change")])
-    changed = [] if draft.tentative else [old for old, verdict in verdicts if ends(old, draft, verdict)]
-    if changed and not stated.keep_scope:
-        draft = replacements.in_widest_scope(draft, [draft, *changed])
-
-    repeated = [same] if same else []
-    repeated += [old for old, verdict in verdicts if verdict == "repeat"]
-    repeated += [old for old in near if old.tentative and conflicts.resembles(old.content, draft.content)]
-    repeated.sort(key=lambda old: old.tentative)
-    old = next((old for old in repeated if comparison.covers(store, old, draft, read_filter)), None)
-    if old and (draft.tentative or not old.tentative):
-        return _replace(store, reinforce(store, old, draft, stated.route), changed, draft)
-    if old and not draft.id and old.status != "superseded":
-        draft = draft.replace(id=old.id)
-
-    new = _store(store, draft)
-    if new.tentative:
-        return Written(memory=new)
-    rivals = _without([old for old, verdict in verdicts if verdict in ("conflict", "change")], changed)
-    for old, _ in verdicts:
-        # Prompts may be read out of their order, as when old transcripts are backfilled.
-        is_later = old.trusted and old.updated_at > new.created_at and not replacements.is_narrower(old, new)
-        if is_later and not old.checkout and comparison.verdict(new, old) == "change":
-            return Written(
-                memory=timeline.retire(store, new, old.id, old.valid_from, links.REPLACEMENT), superseded_by=old.id
-            )
-    return _replace(store, Written(memory=new, conflicts=_contradict(store, new, rivals)), changed, draft)
-
-
-def ends(old: Record, new: Record, verdict: str) -> bool:
-    """A team's memory follows its file, and an untrusted one is for the user to judge."""
-    return verdict == "change" and old.trusted and not old.checkout and old.updated_at <= new.created_at
-
-
-def _without(found: Sequence[Record], others: Sequence[Record]) -> list[Record]:
-    ids = {other.id for other in others}
-    return [record for record in found if record.id not in ids]
-
-
-def _contradict(store: Store, new: Record, rivals: list[Record]) -> tuple[Record, ...]:
-    for rival in rivals:
-        links.add(store, new.id, "contradicts", rival.id, _CONFLICT_CONFIDENCE)
-    return tuple(rivals)
 
 
 def _value(record: Record) -> str:

@@ -16,16 +16,13 @@ _ROUTES = {
     "agent": " by a tool or command",
     "reflect": " by reflect",
     "import": " from an import",
-    "fix": " from a repeated fix",
 }
 _MAX_LINES = 4
 _TEXT_SHOWN = 120
-# A lesson ends with its advice.
-_LESSON_SHOWN = 400
 
 
 def note(store: Store, memory_id: int, route: str, session_id: str | None = None) -> None:
-    """`route` is `rules`, `agent` (any explicit call), `reflect`, `import` or `fix`."""
+    """`route` is `rules`, `agent` (any explicit call), `reflect` or `import`."""
     sql = "REPLACE INTO announcements (memory_id, route, session_id, at) VALUES (?, ?, ?, ?)"
     store.run(sql, (memory_id, route, session_id, store.now()))
 
@@ -77,6 +74,6 @@ def _line(store: Store, memory: Record, route: str) -> str:
     if memory.valid_until and memory.status != "superseded":
         notes.append(f"until {memory.valid_until[:10]}")
     verb = memory.status if has_ended else "remembered"
-    text = one_line(memory.content, _LESSON_SHOWN if route == "fix" else _TEXT_SHOWN)
+    text = one_line(memory.content, _TEXT_SHOWN)
     line = f"th-memory {verb} #{memory.id}{_ROUTES.get(route, '')}: {text}"
     return f"{line} ({'; '.join(notes)})" if notes else line

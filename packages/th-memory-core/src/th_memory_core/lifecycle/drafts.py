@@ -12,7 +12,8 @@ from th_memory_core.schema.scopes import ScopeKey
 from th_memory_core.text import templates
 from th_memory_core.text.cleaning import sanitize
 
-_LESSON = {"type": "LESSON", "source": "corrected", "confidence": 0.9}
+# A lesson that somebody saves is a correction.
+CORRECTION = {"source": "corrected", "confidence": 0.9}
 
 
 def statement(
@@ -25,7 +26,7 @@ def statement(
         if key or value:
             raise ArgumentError("give either `content` or `category`, `key` and `value`, not both")
         parts = templates.preference_parts(content) if memory_type in (None, "PREFERENCE") else None
-        return _preference(*parts) if parts else {"type": memory_type or "FACT", "content": content}
+        return _preference(*parts) if parts else {"content": content} | ({"type": memory_type} if memory_type else {})
     if not (category and key and value):
         missing = ", ".join(f"`{name}`" for name, given in keyed.items() if not given)
         raise ArgumentError(f"{missing} missing: give `category`, `key` and `value`, or else `content`")
@@ -37,12 +38,12 @@ def statement(
 def lesson(situation: str, mistake: str, correction: str) -> dict[str, object]:
     # Masked one by one, or an unclosed secret in one part would swallow the next.
     parts = {"situation": sanitize(situation), "mistake": sanitize(mistake), "correction": sanitize(correction)}
-    return {**_LESSON, **parts, "content": templates.lesson_text(**parts)}
+    return {"type": "LESSON", **parts, "content": templates.lesson_text(**parts)}
 
 
 def follows_user(fields: Mapping[str, Any]) -> bool:
-    """Keyed preferences and lessons are global by default, unless they name files, which are a project's."""
-    return ("key" in fields or fields.get("source") == _LESSON["source"]) and not fields.get("paths")
+    """Keyed preferences are global by default, unless they name files, which are a project's."""
+    return "key" in fields and not fields.get("paths")
 
 
 def scoped(fields: Mapping[str, Any], named: ScopeKey, scope: str | None, project_id: str | None, now: str) -> Record:

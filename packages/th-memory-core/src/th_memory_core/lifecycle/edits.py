@@ -6,6 +6,7 @@ import json
 from typing import Any
 
 from th_memory_core import times
+from th_memory_core.domain import fields
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError
@@ -13,18 +14,18 @@ from th_memory_core.lifecycle import (
     admission,
     announcements,
     comparison,
-    promotion,
     replacements,
     reversal,
     rows,
     timeline,
 )
-from th_memory_core.lifecycle.admission import Written
 from th_memory_core.lifecycle.drafts import check_period
+from th_memory_core.lifecycle.written import Written
 from th_memory_core.redaction import MASK
 from th_memory_core.schema import links, records, scopes
 from th_memory_core.schema.store import Store
 from th_memory_core.text import templates
+from th_memory_core.text.cleaning import one_line
 
 _CLEARABLE = ("summary", "valid_until", "metadata", "cues", "paths", "blocks")
 
@@ -37,6 +38,8 @@ class Merged(Result):
         reply = f"merged memory {self.retired.id} into {self.kept.id} (kept id={self.kept.id})"
         if self.retired.status != "superseded":
             reply += f"\nmemory {self.retired.id} is overridden here, and still holds elsewhere"
+        if guards := [guard for guard in self.retired.blocks if guard in self.kept.blocks]:
+            reply += f"\nits guard goes on in id={self.kept.id}: hooks stop {one_line(', '.join(guards), 300)}"
         return reply
 
 
@@ -66,13 +69,11 @@ def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: 
     written = _new_version(store, old, edited, changes) if reworded and supersede else _in_place(store, old, edited)
     new = written.memory
     read_filter = scopes.filter_for(store, records.scope_of(new))
-    if reworded and rows.slot_of(old):
-        stated = edited.replace(valid_from=edited.updated_at, created_at=edited.updated_at)
-        echoes = comparison.restatements(store, old, stated, read_filter)
-        ended = [timeline.retire(store, echo, new.id, store.now()).id for echo in echoes]
-        written = written.replace(superseded=(*written.superseded, *ended))
     if reworded or new.scope != old.scope or new.tentative != old.tentative:
-        written = written.replace(conflicts=admission.flag_conflicts(store, new, read_filter))
+        written = written.replace(conflicts=comparison.flag_conflicts(store, new, read_filter))
+    if new.id != old.id:
+        # Only now, since a conflict that was settled for the old text is not settled for the new one.
+        links.carry_over(store, old.id, new.id, move=False)
     if not new.tentative:
         announcements.note(store, new.id, "agent")
     written = admission.with_open_conflicts(store, written, read_filter)
@@ -100,18 +101,28 @@ def pin(store: Store, memory_id: int, *, pinned: bool) -> Written:
 
 
 def confirm(store: Store, memory_id: int) -> Written:
+    """One that turns firm is compared with the other firm memories, as was never done. It stays in its scope."""
     old = records.get(store, memory_id)
     replacements.refuse_superseded(store, old)
-    vouched = timeline.resolve_overlaps(store, rows.update(store, old, trusted=True, tentative=False))[0]
+    vouched, superseded, superseded_by = timeline.resolve_overlaps(
+        store, rows.update(store, old, trusted=True, tentative=False)
+    )
     draft = vouched.replace(source="explicit", reviewed=True, created_at=times.after(old.updated_at, store.now()))
     written = admission.reinforce(store, vouched, draft)
-    return promotion.promote(store, written.memory) if old.tentative else written
+    written = written.replace(superseded=(*written.superseded, *superseded), superseded_by=superseded_by)
+    written = replacements.inherit(store, written, list(records.by_id(store, superseded).values()), ())
+    if not old.tentative:
+        return written
+    read_filter = scopes.filter_for(store, records.scope_of(old))
+    ended = comparison.compare(store, written.memory, read_filter).ended
+    written = replacements.take_place(store, written, ended, written.memory.updated_at, ())
+    return written.replace(conflicts=comparison.flag_conflicts(store, written.memory, read_filter))
 
 
 def undo(store: Store, memory_id: int) -> Written:
     restored = reversal.undo(store, memory_id)
     for record in restored:
-        admission.flag_conflicts(store, record, scopes.filter_for(store, records.scope_of(record)))
+        comparison.flag_conflicts(store, record, scopes.filter_for(store, records.scope_of(record)))
         announcements.note(store, record.id, "agent")
     return Written(memory=records.get(store, memory_id), outcome="updated", restored=tuple(old.id for old in restored))
 
@@ -135,33 +146,22 @@ def merge(store: Store, source_id: int, target_id: int) -> Merged:
         raise InvalidInputError(f"memory {target_id} no longer holds; give a current memory as `target_id`")
     if source.trusted and not target.trusted:
         raise InvalidInputError(f"memory {target_id} is an untrusted import; update memory {source_id} instead")
-    metadata = dict(target.metadata or {})
-    earlier = metadata.get("merged_from")
-    metadata["merged_from"] = [*(earlier if isinstance(earlier, list) else ()), source_id]
-    rivals = links.rivals(store, source_id)
-    if replacements.is_narrower(target, source):
-        links.override(store, target_id, source_id)
-    else:
+    # What nobody has vouched for lends a trusted memory neither its guards nor its pin.
+    joined = target if target.trusted and not source.trusted else fields.joined(target, source, fields.MERGE)
+    replacements.refuse_excess(joined, source)
+    rivals = records.by_id(store, set(links.rivals(store, source_id)) - {target_id})
+    if not replacements.is_narrower(target, source):
         links.carry_over(store, source_id, target_id, move=True)
-        source = timeline.retire(store, source, target_id, store.now())
-    kept = rows.update(
-        store,
-        target,
-        metadata=metadata,
-        status="active",
-        reviewed=True,
-        tentative=target.tentative and source.tentative,
-        blocks=target.blocks if target_id in rivals else tuple(dict.fromkeys(target.blocks + source.blocks)),
-        updated_at=times.after(target.updated_at, store.now()),
-    )
+    retired = replacements.replace(store, source, target, store.now(), links.MERGE)
+    now = times.after(target.updated_at, store.now())
+    kept = rows.update(store, target, **vars(joined.replace(status="active", reviewed=True, updated_at=now)))
+    before = {name: value for name, value in vars(target).items() if value != getattr(joined, name)}
+    links.note_before_merge(store, target_id, source_id, json.dumps(before))
     # What disagreed with the retired memory may disagree with the kept one too.
-    others = records.by_id(store, set(rivals) - {target_id}).values()
-    for rival, verdict in comparison.verdicts(kept, others):
-        if verdict in ("conflict", "change") and target_id not in links.rivals(store, rival.id):
-            links.add(store, target_id, "contradicts", rival.id)
+    comparison.flag_rivals(store, kept, [rival for rival in rivals.values() if not rival.tentative])
     if not kept.tentative:
         announcements.note(store, target_id, "agent")
-    return Merged(retired=source, kept=kept)
+    return Merged(retired=retired, kept=kept)
 
 
 def _cleared(old: Record, new: Record) -> tuple[tuple[str, str], ...]:
@@ -198,7 +198,6 @@ def _new_version(store: Store, old: Record, edited: Record, changes: dict[str, A
     check_period(draft)
     (new,) = rows.insert(store, [draft])
     timeline.supersede(store, old, new)
-    links.carry_over(store, old.id, new.id, move=False)
     new, superseded, superseded_by = timeline.resolve_overlaps(store, new)
     return Written(memory=new, outcome="updated", superseded=(old.id, *superseded), superseded_by=superseded_by)
 

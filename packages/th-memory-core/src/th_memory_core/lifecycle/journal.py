@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from th_memory_core import times
 from th_memory_core.domain.record import Record
 from th_memory_core.errors import ChangedError
-from th_memory_core.lifecycle import rows, timeline
+from th_memory_core.lifecycle import reversal, rows, timeline
 from th_memory_core.schema import records
 from th_memory_core.schema.store import Store
 
@@ -65,7 +65,6 @@ def recording(store: Store) -> Iterator[Journal]:
 
 
 def revert(store: Store, journal: Journal) -> None:
-    """A new memory is archived, not erased: sync may have sent it, and only forgetting erases on every machine."""
     reverted = [
         _revert_memory(store, journal.before[record.id], record)
         for record in records.as_seen(store, [record.revision for record in journal.after.values()])
@@ -84,9 +83,7 @@ def revert(store: Store, journal: Journal) -> None:
 
 
 def _revert_memory(store: Store, old: Record | None, record: Record) -> Record:
-    if old is None:
-        # An empty period leaves its key free for the value before it.
-        old = record.replace(status="archived", valid_until=record.valid_from if record.key else record.valid_until)
+    old = old or reversal.withdrawn(record)
     # It is an edit like any other, which sync must take for the later one.
     now = times.after(record.updated_at, store.now())
     return rows.update(

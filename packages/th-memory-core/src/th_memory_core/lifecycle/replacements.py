@@ -2,35 +2,90 @@
 
 from __future__ import annotations
 
+from th_memory_core.domain import fields
 from th_memory_core.errors import InvalidInputError
-from th_memory_core.lifecycle import reversal, timeline
+from th_memory_core.lifecycle import reversal, rows, timeline
 from th_memory_core.schema import links, records, scopes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Collection, Iterable, Sequence
 
     from th_memory_core.domain.record import Record
+    from th_memory_core.lifecycle.written import Written
     from th_memory_core.schema.store import Store
 
 _WIDEST_FIRST = (scopes.GLOBAL, "USER", "PROJECT", "SESSION")
 
 
-def replace(store: Store, old: Record, new: Record, at: str) -> None:
-    if is_narrower(new, old):
-        links.override(store, new.id, old.id)
-    else:
-        timeline.retire(store, old, new.id, at, confidence=links.REPLACEMENT)
+def take_place(store: Store, written: Written, others: Iterable[Record], at: str, chosen: Collection[str]) -> Written:
+    """Let the written memory replace the others from `at` on. `chosen` is that of its statement."""
+    new = written.memory
+    current = records.by_id(store, [old.id for old in others if old.id != new.id])
+    ended = [old for old in current.values() if old.status != "superseded"]
+    for old in ended:
+        replace(store, old, new, at, links.REPLACEMENT)
+    written = written.replace(
+        overridden=tuple(old.id for old in ended if is_narrower(new, old)),
+        superseded=(*written.superseded, *(old.id for old in ended if not is_narrower(new, old))),
+    )
+    return inherit(store, written, ended, chosen)
+
+
+def inherit(store: Store, written: Written, ended: Sequence[Record], chosen: Collection[str]) -> Written:
+    """Pass on the cues, pin and guards of what a memory has replaced.
+
+    A guard ends only if the caller gave `blocks`, or the new text plainly lifts it. Where the text is no mere repeat,
+    it may be lifting it less plainly, so the reply asks.
+    """
+    if not ended:
+        return written
+    from th_memory_core import conflicts
+
+    new = written.memory
+    # A team's memory follows its file. Hiding another's guard behind it would end that guard unseen.
+    if new.checkout:
+        for old in ended:
+            if old.blocks:
+                refuse_teams(new)
+        return written
+    doubtful: list[str] = []
+    for old in ended:
+        lasting = () if "blocks" in chosen else old.blocks
+        lasting = tuple(guard for guard in lasting if not conflicts.lifts(old.content, new.content, guard))
+        if lasting and conflicts.classify(old.content, new.content) != "repeat":
+            doubtful += lasting
+        # What nobody has vouched for lends neither its guards nor its pin.
+        if old.trusted:
+            new = fields.joined(new, old.replace(blocks=lasting), fields.SUCCESSION)
+        refuse_excess(new, old)
+    if "importance" in chosen:
+        new = new.replace(importance=written.memory.importance)
+    guards = dict.fromkeys(guard for old in ended for guard in old.blocks)
+    return written.replace(
+        memory=new if new == written.memory else rows.update(store, written.memory, **vars(new)),
+        inherited_guards=tuple(guard for guard in guards if guard in doubtful and guard in new.blocks),
+        ended_guards=tuple(guard for guard in guards if guard not in new.blocks),
+    )
+
+
+def replace(store: Store, old: Record, new: Record, at: str, kind: str) -> Record:
+    if not is_narrower(new, old):
+        return timeline.retire(store, old, new.id, at, kind)
+    links.override(store, new.id, old.id, kind)
+    return old
 
 
 def rescope(store: Store, moved: Record) -> None:
     """What a memory replaced is ended or only overridden, as its new scope requires."""
+    links.drop_unseen_conflicts(store, moved)
     for link in links.touching(store, moved.id):
         if link.relation == "overrides" and link.target_id == moved.id:
             reversal.release(store, link.source_id, only=moved.id)
-        elif link.source_id == moved.id and link.confidence == links.REPLACEMENT:
+        elif link.source_id == moved.id and (link.relation == "overrides" or link.kind == links.REPLACEMENT):
             for old in reversal.release(store, moved.id, only=link.target_id):
-                replace(store, old, moved, moved.valid_from)
+                if links.may_pair(store, old, moved):
+                    replace(store, old, moved, moved.valid_from, link.kind or links.REPLACEMENT)
 
 
 def is_narrower(first: Record, second: Record) -> bool:
@@ -42,13 +97,19 @@ def in_widest_scope(draft: Record, others: Iterable[Record]) -> Record:
     return draft.replace(**vars(scope_key), scope=scope_key.scope)
 
 
-def check(store: Store, ids: Iterable[int], draft: Record | None) -> None:
-    """Refuse a request to replace what is gone or belongs elsewhere. Give the draft if its scope is settled."""
-    replaced = [records.get(store, memory_id) for memory_id in ids]
+def named(store: Store, ids: Iterable[int], draft: Record, *, keeps_scope: bool) -> list[int]:
+    """Return the memories that a caller's `replaces` means. Refuse what is gone or belongs elsewhere."""
+    replaced = [_current(store, records.get(store, memory_id), draft) for memory_id in ids]
     for old in replaced:
         refuse_superseded(store, old)
-        if not all(links.may_pair(store, old, other) for other in (*replaced, draft or old)):
+        if not all(links.may_pair(store, old, other) for other in (*replaced, draft if keeps_scope else old)):
             raise InvalidInputError(f"memory {old.id} belongs to another scope; leave it out of `replaces`")
+    return [old.id for old in replaced]
+
+
+def refuse_excess(joined: Record, other: Record) -> None:
+    if excess := fields.excess(joined):
+        raise InvalidInputError(f"joined with memory {other.id} it would have {excess}; shorten them there first")
 
 
 def refuse_teams(record: Record) -> None:
@@ -63,6 +124,18 @@ def refuse_superseded(store: Store, record: Record) -> None:
         latest = [version.id for version in links.versions(store, record.id) if version.status != "superseded"]
         advice = f"use memory {latest[-1]}, its current version" if latest else "remember the text anew"
         raise InvalidInputError(f"memory {record.id} is superseded; {advice}")
+
+
+def _current(store: Store, old: Record, draft: Record) -> Record:
+    """The user's own switch, or the same call made before, may have replaced it a moment ago."""
+    for link in links.touching(store, old.id):
+        if link.target_id == old.id and link.kind == links.REPLACEMENT:
+            successor = records.get(store, link.source_id)
+            is_typed = successor.source == "captured" and not (successor.reviewed or successor.learned_by)
+            is_meant = successor.content == draft.content or (is_typed and links.may_pair(store, successor, draft))
+            if is_meant and successor.status == "active":
+                return successor
+    return old
 
 
 def _width(record: Record) -> int:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 from th_memory_core import times
 from th_memory_core.domain.record import Record
 from th_memory_core.errors import InvalidInputError
@@ -23,7 +25,7 @@ def restore_replaced(store: Store, ids: Sequence[int]) -> list[Record]:
     found = store.rows(
         """SELECT target_id, previous_until FROM links JOIN memories n ON n.id = source_id
         WHERE source_id IN (SELECT value FROM json_each(:ids)) AND relation = 'supersedes'
-            AND links.confidence = :replacement AND n.status != 'superseded'
+            AND kind = :replacement AND n.status != 'superseded'
             AND target_id NOT IN (SELECT value FROM json_each(:ids))""",
         {"ids": list(ids), "replacement": links.REPLACEMENT},
     )
@@ -35,10 +37,10 @@ def replace_again(store: Store, record: Record) -> list[int]:
     restored = records.select(
         store,
         """WHERE status != 'superseded' AND id IN (
-            SELECT target_id FROM links WHERE source_id = ? AND relation = 'supersedes' AND confidence = ?)""",
+            SELECT target_id FROM links WHERE source_id = ? AND relation = 'supersedes' AND kind = ?)""",
         (record.id, links.REPLACEMENT),
     )
-    return [timeline.retire(store, old, record.id, store.now()).id for old in restored]
+    return [timeline.retire(store, old, record.id, store.now(), links.REPLACEMENT).id for old in restored]
 
 
 def undo(store: Store, memory_id: int) -> list[Record]:
@@ -51,19 +53,28 @@ def undo(store: Store, memory_id: int) -> list[Record]:
         raise InvalidInputError(f"memory {memory_id} is itself superseded; undo the memory that replaced it first")
     if not (ended := _ended_by(store, memory_id)):
         raise InvalidInputError(f"memory {memory_id} replaced nothing; give the id of the newer or the kept memory")
-    metadata = dict(record.metadata or {})
-    merged = metadata["merged_from"] if isinstance(metadata.get("merged_from"), list) else []
-    last = max((old_id for old_id in ended if old_id in merged), key=merged.index, default=None)
     now = times.after(record.updated_at, store.now())
-    if last:
-        if rest := [other for other in metadata.pop("merged_from") if other != last]:
-            metadata["merged_from"] = rest
-        rows.update(store, record, metadata=metadata or None, updated_at=now)
-    else:
-        # An empty period leaves its key free for the value before it.
-        until = record.valid_from if record.key else record.valid_until
-        rows.update(store, record, status="archived", valid_until=until, reviewed=True, updated_at=now)
-    return release(store, memory_id, only=last)
+    for merged_id, before in store.rows(
+        """SELECT target_id, before_merge FROM links
+        WHERE source_id = ? AND kind = ? AND target_id IN (SELECT value FROM json_each(?))
+        ORDER BY before_merge IS NULL, created_at DESC LIMIT 1""",
+        (memory_id, links.MERGE, list(ended)),
+    ):
+        # If it has changed since, it keeps what it gained: some of that may have been given to it again.
+        had = json.loads(before or "{}")
+        had.update((name, tuple(value)) for name, value in had.items() if isinstance(value, list))
+        rows.update(store, record, **had, updated_at=now)
+        return release(store, memory_id, only=merged_id)
+    rows.update(store, record, **vars(withdrawn(record).replace(reviewed=True, updated_at=now)))
+    return release(store, memory_id)
+
+
+def withdrawn(record: Record) -> Record:
+    """Archived, not erased: sync may have sent it, and only forgetting erases on every machine.
+
+    An empty period leaves its key free for the value before it.
+    """
+    return record.replace(status="archived", valid_until=record.valid_from if record.key else record.valid_until)
 
 
 def release(store: Store, memory_id: int, *, only: int | None = None) -> list[Record]:

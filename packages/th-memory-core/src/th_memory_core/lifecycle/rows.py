@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import os
 
+from th_memory_core.domain.fields import FIELDS, of_form
 from th_memory_core.domain.record import Record
 from th_memory_core.redaction import redact_json
 from th_memory_core.retrieval import indexer
-from th_memory_core.schema import records
-from th_memory_core.schema.records import FIELDS
+from th_memory_core.schema import links, records
 from th_memory_core.schema.store import join_list
 from th_memory_core.text import templates
 from th_memory_core.text.cleaning import one_line, sanitize, well_formed
@@ -21,21 +21,9 @@ if TYPE_CHECKING:
 
     from th_memory_core.schema.store import Store
 
-_FREE_TEXT = (
-    "content",
-    "summary",
-    "key",
-    "uid",
-    "origin",
-    "project_id",
-    "session_id",
-    "user_id",
-    "cues",
-    "source_file",
-)
-_LISTS = ("paths", "blocks")
+_FREE_TEXT, _LISTS = of_form("text"), of_form("lines")
 _LESSON_PARTS = ("situation", "mistake", "correction")
-_COLUMNS = (*FIELDS[1:], "owner", "slot")
+_COLUMNS = (*(name for name in FIELDS if name != "id"), "owner", "slot")
 _INSERT = f"INSERT INTO memories ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
 _UPDATE = f"UPDATE memories SET {', '.join(f'{name} = ?' for name in _COLUMNS)} WHERE id = ?"
 
@@ -58,6 +46,7 @@ def update(store: Store, old: Record, **changes: Any) -> Record:
     elif new.status == "archived" != old.status and not new.archived_at:
         new = new.replace(archived_at=store.now())
     store.run(_UPDATE, (*_values(new), old.id))
+    links.drop_before_merge(store, old.id)
     indexer.refresh(store, old, new)
     return new
 

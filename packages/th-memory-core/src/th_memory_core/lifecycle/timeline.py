@@ -19,8 +19,8 @@ def supersede(store: Store, old: Record, new: Record) -> Record:
     return retire(store, old, new.id, new.valid_from)
 
 
-def retire(store: Store, old: Record, successor_id: int, at: str, confidence: float = links.CONTINUATION) -> Record:
-    links.add_successor(store, successor_id, old, confidence)
+def retire(store: Store, old: Record, successor_id: int, at: str, kind: str = links.VERSION) -> Record:
+    links.add_successor(store, successor_id, old, kind)
     links.carry_overrides(store, old.id, successor_id)
     until = min(max(at, old.valid_from), old.valid_until or NEVER)
     end_derived(store, old.id, until)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import Record
+from th_memory_core.patterns import compiled
 from th_memory_core.redaction import MASK
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 
 _TEXT_SHOWN = 300
+_MAX_SAVES = 100
 
 
 class Written(Struct):
@@ -30,6 +32,10 @@ class Written(Struct):
     """What it had replaced, and holds again."""
     cleared: tuple[tuple[str, str], ...] = ()
     """The fields that an update emptied, each with the value that it had."""
+    inherited_guards: tuple[str, ...] = ()
+    """Guards that it took over from what it replaced, though its text may no longer mean them."""
+    ended_guards: tuple[str, ...] = ()
+    """Those that it did not take over."""
 
     def __str__(self) -> str:
         memory = self.memory
@@ -42,6 +48,13 @@ class Written(Struct):
             lines.append(f"cleared {', '.join(dict(self.cleared))}; the old values are below, to set again if need be")
         if memory.blocks:
             lines.append(f"guard set: hooks stop {one_line(', '.join(memory.blocks), _TEXT_SHOWN)}")
+        if self.inherited_guards:
+            lines.append(
+                f"it keeps the old rule's guard on {one_line(', '.join(self.inherited_guards), _TEXT_SHOWN)}. Does the "
+                f"new rule still forbid that? If not, update the `blocks` of id={memory.id}; if unsure, ask the user"
+            )
+        if self.ended_guards:
+            lines.append(f"guard ended: hooks no longer stop {one_line(', '.join(self.ended_guards), _TEXT_SHOWN)}")
         if self.superseded_by:
             lines.append(f"kept as history: the later id={self.superseded_by} replaces it")
         if memory.key and memory.valid_until and memory.status != "superseded":
@@ -52,6 +65,14 @@ class Written(Struct):
         shown = [rendering.memory_line(record, _TEXT_SHOWN) for record in (memory, *self.conflicts)]
         shown += [f"{name} was: {one_line(value)}" for name, value in self.cleared]
         return "\n".join((*lines, rendering.wrap(shown)))
+
+
+def saves_in(reply: str) -> list[tuple[int, bool]]:
+    """Read the first line of each reply back, however a host has wrapped it: the id, and whether it is new."""
+    found = compiled(r"(remembered|lesson saved|reinforced|updated) \([a-z]+ id=([0-9]{1,15}), confidence=").findall(
+        reply
+    )
+    return [(int(memory_id), verb in ("remembered", "lesson saved")) for verb, memory_id in found[:_MAX_SAVES]]
 
 
 def _advice(memory: Record, rival: Record) -> str:

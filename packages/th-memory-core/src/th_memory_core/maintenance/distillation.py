@@ -38,8 +38,9 @@ class Distillation(Result):
 def distill(store: Store) -> Distillation:
     with store.writing():
         store.set_option("distilled_at", store.now())
-    learned = proposals.created(proposals.learn_backlog(store))
+    written = proposals.learn_backlog(store)
     reflection = runs.reflect_if_due(store)
+    learned = proposals.created(written + proposals.propose(store))
     profile_sections = usage.refresh(store)
     stale, archived = staleness.age(store)
     pruned = usage.prune(store)

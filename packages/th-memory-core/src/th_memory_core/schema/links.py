@@ -13,10 +13,13 @@ if TYPE_CHECKING:
     from th_memory_core.domain.record import Record
     from th_memory_core.schema.store import Store
 
-# The confidence of a `supersedes` link tells its kind. A version, a key's next value or a merge continues one memory.
-# A replacement is another statement, and may be a mistake: without it, what it replaced holds again.
-CONTINUATION = 0.9
-REPLACEMENT = 0.8
+# A version or a key's next value continues one memory. A replacement is another statement, and may be a mistake:
+# without it, what it replaced holds again.
+VERSION, REPLACEMENT, MERGE = "version", "replacement", "merge"
+# Released versions, which may read the same exports and sync target, know a replacement by its confidence.
+_CONFIDENCE = {VERSION: 0.9, MERGE: 0.9, REPLACEMENT: 0.8}
+_CONFLICT_CONFIDENCE = 0.8
+_AGREEMENTS = ("supports", "related_to")
 
 _DISPUTES = f"NOT m.tentative AND {HOLDS}"
 # Both ends of every link, each seen from the other.
@@ -33,26 +36,35 @@ class Link(Struct):
     target_id: int
     confidence: float
     created_at: str
+    kind: str | None = None
+    """Why it supersedes or overrides: `version`, `replacement` or `merge`."""
 
     def __str__(self) -> str:
         return f"linked memory {self.source_id} -[{self.relation}]-> {self.target_id}"
 
 
-def add(store: Store, source_id: int, relation: str, target_id: int, confidence: float = 0.5) -> None:
-    sql = "INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, created_at) VALUES (?, ?, ?, ?, ?)"
-    store.run(sql, (source_id, relation, target_id, confidence, store.now()))
+def add(
+    store: Store, source_id: int, relation: str, target_id: int, confidence: float = 0.5, kind: str | None = None
+) -> None:
+    store.run(
+        """INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, created_at, kind)
+        VALUES (?, ?, ?, ?, ?, ?)""",
+        (source_id, relation, target_id, confidence, store.now(), kind),
+    )
 
 
-def add_successor(store: Store, successor_id: int, old: Record, confidence: float) -> None:
+def add_successor(store: Store, successor_id: int, old: Record, kind: str) -> None:
     """The link keeps the end that `old` had, and is never older than the successor, whatever the clock says."""
     store.run(
-        """INSERT INTO links (source_id, relation, target_id, confidence, created_at, previous_until)
-        SELECT id, 'supersedes', :old, :confidence, max(:now, created_at), :until FROM memories WHERE id = :new
-        ON CONFLICT DO UPDATE SET created_at = excluded.created_at WHERE :ends""",
+        """INSERT INTO links (source_id, relation, target_id, confidence, kind, created_at, previous_until)
+        SELECT id, 'supersedes', :old, :confidence, :kind, max(:now, created_at), :until FROM memories WHERE id = :new
+        ON CONFLICT DO UPDATE SET (created_at, confidence, kind) = (excluded.created_at, :confidence, :kind)
+            WHERE :ends""",
         {
             "new": successor_id,
             "old": old.id,
-            "confidence": confidence,
+            "confidence": _CONFIDENCE[kind],
+            "kind": kind,
             "now": store.now(),
             "until": old.valid_until,
             "ends": old.status != "superseded",
@@ -60,16 +72,37 @@ def add_successor(store: Store, successor_id: int, old: Record, confidence: floa
     )
 
 
-def override(store: Store, narrow_id: int, wide_id: int) -> None:
+def override(store: Store, narrow_id: int, wide_id: int, kind: str = REPLACEMENT) -> None:
     """Hide the wider memory wherever the narrower one is seen and holds."""
     _settle(store, narrow_id, wide_id)
-    add(store, narrow_id, "overrides", wide_id, REPLACEMENT)
+    add(store, narrow_id, "overrides", wide_id, _CONFIDENCE[REPLACEMENT], kind)
+
+
+def add_conflict(store: Store, one: Record, other: Record) -> bool:
+    """Return whether they are now in conflict. They are not if it was settled, or if nobody sees both."""
+    between = (found.relation for found in touching(store, one.id) if other.id in (found.source_id, found.target_id))
+    relations = set(between)
+    if "contradicts" in relations:
+        return True
+    if relations.intersection((*_AGREEMENTS, "overrides")) or not may_pair(store, one, other):
+        return False
+    add(store, one.id, "contradicts", other.id, _CONFLICT_CONFIDENCE)
+    return True
+
+
+def note_before_merge(store: Store, kept_id: int, merged_id: int, fields: str) -> None:
+    sql = "UPDATE links SET before_merge = ? WHERE (source_id, target_id, kind) = (?, ?, ?)"
+    store.run(sql, (fields, kept_id, merged_id, MERGE))
+
+
+def drop_before_merge(store: Store, memory_id: int) -> None:
+    store.run("UPDATE links SET before_merge = NULL WHERE source_id = ? AND before_merge IS NOT NULL", (memory_id,))
 
 
 def link(store: Store, source_id: int, relation: str, target_id: int) -> Link:
     """Link on request. Saying that two memories agree or are merely related settles a conflict between them."""
     pair(store, source_id, target_id)
-    if relation in ("supports", "related_to"):
+    if relation in _AGREEMENTS:
         _settle(store, source_id, target_id)
     add(store, source_id, relation, target_id)
     return _select(store, "(source_id, relation, target_id) = (?, ?, ?)", (source_id, relation, target_id))[0]
@@ -118,11 +151,18 @@ def carry_overrides(store: Store, old_id: int, new_id: int) -> None:
     for found in touching(store, old_id):
         ends = [new_id if end == old_id else end for end in (found.source_id, found.target_id)]
         if found.relation == "overrides" and len({end.scope for end in records.by_id(store, ends).values()}) == 2:
-            override(store, *ends)
+            override(store, ends[0], ends[1])
 
 
 def drop_conflicts(store: Store, memory_id: int) -> None:
     store.run("DELETE FROM links WHERE relation = 'contradicts' AND ? IN (source_id, target_id)", (memory_id,))
+
+
+def drop_unseen_conflicts(store: Store, moved: Record) -> None:
+    """End a memory's conflicts with those that nobody sees beside it in its new scope."""
+    for rival in records.by_id(store, rivals(store, moved.id)).values():
+        if not may_pair(store, moved, rival):
+            _settle(store, moved.id, rival.id)
 
 
 def rivals(store: Store, memory_id: int) -> list[int]:
@@ -161,17 +201,20 @@ def mark_conflicts(store: Store, hits: list[Hit], read_filter: ReadFilter) -> li
 
 
 def open_conflicts(store: Store, read_filter: ReadFilter, limit: int) -> list[tuple[Record, Record]]:
-    """Return (older, newer) pairs, the latest conflict first."""
+    """Return (older, newer) pairs, the latest conflict first. Ids say only which reached this machine first."""
     pairs = store.rows(
-        f"""SELECT min(source_id, target_id) AS older, max(source_id, target_id) AS newer FROM links
+        f"""SELECT min(source_id, target_id) AS low, max(source_id, target_id) AS high FROM links
         WHERE relation = 'contradicts'
             AND (SELECT count(*) FROM memories m
                 WHERE m.id IN (source_id, target_id) AND NOT m.tentative AND {VISIBLE}) = 2
-        GROUP BY older, newer ORDER BY newer DESC LIMIT :limit""",
+        GROUP BY low, high ORDER BY high DESC LIMIT :limit""",
         read_filter.bindings(limit=limit),
     )
     found = records.by_id(store, [memory_id for both in pairs for memory_id in both])
-    return [(found[older], found[newer]) for older, newer in pairs]
+    return [
+        (found[high], found[low]) if found[high].updated_at < found[low].updated_at else (found[low], found[high])
+        for low, high in pairs
+    ]
 
 
 def neighbours(store: Store, hits: list[Hit], read_filter: ReadFilter, limit: int) -> list[Hit]:

@@ -298,6 +298,158 @@ CREATE TABLE sync_early (uid TEXT PRIMARY KEY, at TEXT NOT NULL, until TEXT NOT 
 """
 
 
+_VERSION_3 = """
+-- Who worded a captured memory, if not the word rules: `reflect` or `fix`.
+ALTER TABLE memories ADD COLUMN learned_by TEXT;
+UPDATE memories SET learned_by = metadata ->> 'learned_by',
+    metadata = nullif(json_remove(metadata, '$.learned_by'), '{}')
+WHERE metadata ->> 'learned_by' IN ('reflect', 'fix');
+
+-- Why a memory supersedes or overrides another: `version`, `replacement` or `merge`.
+ALTER TABLE links ADD COLUMN kind TEXT;
+-- On a merge, the kept memory's fields as they were before it, as JSON, until that memory changes again.
+ALTER TABLE links ADD COLUMN before_merge TEXT;
+UPDATE links SET kind = CASE
+    WHEN target_id IN (SELECT value FROM memories m, json_each(m.metadata, '$.merged_from') WHERE m.id = source_id)
+        THEN 'merge'
+    WHEN confidence = 0.8 THEN 'replacement'
+    WHEN confidence = 0.9 THEN 'version' END
+WHERE relation IN ('supersedes', 'overrides');
+UPDATE memories SET metadata = json_set(metadata, '$.merged_from', (
+    SELECT json_group_array(value) FROM json_each(metadata, '$.merged_from')
+    WHERE value NOT IN (SELECT target_id FROM links WHERE source_id = memories.id AND kind = 'merge')))
+WHERE id IN (SELECT source_id FROM links WHERE kind = 'merge');
+UPDATE memories SET metadata = nullif(json_remove(metadata, '$.merged_from'), '{}')
+WHERE id IN (SELECT source_id FROM links WHERE kind = 'merge') AND metadata -> 'merged_from' = '[]';
+
+-- Nobody sees both sides of a conflict between two projects, so nobody could settle it.
+WITH RECURSIVE sees (project_id, former_id) AS (
+    SELECT project_id, former_id FROM former_projects
+    UNION SELECT sees.project_id, f.former_id FROM sees JOIN former_projects f ON f.project_id = sees.former_id)
+DELETE FROM links WHERE relation = 'contradicts' AND EXISTS (
+    SELECT 1 FROM memories s, memories t
+    WHERE s.id = source_id AND t.id = target_id AND s.scope = 'PROJECT' AND t.scope = 'PROJECT'
+        AND s.project_id != t.project_id
+        AND (s.project_id, t.project_id) NOT IN sees AND (t.project_id, s.project_id) NOT IN sees);
+
+-- What the word rules only propose waits for the end of its turn, and lapses if the agent saves something in it.
+ALTER TABLE interactions ADD COLUMN proposals_due INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE interactions ADD COLUMN agent_saved INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX interactions_with_proposals ON interactions (session_id) WHERE proposals_due AND NOT agent_saved;
+DROP TABLE repetitions;
+
+-- The user is asked once to look at what the word rules made firm while they still could.
+INSERT INTO options SELECT 'captured_review_due', '' FROM memories
+WHERE NOT reviewed AND NOT tentative AND source = 'captured' AND learned_by IS NOT 'reflect' LIMIT 1;
+
+ALTER TABLE sessions DROP COLUMN checks;
+-- Whether the agent has been asked to save, and whether it is still at work on the last prompt.
+ALTER TABLE sessions ADD COLUMN guided INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN in_turn INTEGER NOT NULL DEFAULT 0;
+-- A JSON array: the guards that the user has lifted until their next prompt.
+ALTER TABLE sessions ADD COLUMN allowed TEXT NOT NULL DEFAULT '[]';
+-- Set by the first `<private>` text, which any later answer may repeat.
+ALTER TABLE sessions ADD COLUMN had_private INTEGER NOT NULL DEFAULT 0;
+-- Up to when it has been told of memories that changed elsewhere.
+ALTER TABLE sessions ADD COLUMN told_until TEXT;
+
+ALTER TABLE handoffs ADD COLUMN checkout TEXT;
+ALTER TABLE handoffs ADD COLUMN author TEXT NOT NULL DEFAULT 'user';
+
+-- A prompt and the agent's answer. `checksum` is the prompt's, by which hooks and backfill know the same exchange.
+CREATE TABLE exchanges (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    at TEXT NOT NULL,
+    host TEXT NOT NULL,
+    session_id TEXT NOT NULL,
+    project_id TEXT,
+    directory TEXT,
+    branch TEXT,
+    author TEXT NOT NULL,
+    checksum INTEGER NOT NULL,
+    prompt TEXT NOT NULL,
+    answer TEXT
+) STRICT;
+-- No id names both an exchange and a memory or an interaction.
+INSERT INTO sqlite_sequence VALUES ('exchanges', 2000000000);
+CREATE INDEX exchanges_by_session ON exchanges (session_id, checksum);
+CREATE INDEX exchanges_by_time ON exchanges (at);
+
+CREATE TABLE exchange_files (
+    exchange_id INTEGER NOT NULL REFERENCES exchanges ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    PRIMARY KEY (exchange_id, path)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX exchange_files_by_path ON exchange_files (path);
+
+-- A command that failed with the error `signature`, and the one that then worked.
+CREATE TABLE exchange_fixes (
+    exchange_id INTEGER NOT NULL REFERENCES exchanges ON DELETE CASCADE,
+    signature TEXT NOT NULL,
+    failed TEXT NOT NULL,
+    worked TEXT NOT NULL,
+    PRIMARY KEY (exchange_id, signature)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX exchange_fixes_by_signature ON exchange_fixes (signature);
+
+-- Like `sources`, for as long as the exchange is kept.
+CREATE TABLE exchange_memories (
+    exchange_id INTEGER NOT NULL REFERENCES exchanges ON DELETE CASCADE,
+    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    PRIMARY KEY (exchange_id, memory_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX exchange_memories_by_memory ON exchange_memories (memory_id);
+
+-- A clause that the user keeps saying, and in how many conversations they had said it when the agent was last told.
+CREATE TABLE raised_repeats (
+    exchange_id INTEGER NOT NULL REFERENCES exchanges ON DELETE CASCADE,
+    checksum INTEGER NOT NULL,
+    conversations INTEGER NOT NULL,
+    PRIMARY KEY (exchange_id, checksum)
+) STRICT, WITHOUT ROWID;
+
+-- The paths, scripts, dependencies and versions that a memory names, and that existed when it was saved.
+CREATE TABLE mentions (
+    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    PRIMARY KEY (memory_id, kind, name)
+) STRICT, WITHOUT ROWID;
+
+-- How a memory stood in a checkout when it was last checked. `gone` has a line for each mention that is missing there.
+CREATE TABLE mention_checks (
+    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    checkout TEXT NOT NULL,
+    gone TEXT,
+    asked_at TEXT,
+    PRIMARY KEY (memory_id, checkout)
+) STRICT, WITHOUT ROWID;
+
+-- The rule files, hosts' notes and team's files that this machine follows, or has offered to.
+CREATE TABLE followed_files (
+    id INTEGER PRIMARY KEY,
+    path TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL,
+    state TEXT NOT NULL,
+    host TEXT,
+    project_id TEXT,
+    checkout TEXT,
+    fingerprint TEXT,
+    left_out TEXT -- a line for each part that gives no memory
+) STRICT;
+
+-- A section outlives its memory, so that a forgotten one stays out until its text changes.
+CREATE TABLE followed_sections (
+    file_id INTEGER NOT NULL REFERENCES followed_files ON DELETE CASCADE,
+    digest BLOB NOT NULL,
+    memory_id INTEGER REFERENCES memories ON DELETE SET NULL,
+    on_demand INTEGER NOT NULL,
+    PRIMARY KEY (file_id, digest)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX followed_sections_by_memory ON followed_sections (memory_id);
+"""
+
+
 def _to_version_1(db: apsw.Connection) -> None:
     db.execute(_VERSION_1)
 
@@ -313,6 +465,10 @@ def _to_version_2(db: apsw.Connection) -> None:
             db.execute(sql, (situation, mistake, correction, memory_id))
 
 
+def _to_version_3(db: apsw.Connection) -> None:
+    db.execute(_VERSION_3)
+
+
 # Step n takes a store from version n - 1 to n, inside the upgrade's transaction. It calls no other module of ours,
 # whose behaviour may change.
-MIGRATIONS: list[Callable[[apsw.Connection], object]] = [_to_version_1, _to_version_2]
+MIGRATIONS: list[Callable[[apsw.Connection], object]] = [_to_version_1, _to_version_2, _to_version_3]

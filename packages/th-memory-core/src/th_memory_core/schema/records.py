@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import apsw
 
+from th_memory_core.domain.fields import FIELDS, of_form
 from th_memory_core.domain.record import Record
 from th_memory_core.errors import ChangedError, NotFoundError
 from th_memory_core.schema.scopes import ScopeKey
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from th_memory_core.schema.store import Bindings, Store
 
 
-FIELDS = tuple(Record.__annotations__)
+_FLAGS, _LISTS = of_form("flag"), of_form("lines")
 # SQLite parses the metadata, which spares the hook importing `json`.
 _SELECT = f"SELECT {', '.join(f'm.{name}' for name in FIELDS)} FROM memories m".replace(
     "m.metadata", "jsonb(m.metadata)"
@@ -71,9 +72,9 @@ def as_seen(store: Store, revisions: Sequence[str]) -> list[Record]:
 
 def _record(row: tuple[Any, ...]) -> Record:
     fields = dict(zip(FIELDS, row, strict=True))
-    for name in ("trusted", "reviewed", "tentative"):
+    for name in _FLAGS:
         fields[name] = bool(fields[name])
-    for name in ("paths", "blocks"):
+    for name in _LISTS:
         fields[name] = split_list(fields[name])
     fields["metadata"] = fields["metadata"] and apsw.jsonb_decode(fields["metadata"])
     return Record(**fields)

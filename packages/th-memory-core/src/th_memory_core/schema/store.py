@@ -132,6 +132,12 @@ class Store:
             self.db.execute("ROLLBACK TO dry_run")
 
     @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Inside `writing`, undo only this block if it raises."""
+        with self.db:
+            yield
+
+    @contextmanager
     def busy_timeout(self, seconds: float) -> Iterator[None]:
         usual, self.busy_timeout_s = self.busy_timeout_s, seconds
         try:

@@ -124,6 +124,5 @@ def _replace(store: Store, dropped: Record, kept: Record) -> None:
     )
     # Before the row goes, while the triggers can still read its uid.
     store.run("DELETE FROM links WHERE source_id = :dropped OR target_id = :dropped", ids)
-    for table in ("sources", "repetitions"):
-        store.run(f"UPDATE OR IGNORE {table} SET memory_id = :kept WHERE memory_id = :dropped", ids)
+    store.run("UPDATE OR IGNORE sources SET memory_id = :kept WHERE memory_id = :dropped", ids)
     rows.delete(store, [dropped.id])

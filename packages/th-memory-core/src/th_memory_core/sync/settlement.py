@@ -7,7 +7,7 @@ from functools import partial
 from itertools import combinations
 
 from th_memory_core.domain.record import Record
-from th_memory_core.lifecycle import admission, rows, timeline
+from th_memory_core.lifecycle import comparison, rows, timeline
 from th_memory_core.schema import links, records, scopes
 from th_memory_core.schema.store import Store
 from th_memory_core.sync import duplicates, inbox
@@ -104,8 +104,7 @@ def _flag_contradictions(store: Store, uid: str, counts: Counts) -> None:
         # A link between two memories shows that they were judged already, perhaps by the user.
         ends = {end for link in links.touching(store, record.id) for end in (link.source_id, link.target_id)}
         read_filter = scopes.filter_for(store, records.scope_of(record))
-        judged = list(records.by_id(store, ends).values())
-        counts["conflicts"] += len(admission.flag_conflicts(store, record, read_filter, judged))
+        counts["conflicts"] += len(comparison.flag_conflicts(store, record, read_filter, ends))
 
 
 def _related(store: Store, memory_id: int, *, older: bool) -> dict[int, Record]:

@@ -10,8 +10,8 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from th_memory_core import times
+from th_memory_core.domain.fields import FIELDS
 from th_memory_core.domain.record import Record
-from th_memory_core.schema.records import FIELDS
 from th_memory_core.sync.encryption import digest
 from th_memory_core.transfer.row_models import FORGOTTEN, MemoryRow
 

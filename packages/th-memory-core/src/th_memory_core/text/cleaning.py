@@ -7,6 +7,7 @@ from th_memory_core.redaction import redact
 
 WRAPPER_TAG = "memory-reference"
 CHECK_TAG = "memory-check"
+GUIDE_TAG = "memory-guide"
 
 # Control characters and the marks that reorder or hide text, except those that `str.split` folds into spaces.
 _INVISIBLE = dict.fromkeys(
@@ -43,12 +44,12 @@ def well_formed(text: str) -> str:
 
 
 def one_line(text: str, limit: int | None = None) -> str:
-    """Fold stored text so that it cannot start a line, drive a terminal, close the wrapper or forge a check."""
+    """Fold stored text so that it cannot start a line, drive a terminal, close the wrapper or forge our tags."""
     if not text.isprintable():
         text = text.translate(_INVISIBLE)
     text = " ".join(text.split())
     if "<" in text or "＜" in text:
-        text = compiled(r"(?i)[<＜](?=\W{0,16}memory[\W_]{0,16}(?:reference|check))").sub("&lt;", text)
+        text = compiled(r"(?i)[<＜](?=\W{0,16}memory[\W_]{0,16}(?:reference|check|guide))").sub("&lt;", text)
     return text if limit is None else cut(text, limit)
 
 

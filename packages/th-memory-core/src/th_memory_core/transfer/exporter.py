@@ -8,12 +8,12 @@ from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
 from th_memory_core import __version__
+from th_memory_core.domain.fields import FIELDS
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.serialization import camel_case
 from th_memory_core.errors import ArgumentError, NotFoundError, StoreError
 from th_memory_core.history import interactions
 from th_memory_core.schema import records
-from th_memory_core.schema.records import FIELDS
 from th_memory_core.schema.scopes import GLOBAL, ScopeKey, current, same_scope
 from th_memory_core.schema.store import Store
 from th_memory_core.system import held_files

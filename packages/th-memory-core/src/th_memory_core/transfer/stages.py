@@ -13,10 +13,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from th_memory_core.domain.fields import FIELDS
 from th_memory_core.history import interactions
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.redaction import redact_json
-from th_memory_core.schema.records import FIELDS
 from th_memory_core.schema.store import Store
 from th_memory_core.text import templates
 from th_memory_core.text.cleaning import one_line, sanitize, well_formed
@@ -204,7 +204,7 @@ class StagingArea:
 
     def _take_statement(self, section: str, number: int, row: Fields) -> None:
         row = {**row, **_wording(section, row), "scope": None}
-        fields = {name: row[name] for name in FIELDS[1:] if row.get(name) is not None}
+        fields = {name: row[name] for name in list(FIELDS)[1:] if row.get(name) is not None}
         if self._user_id and self._user_id != row["user_id"]:
             # The same row given to another user is another memory.
             fields |= {"user_id": self._user_id, "uid": row["uid"] and _digest(row["uid"], self._user_id)}

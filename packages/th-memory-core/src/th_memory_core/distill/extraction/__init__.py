@@ -2,6 +2,6 @@
 
 from th_memory_core.distill.extraction.check import check_reason
 from th_memory_core.distill.extraction.prose import own_prose
-from th_memory_core.distill.extraction.statements import Statement, statements_in
+from th_memory_core.distill.extraction.statements import Finding, findings_in
 
-__all__ = ["Statement", "check_reason", "own_prose", "statements_in"]
+__all__ = ["Finding", "check_reason", "findings_in", "own_prose"]

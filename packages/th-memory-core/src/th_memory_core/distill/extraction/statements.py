@@ -29,7 +29,7 @@ _PATH = r"(?a)(?<![\w:/.~-])(?:\./)?([a-z_.*][\w.*-]*/[\w.*/-]*|[\w*-]*\.(?!js\b
 _BETWEEN_PATHS = ("", "and", "or", "กับ", "และ", "หรือ", "和", "或")
 
 
-class Statement(Struct):
+class Finding(Struct):
     text: str
     """In the user's own words."""
     type: str
@@ -37,20 +37,16 @@ class Statement(Struct):
     personal: bool
     """It is plainly about the person, or about how the agent should behave everywhere."""
     requested: bool
-    """The user asked for it to be remembered."""
-    firm: bool = True
-    """It is self-contained and shows a strong sign of lasting. Otherwise it is tentative."""
+    """The user plainly asked for it to be remembered, and it says what."""
+    switch: bool = False
+    """It plainly announces a change of mind. That may be about anything, so it counts only if it names a memory."""
     paths: tuple[str, ...] = ()
     """The files that it is limited to, as gitignore patterns."""
-    change: bool = False
-    """It plainly announces a change of mind."""
-    firm_if_replacing: bool = False
-    """It is tentative only because a reported change may be about anything. If it ends a memory, it is firm."""
     local: bool = False
     """It says "here" or "in this repo", so a change stays in the project."""
 
 
-def statements_in(prompt: str) -> list[Statement]:
+def findings_in(prompt: str) -> list[Finding]:
     """Return what a prompt says that should outlive its conversation, in order and without repeats."""
     lines = own_lines(prompt)
     prose = "\n".join(line for line, _ in lines)
@@ -58,7 +54,7 @@ def statements_in(prompt: str) -> list[Statement]:
     if not rules.may_have(" ".join((*_CUES, "heading", "change"))):
         return []
     reader = _Reader(rules, is_long=_size(prose) > _MAX_FIRM_PROSE)
-    found: dict[str, Statement] = {}
+    found: dict[str, Finding] = {}
     for line, listed in lines:
         for statement in reader.read(line, listed=listed):
             found.setdefault(statement.text.casefold(), statement)
@@ -81,7 +77,7 @@ class _Reader:
         self.in_task = False  # What follows a task is most likely a detail of it, and what precedes one may be.
         self.only_rules = True  # After a line of anything else, a line may well be pasted.
 
-    def read(self, line: str, *, listed: bool) -> list[Statement]:
+    def read(self, line: str, *, listed: bool) -> list[Finding]:
         self.line, self.clauses = line, clauses_of(line, self.rules)
         lent = self.heading if listed or not self.in_list else ""
         found, taken, at = [], 0, 0
@@ -202,7 +198,7 @@ class _Reader:
         is_about_now = self.has("temporary", clause.words) and _size(clause.words) > _FRAGMENT
         return is_about_now or (self.has("task", clause.words) and not self.has("henceforth", clause.words))
 
-    def _statement(self, first: int, last: int, cue: str, *, lent: bool) -> Statement | None:
+    def _statement(self, first: int, last: int, cue: str, *, lent: bool) -> Finding | None:
         clauses = self.clauses[first : last + 1]
         said = [clause for clause in clauses if clause.words and not self._only_retracts(clause)]
         content = [clause.words for clause in said if not self._is_bare(clause)]
@@ -240,15 +236,13 @@ class _Reader:
         )
         paths = self._paths(text)
         personal = self.has("personal", *words) and not (local or paths or self.has("shared interface", *words))
-        return Statement(
+        return Finding(
             text=text,
             type=self._type(words, cue, personal=personal),
             personal=personal,
-            requested=cue in ("request", "reminder"),
-            firm=cue != "hint" and not any(doubts),
+            requested=cue in ("request", "reminder") and not any(doubts),
+            switch=(is_change or (cue != "hint" and self.has("contrast", *words))) and not any(doubts),
             paths=paths,
-            change=is_change or self.has("contrast", *words),
-            firm_if_replacing=cue == "hint" and is_change and not any(doubts),
             local=local,
         )
 

@@ -1,4 +1,4 @@
-"""Keeping a fix as a lesson of its project: tentative at first, and firm once another session has needed it too."""
+"""Keeping a fix as a lesson of its project: a tentative one, since rules worded it."""
 
 from __future__ import annotations
 
@@ -9,8 +9,7 @@ from th_memory_core.distill.fixes import changes
 from th_memory_core.domain.record import Record
 from th_memory_core.history import interactions
 from th_memory_core.history.interactions import Interaction
-from th_memory_core.lifecycle import announcements
-from th_memory_core.schema import records, scopes
+from th_memory_core.schema import records, scopes, suppressions
 from th_memory_core.struct import Struct
 from th_memory_core.text.causes import Cause
 
@@ -59,41 +58,32 @@ def review(failures: Sequence[Failure], success: Interaction, *, edits: bool) ->
 
 
 def keep(store: Store, lesson: Lesson) -> Record | None:
-    """Return the lesson if it is new or has just turned firm. Needs the write lock.
+    """Return the lesson if it is new. Needs the write lock."""
+    from th_memory_core.distill import proposals
+    from th_memory_core.lifecycle import drafts
+    from th_memory_core.lifecycle.statement import Statement
 
-    It does not go through `lifecycle.writing`, which compares prose: to that, the lessons for two missing modules are
-    one statement.
-    """
-    from th_memory_core.distill.proposals import trace
-    from th_memory_core.lifecycle import rows
-    from th_memory_core.schema import suppressions
-
-    success, project_id = lesson.success, lesson.success.project_id
+    fix, success, project_id = lesson.fix, lesson.success, lesson.success.project_id
     name = _name(lesson.checksum)
     # Whether a hook or a transcript shows it, a session counts once.
     if not project_id or not interactions.note_seen(store, success.replace(content=name)):
         return None
-    if suppressions.is_suppressed(store, name, success.at, project_id):
-        return None
     old = _known(store, lesson.checksum, project_id)
-    if old is None:
-        (kept,) = rows.insert(store, [_draft(lesson)])
-    elif old.origin == success.session_id or (old.status not in ("active", "stale") and not _has_faded(old)):
+    is_dropped = old and old.status not in ("active", "stale") and not _has_faded(old)
+    if is_dropped or suppressions.is_suppressed(store, name, success.at, project_id):
         return None
-    else:
-        kept = rows.update(store, old, tentative=False, status="active", updated_at=max(old.updated_at, success.at))
-        if old.tentative:
-            announcements.note(store, kept.id, _ROUTE, success.session_id)
-    for call in (lesson.failure.call, success):
-        trace(store, kept.id, call.id)
-    return kept if old is None or old.tentative else None
+    parts = drafts.lesson(f"Running `{fix.failed}`", lesson.failure.cause.signature, f"Run `{fix.fixed}` instead")
+    draft = proposals.captured(success, "").replace(**parts, learned_by=_ROUTE, metadata={_ROUTE: lesson.checksum})
+    statement = Statement(
+        draft=draft, route="fix", said_in=[lesson.failure.call, success], repeats=old.id if old else None
+    )
+    written = proposals.admit(store, statement)
+    return written.memory if written and written.outcome == "remembered" else None
 
 
 def suppress(store: Store, record: Record, project_id: str | None) -> None:
     """If it is a fix's lesson, keep older transcripts from teaching it again with other file names."""
-    from th_memory_core.schema import suppressions
-
-    if record.metadata and record.metadata.get("learned_by") == _ROUTE:
+    if record.metadata and record.learned_by == _ROUTE:
         suppressions.add(store, _name(str(record.metadata.get(_ROUTE))), project_id)
 
 
@@ -118,19 +108,3 @@ def _has_faded(record: Record) -> bool:
 
     faded_at = times.stamp(times.epoch_s(record.updated_at) + TENTATIVE_DAYS * times.DAY_S)
     return record.tentative and record.status == "archived" and (record.archived_at or "") >= faded_at
-
-
-def _draft(lesson: Lesson) -> Record:
-    from th_memory_core.lifecycle import drafts
-
-    fix, success = lesson.fix, lesson.success
-    parts = drafts.lesson(f"Running `{fix.failed}`", lesson.failure.cause.signature, f"Run `{fix.fixed}` instead")
-    return Record(
-        content="",
-        project_id=success.project_id,
-        origin=success.session_id,
-        valid_from=success.at,
-        created_at=success.at,
-        updated_at=success.at,
-        metadata={"learned_by": _ROUTE, _ROUTE: lesson.checksum},
-    ).replace(**parts | {"source": "captured", "confidence": Record.confidence, "reviewed": False, "tentative": True})

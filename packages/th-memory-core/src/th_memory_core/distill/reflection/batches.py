@@ -117,8 +117,11 @@ def request(batch: Batch, known: Sequence[Record], how_to_answer: str = AS_JSON)
 
 
 def mark_read(store: Store, prompts: Iterable[Interaction]) -> None:
+    """A model has read them, so the word rules have nothing to add."""
     ids = [prompt.id for prompt in prompts]
-    store.run("UPDATE interactions SET reflected = 1 WHERE id IN (SELECT value FROM json_each(?))", (ids,))
+    store.run(
+        "UPDATE interactions SET reflected = 1, proposals_due = 0 WHERE id IN (SELECT value FROM json_each(?))", (ids,)
+    )
 
 
 def _abridged(prompt: str) -> str:

@@ -13,7 +13,9 @@ from th_memory_core.domain import arguments as a
 from th_memory_core.domain.record import Record
 from th_memory_core.errors import InvalidInputError, ReflectionError
 from th_memory_core.history import interactions
-from th_memory_core.lifecycle.admission import Written
+from th_memory_core.lifecycle.statement import Statement
+from th_memory_core.lifecycle.written import Written
+from th_memory_core.schema import sources
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 
@@ -98,24 +100,26 @@ def _checked(item: Any) -> _Finding | None:
 def _store(
     store: Store, finding: _Finding, prompts: list[interactions.Interaction], known: Sequence[Record]
 ) -> Written | None:
-    last = prompts[-1]
-    draft = Record(
+    is_typed = any(prompt.author == "user" for prompt in prompts)
+    # The model is not shown what has ended, and may be wording that very memory anew.
+    may_have_ended = any(old.status in ("superseded", "archived") for old in sources.said_in(store, [prompts[-1].id]))
+    draft = proposals.captured(prompts[-1], one_line(finding.content)).replace(
         type=finding.type or Record.type,
-        content=one_line(finding.content),
-        source="captured",
-        reviewed=False,
-        tentative=finding.sure is not True or all(prompt.author != "user" for prompt in prompts),
-        project_id=None if finding.scope == "global" else last.project_id,
+        learned_by="reflect",
+        tentative=finding.sure is not True or not is_typed or may_have_ended,
+        project_id=None if finding.scope == "global" else prompts[-1].project_id,
         cues=finding.cues,
         paths=tuple(finding.paths or ()),
-        valid_from=last.at,
-        created_at=last.at,
-        updated_at=last.at,
     )
-    shown = [memory.id for memory in known if memory.id in (finding.replaces or ())]
+    statement = Statement(
+        draft=draft,
+        route="reflect",
+        said_in=prompts,
+        replaces=[memory.id for memory in known if memory.id in (finding.replaces or ())],
+        keeps_scope=finding.scope is not None,
+    )
     try:
-        return proposals.state(
-            store, draft, prompts, route="reflect", replaces=shown, keep_scope=finding.scope is not None
-        )
+        with store.attempt():
+            return proposals.admit(store, statement)
     except InvalidInputError:
         return None

@@ -21,7 +21,7 @@ class Reflection(Result):
     tokens: int
     """An estimate from the bytes sent and received. A host adds some of its own."""
     memories: tuple[Record, ...] = ()
-    """The new ones, and those that it reworded."""
+    """The new ones, and the tentative ones that it made firm."""
     dropped: int = 0
     """Findings that were malformed, cited no prompt of their batch, or had been forgotten."""
     unread: int = 0
@@ -30,7 +30,7 @@ class Reflection(Result):
     """Those of them that were typed in a host which cannot be run headless."""
     failures: tuple[str, ...] = ()
     reworded: int = 0
-    """How many of `memories` were there before, in other words."""
+    """How many of `memories` were there before, as tentative ones."""
 
     def __str__(self) -> str:
         total = counted(sum(self.prompts.values()), "prompt")
@@ -38,7 +38,7 @@ class Reflection(Result):
         sent = f"{total}{f' ({readers})' if readers else ''}, about {self.tokens} tokens"
         if self.applied:
             new = counted(len(self.memories) - self.reworded, "new memory", "new memories")
-            new += f", {self.reworded} reworded" if self.reworded else ""
+            new += f", {self.reworded} made firm" if self.reworded else ""
             lines = [f"reflect applied: read {sent}; {new}, {counted(self.dropped, 'finding')} dropped"]
         else:
             lines = [f"reflect dry-run: would send {sent}"]

@@ -74,7 +74,7 @@ class _Run:
         self._failed: list[tuple[Batch, ReflectionError]] = []
 
     def read(self, reader: str | None, max_tokens: int) -> Reflection:
-        # What the rules would learn comes first, so that a finding can take its place.
+        # What the user asked to have remembered comes first, so that the model is shown it.
         proposals.learn_backlog(self._store)
         with self._store.reading():
             planned = _plan(self._store, reader)

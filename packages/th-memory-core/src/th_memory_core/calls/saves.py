@@ -1,0 +1,75 @@
+"""From the arguments of `remember`, `save_lesson` and `update` to a statement or an edit."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from th_memory_core.calls.store_handle import StoreHandle
+from th_memory_core.lifecycle import admission, drafts, edits, origins, replacements
+from th_memory_core.lifecycle.statement import Statement
+from th_memory_core.lifecycle.written import Written
+from th_memory_core.schema.scopes import ScopeKey
+
+_PREFIXES = {"paths": "", "blocks": "edit:"}
+
+
+def save(
+    handle: StoreHandle, arguments: Mapping[str, Any], named: ScopeKey, scope: str | None, replaces: Sequence[int] = ()
+) -> Written:
+    """`arguments` are fields of a memory, with None for those that the caller left out."""
+    fields = _from_root(handle, {name: value for name, value in arguments.items() if value is not None})
+    with handle.writing() as store:
+        project_id = handle.project(named.project_id)
+        keeps_scope = bool(scope) or named != ScopeKey()
+        # Asking for the default may leave a notice, so it is asked only when it decides.
+        is_decided = keeps_scope or replaces or fields["paths"] or drafts.follows_user(fields)
+        home = project_id if is_decided else handle.default_project()
+        draft = drafts.scoped(
+            fields, named.replace(project_id=named.project_id and project_id), scope, home, store.now()
+        )
+        statement = Statement(
+            draft=draft,
+            route="agent",
+            chosen=fields.keys(),
+            replaces=replacements.named(store, replaces, draft, keeps_scope=keeps_scope),
+            keeps_scope=keeps_scope,
+        )
+        written = admission.admit(
+            store, statement, handle.read_filter(named.project_id, named.session_id, named.user_id)
+        )
+        assert written  # Only what was read from the log can be turned down.
+        _credit(handle, written)
+        return written
+
+
+def edit(handle: StoreHandle, arguments: Mapping[str, Any], *, supersede: bool) -> Written:
+    """`arguments` are the id and the fields that the caller gave. `scope` and `project_id` say where to move it."""
+    changes = _from_root(handle, arguments)
+    memory_id, scope, named = changes.pop("id"), changes.pop("scope", None), changes.pop("project_id")
+    with handle.writing() as store:
+        if scope or named:
+            project_id = named and handle.project(named)
+            changes |= edits.moved(store, memory_id, scope or "project", project_id, handle.current_project())
+        written = edits.update(store, memory_id, changes, supersede=supersede)
+        _credit(handle, written)
+        return written
+
+
+def _credit(handle: StoreHandle, written: Written) -> None:
+    if handle.conversation:
+        origins.credit(handle.store, handle.conversation, written.memory.id, is_new=written.outcome == "remembered")
+    elif handle.is_server:
+        origins.note_agents_save(handle.store, handle.current_project())
+
+
+def _from_root(handle: StoreHandle, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Agents name files by their whole path, which as a pattern would match nothing."""
+    spelled = dict(fields)
+    for name, prefix in _PREFIXES.items():
+        if fields.get(name) and (tree := handle.working_tree()):
+            starts = [f"{prefix}{top}/" for top in (tree, os.path.realpath(tree))]
+            spelled[name] = tuple(
+                next((f"{prefix}/{one.removeprefix(start)}" for start in starts if one.startswith(start)), one)
+                for one in fields[name]
+            )
+    return spelled
