@@ -1,12 +1,14 @@
+import re
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import datetime
+from itertools import count
 
 import apsw
 import pytest
 
-from th_memory_core import Memory
+from th_memory_core import Memory, hook
 
 
 class Clock:
@@ -85,3 +87,70 @@ def sql(db):
             return connection.execute(statements, bindings).fetchall()
 
     return run
+
+
+class Project:
+    """A repository with a hook and a library in it, on the real clock."""
+
+    sessions = count()
+
+    def __init__(self, db, folder):
+        self.memory = Memory(db, directory=folder)
+        self.session = hook.Session(host="claude", session_id="", directory=str(folder), store_path=str(db))
+        self.new_session()
+
+    def new_session(self):
+        self.session = self.session.replace(session_id=f"s{next(self.sessions)}")
+        return self
+
+    def begin(self, prompt):
+        return hook.prompt(self.session, prompt)
+
+    def save(self, *text, **arguments):
+        """Save as the agent does, whose call the hook then sees."""
+        written = self.memory.remember(*text, **arguments)
+        hook.after_own_tool(self.session, str(written), notify=False)
+        return self.memory.show(written.memory.id).memory
+
+    def end(self):
+        return hook.turn_ended(self.session, "Done.")
+
+    def type(self, prompt):
+        """A whole turn, in which the agent saves nothing."""
+        reply = self.begin(prompt)
+        self.end()
+        return reply
+
+    def briefed(self):
+        text = hook.start(self.new_session().session).context
+        return sorted(re.findall(r"(?m)^\[\d+\] \(\S+\) (.*)", text))
+
+    def notice(self):
+        return hook.start(self.new_session().session).notice
+
+    def stored(self):
+        """Every version of every memory, the newest first."""
+        return [hit.memory for hit in self.memory.browse(everywhere=True, include_history=True, limit=1000).hits]
+
+
+@pytest.fixture
+def project_at(db, git, home):
+    """Make a project of that name, by default on the test's store."""
+    with ExitStack() as stack:
+
+        def make(name, store=db):
+            project = Project(store, git(home / name, "init"))
+            stack.enter_context(project.memory)
+            return project
+
+        yield make
+
+
+@pytest.fixture
+def shop(project_at):
+    return project_at("shop")
+
+
+@pytest.fixture
+def blog(project_at):
+    return project_at("blog")

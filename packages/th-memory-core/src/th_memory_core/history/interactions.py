@@ -84,8 +84,9 @@ def public_part(text: str) -> str:
         return text
     if REFLECTION_MARK in text:
         return ""
+    # The guide names the private tag, so it goes first. A block with any other tag in it is not ours.
+    text = compiled(rf"<({CHECK_TAG}|{GUIDE_TAG})>(?:`<private>`|[^<]){{0,700}}</\1>").sub("", text)
     text = compiled(rf"(?is)<{WRAPPER_TAG}>.*?(?:</{WRAPPER_TAG}>|\Z)").sub("", without_private(text))
-    text = compiled(rf"(?s)<({CHECK_TAG}|{GUIDE_TAG})>.{{0,700}}?</\1>").sub("", text)
     return text.replace(rendering.PREAMBLE, "").replace(rendering.OWN_PREAMBLE, "")
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 # An agent may work this long on one prompt.
-_TURN_S = 3600
+TURN_S = 3600
 _MAX_TURNS = 5
 # The hook may note the time after it has logged the prompt and waited for a lock.
 _LOGGED_EARLIER_S = 5
@@ -33,7 +33,7 @@ def recent(store: Store, project_id: str | None) -> list[Turn]:
         store,
         f"""prompted_at > :since AND (:project IS NULL OR project_id = :project)
         ORDER BY project_id IS NOT :project, prompted_at DESC LIMIT {_MAX_TURNS}""",
-        {"since": times.stamp(store.clock() - _TURN_S), "project": project_id},
+        {"since": times.stamp(store.clock() - TURN_S), "project": project_id},
     )
 
 

@@ -104,7 +104,8 @@ def covers(store: Store, old: Record, draft: Record, read_filter: ReadFilter) ->
     """Whether nothing is lost by reinforcing `old` instead: it is seen wherever and whenever the draft would be."""
     if not old.trusted or records.has_ended(old, draft.valid_from):
         return False
-    if draft.tentative and not old.tentative and old.status == "archived":
+    # A mere proposal brings back no firm memory.
+    if draft.tentative and not old.tentative and old.status == "archived" and draft.created_at >= old.updated_at:
         return False
     if fields.excess(fields.joined(old, draft, fields.REPEAT)):
         return False

@@ -5,6 +5,7 @@ Forgetting a conversation erases what was saved in it, so a guess here would era
 
 from __future__ import annotations
 
+from th_memory_core import times
 from th_memory_core.history import interactions, turns
 from th_memory_core.lifecycle import rows
 from th_memory_core.retrieval import concepts
@@ -14,6 +15,8 @@ from th_memory_core.text.terms import Tokens, grams, stem, toneless
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from th_memory_core.domain.record import Record
+    from th_memory_core.history.interactions import Interaction
     from th_memory_core.schema.store import Store
 
 # Sharing this many words with the prompt, a memory is taken to come from it, and is forgotten with it.
@@ -40,6 +43,13 @@ def note_agents_save(store: Store, project_id: str | None) -> None:
     at_work = [turn for turn in turns.recent(store, project_id) if turn.is_open]
     if len(at_work) == 1 and (prompt := turns.prompt_of(store, at_work[0])):
         interactions.note_agent_saved(store, prompt.id)
+
+
+def saved_in_turn(store: Store, prompt: Interaction) -> list[Record]:
+    """Return what was read from the prompt, and what its conversation saved while the agent may have worked on it."""
+    until = times.stamp(times.epoch_s(prompt.at) + turns.TURN_S)
+    clauses = "WHERE origin = ? AND source != 'captured' AND created_at BETWEEN ? AND ?"
+    return sources.said_in(store, [prompt.id]) + records.select(store, clauses, (prompt.session_id, prompt.at, until))
 
 
 def _shared_words(store: Store, first: str, second: str) -> float:

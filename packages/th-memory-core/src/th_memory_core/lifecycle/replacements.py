@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from th_memory_core.domain import fields
 from th_memory_core.errors import InvalidInputError
+from th_memory_core.history import turns
 from th_memory_core.lifecycle import reversal, rows, timeline
 from th_memory_core.schema import links, records, scopes
 
@@ -104,6 +105,10 @@ def named(store: Store, ids: Iterable[int], draft: Record, *, keeps_scope: bool)
         refuse_superseded(store, old)
         if not all(links.may_pair(store, old, other) for other in (*replaced, draft if keeps_scope else old)):
             raise InvalidInputError(f"memory {old.id} belongs to another scope; leave it out of `replaces`")
+    for old in replaced:
+        # The rules gave it a scope by its wording. The agent has read the conversation, and says that it is less.
+        if keeps_scope and is_narrower(draft, old) and _was_just_typed(store, old):
+            rescope(store, rows.update(store, old, **vars(records.scope_of(draft))))
     return [old.id for old in replaced]
 
 
@@ -128,14 +133,18 @@ def refuse_superseded(store: Store, record: Record) -> None:
 
 def _current(store: Store, old: Record, draft: Record) -> Record:
     """The user's own switch, or the same call made before, may have replaced it a moment ago."""
-    for link in links.touching(store, old.id):
-        if link.target_id == old.id and link.kind == links.REPLACEMENT:
-            successor = records.get(store, link.source_id)
-            is_typed = successor.source == "captured" and not (successor.reviewed or successor.learned_by)
-            is_meant = successor.content == draft.content or (is_typed and links.may_pair(store, successor, draft))
-            if is_meant and successor.status == "active":
-                return successor
+    if old.status == "superseded":
+        for later in links.versions(store, old.id):
+            if later.status == "active" and (later.content == draft.content or _was_just_typed(store, later)):
+                return later
     return old
+
+
+def _was_just_typed(store: Store, record: Record) -> bool:
+    """Whether the word rules took it from a prompt on which an agent is still at work."""
+    turn = turns.latest(store, record.origin) if record.origin and record.source == "captured" else None
+    prompt = turns.prompt_of(store, turn) if turn and turn.is_open else None
+    return prompt is not None and prompt.at == record.created_at
 
 
 def _width(record: Record) -> int:

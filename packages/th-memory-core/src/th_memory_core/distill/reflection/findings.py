@@ -13,9 +13,9 @@ from th_memory_core.domain import arguments as a
 from th_memory_core.domain.record import Record
 from th_memory_core.errors import InvalidInputError, ReflectionError
 from th_memory_core.history import interactions
+from th_memory_core.lifecycle import origins
 from th_memory_core.lifecycle.statement import Statement
 from th_memory_core.lifecycle.written import Written
-from th_memory_core.schema import sources
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 
@@ -102,7 +102,7 @@ def _store(
 ) -> Written | None:
     is_typed = any(prompt.author == "user" for prompt in prompts)
     # The model is not shown what has ended, and may be wording that very memory anew.
-    may_have_ended = any(old.status in ("superseded", "archived") for old in sources.said_in(store, [prompts[-1].id]))
+    may_have_ended = any(old.status in ("superseded", "archived") for old in origins.saved_in_turn(store, prompts[-1]))
     draft = proposals.captured(prompts[-1], one_line(finding.content)).replace(
         type=finding.type or Record.type,
         learned_by="reflect",
