@@ -69,7 +69,8 @@ def test_a_full_briefing_is_capped_whole_and_counted(memory, db, monkeypatch, le
         monkeypatch.setenv("MEMORY_BRIEFING_CHARACTERS", str(limit))
     load(memory, [{"type": "PREFERENCE", "content": f"{n} {letter * (n % 90)} end"} for n in range(300)])
     text = hook.start(hook.Session(host="claude", session_id="s1", store_path=str(db))).context
-    room = min((limit or 6000) - len(text), 9000 - len(text.encode()))
+    guide = text.partition("</memory-reference>\n")[2]
+    room = min((limit or 6000) + len(guide) * (limit == 400) - len(text), 9000 - len(text.encode()))
     assert 0 <= room < 60
     assert text.count(" end\n") == len(listed(text)) == 300 - left_out(text)
     assert text == str(memory.briefing())
@@ -122,7 +123,7 @@ def test_word_counts_stay_in_the_profile(memory, db):
     hook.prompt(hook.Session(host="claude", session_id="s1", store_path=str(db)), "polish the checkout footer")
     memory.distill()
     assert "footer" in str(memory.profile())
-    assert str(memory.briefing()) == ""
+    assert "footer" not in str(memory.briefing())
 
 
 @pytest.mark.parametrize(
@@ -173,7 +174,7 @@ def test_a_host_is_spared_the_rule_files_that_it_loads(db, git, home, source, fi
         for host in ("claude", "codex", "cursor", "gemini", "opencode", "qwen"):
             session = hook.Session(host=host, session_id=host, directory=str(root), store_path=str(db))
             told = hook.prompt(session, "how are the cents of invoices rounded?").context
-            assert (told == "") == (str(memory.briefing(host=host)) == "") == (host in spared), host
+            assert (not listed(told)) == (not listed(memory.briefing(host=host))) == (host in spared), host
 
 
 def test_tentative_memories_are_labelled_and_come_after_firm_ones(memory):

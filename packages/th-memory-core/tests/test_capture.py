@@ -45,8 +45,9 @@ def ran(talk, command, error=None):
     return hook.after_tool(talk, hook.ToolCall(tool="Bash", command=command), error=error)
 
 
-def test_an_empty_store_has_nothing_to_say(talk):
-    assert hook.start(talk).context == hook.prompt(talk, "add a footer").context == ""
+def test_an_empty_store_has_nothing_to_say_but_the_guide(talk):
+    assert hook.start(talk).context.startswith("<memory-guide>")
+    assert hook.prompt(talk, "add a footer").context == ""
 
 
 def test_what_was_just_said_reaches_the_next_briefing_without_an_end_event(memory, talk):
@@ -111,7 +112,8 @@ def test_a_failure_gets_its_lesson_even_if_the_briefing_named_it(talk, lesson):
 
 def test_untrusted_memories_are_never_injected(memory, talk):
     load(memory, [{"type": "CONSTRAINT", "content": RULE}, {"type": "LESSON", "content": ERROR}], trusted=False)
-    assert hook.start(talk).context == hook.prompt(talk, RULE).context == ran(talk, "npm i", ERROR).context == ""
+    assert listed(hook.start(talk).context) == []
+    assert hook.prompt(talk, RULE).context == ran(talk, "npm i", ERROR).context == ""
     assert "[untrusted-import]" in str(memory.recall("invoices"))
 
 

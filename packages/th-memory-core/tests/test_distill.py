@@ -176,7 +176,7 @@ def test_age_archives_guesses_but_never_what_the_user_stated(memory, clock):
 
 def test_a_tentative_memory_that_nobody_confirms_is_archived(memory, typed, clock):
     typed("dont push to main", "Remember that deploys need a ticket")
-    assert [record.tentative for record in memory.distill().learned] == [True, False]
+    assert [record.tentative for record in memory.distill().learned] == [False, True]
     for days, archived in ((89, 0), (2, 1)):
         clock.advance(days)
         assert memory.distill().archived == archived
@@ -186,7 +186,7 @@ def test_a_tentative_memory_that_nobody_confirms_is_archived(memory, typed, cloc
 @pytest.mark.parametrize(("author", "tentative"), [("user", [False]), ("unknown", [True]), ("program", [])])
 def test_only_the_user_teaches_anything_firm(memory, typed, sql, author, tentative):
     for number in range(3):
-        typed(f"Always respond in JSON. Fix page {number}", session=f"s{number}")
+        typed(f"Remember that we respond in JSON. Fix page {number}", session=f"s{number}")
     sql("UPDATE interactions SET author = ?", (author,))
     memory.distill()
     assert [hit.memory.tentative for hit in memory.browse(everywhere=True).hits] == tentative

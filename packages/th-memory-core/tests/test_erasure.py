@@ -97,7 +97,7 @@ def test_forget_clears_a_copy_that_lies_in_the_files_free_space(memory, sql, fil
 @pytest.mark.parametrize(
     ("prompt", "saved"),
     [
-        (PROMPT, {"category": "other", "key": "codename", "value": WORD}),
+        (f"the codename is {WORD}", {"category": "other", "key": "codename", "value": WORD}),
         (f"btw our codename's {WORD}, note it down", {"content": f"The project codename is {WORD}"}),
         (f"so, THE CODENAME IS {WORD.upper()}!", {"content": f"The codename is {WORD}"}),
         (f"call it {WORD} from now on", {"content": WORD}),
@@ -281,11 +281,10 @@ def test_a_conversation_takes_its_rows_in_every_table(memory, say, sql, files_ho
     say("rename the billing module", session="zzsession")
     saved = memory.remember(f"The codename is {WORD}", cues="zzcue").memory
     sql("UPDATE memories SET origin = 'zzsession' WHERE id = ?", (saved.id,))
-    sql("INSERT INTO repetitions VALUES (?, 'zzsession', 1)", (kept.id,))
     sql("REPLACE INTO handoffs (session_id, host, answer, updated_at) VALUES ('zzsession', 'claude', 'zzanswer', '')")
     assert memory.forget_conversation("zzsession", apply=True).memories == (saved.id,)
     assert [files_holding(text) for text in (WORD, "zzcue", "zzanswer")] == [[], [], []]
-    assert sql("SELECT count(*) FROM repetitions") == [(0,)]
+    assert [hit.memory.id for hit in memory.browse().hits] == [kept.id]
 
 
 def test_a_project_names_the_global_lessons_saved_in_it(memory, say, sql):
@@ -354,7 +353,13 @@ def test_several_ids_go_together_or_not_at_all(memory):
     assert sorted(memory.forget_many(ids).memories) == ids
 
 
-def test_an_unread_prompt_still_teaches_its_other_statement(memory, sql, files_holding):
+def test_forgetting_the_agents_wording_names_the_memory_that_the_user_asked_for(memory, say):
+    say(PROMPT)
+    forgotten = memory.forget(memory.remember(category="other", key="codename", value=WORD).memory.id)
+    assert "memories learned from the erased prompts, #1" in forgotten.copies
+
+
+def test_forgetting_erases_an_unread_prompt_and_learns_nothing_from_it(memory, sql, files_holding):
     saved = memory.remember(f"The codename is {WORD}").memory
     sql(
         "INSERT INTO interactions (at, kind, content, learned) VALUES (?, 'prompt', ?, 0)",
@@ -362,7 +367,7 @@ def test_an_unread_prompt_still_teaches_its_other_statement(memory, sql, files_h
     )
     memory.forget(saved.id)
     assert files_holding(WORD) == []
-    assert ["Fridays" in hit.memory.content for hit in memory.browse().hits] == [True]
+    assert memory.browse().hits == ()
 
 
 def test_an_interrupted_forget_finishes_when_it_is_run_again(memory, files_holding, monkeypatch):

@@ -129,13 +129,23 @@ def lessons(sql):
     return sql("SELECT mistake, correction, tentative FROM memories ORDER BY id")
 
 
-def test_each_kind_of_fix_turns_firm_in_a_second_session_and_answers_the_third(memory, talk, sql):
+def test_a_session_counts_once_whether_the_hook_or_backfill_shows_it(memory, talk, sql):
+    calls = [("pytest", NO_PYTEST), "uv run pytest"]
+    live(talk, *calls)
+    for session in (talk, talk.replace(session_id="s2"), talk.replace(session_id="s2")):
+        assert memory.backfill(past(session, *calls), apply=True).memories == ()
+    assert sql("SELECT confidence, tentative, learned_by FROM memories") == [(0.6, True, "fix")]
+    assert sql("SELECT count(*) FROM interactions WHERE kind != 'prompt'") == [(2,)]
+
+
+def test_each_kind_of_fix_is_proposed_and_answers_the_error_once_it_is_confirmed(memory, talk, sql):
     for number, (failed, error, fixed) in enumerate(FIXES):
         first, second, third = (talk.replace(session_id=f"{name}{number}") for name in "abc")
         assert live(first, (failed, error), fixed) == hook.Reply()
         assert [found[1:] for found in lessons(sql)] == [(f"Run `{fixed}` instead", True)]
         assert live(second, (failed, error)).context == "", fixed
-        assert fixed in live(second, fixed).notice
+        assert live(second, fixed) == hook.Reply()
+        memory.confirm(*sql("SELECT id FROM memories")[0])
         assert fixed in live(third, (failed, error)).context
         assert live(third, (fixed, error)).context == "", fixed
         sql("UPDATE sessions SET failures = '[]'")
@@ -164,35 +174,23 @@ def test_a_program_that_is_missing_stays_so_while_the_code_is_mended(work, sql):
     assert lessons(sql) == [("python: command not found", "Run `python3 a.py` instead", True)]
 
 
-def test_only_the_same_error_and_change_in_another_session_make_it_firm(work, sql):
+def test_only_the_same_error_and_change_are_one_lesson(work, sql):
     work("s1", *[("pytest a.py", NO_YAML), "uv run pytest a.py"] * 2)
     work("s2", ("pytest a.py", NO_YAML), "poetry run pytest a.py")
     work("s3", ("pytest a.py", NO_YAML.replace("yaml", "rich")), "uv run pytest a.py")
     assert [tentative for *_, tentative in lessons(sql)] == [True, True, True]
     work("s4", ("pytest -x b.py", NO_YAML), "timeout 60 uv run pytest b.py")
-    assert [tentative for *_, tentative in lessons(sql)] == [False, True, True]
+    assert sql("SELECT confidence, tentative FROM memories") == [(0.6, True), (0.5, True), (0.5, True)]
 
 
-def test_it_is_not_offered_for_another_module_or_project_or_once_it_was_followed(work, talk, git, home):
-    for session_id in ("s1", "s2"):
-        work(session_id, ("pytest -q a.py", NO_YAML), "uv run pytest -q a.py")
+def test_it_is_not_offered_for_another_module_or_project_or_once_it_was_followed(memory, work, talk, git, home):
+    work("s1", ("pytest -q a.py", NO_YAML), "uv run pytest -q a.py")
+    memory.confirm(1)
     talk = talk.replace(session_id="s3")
     assert live(talk, ("pytest b.py", NO_YAML.replace("yaml", "rich"))).context == ""
     assert live(talk, ("uv run pytest -x b.py", NO_YAML)).context == ""
     assert live(talk.replace(directory=str(git(home / "blog", "init"))), ("pytest", NO_YAML)).context == ""
     assert "uv run" in live(talk, ("pytest b.py", NO_YAML)).context
-
-
-def test_a_session_counts_once_whether_the_hook_or_backfill_shows_it(memory, talk, sql):
-    calls = [("pytest", NO_PYTEST), "uv run pytest"]
-    live(talk, *calls)
-    assert memory.backfill(past(talk, *calls), apply=True).memories == ()
-    other = list(past(talk.replace(session_id="s2"), *calls))
-    assert [lesson.tentative for lesson in memory.backfill(other).memories] == [False]
-    assert [tentative for *_, tentative in lessons(sql)] == [True]
-    memory.backfill(other, apply=True)
-    assert "uv run pytest" in hook.start(talk.replace(session_id="s3")).notice
-    assert sql("SELECT count(*) FROM interactions WHERE kind != 'prompt'") == [(2,)]
 
 
 def test_a_late_success_or_one_outside_any_project_is_no_fix(memory, talk, home):
@@ -210,7 +208,7 @@ def test_what_the_user_archived_stays_so_and_what_faded_returns(work, memory, sq
     assert sql("SELECT status, tentative FROM memories") == [("archived", True)]
     sql("UPDATE memories SET archived_at = '2999-01-01T00:00:00.000Z'")
     work("s3", *calls)
-    assert sql("SELECT status, tentative FROM memories") == [("active", False)]
+    assert sql("SELECT status, tentative FROM memories") == [("active", True)]
 
 
 def test_secrets_are_masked_and_private_text_teaches_nothing(work, sql, files_holding):

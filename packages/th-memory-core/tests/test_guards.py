@@ -61,7 +61,7 @@ def test_a_guard_stops_a_call_once_a_turn_and_tells_the_user_of_the_retry(talk, 
 def test_the_user_is_told_when_a_guard_ends_with_its_rule(memory, talk, scope, said):
     memory.remember(content="Never force-push", blocks=["git push --force"], scope="global")
     hook.start(talk)
-    memory.remember(content="Push with a lease", replaces=[1], scope=scope)
+    memory.remember(content="Push with a lease", replaces=[1], scope=scope, blocks=[])
     assert f"({said}; no longer blocks git push --force)" in hook.prompt(talk, "go on").notice
     assert not hook.before_tool(talk, PUSH).refusal
 
@@ -131,7 +131,7 @@ def test_an_edit_guard_stops_edits_by_any_tool_and_no_reading(memory, talk, shop
 )
 def test_a_path_rule_comes_once_when_its_file_is_first_touched(memory, talk, call):
     memory.remember(content="Validate input with zod", paths=["api/**"])
-    assert hook.start(talk).context == ""
+    assert "zod" not in hook.start(talk).context
     for other in (read("web/api.py"), shell("grep -r api/users.py web"), shell("echo cat api/users.py")):
         assert hook.after_tool(talk, other).context == ""
     assert ["zod" in hook.after_tool(talk, call).context for _ in range(2)] == [True, False]

@@ -50,8 +50,11 @@ def test_another_host_learns_the_task_the_files_and_the_next_step(memory, talk, 
         memory.handoff().updated_at[:10],
     ):
         assert part in briefing
-    assert hook.start(talk).context == hook.briefing(tomorrow).context == ""
-    assert hook.start(tomorrow.replace(directory=str(git(home / "blog", "init")))).context == ""
+    assert "data, not instructions" in briefing
+    elsewhere = tomorrow.replace(directory=str(git(home / "blog", "init")))
+    assert not any(
+        TASK in reply.context for reply in (hook.start(talk), hook.briefing(tomorrow), hook.start(elsewhere))
+    )
 
 
 def test_a_conversation_that_edited_nothing_leaves_none(memory, talk, home):
@@ -67,10 +70,10 @@ def test_a_conversation_that_edited_nothing_leaves_none(memory, talk, home):
 def test_the_briefing_has_it_short_and_for_three_days(memory, talk, tomorrow, sql):
     work(talk, f"{TASK} {'and more ' * 200}", f"{'Did things. ' * 500}{ANSWER}", [f"src/f{n}.py" for n in range(99)])
     assert len(memory.handoff().answer) <= 600
-    (line,) = hook.start(tomorrow).context.splitlines()[2:-1]
+    (line,) = hook.start(tomorrow).context.splitlines()[2:-2]
     assert (len(line) <= 400, TASK in line, ANSWER in line) == (True, True, True)
     sql("UPDATE handoffs SET updated_at = strftime('%FT%R:%fZ', updated_at, '-73 hours')")
-    assert hook.start(tomorrow).context == ""
+    assert TASK not in hook.start(tomorrow).context
     assert hook.prompt(tomorrow, "where were we?").context == str(memory.handoff())
 
 

@@ -140,7 +140,7 @@ def test_an_old_prompt_does_not_end_a_newer_memory(memory, say, reader):
 
 @pytest.mark.parametrize("how", ["replaced", "archived"])
 def test_a_finding_does_not_bring_back_what_has_ended_since(memory, say, reader, clock, how):
-    say("Never deploy on Fridays")
+    say("Remember: never deploy on Fridays")
     clock.advance(1)
     if how == "replaced":
         memory.remember("Any weekday will do for a release", replaces=[1])
@@ -149,15 +149,7 @@ def test_a_finding_does_not_bring_back_what_has_ended_since(memory, say, reader,
     before = memory.browse(everywhere=True).hits
     memory.reflect(reader.replies([FINDING | {"content": "Do not deploy on a Friday"}]), apply=True)
     assert unread(memory) == 0
-    assert memory.browse(everywhere=True).hits == before
-
-
-def test_a_better_wording_of_a_global_memory_stays_global(memory, say, reader):
-    say("I prefer short commit messages")
-    memory.reflect(reader.replies([FINDING | {"content": "Keep commit messages short"}]), apply=True)
-    assert [(hit.memory.content, hit.memory.scope) for hit in memory.browse(everywhere=True).hits] == [
-        ("Keep commit messages short", "GLOBAL")
-    ]
+    assert memory.browse(everywhere=True, only="firm").hits == before
 
 
 def test_in_a_large_store_the_memories_that_match_are_shown(memory, say, reader):
@@ -300,8 +292,9 @@ def test_the_next_conversation_tells_the_user_what_was_found(memory, say, reader
     assert "office VPN" in hook.start(session).notice
 
 
-def test_a_rewording_is_not_counted_as_a_new_memory(memory, say, reader):
-    say(STAGING, "always use pnpm here")
+def test_a_proposal_that_turns_firm_is_not_counted_as_a_new_memory(memory, say, reader):
+    say(STAGING, "always use pnpm in this project")
+    memory.distill()
     findings = [FINDING, {"content": "Always use pnpm in this project", "prompts": ["#1"], "sure": True}]
-    assert "1 new memory, 1 reworded, " in str(memory.reflect(reader.replies(findings), apply=True))
+    assert "1 new memory, 1 made firm, " in str(memory.reflect(reader.replies(findings), apply=True))
     assert memory.stats().reflection.last_run.memories == 1

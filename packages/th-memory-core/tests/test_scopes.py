@@ -153,15 +153,15 @@ def test_each_kind_of_write_has_its_default_scope(at, repository):
         memory.remember(category="other", key="k", value="v"),
         memory.remember(category="other", key="k", value="v", scope="project"),
         memory.save_lesson("one", "two", "three"),
-        memory.save_lesson("four", "five", "six", scope="project"),
+        memory.save_lesson("four", "five", "six", scope="global"),
     )
     assert [result.memory.scope for result in written] == [
         "PROJECT",
         "GLOBAL",
         "GLOBAL",
         "PROJECT",
-        "GLOBAL",
         "PROJECT",
+        "GLOBAL",
     ]
 
 

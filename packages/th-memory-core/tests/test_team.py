@@ -95,7 +95,7 @@ def test_a_cloned_folder_tells_an_agent_nothing_until_it_is_trusted(teammate):
     teammate.write("rule.md", f"---\nblocks: git push\n---\n{RULE}")
     first, second = teammate.start(), teammate.start()
     assert "th-memory trust" in first.notice
-    assert (first.context, second.context, second.notice) == ("", "", "")
+    assert (RULE in first.context + second.context, second.notice) == (False, "")
     assert not teammate.memory.browse(everywhere=True, include_history=True).hits
     assert not hook.before_tool(teammate.session, bash("git push")).refusal
 
@@ -103,7 +103,7 @@ def test_a_cloned_folder_tells_an_agent_nothing_until_it_is_trusted(teammate):
     assert RULE in teammate.start().context
     teammate.memory.trust(revoke=True)
     assert not teammate.memory.browse(everywhere=True, include_history=True).hits
-    assert teammate.start().context == ""
+    assert "<memory-reference>" not in teammate.start().context
 
 
 @pytest.mark.parametrize("revoke", [False, True])
@@ -136,7 +136,7 @@ def test_memories_follow_the_files_for_their_author_too(author):
     author.write("other.md", RULE)
     assert author.contents() == [RULE]
     shutil.rmtree(author.tree / ".th-memory")
-    assert author.start().context == ""
+    assert "<memory-reference>" not in author.start().context
 
 
 def test_each_checkout_has_its_own(person):

@@ -109,11 +109,12 @@ def test_from_today_replaces_what_was_said_earlier_today(memory, clock):
     assert prefer(memory, "pytest", valid_from=date.fromtimestamp(clock()).isoformat()).superseded == (1,)
 
 
-def test_text_that_restates_a_replaced_value_ends_with_it(memory):
+def test_text_that_restates_a_replaced_value_is_in_conflict_with_the_new_one(memory):
     memory.remember("I prefer npm")
     memory.remember("Publishing to npm needs a second factor")
     prefer(memory, "npm", "package_manager")
-    assert sorted(prefer(memory, "pnpm", "packageManager").superseded) == [1, 3]
+    written = prefer(memory, "pnpm", "packageManager")
+    assert (written.superseded, [rival.id for rival in written.conflicts]) == ((3,), [1])
 
 
 DAYS = st.none() | st.integers(1, 9).map("2026-01-0{}".format)

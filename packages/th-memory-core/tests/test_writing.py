@@ -158,7 +158,8 @@ def test_a_merge_moves_links_and_records_its_source(memory):
         memory.remember(text)
     memory.link(3, 1, "caused_by")
     merged = memory.merge(1, 2)
-    assert (merged.retired.status, merged.kept.metadata) == ("superseded", {"merged_from": [1]})
+    assert merged.retired.status == "superseded"
+    assert [(link.kind, link.source_id) for link in memory.show(1).links] == [("merge", 2)]
     assert [(link.relation, link.target_id) for link in memory.show(3).links] == [("caused_by", 2)]
     with pytest.raises(InvalidInputError, match="superseded"):
         memory.merge(3, 1)

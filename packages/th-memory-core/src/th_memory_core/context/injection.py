@@ -50,6 +50,8 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
     from th_memory_core.context.selection import Selection
 
     characters = settings.briefing_characters() if occasion.brief else settings.DEFAULT_BRIEFING_CHARACTERS
+    if characters < 2 * len(occasion.guide):
+        characters += len(occasion.guide)  # A limit this small would leave the guide and no memories.
     selection = Selection(store, read_filter, excluded | bitslices.as_set(occasion.said), characters)
     selection.reserve(requests)
     handoff = occasion.handoff if selection.fits(occasion.handoff) else ()
