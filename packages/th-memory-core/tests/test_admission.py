@@ -244,6 +244,14 @@ def test_undoing_a_merge_lets_both_hold_whatever_was_edited_since(shop, edit):
     assert edit or after.replace(updated_at=before.updated_at) == before
 
 
+def test_undoing_an_exception_uncovers_the_global_rule_as_it_now_is(shop):
+    shop.memory.remember(**RULE, scope="global")
+    shop.memory.merge(1, shop.memory.remember("Leave shared history alone").memory.id)
+    shop.memory.update(1, content="Never force a push to a shared branch")
+    assert shop.memory.undo(2).restored == (3,)
+    assert standing(shop) == {"Leave shared history alone": True, "Never force a push to a shared branch": True}
+
+
 def test_merges_are_undone_the_latest_first(shop):
     for text in ("Deploys need a ticket", "The office is in Silom", "Prices are in baht"):
         shop.memory.remember(text)

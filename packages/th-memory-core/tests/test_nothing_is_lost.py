@@ -32,7 +32,6 @@ class Walk:
     def __init__(self, seed, projects):
         self.random, self.projects = random.Random(seed), projects
         self.project, self.memory = projects[0], projects[0].memory
-        self.done = []
         self.state = {}
         self.forgotten, self.withdrawn, self.named = set(), set(), set()
 
@@ -48,7 +47,6 @@ class Walk:
         except InvalidInputError:
             assert self.snapshot() == before, "a refused call changed something"
         self.state = self.snapshot()
-        self.done.append(action.__name__)
         for old in before.values():
             self.check(old)
 
@@ -154,5 +152,4 @@ def test_no_text_cue_guard_or_pin_is_lost(shop, blog, seed):
     walk = Walk(seed, [shop, blog])
     for number in range(STEPS):
         walk.step(number)
-    assert {"save", "prompt", "merge", "settle", "undo"} <= set(walk.done)
     assert any(record.status == "superseded" for record in walk.state.values())

@@ -93,7 +93,7 @@ def release(store: Store, memory_id: int, *, only: int | None = None) -> list[Re
 def _ended_by(store: Store, memory_id: int) -> dict[int, str | None]:
     """Each with the end that it had before."""
     sql = """SELECT target_id, previous_until FROM links JOIN memories o ON o.id = target_id
-        WHERE source_id = ? AND (relation = 'overrides' OR relation = 'supersedes' AND o.status = 'superseded')"""
+        WHERE source_id = ? AND relation = iif(o.status = 'superseded', 'supersedes', 'overrides')"""
     return dict(store.rows(sql, (memory_id,)))
 
 

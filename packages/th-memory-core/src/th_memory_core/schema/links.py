@@ -151,7 +151,7 @@ def carry_overrides(store: Store, old_id: int, new_id: int) -> None:
     for found in touching(store, old_id):
         ends = [new_id if end == old_id else end for end in (found.source_id, found.target_id)]
         if found.relation == "overrides" and len({end.scope for end in records.by_id(store, ends).values()}) == 2:
-            override(store, ends[0], ends[1])
+            override(store, ends[0], ends[1], (ends[0] == found.source_id and found.kind) or REPLACEMENT)
 
 
 def drop_conflicts(store: Store, memory_id: int) -> None:
