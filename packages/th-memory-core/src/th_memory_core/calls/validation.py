@@ -4,13 +4,13 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from functools import cache, wraps
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast
+from types import NoneType
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, Union, cast, get_args, get_origin
 
-from pydantic_core import SchemaValidator, ValidationError
+from pydantic_core import CoreSchema, SchemaValidator, ValidationError, core_schema
 
 from th_memory_core.calls.store_handle import StoreHandle
-from th_memory_core.domain import constraints
-from th_memory_core.domain.arguments import MAX_ID, MAX_LISTED
+from th_memory_core.domain.arguments import MAX_ID, MAX_LISTED, Check
 from th_memory_core.errors import ArgumentError, ThMemoryError
 from th_memory_core.text.cleaning import one_line, sanitize
 
@@ -34,7 +34,7 @@ def validated(method: Callable[Concatenate[_Owner, _P], _R]) -> Callable[Concate
     def call(self: _Owner, /, *args: _P.args, **kwargs: _P.kwargs) -> _R:
         if len(args) > len(names) or kwargs.keys() & names[: len(args)]:
             raise TypeError(f"{method.__name__}() takes {len(names)} positional arguments, each once")
-        arguments = checked(method, {**dict(zip(names, args, strict=False)), **kwargs})
+        arguments = _checked(method, {**dict(zip(names, args, strict=False)), **kwargs})
         with self._handle.lock:
             # Not where the id says what to erase.
             if arguments.get("project_id") and "project_id" not in names:
@@ -49,7 +49,7 @@ def parameters(method: Callable[..., Any]) -> list[inspect.Parameter]:
     return [parameter for name, parameter in inspect.signature(method).parameters.items() if name != "self"]
 
 
-def checked(method: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
+def _checked(method: Callable[..., Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Return the arguments converted to their declared types."""
     known = {parameter.name: parameter for parameter in parameters(method)}
     converted = {}
@@ -111,4 +111,18 @@ def _converted(parameter: inspect.Parameter, value: Any) -> Any:
 
 @cache
 def _validator(annotation: Any) -> SchemaValidator:
-    return SchemaValidator(constraints.schema_of(annotation))
+    return SchemaValidator(_schema(annotation))
+
+
+def _schema(annotation: Any) -> CoreSchema:
+    """Load pydantic itself only for a type that no everyday command has."""
+    match get_args(annotation):
+        case (_, Check(schema=schema)):
+            return schema
+        case (inner, other) if other is NoneType and get_origin(annotation) is Union:
+            return core_schema.nullable_schema(_schema(inner))
+    if annotation in (bool, str):
+        return core_schema.bool_schema() if annotation is bool else core_schema.str_schema()
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(annotation).core_schema

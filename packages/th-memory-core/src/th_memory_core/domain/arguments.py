@@ -1,14 +1,21 @@
-"""The kinds of value that callers pass, with their limits. The facade, the tools and import all use these."""
+"""The kinds of value that callers pass, with their limits. The facade, the tools and import all use these.
+
+They are written for pydantic's engine, as pydantic's own annotations would add two fifths to a command's time.
+"""
 
 import json
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
 from datetime import date
 from typing import Annotated, Any
 
+from pydantic_core import CoreSchema, core_schema
+from pydantic_core.core_schema import no_info_after_validator_function as _after
+from pydantic_core.core_schema import no_info_before_validator_function as _before
+
 from th_memory_core import times
-from th_memory_core.domain.constraints import Constraint, after, before, items, limits, only
 from th_memory_core.domain.prior import DECAY_PER_DAY, SOURCE_WEIGHT
 from th_memory_core.redaction import without_private
 from th_memory_core.text import templates
@@ -29,6 +36,21 @@ _MAX_AT_ONCE = 1000
 _BUDDHIST_ERA = 543
 
 
+class Check:
+    """Gives an annotation its whole schema. `json_schema` describes a value whose schema says too little."""
+
+    def __init__(self, schema: CoreSchema, json_schema: dict[str, Any] | None = None) -> None:
+        self.schema = schema
+        self._json_schema = json_schema
+
+    def __get_pydantic_core_schema__(self, *_: Any) -> CoreSchema:
+        # Pydantic writes into what it is given, and kinds share their parts.
+        return deepcopy(self.schema)
+
+    def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: Callable[[CoreSchema], Any]) -> Any:
+        return deepcopy(self._json_schema) or handler(schema)
+
+
 def _as_text(value: Any) -> Any:
     """Models send `8080`, `true` and `[80, 443]` for values that are text. Invisible text counts as empty."""
     if isinstance(value, bool | int | float) or (isinstance(value, list | dict) and value):
@@ -38,7 +60,7 @@ def _as_text(value: Any) -> Any:
     return well_formed(value) if len(value) > 100 or one_line(value) else ""
 
 
-def public(value: str) -> str:
+def _public(value: str) -> str:
     """Drop the private blocks of a text that is to be stored."""
     kept = without_private(value).strip()
     if value and not kept:
@@ -62,28 +84,40 @@ def _cues(value: Any) -> Any:
     return _blank_is_none(", ".join(value) if is_words else value)
 
 
-def _one_of(choices: Iterable[str]) -> Callable[[Any], str]:
-    spellings = {choice.casefold(): choice for choice in choices}
+def _optional(schema: CoreSchema, convert: Callable[[Any], Any] = _blank_is_none) -> Check:
+    return Check(_before(convert, core_schema.nullable_schema(schema)))
+
+
+def choices(*allowed: str) -> tuple[Check]:
+    spellings = {choice.casefold(): choice for choice in allowed}
 
     def choose(value: Any) -> str:
         spelled = "_".join(str(value).casefold().replace("-", " ").split())
         if spelled not in spellings:
-            raise ValueError(f"must be one of {', '.join(spellings.values())}")
+            raise ValueError(f"must be one of {', '.join(allowed)}")
         return spellings[spelled]
 
-    return choose
+    return (_function(choose, {"type": "string", "enum": list(allowed)}),)
 
 
-def choices(*allowed: str) -> tuple[Constraint, ...]:
-    return (before(_one_of(allowed), {"type": "string", "enum": list(allowed)}),)
+def text(maximum: int, minimum: int = 1) -> tuple[Check]:
+    return (Check(_text(maximum, minimum)),)
 
 
-def text(maximum: int, minimum: int = 1) -> tuple[Constraint, ...]:
-    return limits(strip_whitespace=True, min_length=minimum, max_length=maximum), before(_as_text)
+def integer(minimum: int, maximum: int) -> Check:
+    return Check(_before(_no_boolean, core_schema.int_schema(ge=minimum, le=maximum)))
 
 
-def _between(minimum: float, maximum: float) -> tuple[Constraint, ...]:
-    return limits(ge=minimum, le=maximum), before(_no_boolean)
+def _text(maximum: int, minimum: int = 1) -> CoreSchema:
+    return _before(_as_text, core_schema.str_schema(strip_whitespace=True, min_length=minimum, max_length=maximum))
+
+
+def _stored_text(maximum: int, minimum: int = 1) -> CoreSchema:
+    return _after(_public, _text(maximum, minimum))
+
+
+def _function(convert: Callable[[Any], Any], json_schema: dict[str, Any]) -> Check:
+    return Check(core_schema.no_info_plain_validator_function(convert), json_schema)
 
 
 def _instant(value: Any) -> str:
@@ -106,7 +140,7 @@ def metadata(value: Any, max_bytes: int = MAX_METADATA_BYTES) -> dict[str, Any] 
         encoded = json.dumps(value, ensure_ascii=False, allow_nan=False)
     except (ValueError, TypeError, RecursionError):
         raise ValueError(f"must be JSON, nested at most {MAX_NESTING} deep") from None
-    if len(encoded.encode(errors="replace")) > max_bytes or _too_deep(value, MAX_NESTING):
+    if len(encoded.encode(errors="replace")) > max_bytes or too_deep(value, MAX_NESTING):
         raise ValueError(f"must be at most {max_bytes >> 10} KiB of JSON, nested at most {MAX_NESTING} deep")
     if value is None:
         return None
@@ -122,11 +156,11 @@ def _parsed_if_json(text: str) -> Any:
         return text
 
 
-def _too_deep(value: Any, levels: int) -> bool:
+def too_deep(value: Any, levels: int) -> bool:
     if not isinstance(value, dict | list):
         return False
     return levels == 0 or any(
-        _too_deep(item, levels - 1) for item in (value.values() if isinstance(value, dict) else value)
+        too_deep(item, levels - 1) for item in (value.values() if isinstance(value, dict) else value)
     )
 
 
@@ -144,8 +178,9 @@ def _listed(value: Any) -> Any:
     return [item for item in listed if _blank_is_none(item) is not None]
 
 
-def _list_of(item: dict[str, str]) -> tuple[Constraint, ...]:
-    return items(0, MAX_LISTED), before(_listed), after(_distinct, {"type": "array", "items": item})
+def _list_of(item: CoreSchema, json_type: str) -> Check:
+    listed = _before(_listed, core_schema.list_schema(item, max_length=MAX_LISTED))
+    return Check(_after(_distinct, listed), {"type": "array", "items": {"type": json_type}})
 
 
 def _distinct(listed: Iterable[Any]) -> tuple[Any, ...]:
@@ -191,36 +226,39 @@ Scope = Annotated[str, *choices("global", "project")]
 InteractionKind = Annotated[str, *choices("prompt", "tool_call", "error")]
 ForgottenKind = Annotated[str, *choices("memory", "preference", "lesson", "interaction")]
 
-Key = Annotated[str, *text(200), after(public)]
-Content = Annotated[str, *text(2000), after(public)]
-Summary = Annotated[str, *text(2000, minimum=0), after(public)]
-LessonPart = Annotated[str, *text(1000), after(public)]
-Cues = Annotated[Annotated[str, *text(300), after(public)] | None, before(_cues)]
-_Pattern = Annotated[str, *text(200), after(public), after(one_line)]
-PathPatterns = Annotated[Sequence[Annotated[_Pattern, after(_path_pattern)]], *_list_of({"type": "string"})]
-BlockPatterns = Annotated[Sequence[Annotated[_Pattern, after(_block_pattern)]], *_list_of({"type": "string"})]
+Key = Annotated[str, Check(_stored_text(200))]
+Content = Annotated[str, Check(_stored_text(2000))]
+Summary = Annotated[str, Check(_stored_text(2000, minimum=0))]
+LessonPart = Annotated[str, Check(_stored_text(1000))]
+Cues = Annotated[str | None, _optional(_stored_text(300), _cues)]
+_PATTERN = _after(one_line, _stored_text(200))
+PathPatterns = Annotated[Sequence[str], _list_of(_after(_path_pattern, _PATTERN), "string")]
+BlockPatterns = Annotated[Sequence[str], _list_of(_after(_block_pattern, _PATTERN), "string")]
 Topic = Annotated[str, *text(500)]
 Query = Annotated[str, *text(10_000, minimum=0)]
 FileName = Annotated[str, *text(200)]
 FilePath = Annotated[str, *text(500)]
-AnyPath = Annotated[str | os.PathLike[str], only(_path)]
-InlineJson = Annotated[str, limits(min_length=1, max_length=MAX_INLINE_BYTES), before(_json_text)]
+AnyPath = Annotated[str | os.PathLike[str], _function(_path, {"type": "string"})]
+_JSON_TEXT = core_schema.str_schema(min_length=1, max_length=MAX_INLINE_BYTES)
+InlineJson = Annotated[str, Check(_before(_json_text, _JSON_TEXT))]
 # Masked here as it is when stored, so that a read names the same scope as the write did.
-Owner = Annotated[str, *text(200), after(sanitize)]
-OwnerId = Annotated[Owner | None, before(_blank_is_none)]
-Instant = Annotated[Annotated[str, before(_instant)] | None, before(_blank_is_none)]
-Metadata = Annotated[Any, before(metadata, {"type": "object"})]
+_OWNER = _after(sanitize, _text(200))
+Owner = Annotated[str, Check(_OWNER)]
+OwnerId = Annotated[str | None, _optional(_OWNER)]
+Instant = Annotated[str | None, _optional(_before(_instant, core_schema.str_schema()))]
+Metadata = Annotated[Any, _function(metadata, {"type": "object"})]
 
-Id = Annotated[int, *_between(1, MAX_ID)]
-Ids = Annotated[Sequence[Id], *_list_of({"type": "integer"})]
-ManyIds = Annotated[list[Id], items(1, _MAX_AT_ONCE)]
-Revisions = Annotated[Sequence[str], only(_revisions)]
-Score = Annotated[float, *_between(0, 1)]
-Limit = Annotated[int, *_between(1, 50)]
-RecentLimit = Annotated[int, *_between(1, 100)]
-ScanLimit = Annotated[int, *_between(1, 200)]
-PageSize = Annotated[int, *_between(1, 1000)]
-Offset = Annotated[int, *_between(0, 10**9)]
-Days = Annotated[int, *_between(1, 3660)]
-TokenBudget = Annotated[int, *_between(100, 8000)]
-ClusterSize = Annotated[int, *_between(2, 20)]
+_ID = integer(1, MAX_ID)
+Id = Annotated[int, _ID]
+Ids = Annotated[Sequence[int], _list_of(_ID.schema, "integer")]
+ManyIds = Annotated[list[int], Check(core_schema.list_schema(_ID.schema, min_length=1, max_length=_MAX_AT_ONCE))]
+Revisions = Annotated[Sequence[str], _function(_revisions, {"type": "string"})]
+Score = Annotated[float, Check(_before(_no_boolean, core_schema.float_schema(ge=0, le=1)))]
+Limit = Annotated[int, integer(1, 50)]
+RecentLimit = Annotated[int, integer(1, 100)]
+ScanLimit = Annotated[int, integer(1, 200)]
+PageSize = Annotated[int, integer(1, 1000)]
+Offset = Annotated[int, integer(0, 10**9)]
+Days = Annotated[int, integer(1, 3660)]
+TokenBudget = Annotated[int, integer(100, 8000)]
+ClusterSize = Annotated[int, integer(2, 20)]
