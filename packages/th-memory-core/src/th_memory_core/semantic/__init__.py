@@ -1,5 +1,5 @@
 """Optional search by meaning, with a local sentence model.
 
-`channel`, `choice`, `encoder`, `switching` and `vectors` work without the `semantic` extra. They import the other
-modules only once it is known to be installed.
+`channel`, `controls`, `encoder` and `vectors` work without the `semantic` extra. They import the other modules only
+once it is known to be installed.
 """

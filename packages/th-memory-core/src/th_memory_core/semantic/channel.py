@@ -14,9 +14,9 @@ from th_memory_core.errors import ModelError, ThMemoryError
 from th_memory_core.retrieval import search
 from th_memory_core.schema.scopes import ReadFilter
 from th_memory_core.schema.store import Store
-from th_memory_core.semantic import model_config, vectors
-from th_memory_core.semantic.encoder import Encoder
-from th_memory_core.semantic.model_config import SWITCH_ON_AGAIN, ModelConfig
+from th_memory_core.semantic import vectors
+from th_memory_core.semantic.encoder import SWITCH_ON_AGAIN, Encoder, obstacle
+from th_memory_core.semantic.vectors import ModelConfig
 
 if TYPE_CHECKING:
     from th_memory_core.semantic.matrix import Matrix
@@ -45,7 +45,7 @@ class SemanticSearch:
     def use_background(self, path: str) -> None:
         """From now on, never wait for the model to load. If the store at `path` has one, start on it."""
         self._in_background = True
-        self._follow(model_config.peek(path))
+        self._follow(vectors.peek_at_model(path))
         self._start()
 
     def close(self) -> None:
@@ -53,7 +53,7 @@ class SemanticSearch:
 
     def warm(self) -> None:
         """Get ready for `search` or `similarity`. It may write, so call it outside a transaction."""
-        self._follow(model_config.read(self._store()))
+        self._follow(vectors.chosen_model(self._store()))
         self._start()
         if (encoder := self._encoder) is None or not _is_wanted():
             return
@@ -71,10 +71,10 @@ class SemanticSearch:
         """Return a word or a line for the statistics. Only a process with a background loads the model for it."""
         if self._in_background:
             self.warm()
-        chosen = model_config.read(self._store())
+        chosen = vectors.chosen_model(self._store())
         if chosen is None:
             return "off"
-        if problem := (self._problem if chosen == self._chosen else None) or model_config.obstacle(chosen):
+        if problem := (self._problem if chosen == self._chosen else None) or obstacle(chosen.folder, chosen.tag):
             return f"unavailable: {problem}"
         state = "on" if chosen != self._chosen or not self._encoder else "ready" if self._matrix else "loading"
         waiting = vectors.count_missing(self._store())
@@ -96,7 +96,7 @@ class SemanticSearch:
 
     def similarity(self, store: Store, ids: list[int]) -> Similarity:
         if self._matrix:
-            from th_memory_core.semantic.similarity import VectorSimilarity
+            from th_memory_core.semantic.matrix import VectorSimilarity
 
             self._matrix.follow(store)
             if self._matrix.has_all(ids):
@@ -114,7 +114,7 @@ class SemanticSearch:
     def _start(self) -> None:
         if self._chosen is None or self._encoder or self._problem or not _is_wanted():
             return
-        if problem := model_config.obstacle(self._chosen):
+        if problem := obstacle(self._chosen.folder, self._chosen.tag):
             self._give_up(problem)
             return
         try:

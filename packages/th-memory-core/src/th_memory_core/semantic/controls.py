@@ -7,9 +7,9 @@ from contextlib import closing
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import ArgumentError, ModelError
 from th_memory_core.schema.store import Store
-from th_memory_core.semantic import model_config, vectors
-from th_memory_core.semantic.encoder import Encoder
-from th_memory_core.semantic.model_config import ModelConfig
+from th_memory_core.semantic import vectors
+from th_memory_core.semantic.encoder import TO_PREPARE, Encoder, lacking, obstacle, tag_in
+from th_memory_core.semantic.vectors import ModelConfig
 
 # About half a second of embedding, and a few milliseconds under the write lock.
 _BATCH = 64
@@ -39,36 +39,31 @@ def switch(store: Store, action: str, model: str | None, report: Callable[[str],
     elif model is not None:
         raise ArgumentError(f"`model` goes with on, not with {action}; leave it out")
     elif action == "off":
-        _switch_off(store)
+        with store.writing():
+            vectors.choose_model(store, None)
     return _status(store)
 
 
 def _status(store: Store) -> SemanticStatus:
     with store.reading():
-        chosen, indexed = model_config.read(store), vectors.count(store)
+        chosen, indexed = vectors.chosen_model(store), vectors.count(store)
         memories = indexed + vectors.count_missing(store)
-    name, problem = (chosen.name, model_config.obstacle(chosen)) if chosen else (None, None)
+    name, problem = (chosen.name, obstacle(chosen.folder, chosen.tag)) if chosen else (None, None)
     return SemanticStatus(model=name, indexed=indexed, memories=memories, problem=problem)
-
-
-def _switch_off(store: Store) -> None:
-    with store.writing():
-        model_config.write(store, None)
-        vectors.keep_only(store, None)
 
 
 def _switch_on(store: Store, model: str | None, report: Callable[[str], None]) -> None:
     """The store changes only once the model has run. After an interruption, a second call goes on from there."""
-    if problem := model_config.lacking(model_config.TO_PREPARE):
+    if problem := lacking(TO_PREPARE):
         raise ModelError(problem)
     from th_memory_core.semantic import model_files
 
     if model is None:
-        earlier = model_config.read(store)
-        model = earlier.name if earlier else model_config.DEFAULT_MODEL
+        earlier = vectors.chosen_model(store)
+        model = earlier.name if earlier else model_files.DEFAULT_MODEL
     name = model_files.full_name(model)
     folder = model_files.folder_for(name)
-    tag = model_config.tag_in(str(folder))
+    tag = tag_in(str(folder))
     encoder = _working_encoder(str(folder)) if tag else None
     if not encoder:
         if tag:
@@ -80,8 +75,7 @@ def _switch_on(store: Store, model: str | None, report: Callable[[str], None]) -
         raise ModelError(f"onnxruntime cannot run {name} as a sentence model; check its files, or choose another")
     with closing(encoder):
         with store.writing():
-            model_config.write(store, ModelConfig(name=name, folder=str(folder), tag=tag, since=store.now()))
-            vectors.keep_only(store, tag)
+            vectors.choose_model(store, ModelConfig(name=name, folder=str(folder), tag=tag, since=store.now()))
         _index(store, encoder, tag, report)
 
 

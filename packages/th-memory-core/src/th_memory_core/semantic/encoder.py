@@ -1,4 +1,4 @@
-"""Turning texts into vectors, in a child process.
+"""A prepared model: whether it can run, and the child process in which it turns texts into vectors.
 
 Loading the tokenizer holds the interpreter's lock for about a second, which in a thread would stall the server. A child
 can also be stopped at any moment, gives all of its memory back, and crashes alone. It ends when its input closes.
@@ -11,10 +11,40 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib.util import find_spec
 
 from th_memory_core.errors import ModelError
-from th_memory_core.semantic.model_config import SWITCH_ON_AGAIN
 from th_memory_core.text.cleaning import sanitize
+
+GRAPH, TOKENIZER, MANIFEST = "model.onnx", "tokenizer.json", "manifest.json"
+TO_RUN = ("numpy", "onnxruntime", "tokenizers")
+TO_PREPARE = (*TO_RUN, "huggingface_hub", "onnx", "safetensors")
+SWITCH_ON_AGAIN = "run `th-memory semantic on`"
+
+
+def tag_in(folder: str) -> str | None:
+    """Return the tag of the prepared model in `folder`, if all of it is there."""
+    try:
+        with open(os.path.join(folder, MANIFEST), encoding="utf-8") as manifest:
+            tag: str = json.load(manifest)["tag"]
+    except (OSError, ValueError, KeyError):
+        return None
+    return tag if all(os.path.isfile(os.path.join(folder, name)) for name in (GRAPH, TOKENIZER)) else None
+
+
+def lacking(modules: tuple[str, ...]) -> str | None:
+    if all(map(find_spec, modules)):
+        return None
+    return (
+        "the semantic extra is not installed; run the quickstart again with --semantic, "
+        "or give pip or pipx [semantic] after what you installed"
+    )
+
+
+def obstacle(folder: str, tag: str) -> str | None:
+    """Say why the model cannot be loaded and what to do, as far as that shows without trying."""
+    files_are_there = tag_in(folder) == tag
+    return lacking(TO_RUN) or (None if files_are_there else f"the model's files are missing; {SWITCH_ON_AGAIN}")
 
 
 class Encoder:

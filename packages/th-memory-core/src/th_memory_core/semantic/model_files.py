@@ -14,8 +14,11 @@ import huggingface_hub as hub
 
 from th_memory_core.errors import ModelError, NotFoundError
 from th_memory_core.semantic import graph
-from th_memory_core.semantic.model_config import DEFAULT_MODEL, DEFAULT_REVISION, GRAPH, MANIFEST, TOKENIZER, tag_in
+from th_memory_core.semantic.encoder import GRAPH, MANIFEST, TOKENIZER, tag_in
 
+DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# The ranking's weights and the published figures come from this revision's safetensors, converted by `graph`.
+_DEFAULT_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 # Raise this when the prepared files or the way of embedding change, so that older files and vectors are replaced.
 _FORMAT = 1
 _SAFETENSORS = "model.safetensors"
@@ -77,7 +80,7 @@ def discard(folder: Path) -> None:
 
 
 def _revision(name: str) -> str | None:
-    return DEFAULT_REVISION if name == DEFAULT_MODEL else None
+    return _DEFAULT_REVISION if name == DEFAULT_MODEL else None
 
 
 def _local_files(name: str) -> list[str]:

@@ -1,11 +1,30 @@
-"""The `vectors` table. It is derived data, and only ever holds vectors of the chosen model."""
+"""What the store keeps: the choice of a model, and the `vectors` table, which only ever holds that model's vectors.
 
+The choice is in the store so that all processes agree, whatever their environment.
+"""
+
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from th_memory_core.errors import StoreError
 from th_memory_core.schema.store import Store
-from th_memory_core.semantic import model_config
+from th_memory_core.startup.opening import identify
 from th_memory_core.text import templates
+
+_OPTION = "semantic"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelConfig:
+    name: str
+    """A name on Hugging Face, or the absolute path of a folder."""
+    folder: str
+    """Where its prepared files are."""
+    tag: str
+    """A digest of those files. Vectors with different tags cannot be compared."""
+    since: str
+    """Changes with each `semantic on`, which tells a running server to try a failed model again."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +36,34 @@ class MemoryText:
     @property
     def text(self) -> str:
         return f"{self.summary or ''}\n{templates.without_labels(self.content)}".strip()
+
+
+def chosen_model(store: Store) -> ModelConfig | None:
+    with store.reading():
+        stored = store.option(_OPTION)
+    return ModelConfig(**json.loads(stored)) if stored else None
+
+
+def choose_model(store: Store, choice: ModelConfig | None) -> None:
+    """Drop the vectors of any other."""
+    store.set_option(_OPTION, None if choice is None else json.dumps(vars(choice)))
+    store.run("DELETE FROM vectors WHERE model IS NOT ?", (choice.tag if choice else None,))
+
+
+def peek_at_model(path: str) -> ModelConfig | None:
+    """Read the choice without creating the store, upgrading it or waiting for it."""
+    try:
+        store = Store(path, clock=float, busy_timeout_s=0)
+        try:
+            with store.translating_errors():
+                if identify(store) != "ours" or not store.schema_version():
+                    return None
+                store.configure()
+            return chosen_model(store)
+        finally:
+            store.close()
+    except StoreError:
+        return None
 
 
 def count(store: Store) -> int:
@@ -54,7 +101,7 @@ def save(store: Store, tag: str, embedded: Sequence[MemoryText], vectors: Sequen
 
     Embedding happens outside the write lock, so a memory that was reworded or forgotten meanwhile is passed over.
     """
-    chosen = model_config.read(store)
+    chosen = chosen_model(store)
     if chosen is None or chosen.tag != tag:
         return False
     store.db.executemany(
@@ -63,7 +110,3 @@ def save(store: Store, tag: str, embedded: Sequence[MemoryText], vectors: Sequen
         [(tag, vector, old.id, old.content, old.summary) for old, vector in zip(embedded, vectors, strict=True)],
     )
     return True
-
-
-def keep_only(store: Store, tag: str | None) -> None:
-    store.run("DELETE FROM vectors WHERE model IS NOT ?", (tag,))

@@ -11,7 +11,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from th_memory_core.semantic.model_config import GRAPH, MANIFEST, TOKENIZER
+from th_memory_core.semantic.encoder import GRAPH, MANIFEST, TOKENIZER
 
 # Leaves most of a workstation to its user.
 _MAX_THREADS = 4
