@@ -93,6 +93,13 @@ def test_an_invalid_row_is_named_and_the_rest_imported(load, row, cause):
     assert report.details[0].startswith(f"invalid row 2: {cause}")
 
 
+def test_what_other_programs_write_beyond_strict_json_costs_no_text(memory, load):
+    # JavaScript cuts text through the middle of an emoji, and a hand-edited file can hold a bare tab.
+    load(b'[{"content": "a\\ud83d\\u0e01 b\\udc18c\td", "metadata": {"n": 18446744073709551615}}]')
+    stored = memory.show(1).memory
+    assert (stored.content, stored.metadata) == ("a\ufffdก b\ufffdc\td", {"n": 2**64 - 1})
+
+
 def test_json_lines_may_begin_with_an_invalid_row(load):
     report = load(b'{"type": "FACT"}\n{"content": "a"}\n')
     assert (report.imported, report.details) == (1, ("invalid row 1: content is missing",))

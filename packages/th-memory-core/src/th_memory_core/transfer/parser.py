@@ -1,7 +1,7 @@
 """Reading an export row by row in bounded memory, however it was saved.
 
-Only the outer brackets are walked here. Each row goes to the standard library's parser, which is faster than any
-event-based one, and says on which line a file is broken.
+Only the outer brackets are walked here. Each row goes to the standard library's parser. ijson would need about as much
+code around it, takes 1.7 times as long, refuses a whole file for one NaN, and garbles the text after half an emoji.
 """
 
 import codecs
@@ -11,7 +11,7 @@ from collections.abc import Generator, Iterator
 from functools import lru_cache
 from typing import Any, BinaryIO
 
-from th_memory_core.domain.arguments import MAX_FILE_BYTES, MAX_NESTING
+from th_memory_core.domain.arguments import MAX_FILE_BYTES, MAX_NESTING, too_deep
 from th_memory_core.errors import InvalidInputError
 
 # Over twice the largest row that export can write, with every character escaped.
@@ -148,7 +148,7 @@ class _Text:
                 continue
             brackets = self._window.count("{", self._at, end) + self._window.count("[", self._at, end)
             # One more for the row itself, whose metadata may use the whole depth.
-            if brackets > MAX_NESTING and _depth(value) > MAX_NESTING + 1:
+            if brackets > MAX_NESTING and too_deep(value, MAX_NESTING + 1):
                 raise self._too_deep()
             self._at = end
             return value
@@ -209,11 +209,3 @@ class _Text:
 
 def too_large() -> InvalidInputError:
     return InvalidInputError(f"`file` is over {MAX_FILE_BYTES >> 20} MiB; split it, and import each part")
-
-
-def _depth(value: Any) -> int:
-    depth, level = 0, [value]
-    while containers := [item for item in level if isinstance(item, dict | list)]:
-        depth += 1
-        level = [inner for item in containers for inner in (item.values() if isinstance(item, dict) else item)]
-    return depth
