@@ -86,8 +86,9 @@ def test_the_commands_that_change_and_browse_memories(product):
     assert [hit["memory"]["id"] for hit in product.result("list", "--status", "superseded")["hits"]] == [3, 1]
 
     product.hook("UserPromptSubmit", prompt="I prefer tabs")
-    assert "[PREFERENCE] I prefer tabs" in product.cli("extract")
-    assert product.cli("distill").startswith("learned 0 memories, refreshed")
+    assert "[PREFERENCE] [tentative] I prefer tabs" in product.cli("extract")
+    assert product.cli("distill").startswith("learned 1 memory, refreshed")
+    assert "[4] (PREFERENCE/active) [tentative] I prefer tabs" in product.cli("list")
     assert "prompts: 1 across 1 day" in product.cli("profile")
     assert "I prefer tabs" in product.cli("recent", "--kind", "prompt")
     assert product.result("consolidate")["clusters"] == []
