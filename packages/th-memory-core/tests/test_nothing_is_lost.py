@@ -147,7 +147,7 @@ class Walk:
             self.memory.revert(change.id)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(12), 110, 394])
 def test_no_text_cue_guard_or_pin_is_lost(shop, blog, seed):
     walk = Walk(seed, [shop, blog])
     for number in range(STEPS):

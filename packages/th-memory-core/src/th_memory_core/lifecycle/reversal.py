@@ -60,11 +60,13 @@ def undo(store: Store, memory_id: int) -> list[Record]:
         ORDER BY before_merge IS NULL, created_at DESC LIMIT 1""",
         (memory_id, links.MERGE, list(ended)),
     ):
-        # If it has changed since, it keeps what it gained: some of that may have been given to it again.
-        had = json.loads(before or "{}")
+        restored = release(store, memory_id, only=merged_id)
+        # It keeps what it gained if nothing else would hold that, or if it has changed since and may have been given
+        # the same again.
+        had = json.loads(before) if before and restored else {}
         had.update((name, tuple(value)) for name, value in had.items() if isinstance(value, list))
         rows.update(store, record, **had, updated_at=now)
-        return release(store, memory_id, only=merged_id)
+        return restored
     rows.update(store, record, **vars(withdrawn(record).replace(reviewed=True, updated_at=now)))
     return release(store, memory_id)
 
