@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from functools import lru_cache
 
+from th_memory_core import settings
 from th_memory_core.conflicts.tokens import tokenize
 
 _FAMILIES = """
@@ -92,7 +92,7 @@ def are_rivals(first: set[str], second: set[str]) -> bool:
 
 
 def are_opposites(first: set[str], second: set[str]) -> bool:
-    extra = " ".join(os.environ.get("MEMORY_ANTONYMS_EXTRA", "").replace(",", " ").split())
+    extra = " ".join(settings.extra_opposites())
     return _meet(_index(_OPPOSITES), first, second) or _meet(_index(extra), first, second)
 
 
