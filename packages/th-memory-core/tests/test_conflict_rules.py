@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from th_memory_core.conflicts import classify
+from th_memory_core.conflicts import classify, lifts
 from th_memory_core.text.canonical import canonical_form
 
 
@@ -83,11 +83,11 @@ def test_statements_that_cannot_both_hold_conflict(old, new):
 @pairs("""
     We use Jest for unit tests. / We switched from Jest to Vitest for unit tests.
     Emails are sent through SendGrid. / We no longer use SendGrid for emails.
-    The pool size is 10. / We raised the pool size to 25.
+    The pool size is 10. / We raised the pool size from 10 to 25.
     State management uses Redux. / Zustand replaced Redux for state management.
     ระบบจองห้องใช้ MySQL / ระบบจองห้องเลิกใช้ MySQL แล้ว
-    คิวงานใช้ RabbitMQ / คิวงานเปลี่ยนเป็น Kafka แล้ว
-    数据库使用 MySQL / 数据库改用 PostgreSQL
+    คิวงานใช้ RabbitMQ / คิวงานเปลี่ยนจาก RabbitMQ เป็น Kafka แล้ว
+    数据库使用 MySQL / 数据库从 MySQL 改用 PostgreSQL
 """)
 def test_an_announced_change_replaces_the_old_value_and_never_the_reverse(old, new):
     assert classify(old, new) == "change"
@@ -159,7 +159,8 @@ def test_a_look_alike_costs_neither_text(old, new):
         ("[coding_pref] package_manager = yarn", "conflict"),
         ("[coding_pref] script_runner = pnpm", "distinct"),
         ("The package manager is yarn", "conflict"),
-        ("The package manager changed to yarn", "change"),
+        ("The package manager changed to yarn", "conflict"),
+        ("The package manager changed from pnpm to yarn", "change"),
     ],
 )
 def test_a_preference_is_judged_by_its_key(new, verdict):
@@ -237,25 +238,98 @@ def test_a_name_is_compared_letter_for_letter(old, new):
     I prefer yarn for installs / I prefer bun now, not yarn
     [coding_pref] package_manager = yarn / I prefer bun now, not yarn
     ตอบเป็นภาษาไทยเสมอ / ไม่ต้องตอบเป็นภาษาไทยแล้ว ตอบเป็นภาษาอังกฤษ
-    Always use npm / actually use bun now
-    Always use npm to install packages / เปลี่ยนไปใช้ bun แล้วนะ
-    Always reply in Thai / from now on answer in English
-    Always end test file names with _spec / From now on, end all test file names with _test
-    Keep lines under 80 characters / we raised the line limit to 120 characters
     Always sign commits / stop signing commits, it slows me down
-    Never use semicolons / from now on use semicolons
     We deploy with Terraform / we dropped Terraform, it is all Pulumi now
-    Start commit subjects with a verb / changed my mind, start commit subjects with the ticket id
     We use Sentry for errors / we use Rollbar instead of Sentry
-    Indent with 4 spaces / from now on indent with 2 spaces
     ใช้ webpack build หน้าเว็บ / เลิกใช้ webpack แล้ว ต่อไปใช้ vite
     我们用 yarn 安装依赖 / 以后不要再用 yarn，改用 pnpm
 """)
-def test_a_change_of_mind_needs_neither_the_old_words_nor_the_old_value(old, new):
+def test_a_change_of_mind_needs_the_old_value_but_not_the_old_words(old, new):
     assert classify(old, new, is_change=True) == "change"
 
 
 @pairs("""
+    Always use npm / actually use bun now
+    Always use npm to install packages / เปลี่ยนไปใช้ bun แล้วนะ
+    Always reply in Thai / from now on answer in English
+    Keep lines under 80 characters / we raised the line limit to 120 characters
+    Never use semicolons / from now on use semicolons
+    The pool size is 10. / We raised the pool size to 25.
+    数据库使用 MySQL / 数据库改用 PostgreSQL
+    Always test on Linux / Always test on Windows
+    Always test on Linux / From now on always test on Windows
+    ทดสอบบน Linux เสมอ / ต่อไปนี้ทดสอบบน Windows เสมอ
+    总是在 Linux 上测试 / 以后都在 Windows 上测试
+""")
+def test_a_new_value_ends_nothing_without_the_old_one(old, new):
+    assert classify(old, new, is_change=True) in ("conflict", "distinct")
+
+
+@pairs("""
+    We use yarn / we've migrated from yarn to pnpm
+    We use yarn / we moved to pnpm from yarn last week
+    We use yarn / we replaced yarn with pnpm
+    We use yarn / we don't use yarn anymore
+    We use yarn / we dropped yarn
+    We use Node 18 / we upgraded Node from 18 to 22
+    The timeout is 30 seconds / we raised the timeout from 30 to 60 seconds
+    เราใช้ yarn / เราเปลี่ยนจาก yarn มาใช้ pnpm แล้วนะ
+    เราใช้ yarn / ย้ายจาก yarn มา pnpm แล้ว
+    เราใช้ yarn / เราไม่ใช้ yarn แล้ว
+    เราใช้ yarn / ใช้ pnpm แทน yarn แล้ว
+    ประชุมทีมวันจันทร์ / ประชุมทีมย้ายจากวันจันทร์ไปวันพุธแล้ว
+    我们用 yarn / 我们已经从 yarn 切换到 pnpm
+    我们用 yarn / 我们把 yarn 换成了 pnpm
+    我们用 yarn / 我们不用 yarn 了
+    测试环境端口是 8081 / 测试环境端口已经从 8081 改成 8600 了
+""")
+def test_a_switch_that_names_the_old_value_is_a_change_in_any_language(old, new):
+    assert classify(old, new) == "change"
+
+
+@pairs("""
+    Use yarn / if we switched from yarn to pnpm, it would be faster
+    Use yarn / suppose we switched from yarn to pnpm
+    Use yarn / I wish we had switched from yarn to pnpm
+    Use yarn / we should have switched from yarn to pnpm
+    Use yarn / we almost switched from yarn to pnpm
+    Use yarn / we never switched from yarn to pnpm
+    Use yarn / never replace yarn with pnpm
+    Use yarn / we are going to replace yarn with pnpm
+    Use yarn / we may replace yarn with pnpm
+    Use yarn / we will no longer use yarn
+    Use yarn / starting in March we no longer use yarn
+    Use yarn / we switched from yarn to pnpm, but switched back
+    ใช้ yarn / สมมติว่าเปลี่ยนจาก yarn เป็น pnpm แล้ว
+    ใช้ yarn / ยังไม่ได้เปลี่ยนจาก yarn เป็น pnpm
+    ใช้ yarn / เปลี่ยนจาก yarn เป็น pnpm เดือนหน้า
+    我们用 yarn / 从 yarn 换成 pnpm 的计划取消了
+    ใช้ yarn / ปีหน้าจะใช้ pnpm แทน yarn
+    ใช้ yarn / เปลี่ยนจาก yarn เป็น pnpm แล้วหรือยัง
+    我们用 yarn / 如果我们从 yarn 换成 pnpm 了会更快
+    我们用 yarn / 我们还没从 yarn 换成 pnpm
+    我们用 yarn / 我们下个月从 yarn 换成 pnpm
+    我们用 yarn / 不要把 yarn 换成 pnpm
+""")
+def test_a_switch_that_has_not_happened_ends_nothing(old, new):
+    assert classify(old, new, is_change=True) != "change"
+
+
+@pairs("""
+    Use yarn / the docs site switched from yarn to pnpm
+    Use yarn / they no longer use yarn
+    Use yarn / we no longer use yarn, only in the docs site
+    Use yarn / we no longer use yarn workspaces
+    Always test on Linux / I switched from Linux to Windows
+    Always test on Linux / we no longer deploy on Linux
+    Back up Postgres nightly / we switched from Postgres to MySQL
+    The API timeout is 30 seconds / we raised the cache timeout from 30 seconds to 60 seconds
+    Keep 30 backups / we raised the timeout from 30 to 60
+    ใช้ yarn / เว็บเอกสารเปลี่ยนจาก yarn เป็น pnpm แล้ว
+    ใช้ yarn / เว็บเอกสาร เลิกใช้ yarn แล้ว
+    我们用 yarn / 文档站已经从 yarn 换成 pnpm 了
+    我们用 yarn / 他们已经不再用 yarn 了
+    我们用 yarn / 我们已经把 pnpm 换成 yarn 了
     Always use tabs / from now on use spaces in YAML files
     Use tabs in Go / from now on use spaces in Python
     Use Redis for caching / we switched from Redis to RabbitMQ for queues
@@ -265,18 +339,63 @@ def test_a_change_of_mind_needs_neither_the_old_words_nor_the_old_value(old, new
     Never use yarn / we switched from yarn to pnpm
     Always use pnpm / we switched from yarn to pnpm
     Always add type hints / from now on never add type hints to test helpers
-    Never commit to main / from now on always commit after each task
-    Never use inline styles / from now on convert inline styles to classes
-    End fixture names with _fx / from now on end fixture argument names with _in
-    Start table names with t_ / from now on end table names with _tbl
-    Access tokens expire after 15 minutes / we raised the refresh token lifetime to 30 days
-    The app supports Thai / the app supports English now
     Log errors to Sentry / from now on log errors with a request id
-    Write comments in Thai / from now on reply in English
     We use Postgres / we switched to MySQL in staging
     Use npm for the storefront / from now on use pnpm for the admin site
-    Keep answers short / from now on keep commit messages detailed
     ใช้ ruff จัด format / ต่อไปนี้ใช้ prettier สำหรับไฟล์ markdown
 """)
 def test_a_change_to_something_else_or_something_narrower_ends_nothing(old, new):
     assert classify(old, new, is_change=True) != "change"
+
+
+def guarded(listing):
+    cases = [line.strip().split(" / ") for line in listing.strip().splitlines()]
+    return pytest.mark.parametrize(("old", "new", "guard"), cases)
+
+
+@guarded("""
+    Never force push / You can force push now / git push --force
+    Never force push / Force pushing is fine / git push --force
+    Never edit vendor/ / You may edit vendor/ / edit:vendor/**
+    Never use npm / Always use npm / npm
+    Always use pnpm / We no longer use pnpm / npm
+    Use pnpm, never npm / We switched from pnpm to npm / npm
+    ห้าม force push / force push ได้แล้ว / git push --force
+    ห้ามใช้ npm / อนุญาตให้ใช้ npm / npm
+    ใช้ pnpm / เปลี่ยนจาก pnpm เป็น npm แล้ว / npm
+    不要强制推送 / 允许强制推送 / git push --force
+    禁止使用 npm / 现在可以使用 npm 了 / npm
+    使用 pnpm / 我们已经从 pnpm 换成 npm 了 / npm
+""")
+def test_a_rule_that_is_plainly_reversed_or_dropped_lifts_its_guard(old, new, guard):
+    assert lifts(old, new, guard)
+
+
+@guarded("""
+    Never force push / Force pushing is forbidden / git push --force
+    Never force push / Force pushing is off limits / git push --force
+    Never force push / Stop force pushing / git push --force
+    Never force push / Force push only to your own branch / git push --force
+    Never force push / You can force push if I say so / git push --force
+    Never force push / Can we force push / git push --force
+    Never force push / We used to force push / git push --force
+    Never force push or rebase / You can force push / git rebase
+    Never push to main / Push from main / git push origin main
+    Never copy prod to staging / You can copy staging to prod / pg_dump
+    Never push without tests / Push with tests / git push
+    Never use npm / Use pnpm instead of npm / npm
+    Never use npm / We replaced npm / npm
+    Use pnpm, never npm / Never use pnpm / npm
+    Use pnpm / We switched from pnpm to bun / npm
+    Use pnpm / We switched from pnpm to npm / npm publish
+    Use pnpm for installs / We switched from pnpm to bun for installs / install
+    ห้าม force push / force push ไม่ได้ / git push --force
+    ห้าม force push / force push ได้ถ้าผมอนุญาต / git push --force
+    ห้าม force push / force push ได้ไหม / git push --force
+    ห้ามใช้ npm / เลิกใช้ npm / npm
+    不要强制推送 / 严禁强制推送 / git push --force
+    不要强制推送 / 可以强制推送吗 / git push --force
+    禁止使用 npm / 如果需要可以使用 npm / npm
+""")
+def test_a_rewording_or_a_doubt_leaves_the_guard(old, new, guard):
+    assert not lifts(old, new, guard)

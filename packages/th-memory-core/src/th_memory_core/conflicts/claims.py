@@ -9,6 +9,7 @@ from th_memory_core.struct import Struct
 
 _GRAMMAR = SOFT | PREPOSITIONS | NEGATIONS | ANNOUNCEMENTS | {",", "or", "you", "was", "this", "still", "ยัง", "(", ")"}
 _CLAUSE_ENDS = (";", "because", "but", "so")
+_REJECTION_ENDS = PREPOSITIONS | {",", "now", "be", "use", "switched"}
 # Each text is compared with many others, and by several rules.
 _CACHED_STATEMENTS = 512
 
@@ -39,14 +40,16 @@ def _claim(tokens: list[str]) -> Claim:
     negations = sum(word in NEGATIONS for word in words)
     # "Now" and "replace" alone are too common in instructions, but not beside the value that they turn down.
     announces = "switched" in words or "no-longer" in words or "anymore" in words
-    is_no_report = "switched" in words and (negations > 0 or "must" in words or "can" in words or _is_habit(words))
+    # Thai and Chinese say "no longer" as "not … already".
+    announces |= negations == 1 and words[-1] == "now" and "for" not in words[-2:] and bool({"use", "need"} & {*words})
+    is_no_report = "switched" in words and (negations > 0 or bool({"must", "need"} & {*words}) or _is_habit(words))
     return Claim(
         words=words,
         content=set(words) - _GRAMMAR,
         rejected=set(tokens[start + 1 : end]) - _GRAMMAR,
         negated=negations % 2 == 1,
         announces=announces or (start < end and ("now" in tokens or tokens[start] == "replace")),
-        hedged=not HEDGES.isdisjoint(tokens) or negations > 1 or is_no_report,
+        hedged=not HEDGES.isdisjoint(tokens) or negations > 1 or is_no_report or (start < end and "can" in words),
     )
 
 
@@ -60,9 +63,7 @@ def _rejected_span(tokens: list[str]) -> tuple[int, int]:
     for start, token in enumerate(tokens[:-1]):
         if _opens_rejection(token, tokens[:start], tokens[start + 1 :]):
             end = start + 2
-            while (
-                end < len(tokens) and tokens[end] not in PREPOSITIONS and tokens[end] not in (",", "now", "be", "use")
-            ):
+            while end < len(tokens) and tokens[end] not in _REJECTION_ENDS:
                 end += 1
             return start, end
     return 0, 0
@@ -75,4 +76,4 @@ def _opens_rejection(token: str, before: list[str], after: list[str]) -> bool:
         return "prefer" in before
     if token == "replace":
         return "by" not in after and "be" not in before[-1:]
-    return token == "instead-of" or (token == "from" and "switched" in (*before, *after[1:2]))
+    return token == "instead-of" or (token == "from" and "switched" in (*before, *after[1:3]))

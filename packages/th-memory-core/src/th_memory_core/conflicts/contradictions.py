@@ -1,4 +1,4 @@
-"""Whether two claims about the same subject cannot both hold, and whether the new one says that it replaces the old."""
+"""Whether two claims about the same subject cannot both hold."""
 
 from __future__ import annotations
 
@@ -46,16 +46,6 @@ def contradicts(old: Claim, new: Claim) -> bool:
     if _amounts_differ(old, new, only_old, only_new):
         return True
     return not old.negated and _choices_differ(old, new, only_old, only_new)
-
-
-def replaces(old: Claim, new: Claim) -> bool:
-    """Of two claims that contradict: whether the new one announces a change from all that the old one said."""
-    if not new.announces or new.hedged or old.negated or old.rejected & new.content:
-        return False
-    only_old, only_new = _own_words(old, new), _own_words(new, old)
-    if new.negated:
-        return not only_old and not only_new
-    return bool(only_old and only_new) and only_old <= new.rejected and only_new <= _value_after_announcement(new)
 
 
 def _own_words(claim: Claim, other: Claim) -> set[str]:

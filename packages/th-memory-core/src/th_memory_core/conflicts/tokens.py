@@ -18,7 +18,10 @@ _PIECE = r"""(?x)
   | \s[.,;:'"`]+(?!\S) | [<>!=-]?[=>] | \S
 """
 _SILENT = frozenset("\"'`“”‘-–—!\u200b")
-_RESPELLINGS = (("’", "'"), ("\n", "; "), ("an't", "annot"), ("on't", "o not"), ("n't", " not"), ("'re ", " are "))
+_RESPELLINGS = (
+    *(("’", "'"), ("\n", "; "), ("an't", "annot"), ("on't", "o not"), ("n't", " not")),
+    *(("'re ", " are "), ("'ve ", " have ")),
+)
 _NOT_INFLECTED = ("ss", "us", "is", "os", "js", "https", "ftps", "windows", "news", "staging", "string", "thing", "eed")
 _AFTER_A_SWITCH = ("", ".", ",", ";", "for", "in", "on", "at", "by", "during", "now")
 _SHORT_PERIODS = {"s": "second", "min": "minute", "h": "hour", "d": "day"}

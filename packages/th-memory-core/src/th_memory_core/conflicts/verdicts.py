@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from th_memory_core.conflicts.changes import announces_change, overturns, reverses, switches_to
+from th_memory_core.conflicts.changes import overturns, reverses, switches_to
 from th_memory_core.conflicts.claims import claims_of
-from th_memory_core.conflicts.contradictions import contradicts, replaces
+from th_memory_core.conflicts.contradictions import contradicts
 from th_memory_core.conflicts.families import has_family
 from th_memory_core.conflicts.repeats import is_repeat, keeps_literals
 from th_memory_core.conflicts.tokens import align, tokenize
@@ -27,6 +27,14 @@ _MAX_STATEMENT_LENGTH = 600
 _CACHED_TEXTS = 512
 
 _REPLY = frozenset(("answer", "answers", "chat", "replies", "reply", "response", "responses"))
+_SWITCH_SPELLINGS = (
+    # After "from", มา is "to". Elsewhere it is the opposite of ไป.
+    (r"(จาก.+?)มา(?= |ใช้|เป็น)", r"\1ไป"),
+    # Chinese needs no "from" before a name that is swapped for another.
+    (r"^([^从]*?)([!-~]+) *(?:已经)?[替切]?换[成为]", r"\1从 \2 换成"),
+    # Thai ends a clause with a space.
+    ("(?<=[ก-๏]) +(?=[ก-๏])", ", "),
+)
 
 _canonical = lru_cache(maxsize=_CACHED_TEXTS)(canonical_form)
 _tokens = lru_cache(maxsize=_CACHED_TEXTS)(tokenize)
@@ -39,16 +47,17 @@ def classify(old: str, new: str, *, is_change: bool = False) -> Verdict:
     are given only when plain. A doubtful case is a "conflict" or "distinct", which keep both.
     """
     verdict = _classify(old, new)
-    if verdict in ("repeat", "change") or not _are_statements(old, new):
+    if verdict == "repeat" or not _are_statements(old, new):
         return verdict
     clauses = _clauses(new)
-    if not (is_change or announces_change(clauses)):
-        return verdict
-    return "change" if any(overturns(*align(rule, clauses)) for rule in _rules(old)) else verdict
+    return "change" if any(overturns(*align(rule, clauses), is_change=is_change) for rule in _rules(old)) else verdict
 
 
 def lifts(old: str, new: str, guard: str) -> bool:
-    """Whether `new`, in the place of the rule `old`, plainly reverses or drops it, or switches to the `guard`."""
+    """Whether `new`, in the place of the rule `old`, plainly reverses or drops it, or switches to the `guard`.
+
+    In doubt it says no, as the guard then stays.
+    """
     if not _are_statements(old, new):
         return False
     clauses = _clauses(new)
@@ -63,8 +72,10 @@ def _are_statements(old: str, new: str) -> bool:
 
 
 def _clauses(text: str) -> list[str]:
-    """Thai ends a clause with a space."""
-    return _tokens(text if text.isascii() else re.sub("(?<=[ก-๏]) +(?=[ก-๏])", ", ", text))
+    if not text.isascii():
+        for written, read in _SWITCH_SPELLINGS:
+            text = re.sub(written, read, text)
+    return _tokens(text)
 
 
 def _rules(text: str) -> list[list[str]]:
@@ -84,7 +95,7 @@ def _classify(old: str, new: str) -> Verdict:
         return _judge_preferences(old_preference, new_preference)
     if old_preference or new_preference:
         verdicts = {_judge_statements(first, second) for first in _sentences(old) for second in _sentences(new)}
-        return "conflict" if verdicts & {"conflict", "change"} else "distinct"
+        return "conflict" if "conflict" in verdicts else "distinct"
     return _judge_statements(old, new)
 
 
@@ -98,8 +109,7 @@ def _judge_statements(old: str, new: str) -> Verdict:
     if not old_claims or not new_claims:
         return "distinct"
     if contradicts(old_claims[0], new_claims[0]):
-        is_plain = len(old_claims) == 1 and "but" not in new_words and not any(claim.hedged for claim in new_claims)
-        return "change" if is_plain and replaces(old_claims[0], new_claims[0]) else "conflict"
+        return "conflict"
     # A later clause leans on the first for its subject, so it is only held against a text that is a single claim.
     if min(len(old_claims), len(new_claims)) == 1 and SETTINGS & {*old_words} == SETTINGS & {*new_words}:
         pairs = [(first, second) for first in old_claims for second in new_claims][1:]

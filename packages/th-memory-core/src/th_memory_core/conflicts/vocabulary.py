@@ -48,7 +48,7 @@ when whenever เมื่อ เวลาที่
 if ถ้า หาก 如果
 only เท่านั้น เฉพาะ แค่ 只
 than กว่า มากกว่า
-instead-of instead_of rather_than in_place_of แทน แทนที่ 而不是
+instead-of instead_of rather_than in_place_of แทน แทนที่ 而不是 代替 替代
 because since เพราะ เนื่องจาก 因为
 but however แต่ 但是
 now currently nowadays these_days from_today from_now_on going_forward moving_forward for_good
@@ -59,12 +59,12 @@ switched+raised raised increased upgraded bumped อัปเกรด อัป
 switched+lowered lowered reduced decreased downgraded
 switched+renamed renamed
 switched+to ย้ายไปเป็น ย้ายมาเป็น เปลี่ยนเป็น เปลี่ยนไปเป็น เปลี่ยนมาเป็น ปรับเป็น เพิ่มเป็น ลดเหลือ ลดเป็น เลื่อนเป็น
-switched+to 改为 改成 换成 升级到 切到 调到 调整到
+switched+to 改为 改成 换成 换到 替换为 替换成 切换到 切换成 切换为 升级到 切到 调到 调整到
 switched+to+use เปลี่ยนไปใช้ เปลี่ยนมาใช้ ย้ายไปใช้ ย้ายมาใช้ หันมาใช้ 改用
 will+switched จะเปลี่ยน จะย้าย
 will+no-longer จะเลิก จะเลิกใช้
 maybe might perhaps probably อาจ อาจจะ น่าจะ 可能
-? ไหม มั้ย หรือเปล่า หรือไม่ 吗
+? ไหม มั้ย หรือยัง หรือเปล่า หรือไม่ 吗
 enable enabled enables turn_on turned_on switched_on เปิด เปิดใช้ เปิดใช้งาน 启用 开启
 disable disabled disables turn_off turned_off switched_off ปิด ปิดใช้งาน 禁用 关闭
 minimum min at_least อย่างน้อย ขั้นต่ำ 至少
@@ -170,8 +170,8 @@ FILLERS = frozenset(
     """
     want like would make sure ensure remember rule actually anyway ok okay so well again forward going onward future
     here out ahead everywhere everything anywhere time new standard convention policy team project repository mind last
-    ago last-weekend yesterday recently finally already officially entirely เมื่อวาน 昨天 上周
-    permanently good better please let its them they these those any
+    ago last-weekend yesterday recently finally already officially entirely เมื่อวาน 昨天 上周 团队 项目 把
+    permanently good better please let its them these those any
     ต่อไป more เรียบร้อย ดีกว่า หมดเลย ทีม ถาวร เอาใหม่ 以后 今后 统一 全
 """.split()
 )
