@@ -90,4 +90,4 @@ def test_the_users_words_are_kept_without_the_material(prompt, own):
     ],
 )
 def test_how_a_host_spells_a_prompt_leaves_no_mark(prompt):
-    assert [(found.text, found.firm) for found in findings_in(prompt)] == [("Always use tabs here", True)]
+    assert [found.text for found in findings_in(prompt)] == ["Always use tabs here"]

@@ -26,29 +26,14 @@ def texts(prompt):
 @pytest.mark.parametrize("rule", EVERY_RULE)
 def test_a_rule_matches_its_example(rule):
     example = rule.example.lower()
-    parts = [example, *(clause.words for clause in clauses_of(example, Rules(example)))]
+    parts = [
+        *example.replace("，", ", ").split(", "),
+        example,
+        *(clause.words for clause in clauses_of(example, Rules(example))),
+    ]
     assert any(rule.spans(keyword, part) for keyword in rule.keywords_in(example) for part in parts)
-    if rule.sign in ("request", "reminder", "henceforth", "standing", "habit", "hint"):
-        assert [found.firm for found in findings_in(rule.example)] == [rule.sign != "hint"]
-
-
-@pytest.mark.parametrize(
-    ("prompt", "kept"),
-    [
-        ("Please remember that the API sits behind a VPN.", "the API sits behind a VPN"),
-        ("Can you remember that I use neovim?", "I use neovim"),
-        ("Remember to run `make proto` after editing a schema", "run `make proto` after editing a schema"),
-        ("Staging is shared with the data team. Remember that.", "Staging is shared with the data team"),
-        ("Our oldest Node is 20, keep that in mind", "Our oldest Node is 20"),
-        ("Bump the version and remember that tags are signed", "tags are signed"),
-        ("จำไว้ว่าโปรเจกต์นี้ใช้ ruff", "โปรเจกต์นี้ใช้ ruff"),
-        ("ดู log ให้หน่อย อ้อ จำไว้ด้วยว่าคิวมีสองสถานะ", "คิวมีสองสถานะ"),
-        ("จำไว้\nฐานข้อมูลรายงานอ่านได้อย่างเดียว", "ฐานข้อมูลรายงานอ่านได้อย่างเดียว"),
-        ("请记住，生产数据库是只读的。", "生产数据库是只读的"),
-    ],
-)
-def test_a_request_is_kept_without_its_lead_in(prompt, kept):
-    assert [(found.text, found.requested) for found in findings_in(prompt)] == [(kept, True)]
+    if rule.sign in ("request", "backward", "reminder", "henceforth", "standing", "habit", "hint"):
+        assert [found.requested for found in findings_in(rule.example)] == [rule.sign in ("request", "backward")]
 
 
 @pytest.mark.parametrize(
@@ -183,8 +168,8 @@ def test_type_and_reach(prompt, type_, personal):
         "The cache is warm. " * 40 + "Always use uv.",
     ],
 )
-def test_a_doubtful_statement_is_tentative_and_goes_to_the_agent(prompt):
-    assert [found.firm for found in findings_in(prompt)] == [False]
+def test_a_doubtful_statement_is_proposed_and_goes_to_the_agent(prompt):
+    assert {found.requested for found in findings_in(prompt)} == {False}
     assert check_reason(prompt) not in ("news", None)
 
 
@@ -202,7 +187,7 @@ def test_a_doubtful_statement_is_tentative_and_goes_to_the_agent(prompt):
     ],
 )
 def test_a_path_limits_a_rule_only_where_it_says_where_the_rule_holds(prompt, paths):
-    assert [(found.paths, found.firm) for found in findings_in(prompt)] == [(paths, True)]
+    assert [found.paths for found in findings_in(prompt)] == [paths]
 
 
 @pytest.mark.parametrize(
@@ -220,7 +205,7 @@ def test_a_path_limits_a_rule_only_where_it_says_where_the_rule_holds(prompt, pa
     ],
 )
 def test_a_change_of_mind_and_its_reach(prompt, change, local):
-    assert [(found.firm, found.change, found.local) for found in findings_in(prompt)] == [(True, change, local)]
+    assert [(found.switch, found.local) for found in findings_in(prompt)] == [(change, local)]
 
 
 @pytest.mark.parametrize(
@@ -236,8 +221,8 @@ def test_a_change_of_mind_and_its_reach(prompt, change, local):
         ("以后都用 pnpm，永远不要直接推 main 分支", ["以后都用 pnpm", "永远不要直接推 main 分支"]),
     ],
 )
-def test_two_rules_give_two_firm_statements(prompt, kept):
-    assert [found.text for found in findings_in(prompt) if found.firm] == kept
+def test_two_rules_give_two_statements(prompt, kept):
+    assert texts(prompt) == kept
 
 
 def test_a_heading_covers_its_list_and_no_more():

@@ -41,13 +41,35 @@ _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday",
 _PERIODS = ("week", "weekend", "month", "quarter", "year", "sprint", "morning", "afternoon", "evening", "night")
 _COUNTED_PERIODS = ("day", "days", "week", "weeks", "month", "months")
 _RELATIVE_WORDS = frozenset(("today", "tonight", "tomorrow", "yesterday", "ago"))
+# After one of these, a month or a day of one is a limit. By themselves "may", "sat" and "2nd" are other words.
+_LIMITS = ("until", "till", "til", "through", "before", "after", "by")
+_DATE_WORDS = frozenset(
+    """january february march april may june july august september october november december jan feb mar apr jun jul aug
+    sep sept oct nov dec mon tue tues wed thu thur thurs fri sat sun weekend""".split()
+)
 # Any text with one of the words above has one of these.
-_TIME_PARTS = ("day", "night", "morrow", " ago", "week", "month", "quarter", "year", "sprint", "ning", "noon")
-_THAI_RELATIVE = ("วันนี้", "คืนนี้", "พรุ่งนี้", "มะรืน", "เมื่อวาน", "สิ้นเดือน")
+_TIME_PARTS = (
+    *("day", "night", "morrow", " ago", "week", "month", "quarter", "year", "sprint", "ning", "noon"),
+    *(f"{limit} " for limit in _LIMITS),
+)
+_THAI_RELATIVE = ("วันนี้", "คืนนี้", "พรุ่งนี้", "มะรืน", "เมื่อวาน", "สิ้นเดือน", "สิ้นปี", "สิ้นสัปดาห์")
 _THAI_PERIODS = ("สัปดาห์", "อาทิตย์", "เดือน", "ปี", "จันทร์", "อังคาร", "พุธ", "พฤหัส", "ศุกร์", "เสาร์")
 _THAI_WHICH = ("หน้า", "นี้", "ที่แล้ว", "บดีหน้า", "บดีนี้")
+_THAI_LIMITS = ("ถึง", "จน", "จนกว่าจะ", "ก่อน", "หลัง", "หลังจาก", "ภายใน")
+_THAI_DATES = tuple(
+    """จันทร์ อังคาร พุธ พฤหัส ศุกร์ เสาร์ อาทิตย์ ที่# มกรา กุมภา มีนา เมษา พฤษภา มิถุนา กรกฎา สิงหา กันยา ตุลา พฤศจิกา
+    ธันวา""".split()
+)
+_CHINESE_DATES = (
+    *(week + day for week in ("周", "週", "星期", "礼拜") for day in "一二三四五六日天末"),
+    "#号",
+    "#月",
+    "#日",
+)
+_CHINESE_LIMITS = ("前", "之前", "以前", "后", "之后", "以后", "为止", "再")
+_DIGITS = str.maketrans({**dict.fromkeys("0123456789", "#"), " ": None})
 _CHINESE_RELATIVE = (
-    *("今天", "今晚", "明天", "后天", "昨天", "前天", "今年", "明年", "去年", "月底", "本月"),
+    *("今天", "今晚", "明天", "后天", "昨天", "前天", "今年", "明年", "去年", "月底", "年底", "本月"),
     *(which + period for which in "上下本这" for period in ("周", "星期", "个月", "个星期")),
 )
 
@@ -86,15 +108,35 @@ def has_relative_date(text: str) -> bool:
         word in _RELATIVE_WORDS
         or (word in _WEEKDAYS and before not in ("every", "each"))
         or (word in _PERIODS and (before in ("next", "last", "this", "coming") or (lead, before) == ("end", "of")))
-        or (word in _COUNTED_PERIODS and lead == "in")
+        or (word in _COUNTED_PERIODS and lead in ("in", "next"))
+        or ((word in _DATE_WORDS or _is_ordinal(word)) and (lead if before == "the" else before) in _LIMITS)
         for lead, before, word in zip(["", "", *words], ["", *words], words, strict=False)
     )
+
+
+def _is_ordinal(word: str) -> bool:
+    return word[:-2].isdecimal() and word.endswith(("st", "nd", "rd", "th"))
 
 
 def _has_unspaced_relative_date(text: str) -> bool:
     thai = [period + which for period in _THAI_PERIODS if period in text for which in _THAI_WHICH]
     chinese = _CHINESE_RELATIVE if any(map(text.__contains__, "天晚年月周期")) else ()
-    return any(map(text.__contains__, (*_THAI_RELATIVE, *thai, *chinese)))
+    return any(map(text.__contains__, (*_THAI_RELATIVE, *thai, *chinese))) or _has_unspaced_limit(text)
+
+
+def _has_unspaced_limit(text: str) -> bool:
+    """As in "until Monday", but not "before every Monday" or "Monday to Friday"."""
+    text = text.translate(_DIGITS).replace("##", "#")
+    for date in filter(text.__contains__, _THAI_DATES):
+        lead = text.partition(date)[0].removesuffix("วัน").removesuffix("เดือน")
+        if lead.endswith(_THAI_LIMITS) and "ทุก" not in lead and not any(map(lead.__contains__, _THAI_DATES)):
+            return True
+    for date in filter(text.__contains__, _CHINESE_DATES):
+        lead, _, rest = text.partition(date)
+        is_limit = rest.startswith(_CHINESE_LIMITS) or lead.endswith(("到", "至", "截止"))
+        if is_limit and "每" not in lead and not lead[:-1].endswith(_CHINESE_DATES):
+            return True
+    return False
 
 
 def _plain(text: str) -> str:

@@ -25,12 +25,12 @@ def check_reason(prompt: str) -> Literal["statement", "change", "forget", "news"
     """Say what a prompt may hold. "news" is too common to ask about, unless it bears on a memory."""
     lines = [line for line, _ in own_lines(prompt)][:_MAX_LINES]
     rules = Rules("\n".join(lines))
-    if not rules.may_have(f"{_SIGNALS} request reminder standing forget change plea trace news"):
+    if not rules.may_have(f"{_SIGNALS} request backward reminder standing forget change plea trace news"):
         return None
     clauses = [clause for line in lines for clause in clauses_of(line, rules)]
     if rules.has("forget", *(clause.words for clause in clauses)):
         return "forget"
-    told = [each.words for each in clauses if not each.asks and not rules.has("temporary interface", each.words)]
+    told = [each.words for each in clauses if not each.asks and not rules.has("once temporary interface", each.words)]
     if rules.has("change", *told):
         return "change"
     requested = any(each.lead_ins & _REQUESTS or rules.has("plea standing", each.words) for each in clauses)

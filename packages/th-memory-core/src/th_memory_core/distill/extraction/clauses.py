@@ -11,10 +11,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.distill.extraction.matcher import Rules
 
-_SENTENCE_END = r"(?<!e\.g)(?<!i\.e)(?<! vs)[.!?]+(?: |$)|[。！？]+| \d[.)、](?=[^ -~])"
+_SENTENCE_END = r"(?<!e\.g)(?<!i\.e)(?<! vs)(?<!\.[ก-ฮ])[.!?]+(?: |$)|[。！？]+| \d[.)、](?=[^ -~])"
 _PUNCTUATION = r"[,;:](?: |$)| (?:--?|–) |[—，；：]|(?<=[^ -~])[,;:]"
 _PADDING = " ,;:.!?-–—，；：。！？"
-_LEAD_INS = ("request", "reminder", "aside", "joint", "filler")
+_LEAD_INS = ("request", "backward", "reminder", "aside", "joint", "filler")
 # Nobody types a paragraph of this many clauses.
 _MAX_CLAUSES = 60
 
@@ -66,12 +66,16 @@ def _clause(text: str, start: int, piece: str, sentence: int, rules: Rules) -> C
     for _ in range(8):
         if not (openings := [(end, sign) for sign in _LEAD_INS for at, end in rules.spans(sign, words) if at == 0]):
             break
-        length, sign = max(openings)
+        length, sign = max(openings, key=lambda opening: (opening[1] == "backward", opening[0]))
         words = words[length:].lstrip(_PADDING)
         lead_ins.add(sign)
+    if "backward" in lead_ins or ("request" in lead_ins and rules.has("vacuous", words)):
+        words, lead_ins = "", lead_ins | {"request", "backward"}
     start += len(piece) - len(words)
-    if "reminder" in lead_ins and not words and text[start : start + 1] in COLONS:
-        lead_ins.add("request")  # "Remember: ..." is meant literally, where "Remember, ..." seldom is.
+    if not words and text[start : start + 1] in COLONS:
+        lead_ins.discard("backward")
+        if piece.endswith("remember"):
+            lead_ins.add("request")  # "Remember: ..." is meant literally, where "Remember, ..." seldom is.
     asks = rules.has("question", words)
     for _ in range(3):
         words = words[: min((at for at, _ in rules.spans("closing", words)), default=len(words))].rstrip(_PADDING)

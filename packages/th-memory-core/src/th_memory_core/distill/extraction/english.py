@@ -12,21 +12,33 @@ _THING = (
     "(?:one|way|file|function|method|test|pr|branch|commit|bug|line|page|case|change|task|query|script|class|option|fix"
     "|approach|version|style|format|pattern|part|component|error|field|feature|idea|design|layout|colou?r|thing)s?"
 )
+_HANDLE = "touch|edit|change|modify|delete|remove|use"
+_NO_MAIN_CLAUSE = r"(?!.*\b(?:we|is|are|has|have|must|should|always|never|uses?|needs?)\b)"
 
 # fmt: off
 ENGLISH = (
-    Rule("request", "remember", "Remember that staging resets nightly",
-         "^remember that|^remember this$|^remember it$|^remember these$|^remember that too$|^memorize"
-         "|^don't forget that|^keep that in mind$|^things to remember$|^remember the following$|^remember for later",
-         "§(?! (?:time|day|bug|thing|one) )"),
-    Rule("reminder", "bare-remember", "remember I'm on Windows", "^remember",
-         r"§(?! (?:to|me|when|how|what|why|where|which|who|if|whether|that|this|it|them|\w+ing|the (?:last|user))\b)"),
+    Rule("request", "remember-that", "Remember that staging resets nightly",
+         "^remember that|^always remember that|^always remember to|^memorize|^memorize that"
+         "|^things to remember$|^remember the following$",
+         r"§(?! (?:\w+ )?(?:time|day|bug|thing|one|error|issue)(?:$| (?:when|where|we|you|i|from|with|that)\b)"
+         r"| (?:\S+ ){1,3}(?:we|you|i) (?:\w+[^e]ed|had|saw|wrote|made|did|were)\b)"),
+    Rule("request", "remember-a-fact", "remember I'm on Windows", "^remember",
+         r"§ (?:(?:i'?m|i am|we'?re|we are) (?:on|an?|using)\b|(?:i|we) (?:always|never|only|use|prefer|don'?t use)\b"
+         r"|(?:my|our|the|this project|this repo) (?:(?!th|wh|we |you |i )\S+ ){0,3}(?:is|are|uses?)\b)"),
+    Rule("request", "remember-always", "Remember to always sign tags", "^remember|^remember to",
+         r"§ (?:always|never) "),
     Rule("request", "take-note", "Note for the future: the sandbox resets on Sundays",
-         "^note for the future|^note for later|^note to self|^for future reference|^make a note that|^add a rule that"
-         "|^save this to memory|^save to memory|^add to memory|^add to your memory"
-         "|^keep in mind for all future work that"),
+         "^note for the future|^for future reference|^save to memory|^save this to memory$"
+         "|^add to memory|^add to your memory"),
+    Rule("backward", "remember-it", "Tags are signed, remember that",
+         "^remember that|^remember this|^remember it|^remember these|^memorize this",
+         rf"§(?: \w+(?: \w*[^s ])?)?$|§ (?:so|because|and) |§{_NO_MAIN_CLAUSE}(?: \w+){{0,2}} (?:going forward"
+         r"|from now on|next time|(?:for|in|across) (?:\w+ ){0,2}(?:later|future|next|rest|when|(?:session|chat)s?$))"),
+    Rule("reminder", "bare-remember", "remember, the API returns an array", "^remember",
+         r"§(?! (?:to|me|when|how|what|why|where|which|who|if|whether|that|this|it|them|\w+ing|the (?:last|user))\b)"),
     Rule("reminder", "keep-in-mind", "Keep in mind that SKUs are case-sensitive",
-         "^keep in mind|^keep in mind that|^bear in mind|^bear in mind that|^always remember that|^always remember to"),
+         "^keep in mind|^keep in mind that|^bear in mind|^bear in mind that|^keep that in mind$|^don't forget that"
+         "|^note for later|^note to self|^make a note that|^add a rule that"),
     Rule("reminder", "remember-to", "Remember to run `make proto` after editing a schema",
          "^remember to|^don't forget to",
          r"\b(?:always|never|every|each|whenever|all your|(?:before|after|when) \w+ing)\b"),
@@ -105,11 +117,13 @@ ENGLISH = (
     Rule("change", "change-of-mind", "changed my mind about tabs",
          "changed my mind|scratch that|^no more|we moved|we dropped|we bumped|team agreed|we lowered|we raised|we went"
          "|new policy|new rule|new decision|previous instruction|^for good$|stopped using|we replaced|we upgraded"
+         "|we changed"
          "|we downgraded|we renamed|we ditched|we've moved|^moved to|change of plan"
          "|we ripped out|i give up on"),
     # "It uses npm now" may be a complaint about the agent, which these words are not.
     Rule("change", "reported", "tickets live in Linear these days",
-         "these days|nowadays|from today|moved to|taken over from|replaced our|i renamed|^i'm on|^im on",
+         "these days|nowadays|from today|moved to|moved from|changed from|taken over from|replaced our|i renamed"
+         "|^i'm on|^im on",
          r"^(?!it|you|th(?:is|at|ey))(?!§ (?!.* now$))(?!.*\b(?:be|get|gets|when|if) §)"),
     Rule("change", "value-now", "the port is 9443 now", "now",
          r"^(?!it|th(?:is|at|ere)|every).* (?:is|are) (?:§ )?(?:on |at |in )?\S*(?:\d|\w[./]\w)\S*(?: \S+)?(?: §)?$"),
@@ -120,11 +134,6 @@ ENGLISH = (
          "|git|install|installs|indentation|tabs|quotes|semicolons|types|edit|answer|answers|reply|explain|plan|diff"
          "|linter|formatter", "§(?! the )"),
     Rule("workflow", "the-agents-steps", "push to main", "push|commit|merge|rebase|deploy|publish|ask me"),
-    Rule("behaviour", "at-run-time", "redirect to the login page",
-         "show|hide|render|redirect|allow|accept|reject|send|notify|retry|sort|refresh|reload|fall back|default to"
-         "|user|users|customer|customers|visitors|players|admins|^for the"),
-    Rule("behaviour", "on-condition", "stop if the list is empty", "if|when|unless|while|can be|may be|return",
-         r"§ (?:the|an?|it|its|it's|there|they|someone|empty|null|none|missing|true|false|\d+)\b"),
     Rule("change", "now", "we're on Python 3.13 now", "now",
          r"^(?:(?:in \S+ )?we|i prefer|use|it'?s \S+ everywhere)\b(?! (?:need|can|have|should))"
          r".*(?<!from)(?<!for)(?<!right) §"
@@ -166,15 +175,18 @@ ENGLISH = (
     Rule("unowned", "reported", "my colleague says to squash",
          "says|said|wrote|suggests|recommends|told me|told us|according to|saying",
          r"^(?!(?:like |as )?(?:i|we) §|always|never|don|when|from now)"),
-    Rule("temporary", "this-once", "for now use the mock",
-         "for now|for the moment|for the time being|this time|this once|this one|temporarily|right now|at the moment"
-         "|yet|today|tonight|tomorrow|this week|until i|until we|until then|while i|in the meantime|earlier"
-         "|when you're done|for this|in this", r"^(?!.*(?:from §|§ (?:repo|project|code|team|mono|whole|system|app)))"),
+    Rule("once", "this-once", "for now use the mock",
+         "for now|for the moment|this time|this once|this one|right now|when you're done|for this|in this|this session"
+         "|this chat|this conversation|asked you|we still|we are only",
+         r"^(?!.*§ (?:repo|project|code|team|mono|whole|system|app))"),
+    Rule("temporary", "for-a-while", "use the mock today",
+         "for the time being|temporarily|at the moment|yet|today|tonight|tomorrow|this week|until i|until we|until then"
+         "|while i|in the meantime|earlier", "(?<!from )§"),
     Rule("temporary", "work-at-hand", "the goal is a green build",
-         "the goal|the task|progress|next step|on step|we need to|we still|we are only|asked you|the wrong|work on"
-         "|solution|this session|this chat|this conversation|each step|a step|the steps|the plan"),
+         "the goal|the task|progress|next step|on step|we need to|the wrong|work on|solution|each step|a step"
+         "|the steps|the plan"),
     Rule("temporary", "stage", "on to phase 2", "step|phase|i already", r"§ (?:\d|ran|did|(?!asked)\w+ed\b)"),
-    Rule("temporary", "hands-off", "don't change anything",
+    Rule("once", "hands-off", "don't change anything",
          "anything|any code|the code|any files|any changes|other files",
          r"^(?:don'?t|do not) (?:change|edit|modify|touch|write|make|do|implement|fix|break) §"),
     Rule("pointer", "this-thing", "do it this way",
@@ -183,6 +195,12 @@ ENGLISH = (
     Rule("pointer", "pronoun", "never do it again", "it|them|above|option",
          r"^(?:from now on |i |i prefer |we |we decided (?:not )?to )?(?:always |never |don'?t |do not )?(?:\S+ )?§"
          r"(?! when)|\b(?:against|on) §$|\bso \w+ §|\b(?:the|as) §"),
+    Rule("pointer", "no-object", "never touch", "^never|^don't|^do not", f"§ (?:ever )?(?:{_HANDLE})$"),
+    Rule("vacuous", "not-again", "don't let it happen again", "again$|careful$|repeat myself$",
+         r"\b(?:never|happen|mistakes?|be|more|to) §"),
+    Rule("dangling", "occasion", "when you write the tests",
+         "^for|^in|^on|^at|^as|^about|^during|^until|^when|^whenever|^every time|^before|^after|^if|^while",
+         r"§(?: \S+){1,3}$|§ (?:you|we|i)\b(?!.*\b(?:you|we|i|it|is|are|must|should|always|never|use)\b)"),
     Rule("interface", "widget", "the button is grey",
          "button|buttons|click|clicks|clicked|modal|popup|dialog|tooltip|dropdown|sidebar|checkbox|toggle|screen"
          "|scroll|hover|the page|this page|the user|the player|icon|tile|card|display|displayed|visible|highlight"

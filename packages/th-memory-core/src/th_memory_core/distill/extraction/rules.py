@@ -1,11 +1,12 @@
 """What a rule is. Each rule detects one of these signs:
 
-Cues       request, reminder (a request that is often a figure of speech), henceforth, standing (a statement that
-           lasts), habit (lasts if it is about a practice), hint (may last), heading (announces rules), forget
-Content    order, ban, practice (how work is done), workflow (the agent's steps), behaviour (what the product does),
-           change, ending (a change that names only what is over), contrast
+Cues       request, backward (a request that points at earlier words), reminder (often a figure of speech), henceforth,
+           standing (a statement that lasts), habit, hint (may last), heading (announces rules), forget
+Content    order, ban, practice (how work is done), workflow (the agent's steps), change, ending (a change that names
+           only what is over), contrast
 Structure  boundary, filler, joint ("and"), aside ("by the way"), closing, frame (needs the next clause), sequel
-Vetoes     question, rhetorical, unowned, temporary, pointer, interface, remark, task
+Vetoes     question, rhetorical, unowned, once (limited to the task at hand), temporary, pointer, vacuous (says nothing,
+           whatever stands beside it), dangling (an occasion, with no statement), interface, remark, task
 Material   program (no person wrote this), handover (pasted text follows), preamble (the same, unless a list does)
 Reach      personal, local, shared, place (a path that follows limits the rule), and the types of memory
 The check  signal, plea (a signal even in a question), trace (counts only with another), news (only beside a memory)

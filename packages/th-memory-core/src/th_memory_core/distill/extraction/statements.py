@@ -1,4 +1,4 @@
-"""Finding the clauses of a prompt that last, how far each statement reaches, and whether it is beyond doubt.
+"""Finding the clauses of a prompt that last, and how far each statement reaches.
 
 A cue nominates a clause. The statement then grows over the neighbours that complete it, and stops at a task, a question
 or another rule. Vetoes have the last word, because a junk memory costs more than a missed one.
@@ -13,12 +13,13 @@ from th_memory_core.patterns import compiled
 from th_memory_core.struct import Struct
 from th_memory_core.text.quotes import blank_quotes
 
-# Sizes are in bytes of UTF-8, which evens out the scripts. Longer prose is mostly a specification.
-_MAX_FIRM_PROSE = 700
+# Sizes are in bytes of UTF-8, which evens out the scripts.
 # Less than "use uv" says nothing, and more than a short paragraph is no single statement.
 _MIN_SIZE, _MAX_SIZE = 6, 700
 # A clause this short is a topic or an afterthought, such as "never spaces", and cannot stand alone.
 _FRAGMENT = 20
+# A request may follow a line of complaint. After more lines that are neither tasks nor rules, it may be part of a page.
+_MAX_STRAY_LINES = 1
 # Strongest first.
 _EXPLICIT = ("request", "henceforth")
 _STRONG = (*_EXPLICIT, "standing", "habit")
@@ -49,11 +50,10 @@ class Finding(Struct):
 def findings_in(prompt: str) -> list[Finding]:
     """Return what a prompt says that should outlive its conversation, in order and without repeats."""
     lines = own_lines(prompt)
-    prose = "\n".join(line for line, _ in lines)
-    rules = Rules(prose)
-    if not rules.may_have(" ".join((*_CUES, "heading", "change"))):
+    rules = Rules("\n".join(line for line, _ in lines))
+    if not rules.may_have(" ".join((*_CUES, "backward", "heading", "change"))):
         return []
-    reader = _Reader(rules, is_long=_size(prose) > _MAX_FIRM_PROSE)
+    reader = _Reader(rules)
     found: dict[str, Finding] = {}
     for line, listed in lines:
         for statement in reader.read(line, listed=listed):
@@ -68,18 +68,20 @@ def _size(text: str) -> int:
 class _Reader:
     """Reads the lines of one prompt in order, and keeps what the earlier ones mean for the later."""
 
-    def __init__(self, rules: Rules, *, is_long: bool) -> None:
-        self.rules, self.has, self.is_long = rules, rules.has, is_long
+    def __init__(self, rules: Rules) -> None:
+        self.rules, self.has = rules, rules.has
         self.line = ""
         self.clauses: list[Clause] = []
         self.heading = ""  # The cue that "Remember these:" lends to the list under it.
         self.in_list = False
-        self.in_task = False  # What follows a task is most likely a detail of it, and what precedes one may be.
+        self.in_task = False  # What follows a task is most likely a detail of it.
         self.only_rules = True  # After a line of anything else, a line may well be pasted.
+        self.stray_lines = 0
 
     def read(self, line: str, *, listed: bool) -> list[Finding]:
         self.line, self.clauses = line, clauses_of(line, self.rules)
-        lent = self.heading if listed or not self.in_list else ""
+        follows = self.clauses and not self.in_list and not self.has("task", self.clauses[0].words)
+        lent = self.heading if listed or follows else ""
         found, taken, at = [], 0, 0
         while at < len(self.clauses):
             clause = self.clauses[at]
@@ -87,7 +89,7 @@ class _Reader:
             if not cue or clause.asks:
                 self.in_task |= self.has("task interface", clause.words)
                 if self._introduces(clause) and self.has("handover preamble unowned", clause.words):
-                    self.only_rules = False
+                    self.only_rules, self.stray_lines = False, _MAX_STRAY_LINES + 1
                     break
                 at += 1
                 continue
@@ -97,9 +99,13 @@ class _Reader:
                 found.append(statement)
             taken = at = last + 1
         if not listed:
-            self.heading = self._lent(len(self.clauses)) if self.clauses and self.only_rules and not found else ""
+            self.heading = self._lent(len(self.clauses)) if self.clauses and not found else ""
+            if not self.only_rules and self.heading != "request":
+                self.heading = ""
         self.in_list = listed
-        self.only_rules &= bool(found or self.heading)
+        if not (found or self.heading):
+            self.only_rules = False
+            self.stray_lines += not any(clause.asks or self.has("task", clause.words) for clause in self.clauses)
         return found
 
     def _introduces(self, clause: Clause) -> bool:
@@ -108,12 +114,14 @@ class _Reader:
         return after.startswith(COLONS) and after not in COLONS
 
     def _cue(self, clause: Clause) -> str:
+        if self.has("vacuous", clause.words):
+            return ""
         found = (cue for cue in _CUES if cue in clause.lead_ins or self.has(cue, clause.words))
         return next(found, "hint" if self.has("change", clause.words) else "")
 
     def _lent(self, at: int) -> str:
         """Return the cue of the sentence so far, or of the one before if that announces rules, for an order."""
-        if at < len(self.clauses) and not self.has("order hint", self.clauses[at].words):
+        if at < len(self.clauses) and not self.has("order hint standing", self.clauses[at].words):
             return ""
         for clause in reversed(self.clauses[:at]):
             if self._sentence(at) - clause.sentence > 1 or clause.asks or self.has("task", clause.words):
@@ -121,6 +129,8 @@ class _Reader:
             cue = self._cue(clause)
             if self.has("heading", clause.words):
                 return cue if cue in _EXPLICIT else "habit"
+            if cue == "request" and at < len(self.clauses) and not self._cue(self.clauses[at]):
+                break  # An order beside a request may be an errand.
             if cue in _EXPLICIT and (clause.sentence == self._sentence(at) or self._is_bare(clause)):
                 return cue
             if cue == "standing" and not self.has("ban", clause.words) and clause.sentence == self._sentence(at):
@@ -141,6 +151,8 @@ class _Reader:
 
     def _trails(self, at: int) -> bool:
         """Say whether a bare cue is about what stands before it, as in "..., remember that"."""
+        if "backward" in self.clauses[at].lead_ins:
+            return True
         if at == 0 or not self._is_bare(self.clauses[at]):
             return False
         if not self._joined(at + 1):
@@ -156,7 +168,9 @@ class _Reader:
         while at > taken and self._joined(at):
             clause, before = self.clauses[at], self.clauses[at - 1]
             opens = clause.lead_ins - {"filler"} or before.asks or not before.words
-            is_topic = _size(before.words) <= _FRAGMENT and (self._introduces(before) or not before.words.isascii())
+            # Thai and Chinese put the topic first, with nothing to mark it.
+            is_name = _size(before.words) <= _FRAGMENT or (before.words.isascii() and " " not in before.words)
+            is_topic = is_name and (self._introduces(before) or not (before.words + clause.words).isascii())
             belongs = is_topic or self.has("change", before.words) or self.has("sequel", clause.words) or trails
             if not self.has("frame", before.words) and (opens or not belongs or self.has("task remark", before.words)):
                 break
@@ -165,6 +179,8 @@ class _Reader:
 
     def _last(self, at: int, cue: str) -> int:
         """Reach forward until the statement is complete, and then over its reasons and exceptions."""
+        if "backward" in self.clauses[at].lead_ins:
+            return at
         complete = self._trails(at)
         while at + 1 < len(self.clauses):
             this, following = self.clauses[at], self.clauses[at + 1]
@@ -179,6 +195,8 @@ class _Reader:
                 another = self._cue(following) in _STRONG and _size(following.words) > _FRAGMENT
                 another &= cue != "hint" and not self.has("change", this.words, following.words)
                 goes_on = not another and not (following.lead_ins - {"filler"} and following.words)
+                # What follows may take the news back.
+                goes_on |= self.has("change", this.words) and self.has("change", following.words)
             if complete and self.has("change", this.words) and not self._only_retracts(this):
                 # What comes after the news is mostly an errand or a remark, unless the news is only an end.
                 succeeds = self.has("ending", this.words) and not self.has("remark", following.words)
@@ -195,7 +213,7 @@ class _Reader:
 
     def _ends_statement(self, clause: Clause) -> bool:
         # "Always use the mock, just for today" takes the rule back; "..., today use the real one" does not.
-        is_about_now = self.has("temporary", clause.words) and _size(clause.words) > _FRAGMENT
+        is_about_now = self.has("once temporary", clause.words) and _size(clause.words) > _FRAGMENT
         return is_about_now or (self.has("task", clause.words) and not self.has("henceforth", clause.words))
 
     def _statement(self, first: int, last: int, cue: str, *, lent: bool) -> Finding | None:
@@ -211,63 +229,54 @@ class _Reader:
         before = [clause.words for clause in self.clauses[opening:first]]
         if not _MIN_SIZE <= _size(text) <= _MAX_SIZE or self._is_vetoed(cue, before, content):
             return None
+        if cue == "request" and self._trails(last) and self.has("task remark", *content):
+            return None
+        # Which earlier sentence "remember that" means is a guess.
+        points_back = self._trails(last) and said[0].sentence != self._sentence(last)
         local = self.has("local", *before, *words)
         apart = local or any("aside" in clause.lead_ins for clause in self.clauses[opening : last + 1])
-        serves_task = self.in_task and not apart and cue not in _EXPLICIT
-        detail = serves_task or (cue != "request" and self.has("interface", *words))
-        is_practice = self.has("practice workflow", *words)
-        # A limit on the agent's own steps may come with task after task, and is then promoted.
-        is_errand = detail and cue == "hint" and not self.has("workflow", content[0])
-        may_be_pasted = not (self.only_rules or apart or lent or cue == "henceforth")
-        if may_be_pasted or is_errand or (serves_task and not is_practice):
-            return None
-        opens_prompt = self.only_rules and said[0].sentence == 0
         nearby = [clause.words for clause in self.clauses[: last + 1] if clause.sentence >= said[0].sentence - 1]
         is_change = self.has("change", *nearby)
-        specifies = not is_practice and self._may_specify(words, cue, last, apart=apart or is_change)
-        self.in_task |= specifies
-        is_reproach = self._joined(last + 1) and self.clauses[last + 1].asks and cue != "henceforth" and not is_change
-        doubts = (
-            detail or specifies or is_reproach,
-            (cue == "reminder" and not (opens_prompt and clauses[0].words)) or (cue == "habit" and not is_practice),
-            not (self.only_rules or apart or lent or is_practice),
-            self.is_long and not (cue == "request" and opens_prompt),
-            self.has("pointer", content[0]) or self.has("temporary", *words),
-        )
+        # The team's news is no detail of the task that it stands beside.
+        is_ours = self.has("DECISION", *words) or (self.has("ending", *words) and self.has("shared", *words))
+        is_news = is_change and is_ours and self.stray_lines <= _MAX_STRAY_LINES
+        serves_task = self.in_task and not (apart or is_news or cue in _EXPLICIT)
+        detail = serves_task or (cue != "request" and self.has("interface", *words))
+        # A limit on the agent's own steps may come with task after task, and is then promoted.
+        is_errand = detail and cue == "hint" and not self.has("workflow", content[0])
+        is_typed = self.only_rules or apart or self.stray_lines <= _MAX_STRAY_LINES
+        may_be_pasted = not (self.only_rules or apart or lent or is_news or cue in _EXPLICIT)
+        if may_be_pasted or is_errand or (serves_task and not self.has("practice workflow", *words)):
+            return None
+        says_what = is_typed and not self.has("pointer", content[0]) and not self.has("once", *before, *words)
         paths = self._paths(text)
         personal = self.has("personal", *words) and not (local or paths or self.has("shared interface", *words))
         return Finding(
             text=text,
             type=self._type(words, cue, personal=personal),
             personal=personal,
-            requested=cue in ("request", "reminder") and not any(doubts),
-            switch=(is_change or (cue != "hint" and self.has("contrast", *words))) and not any(doubts),
+            requested=cue == "request" and says_what and not points_back,
+            switch=(is_change or (cue != "hint" and self.has("contrast", *words))) and says_what and not detail,
             paths=paths,
             local=local,
         )
 
-    def _may_specify(self, words: list[str], cue: str, last: int, *, apart: bool) -> bool:
-        """Say whether the words could as well describe a feature, which is done with once it is built."""
-        is_behaviour = self.has("behaviour", *words)
-        beside_task = not apart and (self.in_task or self.has("task", *(one.words for one in self.clauses[last + 1 :])))
-        if cue == "henceforth":
-            return beside_task and (is_behaviour or not self.has("order ban", *words))
-        return cue != "request" and (is_behaviour or (beside_task and not self.has("DECISION", *words)))
-
     def _is_vetoed(self, cue: str, before: list[str], content: list[str]) -> bool:
-        if self.has("pointer", content[0]) and _size("".join(content)) <= 2 * _FRAGMENT:
+        # A request is held to its letters, since a short Thai one has many bytes.
+        size = (len if cue == "request" else _size)("".join(content))
+        if self.has("pointer", content[0]) and size <= 2 * _FRAGMENT:
             return True
-        if self.has("unowned", *before):
+        if self.has("unowned", *before) or self.has("vacuous", content[0]):
             return True
         announces = "heading frame" if self.line.endswith(COLONS) else "heading"
         if all(self.has(announces, words) and not self.has("order standing hint", words) for words in content):
             return True
         if cue == "request":
-            return False
+            return len(content) == 1 and self.has("dangling", content[0])
         return (
             self.has("unowned", content[0])
-            or self.has("temporary", *content)
-            or self.has("temporary", *(words for words in before if _size(words) <= _FRAGMENT))
+            or self.has("once temporary", *content)
+            or self.has("once temporary", *(words for words in before if _size(words) <= _FRAGMENT))
             or (cue != "henceforth" and self.has("remark", content[0]))
             or (cue in ("hint", "reminder") and self.has("pointer task", content[0]))
         )
