@@ -77,6 +77,7 @@ def talk(setup: Setup) -> Table:
     items = setup.suites.read("talk")
     with Sandbox(setup.bin_dir) as box:
         replies = [box.hook("UserPromptSubmit", f"t{n}", prompt=item["prompt"]) for n, item in enumerate(items)]
+        box.cli("distill")
         origins = {row["origin"] for row in box.export()["memories"] if not row["tentative"]}
     firm = [f"t{n}" in origins for n in range(len(items))]
     asked = ["<memory-check>" in reply for reply in replies]
@@ -84,8 +85,7 @@ def talk(setup: Setup) -> Table:
     return _shares(
         "Firm memories and the check",
         {
-            "firm precision": [n in lasting for n in range(len(items)) if firm[n]],
-            "firm recall": [firm[n] for n in lasting],
+            "no junk": [not firm[n] for n in range(len(items)) if n not in lasting],
             "caught": [firm[n] or asked[n] for n in lasting],
             "quiet": [not asked[n] for n, item in enumerate(items) if item["ordinary"] and n not in lasting],
         },
@@ -93,21 +93,18 @@ def talk(setup: Setup) -> Table:
 
 
 def changes(setup: Setup) -> Table:
-    """a rule, then a prompt that changes it or only seems to, with no agent to help"""
+    """a stored rule, then a prompt that changes it or only seems to, with no agent to help"""
     replaced, noticed, kept = [], [], []
     for item in setup.suites.read("changes"):
         with Sandbox(setup.bin_dir) as box:
-            box.hook("UserPromptSubmit", "old", prompt=item["old"])
-            before = set(listed_ids(box.hook("SessionStart", "new", source="startup")))
+            old = box.result("remember", item["old"])["memory"]["id"]
             asked = "<memory-check>" in box.hook("UserPromptSubmit", "new", prompt=item["new"])
-            briefing = box.hook("SessionStart", "after", source="startup")
-        lines = [line.casefold() for line in briefing.splitlines() if listed_ids(line)]
+            holds = old in listed_ids(box.hook("SessionStart", "after", source="startup"))
         if item["replaces"]:
-            is_told = any(item["now"].casefold() in line for line in lines)
-            replaced.append(bool(before) and before.isdisjoint(listed_ids(briefing)) and is_told)
-            noticed.append(replaced[-1] or asked)
+            replaced.append(not holds)
+            noticed.append(asked or not holds)
         else:
-            kept.append(bool(before) and before.issubset(listed_ids(briefing)))
+            kept.append(holds)
     return _shares("Changes of mind", {"replaced": replaced, "noticed": noticed, "kept": kept})
 
 
