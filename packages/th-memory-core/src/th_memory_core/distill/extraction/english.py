@@ -69,21 +69,15 @@ ENGLISH = (
     Rule("standing", "i-prefer", "I prefer early returns",
          "^i prefer|^i always prefer|^i generally prefer|^i much prefer|^my preference is|^i always want|^i never want"
          "|^i always use|^i hate it when you|^i hate when you|^i don't like it when you",
-         r"§ (?!(?:the|an?|your?|not|to) |(?:\w+ )?[a-d\d]$)"),
-    Rule("habit", "i-prefer-to", "I prefer to rebase", "^i prefer to|^i prefer not to|^i prefer you|^i prefer a"),
+         r"§ (?!the |your |(?:\w+ )?[a-d\d]$)"),
     Rule("standing", "decided", "We decided to stay on Postgres", "decided|agreed|settled on|standardized on",
          _WE + r"§ (?!that you|on an? |.*\b(?:first|earlier|already)\b)"),
-    Rule("standing", "chose", "We chose Drizzle over Prisma", "^we chose|^we picked", r"§ \S+ over "),
     Rule("standing", "our-convention", "Our convention is plural table names",
          "convention is|policy is|rule is|convention here is|rule here is",
          r"^(?:our|the team|team|the project)\S* (?:\w+ )?§"),
     Rule("standing", "in-this-repo", "We don't use default exports in this repo",
          "here|this repo|this project|this codebase",
          r"^we (?:don'?t |only )?(?:use|allow) (?!an? |the ).*§|^in § we |^(?:use|don'?t use) (?!the ).* in §"),
-    Rule("standing", "we-switched", "We switched from Jest to Vitest",
-         "switched|migrated|moved|dropped|no longer|stopped using|anymore|any more|now",
-         rf"{_WE}(?:§ (?:from|to|over|use|support)\b(?! (?:the|an?|branch) )|§ \w+$"
-         r"|(?:on|use|using|don'?t (?:use|deploy|support)) .*§)"),
     Rule("standing", "reply-language", "Answer in Thai", "in thai|in english|in chinese|in japanese",
          r"^(?:answer|reply|respond|talk|speak)(?: to)?(?: me)?(?: only)? §"),
     Rule("hint", "prohibition", "dont push to main", "^don't|^do not|^avoid|^stop|^quit|^no more|off limits",
@@ -97,7 +91,7 @@ ENGLISH = (
     Rule("hint", "we-use", "We use Jest for tests",
          "^we use|^we only use|^we don't use|^we prefer|^we deploy|^we moved to|^we dropped|^we chose"
          "|^this project uses|^this repo uses|^i use|^i usually|^i hate|^i decided to use|^our default|^call me"
-         "|^my name is|^i like|^start using", "§ (?!the )"),
+         "|^my name is|^i like|^start using|^we picked", "§ (?!the )"),
     Rule("hint", "every-must", "Every new table must have a primary key", "must|should always|should never|has to",
          r"^(?:all|every|any|new) (?!of |the ).*§|^(?!it |this |that |they ).*§ (?:always|never)"),
     Rule("heading", "new-conventions", "I want you to follow a new convention",
@@ -132,8 +126,7 @@ ENGLISH = (
          "|docs|docstring|manual|changelog|name|names|naming|import|imports|style|spelling|deploy|dependency"
          "|dependencies|migration|schema|code|function|functions|method|methods|class|classes|variable|variables|run"
          "|git|install|installs|indentation|tabs|quotes|semicolons|types|edit|answer|answers|reply|explain|plan|diff"
-         "|linter|formatter", "§(?! the )"),
-    Rule("workflow", "the-agents-steps", "push to main", "push|commit|merge|rebase|deploy|publish|ask me"),
+         "|linter|formatter|publish", "§(?! the )"),
     Rule("change", "now", "we're on Python 3.13 now", "now",
          r"^(?:(?:in \S+ )?we|i prefer|use|it'?s \S+ everywhere)\b(?! (?:need|can|have|should))"
          r".*(?<!from)(?<!for)(?<!right) §"

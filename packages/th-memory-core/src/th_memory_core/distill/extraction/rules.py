@@ -2,8 +2,7 @@
 
 Cues       request, backward (a request that points at earlier words), reminder (often a figure of speech), henceforth,
            standing (a statement that lasts), habit, hint (may last), heading (announces rules), forget
-Content    order, ban, practice (how work is done), workflow (the agent's steps), change, ending (a change that names
-           only what is over), contrast
+Content    order, ban, practice (how work is done), change, ending (a change that names only what is over), contrast
 Structure  boundary, filler, joint ("and"), aside ("by the way"), closing, frame (needs the next clause), sequel
 Vetoes     question, rhetorical, unowned, once (limited to the task at hand), temporary, pointer, vacuous (says nothing,
            whatever stands beside it), dangling (an occasion, with no statement), interface, remark, task

@@ -242,11 +242,9 @@ class _Reader:
         is_news = is_change and is_ours and self.stray_lines <= _MAX_STRAY_LINES
         serves_task = self.in_task and not (apart or is_news or cue in _EXPLICIT)
         detail = serves_task or (cue != "request" and self.has("interface", *words))
-        # A limit on the agent's own steps may come with task after task, and is then promoted.
-        is_errand = detail and cue == "hint" and not self.has("workflow", content[0])
         is_typed = self.only_rules or apart or self.stray_lines <= _MAX_STRAY_LINES
         may_be_pasted = not (self.only_rules or apart or lent or is_news or cue in _EXPLICIT)
-        if may_be_pasted or is_errand or (serves_task and not self.has("practice workflow", *words)):
+        if may_be_pasted or (detail and cue == "hint") or (serves_task and not self.has("practice", *words)):
             return None
         says_what = is_typed and not self.has("pointer", content[0]) and not self.has("once", *before, *words)
         paths = self._paths(text)
