@@ -95,7 +95,7 @@ def test_going_back_to_an_earlier_rule_in_the_same_words_starts_it_anew(shop):
 @pytest.mark.parametrize("place", ["this repo", "shop"])
 def test_a_switch_that_names_the_project_stays_in_it(shop, blog, place):
     blog.memory.remember("We use yarn", scope="global")
-    shop.type(change := f"we switched from yarn to bun in {place}")
+    shop.type(change := f"in {place} we switched from yarn to bun")
     assert (shop.briefed(), blog.briefed()) == ([change], ["We use yarn"])
 
 

@@ -94,7 +94,7 @@ def test_the_briefings_size_takes_what_plainly_means_a_number(monkeypatch, value
 def test_a_value_that_cannot_be_read_is_named_and_hooks_still_brief(memory, briefing, monkeypatch, name):
     memory.remember("Never push to main", valid_from="2020-01-01")
     monkeypatch.setenv(name, "banana")
-    (problem,) = settings.problems()
+    (problem,) = memory.health().warnings
     assert problem.startswith(f"{name} must be ")
     assert "Never push to main" in briefing()
 

@@ -43,8 +43,10 @@ def distill(store: Store) -> Distillation:
     learned = proposals.created(written + proposals.propose(store))
     profile_sections = usage.refresh(store)
     stale, archived = staleness.age(store)
-    pruned = usage.prune(store)
-    vacuum.run_if_pending(store)
+    try:
+        pruned = usage.prune(store)
+    finally:  # A mistyped RETENTION_DAYS must not leave forgotten text on the disk.
+        vacuum.run_if_pending(store)
     return Distillation(
         learned=tuple(learned),
         profile_sections=profile_sections,

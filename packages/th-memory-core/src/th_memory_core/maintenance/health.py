@@ -9,6 +9,7 @@ from contextlib import closing
 
 import apsw
 
+from th_memory_core import settings
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import StoreError
@@ -84,7 +85,7 @@ def unusable(path: str, error: StoreError) -> Health:
 
 
 def _health(path: str, faults: list[str]) -> Health:
-    warnings = []
+    warnings = settings.problems()
     if _on_network(path):
         warnings.append(f"{path} is on a network file system, where locks are unreliable; move it to a local disk")
     if waiting := len(spool.waiting(path)):

@@ -111,7 +111,7 @@ ENGLISH = (
     Rule("change", "change-of-mind", "changed my mind about tabs",
          "changed my mind|scratch that|^no more|we moved|we dropped|we bumped|team agreed|we lowered|we raised|we went"
          "|new policy|new rule|new decision|previous instruction|^for good$|stopped using|we replaced|we upgraded"
-         "|we changed"
+         "|we changed|we switched from|we migrated from"
          "|we downgraded|we renamed|we ditched|we've moved|^moved to|change of plan"
          "|we ripped out|i give up on"),
     # "It uses npm now" may be a complaint about the agent, which these words are not.
