@@ -5,7 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from th_memory_core.distill.reflection.hosts import HOSTS
+from th_memory_core.distill.reflection.launchers import HOSTS
 from th_memory_core.errors import ArgumentError, ReflectionError
 
 # Our hook does nothing under it, should the reader run hooks after all.
