@@ -111,4 +111,4 @@ def test_imports_are_held_to_an_allow_list(hook, name):
     allowed = imports(f"import {others}")
     assert {name for name in loaded - allowed if name.partition(".")[0] not in ALLOWED_IMPORTS} == set()
     assert {name for name in loaded if name.startswith("th_memory_hooks.hosts.")} == {"th_memory_hooks.hosts.claude"}
-    assert not (hook.db.parent / "hook-errors.log").exists()
+    assert not [name for name in loaded if name.startswith("th_memory_hooks.transcripts") or "reflection" in name]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from th_memory_core.calls.validation import error_line, expectation, json_schema, parameters, validated
-from th_memory_core.distill.reflection import conversation
+from th_memory_core.distill.reflection import conversation, launchers
 from th_memory_core.domain.arguments import (
     MAX_ID,
     MAX_INLINE_BYTES,
@@ -25,6 +25,7 @@ __all__ = [
     "MAX_METADATA_BYTES",
     "MEMORY_TYPES",
     "PINNED_IMPORTANCE",
+    "REFLECTING_HOSTS",
     "RELATIONS",
     "STATUSES",
     "ServedMemory",
@@ -37,6 +38,8 @@ __all__ = [
     "parameters",
     "store_for",
 ]
+
+REFLECTING_HOSTS = tuple(launchers.LAUNCHERS)
 
 
 class ServedMemory(Memory):

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from datetime import UTC
 from typing import Annotated, Any, Literal, Self
 
-from th_memory_core import settings
+from th_memory_core import hosts, settings
 from th_memory_core.calls import actions, saves
 from th_memory_core.calls.store_handle import StoreHandle
 from th_memory_core.calls.validation import validated
@@ -337,6 +337,7 @@ class Memory:
         self, *, project_id: a.OwnerId = None, as_of: a.Instant = None, host: a.OwnerId = None
     ) -> briefing.Briefing:
         """Return what a hook injects when a conversation starts here. A `host` is spared its own rule files."""
+        host = host and hosts.named(host).name
         named = self._handle.with_team(project_id)
         read_filter = self._handle.read_filter(named, as_of=as_of)
         project = self._handle.project(named)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # Hosts mix these blocks into what they call the user's prompt.
 HOST_TAGS = (
     *("system-reminder", "hook_context", "session_context", "environment_context", "user_instructions"),
-    *("qwen:user-prompt-submit-context", "ide_opened_file", "ide_selection", "ide_diagnostics"),
+    *("ide_opened_file", "ide_selection", "ide_diagnostics"),
 )
 # A prompt that starts like this was written from end to end by the host, another agent or a plugin.
 HOST_NOTICES = (
@@ -32,7 +32,7 @@ HOST_NOTICES = (
 )
 # With this, a popular OpenCode plugin signs the prompts that it sends in the user's name.
 PLUGIN_MARK = "<!-- OMO_INTERNAL_INITIATOR -->"
-# Qwen Code and Gemini CLI append the files that the user named with `@`.
+# Some hosts append the files that the user named with `@`.
 ATTACHED_FILES = "--- Content from referenced files ---"
 # What people type on a command line is about this long at most, and they speak of themselves in it.
 MAX_HEADLESS_CHARACTERS = 500
@@ -100,10 +100,14 @@ def typed(prompt: str) -> str:
     """Return the part of a prompt that the user wrote."""
     if "<" in prompt:
         for tag in HOST_TAGS:
-            before, *blocks = prompt.split(f"<{tag}>")
-            prompt = before + "".join(_after_block(block, tag) for block in blocks)
+            prompt = without_blocks(prompt, tag)
     prompt = prompt.partition(ATTACHED_FILES)[0].strip()
     return "" if prompt.startswith(HOST_NOTICES) or PLUGIN_MARK in prompt else prompt
+
+
+def without_blocks(prompt: str, tag: str) -> str:
+    before, *blocks = prompt.split(f"<{tag}>")
+    return before + "".join(_after_block(block, tag) for block in blocks)
 
 
 def _after_block(block: str, tag: str) -> str:

@@ -17,10 +17,7 @@ from th_memory_hooks.transcripts.files import Skipped
 @click.argument("names", metavar="[HOST]...", nargs=-1, type=click.Choice(list(SOURCES), case_sensitive=False))
 @options.apply
 def backfill(run: Invocation, /, names: tuple[str, ...], apply: bool) -> None:
-    """Learn from past conversations and the hosts' own memory.
-
-    HOST is claude, codex, copilot, gemini, opencode or qwen. The default is all of them.
-    """
+    """Learn from past conversations and the hosts' own memory."""
     found = {name: reading.transcripts(SOURCES[name]) for name in names or SOURCES}
     files = [(name, path, reader) for name, paths in found.items() for path, reader in paths]
     skipped = Skipped()
@@ -54,6 +51,9 @@ def backfill(run: Invocation, /, names: tuple[str, ...], apply: bool) -> None:
         {**vars(report), **read, "memoryFolders": [{"path": path, **vars(each)} for path, each in notes.items()]},
         "\n".join(lines),
     )
+
+
+backfill.help = f"{backfill.help}\n\nHOST is one of {', '.join(SOURCES)}. The default is all of them."
 
 
 def _folder_lines(folder: str, report: ImportReport) -> list[str]:

@@ -7,6 +7,7 @@ import click
 from th_memory_cli import options
 from th_memory_cli.invocation import Invocation, command, given
 from th_memory_core import ReflectionStatus
+from th_memory_core.api import REFLECTING_HOSTS
 
 QUESTION = (
     "Let your agent read your new prompts once a day, to find rules that you stated in passing? Each prompt goes "
@@ -27,10 +28,7 @@ QUESTION = (
 @click.option("--max-tokens", type=int, help="The most to spend in this run (default: 500000).")
 @click.option("--timeout", type=int, metavar="SECONDS", help="How long to wait for each reply (default: 300).")
 def reflect(run: Invocation, /, reader: str | None, apply: bool, auto: str | None, **limits: int | None) -> None:
-    """Have your own agent read new prompts for what should last.
-
-    HOST is claude, codex, copilot, gemini, opencode or qwen.
-    """
+    """Have your own agent read new prompts for what should last."""
     if auto:
         if given(**limits) and not apply:
             raise click.UsageError("--max-tokens and --timeout are for one run, and do not change automatic ones.")
@@ -49,3 +47,6 @@ def reflect(run: Invocation, /, reader: str | None, apply: bool, auto: str | Non
         if not run.json:
             click.echo("\n".join(errors), err=True)
         raise click.exceptions.Exit(1)
+
+
+reflect.help = f"{reflect.help}\n\nHOST is one of {', '.join(REFLECTING_HOSTS)}."

@@ -32,10 +32,7 @@ _NAMED_RULE_FILES = 3
 @click.option("--dry-run", is_flag=True, help="Show what would change.")
 @click.option("--remove", is_flag=True, help="Take our entries out. The store stays.")
 def setup(run: Invocation, /, names: tuple[str, ...], yes: bool, no_approve: bool, dry_run: bool, remove: bool) -> None:
-    """Register the server and the hooks with coding hosts.
-
-    HOST is claude, codex, copilot, cursor, gemini, opencode or qwen. The default is every one that is installed.
-    """
+    """Register the server and the hooks with coding hosts."""
     chosen = _chosen(names, remove=remove)
     asks = not (yes or dry_run)
     notes: list[str] = []
@@ -58,6 +55,9 @@ def setup(run: Invocation, /, names: tuple[str, ...], yes: bool, no_approve: boo
     )
     if refused:
         raise click.exceptions.Exit(1)
+
+
+setup.help = f"{setup.help}\n\nHOST is one of {', '.join(hosts.names())}. The default is every one that is installed."
 
 
 def _install(
@@ -143,7 +143,7 @@ def _offer_reflection(run: Invocation) -> None:
 
 def _about_rule_files(chosen: list[Host]) -> Iterator[str]:
     try:
-        found = [one_line(str(path)) for path in rule_files.find(chosen, Path.cwd())]
+        found = [one_line(str(path)) for path in rule_files.find([host.name for host in chosen], Path.cwd())]
     except OSError:
         return
     if found:

@@ -33,7 +33,7 @@ def all_hosts() -> list[Host]:
 
 
 def is_installed(host: Host) -> bool:
-    return Path(host.folder).is_dir() or Path(host.server.file.path).exists() or bool(shutil.which(host.program))
+    return Path(host.folder).is_dir() or Path(host.server.file.path).exists() or bool(shutil.which(host.name))
 
 
 def inspect(host: Host) -> Wiring:

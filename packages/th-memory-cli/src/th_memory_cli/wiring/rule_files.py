@@ -3,18 +3,13 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from th_memory_hooks.hosts import Host
-
-_PERSONAL = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", "QWEN.md", "copilot-instructions.md")
-_OF_A_PROJECT = (
-    *("CLAUDE.md", "AGENTS.md", "GEMINI.md", "QWEN.md", ".cursorrules"),
-    *(".cursor/rules/*.mdc", ".claude/rules/*.md", ".github/copilot-instructions.md"),
-)
+from th_memory_core.hosts import HOSTS
 
 
-def find(hosts: Iterable[Host], directory: Path) -> list[Path]:
-    """Return those of the repository around `directory`, then the user's own."""
+def find(names: Iterable[str], directory: Path) -> list[Path]:
+    """Return those of the repository around `directory`, then the user's own in the named hosts."""
     root = next((folder for folder in (directory, *directory.parents) if (folder / ".git").exists()), directory)
-    found = [path for pattern in _OF_A_PROJECT for path in sorted(root.glob(pattern))]
-    found += [Path(host.folder, name) for host in hosts for name in _PERSONAL]
+    patterns = [pattern for host in HOSTS.values() for pattern in host.project_rules]
+    found = [path for pattern in patterns for path in sorted(root.glob(pattern))]
+    found += [Path(HOSTS[name].folder, HOSTS[name].personal_rules) for name in names]
     return [path for path in dict.fromkeys(found) if path.is_file()]

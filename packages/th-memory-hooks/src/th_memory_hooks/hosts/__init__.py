@@ -1,7 +1,6 @@
-"""The coding hosts as data, shared by the hook, `setup` and `doctor`.
+"""Each host's events and settings as data, shared by the hook, `setup` and `doctor`.
 
-Each module here describes one host in a `HOST` record, and its name is the host's name on the command line. The hook
-imports just the one that it serves.
+For each of core's hosts, the module of its name has a `HOST`. The hook imports just the one that it serves.
 """
 
 from __future__ import annotations
@@ -9,6 +8,7 @@ from __future__ import annotations
 import os
 import sys
 
+from th_memory_core.hosts import HOSTS
 from th_memory_core.struct import Struct
 from th_memory_hooks.payload import text
 
@@ -95,10 +95,6 @@ class Conversation(Struct):
 
 class Host(Struct):
     name: str
-    title: str
-    folder: str
-    """The host counts as installed if this folder exists or `program` is on the PATH."""
-    program: str
     events: Mapping[str, Callable[[Payload], Event | None]]
     """The host's events that we subscribe to, each with its reader."""
     conversation: Callable[[Payload], Conversation | None]
@@ -116,25 +112,30 @@ class Host(Struct):
     advice: str = ""
     """What is left for the user to do after `setup`."""
 
+    @property
+    def title(self) -> str:
+        return HOSTS[self.name].title
+
+    @property
+    def folder(self) -> str:
+        return folder_of(self.name)
+
 
 def names() -> list[str]:
-    import pkgutil
-
-    return sorted(module.name for module in pkgutil.iter_modules(__path__))
+    return list(HOSTS)
 
 
 def load(name: str) -> Host:
     """Return the host of that name. Raises LookupError."""
-    module = f"{__name__}.{name}"
-    if name.isalnum():
-        try:
-            __import__(module)  # importlib would cost the hook a millisecond.
-        except ModuleNotFoundError:
-            pass
-        else:
-            host: Host = sys.modules[module].HOST
-            return host
-    raise LookupError(f"the host must be one of {', '.join(names())}")
+    if name not in HOSTS:
+        raise LookupError(f"the host must be one of {', '.join(HOSTS)}")
+    __import__(module := f"{__name__}.{name}")  # importlib would cost the hook a millisecond.
+    host: Host = sys.modules[module].HOST
+    return host
+
+
+def folder_of(name: str) -> str:
+    return HOSTS[name].folder
 
 
 def user_folder(variable: str, *default: str) -> str:

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_hooks.payload import Payload
 
-FOLDER = hosts.user_folder("CLAUDE_CONFIG_DIR", ".claude")
+FOLDER = hosts.folder_of("claude")
 SETTINGS = hosts.SettingsFile(path=os.path.join(FOLDER, "settings.json"), dialect="json")
 
 
@@ -38,9 +38,6 @@ def _failure(payload: Payload) -> events.Event | None:
 
 HOST = hosts.Host(
     name="claude",
-    title="Claude Code",
-    folder=FOLDER,
-    program="claude",
     events={
         "SessionStart": events.start,  # Also follows a compaction, whose own events cannot inject.
         "SubagentStart": events.subagent,

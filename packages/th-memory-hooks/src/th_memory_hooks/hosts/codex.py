@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_hooks.payload import Payload
 
-FOLDER = hosts.user_folder("CODEX_HOME", ".codex")
+FOLDER = hosts.folder_of("codex")
 CONFIG = hosts.SettingsFile(path=os.path.join(FOLDER, "config.toml"), dialect="toml")
 # The transcript's first record says within this many bytes how Codex was started.
 TRANSCRIPT_HEAD_BYTES = 1 << 12
@@ -68,9 +68,6 @@ def _exit_status(payload: Payload) -> int | None:
 
 HOST = hosts.Host(
     name="codex",
-    title="Codex",
-    folder=FOLDER,
-    program="codex",
     events={
         "SessionStart": events.start,
         "SubagentStart": events.subagent,

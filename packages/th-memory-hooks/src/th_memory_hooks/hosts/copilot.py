@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from th_memory_core.hook import Reply
     from th_memory_hooks.payload import Payload
 
-FOLDER = hosts.user_folder("COPILOT_HOME", ".copilot")
+FOLDER = hosts.folder_of("copilot")
 HOOKS = hosts.SettingsFile(path=os.path.join(FOLDER, "hooks", "th-memory.json"), dialect="json")
 SETTINGS = hosts.SettingsFile(path=os.path.join(FOLDER, "settings.json"), dialect="jsonc")
 # The answer is among the last records of the transcript when the turn ends.
@@ -80,9 +80,6 @@ def _reply(event: str, reply: Reply) -> list[Payload]:
 
 HOST = hosts.Host(
     name="copilot",
-    title="GitHub Copilot",
-    folder=FOLDER,
-    program="copilot",
     events={  # Spelled so, their payloads have Claude Code's fields.
         "SessionStart": events.start,
         "UserPromptSubmit": _prompt,

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from th_memory_core.hook import Reply
     from th_memory_hooks.payload import Payload
 
-FOLDER = os.path.abspath(os.path.expanduser("~/.cursor"))
+FOLDER = hosts.folder_of("cursor")
 
 
 def _conversation(payload: Payload) -> hosts.Conversation:
@@ -54,9 +54,6 @@ def _reply(event: str, reply: Reply) -> list[Payload]:
 
 HOST = hosts.Host(
     name="cursor",
-    title="Cursor",
-    folder=FOLDER,
-    program="cursor",
     events={
         "sessionStart": events.start,
         "beforeSubmitPrompt": events.prompt,

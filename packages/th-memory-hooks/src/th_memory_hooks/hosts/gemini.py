@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from th_memory_core.hook import Reply
     from th_memory_hooks.payload import Payload
 
-FOLDER = os.path.join(hosts.user_folder("GEMINI_CLI_HOME"), ".gemini")
+FOLDER = hosts.folder_of("gemini")
 SETTINGS = hosts.SettingsFile(path=os.path.join(FOLDER, "settings.json"), dialect="json with comments")
 ENABLEMENT = hosts.SettingsFile(path=os.path.join(FOLDER, "mcp-server-enablement.json"), dialect="json")
 
@@ -48,9 +48,6 @@ def _reply(event: str, reply: Reply) -> list[Payload]:
 
 HOST = hosts.Host(
     name="gemini",
-    title="Gemini CLI",
-    folder=FOLDER,
-    program="gemini",
     events={
         "SessionStart": events.start,
         "BeforeAgent": events.prompt,

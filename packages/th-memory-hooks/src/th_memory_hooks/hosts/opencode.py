@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_hooks.payload import Payload
 
-FOLDER = os.path.join(hosts.user_folder("XDG_CONFIG_HOME", ".config"), "opencode")
+FOLDER = hosts.folder_of("opencode")
 
 
 def _settings_path() -> str:
@@ -44,9 +44,6 @@ def _prompt(payload: Payload) -> events.Event | None:
 SETTINGS = hosts.SettingsFile(path=_settings_path(), dialect="jsonc")
 HOST = hosts.Host(
     name="opencode",
-    title="OpenCode",
-    folder=FOLDER,
-    program="opencode",
     events={
         "SessionStart": events.start,
         "UserPromptSubmit": _prompt,

@@ -11,8 +11,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_hooks.payload import Payload
 
-FOLDER = hosts.user_folder("QWEN_HOME", ".qwen")
+FOLDER = hosts.folder_of("qwen")
 SETTINGS = hosts.SettingsFile(path=os.path.join(FOLDER, "settings.json"), dialect="json with comments")
+# It adds what hooks reply to the prompt, inside this.
+CONTEXT_TAG = "qwen:user-prompt-submit-context"
 
 
 def _start(payload: Payload) -> events.Event:
@@ -22,11 +24,17 @@ def _start(payload: Payload) -> events.Event:
 
 def _prompt(payload: Payload) -> events.Event | None:
     # The event also fires after every tool call, with an empty `prompt` and nothing submitted.
-    if "submitted_prompt" in payload:
-        return events.prompt(payload, "submitted_prompt")
-    # Scheduled or continued by the host, or else typed in Vim mode.
-    event = events.prompt(payload)
-    return event and event.replace(author="unknown")
+    key = "submitted_prompt" if "submitted_prompt" in payload else "prompt"
+    event = events.prompt(payload, key)
+    if not (event and (words := without_context(event.text))):
+        return None
+    # If nothing was submitted, it was scheduled or continued by the host, or else typed in Vim mode.
+    return event.replace(text=words, author="unknown" if key == "prompt" else "user")
+
+
+def without_context(prompt: str) -> str:
+    words = events.without_blocks(prompt, CONTEXT_TAG).strip()
+    return "" if words.startswith(f"<{CONTEXT_TAG}>") else words
 
 
 def _failure(payload: Payload) -> events.Event | None:
@@ -40,9 +48,6 @@ def _failure(payload: Payload) -> events.Event | None:
 
 HOST = hosts.Host(
     name="qwen",
-    title="Qwen Code",
-    folder=FOLDER,
-    program="qwen",
     events={
         "SessionStart": _start,
         "SubagentStart": events.subagent,

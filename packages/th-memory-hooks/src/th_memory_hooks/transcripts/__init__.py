@@ -1,12 +1,11 @@
-"""The hosts' past transcripts, for `backfill`. A host's module says where they are and how to read them."""
+"""The hosts' past transcripts, for `backfill`. A module with a host's name says where they are and how to read them."""
 
-from th_memory_hooks.transcripts import claude, codex, copilot, gemini, opencode, qwen
+from importlib import import_module
+from importlib.util import find_spec
 
-SOURCES = {
-    "claude": claude.SOURCE,
-    "codex": codex.SOURCE,
-    "copilot": copilot.SOURCE,
-    "gemini": gemini.SOURCE,
-    "opencode": opencode.SOURCE,
-    "qwen": qwen.SOURCE,
+from th_memory_core.hosts import HOSTS
+from th_memory_hooks.transcripts.source import Source
+
+SOURCES: dict[str, Source] = {
+    name: import_module(f"{__name__}.{name}").SOURCE for name in HOSTS if find_spec(f"{__name__}.{name}")
 }

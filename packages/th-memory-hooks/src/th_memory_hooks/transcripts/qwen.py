@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from th_memory_hooks import tools
-from th_memory_hooks.hosts.qwen import FOLDER
+from th_memory_hooks.hosts.qwen import FOLDER, without_context
 from th_memory_hooks.payload import field, text
 from th_memory_hooks.transcripts.files import Record, Skipped, lines, records_at
 from th_memory_hooks.transcripts.memory_folders import MemoryFolder, of_projects
@@ -29,7 +29,8 @@ def _read(path: Path, skipped: Skipped) -> Iterator[Entry]:
             yield from here.prompt(text(record, "systemPayload", "rawCommand"))
         elif record.get("type") == "user" and record.get("subtype") in TYPED:
             if record.get("provenance", "real_user") == "real_user" and not is_template_next:
-                yield from here.prompt(text(record, "systemPayload", "displayText") or text(record, "message", "parts"))
+                words = text(record, "systemPayload", "displayText") or text(record, "message", "parts")
+                yield from here.prompt(without_context(words))
             is_template_next = False
         for part in records_at(record, "message", "parts"):
             if "functionCall" in part:

@@ -90,8 +90,8 @@ def qwen(ask: Ask, folder: Path) -> Launch:
     return ["--safe-mode", *no_tools, "--chat-recording=false", "--system-prompt", _ROLE], {}
 
 
-HOSTS = {launch.__name__: launch for launch in (claude, codex, copilot, gemini, opencode, qwen)}
-"""By the name of the host, which is also that of its program."""
+LAUNCHERS = {launch.__name__: launch for launch in (claude, codex, copilot, gemini, opencode, qwen)}
+"""By the name of the host."""
 
 
 def _each(flag: str, values: list[str]) -> list[str]:

@@ -5,8 +5,9 @@ import shlex
 import sys
 from pathlib import Path
 
-from th_memory_core.distill.reflection.launchers import HOSTS
+from th_memory_core.distill.reflection.launchers import LAUNCHERS
 from th_memory_core.errors import ArgumentError, ReflectionError
+from th_memory_core.hosts import HOSTS
 
 # Our hook does nothing under it, should the reader run hooks after all.
 _QUIET = {"TH_MEMORY_REFLECTING": "1", "NO_COLOR": "1"}
@@ -14,11 +15,13 @@ _QUIET = {"TH_MEMORY_REFLECTING": "1", "NO_COLOR": "1"}
 
 def resolve(reader: str) -> str:
     """Return it in a spelling that works from any folder. Raises if its program is missing."""
-    if reader.lower() in HOSTS:
+    if reader.lower() in LAUNCHERS:
         _program(reader.lower())
         return reader.lower()
-    if reader.lower() == "cursor":
-        raise ReflectionError("Cursor cannot be run without its tools; name another host or a command with --with")
+    if host := HOSTS.get(reader.lower()):
+        raise ReflectionError(
+            f"{host.title} cannot be run without its tools; name another host or a command with --with"
+        )
     program, *arguments = _words(reader)
     return shlex.join([_program(program), *arguments])
 
@@ -42,10 +45,10 @@ def ask(reader: str, request: str, timeout_s: float) -> str:
         def run(*words: str, text: str = "") -> str:
             return processes.run([program, *words], text, folder=folder, env=env, timeout_s=timeout_s)
 
-        if reader not in HOSTS:
+        if reader not in LAUNCHERS:
             return run(*arguments, text=request)
         try:
-            arguments, variables = HOSTS[reader](run, Path(folder))
+            arguments, variables = LAUNCHERS[reader](run, Path(folder))
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise ReflectionError("its settings could not be read, so its tools cannot be turned off") from error
         env |= variables

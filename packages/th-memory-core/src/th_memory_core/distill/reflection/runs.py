@@ -11,7 +11,7 @@ from th_memory_core import times
 from th_memory_core.distill import proposals
 from th_memory_core.distill.reflection import batches, readers, reports
 from th_memory_core.distill.reflection.batches import Batch
-from th_memory_core.distill.reflection.launchers import HOSTS
+from th_memory_core.distill.reflection.launchers import LAUNCHERS
 from th_memory_core.distill.reflection.reports import Reflection, ReflectionRun
 from th_memory_core.domain.record import Record
 from th_memory_core.errors import ReflectionError
@@ -145,7 +145,7 @@ class _Run:
 
 def _plan(store: Store, reader: str | None) -> list[Batch]:
     return batches.split(
-        batches.unread(store), lambda prompt: reader or (prompt.host if prompt.host in HOSTS else None)
+        batches.unread(store), lambda prompt: reader or (prompt.host if prompt.host in LAUNCHERS else None)
     )
 
 
