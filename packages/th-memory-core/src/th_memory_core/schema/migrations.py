@@ -352,6 +352,8 @@ ALTER TABLE sessions ADD COLUMN allowed TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE sessions ADD COLUMN had_private INTEGER NOT NULL DEFAULT 0;
 -- Up to when it has been told of memories that changed elsewhere.
 ALTER TABLE sessions ADD COLUMN told_until TEXT;
+-- A JSON array: checksums of the prompts that its agent has scheduled for itself.
+ALTER TABLE sessions ADD COLUMN scheduled TEXT NOT NULL DEFAULT '[]';
 
 ALTER TABLE handoffs ADD COLUMN checkout TEXT;
 ALTER TABLE handoffs ADD COLUMN author TEXT NOT NULL DEFAULT 'user';
