@@ -16,6 +16,9 @@ type Host = {
   prompt(text: string, session?: string): Promise<unknown>
   shell(command: string, exit: number, output: string): Promise<unknown>
   toolError(tool: string, message: string): Promise<unknown>
+  toolResult(tool: string, output: string): Promise<unknown>
+  /** Missing where the host does not report such a prompt as the user's. */
+  pluginPrompt?(text: string): Promise<unknown>
   /** Rejects if the call is refused. */
   beforeShell(command: string): Promise<unknown>
   answer(text: string): Promise<unknown>
@@ -35,18 +38,25 @@ after(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }))
 
 let ids = 0
 const nextID = () => `id${++ids}`
-const parentOf = (session: string) => ({ parentID: session === "child" ? "main" : undefined })
+const parentOf = (session: string) => ({
+  parentID: session === "child" ? "main" : undefined,
+  permission: session === "run" ? [{ permission: "question", action: "deny" }] : undefined,
+})
 
 async function version1(plugin: Plugin, directory: string): Promise<Host> {
   const warnings: string[] = []
   const notices: string[] = []
   await plugin.setup({} as never)
+  const session = {
+    get: async ({ path }: { path: { id: string } }) => ({ data: parentOf(path.id) }),
+    promptAsync: ({ path, body }: any): Promise<unknown> => hooks["chat.message"]({ sessionID: path.id }, body),
+  }
   const hooks = await plugin.server({
     directory,
     client: {
       app: { log: ({ body }) => warnings.push(body.message) },
       tui: { showToast: ({ body }) => notices.push(body.message) },
-      session: { get: async ({ path }) => ({ data: parentOf(path.id) }) },
+      session,
     },
   })
   const call = (tool: string) => ({ tool, sessionID: "main", callID: nextID() })
@@ -61,6 +71,9 @@ async function version1(plugin: Plugin, directory: string): Promise<Host> {
     },
     shell: (command, exit, output) =>
       hooks["tool.execute.after"]({ ...call("bash"), args: { command } }, { output, metadata: { exit } }),
+    pluginPrompt: (text) => session.promptAsync({ path: { id: "main" }, body: { parts: [{ type: "text", text }] } }),
+    toolResult: (tool, text) =>
+      hooks["tool.execute.after"]({ ...call(tool), args: {} }, { content: [{ type: "text", text }] }),
     async toolError(tool, error) {
       const part = { ...call(tool), state: { status: "error", input: {}, error } }
       await emit("message.part.updated", { part })
@@ -113,6 +126,7 @@ async function version2(plugin: Plugin, directory: string, server = READY): Prom
     prompt: (text, sessionID = "main") => hooks.prompt({ sessionID, messageID: nextID(), prompt: { text } }),
     shell: (command, exit, text) =>
       call("shell", { input: { command }, result: { content: [{ type: "text", text }], metadata: { exit } } }),
+    toolResult: (tool, text) => call(tool, { input: {}, result: { content: [{ type: "text", text }] } }),
     toolError: (tool, message) => call(tool, { input: {}, error: { message } }),
     beforeShell: (command) =>
       hooks["execute.before"]({ tool: "shell", sessionID: "main", id: nextID(), input: { command } }),
@@ -171,12 +185,14 @@ for (const start of [version1, version2]) {
     const briefing = await host.system()
     assert.match(briefing, /<memory-reference>[^]*pnpm/)
     assert.equal(await host.system(), briefing)
+    assert.match(briefing, /<memory-guide>/)
     assert.match(await host.system("child"), /pnpm/)
+    assert.doesNotMatch(await host.system("child"), /memory-guide/)
 
     await host.prompt("จำไว้ว่าฉันชอบใช้ helix", "earlier")
     await host.compact()
     const afterwards = await host.system()
-    assert.match(afterwards, /helix/)
+    assert.match(afterwards, /helix[^]*<memory-guide>/)
     assert.equal(afterwards.split("pnpm").length, briefing.split("pnpm").length)
   })
 
@@ -213,6 +229,40 @@ for (const start of [version1, version2]) {
     await host.prompt("continue")
     assert.doesNotMatch(await host.system(), /memory-check/)
   })
+
+  test(`${start.name}: shows the hook a save's reply, so that the memory gets its conversation`, async () => {
+    const { host, cli } = await launch()
+    await host.prompt("hello")
+    await host.toolResult("th-memory_remember", cli("remember", "Releases are on Tuesdays"))
+    await host.shell("th-memory remember 'We ship by sea'", 0, cli("remember", "We ship by sea"))
+    await host.toolResult("read", cli("remember", "Invoices are in satang"))
+    await host.system()
+    const origin = (id: string) => JSON.parse(cli("show", id, "--json")).result.memory.origin
+    assert.deepEqual(["1", "2", "3"].map(origin), ["main", "main", null])
+  })
+
+  test(`${start.name}: does not ask a script's agent to save, even after a compaction`, async () => {
+    const { host } = await launch()
+    const script = "Review the diff below. Never modify any file in this repository. Output JSON only."
+    await host.prompt(`"${script}"`)
+    await host.prompt(script, "run")
+    await host.compact()
+    for (const system of [await host.system(), await host.system("run")]) {
+      assert.match(system, /<memory-guide>/)
+      assert.doesNotMatch(system, /`remember`/)
+    }
+  })
+
+  if (start === version1) {
+    test("version1: does not take another plugin's prompt for the user's", async () => {
+      const { host, captured } = await launch()
+      const text = "Remember that we always use the staging bucket."
+      await host.pluginPrompt!(text)
+      assert.deepEqual(captured("prompt"), [])
+      await host.prompt(text)
+      assert.deepEqual(captured("prompt"), [text])
+    })
+  }
 
   test(`${start.name}: reports the end when the host exits`, async () => {
     const log = join(root, nextID())

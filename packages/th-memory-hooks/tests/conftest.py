@@ -47,8 +47,18 @@ class Hook:
             return ""
         context = output["additionalContext"]
         assert output == {"hookEventName": payload["hook_event_name"], "additionalContext": context}
-        assert context.endswith(("</memory-reference>", "</memory-check>"))
+        assert context.endswith(("</memory-reference>", "</memory-guide>", "</memory-check>"))
         return context
+
+    def event(self, name, /, **fields):
+        return {"hook_event_name": name, "session_id": "s", "cwd": str(self.project), **fields}
+
+    def memories(self):
+        with self.memory() as memory:
+            return [hit.memory for hit in memory.browse().hits]
+
+    def firm(self):
+        return [memory.content for memory in self.memories() if not memory.tentative]
 
     def memory(self):
         return Memory(self.db, directory=self.project)

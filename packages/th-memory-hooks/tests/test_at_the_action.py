@@ -1,4 +1,4 @@
-"""Guards, notices, the hand-off and a prompt's author, each in the form that its host sends and takes."""
+"""Guards, notices, saves and the hand-off, each in the form that its host sends and takes."""
 
 import json
 
@@ -12,10 +12,6 @@ def guarded(hook):
     with hook.memory() as memory:
         memory.remember("Never force-push or edit vendor", blocks=["git push --force", "edit:vendor/**"])
     return hook
-
-
-def event(hook, name, **fields):
-    return {"hook_event_name": name, "session_id": "s", "cwd": str(hook.project), **fields}
 
 
 @pytest.mark.parametrize("host", ["claude", "codex", "qwen"])
@@ -33,7 +29,7 @@ def test_a_guarded_command_is_denied_once_and_never_allowed(guarded, host):
     [("gemini", "BeforeTool", "decision", "reason"), ("cursor", "preToolUse", "permission", "agent_message")],
 )
 def test_gemini_and_cursor_are_refused_in_their_own_words(guarded, host, name, decision, reason):
-    call = event(guarded, name, **SHELL, workspace_roots=[str(guarded.project)])
+    call = guarded.event(name, **SHELL, workspace_roots=[str(guarded.project)])
     reply = guarded.send(host, call)
     assert reply[decision] == "deny"
     assert "Never force-push" in reply[reason]
@@ -43,7 +39,7 @@ def test_gemini_and_cursor_are_refused_in_their_own_words(guarded, host, name, d
 def test_a_patch_is_an_edit_of_its_files_and_is_not_stored(guarded):
     def patch(name, file):
         arguments = {"command": f"*** Begin Patch\n*** Add File: {file}\n+quokka\n*** End Patch"}
-        return guarded.send("codex", event(guarded, name, tool_name="apply_patch", tool_input=arguments))
+        return guarded.send("codex", guarded.event(name, tool_name="apply_patch", tool_input=arguments))
 
     assert patch("PreToolUse", "src/a.py") is None
     assert patch("PreToolUse", "vendor/a.py")["hookSpecificOutput"]["permissionDecision"] == "deny"
@@ -56,7 +52,7 @@ def test_a_patch_is_an_edit_of_its_files_and_is_not_stored(guarded):
 @pytest.mark.hook_problems
 def test_a_broken_store_denies_nothing(guarded):
     guarded.db.write_text("shopping list")
-    assert guarded.send("claude", event(guarded, "PreToolUse", **SHELL)) is None
+    assert guarded.send("claude", guarded.event("PreToolUse", **SHELL)) is None
 
 
 def test_the_agents_save_is_announced_after_its_call(hook):
@@ -66,6 +62,68 @@ def test_the_agents_save_is_announced_after_its_call(hook):
     call = hook.recorded("claude", "PostToolUse.mcp", tool_name="mcp__th-memory__remember")
     assert "Releases are on Tuesdays" in hook.send("claude", call)["systemMessage"]
     assert hook.stored("tool_call") == []
+
+
+def mcp_text(reply):
+    return [{"type": "text", "text": reply}]
+
+
+# For each host: the event after our tool, the tool's name, and how its reply is wrapped.
+SAVES = {
+    "claude": ("PostToolUse", "mcp__th-memory__remember", lambda reply: {"tool_response": mcp_text(reply)}),
+    "codex": ("PostToolUse", "mcp__th_memory__remember", lambda reply: {"tool_response": {"content": mcp_text(reply)}}),
+    "copilot": ("PostToolUse", "th-memory-remember", lambda reply: {"tool_result": {"text_result_for_llm": reply}}),
+    "cursor": ("postToolUse", "MCP:remember", lambda reply: {"tool_output": json.dumps({"content": mcp_text(reply)})}),
+    "gemini": ("AfterTool", "mcp_th-memory_remember", lambda reply: {"tool_response": {"llmContent": mcp_text(reply)}}),
+    "opencode": ("PostToolUse", "th-memory_remember", lambda reply: {"tool_response": reply}),
+    "qwen": (
+        "PostToolUse",
+        "mcp__th-memory__remember",
+        lambda reply: {"tool_response": {"llmContent": mcp_text(reply)}},
+    ),
+}
+
+
+@pytest.fixture
+def reply(hook):
+    """That of a save, beside a memory that someone added by hand."""
+    with hook.memory() as memory:
+        memory.remember("Invoices are in satang")
+        return str(memory.remember("Releases are on Tuesdays"))
+
+
+def origins(hook):
+    return {memory.id: memory.origin for memory in hook.memories()}
+
+
+@pytest.mark.parametrize("host", SAVES)
+def test_a_save_belongs_to_the_conversation_whose_hook_saw_its_reply(hook, reply, host):
+    name, tool, wrapped = SAVES[host]
+    hook.send(host, hook.event(name, tool_name=tool, **wrapped(reply)))
+    assert origins(hook) == {1: None, 2: "s"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "variables"), [({"agent_id": "a"}, {}), ({}, {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"})]
+)
+def test_a_save_is_credited_where_no_notice_can_be_shown(hook, reply, fields, variables):
+    call = hook.event("PostToolUse", tool_name="mcp__th-memory__remember", tool_response=mcp_text(reply), **fields)
+    assert hook.send("claude", call, **variables) is None
+    assert origins(hook) == {1: None, 2: "s"}
+    assert "Tuesdays" in hook.send("claude", hook.event("SessionStart", session_id="next"))["systemMessage"]
+
+
+@pytest.mark.parametrize(("name", "key"), [("PostToolUse", "tool_response"), ("PostToolUseFailure", "error")])
+def test_a_save_by_our_command_is_credited_after_much_other_output(hook, reply, name, key):
+    shell = {"tool_name": "Bash", "tool_input": {"command": "make; th-memory remember 'Releases are on Tuesdays'"}}
+    hook.send("claude", hook.event(name, **shell, **{key: "noise\n" * 20_000 + reply}))
+    assert origins(hook) == {1: None, 2: "s"}
+
+
+@pytest.mark.parametrize("tool", ["mcp__th-memory__search_history", "Read"])
+def test_a_quoted_reply_credits_nothing(hook, reply, tool):
+    hook.send("claude", hook.event("PostToolUse", tool_name=tool, tool_response=mcp_text(reply)))
+    assert origins(hook) == {1: None, 2: None}
 
 
 def test_qwens_notice_waits_for_the_one_event_that_shows_it(hook):
@@ -80,7 +138,7 @@ def test_a_notice_that_nobody_would_see_waits_for_the_next_conversation(hook):
 
 
 def test_copilots_command_line_gets_the_notice_on_a_line_of_its_own(hook):
-    stdin = json.dumps(event(hook, "UserPromptSubmit", prompt="Remember that I prefer pnpm")).encode()
+    stdin = json.dumps(hook.event("UserPromptSubmit", prompt="Remember that I prefer pnpm")).encode()
     done = hook.run("copilot", "--db", str(hook.db), stdin=stdin, COPILOT_HOOK_DIR="hooks")
     progress, reply = map(json.loads, done.stdout.splitlines())
     assert progress["type"] == "progress"
@@ -102,36 +160,13 @@ def test_the_last_answer_is_handed_to_the_next_host(hook, host, prompted, edited
         (edited, {"tool_name": "Write", "tool_input": {"file_path": "invoices.sql"}}),
         (ended, {key: "Next, backfill the totals."}),
     ):
-        hook.send(host, event(hook, name, **fields, workspace_roots=[str(hook.project)]))
+        hook.send(host, hook.event(name, **fields, workspace_roots=[str(hook.project)]))
     assert "backfill the totals" in hook.replay("claude", "SessionStart", session_id="next")
-
-
-@pytest.mark.parametrize(
-    ("host", "prompt", "fields", "variables", "is_firm"),
-    [
-        ("claude", "Remember that I prefer pnpm", {}, {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}, True),
-        ("claude", "Sum up the diff. From now on always use pnpm", {}, {"CLAUDE_CODE_ENTRYPOINT": "cli"}, True),
-        ("claude", "Sum up the diff. From now on always use pnpm", {}, {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}, False),
-        ("claude", "Remember that I prefer pnpm", {"source": "schedule_wakeup"}, {}, False),
-        ("qwen", "Remember that I prefer pnpm", {}, {}, False),
-    ],
-)
-def test_only_a_persons_prompt_teaches_anything_firm(hook, host, prompt, fields, variables, is_firm):
-    hook.send(host, event(hook, "UserPromptSubmit", prompt=prompt, **fields), **variables)
-    assert ("pnpm" in hook.replay("claude", "SessionStart", session_id="next")) == is_firm
-
-
-def test_a_script_is_told_from_codexs_transcript(hook, home):
-    transcript = home / "rollout.jsonl"
-    transcript.write_text('{"type":"session_meta","payload":{"originator":"codex_exec","source":"exec"}}\n')
-    prompt = "Sum up the diff. From now on always use pnpm"
-    hook.replay("codex", "UserPromptSubmit", prompt=prompt, transcript_path=str(transcript))
-    assert "pnpm" not in hook.replay("claude", "SessionStart", session_id="next")
 
 
 def test_the_project_stays_the_one_that_claude_names_inside_a_nested_repository(hook):
     (nested := hook.project / "vendor/lib/.git").mkdir(parents=True)
-    prompt = event(hook, "UserPromptSubmit", prompt="Remember that we release on Thursdays", cwd=str(nested.parent))
+    prompt = hook.event("UserPromptSubmit", prompt="Remember that we release on Thursdays", cwd=str(nested.parent))
     hook.send("claude", prompt, CLAUDE_PROJECT_DIR=str(hook.project))
     assert "Thursdays" in hook.replay("claude", "SessionStart", session_id="next")
 

@@ -70,8 +70,26 @@ def test_a_briefing_fits_the_smallest_host_and_says_what_it_left_out(hook):
 
 
 def test_a_subagent_is_briefed_without_using_up_the_conversations_briefing(taught):
-    assert "helix" in taught.replay("claude", "SubagentStart")
+    briefing = taught.replay("claude", "SubagentStart")
+    assert "helix" in briefing
+    assert "memory-guide" not in briefing
     assert "helix" in taught.replay("claude", "UserPromptSubmit")
+
+
+@pytest.mark.parametrize("host", RECORDINGS)
+def test_the_guide_follows_the_wrapper_and_comes_even_from_an_empty_store(hook, host):
+    guide = hook.replay(host, "SessionStart")
+    assert guide.startswith("<memory-guide>")
+    with hook.memory() as memory:
+        memory.remember("Releases are on Tuesdays")
+    assert hook.replay(host, "SessionStart", session_id="next").endswith(f"</memory-reference>\n{guide}")
+
+
+def test_the_word_rules_propose_at_the_turns_end_and_nothing_firm(hook):
+    hook.replay("claude", "UserPromptSubmit", prompt="From now on always use pnpm")
+    assert hook.memories() == []
+    hook.replay("claude", "Stop")
+    assert [memory.tentative for memory in hook.memories()] == [True]
 
 
 def test_qwen_is_briefed_after_compaction_by_the_next_event_that_reaches_the_model(taught):
@@ -148,6 +166,16 @@ def test_copilot_is_read_from_its_results_and_its_transcript(taught, home):
         with taught.memory() as memory:
             assert memory.handoff().answer == expected
     assert taught.stored("prompt") == ["move the invoices to the new schema"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_copilots_start_and_first_prompt_brief_once_whichever_runs_first(taught, order):
+    taught.replay("claude", "SessionStart", session_id="earlier")  # Takes the notices.
+    first = [taught.event("SessionStart", initial_prompt="tidy up"), taught.event("UserPromptSubmit", prompt="tidy up")]
+    payloads = [*first[::order], taught.event("UserPromptSubmit", prompt="go on")]
+    replies = [taught.send("copilot", payload, COPILOT_HOOK_DIR="hooks") or {} for payload in payloads]
+    told = "".join(reply.get("additionalContext", "") for reply in replies)
+    assert (told.count("helix"), told.count("<memory-guide>")) == (1, 1)
 
 
 @pytest.mark.parametrize("sign", [{"cursor_version": "3"}, {"timestamp": "2026-12-25T17:29:27.745Z"}])

@@ -42,8 +42,8 @@ def fix(hook, host):
 
 
 @pytest.mark.parametrize("host", sorted(HOSTS.keys() - {"claude"}))
-def test_a_fix_in_any_host_counts_towards_the_lesson(hook, host):
-    assert not fix(hook, host)
-    notice = fix(hook, "claude")["systemMessage"]
-    assert notice.startswith("th-memory remembered #1 from a repeated fix: ")
-    assert notice.endswith("Run `uv run pytest` instead")
+def test_a_fix_in_any_host_is_a_tentative_lesson_however_often_it_comes(hook, host):
+    for seen_in in (host, "claude"):
+        assert not fix(hook, seen_in)
+        [lesson] = hook.memories()
+        assert (lesson.correction, lesson.tentative) == ("Run `uv run pytest` instead", True)

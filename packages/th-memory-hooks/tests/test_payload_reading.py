@@ -13,6 +13,7 @@ from th_memory_hooks.payload import UnreadablePayloadError
 KEYS = st.sampled_from(
     [
         *("prompt", "submitted_prompt", "source", "trigger", "tool_name", "tool_input", "tool_response", "tool_output"),
+        *("session_crons", "tool_result", "session_id"),
         *("error", "error_message", "command", "llmContent", "message", "text", "transcript_path", "workspace_roots"),
     ]
 )
@@ -87,6 +88,7 @@ def test_deep_nesting_is_unreadable():
 def test_every_reader_takes_any_shape(name, message):
     host = hosts.load(name)
     assert all(isinstance(part, str) for part in vars(host.conversation(message)).values())
+    assert isinstance(host.is_headless(message), bool)
     for reader in host.events.values():
         with suppress(UnreadablePayloadError):
             event = reader(message)

@@ -4,6 +4,7 @@ import anyio
 import pytest
 from mcp import Client
 
+from th_memory_core import hook
 from th_memory_core.api import ServedMemory
 from th_memory_mcp.server import MemoryServer
 
@@ -24,10 +25,10 @@ def memory(home):
 def ask(memory):
     """Make one request through the SDK's own client."""
 
-    def request(method, *arguments, mode="auto"):
+    def request(method, *arguments, mode="auto", **options):
         async def session():
             async with Client(MemoryServer(memory), mode=mode) as client:
-                return await getattr(client, method)(*arguments)
+                return await getattr(client, method)(*arguments, **options)
 
         return anyio.run(session)
 
@@ -62,7 +63,44 @@ def test_the_tool_list_is_small_and_says_when_to_use_each_tool(ask):
 
 def test_the_essentials_are_in_the_first_250_characters(memory):
     opening = MemoryServer(memory).instructions[:250]
-    assert all(tool in opening for tool in ("get_context", "remember", "save_lesson"))
+    assert all(tool in opening for tool in ("get_context", "remember", "save_lesson", "memory-guide"))
+
+
+def test_three_tools_ask_to_be_always_loaded(ask):
+    loaded = [tool.name for tool in ask("list_tools").tools if (tool.meta or {}).get("anthropic/alwaysLoad")]
+    assert loaded == ["remember", "recall", "search_history"]
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.parametrize(
+    ("meta", "origin"),
+    [
+        ({"sessionId": "01a2", "x-codex-turn-metadata": {}}, "01a2"),
+        ({"ai.opencode/sessionID": "ses_1"}, "ses_1"),
+        ({"ai.opencode/sessionID": ["ses_1"]}, None),
+        ({"sessionId": "of some other host"}, None),
+    ],
+)
+def test_a_save_belongs_to_the_conversation_that_its_own_call_names(ask, memory, mode, meta, origin):
+    ask("call_tool", "remember", {"content": "Releases are on Tuesdays"}, meta=meta, mode=mode)
+    ask("call_tool", "remember", {"content": "Invoices are in satang"}, mode=mode)
+    assert [memory.show(memory_id).memory.origin for memory_id in (1, 2)] == [origin, None]
+
+
+def test_a_conversations_id_is_spelled_as_the_hook_stores_it(ask, memory, home):
+    named = "ses_" + "x" * 5000
+    hook.prompt(hook.Session(host="opencode", session_id=named, store_path=str(home / "memory.db")), "tidy up")
+    ask("call_tool", "remember", {"content": "Releases are on Tuesdays"}, meta={"ai.opencode/sessionID": named})
+    assert memory.show(1).memory.origin == memory.recent(everywhere=True).interactions[0].session_id != named
+
+
+@pytest.mark.parametrize(
+    ("given", "blocks"), [({}, ("git push",)), ({"blocks": None}, ("git push",)), ({"blocks": []}, ())]
+)
+def test_only_an_empty_list_ends_the_guards_of_a_replaced_rule(ask, memory, given, blocks):
+    memory.remember("Never push from this machine", blocks=["git push"], importance=0.9)
+    ask("call_tool", "remember", {"content": "Never push from this laptop", "replaces": [1], **given})
+    assert (memory.show(2).memory.blocks, memory.show(2).memory.importance) == (blocks, 0.9)
 
 
 def test_arguments_sent_as_strings_are_understood(ask, memory):

@@ -357,3 +357,62 @@ def test_a_fix_is_found_in_each_hosts_recorded_transcript(user):
         for program in ("claude", "codex", "copilot", "gemini", "old", "one", "qwen", "two")
     ]
     assert select(user, "SELECT 1 FROM interactions WHERE kind != 'prompt'") == []
+
+
+REQUEST = "Remember that we always use the staging bucket."
+LONG_REQUEST = f"{REQUEST} {'Check each changed line for faults. ' * 15}".strip()
+
+
+def firm(user):
+    user.run("backfill", "--apply")
+    return [text for (text,) in select(user, "SELECT content FROM memories WHERE NOT tentative")]
+
+
+@pytest.mark.parametrize("tool", ["CronCreate", "ScheduleWakeup"])
+def test_a_prompt_that_claudes_model_scheduled_is_left_out(user, tool):
+    call = claude([{"type": "tool_use", "id": "t", "name": tool, "input": {"prompt": REQUEST}}], type="assistant")
+    write_claude(user, claude("watch the build"), call, claude(REQUEST))
+    assert (firm(user), logged(user)) == ([], ["watch the build"])
+
+
+def write_copilot(user, *records):
+    lines = ({"type": kind, "timestamp": AT, "data": data} for kind, data in records)
+    write_lines(user, ".copilot/session-state/c/events.jsonl", *lines)
+
+
+def write_gemini_chat(user, *messages, typed_in):
+    user.write(".gemini/tmp/project/logs.json", [{"sessionId": typed_in, "type": "user", "message": "hello"}])
+    write_lines(user, ".gemini/tmp/project/chats/session-1.jsonl", {"sessionId": "this-one"}, *messages)
+
+
+def test_a_stop_hooks_reason_is_left_out_of_copilots_and_geminis_prompts(user):
+    stopped = ("hook.end", {"hookType": "agentStop", "output": {"decision": "block", "reason": REQUEST}})
+    write_copilot(user, stopped, ("user.message", {"content": REQUEST}), ("user.message", {"content": "go on"}))
+    warning = gemini(f"Agent execution blocked: {REQUEST}") | {"type": "warning"}
+    write_gemini_chat(user, warning, gemini(REQUEST), gemini("tidy up"), typed_in="this-one")
+    assert (firm(user), logged(user)) == ([], ["go on", "tidy up"])
+
+
+def test_a_second_prompt_to_a_headless_gemini_teaches_nothing_firm(user):
+    write_gemini_chat(
+        user, gemini("tidy up"), gemini("Done.") | {"type": "gemini"}, gemini(REQUEST), typed_in="another"
+    )
+    assert firm(user) == []
+
+
+@pytest.mark.parametrize("headless", [False, True])
+@pytest.mark.parametrize("host", ["copilot", "gemini", "opencode"])
+def test_a_long_request_is_firm_unless_the_transcript_shows_a_headless_run(user, host, headless):
+    if host == "copilot":
+        system = "You are running in non-interactive mode" if headless else "You are an interactive tool"
+        write_copilot(user, ("user.message", {"content": LONG_REQUEST}), ("system.message", {"content": system}))
+    elif host == "gemini":
+        write_gemini_chat(user, gemini(LONG_REQUEST), typed_in="another" if headless else "this-one")
+    else:
+        storage = ".local/share/opencode/storage"
+        user.write(f"{storage}/session/p/s.json", {"directory": CWD, "time": {"created": 1_772_000_000_000}})
+        user.write(f"{storage}/message/s/m.json", {"role": "user"})
+        words = f'"review this"\n{LONG_REQUEST}' if headless else LONG_REQUEST
+        user.write(f"{storage}/part/m/p.json", {"type": "text", "text": words})
+    assert firm(user) == ([] if headless else ["we always use the staging bucket"])
+    assert len(logged(user)) == 1

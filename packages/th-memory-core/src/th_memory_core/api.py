@@ -1,6 +1,7 @@
 """What the server and the command line need to offer the methods of `Memory`. It is not public."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from th_memory_core.calls.validation import error_line, expectation, json_schema, parameters, validated
 from th_memory_core.distill.reflection import conversation, launchers
@@ -14,6 +15,7 @@ from th_memory_core.domain.arguments import (
 )
 from th_memory_core.domain.prior import PINNED_IMPORTANCE
 from th_memory_core.domain.serialization import as_json, camel_case
+from th_memory_core.history.interactions import label
 from th_memory_core.memory import Memory
 from th_memory_core.recall.highlights import highlight
 from th_memory_core.text.templates import CATEGORIES
@@ -54,6 +56,15 @@ class ServedMemory(Memory):
         super().__init__(path, directory=directory)
         self._handle.is_server = True
         self._handle.is_cancelled = is_cancelled
+
+    @contextmanager
+    def in_conversation(self, session_id: str | None) -> Iterator[None]:
+        """Credit the block's saves to the session that the host's hooks know by this id. One block at a time."""
+        self._handle.conversation = label(session_id)
+        try:
+            yield
+        finally:
+            self._handle.conversation = None
 
     @validated
     def reflection_prompt(self) -> str:

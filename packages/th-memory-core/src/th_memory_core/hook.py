@@ -11,24 +11,30 @@ Two arguments say what the host can do at an event. With `inject` false it passe
 from __future__ import annotations
 
 import time
+from contextlib import suppress
 
 from th_memory_core import settings, times
-from th_memory_core.capture import recorder, tool_calls
+from th_memory_core.capture import recorder, repairs, tool_calls
 from th_memory_core.capture.hook_context import HookContext, Session, hook_context
 from th_memory_core.capture.recorder import note_problem
+from th_memory_core.capture.repairs import Repair
 from th_memory_core.capture.tool_calls import ToolCall
 from th_memory_core.context import guide, steps
 from th_memory_core.context.reply import Reply
-from th_memory_core.errors import StoreUnavailableError
+from th_memory_core.errors import StoreError, StoreUnavailableError
+from th_memory_core.history import schedules
 from th_memory_core.history.interactions import Interaction, public_part
 from th_memory_core.history.sessions import SessionState
 from th_memory_core.redaction import has_private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from th_memory_core.context.occasion import Check
 
 __all__ = [
+    "Repair",
     "Reply",
     "Session",
     "ToolCall",
@@ -44,32 +50,50 @@ __all__ = [
 ]
 
 
-def start(session: Session, *, resumed: bool = False, inject: bool = True, notify: bool = True) -> Reply:
-    """A conversation starts or was compacted. A `resumed` one still has its briefing, if it ever got one."""
+def start(
+    session: Session, *, resumed: bool = False, inject: bool = True, notify: bool = True, repair: Repair | None = None
+) -> Reply:
+    """A conversation starts or was compacted. A `resumed` one still has its briefing, if it ever got one.
+
+    `repair` is run at the host's first conversation under its version.
+    """
     with hook_context(session) as hook:
         recorded = recorder.visit(hook)
         _distill_if_overdue(hook)
         _sync_if_on(hook.store_path)
+        if repair and not recorded.problem:
+            repairs.run_once(hook, repair)
         steps.learn(hook, steps.BACKLOG_AT_START_S)
         state = steps.load_state(hook) if resumed else SessionState()
-        selection = _select(hook, state) if inject else steps.Selection(state=state.replace(deferred=True))
+        if inject:
+            selection = _select(hook, state)
+        else:  # A resumed conversation goes on with a prompt, which brings what is owed.
+            selection = steps.Selection(state=None if resumed else state.replace(deferred=True))
         steps.save_state(hook, selection)
         if not notify:
             return Reply(context=selection.text)
         if recorded.problem:
             return Reply(context=selection.text, notice=f"th-memory cannot remember anything new: {recorded.problem}")
-        news = steps.announce(hook), steps.remind_of_review(hook)
-        return Reply(context=selection.text, notice="\n".join(filter(None, news)))
+        return Reply(context=selection.text, notice=_lines(_news(hook), steps.remind_of_review(hook)))
 
 
 def prompt(
-    session: Session, text: str, *, author: str = "user", event_id: str | None = None, notify: bool = True
+    session: Session,
+    text: str,
+    *,
+    author: str = "user",
+    event_id: str | None = None,
+    maybe_scheduled: bool = False,
+    notify: bool = True,
 ) -> Reply:
     """Store a prompt and learn from it. Return the briefing if it is owed, the memories that bear on it, and the check.
 
-    `author` is `user`, `program`, or `unknown` where the host does not tell the two apart.
+    `author` is `user`, `program`, or `unknown` where the host does not tell the two apart. With `maybe_scheduled`,
+    a prompt that the agent scheduled is ignored.
     """
     with hook_context(session) as hook:
+        if maybe_scheduled and _was_scheduled(hook, text):
+            return Reply()
         typed, private = hook.interaction("prompt", text, event_id=event_id, author=author), has_private(text)
         recorded = recorder.prompt(hook, typed, private=private)
         if recorded.interaction:  # An event that is delivered twice starts no turn.
@@ -133,13 +157,19 @@ def after_own_tool(session: Session, reply: str = "", *, notify: bool = True) ->
         return Reply(notice=steps.announce(hook) if notify else "")
 
 
-def turn_ended(session: Session, answer: str, *, notify: bool = True) -> Reply:
-    """Keep the agent's last answer for the hand-off, and the word rules' proposals if the agent saved nothing."""
+def turn_ended(session: Session, answer: str, *, scheduled: Sequence[str] | None = None, notify: bool = True) -> Reply:
+    """Keep the agent's last answer for the hand-off, and the word rules' proposals if the agent saved nothing.
+
+    `scheduled` are all the prompts that the agent has set to come later, if the host says.
+    """
     with hook_context(session) as hook:
         recorder.answer(hook, answer)
+        if scheduled is not None and hook.store:
+            with suppress(StoreError):
+                schedules.replace(hook.store, hook.session_id, scheduled)
         steps.learn(hook, steps.BACKLOG_AT_PROMPT_S)
         steps.propose(hook)
-        return Reply(notice=steps.announce(hook) if notify else "")
+        return Reply(notice=_news(hook) if notify else "")
 
 
 def briefing(session: Session) -> Reply:
@@ -179,11 +209,40 @@ def _select(
         brief=brief,
         handoff=handoff,
         prompt=prompt,
-        guide=guide.for_event(hook, state, prompt),
+        guide=_guide(hook, state, prompt),
         check=check,
         files=files or (),
         failure=failure,
     )
+
+
+def _news(hook: HookContext) -> str:
+    """Every host that shows a notice at all does so at the start or at a turn's end."""
+    return _lines(repairs.take_notice(hook), steps.announce(hook))
+
+
+def _lines(*lines: str) -> str:
+    return "\n".join(filter(None, lines))
+
+
+def _guide(hook: HookContext, state: SessionState, prompt: Interaction | None) -> str:
+    """After a compaction within a turn, the prompt that began the turn says whether a person is there."""
+    if not (prompt or state.guided) and (store := hook.store):
+        from th_memory_core.history import turns
+
+        with store.reading():
+            turn = turns.latest(store, hook.session_id)
+            prompt = turns.prompt_of(store, turn) if turn and turn.is_open else None
+        if prompt and prompt.author != "user":  # Not every event can tell that the run is headless.
+            hook = hook.replace(headless=True)
+    return guide.for_event(hook, state, prompt)
+
+
+def _was_scheduled(hook: HookContext, text: str) -> bool:
+    if not hook.store:
+        return False
+    with hook.store.reading():
+        return schedules.has(hook.store, hook.session_id, text)
 
 
 def _catch_up(hook: HookContext, files: list[str], failure: tuple[str, str] | None) -> steps.Selection:

@@ -12,6 +12,9 @@ import os
 from th_memory_core.errors import ArgumentError
 from th_memory_core.struct import Struct
 
+# Where a host can load single tools, the agent finds the others by its search.
+ALWAYS_LOADED_TOOLS = ("remember", "recall", "search_history")
+
 
 class Host(Struct):
     name: str

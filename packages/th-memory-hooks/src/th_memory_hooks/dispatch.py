@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from th_memory_hooks import hosts, payload, wire
+from th_memory_hooks import events, hosts, payload, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,45 +76,71 @@ def _answer(host: hosts.Host, message: payload.Payload, store_path: str | None) 
         return []
     from th_memory_core import hook  # Here, so that an event which we ignore does not pay for it.
 
+    # Finding out may start a process, so the many events around tools do without.
+    headless = event.moment in ("start", "resume", "prompt", "turn_end") and host.is_headless(message)
+    if headless and event.moment == "prompt" and event.author == "user":
+        event = event.replace(author=events.headless_author(event.text))
     session = hook.Session(
         host=host.name,
         session_id=conversation.id,
         directory=conversation.directory or None,
         root=conversation.root or None,
         store_path=store_path,
+        headless=headless,
     )
-    return host.reply(name, _capture(event, session, notify=host.shows_notice(message)))
+    return host.reply(name, _capture(host, event, session, notify=host.shows_notice(message)))
 
 
-def _capture(event: Event, session: Session, *, notify: bool) -> Reply:
+def _capture(host: hosts.Host, event: Event, session: Session, *, notify: bool) -> Reply:
     from th_memory_core import hook
 
     match event.moment:
         case "start" | "resume":
             resumed = event.moment == "resume"
-            return hook.start(session, resumed=resumed, inject=event.inject, notify=notify and event.inject)
+            repair = hook.Repair(version=_version(), run=lambda store_path: _repair(host, store_path))
+            notify = notify and (event.inject or resumed)  # Not in the middle of a compaction.
+            return hook.start(session, resumed=resumed, inject=event.inject, notify=notify, repair=repair)
         case "subagent":
             return hook.briefing(session)
         case "prompt":
-            return hook.prompt(session, event.text, author=event.author, event_id=event.id, notify=notify)
+            return hook.prompt(
+                session,
+                event.text,
+                author=event.author,
+                event_id=event.id,
+                maybe_scheduled=event.maybe_scheduled,
+                notify=notify,
+            )
         case "before_tool" if event.call:
             return hook.before_tool(session, event.call)
         case "after_tool" if event.call:
             return hook.after_tool(session, event.call, error=event.error, exit_status=event.exit_status, notify=notify)
-        case "own_tool" if notify:
-            return hook.after_own_tool(session)
+        case "own_tool" if notify or event.text:
+            return hook.after_own_tool(session, event.text, notify=notify)
         case "turn_end":
-            return hook.turn_ended(session, event.text, notify=notify)
+            return hook.turn_ended(session, event.text, scheduled=event.scheduled, notify=notify)
         case "end":
             hook.end(session)
     return hook.Reply()
+
+
+def _repair(host: hosts.Host, store_path: str) -> str:
+    if not os.path.isfile(host.hooks.file.path if host.hooks else host.plugin or ""):
+        return ""
+    from th_memory_hooks import repair
+
+    return repair.run(host, store_path)
+
+
+def _version() -> str:
+    return str(sys.modules["th_memory_core"].__version__)
 
 
 def _probed(message: payload.Payload) -> payload.Payload:
     """Show that the libraries load and that text arrives whole. The store is not opened."""
     for module in ("apsw", "th_memory_core.text.stemming", "th_memory_core.hook"):
         __import__(module)
-    return {"version": sys.modules["th_memory_core"].__version__, "echo": payload.text(message, "echo")}
+    return {"version": _version(), "echo": payload.text(message, "echo")}
 
 
 def _describe(error: Exception) -> str:

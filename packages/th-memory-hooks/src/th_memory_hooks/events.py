@@ -43,10 +43,14 @@ PERSONAL_SIGNS = ("ฉัน", "ผม", "เรา", "จำไว้", "我", 
 class Event(Struct):
     moment: Literal["start", "resume", "subagent", "prompt", "before_tool", "after_tool", "own_tool", "turn_end", "end"]
     text: str = ""
-    """What the user typed, or the agent's last answer."""
+    """What the user typed, the agent's last answer, or the reply of our own tool."""
     author: Literal["user", "program", "unknown"] = "user"
     id: str | None = None
     """A prompt's."""
+    maybe_scheduled: bool = False
+    """The host does not say whether the agent scheduled this prompt."""
+    scheduled: tuple[str, ...] | None = None
+    """At a turn's end, the prompts that the agent has set to come later, if the host says."""
     call: ToolCall | None = None
     error: str | None = None
     """None if the call succeeded."""

@@ -21,14 +21,24 @@ const MAX_REMINDER_CHARS = 6_000
 const QUIET_MS = 10 * 60_000
 // The tools that a guard can stop. The others do not wait for the hook.
 const GUARDED_TOOLS = ["bash", "shell", "edit", "multiedit", "write", "patch", "apply_patch"]
+// Our reply shows in which conversation a memory was saved. No other result of a call that worked is passed on.
+const SAVING_TOOL = /(remember|save_lesson|update_memory)$/
 const CHECK = /<memory-check>[^]*?<\/memory-check>/g
 
 type Tell = (message: string) => unknown
 type Part = { type: string; text?: string; synthetic?: boolean }
 type ToolCall = { sessionID: string; id: string; tool: string; input: unknown }
-type Outcome = { error?: string; exit?: number | null }
+type Outcome = { error?: string; exit?: number | null; output?: string }
+type Origin = { parentID?: string; permission?: { permission: string; action: string }[] }
 type Reply = { context?: string; notice?: string; refusal?: string }
-type Conversation = { briefing: string; reminders: string[]; answer?: string; isSubagent: Promise<boolean> }
+type Conversation = {
+  kind: Promise<"subagent" | "run" | "other">
+  started?: boolean
+  briefing: string
+  reminders: string[]
+  prompt?: string
+  answer?: string
+}
 
 /** Runs the hook for one event at a time, in order. Never rejects. */
 function hookQueue(warn: Tell) {
@@ -70,7 +80,7 @@ function hookQueue(warn: Tell) {
 }
 
 /** What both versions of OpenCode need, in terms that belong to neither. */
-function memory(cwd: string, parentOf: (sessionID: string) => Promise<unknown>, warn: Tell, notify?: Tell) {
+function memory(cwd: string, originOf: (sessionID: string) => Promise<Origin | undefined>, warn: Tell, notify?: Tell) {
   const enqueue = hookQueue(warn)
   const conversations = new Map<string, Conversation>()
   const refused = new Set<string>()
@@ -93,22 +103,28 @@ function memory(cwd: string, parentOf: (sessionID: string) => Promise<unknown>, 
   }
 
   /** A conversation that is new to this process needs its briefing, even if it is an old one resumed. */
-  function open(sessionID: string): Conversation {
-    const known = conversations.get(sessionID)
-    const conversation = known ?? {
+  async function open(sessionID: string, prompt?: string): Promise<Conversation> {
+    const conversation = conversations.get(sessionID) ?? {
       briefing: "",
       reminders: [],
-      isSubagent: guarded(parentOf)(sessionID).then(Boolean),
+      kind: promptly(guarded(originOf)(sessionID)).then(kindOf),
     }
     conversations.delete(sessionID)
     conversations.set(sessionID, conversation)
     if (conversations.size > MAX_CONVERSATIONS) conversations.delete(conversations.keys().next().value!)
-    if (!known) void send(sessionID, "SessionStart", {}, (text) => (conversation.briefing = text))
+    conversation.prompt = prompt ?? conversation.prompt
+    const kind = await conversation.kind
+    if (!conversation.started) {
+      conversation.started = true
+      const event = kind === "subagent" ? "SubagentStart" : "SessionStart"
+      // Only the way in which a prompt is quoted tells a run of OpenCode 2.
+      const fields = { headless: kind === "run", prompt: conversation.prompt }
+      void send(sessionID, event, fields, (text) => (conversation.briefing = text))
+    }
     return conversation
   }
 
-  function report(sessionID: string, event: string, fields: object): Promise<Reply> {
-    const { reminders } = open(sessionID)
+  function report(sessionID: string, { reminders }: Conversation, event: string, fields: object): Promise<Reply> {
     return send(sessionID, event, fields, (text) => {
       if (text && !reminders.includes(text)) reminders.push(text)
       while (reminders.join("").length > MAX_REMINDER_CHARS) reminders.shift()
@@ -120,8 +136,10 @@ function memory(cwd: string, parentOf: (sessionID: string) => Promise<unknown>, 
     const answer = conversation?.answer
     if (!conversation || answer === undefined) return
     conversation.answer = undefined
-    if (await promptly(conversation.isSubagent)) return
-    await promptly(send(sessionID, "Stop", { last_assistant_message: answer }))
+    const kind = await conversation.kind
+    if (kind === "subagent") return
+    const fields = { headless: kind === "run", prompt: conversation.prompt, last_assistant_message: answer }
+    await promptly(send(sessionID, "Stop", fields))
   }
 
   async function end(): Promise<void> {
@@ -134,26 +152,31 @@ function memory(cwd: string, parentOf: (sessionID: string) => Promise<unknown>, 
 
   return {
     async prompt(sessionID: string, messageID: string, prompt: string): Promise<void> {
+      const conversation = await open(sessionID, prompt)
+      const { reminders } = conversation
+      const kind = await conversation.kind
       // A subagent's prompt was written by the model, so there is nothing to learn from it.
-      if (await promptly(open(sessionID).isSubagent)) return
+      if (kind === "subagent") return
       // A check is about the prompt that it came with.
-      const { reminders } = open(sessionID)
       reminders.splice(0, Infinity, ...reminders.map((text) => text.replace(CHECK, "").trim()).filter(Boolean))
-      await promptly(report(sessionID, "UserPromptSubmit", { message_id: messageID, prompt }))
+      const fields = { headless: kind === "run", message_id: messageID, prompt }
+      await promptly(report(sessionID, conversation, "UserPromptSubmit", fields))
     },
     /** Resolves to the reason why the call must not run, if there is one. */
     async refusal({ sessionID, id, tool, input }: ToolCall): Promise<string | undefined> {
       if (!GUARDED_TOOLS.includes(tool)) return undefined
       const fields = { tool_use_id: id, tool_name: tool, tool_input: input }
-      const refusal = (await promptly(report(sessionID, "PreToolUse", fields)))?.refusal
+      const refusal = (await promptly(report(sessionID, await open(sessionID), "PreToolUse", fields)))?.refusal
       if (refusal) refused.add(id)
       if (refused.size > MAX_QUEUED) refused.delete(refused.values().next().value!)
       return refusal
     },
-    toolCall({ sessionID, id, tool, input }: ToolCall, { error, exit }: Outcome): void {
+    async toolCall({ sessionID, id, tool, input }: ToolCall, { error, exit, output }: Outcome): Promise<void> {
       if (refused.has(id)) return // The host reports it as a failure.
+      const isOurs = SAVING_TOOL.test(tool) || String((input as { command?: unknown })?.command).includes("th-memory")
       const fields = { tool_use_id: id, tool_name: tool, tool_input: input, error, exit_status: exit }
-      void report(sessionID, error === undefined ? "PostToolUse" : "PostToolUseFailure", fields)
+      const event = error === undefined ? "PostToolUse" : "PostToolUseFailure"
+      void report(sessionID, await open(sessionID), event, { ...fields, tool_response: isOurs ? output : undefined })
     },
     answered(sessionID: string, text: string): void {
       const conversation = conversations.get(sessionID)
@@ -161,15 +184,23 @@ function memory(cwd: string, parentOf: (sessionID: string) => Promise<unknown>, 
     },
     turnEnded,
     compacted(sessionID: string): void {
-      conversations.delete(sessionID)
+      const conversation = conversations.get(sessionID)
+      if (conversation) Object.assign(conversation, { started: false, briefing: "", reminders: [] })
     },
     async context(sessionID: string): Promise<string[]> {
-      const conversation = open(sessionID)
+      const conversation = await open(sessionID)
       await promptly(replied)
       return [conversation.briefing, ...conversation.reminders].filter(Boolean)
     },
     end,
   }
+}
+
+/** OpenCode 1's `opencode run` forbids questions to the user. */
+function kindOf(origin?: Origin): Awaited<Conversation["kind"]> {
+  if (origin?.parentID) return "subagent"
+  const rules = Array.isArray(origin?.permission) ? origin.permission : []
+  return rules.some((rule) => rule?.permission === "question" && rule.action === "deny") ? "run" : "other"
 }
 
 /** Waits for work, but holds the host up for one timeout at most, however long the queue is. */
@@ -206,11 +237,13 @@ type Version1 = {
   client: {
     app: { log(request: { body: { service: string; level: "warn"; message: string } }): unknown }
     tui: { showToast(request: { body: { message: string; variant: "info" } }): unknown }
-    session: { get(request: { path: { id: string } }): Promise<{ data?: { parentID?: string } }> }
+    session: { get(request: { path: { id: string } }): Promise<{ data?: Origin }> } & Partial<Version1Senders>
   }
 }
+type Version1Prompt = { path?: { id?: string }; body?: { parts?: Part[] } }
+type Version1Senders = Record<"prompt" | "promptAsync", (request: Version1Prompt) => unknown>
 type Version1Call = { tool: string; sessionID: string; callID: string; args: unknown }
-type Version1Result = { output?: string; metadata?: { exit?: number | null } }
+type Version1Result = { output?: string; content?: Part[]; metadata?: { exit?: number | null } }
 type Version1Event = {
   type: string
   properties: { sessionID: string; part: Version1Call & { state?: { status: string; input: unknown; error: string } } }
@@ -219,7 +252,7 @@ type Version1Event = {
 type Version2 = {
   location: { directory: string }
   session?: {
-    get(request: { sessionID: string }): Promise<{ parentID?: string }>
+    get(request: { sessionID: string }): Promise<Origin>
     hook(
       name: "prompt",
       run: (event: { sessionID: string; messageID: string; prompt: { text: string } }) => unknown,
@@ -240,14 +273,35 @@ type Version2Call = ToolCall & {
   result?: { content?: Part[]; metadata?: { exit?: number | null } }
 }
 
+/**
+ * Returns a test for the prompts that other plugins send. OpenCode 1 reports those just like the user's, but it gives
+ * all plugins one client, so they can be seen on their way.
+ */
+function watchPlugins(session: Partial<Version1Senders> = {}) {
+  const sent: string[] = []
+  const spell = (sessionID?: string, parts?: Part[]) => `${sessionID} ${textOf(parts)}`
+  const note = guarded(({ path, body }: Version1Prompt) => {
+    if (sent.push(spell(path?.id, body?.parts)) > MAX_QUEUED) sent.shift()
+  })
+  for (const name of ["prompt", "promptAsync"] as const) {
+    const send = session[name]
+    if (send) session[name] = (...request) => (void note(...request), send.apply(session, request))
+  }
+  return (sessionID: string, parts: Part[]): boolean => {
+    const index = sent.indexOf(spell(sessionID, parts))
+    return index >= 0 && Boolean(sent.splice(index, 1))
+  }
+}
+
 async function server({ directory, client }: Version1) {
   const { prompt, refusal, toolCall, answered, turnEnded, compacted, context, end } = memory(
     directory,
-    async (id) => (await client.session.get({ path: { id } })).data?.parentID,
+    async (id) => (await client.session.get({ path: { id } })).data,
     (message) =>
       client?.app ? client.app.log({ body: { service: "th-memory", level: "warn", message } }) : console.warn(message),
     (message) => client.tui.showToast({ body: { message, variant: "info" } }),
   )
+  const isPlugins = watchPlugins(client?.session)
   const refusalOf = guarded(({ sessionID, callID, tool }: Omit<Version1Call, "args">, { args }: { args: unknown }) =>
     refusal({ sessionID, id: callID, tool, input: args }),
   )
@@ -257,11 +311,14 @@ async function server({ directory, client }: Version1) {
       answered(input.sessionID, output.text),
     ),
     "chat.message": guarded((input: { sessionID: string }, output: { message?: { id: string }; parts: Part[] }) =>
-      prompt(input.sessionID, output.message?.id ?? "", textOf(output.parts)),
+      isPlugins(input.sessionID, output.parts)
+        ? undefined
+        : prompt(input.sessionID, output.message?.id ?? "", textOf(output.parts)),
     ),
     "tool.execute.after": guarded(({ sessionID, callID, tool, args }: Version1Call, result: Version1Result) => {
       const exit = result.metadata?.exit
-      toolCall({ sessionID, id: callID, tool, input: args }, { error: exit ? (result.output ?? "") : undefined, exit })
+      const output = result.output ?? textOf(result.content)
+      return toolCall({ sessionID, id: callID, tool, input: args }, { error: exit ? output : undefined, exit, output })
     }),
     "experimental.chat.system.transform": guarded(
       async (input: { sessionID?: string }, output: { system: string[] }) => {
@@ -274,7 +331,7 @@ async function server({ directory, client }: Version1) {
       // A tool that throws gets no `tool.execute.after`.
       if (type === "message.part.updated" && properties.part.state?.status === "error") {
         const { sessionID, callID, tool, state } = properties.part
-        toolCall({ sessionID, id: callID, tool, input: state.input }, { error: state.error })
+        return toolCall({ sessionID, id: callID, tool, input: state.input }, { error: state.error })
       }
     }),
     dispose: guarded(end),
@@ -295,7 +352,7 @@ async function setup({ location, session, tool, mcp, event }: Version2) {
   if (!session?.hook) return undefined // OpenCode 1 calls this too.
   const { prompt, refusal, toolCall, answered, turnEnded, compacted, context, end } = memory(
     location.directory,
-    async (sessionID) => (await session.get({ sessionID })).parentID,
+    (sessionID) => session.get({ sessionID }),
     console.warn,
   )
   let tools: Promise<unknown> | undefined
@@ -325,7 +382,8 @@ async function setup({ location, session, tool, mcp, event }: Version2) {
       // Code mode reports the script as well as each tool that it called, all under one id.
       if (call.tool === "execute") return
       const exit = result?.metadata?.exit
-      toolCall(call, { error: exit ? textOf(result.content) : error?.message, exit })
+      const output = textOf(result?.content)
+      return toolCall(call, { error: exit ? output : error?.message, exit, output })
     }),
   )
   const subscription = new AbortController()

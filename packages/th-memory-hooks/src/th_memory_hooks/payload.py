@@ -68,6 +68,14 @@ def file_tail(path: str, size: int) -> bytes:
         return b""
 
 
+def json_line(lines: bytes) -> object:
+    """Return the value on the first line, or None if it is damaged."""
+    try:
+        return wire.loads(lines.partition(b"\n")[0].decode()) if lines else None
+    except (ValueError, RecursionError):
+        return None
+
+
 def _chunks(chunk: bytes, stream: IO[bytes]) -> Iterator[bytes]:
     """Yield the stream respelled so that every quotation mark opens or closes a string."""
     carried = b""

@@ -1,4 +1,4 @@
-"""Reading the events around a tool call. Results, patches and file contents are never passed on."""
+"""Reading the events around a tool call. Patches, file contents and other tools' results are never passed on."""
 
 from __future__ import annotations
 
@@ -15,6 +15,11 @@ OWN_TOOLS = (
     *("get_recent_interactions", "export_memory", "get_context", "consolidate", "link_memory", "merge_memory"),
     *("update_memory", "import_memory", "extract_memories"),
 )
+# The reply of any other may only quote a save.
+SAVING_TOOLS = ("remember", "save_lesson", "update_memory")
+RESULT_FIELDS = ("tool_response", "tool_result", "tool_output", "error")
+# Of each end of a result. Our command may come before or after another that prints much.
+REPLY_END_CHARACTERS = 10_000
 # The hosts' own tools, in lower case.
 SHELLS = ("bash", "powershell", "shell", "run_shell_command", "run_in_terminal")
 EDITORS = (
@@ -49,7 +54,8 @@ def failure(payload: Payload, exit_status: int | None = None) -> Event | None:
 def after(payload: Payload, *, error: str | None, exit_status: int | None = None) -> Event:
     call = _call(payload)
     if _is_own_tool(call.tool, failed=error is not None) or _runs_own_cli(call.command):
-        return Event(moment="own_tool")
+        may_save = call.command or call.tool.endswith(SAVING_TOOLS)
+        return Event(moment="own_tool", text=_reply(payload) if may_save else "")
     return Event(moment="after_tool", call=call, error=error, exit_status=exit_status)
 
 
@@ -82,6 +88,18 @@ def _call(payload: Payload) -> ToolCall:
     if kind == "multi_replace_string_in_file" and isinstance(edits := field(arguments, "replacements"), list):
         return call.replace(paths=tuple(filter(None, (text(edit, "filePath") for edit in edits))), edits=True)
     return call.replace(subject=_first(arguments, SUBJECT_ARGUMENTS))
+
+
+def _reply(payload: Payload) -> str:
+    """Return all the text in a call's result, which each host nests in its own way."""
+    texts, nested = [], [payload.get(name) for name in RESULT_FIELDS]
+    for value in nested:
+        if isinstance(value, str):
+            texts.append(value)
+        elif isinstance(value, dict | list):
+            nested += value.values() if isinstance(value, dict) else value
+    reply, end = "\n".join(texts), REPLY_END_CHARACTERS
+    return reply if len(reply) <= 2 * end else f"{reply[:end]}\n{reply[-end:]}"
 
 
 def _first(arguments: object, names: tuple[str, ...]) -> str:

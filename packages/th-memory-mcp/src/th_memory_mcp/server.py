@@ -4,7 +4,7 @@ import io
 import json
 import logging
 from asyncio import CancelledError
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TextIO, cast
 
 import anyio
@@ -32,6 +32,14 @@ def is_cancelled() -> bool:
     except RuntimeError:  # Not a worker thread.
         pass
     return False
+
+
+def _conversation(meta: Mapping[str, Any] | None) -> str | None:
+    """Codex and OpenCode 2 name it in each call, by the id that hooks get. Others' variables go stale after /clear."""
+    if not meta:
+        return None
+    named = meta.get("sessionId" if "x-codex-turn-metadata" in meta else "ai.opencode/sessionID")
+    return named if isinstance(named, str) else None
 
 
 class _Flushed(anyio.AsyncFile[str]):
@@ -95,12 +103,13 @@ class MemoryServer(MCPServer[None]):
         return [tool.listing() for tool in self._tools.values()]
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> types.CallToolResult:
-        tool = self._tools.get(name)
+        tool, conversation = self._tools.get(name), _conversation(context and context.request_context.meta)
 
         def run() -> str:
             if tool is None:
                 raise ArgumentError(f"unknown tool {name[:50]!r}; use one of {', '.join(self._tools)}")
-            return tool.call(self._memory, arguments)
+            with self._memory.in_conversation(conversation):
+                return tool.call(self._memory, arguments)
 
         text, failed = await to_thread.run_sync(self._answer, run, tool.spell if tool else str, limiter=self._turn)
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)

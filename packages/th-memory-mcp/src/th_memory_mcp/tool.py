@@ -11,6 +11,7 @@ from mcp import types
 from th_memory_core import Memory, api
 from th_memory_core.api import MAX_ID, camel_case
 from th_memory_core.errors import ArgumentError
+from th_memory_core.hosts import ALWAYS_LOADED_TOOLS
 
 # Gemini CLI adds this to every tool.
 _IGNORED = "wait_for_previous"
@@ -55,6 +56,7 @@ class Tool:
             description=self.description,
             input_schema={"type": "object", "properties": properties, **({"required": required} if required else {})},
             annotations=types.ToolAnnotations(**hints),
+            _meta={"anthropic/alwaysLoad": True} if self.name in ALWAYS_LOADED_TOOLS else None,
         )
 
     @cached_property

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from th_memory_cli.wiring import command_lines, programs
+from th_memory_cli.wiring import command_lines, programs, tool_lists
 from th_memory_cli.wiring.files import UneditableError
 from th_memory_cli.wiring.jsonc import KeyPath
-from th_memory_cli.wiring.programs import Programs
+from th_memory_cli.wiring.programs import SERVER_NAME, Programs
 from th_memory_cli.wiring.settings import Settings
 from th_memory_hooks.hosts import HookSlot, Host, ServerSlot, SettingsFile
-
-SERVER_NAME = "th-memory"
 
 
 def settings_files(host: Host) -> list[SettingsFile]:
@@ -64,8 +62,39 @@ def add(settings: Settings, host: Host, installed: Programs) -> None:
     """Add what is missing and correct the paths. Whatever else the user changed in our entries stays."""
     if settings.file == host.server.file and (argv := installed.server_argv(host)):
         _add_server(settings, host, argv)
+        update_server(settings, host)
     if host.hooks and settings.file == host.hooks.file:
         _add_hooks(settings, host, host.hooks, command_lines.spell(installed.hook_argv(host), host.hooks))
+
+
+def update_server(settings: Settings, host: Host) -> None:
+    """Give our server's entry this version's options, whatever it runs."""
+    if not (existing := own_server(settings, host)):
+        return
+    place, slot = existing[0], host.server
+    for key, value in slot.options.items():
+        if settings.get((*place, key)) is None:
+            settings.put((*place, key), value)
+    tool_lists.always_loaded(host).add(settings)
+    for key, value in slot.former_options.items():
+        if settings.get((*place, key)) == value:
+            settings.drop((*place, key))
+
+
+def missing_events(settings: Settings, host: Host) -> list[str]:
+    """Return none if the file has no hook of ours at all."""
+    present = {place[1] for place, _ in own_hooks(settings, host)}
+    return [event for event in host.events if present and event not in present]
+
+
+def add_later_events(settings: Settings, host: Host) -> None:
+    """Run our hook's command at the events that an earlier version did not know. The user took out any others."""
+    slot = host.hooks
+    plain = [settings.get(place) for place, _ in own_hooks(settings, host) if not _is_chained(settings, place)]
+    if slot and plain and set(slot.later_events) <= set(missing_events(settings, host)):
+        command = {key: plain[0][key] for key in ("command", "args", "shell") if key in plain[0]}
+        for event in slot.later_events:
+            _append_hook(settings, slot, event, command)
 
 
 def remove(settings: Settings, places: list[KeyPath], keeps: Callable[[KeyPath], bool] = lambda _: False) -> None:
@@ -88,8 +117,7 @@ def _add_server(settings: Settings, host: Host, argv: list[str]) -> None:
         settings.put(place, {**launch, **slot.options})
         return
     place, _ = existing
-    missing = {key: value for key, value in slot.options.items() if settings.get((*place, key)) is None}
-    for key, value in {**launch, **missing}.items():
+    for key, value in launch.items():
         settings.put((*place, key), value)
 
 
@@ -108,10 +136,14 @@ def _add_hooks(settings: Settings, host: Host, slot: HookSlot, command: dict[str
             surplus.append(place)
     remove(settings, surplus)
     for event in wanted:
-        hook = {**slot.options, **command, "timeout": slot.timeouts.get(event, slot.timeout)}
-        matcher = {"matcher": slot.matchers[event]} if event in slot.matchers else {}
-        entry = {**matcher, "hooks": [{"type": "command", **hook}]} if slot.grouped else {**matcher, **hook}
-        settings.put(("hooks", event, len(_elements(settings, ("hooks", event)))), entry)
+        _append_hook(settings, slot, event, command)
+
+
+def _append_hook(settings: Settings, slot: HookSlot, event: str, command: dict[str, Any]) -> None:
+    hook = {**slot.options, **command, "timeout": slot.timeouts.get(event, slot.timeout)}
+    matcher = {"matcher": slot.matchers[event]} if event in slot.matchers else {}
+    entry = {**matcher, "hooks": [{"type": "command", **hook}]} if slot.grouped else {**matcher, **hook}
+    settings.put(("hooks", event, len(_elements(settings, ("hooks", event)))), entry)
 
 
 def _set_command(settings: Settings, hook: KeyPath, command: dict[str, Any]) -> None:

@@ -20,6 +20,7 @@ class Wiring:
     """What the host starts for them. Commands that the user chained to ours are left out."""
     faults: list[str] = field(default_factory=list)
     """Each says what is wrong and what to do."""
+    missing_events: list[str] = field(default_factory=list)
     has_node_entries: bool = False
     old_databases: list[str] = field(default_factory=list)
 
@@ -61,6 +62,7 @@ def _collect(wiring: Wiring, settings: Settings, host: Host) -> None:
         wiring.old_databases += filter(None, [node_entries.database(settings, place)])
     if server := entries.own_server(settings, host):
         wiring.server = server[1]
+    wiring.missing_events += entries.missing_events(settings, host)
     for place, argv in entries.own_hooks(settings, host):
         wiring.hooks.append(argv)
         if host.hooks and not command_lines.is_chained(entry := settings.get(place)):
@@ -81,9 +83,8 @@ def _inspect_plugin(wiring: Wiring, path: Path, host: Host) -> None:
 
 
 def _hook_faults(host: Host, slot: HookSlot, settings: Settings, server_settings: Settings | None) -> list[str]:
-    places = [place for place, _ in entries.own_hooks(settings, host)]
     faults = []
-    if missing := [event for event in host.events if all(place[1] != event for place in places)]:
+    if missing := entries.missing_events(settings, host):
         faults.append(f"there is no hook for {', '.join(missing)}; {_run_setup(host)}")
     if server_settings:
         faults += switches.trust_faults(host, slot, settings, server_settings)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from th_memory_cli.wiring import approvals, entries, files, launcher, node_entries, plugin, programs
+from th_memory_cli.wiring import entries, files, launcher, node_entries, plugin, programs, tool_lists
 from th_memory_cli.wiring.files import UneditableError
 from th_memory_cli.wiring.programs import Programs
 from th_memory_cli.wiring.settings import Settings, dotted
@@ -56,6 +56,12 @@ def to_install(host: Host, installed: Programs, *, replace_predecessor: bool, ap
     return changes
 
 
+def to_repair(host: Host) -> list[Change]:
+    """Bring the entries that there are up to date. Their commands stay, since Codex ties the user's trust to them."""
+    changes = [_planned(Path(file.path), _repair, file, host) for file in entries.settings_files(host)]
+    return changes + ([_planned(Path(host.plugin), _repair_plugin)] if host.plugin else [])
+
+
 def to_remove(host: Host) -> list[Change]:
     changes = [_planned(Path(file.path), _remove, file, host) for file in entries.settings_files(host)]
     if host.plugin:
@@ -70,7 +76,8 @@ def lacks_approvals(host: Host) -> bool:
     if not host.approvals:
         return False
     try:
-        return bool(approvals.missing(Settings(host.approvals.file, files.read(Path(host.approvals.file.path))), host))
+        settings = Settings(host.approvals.file, files.read(Path(host.approvals.file.path)))
+        return bool(tool_lists.approved(host).missing(settings))
     except UneditableError:
         return False
 
@@ -116,12 +123,27 @@ def _install(
     if entries.own_hooks(settings, host) != had_hooks:
         change.steps.append(f"{'update' if had_hooks else 'add'} hooks for {', '.join(host.events)}")
         change.steps.append(f"  that run: {' '.join(installed.hook_argv(host))}")
-    if approve and approvals.missing(settings, host):
-        approvals.add(settings, host)
-        change.steps.append(f"let the agent call without asking: {', '.join(approvals.TOOLS)}")
+    if approve and tool_lists.approved(host).missing(settings):
+        tool_lists.approved(host).add(settings)
+        change.steps.append(f"let the agent call without asking: {', '.join(tool_lists.HARMLESS_TOOLS)}")
     if change.steps or settings.content != unedited:
         change.steps = change.steps or ["complete our entries"]
         change.after = settings.content
+
+
+def _repair(change: Change, file: SettingsFile, host: Host) -> None:
+    settings = Settings(file, change.before)
+    settings.require_dialect()
+    unedited = settings.content
+    entries.update_server(settings, host)
+    entries.add_later_events(settings, host)
+    if settings.content != unedited:
+        change.after = settings.content
+
+
+def _repair_plugin(change: Change) -> None:
+    if hook_argv := plugin.hook_argv_in(change.before or b""):
+        _set_plugin(change, hook_argv)
 
 
 def _remove(change: Change, file: SettingsFile, host: Host) -> None:
@@ -130,7 +152,7 @@ def _remove(change: Change, file: SettingsFile, host: Host) -> None:
     if not places:
         return
     original = _original(change.path, file, host)
-    approved = approvals.places(settings, host, Settings(file, original))
+    approved = tool_lists.approved(host).places(settings, Settings(file, original))
     change.steps.append(f"remove {', '.join(dotted(place[:2]) for place in places)}")
     change.steps += ["take back the approval of our tools"] if approved else []
     change.after = _without_ours(change.before, file, host, original)
@@ -143,7 +165,7 @@ def _remove(change: Change, file: SettingsFile, host: Host) -> None:
         try:
             entries.add(replayed, host, _ANY_PROGRAMS)
             if approved:
-                approvals.add(replayed, host)
+                tool_lists.approved(host).add(replayed)
         except UneditableError:
             continue
         if _without_ours(replayed.content, file, host, original) == change.after:
@@ -153,7 +175,9 @@ def _remove(change: Change, file: SettingsFile, host: Host) -> None:
 
 def _without_ours(content: bytes | None, file: SettingsFile, host: Host, original: bytes | None) -> bytes:
     settings, before_setup = Settings(file, content), Settings(file, original)
-    places = entries.own_places(settings, host) + approvals.places(settings, host, before_setup)
+    places = entries.own_places(settings, host)
+    for listing in (tool_lists.approved(host), tool_lists.always_loaded(host)):
+        places += listing.places(settings, before_setup)
     entries.remove(settings, places, keeps=lambda path: before_setup.get(path) is not None)
     return settings.content
 

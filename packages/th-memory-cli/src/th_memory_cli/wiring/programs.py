@@ -13,6 +13,8 @@ from th_memory_hooks.hosts import Host
 
 HOOK = "th-memory-hook"
 SERVER = "th-memory-mcp"
+# What hosts call the server.
+SERVER_NAME = "th-memory"
 # A package manager's wrapper is a few dozen lines.
 _WRAPPER_BYTES = 8192
 

@@ -19,7 +19,7 @@ def faults(host: Host) -> Iterator[str]:
             continue
         if _is_off(switch, value):
             subject = "hooks are" if switch.stops == "hooks" else "the server is"
-            fix = {"omits us": f'add "{entries.SERVER_NAME}" to it', "names us": "take th-memory out of it"}
+            fix = {"omits us": f'add "{programs.SERVER_NAME}" to it', "names us": "take th-memory out of it"}
             where = f"{dotted(switch.path)} in {switch.file.path}"
             yield f"{subject} turned off by {where}; {fix.get(switch.when, 'remove that setting')}"
 
@@ -57,5 +57,5 @@ def _names_us(item: str, switch: OffSwitch) -> bool:
     if switch.stops == "hooks":
         return programs.HOOK in item
     if switch.path[0] == "permissions":  # A list of tools.
-        return fnmatchcase(f"mcp__{entries.SERVER_NAME}", item.removesuffix("__*"))
-    return fnmatchcase(entries.SERVER_NAME, item.lower())
+        return fnmatchcase(f"mcp__{programs.SERVER_NAME}", item.removesuffix("__*"))
+    return fnmatchcase(programs.SERVER_NAME, item.lower())

@@ -39,6 +39,8 @@ class ServerSlot(Struct):
     """Whether `command` is the whole argument list, not the program beside `args`."""
     options: Mapping[str, object] = {}
     """Further keys of our entry, above all the one that lists the tools without a search step."""
+    former_options: Mapping[str, object] = {}
+    """Those that earlier versions wrote, and this one takes out."""
     workspace: str | None = None
     """What the host replaces with the project's folder in an argument, if it starts servers somewhere else."""
 
@@ -50,6 +52,8 @@ class HookSlot(Struct):
     grouped: bool = True
     """Whether an event lists groups, each with a matcher and its own `hooks`, rather than the hooks themselves."""
     matchers: Mapping[str, str] = {}
+    later_events: tuple[str, ...] = ()
+    """Those that the first release did not subscribe to, and an upgrade adds."""
     options: Mapping[str, object] = {}
     """Further keys of each hook."""
     required: Mapping[str, object] = {}
@@ -68,8 +72,8 @@ class HookSlot(Struct):
     """Where, in the server's file, the host records the hooks that the user agreed to run."""
 
 
-class ApprovalSlot(Struct):
-    """The list of tools that a host lets the agent call without asking."""
+class ToolList(Struct):
+    """A list of tools in a host's settings."""
 
     file: SettingsFile
     path: tuple[str, ...]
@@ -101,13 +105,18 @@ class Host(Struct):
     """Returns None if the payload is meant for another host's hook."""
     reply: Callable[[str, Reply], list[Payload]]
     """Turns the name of an event and our reply into the lines of JSON that the host accepts."""
+    is_headless: Callable[[Payload], bool]
+    """Whether the host was started from a command line or an SDK."""
     shows_notice: Callable[[Payload], bool] = lambda payload: not payload.get("agent_id")
     """Whether the host shows the user a line that we send in reply to this event. If not, it is kept for later."""
     server: ServerSlot
     hooks: HookSlot | None = None
     plugin: str | None = None
     """Where the plugin goes, for a host that has no command hooks."""
-    approvals: ApprovalSlot | None = None
+    approvals: ToolList | None = None
+    """The tools that the agent may call without asking."""
+    always_loaded: ToolList | None = None
+    """The tools that the agent gets without a search step."""
     off_switches: tuple[OffSwitch, ...] = ()
     advice: str = ""
     """What is left for the user to do after `setup`."""

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from th_memory_hooks import events, hosts, tools
-from th_memory_hooks.payload import text
+from th_memory_hooks import events, hosts, tools, wire
+from th_memory_hooks.payload import field, file_tail, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 FOLDER = hosts.folder_of("claude")
 SETTINGS = hosts.SettingsFile(path=os.path.join(FOLDER, "settings.json"), dialect="json")
+# Where a project keeps the scheduled prompts that outlast their conversation.
+TASKS_FILE, MAX_TASKS_BYTES = os.path.join(".claude", "scheduled_tasks.json"), 1 << 20
 
 
 def _conversation(payload: Payload) -> hosts.Conversation | None:
@@ -22,14 +24,35 @@ def _conversation(payload: Payload) -> hosts.Conversation | None:
 
 
 def _prompt(payload: Payload) -> events.Event | None:
-    source = payload.get("source") or "user"
-    if source not in ("user", "sdk") or not (event := events.prompt(payload)):
+    source = payload.get("source")
+    if source not in (None, "", "user", "sdk") or not (event := events.prompt(payload)):
         return None
-    return event.replace(author=events.headless_author(event.text)) if source == "sdk" or _is_headless() else event
+    if source:
+        return event
+    return None if event.text in _lasting_tasks(payload) else event.replace(maybe_scheduled=True)
 
 
-def _is_headless() -> bool:
-    return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+def _lasting_tasks(payload: Payload) -> tuple[str, ...]:
+    """They may come before any turn of this conversation has ended."""
+    project = os.environ.get("CLAUDE_PROJECT_DIR") or text(payload, "cwd")
+    content = file_tail(os.path.join(project, TASKS_FILE), MAX_TASKS_BYTES)
+    try:
+        return _prompts_of(content and field(wire.loads(content.decode()), "tasks")) or ()
+    except (ValueError, RecursionError):
+        return ()
+
+
+def _turn_end(payload: Payload) -> events.Event | None:
+    event = events.turn_end(payload)
+    return event and event.replace(scheduled=_prompts_of(payload.get("session_crons")))
+
+
+def _prompts_of(tasks: object) -> tuple[str, ...] | None:
+    return tuple(events.typed(text(task, "prompt")) for task in tasks) if isinstance(tasks, list) else None
+
+
+def _is_headless(payload: Payload) -> bool:
+    return payload.get("source") == "sdk" or os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
 
 
 def _failure(payload: Payload) -> events.Event | None:
@@ -45,25 +68,27 @@ HOST = hosts.Host(
         "PreToolUse": tools.before,
         "PostToolUse": tools.success,
         "PostToolUseFailure": _failure,
-        "Stop": events.turn_end,
+        "Stop": _turn_end,
         "SessionEnd": events.end,
     },
     conversation=_conversation,
     reply=hosts.claude_reply,
-    shows_notice=lambda payload: not (payload.get("agent_id") or _is_headless()),
+    is_headless=_is_headless,
+    shows_notice=lambda payload: not (payload.get("agent_id") or _is_headless(payload)),
     server=hosts.ServerSlot(
         file=hosts.SettingsFile(
             path=os.path.join(hosts.user_folder("CLAUDE_CONFIG_DIR"), ".claude.json"), dialect="json"
         ),
-        options={"alwaysLoad": True},
+        former_options={"alwaysLoad": True},  # The server now marks single tools.
     ),
     hooks=hosts.HookSlot(
         file=SETTINGS,
         matchers={"PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"},
+        later_events=("PreToolUse", "Stop"),
         shell="sh",
         windows="no shell",  # It would be Git Bash or PowerShell, and no quoted line suits both.
     ),
-    approvals=hosts.ApprovalSlot(file=SETTINGS, path=("permissions", "allow"), spelling="mcp__{server}__{tool}"),
+    approvals=hosts.ToolList(file=SETTINGS, path=("permissions", "allow"), spelling="mcp__{server}__{tool}"),
     off_switches=(
         hosts.OffSwitch(file=SETTINGS, path=("disableAllHooks",), when="true", stops="hooks"),
         hosts.OffSwitch(file=SETTINGS, path=("permissions", "deny"), when="names us", stops="server"),

@@ -25,11 +25,8 @@ REQUEST_HEADING = "\n## My request for Codex:"
 
 
 def _prompt(payload: Payload) -> events.Event | None:
-    if not (event := events.prompt(payload)):
-        return None
-    words = request(event.text)
-    author = events.headless_author(words)
-    return event.replace(text=words, author=author if author == "user" or _is_headless(payload) else "user")
+    event = events.prompt(payload)
+    return event and event.replace(text=request(event.text))
 
 
 def _is_headless(payload: Payload) -> bool:
@@ -79,6 +76,7 @@ HOST = hosts.Host(
     },
     conversation=hosts.conversation,
     reply=hosts.claude_reply,
+    is_headless=_is_headless,
     server=hosts.ServerSlot(
         file=CONFIG,
         table="mcp_servers",
@@ -87,6 +85,7 @@ HOST = hosts.Host(
     hooks=hosts.HookSlot(
         file=hosts.SettingsFile(path=os.path.join(FOLDER, "hooks.json"), dialect="json"),
         matchers={"PreToolUse": "Bash|apply_patch"},
+        later_events=("SubagentStart", "PreToolUse", "Stop"),
         timeouts={"SessionEnd": 3},  # The most that Codex allows.
         shell=os.environ.get("SHELL", "sh"),
         trust_table=("hooks", "state"),

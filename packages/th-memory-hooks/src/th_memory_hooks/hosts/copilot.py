@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import time
 
-from th_memory_hooks import events, hosts, tools, wire
-from th_memory_hooks.payload import file_tail, text
+from th_memory_hooks import events, hosts, launches, tools
+from th_memory_hooks.payload import file_tail, json_line, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ SETTINGS = hosts.SettingsFile(path=os.path.join(FOLDER, "settings.json"), dialec
 TRANSCRIPT_TAIL_BYTES = 1 << 18
 # The transcript is written a moment late.
 FLUSH_WAIT_S, FLUSH_POLL_S = 0.5, 0.025
+STOP_HOOK = b'"hookType":"agentStop"'
 
 
 def _conversation(payload: Payload) -> hosts.Conversation:
@@ -27,9 +28,28 @@ def _conversation(payload: Payload) -> hosts.Conversation:
     return found.replace(id=text(payload, "parent_agent_id") or found.id)
 
 
+def _start(payload: Payload) -> events.Event:
+    # The CLI runs this hook and that of the first prompt at once, and both would bring the briefing.
+    is_prompted = "COPILOT_HOOK_DIR" in os.environ and events.typed(text(payload, "initial_prompt"))
+    return events.Event(moment="resume", inject=False) if is_prompted else events.start(payload)
+
+
 def _prompt(payload: Payload) -> events.Event | None:
     # The payload of SubagentStart does not name its event, so a subagent is briefed at its prompt.
-    return events.subagent(payload) if payload.get("agent_id") else events.prompt(payload)
+    if payload.get("agent_id"):
+        return events.subagent(payload)
+    event = events.prompt(payload)
+    return None if not event or event.text == events.typed(_stop_reason(text(payload, "session_id"))) else event
+
+
+def _stop_reason(session_id: str) -> str:
+    """Return what a hook answered to the last turn's end. If it said to go on, that comes back as a prompt."""
+    transcript = os.path.join(FOLDER, "session-state", os.path.basename(session_id), "events.jsonl")
+    tail = _flushed_tail(transcript, is_stopping=False)
+    before, found, rest = tail.rpartition(STOP_HOOK)
+    if not found:
+        return ""
+    return text(json_line(before.rpartition(b"\n")[2] + found + rest), "data", "output", "reason")
 
 
 def _success(payload: Payload) -> events.Event:
@@ -52,19 +72,16 @@ def _turn_end(payload: Payload) -> events.Event | None:
 
 
 def _last_answer(transcript: str) -> str:
-    _, opening, rest = _flushed_tail(transcript).rpartition(b'{"type":"assistant.message"')
-    try:
-        return text(wire.loads((opening + rest.partition(b"\n")[0]).decode()), "data", "content")
-    except (ValueError, RecursionError):
-        return ""
+    _, opening, rest = _flushed_tail(transcript, is_stopping=True).rpartition(b'{"type":"assistant.message"')
+    return text(json_line(opening + rest), "data", "content")
 
 
-def _flushed_tail(transcript: str) -> bytes:
-    """Wait until the transcript shows this very hook running, or else an earlier answer would pass for the last."""
+def _flushed_tail(transcript: str, *, is_stopping: bool) -> bytes:
+    """Wait until the transcript shows the Stop hooks running, or done. Else an earlier turn would pass for the last."""
     deadline = time.monotonic() + FLUSH_WAIT_S
     while "COPILOT_HOOK_DIR" in os.environ and time.monotonic() < deadline:
         tail = file_tail(transcript, TRANSCRIPT_TAIL_BYTES)
-        if tail.rpartition(b'"hookType":"agentStop"')[2].startswith(b',"input"'):
+        if tail.rpartition(STOP_HOOK)[2].startswith(b',"input"') == is_stopping:
             return tail
         time.sleep(FLUSH_POLL_S)
     return b""
@@ -81,7 +98,7 @@ def _reply(event: str, reply: Reply) -> list[Payload]:
 HOST = hosts.Host(
     name="copilot",
     events={  # Spelled so, their payloads have Claude Code's fields.
-        "SessionStart": events.start,
+        "SessionStart": _start,
         "UserPromptSubmit": _prompt,
         "PreToolUse": tools.before,
         "PostToolUse": _success,
@@ -92,6 +109,7 @@ HOST = hosts.Host(
     },
     conversation=_conversation,
     reply=_reply,
+    is_headless=lambda _: bool(launches.headless("copilot")),
     server=hosts.ServerSlot(
         file=hosts.SettingsFile(path=os.path.join(FOLDER, "mcp-config.json"), dialect="jsonc"),
         options={"type": "local", "tools": ["*"]},

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from th_memory_hooks import events, hosts, tools, wire
+from th_memory_hooks import events, hosts, launches, tools, wire
 from th_memory_hooks.payload import field, text
 
 TYPE_CHECKING = False
@@ -66,6 +66,7 @@ HOST = hosts.Host(
     },
     conversation=_conversation,
     reply=_reply,
+    is_headless=lambda _: bool(launches.headless("cursor-agent", ("-p", "--print"))),
     shows_notice=lambda _: False,
     server=hosts.ServerSlot(
         file=hosts.SettingsFile(path=os.path.join(FOLDER, "mcp.json"), dialect="jsonc"), workspace="${workspaceFolder}"
@@ -74,6 +75,7 @@ HOST = hosts.Host(
         file=hosts.SettingsFile(path=os.path.join(FOLDER, "hooks.json"), dialect="json with comments"),
         grouped=False,
         matchers={"preToolUse": "Shell|Write|Delete"},
+        later_events=("preToolUse", "afterAgentResponse"),
         required={"version": 1},
         shell="sh",
     ),

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
-from th_memory_hooks import events, hosts, tools
-from th_memory_hooks.payload import text
+from th_memory_core import times
+from th_memory_hooks import events, hosts, launches, tools
+from th_memory_hooks.payload import file_tail, json_line, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +16,49 @@ if TYPE_CHECKING:
 FOLDER = hosts.folder_of("gemini")
 SETTINGS = hosts.SettingsFile(path=os.path.join(FOLDER, "settings.json"), dialect="json with comments")
 ENABLEMENT = hosts.SettingsFile(path=os.path.join(FOLDER, "mcp-server-enablement.json"), dialect="json")
+# When a hook refuses to let a turn end, its reason comes back as a prompt. The screen and the transcript first get this
+# warning, with the reason or else with any hook's line for the user.
+BLOCKED = "Agent execution blocked: "
+# The prompt was seen 0.4 s after the warning. A person who was stopped by a hook takes longer to type again.
+CONTINUED_WITHIN_S = 3
+TRANSCRIPT_TAIL_BYTES = 1 << 18
+
+
+def _prompt(payload: Payload) -> events.Event | None:
+    event = events.prompt(payload)
+    return None if not event or _is_continued(payload, event.text) else event
+
+
+def _is_continued(payload: Payload, words: str) -> bool:
+    tail = file_tail(text(payload, "transcript_path"), TRANSCRIPT_TAIL_BYTES)
+    _, answered, since = tail.rpartition(b'"type":"gemini"')
+    if not answered or has_start_context(text(payload, "prompt")):
+        return False
+    if launch := launches.headless("gemini"):  # It warns of nothing, but takes only one prompt.
+        return not launch.has(("-r", "--resume")) or words.split()[-1] not in " ".join(launch.words)
+    warnings = [line for line in since.rpartition(b'"type":"user"')[2].split(b"\n") if BLOCKED.encode() in line]
+    return bool(warnings) and follows_block(json_line(warnings[-1]), words, text(payload, "timestamp"))
+
+
+def follows_block(warning: object, words: str, at: str) -> bool:
+    """Whether a prompt is the reason of the hook that the transcript's `warning` is about."""
+    if not (shown := text(warning, "content")).startswith(BLOCKED):
+        return False
+    if shown.removeprefix(BLOCKED).strip() == words:
+        return True
+    try:
+        return times.epoch_s(at) - times.epoch_s(text(warning, "timestamp")) < CONTINUED_WITHIN_S
+    except (ValueError, OverflowError, OSError):
+        return False
+
+
+def has_start_context(prompt: str) -> bool:
+    """Only a headless run puts what the SessionStart hooks replied into its prompt."""
+    return prompt.startswith("<hook_context>")
+
+
+def _is_headless(payload: Payload) -> bool:
+    return has_start_context(text(payload, "prompt")) or bool(launches.headless("gemini"))
 
 
 def _after_tool(payload: Payload) -> events.Event:
@@ -50,7 +94,7 @@ HOST = hosts.Host(
     name="gemini",
     events={
         "SessionStart": events.start,
-        "BeforeAgent": events.prompt,
+        "BeforeAgent": _prompt,
         "BeforeTool": tools.before,
         "AfterTool": _after_tool,
         "AfterAgent": lambda payload: events.turn_end(payload, "prompt_response"),
@@ -59,14 +103,16 @@ HOST = hosts.Host(
     },
     conversation=hosts.conversation,
     reply=_reply,
+    is_headless=_is_headless,
     server=hosts.ServerSlot(file=SETTINGS),
     hooks=hosts.HookSlot(
         file=SETTINGS,
         matchers={"BeforeTool": "^(run_shell_command|write_file|replace)$", "PreCompress": "manual"},
+        later_events=("BeforeTool", "AfterAgent"),
         timeout=10_000,  # Milliseconds.
         blocks_if_missing=True,
     ),
-    approvals=hosts.ApprovalSlot(file=SETTINGS, path=("tools", "allowed"), spelling="mcp_{server}_{tool}"),
+    approvals=hosts.ToolList(file=SETTINGS, path=("tools", "allowed"), spelling="mcp_{server}_{tool}"),
     off_switches=(
         hosts.OffSwitch(file=SETTINGS, path=("hooksConfig", "enabled"), when="false", stops="hooks"),
         hosts.OffSwitch(file=SETTINGS, path=("hooksConfig", "disabled"), when="names us", stops="hooks"),

@@ -36,6 +36,12 @@ def unquoted(prompt: str) -> str:
     return inside.replace('\\"', '"') if wrapped else prompt
 
 
+def is_from_run(prompt: str) -> bool:
+    """What was piped to `opencode run` follows its argument, on a new line."""
+    argument = prompt[: prompt.replace('\\"', "  ").find('"', 1) + 1]
+    return unquoted(argument) != argument and prompt[len(argument) :][:1] in ("", "\n")
+
+
 def _prompt(payload: Payload) -> events.Event | None:
     event = events.prompt({**payload, "prompt": unquoted(text(payload, "prompt"))} if "prompt" in payload else payload)
     return event and event.replace(id=text(payload, "message_id") or None)
@@ -46,6 +52,7 @@ HOST = hosts.Host(
     name="opencode",
     events={
         "SessionStart": events.start,
+        "SubagentStart": events.subagent,
         "UserPromptSubmit": _prompt,
         "PreToolUse": tools.before,
         "PostToolUse": tools.success,
@@ -55,6 +62,7 @@ HOST = hosts.Host(
     },
     conversation=hosts.conversation,
     reply=hosts.claude_reply,
+    is_headless=lambda payload: payload.get("headless") is True or is_from_run(text(payload, "prompt")),
     shows_notice=lambda payload: payload.get("shows_notice") is True,
     server=hosts.ServerSlot(
         file=SETTINGS,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from th_memory_hooks import events, hosts, tools
+from th_memory_hooks import events, hosts, launches, tools
 from th_memory_hooks.payload import text
 
 TYPE_CHECKING = False
@@ -37,6 +37,17 @@ def without_context(prompt: str) -> str:
     return "" if words.startswith(f"<{CONTEXT_TAG}>") else words
 
 
+def _is_headless(payload: Payload) -> bool:
+    """Versions that tell hooks the session in a variable also keep a file beside an interactive one's transcript."""
+    transcript = text(payload, "transcript_path")
+    if not transcript or os.environ.get("QWEN_CODE_SESSION_ID") != text(payload, "session_id"):
+        return bool(launches.headless("qwen"))
+    if os.path.exists(f"{transcript.removesuffix('.jsonl')}.runtime.json"):
+        return False
+    launch = launches.of("qwen")
+    return not (launch and launch.has(launches.EDITOR_FLAGS))
+
+
 def _failure(payload: Payload) -> events.Event | None:
     error = text(payload, "error")
     if error.startswith("Command: "):  # The shell's report repeats the command, and labels every field, empty or not.
@@ -60,14 +71,17 @@ HOST = hosts.Host(
     },
     conversation=hosts.conversation,
     reply=lambda event, reply: hosts.claude_reply(event, hosts.for_escaping(reply)),
+    is_headless=_is_headless,
     shows_notice=lambda payload: payload.get("hook_event_name") == "Stop",
-    server=hosts.ServerSlot(file=SETTINGS, options={"alwaysLoadTools": True}),
+    server=hosts.ServerSlot(file=SETTINGS, former_options={"alwaysLoadTools": True}),
+    always_loaded=hosts.ToolList(file=SETTINGS, path=("tools", "visible"), spelling="mcp__{server}__{tool}"),
     hooks=hosts.HookSlot(
         file=SETTINGS,
         matchers={"PreToolUse": "^(run_shell_command|write_file|edit|notebook_edit)$"},
+        later_events=("SubagentStart", "PreToolUse", "Stop"),
         windows="powershell if named",  # It would be cmd, to which Qwen Code cannot pass a quotation mark.
     ),
-    approvals=hosts.ApprovalSlot(file=SETTINGS, path=("permissions", "allow"), spelling="mcp__{server}__{tool}"),
+    approvals=hosts.ToolList(file=SETTINGS, path=("permissions", "allow"), spelling="mcp__{server}__{tool}"),
     off_switches=(
         hosts.OffSwitch(file=SETTINGS, path=("disableAllHooks",), when="true", stops="hooks"),
         hosts.OffSwitch(file=SETTINGS, path=("mcp", "allowed"), when="omits us", stops="server"),

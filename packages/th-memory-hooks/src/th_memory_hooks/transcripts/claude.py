@@ -11,6 +11,7 @@ from th_memory_hooks.transcripts.memory_folders import of_projects
 from th_memory_hooks.transcripts.source import Entry, Source
 
 NOT_TYPED = ("isMeta", "isCompactSummary", "toolUseResult")
+SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
 # A refused call's result starts so. Any tool's output may quote the rest.
 REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied")
 BEFORE_REASON = ("the following reason for the rejection:", "the user said:", "The user said:")
@@ -19,6 +20,7 @@ AFTER_REASON = "\n\nNote: The user's next message may contain"
 
 def _read(path: Path, skipped: Skipped) -> Iterator[Entry]:
     calls: dict[str, Record] = {}
+    scheduled: set[str] = set()
     for record in lines(path, skipped, "type"):
         if record.get("isSidechain"):
             continue
@@ -28,12 +30,16 @@ def _read(path: Path, skipped: Skipped) -> Iterator[Entry]:
         for part in records_at(record, "message", "content"):
             if part.get("type") == "tool_use":
                 calls[text(part, "id")] = part
+                if part.get("name") in SCHEDULING_TOOLS:
+                    scheduled.add(text(part, "input", "prompt").strip())
             elif part.get("type") == "tool_result":
                 yield from _result(here, part, calls.pop(text(part, "tool_use_id"), {}), record)
         if record.get("promptSource") == "suggestion_accepted":  # The model's words, sent by the user.
             here = replace(here, author="unknown")
         is_headless = record.get("promptSource") == "sdk" or text(record, "entrypoint").startswith("sdk")
-        yield from here.prompt(_as_typed(_words(record)), headless=is_headless)
+        words = _as_typed(_words(record))
+        if words.strip() not in scheduled or field(record, "origin", "kind") == "human":
+            yield from here.prompt(words, headless=is_headless)
 
 
 def _words(record: Record) -> str:

@@ -1,6 +1,7 @@
 """Copilot CLI's transcripts."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from th_memory_hooks.hosts.copilot import FOLDER, shell_outcome
@@ -8,9 +9,13 @@ from th_memory_hooks.payload import field, text
 from th_memory_hooks.transcripts.files import Skipped, lines
 from th_memory_hooks.transcripts.source import Entry, Source
 
+# The system prompt, which follows the first prompt, says so under `copilot -p`.
+HEADLESS_SIGN, RECORDS_READ = "You are running in non-interactive mode", 50
+
 
 def _read(path: Path, skipped: Skipped) -> Iterator[Entry]:
-    session_id = directory = ""
+    session_id = directory = stop_reason = ""
+    is_headless = _is_headless(path)
     calls: dict[str, object] = {}
     for record in lines(path, skipped, "data"):
         if record.get("agentId"):  # A subagent's.
@@ -26,7 +31,10 @@ def _read(path: Path, skipped: Skipped) -> Iterator[Entry]:
             case "user.message" if field(data, "source") in (None, "user") and not field(
                 data, "isAutopilotContinuation"
             ):
-                yield from here.prompt(text(data, "content"))
+                if (words := text(data, "content")).strip() != stop_reason:
+                    yield from here.prompt(words, headless=is_headless)
+            case "hook.end" if field(data, "hookType") == "agentStop":  # Its reason comes back as a prompt.
+                stop_reason = text(data, "output", "reason").strip()
             case "permission.completed" if field(data, "result", "kind") == "denied-interactively-by-user":
                 yield from here.prompt(text(data, "result", "feedback"))
             case "tool.execution_start":
@@ -35,6 +43,11 @@ def _read(path: Path, skipped: Skipped) -> Iterator[Entry]:
                 call = calls.pop(text(data, "toolCallId"), None)
                 if field(data, "success"):
                     yield from _call(here, call, text(data, "result", "content"))
+
+
+def _is_headless(path: Path) -> bool:
+    first = islice(lines(path, Skipped(), "data"), RECORDS_READ)
+    return any(one.get("type") == "system.message" and HEADLESS_SIGN in text(one, "data", "content") for one in first)
 
 
 def _call(here: Entry, call: object, result: str) -> Iterator[Entry]:

@@ -10,7 +10,7 @@ from typing import Any
 import apsw
 
 from th_memory_hooks.hosts import user_folder
-from th_memory_hooks.hosts.opencode import unquoted
+from th_memory_hooks.hosts.opencode import is_from_run, unquoted
 from th_memory_hooks.payload import field, text
 from th_memory_hooks.transcripts.files import Record, Skipped, UnknownFormatError, document, record, records_at
 from th_memory_hooks.transcripts.source import Entry, Source
@@ -28,6 +28,10 @@ VERSION_1_PARTS = """
     WHERE iif(json_valid(part.data), part.data ->> 'type' IN ('text', 'tool'), true)
     ORDER BY message.time_created, message.id, part.id
 """
+VERSION_1_RUNS = """
+    SELECT session.id FROM session, json_each(iif(json_valid(permission), permission, '[]')) AS rule
+    WHERE iif(rule.type = 'object', (rule.value ->> 'permission', rule.value ->> 'action') = ('question', 'deny'), 0)
+"""
 VERSION_2_MESSAGES = """
     SELECT session.id, session.directory, message.time_created, message.type, CAST(message.data AS BLOB)
     FROM session_message AS message
@@ -43,15 +47,23 @@ def _read_database(path: Path, skipped: Skipped) -> Iterator[Entry]:
         if tables and tables.isdisjoint(("part", "session_v2")):
             raise UnknownFormatError
         if "part" in tables:
-            yield from _version_1(connection.execute(VERSION_1_PARTS), skipped)
+            yield from _version_1(connection.execute(VERSION_1_PARTS), _runs(connection), skipped)
         if "session_v2" in tables:  # Version 1 has a `session_message` table too.
             yield from _version_2(connection.execute(VERSION_2_MESSAGES), skipped)
 
 
-def _version_1(rows: Iterator[tuple[Any, ...]], skipped: Skipped) -> Iterator[Entry]:
+def _runs(connection: apsw.Connection) -> set[str]:
+    """Return the sessions of version 1's `opencode run`, which forbids questions to the user."""
+    if not connection.execute("SELECT 1 FROM pragma_table_info('session') WHERE name = 'permission'").fetchall():
+        return set()
+    return {str(session_id) for (session_id,) in connection.execute(VERSION_1_RUNS)}
+
+
+def _version_1(rows: Iterator[tuple[Any, ...]], runs: set[str], skipped: Skipped) -> Iterator[Entry]:
     for (session_id, directory, at, data, _), parts in groupby(rows, key=lambda row: row[:-1]):
         here = Entry(str(session_id), str(directory or ""), at)
-        yield from _message(here, text(_row(data, skipped), "role"), [_row(row[-1], skipped) for row in parts])
+        role, read = text(_row(data, skipped), "role"), [_row(row[-1], skipped) for row in parts]
+        yield from _message(here, role, read, headless=here.session_id in runs)
 
 
 def _version_2(rows: Iterator[tuple[Any, ...]], skipped: Skipped) -> Iterator[Entry]:
@@ -87,12 +99,13 @@ def _documents(folder: Path, skipped: Skipped) -> Iterator[tuple[str, Record]]:
             skipped.note(path, error)
 
 
-def _message(here: Entry, role: str, parts: list[Record]) -> Iterator[Entry]:
+def _message(here: Entry, role: str, parts: list[Record], *, headless: bool = False) -> Iterator[Entry]:
     if role == "user":
         typed = (
             part for part in parts if part.get("type") == "text" and not (part.get("synthetic") or part.get("ignored"))
         )
-        yield from here.prompt(unquoted("\n".join(text(part, "text") for part in typed)))
+        words = "\n".join(text(part, "text") for part in typed)
+        yield from here.prompt(unquoted(words), headless=headless or is_from_run(words))
     for part in parts:
         state = part.get("state")
         error = (text(state, "error") or text(state, "error", "message")).removeprefix("Error: ")

@@ -28,7 +28,8 @@ class Entry:
 
     def prompt(self, words: str, *, headless: bool = False) -> Iterator[Entry]:
         if words := events.typed(words):
-            yield replace(self, text=words, author=events.headless_author(words) if headless else self.author)
+            is_tested = headless and self.author == "user"
+            yield replace(self, text=words, author=events.headless_author(words) if is_tested else self.author)
 
     def call(self, tool: str, arguments: object, error: str | None) -> Iterator[Entry]:
         command = text(arguments, "command") if tool.lower() in tools.SHELLS else ""
