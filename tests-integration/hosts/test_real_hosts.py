@@ -1,6 +1,7 @@
 """What docs/hosts.md claims for each host, shown on the host itself after nothing but `th-memory setup`."""
 
 import json
+import re
 from functools import partial
 from itertools import pairwise
 from types import SimpleNamespace
@@ -9,6 +10,9 @@ import pytest
 from rig.hosts import HOSTS
 from rig.mock_model import offered_tools
 from rig.user import User
+
+from th_memory_cli.wiring.tool_lists import HARMLESS_TOOLS
+from th_memory_hooks.tools import OWN_TOOLS
 
 PREFERENCE = "Remember that I prefer pnpm"
 PROMPT = "ช่วยดูหน่อย why the invoice export is slow"
@@ -25,6 +29,10 @@ SAVED = "The user prefers pnpm for installs"
 ANSWER = "Next, index the totals table."
 # The hosts that print a hook's line for the user even when they are headless.
 PRINT_NOTICES = ("copilot", "gemini")
+# Some hosts escape the tag's brackets.
+GUIDE, ASKS_TO_SAVE = "/memory-guide", "Keep this memory true"
+REQUEST = "Remember that we always use the staging bucket."
+SCRIPTED = f"Review the diff below. {REQUEST} {'Check each changed line for faults. ' * 15}Output JSON only."
 
 
 def sent(requests):
@@ -50,7 +58,7 @@ def story(request, tmp_path_factory):
     (user.project / "billing").mkdir()
     (user.project / "billing/rates.txt").write_text("7")
     first_script = [
-        {"tool": "remember", "args": {"content": SAVED}},
+        {"tool": "remember", "args": {"content": SAVED, "replaces": [4]}},
         {"write": str(user.project / "totals.sql")},
         {"text": ANSWER},
     ]
@@ -71,7 +79,24 @@ def test_each_prompt_is_captured_once_as_it_was_typed(story):
 def test_the_tools_are_in_the_first_request_without_a_search_step(story):
     first = next(request for request in story.requests if request["kind"] == "agent")
     names = [tool["name"] for tool in offered_tools(first["body"])]
-    assert any(name.endswith("save_lesson") for name in names), names
+    ours = {re.split("th.memory[_-]+", name)[-1] for name in names if story.host.name == "codex" or "th-memory" in name}
+    if story.host.name in ("claude", "qwen"):
+        assert ours == {"remember", "recall", "search_history"}
+    elif story.host.name == "gemini":  # Headless, it leaves out those for which it would have to ask.
+        assert ours == set(HARMLESS_TOOLS)
+    else:
+        assert ours >= set(OWN_TOOLS)
+
+
+def test_the_guide_is_in_the_first_request_and_asks_to_save_for_a_typed_prompt(story):
+    assert arrivals(GUIDE, story.requests) == arrivals(ASKS_TO_SAVE, story.requests) == [0]
+    assert sent(story.requests)[0].count(ASKS_TO_SAVE) == 1
+
+
+def test_the_agents_save_belongs_to_its_conversation(story):
+    [saved] = story.user.th_memory("recall", "pnpm")["hits"]
+    prompts = story.user.th_memory("recent", "--kind", "prompt")["interactions"]
+    assert saved["memory"]["origin"] == prompts[-1]["sessionId"] != prompts[0]["sessionId"]
 
 
 def test_the_check_reaches_the_model_and_the_agents_save_leaves_one_memory(story):
@@ -145,6 +170,76 @@ def test_a_fix_is_learned_as_it_happens_and_again_from_the_transcript(name, tmp_
         assert lesson["tentative"]
 
 
+def firm(user, *options):
+    return [
+        hit["memory"]["content"] for hit in user.th_memory("list", *options)["hits"] if not hit["memory"]["tentative"]
+    ]
+
+
+def firm_after_backfill(user):
+    fresh = ("--db", str(user.home / "fresh.db"))
+    user.th_memory("backfill", "--apply", *fresh)
+    return firm(user, *fresh)
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_a_scripts_run_gets_the_guide_without_the_request_to_save_and_teaches_nothing_firm(name, tmp_path):
+    user = User(tmp_path)
+    user.set_up(HOSTS[name])
+    [request] = sent(user.converse(HOSTS[name], SCRIPTED))
+    assert GUIDE in request
+    assert ASKS_TO_SAVE not in request
+    assert "/memory-check" not in request
+    assert (user.captured("prompt"), firm(user)) == ([SCRIPTED], [])
+    if name != "qwen":  # Its transcript does not say how it was started.
+        assert firm_after_backfill(user) == []
+
+
+@pytest.mark.parametrize("name", ["codex", "opencode2"])
+def test_the_server_learns_from_the_call_which_conversation_saves(name, tmp_path):
+    """The hooks are given another store, so that they cannot be what shows it."""
+    user, other = User(tmp_path), ("--db", str(tmp_path / "other.db"))
+    user.set_up(HOSTS[name])
+    settings = user.home / (".codex/config.toml" if name == "codex" else ".config/opencode/opencode.json")
+    settings.write_text(re.sub(r'"[^"]*memory\.db"', json.dumps(other[1]), settings.read_text()))
+    user.converse(HOSTS[name], "tidy up", [{"tool": "remember", "args": {"content": SAVED}}])
+    [saved], [prompt] = user.th_memory("list", *other)["hits"], user.th_memory("recent")["interactions"]
+    assert saved["memory"]["origin"] == prompt["sessionId"]
+
+
+STOP_HOOKS = {"copilot": (".copilot/hooks/th-memory.json", "Stop"), "gemini": (".gemini/settings.json", "AfterAgent")}
+
+
+@pytest.mark.parametrize("name", STOP_HOOKS)
+def test_another_stop_hooks_reason_is_not_taken_for_the_users(name, tmp_path):
+    user, (file, event) = User(tmp_path), STOP_HOOKS[name]
+    user.set_up(HOSTS[name])
+    refusal = json.dumps({"decision": "block", "reason": REQUEST})
+    once = {"type": "command", "command": f"mkdir {tmp_path}/refused 2>/dev/null && echo '{refusal}'; true"}
+    settings = json.loads((user.home / file).read_text())
+    settings["hooks"][event].append(once if name == "copilot" else {"hooks": [once]})
+    (user.home / file).write_text(json.dumps(settings))
+    assert arrivals(REQUEST, user.converse(HOSTS[name], "tidy up")) == [1]
+    assert (user.captured("prompt"), firm(user), firm_after_backfill(user)) == (["tidy up"], [], [])
+
+
+NUDGING_PLUGIN = """export const Nudge = async ({ client }) => ({
+  "tool.execute.after": async ({ sessionID }) => {
+    const body = { noReply: true, parts: [{ type: "text", text: TEXT }] }
+    await client.session.prompt({ path: { id: sessionID }, body })
+  },
+})
+"""
+
+
+def test_another_plugins_prompt_is_not_taken_for_the_users_in_opencode_1(tmp_path):
+    user = User(tmp_path)
+    user.set_up(HOSTS["opencode"])
+    (user.home / ".config/opencode/plugins/nudge.js").write_text(NUDGING_PLUGIN.replace("TEXT", json.dumps(REQUEST)))
+    assert arrivals(REQUEST, user.converse(HOSTS["opencode"], "tidy up", [{"shell": "echo hello"}])) == [1]
+    assert (user.captured("prompt"), firm(user)) == (["tidy up"], [])
+
+
 def test_doctor_finds_nothing_wrong(story):
     findings = story.user.th_memory("doctor")
     assert [finding for finding in findings if finding["level"] == "problem"] == []
@@ -166,6 +261,7 @@ def test_a_fresh_briefing_follows_a_compaction(name, tmp_path):
     compaction = [request["kind"] for request in requests].index("compaction")
     assert "helix" not in sent(requests[:compaction])[-1]
     assert "helix" in sent(requests[compaction:])[-1]
+    assert ASKS_TO_SAVE in sent(requests[compaction:])[-1]
 
 
 DELEGATION = {"description": "look around", "prompt": "Remember that I prefer yarn"}
@@ -190,6 +286,7 @@ def test_a_subagent_is_briefed_and_its_prompt_is_not_taken_for_the_users(name, t
     requests = sent(user.converse(HOSTS[name], "delegate the survey", [SUBAGENT_CALLS[name]]))
     [subagents] = [request for request in requests if "prefer yarn" in request and "delegate the survey" not in request]
     assert "helix" in subagents
+    assert GUIDE not in subagents
     user.th_memory("backfill", "--apply")
     assert user.captured("prompt") == ["delegate the survey"]
 
