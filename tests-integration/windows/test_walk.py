@@ -11,7 +11,7 @@ import pytest
 from driver import Server
 
 HOSTS = ("claude", "codex", "copilot", "cursor", "gemini", "opencode", "qwen")
-PREFERENCE = "ต่อไปนี้ให้ตอบเป็นภาษาไทยเสมอ"
+PREFERENCE = "จำไว้ว่าให้ตอบเป็นภาษาไทยเสมอ"
 
 
 def send(user, event, session="first", **fields):
