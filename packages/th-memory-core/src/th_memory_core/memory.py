@@ -15,7 +15,6 @@ from th_memory_core.context import briefing, guide, injection
 from th_memory_core.distill import backfill, consolidation, scans
 from th_memory_core.distill.reflection import conversation, readers, reports, runs
 from th_memory_core.domain import arguments as a
-from th_memory_core.domain.constraints import limits
 from th_memory_core.domain.fields import FIELDS
 from th_memory_core.domain.record import Hit
 from th_memory_core.erasure import excluded_projects, old_secrets, requests
@@ -552,8 +551,8 @@ class Memory:
         reader: _Reader = None,
         *,
         apply: bool = False,
-        max_tokens: Annotated[int, limits(ge=10_000, le=10**8)] = runs.MAX_TOKENS,
-        timeout: Annotated[int, limits(ge=1, le=86_400)] = runs.TIMEOUT_S,
+        max_tokens: Annotated[int, a.integer(10_000, 10**8)] = runs.MAX_TOKENS,
+        timeout: Annotated[int, a.integer(1, 86_400)] = runs.TIMEOUT_S,
         progress: Callable[[str], None] = lambda line: None,
     ) -> reports.Reflection:
         """Send the unread prompts to `reader`, and store what it finds. A dry run by default, which sends nothing.
