@@ -12,6 +12,7 @@ from th_memory_core.domain.record import Record
 from th_memory_core.domain.rendering import id_list
 from th_memory_core.errors import InvalidInputError, NotFoundError
 from th_memory_core.files.markdown_rules import Rule, rules_in
+from th_memory_core.hosts import HOSTS
 from th_memory_core.lifecycle import announcements, comparison, rows, timeline
 from th_memory_core.redaction import without_private
 from th_memory_core.repository import path_patterns
@@ -30,10 +31,10 @@ _MAX_RULE_CHARACTERS = 2000
 _MAX_PATTERNS = 20
 _NAME = re.compile(r"(?i)\.(?:md|mdc|markdown|cursorrules|windsurfrules|clinerules)$")
 # These hold the user's rules for every project.
-_PERSONAL = ("~/.claude/", "~/.codex/", "~/.gemini/", "~/.qwen/", "~/.copilot/", "~/.config/opencode/")
+_PERSONAL = tuple(f"{host.home}/" for host in HOSTS.values() if host.personal_rules)
 _OF_ONE_PROJECT = re.compile(r"/(?:projects|tmp)/")
 # Hosts read a file of these names for the folder that it is in.
-_FOLDER_FILE = re.compile(r"(?i)(?:CLAUDE|AGENTS|GEMINI|QWEN)(?:\.\w+)?\.md")
+_FOLDER_FILES = {host.personal_rules.lower() for host in HOSTS.values() if host.personal_rules in host.project_rules}
 
 
 @dataclass(frozen=True)
@@ -203,7 +204,7 @@ def _paths(head: FrontMatter, name: str) -> tuple[str, ...]:
     if len(patterns) > _MAX_PATTERNS:
         raise InvalidInputError(f"{name} has over {_MAX_PATTERNS} path patterns; join some with braces")
     folder, base = posixpath.split(name)
-    is_nested = folder and not os.path.isabs(name) and folder[0] not in "~." and _FOLDER_FILE.fullmatch(base)
+    is_nested = folder and not os.path.isabs(name) and folder[0] not in "~." and _is_folder_file(base)
     return tuple(patterns) or ((f"{folder}/**",) if is_nested else ())
 
 
@@ -213,3 +214,8 @@ def name_of(path: str, tree: str | None) -> str:
         return inside
     at_home = path_patterns.relative(path, os.path.expanduser("~"))
     return f"~/{at_home}" if at_home else path
+
+
+def _is_folder_file(name: str) -> bool:
+    """Also with a word in the middle, as in `AGENTS.override.md`."""
+    return re.sub(r"\.\w+(?=\.md$)", "", name.lower()) in _FOLDER_FILES
