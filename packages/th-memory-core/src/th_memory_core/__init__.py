@@ -4,7 +4,7 @@ The public interface is the names exported here. Submodules serve the sibling pa
 Exports are lazy, because the hook imports this package and must not pay for the facade.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
