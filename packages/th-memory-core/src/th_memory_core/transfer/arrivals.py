@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 
+from th_memory_core.domain import fields
 from th_memory_core.domain.arguments import MAX_ID
 from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import announcements, reversal, rows, timeline
@@ -31,15 +32,20 @@ def merge(store: Store, staging: StagingArea, batch: list[IncomingMemory]) -> No
         if not claimed.isdisjoint(claims):
             _insert(store, staging, waiting)
             waiting, claimed = [], set()
-        if stored := _known(store, staging, incoming):
+        if stored := _known(store, staging, incoming) or _repeated(store, staging, incoming, owner):
             _place(staging, [(stored.id, incoming.position)])
-        elif stored := _repeated(store, staging, incoming, owner):
-            _place(staging, [(stored.id, incoming.position)])
-            _note_duplicate(staging, incoming, stored)
         else:
             waiting.append(incoming)
             claimed.update(claims)
     _insert(store, staging, waiting)
+
+
+def inherit(store: Store, value: Record, earlier: Record) -> Record:
+    """Give a key's value what it would have inherited from the one that it ends, had it been stated here."""
+    joined = fields.joined(value, earlier, fields.SUCCESSION)
+    if joined == value or value.checkout or fields.excess(joined):
+        return value
+    return rows.update(store, value, **vars(joined))
 
 
 def _renamed_if_forgotten(store: Store, incoming: IncomingMemory) -> IncomingMemory:
@@ -79,6 +85,12 @@ def _known(store: Store, staging: StagingArea, incoming: IncomingMemory) -> Reco
     """Find the memory with this uid, and bring it up to date."""
     for stored in records.select(store, "WHERE uid = ?", (incoming.record.uid,)):
         wanted = _brought_up_to_date(stored, incoming)
+        # Without a uid of its own the row is no later state of this memory, and so removes nothing from it. Nor does
+        # a file that is imported again undo an edit.
+        if not incoming.has_uid and (wanted.updated_at > stored.updated_at or stored.updated_at == stored.created_at):
+            united = _with_repeat(stored, incoming.record)
+            if not fields.excess(united):
+                wanted = wanted.replace(**{name: getattr(united, name) for name in fields.ITEMISED})
         if wanted == stored:
             _note_duplicate(staging, incoming, stored)
         else:
@@ -120,22 +132,27 @@ def _statement(record: Record) -> tuple[object, ...]:
 
 
 def _repeated(store: Store, staging: StagingArea, incoming: IncomingMemory, owner: str) -> Record | None:
-    """Find a memory with the very same text that leaves the arrival nothing to add but an earlier start."""
+    """Find a memory with the very same text that can take in the arrival, and let it."""
     offered = incoming.record
     if rows.slot_of(offered) and (uid := store.option(f"{_ABSORBED} {offered.uid}")):
         for stored in records.select(store, "WHERE uid = ?", (uid,)):
+            _note_duplicate(staging, incoming, stored)
             return stored
     for stored in _same_text(store, staging, incoming, owner):
-        in_file = bool(staging.scratch.value("SELECT 1 FROM statements WHERE uid = ? LIMIT 1", (stored.uid,)))
+        in_file = _is_in_file(staging, stored)
         # Two rows that one store kept apart stay apart.
         if (in_file and incoming.has_uid) or not _covers(stored, offered, in_file=in_file):
             continue
         starts_earlier = incoming.dated and offered.trusted and offered.valid_from < stored.valid_from
         if starts_earlier and timeline.overlapping(store, stored.replace(valid_from=offered.valid_from)):
             continue
-        _absorb(store, stored, incoming, starts_earlier=starts_earlier)
+        _absorb(store, staging, stored, incoming, starts_earlier=starts_earlier)
         return stored
     return None
+
+
+def _is_in_file(staging: StagingArea, stored: Record) -> bool:
+    return bool(staging.scratch.value("SELECT 1 FROM statements WHERE uid = ? LIMIT 1", (stored.uid,)))
 
 
 def _same_text(store: Store, staging: StagingArea, incoming: IncomingMemory, owner: str) -> list[Record]:
@@ -154,8 +171,28 @@ def _same_text(store: Store, staging: StagingArea, incoming: IncomingMemory, own
     )
 
 
-def _absorb(store: Store, stored: Record, incoming: IncomingMemory, *, starts_earlier: bool) -> None:
-    offered, wanted = incoming.record, stored
+def _with_repeat(stored: Record, offered: Record) -> Record:
+    """History, a mere proposal and what nobody has vouched for add nothing to a memory that is better than they are."""
+    is_lesser = (
+        (offered.status in ("superseded", "archived") and offered.status != stored.status)
+        or (offered.tentative and not stored.tentative)
+        or (stored.trusted and not offered.trusted)
+    )
+    if is_lesser or stored.checkout:
+        return stored
+    return fields.joined(stored, offered, fields.MERGE)
+
+
+def _absorb(
+    store: Store, staging: StagingArea, stored: Record, incoming: IncomingMemory, *, starts_earlier: bool
+) -> None:
+    offered = incoming.record
+    wanted = _with_repeat(stored, offered)
+    if wanted == stored:
+        _note_duplicate(staging, incoming, stored)
+    else:
+        _announce(store, wanted)
+        staging.counts.count("updated")
     if starts_earlier:
         wanted = wanted.replace(valid_from=offered.valid_from)
     if rows.slot_of(offered):
@@ -169,7 +206,13 @@ def _absorb(store: Store, stored: Record, incoming: IncomingMemory, *, starts_ea
 
 
 def _covers(stored: Record, offered: Record, *, in_file: bool) -> bool:
-    if offered.trusted and not stored.trusted:
+    joined = _with_repeat(stored, offered)
+    # A value that turns firm must be fitted into its key's timeline, as a new one is.
+    if (
+        (offered.trusted and not stored.trusted)
+        or fields.excess(joined)
+        or rows.slot_of(joined) != rows.slot_of(stored)
+    ):
         return False
     if (
         stored.status == "archived"
@@ -206,8 +249,11 @@ def _fit(store: Store, staging: StagingArea, record: Record, incoming: IncomingM
             timeline.retire(store, record, other.id, record.valid_from)
             replaced_by: int | None = other.id
         else:
-            _, superseded, replaced_by = timeline.resolve_overlaps(store, record)
+            record, superseded, replaced_by = timeline.resolve_overlaps(store, record)
             for old in records.by_id(store, superseded).values():
+                # Between two rows of the file, the store that wrote it has decided what passes on.
+                if not (incoming.has_uid and _is_in_file(staging, old)):
+                    record = inherit(store, record, old)
                 staging.counts.note(
                     "superseded", f"{incoming.name} replaces memory {old.id}: {one_line(old.content, 120)}"
                 )

@@ -13,12 +13,12 @@ from th_memory_core.domain.record import Record
 from th_memory_core.domain.serialization import camel_case
 from th_memory_core.errors import ArgumentError, NotFoundError, StoreError
 from th_memory_core.history import interactions
-from th_memory_core.schema import records
+from th_memory_core.schema import links, records
 from th_memory_core.schema.scopes import GLOBAL, ScopeKey, current, same_scope
 from th_memory_core.schema.store import Store
 from th_memory_core.system import held_files
 from th_memory_core.text import templates
-from th_memory_core.transfer import export_folder
+from th_memory_core.transfer import export_folder, released
 from th_memory_core.transfer.report import Exported
 
 FORMAT = "th-memory-mcp/v2"
@@ -35,7 +35,7 @@ _INTERACTION_KEYS = (
     "paths",
     "reflected",
 )
-_PERSONAL = {"origin": None, "metadata": None, "source_file": None, "used_at": None, "use_count": 0, "salience": 0.5}
+_PERSONAL = ("origin", "metadata", "learned_by", "source_file", "used_at", "use_count", "salience")
 _EMPTY_FOR_A_PROJECT = ("formerProjects", "users", "entities", "relations", "preferences", "lessons", "profile")
 # With `indent`, json falls back to its Python encoder, which is five times slower. This separator indents a row too.
 _encode_row = json.JSONEncoder(ensure_ascii=False, separators=(",\n", ": ")).encode
@@ -76,7 +76,7 @@ def _sections(store: Store) -> dict[str, Any]:
         "memoryLinks": _table(
             store,
             "SELECT source_id AS sourceId, relation, target_id AS targetId, confidence, created_at AS createdAt, "
-            "previous_until AS previousUntil FROM links",
+            "previous_until AS previousUntil, kind FROM links",
         ),
         "formerProjects": _table(store, "SELECT project_id AS projectId, former_id AS formerId FROM former_projects"),
         "users": [],
@@ -105,14 +105,16 @@ def _shareable(store: Store, project_id: str) -> list[int]:
 
 def _project_sections(store: Store, project_id: str, ids: list[int]) -> dict[str, Any]:
     """What the project's memories say, and nothing about who said or used them."""
-    memories = (_row(record.replace(project_id=project_id, **_PERSONAL)) for record in _in_order(store, ids))
-    links = _table(
+    defaults = {name: getattr(Record, name) for name in _PERSONAL}
+    memories = (_row(record.replace(project_id=project_id, **defaults)) for record in _in_order(store, ids))
+    between = _table(
         store,
-        """SELECT source_id AS sourceId, relation, target_id AS targetId, confidence, created_at AS createdAt FROM links
+        """SELECT source_id AS sourceId, relation, target_id AS targetId, confidence, created_at AS createdAt, kind
+        FROM links
         WHERE source_id IN (SELECT value FROM json_each(?1)) AND +target_id IN (SELECT value FROM json_each(?1))""",
         (ids,),
     )
-    return {**{name: [] for name in _EMPTY_FOR_A_PROJECT}, "memories": memories, "memoryLinks": links}
+    return {**{name: [] for name in _EMPTY_FOR_A_PROJECT}, "memories": memories, "memoryLinks": between}
 
 
 def _row(record: Record) -> dict[str, Any]:
@@ -120,8 +122,16 @@ def _row(record: Record) -> dict[str, Any]:
 
 
 def _memories(store: Store) -> Rows:
+    merges: dict[int, list[int]] = {}
+    sql = "SELECT source_id, target_id FROM links WHERE kind = ? ORDER BY created_at, target_id"
+    for kept_id, merged_id in store.rows(sql, (links.MERGE,)):
+        merges.setdefault(kept_id, []).append(merged_id)
     for batch in records.in_batches(store):
-        yield from map(_row, batch)
+        for record in batch:
+            metadata = released.with_learner(record.metadata, record.learned_by)
+            if record.id in merges:
+                metadata = released.with_merges(metadata, merges[record.id])
+            yield _row(record) | {"metadata": metadata}
 
 
 def _preferences(store: Store, now: str) -> Rows:

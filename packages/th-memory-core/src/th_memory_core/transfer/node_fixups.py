@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from th_memory_core.domain.record import Record
 from th_memory_core.transfer.report import row_name
 from th_memory_core.transfer.row_models import FORGOTTEN
-from th_memory_core.transfer.stages import IMPLIED_CONFIDENCE, Fields, StagingArea
+from th_memory_core.transfer.stages import Fields, StagingArea
 
 # Each is searched for in every derived memory and prompt, so their number is bounded. All of them are suppressed.
 _MAX_TRACED = 1000
@@ -106,7 +106,7 @@ def _reconcile(
         _rewrite(staging, position, {**copy, "status": "superseded", "valid_until": changed_at})
         staging.counts.note("outdated", f"row {number} is an outdated copy of a preference: kept as history")
         if reference:
-            staging.add_link(0, true_reference, "supersedes", reference, changed_at, IMPLIED_CONFIDENCE)
+            staging.imply_version(true_reference, reference, changed_at)
 
 
 def _trace_forgotten(staging: StagingArea) -> list[str]:

@@ -8,8 +8,9 @@ from typing import Any
 from th_memory_core.history import interactions, profile_sections
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import rows
-from th_memory_core.schema import records
+from th_memory_core.schema import links, records
 from th_memory_core.schema.store import Store
+from th_memory_core.transfer import released
 from th_memory_core.transfer.row_models import FORGOTTEN
 from th_memory_core.transfer.stages import Fields, StagingArea
 
@@ -22,12 +23,12 @@ Batch = list[tuple[Any, ...]]
 def steps(store: Store, staging: StagingArea) -> Iterator[Callable[[], None]]:
     """Yield the work in batches, each of which needs the write lock."""
     work: list[tuple[Callable[[Store, StagingArea, Batch], None], str, str, str]] = [
-        # Conflicts go first, so that only a link of the store's own can have settled one.
+        (_each(_former_project), "others", "number", "section = 'formerProjects'"),
+        # Conflicts go before the other links, so that only one of the store's own can have settled them.
         (_each(_link), "links", _LINK_COLUMNS, "relation = 'contradicts'"),
         (_each(_link), "links", _LINK_COLUMNS, "relation != 'contradicts' AND number"),
         (_each(_link), "links", _LINK_COLUMNS, "NOT number"),
-        (_each(_note_merges), "statements", "stored_id, merged", "merged IS NOT NULL AND stored_id IS NOT NULL"),
-        (_each(_former_project), "others", "number", "section = 'formerProjects'"),
+        (_each(_note_merges), "statements", "stored_id, reference, merged", "merged NOTNULL AND stored_id NOTNULL"),
         (_each(_profile_section), "others", "number", "section = 'profile'"),
         (_interactions, "others", "number", "section = 'interactions'"),
         (_each(_tally), "others", "number", "section = 'tallies'"),
@@ -66,13 +67,27 @@ def _link(
     ends = store.rows("SELECT trusted FROM memories WHERE id IN (?, ?)", (source_id, target_id))
     if len(ends) < 2:
         return
-    link = (source_id, relation, target_id, fields["confidence"], at or staging.exported_at or staging.now)
+    kind, confidence = _kind(staging, source, relation, target, fields)
+    link = (source_id, relation, target_id, confidence, at or staging.exported_at or staging.now)
     if not staging.trusted and any(trusted for (trusted,) in ends):
         staging.counts.note("untrusted link", f"skip row {number} of memoryLinks: it touches a trusted memory")
     elif not _is_outdated(store, staging, target, link):
-        sql = """INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, created_at, previous_until)
-            VALUES (?, ?, ?, ?, ?, ?)"""
-        staging.counts.count("link", store.run(sql, (*link, fields["previous_until"])))
+        sql = """INSERT OR IGNORE INTO links
+            (source_id, relation, target_id, confidence, created_at, previous_until, kind)
+            VALUES (?, ?, ?, ?, ?, ?, ?)"""
+        staging.counts.count("link", store.run(sql, (*link, fields.get("previous_until"), kind)))
+
+
+def _kind(staging: StagingArea, source: str, relation: str, target: str, fields: Fields) -> tuple[str | None, float]:
+    """Return a link's kind, and the confidence by which sync will know it."""
+    confidence: float = fields["confidence"]
+    if relation not in released.ENDING_RELATIONS:
+        return None, confidence
+    if kind := fields.get("kind"):
+        return kind, released.CONFIDENCE.get(kind, confidence)
+    sql = "SELECT 1 FROM statements, json_each(merged) j WHERE reference = ? AND j.value = ?"
+    is_merged = bool(staging.scratch.value(sql, (source, target)))
+    return released.link_kind(relation, confidence, is_merged=is_merged), confidence
 
 
 def _is_outdated(store: Store, staging: StagingArea, target: str, link: tuple[int, str, int, float, str]) -> bool:
@@ -80,7 +95,10 @@ def _is_outdated(store: Store, staging: StagingArea, target: str, link: tuple[in
     if relation == "supersedes":
         offered = staging.scratch.value("SELECT status FROM statements WHERE reference = ?", (target,))
         return bool(offered == "superseded" and records.get(store, target_id).status != "superseded")
-    return relation == "contradicts" and bool(
+    if relation != "contradicts":
+        return False
+    # Earlier releases let a conflict arise between two projects, where nobody could settle it.
+    return not links.may_pair(store, records.get(store, source_id), records.get(store, target_id)) or bool(
         store.value(
             """SELECT 1 FROM links WHERE relation IN ('supports', 'related_to')
                 AND source_id IN (?1, ?2) AND target_id IN (?1, ?2) AND created_at > ?3""",
@@ -89,14 +107,26 @@ def _is_outdated(store: Store, staging: StagingArea, target: str, link: tuple[in
     )
 
 
-def _note_merges(store: Store, staging: StagingArea, stored_id: int, merged: str, _: Fields) -> None:
+def _note_merges(store: Store, staging: StagingArea, stored_id: int, source: str, merged: str, _: Fields) -> None:
+    """Of the file's `merged_from`, the metadata keeps what no link stands for."""
+    sql = "SELECT target FROM links WHERE source = ? AND relation IN (SELECT value FROM json_each(?))"
+    linked = staging.scratch.column(sql, (source, released.ENDING_RELATIONS))
+    unlinked = [reference for reference in json.loads(merged) if reference not in linked]
     for record in records.by_id(store, [stored_id]).values():
-        metadata = record.metadata or {}
-        noted = metadata.get("merged_from")
-        if isinstance(noted, list) and (staging.trusted or not record.trusted):
-            ids = dict.fromkeys(filter(None, map(staging.stored_id, json.loads(merged))))
-            if more := [merged_id for merged_id in ids if merged_id not in (*noted, stored_id)]:
-                rows.update(store, record, metadata={**metadata, "merged_from": noted + more})
+        metadata: released.Metadata = record.metadata or {}
+        listed = (record.metadata or {}).get(released.MERGED_FROM)
+        if not isinstance(listed, list) or (record.trusted and not staging.trusted):
+            continue
+        if all(type(item) is int for item in listed):
+            ids = dict.fromkeys(filter(None, map(staging.stored_id, unlinked)))
+            metadata = released.with_merges(metadata, [merged_id for merged_id in ids if merged_id != stored_id])
+        else:
+            # The user's own list, which still has the file's ids in it.
+            own = [item for item in listed if type(item) is not int or str(item) not in linked]
+            metadata = {**(metadata or {}), released.MERGED_FROM: own}
+        metadata = metadata if unlinked else released.without_empty_merges(metadata)
+        if metadata != record.metadata:
+            rows.update(store, record, metadata=metadata)
 
 
 def _former_project(store: Store, staging: StagingArea, number: int, fields: Fields) -> None:

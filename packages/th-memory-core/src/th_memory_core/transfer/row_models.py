@@ -6,7 +6,9 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from th_memory_core.domain import arguments as a
+from th_memory_core.domain.fields import MAX_PATTERNS
 from th_memory_core.domain.serialization import camel_case
+from th_memory_core.schema import links
 from th_memory_core.schema.scopes import GLOBAL
 from th_memory_core.text.cleaning import sanitize
 from th_memory_core.text.templates import CATEGORIES, preference_parts
@@ -51,6 +53,11 @@ def _category(value: Any) -> str | None:
     return next((category for category in CATEGORIES if plain_key(category) == plain_key(str(value)[:100])), None)
 
 
+def _link_kind(value: Any) -> str | None:
+    """Another program may mean something else by the key."""
+    return value if value in (links.VERSION, links.REPLACEMENT, links.MERGE) else None
+
+
 def _relation(value: Any) -> Any:
     return "related_to" if str(value).lower() == "shares_entity" else value
 
@@ -62,7 +69,7 @@ Part = Annotated[str, *a.text(_MAX_PART_CHARACTERS), _masked(_MAX_PART_CHARACTER
 # PowerShell writes an array of one as its only element.
 Labels = Annotated[
     tuple[Label, ...],
-    Field(max_length=100),
+    Field(max_length=MAX_PATTERNS),
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
 ]
 Count = Annotated[int, Field(ge=0, le=a.MAX_ID)]
@@ -134,6 +141,7 @@ class MemoryRow(StatementRow):
     archived_at: a.Instant = None
     source_file: Label | None = None
     checkout: Label | None = None
+    learned_by: Label | None = None
     supersedes_id: Reference | None = None
     metadata: Annotated[Any, BeforeValidator(lambda value: a.metadata(value, _MAX_METADATA_BYTES))] = None
 
@@ -192,6 +200,7 @@ class LinkRow(Row):
     confidence: a.Score = 0.5
     created_at: a.Instant = None
     previous_until: a.Instant = None
+    kind: Annotated[str | None, BeforeValidator(_link_kind)] = None
 
 
 class ProfileRow(Row):

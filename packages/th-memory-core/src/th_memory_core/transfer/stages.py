@@ -17,18 +17,17 @@ from th_memory_core.domain.fields import FIELDS
 from th_memory_core.history import interactions
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.redaction import redact_json
+from th_memory_core.schema import links
 from th_memory_core.schema.store import Store
 from th_memory_core.text import templates
 from th_memory_core.text.cleaning import one_line, sanitize, well_formed
-from th_memory_core.transfer import row_models
+from th_memory_core.transfer import released, row_models
 from th_memory_core.transfer.parser import HEADER, Item
 from th_memory_core.transfer.report import ImportCounts
 
 # A batch holds the write lock for up to a second. Smaller ones would rewrite the same blocks of the index more often.
 _BATCH_ROWS, _BATCH_BYTES = 1000, 1 << 20
 _PROJECTS_NAMED = 5
-# What both programs give a `supersedes` link of their own making.
-IMPLIED_CONFIDENCE = 0.9
 # Part of the format: with other fields, a file imported before an upgrade would be new to the store after it.
 _IDENTITY = ("type", "content", "project_id", "session_id", "user_id", "created_at", "valid_from", "valid_until")
 _ROW_MODELS: dict[str, type[row_models.Row]] = {
@@ -159,26 +158,15 @@ class StagingArea:
         found = self.scratch.column("SELECT stored_id FROM statements WHERE reference = ? LIMIT 2", (reference,))
         return found[0] if len(found) == 1 else None
 
-    def add_link(
-        self,
-        number: int,
-        source: str,
-        relation: str,
-        target: str,
-        at: str | None,
-        confidence: float,
-        previous_until: str | None = None,
-    ) -> None:
+    def imply_version(self, source: str, target: str, at: str | None) -> None:
+        """Add a link that the file has no row for."""
+        ends = {"source_id": source, "relation": "supersedes", "target_id": target}
+        self._add_link(0, {**ends, "created_at": at, "confidence": released.CONFIDENCE[links.VERSION]})
+
+    def _add_link(self, number: int, row: Fields) -> None:
         self.scratch.run(
             "INSERT INTO links (number, source, relation, target, at, fields) VALUES (?, ?, ?, ?, ?, ?)",
-            (
-                number,
-                source,
-                relation,
-                target,
-                at,
-                marshal.dumps({"confidence": confidence, "previous_until": previous_until}),
-            ),
+            (number, row["source_id"], row["relation"], row["target_id"], row["created_at"], marshal.dumps(row)),
         )
 
     def _take_header(self, row: Fields) -> None:
@@ -191,8 +179,7 @@ class StagingArea:
     def _take(self, section: str, number: int, row: Fields) -> None:
         self.earliest = min(self.earliest, row.get("created_at") or row.get("updated_at") or self.now)
         if section == "memoryLinks":
-            ends = row["source_id"], row["relation"], row["target_id"]
-            self.add_link(number, *ends, row["created_at"], row["confidence"], row["previous_until"])
+            self._add_link(number, row)
         elif row.get("checkout"):
             self.team_references.add(row["id"])
             self.counts.note("team", f"skip row {number}: a team's memory, which `th-memory trust` reads from its file")
@@ -204,6 +191,7 @@ class StagingArea:
 
     def _take_statement(self, section: str, number: int, row: Fields) -> None:
         row = {**row, **_wording(section, row), "scope": None}
+        row["metadata"], row["learned_by"] = released.without_learner(row.get("metadata"), row.get("learned_by"))
         fields = {name: row[name] for name in list(FIELDS)[1:] if row.get(name) is not None}
         if self._user_id and self._user_id != row["user_id"]:
             # The same row given to another user is another memory.
@@ -225,7 +213,7 @@ class StagingArea:
             ),
         )
         if reference and row.get("supersedes_id"):
-            self.add_link(0, reference, "supersedes", row["supersedes_id"], row["created_at"], IMPLIED_CONFIDENCE)
+            self.imply_version(reference, row["supersedes_id"], row["created_at"])
 
 
 def _digest(*parts: object) -> str:
@@ -262,15 +250,15 @@ def _subject(fields: Fields) -> str | None:
 
 
 def _mask_metadata(fields: Fields) -> str | None:
-    """Also take out and return the ids in `merged_from`, which would name other memories in this store."""
+    """Also return the ids in `merged_from`. A list of nothing else is emptied: here they would name other memories."""
     if not (metadata := fields.get("metadata")):
         return None
-    merged = metadata.get("merged_from")
-    references = None
-    if isinstance(merged, list) and all(str(reference).isdigit() for reference in merged):
-        metadata, references = {**metadata, "merged_from": []}, json.dumps(list(map(str, merged)))
+    listed = released.listed_merges(metadata)
+    references = [str(item) for item in listed if str(item).isdigit()]
+    if references and len(references) == len(listed):
+        metadata = {**metadata, released.MERGED_FROM: []}
     fields["metadata"] = redact_json(json.loads(well_formed(json.dumps(metadata, ensure_ascii=False))))
-    return references
+    return json.dumps(references) if references else None
 
 
 def _sanitized(row: Fields) -> Fields | None:
