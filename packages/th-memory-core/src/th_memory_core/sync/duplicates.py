@@ -1,6 +1,6 @@
 """One text stated on two machines ends as one memory: the one with the lower uid, on every machine."""
 
-from th_memory_core.domain.prior import SOURCE_WEIGHT
+from th_memory_core.domain import fields
 from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import rows
 from th_memory_core.schema import records, scopes
@@ -10,10 +10,6 @@ from th_memory_core.sync.inbox import Batch, Key
 from th_memory_core.sync.results import Counts
 from th_memory_core.text.canonical import canonical_form
 
-# Two memories that differ in one of these are two statements.
-_SAME = ("trusted", "valid_until", "paths")
-# One of the two may lack these.
-_COMPATIBLE = ("summary", "metadata", "source_file")
 _CURRENT = "m.status IN ('active', 'stale') AND m.checkout IS NULL"
 _COMPARED = 50
 
@@ -29,7 +25,7 @@ def merge_arrived(store: Store, uids: list[str], counts: Counts) -> None:
     for memory_id in suspects:
         while pair := _find_pair(store, memory_id):
             kept, dropped = sorted(pair, key=lambda record: record.uid)
-            rows.update(store, kept, **_combined(kept, dropped, store.now()))
+            rows.update(store, kept, **vars(_joined(kept, dropped, store.now())))
             store.run("INSERT OR IGNORE INTO sync_duplicates (uid, kept_uid) VALUES (?, ?)", (dropped.uid, kept.uid))
             # The mark may be there already, if an edit elsewhere brought the memory back.
             triggers.note(store, "duplicate", dropped.uid, kept.uid)
@@ -84,41 +80,31 @@ def _find_pair(store: Store, memory_id: int) -> tuple[Record, Record] | None:
 
 
 def _says_the_same(one: Record, other: Record) -> bool:
-    mine, theirs = vars(one), vars(other)
     return (
         canonical_form(one.content) == canonical_form(other.content)
         and rows.slot_of(one) == rows.slot_of(other)
         and (one.type == "DERIVED") == (other.type == "DERIVED")
-        and all(mine[name] == theirs[name] for name in _SAME)
-        and all(mine[name] == theirs[name] or not (mine[name] and theirs[name]) for name in _COMPATIBLE)
+        and fields.may_be_duplicates(one, other)
     )
 
 
-def _combined(kept: Record, dropped: Record, now: str) -> dict[str, object]:
-    both = kept, dropped
-    starts = [record.valid_from for record in both]
-    return {
-        **{name: getattr(kept, name) or getattr(dropped, name) for name in (*_COMPATIBLE, "origin", "reviewed")},
-        **{name: max(getattr(record, name) for record in both) for name in ("confidence", "importance", "updated_at")},
-        "type": dropped.type if kept.type == Record.type else kept.type,
-        "source": max(kept.source, dropped.source, key=SOURCE_WEIGHT.__getitem__),
-        # What the user also stated outlasts the rule file.
-        "source_file": kept.source_file and dropped.source_file,
-        "tentative": kept.tentative and dropped.tentative,
-        "cues": " ".join(dict.fromkeys(record.cues for record in both if record.cues))[:2000] or None,
-        "blocks": tuple(dict.fromkeys(kept.blocks + dropped.blocks)),
-        # A key may have had another value between the two starts.
-        "valid_from": max(starts) if rows.slot_of(kept) and max(starts) <= now else min(starts),
-    }
+def _joined(kept: Record, dropped: Record, now: str) -> Record:
+    joined = fields.joined(kept, dropped, fields.DUPLICATE)
+    if kept.tentative != dropped.tentative:
+        # A mere proposal, which names no paths, does not widen a firm memory.
+        joined = joined.replace(paths=(dropped if kept.tentative else kept).paths)
+    starts = kept.valid_from, dropped.valid_from
+    # A key may have had another value between the two starts.
+    return joined.replace(valid_from=max(starts) if rows.slot_of(kept) and max(starts) <= now else min(starts))
 
 
 def _replace(store: Store, dropped: Record, kept: Record) -> None:
     """Hand over the links, and the prompts that a forget must find, and delete the row."""
     ids = {"dropped": dropped.id, "kept": kept.id}
     store.run(
-        """INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, created_at, previous_until)
+        """INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, created_at, previous_until, kind)
         SELECT iif(source_id = :dropped, :kept, source_id), relation, iif(target_id = :dropped, :kept, target_id),
-            confidence, created_at, previous_until
+            confidence, created_at, previous_until, kind
         FROM links WHERE (source_id = :dropped OR target_id = :dropped) AND :kept NOT IN (source_id, target_id)""",
         ids,
     )

@@ -15,6 +15,10 @@ def add(store: Store, kind: str, key: Key, value: str = "", at: str = "") -> Non
     store.run("REPLACE INTO sync_inbox (kind, key, at, value) VALUES (?, json(?), ?, ?)", (kind, key, at, value))
 
 
+def holds(store: Store, kind: str, key: Key) -> bool:
+    return bool(store.value("SELECT 1 FROM sync_inbox WHERE (key, kind) = (json(?), ?)", (key, kind)))
+
+
 def discard(store: Store, kind: str, key: Key) -> None:
     store.run("DELETE FROM sync_inbox WHERE (key, kind) = (json(?), ?)", (key, kind))
 

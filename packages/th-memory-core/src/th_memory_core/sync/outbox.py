@@ -9,6 +9,7 @@ from th_memory_core.sync import inbox, merges, tombstones, triggers, versions
 from th_memory_core.sync.results import Counts
 from th_memory_core.sync.shards import Shard
 from th_memory_core.sync.versions import Version
+from th_memory_core.transfer import released
 
 _VALUES = {
     "link": """SELECT json_array(l.confidence, l.created_at, l.previous_until) FROM links l
@@ -23,13 +24,15 @@ def record_changes(store: Store, shard: Shard, counts: Counts) -> None:
     triggers.assign_shards(store)
     noted = store.rows("DELETE FROM sync_outbox WHERE shard = ? RETURNING kind, key", (shard.name,))
     keys = [(kind, tuple(json.loads(key))) for kind, key in noted]
-    uids = [key[0] for kind, key in keys if kind == "memory"]
+    # That a link is a merge travels with its source.
+    relinked = {(key[0], key[2]) for kind, key in keys if kind == "link" and key[1] in released.ENDING_RELATIONS}
+    uids = [key[0] for kind, key in keys if kind == "memory"] + [uid for uid, _ in relinked if shard.holds(uid)]
     now = store.now()
     with shard.batch():
         # A missing row is no delete: only a tombstone or a duplicate's mark is.
         for record in records.select(store, "WHERE uid IN (SELECT value FROM json_each(?))", (uids,)):
             if record.checkout is None and not shard.is_forgotten(record.uid):
-                counts["sent"] += _record_memory(store, shard, record, now)
+                counts["sent"] += _record_memory(store, shard, record, now, relinked)
         for kind, key in keys:
             if kind == "tombstone":
                 counts["sent"] += _record_tombstone(store, shard, key[0])
@@ -42,7 +45,7 @@ def record_changes(store: Store, shard: Shard, counts: Counts) -> None:
                 counts["sent"] += shard.put(kind, key, store.value(_VALUES[kind], key))
 
 
-def _record_memory(store: Store, shard: Shard, record: Record, now: str) -> bool:
+def _record_memory(store: Store, shard: Shard, record: Record, now: str, relinked: set[tuple[str, str]]) -> bool:
     record, merged = merges.without_ids(store, record)
     fields = versions.fields_of(record)
     if not (held := shard.versions(record.uid)):
@@ -50,15 +53,20 @@ def _record_memory(store: Store, shard: Shard, record: Record, now: str) -> bool
         inbox.discard(store, "absorbed", (record.uid,))
         shard.replace_versions(record.uid, Version.first(fields, merged, now))
         return True
+    # Several versions are left only from before an upgrade, and the row was made of them in the way of that time.
     base, _ = versions.join(held)
     applied = base.as_of(store.value("SELECT at FROM sync_early WHERE uid = ?", (record.uid,)))
     own = versions.ageing_of(record, applied)
+    # Compared as columns, so that what an upgrade moved out of the metadata is no edit.
+    fields, applied, sent = map(versions.in_columns, (fields, applied, base.fields))
     changes = {
         name: fields.get(name)
         for name in versions.TRAVELLING
-        if name not in own and fields.get(name) not in (applied.get(name), base.fields.get(name))
+        if name not in own and fields.get(name) not in (applied.get(name), sent.get(name))
     }
-    if not changes and set(merged) <= set(base.merged):
+    merged = merges.not_undone(store, record.uid, base.merges(), merged)
+    is_undone = any((record.uid, uid) in relinked for uid in base.merges() if uid not in merged)
+    if not (changes or is_undone) and set(merged) <= set(base.merges()):
         return False
     shard.replace_versions(record.uid, base.edited(changes, merged, now))
     return True

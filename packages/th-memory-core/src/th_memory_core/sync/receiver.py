@@ -10,17 +10,17 @@ from th_memory_core import times
 from th_memory_core.domain import arguments as a
 from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import rows
-from th_memory_core.schema import records, vacuum
+from th_memory_core.schema import links, records, vacuum
 from th_memory_core.schema.store import Store
-from th_memory_core.sync import duplicates, inbox, merges, tombstones, triggers, versions
+from th_memory_core.sync import duplicates, inbox, merges, successors, tombstones, triggers, versions
 from th_memory_core.sync.inbox import Batch, Key
 from th_memory_core.sync.results import Counts
 from th_memory_core.sync.shards import Shard
 from th_memory_core.sync.versions import Version
+from th_memory_core.transfer import released
 
 _Time = Annotated[str, AfterValidator(times.parse)]
 _LINK_VALUE = TypeAdapter(tuple[a.Score, _Time, _Time | None])
-_RIVAL_CONFIDENCE = 0.9
 
 
 def receive(store: Store, shard: Shard, changed: dict[str, set[Key]], counts: Counts) -> None:
@@ -36,7 +36,11 @@ def receive(store: Store, shard: Shard, changed: dict[str, set[Key]], counts: Co
             store.run("DELETE FROM former_projects WHERE (project_id, former_id) = (?, ?)", key)
     for key in changed["link"]:
         _receive_link(store, key, shard.entries["link"].get(key), counts)
-    for uid in sorted({key[0] for key in changed["memory"] | changed["tombstone"]}):
+    # Only the source's version says whether its link is a merge.
+    sources = {
+        uid for uid, relation, _ in changed["link"] if relation in released.ENDING_RELATIONS and shard.holds(uid)
+    }
+    for uid in sorted({key[0] for key in changed["memory"] | changed["tombstone"]} | sources):
         _receive_memory(store, shard, uid, counts)
     triggers.assign_shards(store)
     # Our own writes have set the triggers off.
@@ -50,11 +54,11 @@ def store_waiting(store: Store, counts: Counts) -> None:
     inbox.work_off(store, "absorbed", partial(duplicates.drop_absorbed, store, counts))
     inbox.work_off(store, "link", partial(_link, store, counts))
     inbox.work_off(store, "rival link", partial(_link, store, counts))
-    inbox.work_off(store, "merged", partial(_note_merges, store))
+    inbox.work_off(store, "merged", partial(merges.mark, store))
 
 
 def _receive_memory(store: Store, shard: Shard, uid: str, counts: Counts) -> None:
-    store.run("DELETE FROM sync_inbox WHERE key = json_array(?) AND kind IN ('memory', 'absorbed')", (uid,))
+    store.run("DELETE FROM sync_inbox WHERE key = json_array(?) AND kind IN ('memory', 'absorbed', 'merged')", (uid,))
     if shard.is_forgotten(uid):
         shard.replace_versions(uid, None)
         vacuum.mark_pending(store)
@@ -65,9 +69,11 @@ def _receive_memory(store: Store, shard: Shard, uid: str, counts: Counts) -> Non
     if not (held := shard.versions(uid)):
         counts["invalid"] += 1
         return
-    version, rivals = versions.join(held)
-    if rivals:
+    version, rivals = versions.unite(held, partial(_ends, shard, uid))
+    if len(held) > 1:
+        # Sent on as one, since release 0.2.0 would take each field from just one of them.
         shard.replace_versions(uid, version)
+        successors.note(store, uid, version, held)
     for rival in rivals:
         _keep_rival(store, uid, version, rival)
     if not (found := records.select(store, "WHERE uid = ?", (uid,))):
@@ -76,12 +82,16 @@ def _receive_memory(store: Store, shard: Shard, uid: str, counts: Counts) -> Non
         counts["changed"] += _update(store, found[0], version)
 
 
+def _ends(shard: Shard, uid: str, other_uid: str) -> bool:
+    return any((uid, relation, other_uid) in shard.entries["link"] for relation in released.ENDING_RELATIONS)
+
+
 def _keep_rival(store: Store, uid: str, version: Version, rival: Version) -> None:
-    """The text that lost becomes a memory of its own, in conflict with the one that won, or with its new version."""
+    """The version that lost becomes a memory of its own, in conflict with the one that won, or with its new version."""
     rival_uid = versions.rival_uid(uid, rival)
     relation = "supersedes" if version.fields["status"] == "superseded" else "contradicts"
     inbox.add(store, "rival", (rival_uid,), rival.encode())
-    link = json.dumps([_RIVAL_CONFIDENCE, rival.fields["updated_at"], None])
+    link = json.dumps([released.CONFIDENCE[links.VERSION], rival.fields["updated_at"], None])
     inbox.add(store, "rival link", (rival_uid, relation, uid), link)
 
 
@@ -134,14 +144,15 @@ def _values(store: Store, uid: str, version: Version, now: str) -> versions.Fiel
         store.run("REPLACE INTO sync_early (uid, at, until, valid_from) VALUES (?, ?, ?, ?)", early)
     else:
         store.run("DELETE FROM sync_early WHERE uid = ?", (uid,))
-    if version.merged:
-        inbox.add(store, "merged", (uid,), json.dumps(version.merged))
-    return versions.values_of(fields) | {"metadata": merges.with_ids(store, fields.get("metadata"), version.merged)}
+    if merged := version.merges():
+        inbox.add(store, "merged", (uid,), json.dumps(merged))
+    return versions.values_of(versions.in_columns(fields))
 
 
 def _receive_link(store: Store, key: Key, value: str | None, counts: Counts) -> None:
     if value is not None:
-        inbox.add(store, "link", key, value)
+        # Conflicts go first, so that only a link that was here before can have settled one.
+        inbox.add(store, "link", key, value, "" if key[1] == "contradicts" else "later")
         return
     inbox.discard(store, "link", key)
     counts["links"] += store.run(
@@ -179,24 +190,23 @@ def _store_link(store: Store, counts: Counts, source: Record, relation: str, tar
     if columns is None:
         counts["invalid"] += 1
         return
+    if relation == "contradicts" and not _is_open(store, source, target, columns[0]):
+        # Noted as gone, so that it ends on the machine that sent it too.
+        triggers.note(store, "link", source.uid, relation, target.uid)
+        return
     counts["links"] += store.run(
-        """INSERT INTO links (source_id, relation, target_id, confidence, created_at, previous_until)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-        ON CONFLICT DO UPDATE SET (confidence, created_at, previous_until) = (?4, ?5, ?6)
+        """INSERT INTO links (source_id, relation, target_id, confidence, created_at, previous_until, kind)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+        ON CONFLICT DO UPDATE SET (confidence, created_at, previous_until, kind) = (?4, ?5, ?6, ?7)
             WHERE (confidence, created_at, previous_until) IS NOT (?4, ?5, ?6)""",
-        (source.id, relation, target.id, *columns),
+        (source.id, relation, target.id, *columns, released.link_kind(relation, columns[0])),
     )
     if relation == "supersedes":
         inbox.add(store, "replaced", (source.uid,))
 
 
-def _note_merges(store: Store, batch: Batch) -> list[Key]:
-    waiting = []
-    for key, value in batch:
-        uids = json.loads(value)
-        for record in records.select(store, "WHERE uid = ?", key):
-            if (metadata := merges.with_ids(store, record.metadata, uids)) != record.metadata:
-                rows.update(store, record, metadata=metadata)
-            if not all(tombstones.exists(store, uid) or duplicates.stored_as(store, uid) for uid in uids):
-                waiting.append(key)
-    return waiting
+def _is_open(store: Store, one: Record, other: Record, confidence: float) -> bool:
+    """Flag a conflict from elsewhere as one found here. One that somebody asked for may open a settled one again."""
+    if not links.may_pair(store, one, other):
+        return False
+    return confidence == released.ASKED_FOR_CONFIDENCE or links.add_conflict(store, one, other)

@@ -10,11 +10,11 @@ from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import comparison, rows, timeline
 from th_memory_core.schema import links, records, scopes
 from th_memory_core.schema.store import Store
-from th_memory_core.sync import duplicates, inbox
+from th_memory_core.sync import duplicates, inbox, successors
 from th_memory_core.sync.inbox import Batch
 from th_memory_core.sync.results import Counts
+from th_memory_core.transfer import arrivals
 
-_CONFLICT_CONFIDENCE = 0.9
 # Comparing a text with its closest memories takes as long as a write. This is weeks of heavy use.
 _MAX_COMPARED = 300
 _UIDS = "uid IN (SELECT value FROM json_each(?))"
@@ -29,6 +29,7 @@ def settle(store: Store, counts: Counts, *, had_memories: bool) -> None:
         )
     inbox.work_off(store, "unsettled", partial(_settle_arrivals, store, counts))
     inbox.work_off(store, "replaced", partial(_settle_replacements, store, counts))
+    inbox.work_off(store, "unseen", partial(successors.pass_on, store))
     for uid in newest:
         with store.writing():
             _flag_contradictions(store, uid, counts)
@@ -63,16 +64,19 @@ def _fit_timeline(store: Store, memory_id: int) -> None:
         if loser.status == "superseded":
             rows.update(store, loser, valid_until=max(loser.valid_from, winner.valid_from))
         else:
+            # With a link, the value was given in the knowledge of the other, and has what it was meant to have.
+            if not _links_between(store, {winner.id}, {loser.id}):
+                winner = arrivals.inherit(store, winner, loser)
             timeline.supersede(store, loser, winner)
 
 
 def _break_circle(store: Store, memory_id: int) -> int | None:
     """Two memories that were each merged into the other would both be gone. Returns the id that holds again."""
-    successors = _related(store, memory_id, older=False)
-    if memory_id not in successors or any(record.status != "superseded" for record in successors.values()):
+    later = _related(store, memory_id, older=False)
+    if memory_id not in later or any(record.status != "superseded" for record in later.values()):
         return None
     revived = max(
-        (record for record in successors.values() if record.id in _related(store, record.id, older=False)),
+        (record for record in later.values() if record.id in _related(store, record.id, older=False)),
         key=lambda record: record.uid,
     )
     store.run("DELETE FROM links WHERE relation = 'supersedes' AND target_id = ?", (revived.id,))
@@ -94,8 +98,7 @@ def _flag_branches(store: Store, memory_id: int, counts: Counts) -> None:
         same_key = rows.slot_of(one) and rows.slot_of(one) == rows.slot_of(other)
         # A link between the branches shows that the conflict is known, or that the user has settled it.
         if mine & theirs and not same_key and not _links_between(store, mine - theirs, theirs - mine):
-            links.add(store, one.id, "contradicts", other.id, _CONFLICT_CONFIDENCE)
-            counts["conflicts"] += 1
+            counts["conflicts"] += links.add_conflict(store, one, other)
 
 
 def _flag_contradictions(store: Store, uid: str, counts: Counts) -> None:
