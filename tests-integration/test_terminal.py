@@ -126,5 +126,13 @@ def test_review_settles_conflicts_and_takes_an_answer_back(product, terminal):
     assert states(product) == ["active", "active"]
 
 
+def test_review_shows_the_sides_of_a_conflict_by_time(product, terminal):
+    days = {"Tea is at five": "2025-06-01", "Tea is at four": "2025-05-01"}
+    product.cli("import", "--apply", "--json", json.dumps([{"content": t, "updatedAt": d} for t, d in days.items()]))
+    product.cli("link", "2", "1", "--relation", "contradicts")
+    shown = terminal("review", "--plain").read()
+    assert re.search(r"(?s)#2 .*older, as of 2025-05-01 00:00:00 UTC.*#1 .*newer, as of 2025-06-01", shown)
+
+
 def test_review_ends_at_once_on_a_bad_argument(terminal):
     assert terminal("review", "--project-id", "x" * 201).read().startswith("error: --project-id must be")

@@ -91,6 +91,32 @@ def test_one_key_settles_a_conflict(visit, memory, key, ports):
     assert current(memory) == [f"The staging server listens on port {port}" for port in ports]
 
 
+def test_the_newer_side_of_a_conflict_is_the_later_one_and_says_when(visit, memory):
+    memory.remember("The staging server listens on port 8080")
+    with Memory(clock=lambda: datetime(2025, 1, 10, 9, 30, tzinfo=UTC).timestamp()) as earlier:
+        memory.link(1, earlier.remember("Staging uses port 9090").memory.id, "contradicts")
+    page = visit("review")
+    expect(page.locator(".side").first).to_contain_text("As of 10 Jan 2025, 09:30")
+    press(page, "Keep the newer")
+    expect(page.get_by_role("heading", name="Nothing to review")).to_be_visible()
+    assert current(memory) == ["The staging server listens on port 8080"]
+
+
+def test_adding_what_is_there_leaves_its_type_guards_and_pin(visit, memory):
+    chosen = {"importance": 1, "blocks": ["npm install"]}
+    memory.remember("Never run npm", type="CONSTRAINT", **chosen)
+    memory.remember(category="other", key="manager", value="pnpm", **chosen)
+    page = visit()
+    for text in ("Never run npm", "[other] manager = bun"):
+        page.locator("#add").click()
+        page.get_by_role("textbox", name="Text").fill(text)
+        press(page, "Remember")
+        says(page, text)
+    assert sorted((hit.memory.type, hit.memory.importance, hit.memory.blocks) for hit in memory.browse().hits) == [
+        (kind, 1, ("npm install",)) for kind in ("CONSTRAINT", "PREFERENCE")
+    ]
+
+
 def test_captured_memories_are_kept_dropped_and_merged_by_key(visit, memory):
     stated = memory.remember("Small pull requests get reviewed within a day").memory
     capture(memory, "I prefer small pull requests", "Remember that invoices go out on Mondays", "จำไว้ว่าเราใช้ Tailwind")

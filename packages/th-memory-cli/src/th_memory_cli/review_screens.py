@@ -68,7 +68,9 @@ class Dialogue:
             raise _Quit
 
     def _settle(self, older: Record, newer: Record, *, left: int) -> None:
-        self._say("", click.style(f"These conflict ({left} to go)", bold=True), *map(memory_entry, (older, newer)))
+        self._say("", click.style(f"These conflict ({left} to go)", bold=True))
+        for age, memory in (("older", older), ("newer", newer)):
+            self._say(memory_entry(memory, f"{age}, as of {memory.updated_at[:19].replace('T', ' ')} UTC"))
         while answer := self._ask(f"Which holds? {older.id}, {newer.id} or both · Enter skips"):
             if answer in (["b"], ["both"]):
                 self._act("keep_both", (older, newer), f"kept both #{older.id} and #{newer.id}")

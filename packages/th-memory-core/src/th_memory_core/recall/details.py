@@ -35,6 +35,7 @@ class Detail(Result):
             "summary": memory.summary,
             "scope": records.scope_of(memory).owner,
             "source": memory.source,
+            "learned by": memory.learned_by,
             "origin": memory.origin,
             "source file": memory.source_file,
             "checkout": memory.checkout,
@@ -55,7 +56,7 @@ class Detail(Result):
         if len(self.versions) > 1:
             lines += ["history:", *(f"{rendering.memory_line(old, 200)} ({_period(old)})" for old in self.versions)]
         if self.links:
-            lines += ["links:", *(f"  #{link.source_id} -[{link.relation}]-> #{link.target_id}" for link in self.links)]
+            lines += ["links:", *map(_link_line, self.links)]
         return "\n".join(lines)
 
 
@@ -63,7 +64,7 @@ class Review(Result):
     """What a person should look at."""
 
     conflicts: tuple[tuple[Record, Record], ...]
-    """Open conflicts, as (older, newer)."""
+    """Open conflicts, as (older, newer) by `updated_at`."""
     captured: tuple[Record, ...]
     """Memories learned from prompts that nobody has confirmed, the tentative ones last."""
     conflict_count: int = 0
@@ -75,7 +76,9 @@ class Review(Result):
     def __str__(self) -> str:
         lines = []
         for pair in self.conflicts:
-            lines += ["conflict:", *(rendering.memory_line(record, 300) for record in pair)]
+            lines.append("conflict:")
+            for age, record in zip(("older", "newer"), pair, strict=True):
+                lines.append(f"{rendering.memory_line(record, 300)} ({age}, as of {record.updated_at})")
         if self.captured:
             lines += ["newly captured:", *(rendering.memory_line(record, 300) for record in self.captured)]
         return rendering.wrap(lines) if lines else "nothing to review"
@@ -121,6 +124,10 @@ def _replaced_by(store: Store, record: Record) -> tuple[Record, ...]:
         "WHERE id IN (SELECT target_id FROM links WHERE source_id = ? AND relation IN ('supersedes', 'overrides'))"
     )
     return tuple(records.select(store, clauses, (record.id,)))
+
+
+def _link_line(link: Link) -> str:
+    return f"  #{link.source_id} -[{link.relation}]-> #{link.target_id}" + (f" ({link.kind})" if link.kind else "")
 
 
 def _period(record: Record) -> str:

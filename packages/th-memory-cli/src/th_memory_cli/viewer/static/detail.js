@@ -18,6 +18,8 @@ const SOURCES = {
   consolidated: "Derived from similar memories",
 };
 
+const LEARNERS = { reflect: "Reflection on a conversation", fix: "A command that failed and then worked" };
+
 export const closeDetail = () => adjust({ id: null });
 
 /** `ranking` is the memory's place among the hits of the current search, if it has one. */
@@ -126,6 +128,7 @@ function timeline(versions, shown) {
 const provenance = (memory) =>
   facts({
     Source: SOURCES[memory.source] ?? titled(memory.source),
+    "Learned by": LEARNERS[memory.learnedBy] ?? memory.learnedBy,
     [memory.checkout ? "The team’s file" : "File"]: code(memory.sourceFile),
     Conversation: code(memory.origin ?? memory.sessionId),
     Project: memory.projectId,

@@ -20,20 +20,22 @@ export const currentVersion = ({ versions }) => versions.findLast(({ status }) =
 
 export function add() {
   const form = memoryForm({ ...BLANK, projectId: route().project ?? currentProject() });
-  ask("Add a memory", form.body, { confirm: "Remember", submit: () => submit("add", [], form.values()) });
+  function save() {
+    // Core takes all that it is sent for a choice, and a blank would end the guards or the pin of a memory already there.
+    const { content, scope, project_id } = form.values();
+    return submit("add", [], { ...form.changes(), content, scope, project_id });
+  }
+  ask("Add a memory", form.body, { confirm: "Remember", submit: save });
 }
 
 export function edit(memory) {
   const form = memoryForm(memory);
-  const initial = form.values();
   const supersede = html("input", { type: "checkbox", checked: true });
   let seen = memory;
 
   async function save() {
-    // The controls round what they are given, so only those that were changed are sent.
-    const changes = Object.entries(form.values()).filter(([name, value]) => String(value) !== String(initial[name]));
     try {
-      await submit("edit", [seen], { ...Object.fromEntries(changes), supersede: supersede.checked });
+      await submit("edit", [seen], { ...form.changes(), supersede: supersede.checked });
     } catch (error) {
       if (error.status !== CHANGED) throw error;
       const found = await find(seen.id);

@@ -11,7 +11,7 @@ const GLOBAL = "";
 const NARROWER = " ";
 const LESSON_PARTS = ["situation", "mistake", "correction"];
 
-/** Returns the form's `body`, and `values()`, which gives arguments for `remember` or `update`. */
+/** Returns the form's `body`, and as arguments for `remember` or `update`, its `values()` and the user's `changes()`. */
 export function memoryForm(memory) {
   const type = select(titledPairs(choices.types), memory.type);
   type.disabled = Boolean(memory.key);
@@ -49,7 +49,11 @@ export function memoryForm(memory) {
     blocks: blocks.value.split("\n"),
     ...(place.value === GLOBAL ? { scope: "global" } : { project_id: place.value }),
   });
-  return { body, values };
+  // The controls round what they are given, so they are compared with themselves.
+  const initial = values();
+  const changes = () =>
+    Object.fromEntries(Object.entries(values()).filter(([name, value]) => String(value) !== String(initial[name])));
+  return { body, values, changes };
 }
 
 /** A preference with a key is stored as one line, `[category] key = value`. */

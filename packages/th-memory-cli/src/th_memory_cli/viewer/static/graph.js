@@ -73,7 +73,10 @@ const node = ({ id, content }, { x, y }) => [
 
 function entry({ other, between }, memory) {
   const name = (id) => (id === memory.id ? "this" : `#${id}`);
-  const said = between.map((link) => `${name(link.sourceId)} ${words(link.relation)} ${name(link.targetId)}`);
+  const said = between.map(
+    ({ sourceId, relation, targetId, kind }) =>
+      `${name(sourceId)} ${words(relation)} ${name(targetId)}${kind ? ` (${kind})` : ""}`,
+  );
   const link = html("a", { href: addressOf(other.id) }, note(titled(said.join(", "))), text(other), labels(other));
   return html("li", {}, link);
 }

@@ -4,7 +4,7 @@ import { act, isActing, noteShift } from "./actions.js";
 import { call, latest } from "./api.js";
 import { button, check, empty, fill, heading, html, note } from "./dom.js";
 import { chooseMerge, edit, forget } from "./editing.js";
-import { counted, number } from "./format.js";
+import { counted, moment, number } from "./format.js";
 import { labels, related, text } from "./record.js";
 import { scope } from "./route.js";
 import { selecting } from "./selection.js";
@@ -88,6 +88,7 @@ function conflict([older, newer]) {
       { class: "side" },
       text(kept),
       labels(kept),
+      note(`As of ${moment(kept.updatedAt)}`),
       button(label, () => act("prefer", [kept, dropped]), { key }),
     );
   const both = button("Keep both", () => act("keep_both", [older, newer]), { key: "b", style: "quiet" });
