@@ -124,6 +124,16 @@ def test_a_memory_merged_with_its_twin_survives(memory, old):
     assert ("PROJECT", "Background jobs run on cron") in current(memory)
 
 
+def test_a_merge_of_the_node_version_can_be_undone(memory, old):
+    change(old, """UPDATE memories SET metadata = '{"merged_from": [4]}' WHERE id = 5""")
+    memory.import_file(old, apply=True)
+    shown = [memory.show(hit.memory.id) for hit in memory.browse(everywhere=True).hits]
+    (kept,) = [found.memory for found in shown if "merge" in [link.kind for link in found.links]]
+    assert kept.metadata is None
+    undone = memory.undo(kept.id)
+    assert (undone.memory.status, len(undone.restored)) == ("active", 1)
+
+
 def test_the_database_is_only_read_rows_still_in_its_log_included(memory, old):
     before = old.read_bytes()
     memory.import_file(old)

@@ -1,5 +1,6 @@
 """What two machines make of each other's changes, over a folder."""
 
+import json
 import shutil
 import zlib
 from pathlib import Path
@@ -195,6 +196,193 @@ def test_one_text_stated_twice_is_one_memory_with_what_each_knew(laptop, desktop
     assert (one.uid, one.importance, one.blocks) == (other.uid, 0.9, ("npm install",))
 
 
+def carried(record):
+    """Its cues, paths and guards, and whether it is pinned."""
+    cues = (record.cues or "").replace(",", " ").split()
+    return {*cues, *record.paths, *record.blocks, *(["pin"] if record.importance >= 0.8 else [])}
+
+
+@pytest.fixture(params=["laptop first", "desktop first"])
+def meet(request, laptop, desktop):
+    """The machine that syncs second is the first to see both changes."""
+    return lambda: sync(*((laptop, desktop) if request.param == "laptop first" else (desktop, laptop)))
+
+
+@pytest.fixture
+def rule(laptop, desktop):
+    """Memory 1 on both machines."""
+    laptop.remember("Never force-push", cues="rebase", paths=["a/**", "b/**"], blocks=["git push -f"], scope="global")
+    sync(laptop, desktop)
+    return {"rebase", "a/**", "b/**", "git push -f"}
+
+
+@pytest.mark.parametrize(("paths", "united"), [(["b/**"], {"a/**", "b/**"}), ([], set())])
+def test_one_text_stated_with_different_paths_is_one_memory(laptop, desktop, meet, paths, united):
+    laptop.remember("Use pnpm", cues="quokka", paths=["a/**"], importance=1, scope="global")
+    desktop.remember("Use pnpm", cues="wombat", paths=paths, blocks=["npm install"], scope="global")
+    meet()
+    for each in (laptop, desktop):
+        assert list(map(carried, everything(each))) == [{"quokka", "wombat", "npm install", "pin", *united}]
+
+
+def test_a_proposal_does_not_widen_the_firm_memory_that_it_repeats(laptop, desktop, meet):
+    laptop.remember("Use pnpm", paths=["a/**"], scope="global")
+    desktop.import_export(json='[{"content": "Use pnpm", "tentative": true}]', apply=True, trusted=True)
+    meet()
+    assert [(record.paths, record.tentative) for record in everything(desktop)] == [(("a/**",), False)]
+
+
+@pytest.mark.parametrize(
+    ("here", "there", "gained", "lost"),
+    [
+        ([{"cues": "rebase, x"}], [{"cues": "rebase, y"}], {"x", "y"}, set()),
+        ([{"blocks": ["git push -f", "x"]}], [{"blocks": ["git push -f", "y"]}], {"x", "y"}, set()),
+        ([{"cues": "rebase, x"}], [{"cues": "rebase, y"}, {"cues": "rebase, y, z"}], {"x", "y", "z"}, set()),
+        ([{"importance": 1}], [{"importance": 0.6}, {"importance": 0.7}], {"pin"}, set()),
+        ([{"blocks": []}], [{"summary": "One"}, {"summary": "Two"}], set(), {"git push -f"}),
+        ([{"blocks": []}], [{"blocks": ["git push -f", "y"]}], {"y"}, {"git push -f"}),
+        ([{"cues": None}], [{"cues": None}, {"cues": "rebase"}], set(), set()),
+        ([{"cues": "rebase, y"}], [{"importance": 1}, {"importance": 0.5}], {"y"}, set()),
+        ([{"paths": ["a/**"]}], [{"paths": ["a/**", "b/**", "c/**"]}], {"c/**"}, {"b/**"}),
+        ([{"paths": []}], [{"paths": ["a/**", "b/**", "c/**"]}], set(), {"a/**", "b/**"}),
+        ([{"paths": ["a/**"]}], [{"paths": ["b/**"]}], set(), {"a/**"}),
+    ],
+)
+def test_edits_made_at_once_apply_item_by_item(laptop, desktop, rule, meet, here, there, gained, lost):
+    for each, edits in ((laptop, here), (desktop, there)):
+        for edit in edits:
+            each.update(1, **edit)
+            # Edits between two runs count as one.
+            if each is desktop:
+                each.sync()
+    meet()
+    for each in (laptop, desktop):
+        assert list(map(carried, everything(each))) == [(rule | gained) - lost]
+
+
+def test_cues_that_do_not_fit_in_one_memory_are_kept_in_two(laptop, desktop, rule, meet):
+    words = {each: [f"{name}{n}".ljust(250, "x") for n in range(5)] for each, name in ((laptop, "a"), (desktop, "b"))}
+    for each, cues in words.items():
+        for cue in cues:
+            each.remember("Never force-push", cues=cue, scope="global")
+    meet()
+    for each in (laptop, desktop):
+        assert max(len(record.cues) for record in everything(each)) <= 2000
+        assert set().union(*map(carried, everything(each))) >= {*words[laptop], *words[desktop]}
+
+
+@pytest.mark.parametrize(
+    ("replace", "expected"),
+    [
+        (lambda m: m.update(1, content="Do not force-push"), {"git push -f", "a/**", "b/**", "c/**", "late"}),
+        (lambda m: m.update(1, content="Do not force-push", blocks=[]), {"a/**", "b/**", "c/**", "late"}),
+        (lambda m: m.remember("History is kept as pushed", replaces=[1]), {"rebase", "git push -f", "late"}),
+        (lambda m: m.remember("Always force-push", replaces=[1]), {"rebase"}),
+        (lambda m: m.merge(1, m.remember("Keep history").memory.id), {"rebase", "git push -f", "late"}),
+        (
+            lambda m: m.update(m.update(1, content="No force").memory.id, content="No forcing"),
+            {"git push -f", "a/**", "b/**", "c/**", "late"},
+        ),
+    ],
+    ids=["reworded", "guard ended", "replaced", "reversed", "merged", "reworded twice"],
+)
+def test_what_an_old_memory_was_given_meanwhile_passes_on(laptop, desktop, rule, meet, replace, expected):
+    replace(laptop)
+    desktop.update(1, cues="squash", paths=["a/**", "b/**", "c/**"], blocks=["git push -f", "late"], importance=1)
+    meet()
+    for each in (laptop, desktop):
+        assert [carried(r) for r in everything(each) if r.status == "active"] == [expected | {"squash", "pin"}]
+
+
+def test_the_later_value_of_a_key_takes_the_guard_of_one_set_elsewhere(laptop, desktop, meet):
+    laptop.remember(category="other", key="manager", value="pnpm", blocks=["npm install"])
+    desktop.remember(category="other", key="manager", value="bun")
+    meet()
+    assert find(laptop, "bun").blocks == find(desktop, "bun").blocks == ("npm install",)
+
+
+@pytest.mark.parametrize("metadata", [{"ticket": 1}, {"merged_from": "the wiki"}])
+def test_a_merge_is_undone_on_another_machine_whatever_happened_to_the_metadata(laptop, desktop, meet, metadata):
+    for text in ("Apples", "Zebras"):
+        laptop.remember(text)
+    meet()
+    desktop.update(find(desktop, "Zebras").id, metadata=metadata)
+    laptop.merge(1, 2)
+    meet()
+    desktop.undo(find(desktop, "Zebras").id)
+    meet()
+    for each in (laptop, desktop):
+        assert (holding(each), find(each, "Zebras").metadata) == (["Apples", "Zebras"], metadata)
+
+
+def test_a_replacement_that_is_forgotten_elsewhere_brings_back_what_it_replaced(laptop, desktop, meet):
+    laptop.remember("Zebras", replaces=[laptop.remember("Apples").memory.id])
+    meet()
+    desktop.forget(find(desktop, "Zebras").id)
+    meet()
+    assert holding(laptop) == holding(desktop) == ["Apples"]
+
+
+def test_a_merge_with_a_global_rule_is_still_one_after_the_rule_is_reworded(laptop, desktop, meet):
+    laptop.merge(laptop.remember("Apples").memory.id, laptop.remember("Zebras", project_id="shop").memory.id)
+    meet()
+    laptop.update(1, content="Pears")
+    meet()
+    assert [link.kind for link in desktop.show(find(desktop, "Zebras").id).links] == ["merge", "merge"]
+
+
+@pytest.mark.parametrize("supersede", [False, True])
+def test_time_says_which_side_of_a_conflict_is_newer(laptop, desktop, meet, clock, supersede):
+    laptop.remember("Original wording")
+    meet()
+    earlier = desktop.update(1, content="Earlier words", supersede=supersede).memory
+    # More edits do not make it later.
+    for importance in (0.6, 0.7):
+        desktop.sync()
+        desktop.update(earlier.id, importance=importance)
+    clock.advance(1)
+    later = laptop.update(1, content="Later words", supersede=supersede).memory
+    meet()
+    for each in (laptop, desktop):
+        ((older, newer),) = each.review().conflicts
+        assert (older.content, newer.content, newer.updated_at) == ("Earlier words", "Later words", later.updated_at)
+        assert f"Later words (newer, as of {later.updated_at})" in str(each.review())
+
+
+@pytest.mark.parametrize("projects", [("shop", "shop"), ("shop", "blog")], ids=["settled", "two projects"])
+def test_a_conflict_that_an_earlier_release_should_not_have_flagged_ends(laptop, desktop, meet, sql, projects):
+    for text, project in zip(("Apples", "Zebras"), projects, strict=True):
+        laptop.remember(text, project_id=project)
+    if len(set(projects)) == 1:
+        laptop.link(1, 2, "related_to")
+    meet()
+    sql(
+        """INSERT INTO links (source_id, relation, target_id, confidence, created_at)
+        VALUES (1, 'contradicts', 2, 0.8, '2026-02-01T00:00:00.000Z')"""
+    )
+    meet()
+    assert laptop.review(everywhere=True).conflicts == desktop.review(everywhere=True).conflicts == ()
+
+
+def test_a_settled_conflict_that_the_user_opens_again_is_open_everywhere(laptop, desktop, meet):
+    laptop.link(laptop.remember("Apples").memory.id, laptop.remember("Zebras").memory.id, "related_to")
+    meet()
+    laptop.link(1, 2, "contradicts")
+    meet()
+    assert conflicts(laptop) == conflicts(desktop) == [["Apples", "Zebras"]]
+
+
+def test_the_target_keeps_the_form_that_the_last_release_reads(laptop, desktop, target):
+    laptop.import_export(json='[{"content": "Zebras", "learnedBy": "fix"}]', apply=True, trusted=True)
+    apples = laptop.remember("Apples").memory
+    laptop.merge(apples.id, 1)
+    sync(laptop, desktop)
+    assert (find(desktop, "Zebras").learned_by, find(desktop, "Zebras").metadata) == ("fix", None)
+    written = decrypted(laptop, target).decode(errors="replace")
+    assert '"metadata":{"learned_by":"fix","merged_from":[]}' in written
+    assert f'"merged":{json.dumps([apples.uid])}' in written
+
+
 def test_a_value_that_holds_is_not_put_off_by_the_same_one_planned_elsewhere(laptop, desktop):
     laptop.remember(category="other", key="editor", value="helix")
     desktop.remember(category="other", key="editor", value="helix", valid_from="2027-01-01")
@@ -213,7 +401,7 @@ def test_a_forget_reaches_the_memory_that_absorbed_it(laptop, desktop, forgetter
     assert everything(laptop) == everything(desktop) == []
 
 
-def test_opposite_merges_leave_one_memory_and_its_own_ids(laptop, desktop):
+def test_opposite_merges_leave_one_memory(laptop, desktop):
     desktop.remember("Something to shift the ids")
     laptop.remember("Apples")
     laptop.remember("Zebras")
@@ -224,7 +412,7 @@ def test_opposite_merges_leave_one_memory_and_its_own_ids(laptop, desktop):
     assert holding(laptop) == holding(desktop)
     assert len(holding(laptop)) == 2
     for each in (laptop, desktop):
-        assert find(each, "Zebras").metadata == {"merged_from": [find(each, "Apples").id]}
+        assert [link.kind for link in each.show(find(each, "Zebras").id).links] == ["merge"]
 
 
 def test_a_fast_clock_neither_hides_a_memory_nor_undoes_a_later_edit(laptop, machine, target, clock):
@@ -405,7 +593,8 @@ def test_files_may_arrive_one_by_one_in_any_order(laptop, machine, target, home)
     assert result.incomplete == ()
     assert holding(slow) == ["Second wording", "Zebras"]
     assert [version.content for version in slow.show(find(slow, "Second").id).versions][:1] == ["First wording"]
-    assert find(slow, "Zebras").metadata == {"merged_from": [find(slow, "Apples").id]}
+    merged = slow.show(find(slow, "Zebras").id)
+    assert (merged.memory.metadata, [link.kind for link in merged.links]) == (None, ["merge"])
 
 
 def test_a_newer_format_is_left_alone_and_the_rest_is_synced(laptop, desktop, target):

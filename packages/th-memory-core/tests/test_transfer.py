@@ -94,6 +94,8 @@ CALLS = st.one_of(
     call("update", id=IDS, summary=TEXTS, metadata=METADATA, status=st.sampled_from(["active", "archived"])),
     call("link", source_id=IDS, target_id=IDS, relation=st.sampled_from(["supersedes", "contradicts", "supports"])),
     call("merge", source_id=IDS, target_id=IDS),
+    call("remember", PLACES, content=TEXTS, replaces=st.lists(IDS, max_size=1)),
+    call("undo", id=IDS),
     call("forget", target_id=IDS),
     call("consolidate", threshold=st.just(0.3), derive=st.just(True)),
     call("import_export", json=TEXTS.map(lambda text: json.dumps([{"content": text}])), apply=st.just(True)),
@@ -226,6 +228,78 @@ def test_only_exact_repeats_are_dropped(memory):
     report = load(memory, [*({"content": text} for text in texts), {"content": "ขาว", "projectId": "p"}])
     assert (report.imported, report.duplicates, report.links) == (4, 2, 0)
     assert "skip duplicate row 1 -> existing 1" in report.details
+
+
+@pytest.mark.parametrize("from_a_file", [False, True])
+def test_a_repeat_unites_cues_paths_guards_and_the_pin(memory, from_a_file):
+    first = {"content": "Use pnpm", "cues": "quokka", "paths": ["a/**"], "blocks": ["npm install"]}
+    load(memory, [first]) if from_a_file else memory.remember(**first, scope="global")
+    row = {"content": "Use pnpm", "cues": "wombat", "paths": ["b/**"], "blocks": ["yarn"], "importance": 1}
+    before = memory.show(1).memory
+    load(memory, [row], trusted=False)
+    assert memory.show(1).memory == before
+
+    assert [(report.updated, report.duplicates) for report in (load(memory, [row]), load(memory, [row]))] == [
+        (1, 0),
+        (0, 1),
+    ]
+    (hit,) = memory.browse().hits
+    united = ("quokka, wombat", ("a/**", "b/**"), ("npm install", "yarn"), 1)
+    assert (hit.memory.cues, hit.memory.paths, hit.memory.blocks, hit.memory.importance) == united
+    load(memory, [{"content": "Use pnpm"}])
+    assert memory.show(1).memory.paths == ()
+
+
+def test_a_repeat_that_does_not_fit_is_a_memory_of_its_own(memory):
+    rows = [{"id": n, "content": "Use pnpm", "blocks": [f"tool{n} {m}" for m in range(60)]} for n in range(2)]
+    assert load(memory, rows).imported == 2
+
+
+def test_an_imported_value_takes_the_guard_of_the_one_that_it_ends(memory, clock):
+    memory.remember(**MANAGER, value="pnpm", blocks=["npm install"])
+    clock.advance(2)
+    load(memory, [manager("bun", createdAt="2026-01-02")])
+    assert [hit.memory.blocks for hit in memory.browse().hits] == [("npm install",)]
+
+
+@pytest.mark.parametrize("as_released", [False, True])
+def test_merges_replacements_and_the_learner_come_back_as_they_were(memory, other, as_released):
+    load(memory, [{"content": "Zebras", "learnedBy": "reflect", "metadata": {"ticket": 1}}])
+    memory.merge(memory.remember("Apples").memory.id, 1)
+    memory.remember("Tea", replaces=[memory.remember("Coffee").memory.id])
+    document = exported(memory)
+    assert document["memories"][0]["metadata"] == {"ticket": 1, "learned_by": "reflect", "merged_from": [2]}
+    for row in (*document["memories"], *document["memoryLinks"]) if as_released else ():
+        del row["learnedBy" if "content" in row else "kind"]
+
+    other.forget(other.remember("Shifts every id").memory.id)
+    load(other, document)
+    assert (other.show(2).memory.learned_by, other.show(2).memory.metadata) == ("reflect", {"ticket": 1})
+    assert "learned by: reflect" in str(other.show(2))
+    assert "#2 -[supersedes]-> #3 (merge)" in str(other.show(2))
+    other.undo(2)
+    other.update(5, status="archived")
+    assert current(other) == ["Apples", "Coffee", "Zebras"]
+
+
+@pytest.mark.parametrize("own", ["the wiki", ["the wiki", True], {"page": 1}])
+def test_a_user_s_own_keys_in_the_metadata_come_back(memory, other, own):
+    metadata = {"merged_from": own, "learned_by": "Malee"}
+    load(memory, [{"content": "Apples"}, {"content": "Zebras", "learnedBy": "fix", "metadata": metadata}])
+    memory.merge(1, 2)
+    load(other, exported(memory))
+    assert other.show(2).memory == memory.show(2).memory
+    assert (other.show(2).memory.metadata, other.show(2).links[0].kind) == (metadata, "merge")
+
+
+def test_a_conflict_between_two_projects_is_left_out_unless_they_are_one(memory):
+    rows = [{"id": name, "content": f"Said in {name}", "projectId": name} for name in ("shop", "blog", "old-shop")]
+    links = [{"sourceId": "shop", "relation": "contradicts", "targetId": name} for name in ("blog", "old-shop")]
+    load(
+        memory,
+        {"memories": rows, "memoryLinks": links, "formerProjects": [{"projectId": "shop", "formerId": "old-shop"}]},
+    )
+    assert [link.target_id for link in memory.show(1).links] == [3]
 
 
 def test_a_text_that_became_true_again_keeps_both_periods(memory):
