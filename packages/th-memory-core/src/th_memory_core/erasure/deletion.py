@@ -49,7 +49,7 @@ def erase(store: Store, subject: str, memories: list[Record], logged: list[Inter
     store.run(sql, (store.now(), memory_ids))
     # A change that waits to be applied holds the memory's text.
     uids = [record.uid for record in memories]
-    store.run(f"DELETE FROM sync_inbox WHERE kind IN ('memory', 'rival') AND key ->> 0 IN {IDS}", (uids,))
+    store.run(f"DELETE FROM sync_inbox WHERE kind IN ('memory', 'rival', 'unseen') AND key ->> 0 IN {IDS}", (uids,))
     rows.delete(store, memory_ids)
 
     learned = store.column(f"SELECT memory_id FROM sources WHERE interaction_id IN {IDS}", (logged_ids,))

@@ -53,7 +53,6 @@ def undo(store: Store, memory_id: int) -> list[Record]:
         raise InvalidInputError(f"memory {memory_id} is itself superseded; undo the memory that replaced it first")
     if not (ended := _ended_by(store, memory_id)):
         raise InvalidInputError(f"memory {memory_id} replaced nothing; give the id of the newer or the kept memory")
-    now = times.after(record.updated_at, store.now())
     for merged_id, before in store.rows(
         """SELECT target_id, before_merge FROM links
         WHERE source_id = ? AND kind = ? AND target_id IN (SELECT value FROM json_each(?))
@@ -65,8 +64,11 @@ def undo(store: Store, memory_id: int) -> list[Record]:
         # the same again.
         had = json.loads(before) if before and restored else {}
         had.update((name, tuple(value)) for name, value in had.items() if isinstance(value, list))
-        rows.update(store, record, **had, updated_at=now)
+        # It was the later choice, and stays the newer side of a conflict that opens again.
+        latest = max(old.updated_at for old in (record, *restored))
+        rows.update(store, record, **had, updated_at=times.after(latest, store.now()))
         return restored
+    now = times.after(record.updated_at, store.now())
     rows.update(store, record, **vars(withdrawn(record).replace(reviewed=True, updated_at=now)))
     return release(store, memory_id)
 

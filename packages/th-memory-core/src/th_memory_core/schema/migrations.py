@@ -310,14 +310,15 @@ ALTER TABLE links ADD COLUMN kind TEXT;
 -- On a merge, the kept memory's fields as they were before it, as JSON, until that memory changes again.
 ALTER TABLE links ADD COLUMN before_merge TEXT;
 UPDATE links SET kind = CASE
-    WHEN target_id IN (SELECT value FROM memories m, json_each(m.metadata, '$.merged_from') WHERE m.id = source_id)
-        THEN 'merge'
+    WHEN target_id IN (SELECT value FROM memories m, json_each(m.metadata, '$.merged_from') j
+        WHERE m.id = source_id AND typeof(j.key) = 'integer' AND j.type = 'integer') THEN 'merge'
     WHEN confidence = 0.8 THEN 'replacement'
     WHEN confidence = 0.9 THEN 'version' END
 WHERE relation IN ('supersedes', 'overrides');
-UPDATE memories SET metadata = json_set(metadata, '$.merged_from', (
-    SELECT json_group_array(value) FROM json_each(metadata, '$.merged_from')
-    WHERE value NOT IN (SELECT target_id FROM links WHERE source_id = memories.id AND kind = 'merge')))
+UPDATE memories SET metadata = json_set(metadata, '$.merged_from', json((
+    SELECT json_group_array(json(metadata -> j.fullkey)) FROM json_each(metadata, '$.merged_from') j
+    WHERE j.type != 'integer'
+        OR j.value NOT IN (SELECT target_id FROM links WHERE source_id = memories.id AND kind = 'merge'))))
 WHERE id IN (SELECT source_id FROM links WHERE kind = 'merge');
 UPDATE memories SET metadata = nullif(json_remove(metadata, '$.merged_from'), '{}')
 WHERE id IN (SELECT source_id FROM links WHERE kind = 'merge') AND metadata -> 'merged_from' = '[]';
