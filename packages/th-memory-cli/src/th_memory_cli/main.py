@@ -13,19 +13,17 @@ from th_memory_core.errors import ArgumentError
 
 # By job, and then by the module of `commands` that defines them, which is imported only when needed.
 GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
-    "Set up": {"setup": ("setup",), "doctor": ("doctor",), "semantic": ("semantic",)},
+    "Set up": {"setup": ("setup",), "doctor": ("doctor",), "maintenance": ("semantic",)},
     "Remember": {"edits": ("remember", "lesson", "update", "pin", "link", "merge", "undo")},
     "Look up": {
-        "queries": ("recall", "list", "show", "context", "briefing", "profile", "history", "recent", "highlight"),
-        "handoff": ("handoff",),
+        "queries": (
+            *("recall", "list", "show", "context", "briefing", "profile"),
+            *("history", "recent", "highlight", "handoff"),
+        ),
     },
-    "Review and erase": {"review": ("review", "confirm"), "ui": ("ui",), "erasure": ("forget", "exclude")},
-    "Learn": {
-        "backfill": ("backfill",),
-        "reflect": ("reflect",),
-        "distillation": ("extract", "consolidate", "distill"),
-    },
-    "Sync and share": {"sync": ("sync",), "team": ("share", "unshare", "trust"), "transfer": ("export", "import")},
+    "Review and erase": {"review": ("review", "confirm", "ui"), "erasure": ("forget", "exclude")},
+    "Learn": {"backfill": ("backfill",), "distillation": ("reflect", "extract", "consolidate", "distill")},
+    "Sync and share": {"transfer": ("sync", "share", "unshare", "trust", "export", "import")},
     "Look after the store": {"maintenance": ("stats", "backup", "restore", "scrub")},
 }
 _MODULES = {name: module for group in GROUPS.values() for module, names in group.items() for name in names}

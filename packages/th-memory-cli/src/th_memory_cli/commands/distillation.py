@@ -1,11 +1,56 @@
 """Commands that learn from what was captured and tidy what was learned."""
 
+import sys
 from typing import Any
 
 import click
 
 from th_memory_cli import options
 from th_memory_cli.invocation import Invocation, command, given
+from th_memory_core import ReflectionStatus
+from th_memory_core.api import REFLECTING_HOSTS
+
+REFLECTION_QUESTION = (
+    "Let your agent read your new prompts once a day, to find rules that you stated in passing? Each prompt goes "
+    f"back to the host in which you typed it, at a cost of up to {ReflectionStatus.daily_tokens:,} tokens a day."
+)
+"""What `setup` asks."""
+
+
+@command()
+@click.option(
+    "--with",
+    "reader",
+    metavar="HOST|COMMAND",
+    help="Who reads (default: the host in which each prompt was typed). A command is run with no shell.",
+)
+@options.apply
+@click.option("--auto", type=click.Choice(["on", "off"], case_sensitive=False), help="Let distill do it once a day.")
+@click.option("--max-tokens", type=int, help="The most to spend in this run (default: 500000).")
+@click.option("--timeout", type=int, metavar="SECONDS", help="How long to wait for each reply (default: 300).")
+def reflect(run: Invocation, /, reader: str | None, apply: bool, auto: str | None, **limits: int | None) -> None:
+    """Have your own agent read new prompts for what should last."""
+    if auto:
+        if given(**limits) and not apply:
+            raise click.UsageError("--max-tokens and --timeout are for one run, and do not change automatic ones.")
+        status = run.memory.reflect_automatically(auto == "on", reader)
+        if not apply:
+            run.emit(status, f"reflection: {status}")
+            return
+    watched = sys.stderr.isatty() and not run.json
+    report = run.memory.reflect(
+        reader, apply=apply, progress=lambda line: click.echo(line, err=True) if watched else None, **given(**limits)
+    )
+    lines = [str(report), *(["Nothing was sent. Run it again with --apply."] if report.prompts and not apply else [])]
+    errors = [f"error: {failure}" for failure in report.failures]
+    run.emit(report, "\n".join(lines + errors if run.json else lines), ok=not errors)
+    if errors:
+        if not run.json:
+            click.echo("\n".join(errors), err=True)
+        raise click.exceptions.Exit(1)
+
+
+reflect.help = f"{reflect.help}\n\nHOST is one of {', '.join(REFLECTING_HOSTS)}."
 
 
 @command()

@@ -1,4 +1,6 @@
-"""Commands that look after the store's file."""
+"""Commands that look after the store: its file, and its optional index by meaning."""
+
+from typing import Literal
 
 import click
 
@@ -30,3 +32,11 @@ def restore(run: Invocation, /, file: str) -> None:
 def scrub(run: Invocation, /, apply: bool) -> None:
     """Mask secrets in old rows by today's rules."""
     run.emit(run.memory.scrub(apply=apply))
+
+
+@command()
+@click.argument("action", type=click.Choice(["on", "off", "status"], case_sensitive=False), default="status")
+@click.option("--model", metavar="NAME|FOLDER", help="For on: a name on Hugging Face, or a local folder.")
+def semantic(run: Invocation, /, action: Literal["on", "off", "status"], model: str | None) -> None:
+    """Switch search by meaning on or off, or show how it stands."""
+    run.emit(run.memory.semantic(action, model=model, progress=lambda line: click.echo(line, err=True)))

@@ -1,4 +1,4 @@
-"""Commands that look at memories and interactions."""
+"""Commands that look at memories, interactions and the hand-off."""
 
 from typing import Any
 
@@ -120,6 +120,14 @@ def highlight(run: Invocation, /, text: tuple[str, ...], topic: str, limit: int)
     """
     found = run.memory.highlight(or_stdin(" ".join(text) or "-") or "", topic, limit=limit)
     run.emit(found, _marked(run, found))
+
+
+@command()
+@options.project_id
+def handoff(run: Invocation, /, project_id: str | None) -> None:
+    """Show where the last conversation that edited files stopped."""
+    note = run.memory.handoff(project_id=project_id)
+    run.emit(note, None if note else "no hand-off: the log has no conversation that edited a file in this project")
 
 
 def _emit_log(run: Invocation, found: History, asked: dict[str, Any]) -> None:

@@ -1,13 +1,27 @@
-"""Commands for what waits for the user's word."""
+"""Commands with which the user goes through their memories, and the dialogue of `review` in a terminal.
+
+Each screen is read afresh from the store, and each answer goes to core with the revisions that were on that screen.
+"""
 
 import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 import click
 
 from th_memory_cli import options
 from th_memory_cli.invocation import Invocation, command
-from th_memory_cli.review_screens import MOST_LISTED, Dialogue
+from th_memory_cli.listing import memory_entry
+from th_memory_core import InvalidInputError, Record, Review
+from th_memory_core.api import error_line
+from th_memory_core.text.cleaning import one_line
+from th_memory_core.text.plurals import counted
+
+_MOST_LISTED = 1000
+_PAGE = 10
+_TEXT_SHOWN = 70
+_VERBS = {"k": "keep", "keep": "keep", "d": "archive", "drop": "archive"}
 
 
 @command()
@@ -20,9 +34,9 @@ def review(run: Invocation, /, project_id: str | None, everywhere: bool) -> None
     lists, up to 1,000 of each kind. A script keeps a memory with `confirm`, drops one with `update --status archived`,
     and settles a conflict with `merge` or `link`.
     """
-    waiting = partial(run.memory.review, project_id=project_id, everywhere=everywhere, limit=MOST_LISTED)
+    waiting = partial(run.memory.review, project_id=project_id, everywhere=everywhere, limit=_MOST_LISTED)
     if run.in_terminal and sys.stdin.isatty():
-        Dialogue(run, waiting).hold()
+        _Dialogue(run, waiting).hold()
     else:
         run.emit(waiting())
     if not (everywhere or run.json):
@@ -36,3 +50,136 @@ def review(run: Invocation, /, project_id: str | None, everywhere: bool) -> None
 def confirm(run: Invocation, /, id: int) -> None:
     """Vouch for a memory, which makes a tentative one firm."""
     run.emit(run.memory.confirm(id))
+
+
+@command()
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="0, the default, picks a free one.")
+@click.option("--no-open", is_flag=True, help="Only print the address; open no browser.")
+def ui(run: Invocation, /, port: int, no_open: bool) -> None:
+    """See and fix the memories in a browser."""
+    # Here, because `--help` imports every command's module.
+    import threading
+    import webbrowser
+
+    from th_memory_cli.viewer.server import serve
+
+    def announce(address: str) -> None:
+        run.emit({"address": address}, address)
+        click.echo("The viewer runs until you press Ctrl+C.", err=True)
+        if not no_open:
+            # Some browsers return only when they are closed.
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+    # A store that cannot be opened fails the command, not the page, and its notices are not left for the exit.
+    run.memory.browse(limit=1)
+    run.close()
+    run.memory.load_model_in_background()
+    serve(run.memory, port, announce)
+
+
+class _Quit(Exception):
+    """The user is done, or nothing is left to ask."""
+
+
+class _Undone(Exception):
+    """The screen is out of date."""
+
+
+class _Dialogue:
+    def __init__(self, run: Invocation, waiting: Callable[[], Review]) -> None:
+        self._run = run
+        self._waiting = waiting
+        self._skipped_conflicts: set[tuple[int, int]] = set()
+        self._skipped: set[int] = set()
+        self._done: list[tuple[int, str]] = []
+        """Each change's id, and what was said of it."""
+
+    def hold(self) -> None:
+        with suppress(_Quit, KeyboardInterrupt):
+            while True:
+                review = self._waiting()
+                try:
+                    self._next_screen(review)
+                except _Undone:
+                    continue
+                except InvalidInputError as error:
+                    self._say(click.style(error_line(error, str), fg="yellow"))
+        left = self._waiting()
+        counts = counted(left.conflict_count, "conflict"), counted(left.captured_count, "memory", "memories")
+        is_done = not (left.conflict_count or left.captured_count)
+        self._say("Nothing is left to review." if is_done else f"Left for later: {' and '.join(counts)}.")
+
+    def _next_screen(self, review: Review) -> None:
+        conflicts = [pair for pair in review.conflicts if (pair[0].id, pair[1].id) not in self._skipped_conflicts]
+        captured = [memory for memory in review.captured if memory.id not in self._skipped]
+        if conflicts:
+            self._settle(*conflicts[0], left=review.conflict_count - len(review.conflicts) + len(conflicts))
+        elif captured:
+            self._sort(captured[:_PAGE], review, left=review.captured_count - len(review.captured) + len(captured))
+        else:
+            if self._done:
+                # Or the last answer would be the only one that cannot be taken back.
+                self._ask("That was all. Enter ends")
+            raise _Quit
+
+    def _settle(self, older: Record, newer: Record, *, left: int) -> None:
+        self._say("", click.style(f"These conflict ({left} to go)", bold=True))
+        for age, memory in (("older", older), ("newer", newer)):
+            self._say(memory_entry(memory, f"{age}, as of {memory.updated_at[:19].replace('T', ' ')} UTC"))
+        while answer := self._ask(f"Which holds? {older.id}, {newer.id} or both · Enter skips"):
+            if answer in (["b"], ["both"]):
+                self._act("keep_both", (older, newer), f"kept both #{older.id} and #{newer.id}")
+                return
+            for kept, dropped in ((older, newer), (newer, older)):
+                if answer == [str(kept.id)]:
+                    self._act("prefer", (kept, dropped), f"kept {_named(kept)}")
+                    return
+        self._skipped_conflicts.add((older.id, newer.id))
+
+    def _sort(self, page: Sequence[Record], review: Review, *, left: int) -> None:
+        self._say("", click.style(f"Learned from your prompts ({left} to go)", bold=True))
+        for memory in page:
+            replaced = review.replaced.get(memory.id, ())
+            self._say(memory_entry(memory, *(f"replaces {_named(old)}" for old in replaced)))
+        undecided = {str(memory.id): memory for memory in page}
+        while undecided and (answer := self._ask("k(eep) or d(rop), then ids or all · Enter skips")):
+            verb, *ids = answer
+            ids = list(undecided if ids == ["all"] else dict.fromkeys(ids))
+            if verb not in _VERBS or not ids or not undecided.keys() >= set(ids):
+                self._say(f"Nothing was done. Give k or d, and then all or some of: {' '.join(undecided)}")
+                continue
+            chosen = [undecided.pop(memory_id) for memory_id in ids]
+            named = _named(chosen[0]) if len(chosen) == 1 else ", ".join(f"#{memory.id}" for memory in chosen)
+            self._act(_VERBS[verb], chosen, f"{'kept' if _VERBS[verb] == 'keep' else 'archived'} {named}")
+        self._skipped.update(memory.id for memory in undecided.values())
+
+    def _act(self, action: str, shown: Sequence[Record], said: str) -> None:
+        change = self._run.memory.act(action, [memory.revision for memory in shown])
+        self._done.append((change.id, said))
+        self._say(
+            said,
+            *(f"  {_named(memory)} no longer holds" for memory in change.ended),
+            *(f"  {_named(memory)} holds again" for memory in change.restored),
+        )
+
+    def _ask(self, choices: str) -> list[str]:
+        """Return the answer's words."""
+        undo = " · u undoes" if self._done else ""
+        click.echo(click.style(f"{choices}{undo} · q quits", dim=True) + "\n> ", nl=False, color=self._run.styled)
+        line = sys.stdin.readline()
+        words = line.lower().replace(",", " ").replace("#", " ").split()
+        if not line or words in (["q"], ["quit"]):
+            raise _Quit
+        if self._done and words in (["u"], ["undo"]):
+            change_id, said = self._done.pop()
+            self._run.memory.revert(change_id)
+            self._say(f"undone: {said}")
+            raise _Undone
+        return words
+
+    def _say(self, *lines: str) -> None:
+        click.echo("\n".join(lines), color=self._run.styled)
+
+
+def _named(memory: Record) -> str:
+    return f'#{memory.id} "{one_line(memory.content, _TEXT_SHOWN)}"'

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from th_memory_cli.commands.reflect import QUESTION
+from th_memory_cli.commands.distillation import REFLECTION_QUESTION
 from th_memory_cli.invocation import Invocation, command
 from th_memory_cli.wiring import handshake, inspection, plan, programs, rule_files
 from th_memory_cli.wiring.plan import Change
@@ -137,7 +137,7 @@ def _offer_approval(chosen: list[Host]) -> bool:
 
 def _offer_reflection(run: Invocation) -> None:
     with suppress(StoreError):  # `doctor` explains a broken store.
-        if not run.memory.reflection_status().automatic and _wants(QUESTION, default=False):
+        if not run.memory.reflection_status().automatic and _wants(REFLECTION_QUESTION, default=False):
             run.memory.reflect_automatically(True)
 
 
