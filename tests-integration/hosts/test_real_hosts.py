@@ -11,7 +11,7 @@ from rig.hosts import HOSTS
 from rig.mock_model import offered_tools
 from rig.user import User
 
-from th_memory_cli.wiring.tool_lists import HARMLESS_TOOLS
+from th_memory_cli.wiring.entries import HARMLESS_TOOLS
 from th_memory_hooks.tools import OWN_TOOLS
 
 PREFERENCE = "Remember that I prefer pnpm"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from th_memory_cli.wiring import plugin
+from th_memory_cli.wiring import programs
 from th_memory_hooks import hosts
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the files were written on Linux")
@@ -55,7 +55,7 @@ def start(user, host, session="s"):
     """Start a conversation through the command in the host's settings, and return what that prints."""
     name = "sessionStart" if host == "cursor" else "SessionStart"
     if host == "opencode":
-        argv = plugin.hook_argv_in((user.home / HOOK_FILES[host]).read_bytes())
+        argv = programs.hook_argv_in_plugin((user.home / HOOK_FILES[host]).read_bytes())
     else:
         entry = user.read(HOOK_FILES[host])["hooks"][name][0]
         argv = ["sh", "-c", entry.get("hooks", [entry])[0]["command"]]

@@ -10,7 +10,7 @@ from pathlib import Path, PureWindowsPath
 import apsw
 import pytest
 
-from th_memory_cli.wiring import command_lines, files, launcher, probe, programs
+from th_memory_cli.wiring import command_lines, files, probes, programs
 from th_memory_core.system import held_files
 from th_memory_hooks import hosts
 
@@ -232,7 +232,7 @@ def test_powershell_runs_the_windows_line_and_survives_a_missing_program(user, f
     argv = [str(program), "gemini", "--db", str(program.with_name("memory.db"))]
     line = command_lines.spell(argv, hosts.load("gemini").hooks, windows=True)["command"]
     process = [shutil.which("pwsh"), "-NoProfile", "-NonInteractive", "-Command", line]
-    assert probe.fault_of(process) is None
+    assert probes.hook_fault(process) is None
     program.unlink()
     assert subprocess.run(process, capture_output=True).returncode == 0
 
@@ -326,9 +326,9 @@ def test_the_launcher_starts_a_python_whose_path_has_spaces(user, monkeypatch):
     python = user.home / "it's python"
     python.symlink_to(sys.executable)
     monkeypatch.setattr("sys.executable", str(python))
-    path = user.write("th-memory-hook", launcher.render())
+    path = user.write("th-memory-hook", programs.render_launcher())
     path.chmod(0o755)
-    assert probe.fault_of([path, "claude"]) is None
+    assert probes.hook_fault([path, "claude"]) is None
 
 
 @posix_only

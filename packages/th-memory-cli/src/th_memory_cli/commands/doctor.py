@@ -11,7 +11,7 @@ from typing import Literal
 import click
 
 from th_memory_cli.invocation import Invocation, command
-from th_memory_cli.wiring import handshake, inspection, probe, programs
+from th_memory_cli.wiring import inspection, probes, programs
 from th_memory_cli.wiring.inspection import Wiring
 from th_memory_core import Health, Memory, Problem, StoreError, settings, times
 from th_memory_core.text.cleaning import one_line
@@ -115,7 +115,7 @@ def _wiring_findings(
         yield "ok", f"the server and the {'plugin' if host.plugin else 'hooks'} are registered, and use this store"
     if wiring.server:
         yield greet(tuple(wiring.server))
-    if faults := [*filter(None, map(probe.fault_of, dict.fromkeys(wiring.hook_processes)))]:
+    if faults := [*filter(None, map(probes.hook_fault, dict.fromkeys(wiring.hook_processes)))]:
         yield "problem", f"the hook's command failed its test: {faults[0]}; {run_setup}"
     elif wiring.hook_processes:
         yield "ok", "the hook's command runs and answers"
@@ -125,8 +125,8 @@ def _wiring_findings(
 
 def _greet(server: tuple[str, ...]) -> Finding:
     try:
-        return "ok", f"the server completed a handshake and lists {counted(len(handshake.tool_names(server)), 'tool')}"
-    except handshake.HandshakeError as error:
+        return "ok", f"the server completed a handshake and lists {counted(len(probes.tool_names(server)), 'tool')}"
+    except probes.HandshakeError as error:
         return "problem", f"the server's handshake failed: {error}; run {server[0]} by hand to see why"
 
 

@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -11,10 +11,11 @@ import click
 
 from th_memory_cli.commands.distillation import REFLECTION_QUESTION
 from th_memory_cli.invocation import Invocation, command
-from th_memory_cli.wiring import handshake, inspection, plan, programs, rule_files
+from th_memory_cli.wiring import inspection, plan, probes, programs
 from th_memory_cli.wiring.plan import Change
 from th_memory_core import InvalidInputError, NotFoundError, StoreError, settings
 from th_memory_core.api import store_for
+from th_memory_core.hosts import HOSTS
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 from th_memory_hooks import hosts
@@ -82,7 +83,7 @@ def _install(
             run.memory.browse(limit=1)  # Its first use fills it.
         _apply(plans)
         if installed.server:
-            handshake.warm_up(installed.server)
+            probes.warm_up(installed.server)
     if asks:
         _offer_reflection(run)
     return plans, [*notes, *_about_rule_files(chosen)]
@@ -143,7 +144,7 @@ def _offer_reflection(run: Invocation) -> None:
 
 def _about_rule_files(chosen: list[Host]) -> Iterator[str]:
     try:
-        found = [one_line(str(path)) for path in rule_files.find([host.name for host in chosen], Path.cwd())]
+        found = [one_line(str(path)) for path in _rule_files([host.name for host in chosen], Path.cwd())]
     except OSError:
         return
     if found:
@@ -210,3 +211,12 @@ def _as_result(host: Host, change: Change) -> dict[str, object]:
         "refusal": change.refusal,
         "snippet": change.snippet,
     }
+
+
+def _rule_files(names: Iterable[str], directory: Path) -> list[Path]:
+    """Return those of the repository around `directory`, then the user's own in the named hosts."""
+    root = next((folder for folder in (directory, *directory.parents) if (folder / ".git").exists()), directory)
+    patterns = [pattern for host in HOSTS.values() for pattern in host.project_rules]
+    found = [path for pattern in patterns for path in sorted(root.glob(pattern))]
+    found += [Path(HOSTS[name].folder, HOSTS[name].personal_rules) for name in names]
+    return [path for path in dict.fromkeys(found) if path.is_file()]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from th_memory_cli.wiring import entries, files, launcher, node_entries, plugin, programs, tool_lists
+from th_memory_cli.wiring import entries, files, programs
 from th_memory_cli.wiring.files import UneditableError
 from th_memory_cli.wiring.programs import Programs
 from th_memory_cli.wiring.settings import Settings, dotted
@@ -37,8 +37,8 @@ class Change:
 
 def to_install(host: Host, installed: Programs, *, replace_predecessor: bool, approve: bool) -> list[Change]:
     changes = []
-    if launcher.is_possible():  # First, so that no hook ever names a program that is not there yet.
-        change = _planned(programs.launcher_path(host), _set_launcher, launcher.render())
+    if programs.can_have_launcher():  # First, so that no hook ever names a program that is not there yet.
+        change = _planned(programs.launcher_path(host), _set_launcher, programs.render_launcher())
         if not change.refusal:  # Otherwise the installed hook does as well.
             changes.append(change)
             installed = replace(installed, hook=str(change.path))
@@ -52,7 +52,7 @@ def to_install(host: Host, installed: Programs, *, replace_predecessor: bool, ap
     if host.plugin:
         changes.append(_planned(Path(host.plugin), _set_plugin, installed.hook_argv(host)))
     if replace_predecessor:
-        changes += [_planned(path, _drop_old_plugin) for path in node_entries.plugin_files(host)]
+        changes += [_planned(path, _drop_old_plugin) for path in entries.node_plugin_files(host)]
     return changes
 
 
@@ -77,7 +77,7 @@ def lacks_approvals(host: Host) -> bool:
         return False
     try:
         settings = Settings(host.approvals.file, files.read(Path(host.approvals.file.path)))
-        return bool(tool_lists.approved(host).missing(settings))
+        return bool(entries.approved_tools(host).missing(settings))
     except UneditableError:
         return False
 
@@ -112,7 +112,7 @@ def _install(
     settings = Settings(file, change.before)
     settings.require_dialect()
     if replace_predecessor:
-        old = node_entries.places(settings, host)
+        old = entries.node_places(settings, host)
         change.steps += [f"remove the earlier {dotted(place[:2])}" for place in old]
         entries.remove(settings, old, keeps=lambda path: len(path) == 1)
     had_server = entries.own_server(settings, host)
@@ -123,9 +123,9 @@ def _install(
     if entries.own_hooks(settings, host) != had_hooks:
         change.steps.append(f"{'update' if had_hooks else 'add'} hooks for {', '.join(host.events)}")
         change.steps.append(f"  that run: {' '.join(installed.hook_argv(host))}")
-    if approve and tool_lists.approved(host).missing(settings):
-        tool_lists.approved(host).add(settings)
-        change.steps.append(f"let the agent call without asking: {', '.join(tool_lists.HARMLESS_TOOLS)}")
+    if approve and entries.approved_tools(host).missing(settings):
+        entries.approved_tools(host).add(settings)
+        change.steps.append(f"let the agent call without asking: {', '.join(entries.HARMLESS_TOOLS)}")
     if change.steps or settings.content != unedited:
         change.steps = change.steps or ["complete our entries"]
         change.after = settings.content
@@ -142,7 +142,7 @@ def _repair(change: Change, file: SettingsFile, host: Host) -> None:
 
 
 def _repair_plugin(change: Change) -> None:
-    if hook_argv := plugin.hook_argv_in(change.before or b""):
+    if hook_argv := programs.hook_argv_in_plugin(change.before or b""):
         _set_plugin(change, hook_argv)
 
 
@@ -152,7 +152,7 @@ def _remove(change: Change, file: SettingsFile, host: Host) -> None:
     if not places:
         return
     original = _original(change.path, file, host)
-    approved = tool_lists.approved(host).places(settings, Settings(file, original))
+    approved = entries.approved_tools(host).places(settings, Settings(file, original))
     change.steps.append(f"remove {', '.join(dotted(place[:2]) for place in places)}")
     change.steps += ["take back the approval of our tools"] if approved else []
     change.after = _without_ours(change.before, file, host, original)
@@ -165,7 +165,7 @@ def _remove(change: Change, file: SettingsFile, host: Host) -> None:
         try:
             entries.add(replayed, host, _ANY_PROGRAMS)
             if approved:
-                tool_lists.approved(host).add(replayed)
+                entries.approved_tools(host).add(replayed)
         except UneditableError:
             continue
         if _without_ours(replayed.content, file, host, original) == change.after:
@@ -176,7 +176,7 @@ def _remove(change: Change, file: SettingsFile, host: Host) -> None:
 def _without_ours(content: bytes | None, file: SettingsFile, host: Host, original: bytes | None) -> bytes:
     settings, before_setup = Settings(file, content), Settings(file, original)
     places = entries.own_places(settings, host)
-    for listing in (tool_lists.approved(host), tool_lists.always_loaded(host)):
+    for listing in (entries.approved_tools(host), entries.always_loaded_tools(host)):
         places += listing.places(settings, before_setup)
     entries.remove(settings, places, keeps=lambda path: before_setup.get(path) is not None)
     return settings.content
@@ -195,11 +195,11 @@ def _original(path: Path, file: SettingsFile, host: Host) -> bytes | None:
 
 
 def _set_plugin(change: Change, hook_argv: list[str] | None) -> None:
-    if change.before is not None and plugin.hook_argv_in(change.before) is None:
+    if change.before is not None and programs.hook_argv_in_plugin(change.before) is None:
         if hook_argv:
             raise UneditableError("it is not th-memory's plugin; rename it")
         return
-    change.after, change.needs_backup = plugin.render(hook_argv) if hook_argv else None, False
+    change.after, change.needs_backup = programs.render_plugin(hook_argv) if hook_argv else None, False
     if change.is_pending:
         change.steps.append(
             f"write the plugin, which runs: {' '.join(hook_argv)}" if hook_argv else "delete the plugin"
@@ -207,7 +207,7 @@ def _set_plugin(change: Change, hook_argv: list[str] | None) -> None:
 
 
 def _set_launcher(change: Change, content: bytes | None) -> None:
-    if change.before is not None and not launcher.is_ours(change.before):
+    if change.before is not None and not programs.is_launcher(change.before):
         if content:
             raise UneditableError("it is not th-memory's launcher")
         return
