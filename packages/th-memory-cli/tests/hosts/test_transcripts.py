@@ -10,7 +10,7 @@ from pathlib import Path
 import apsw
 import pytest
 
-from th_memory_hooks.transcripts import SOURCES, files, reading
+from th_memory_hooks.transcripts import SOURCES, files, source
 
 RECORDED = Path(__file__).with_name("transcripts")
 AT = "2026-03-01T06:00:00.000Z"
@@ -297,7 +297,7 @@ def test_no_value_of_another_type_in_a_recorded_transcript_stops_it(tmp_path, va
         path.write_text("".join(json.dumps(other) + "\n" for record in records for other in (*spoiled(record), record)))
         reader = next(iter(SOURCES[host].readers.values()))
         assert "Remember that I prefer pnpm" in [
-            event.text for event in reading.events(host, path, reader, files.Skipped())
+            event.text for event in source.past_events(host, path, reader, files.Skipped())
         ]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from th_memory_hooks import events, hosts, payload, wire
+from th_memory_hooks import events, hosts, payload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 USAGE = "usage: th-memory-hook HOST [--db PATH] < payload.json\n`th-memory setup` makes coding hosts run this command."
 # `doctor` sends this event. No host does.
 PROBE = "ThMemoryProbe"
+# It usually takes a tenth of this. The OpenCode plugin stops a hook after five seconds.
+_REPAIR_TIMEOUT_S = 3
 
 
 class UsageError(Exception):
@@ -47,7 +49,7 @@ def run(arguments: list[str]) -> None:
         print(f"th-memory-hook: {problem}", file=sys.stderr)  # The log's folder may be what is wrong.
     else:
         for line in lines:
-            print(wire.dumps(line))
+            print(payload.dumps(line))
 
 
 def _parse(arguments: list[str]) -> tuple[str, str | None, list[str]]:
@@ -125,11 +127,28 @@ def _capture(host: hosts.Host, event: Event, session: Session, *, notify: bool) 
 
 
 def _repair(host: hosts.Host, store_path: str) -> str:
+    """Have the command line's package, which wrote our entries, update them. Return what the user must be told."""
     if not os.path.isfile(host.hooks.file.path if host.hooks else host.plugin or ""):
         return ""
-    from th_memory_hooks import repair
+    import subprocess
 
-    return repair.run(host, store_path)
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW
+    # -P: the project's files must not shadow our imports.
+    argv = [sys.executable, "-P", "-m", "th_memory_cli.wiring.repair", host.name, store_path]
+    try:
+        done = subprocess.run(
+            argv,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_REPAIR_TIMEOUT_S,
+            check=True,
+            creationflags=flags,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return f"th-memory could not check that its entries in {host.title} suit this version; run `th-memory doctor`"
+    return done.stdout.decode(errors="replace")
 
 
 def _version() -> str:

@@ -1,10 +1,12 @@
-"""Reading a host's JSON payload from a stream of any size, in bounded memory."""
+"""A host's JSON payload, read from a stream of any size in bounded memory, and the JSON of our reply.
+
+Both go straight through the standard library's C module. Importing `json` costs a twentieth of a hook's run.
+"""
 
 from __future__ import annotations
 
 import os
-
-from th_memory_hooks import wire
+from _json import encode_basestring_ascii, make_scanner
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +28,39 @@ class UnreadablePayloadError(Exception):
     """The host sent something other than what its table describes. The message never quotes the payload."""
 
 
+class _Lenient:
+    """What the scanner reads from a `JSONDecoder`."""
+
+    strict, object_hook, object_pairs_hook = False, None, None
+    parse_float, parse_int, parse_constant = float, int, float
+
+
+_LENIENT: Any = _Lenient
+
+
+def loads(document: str) -> object:
+    """Like `json.loads(document, strict=False)`."""
+    document = document.strip()
+    try:
+        value, end = make_scanner(_LENIENT)(document, 0)
+        if end == len(document):
+            return value
+    except Exception:  # Without `json` loaded, the scanner's errors vary by version. Let the real thing decide.
+        pass
+    import json
+
+    return json.loads(document, strict=False)
+
+
+def dumps(reply: object) -> str:
+    """Write nested objects of strings and booleans in pure ASCII, so that the console's code page does not matter."""
+    if isinstance(reply, dict):
+        return "{" + ", ".join(f"{dumps(key)}: {dumps(value)}" for key, value in reply.items()) + "}"
+    if isinstance(reply, bool):
+        return "true" if reply else "false"
+    return encode_basestring_ascii(str(reply))
+
+
 def read(stream: IO[bytes]) -> Payload:
     raw = stream.read(MAX_BYTES)
     if len(raw) == MAX_BYTES:
@@ -33,7 +68,7 @@ def read(stream: IO[bytes]) -> Payload:
     # PowerShell puts a byte order mark in front of what it pipes.
     document = raw.decode(errors="replace").removeprefix("\ufeff")
     try:
-        payload = wire.loads(document)
+        payload = loads(document)
     except (ValueError, RecursionError):
         raise UnreadablePayloadError("the payload is not JSON") from None
     if not isinstance(payload, dict):
@@ -71,7 +106,7 @@ def file_tail(path: str, size: int) -> bytes:
 def json_line(lines: bytes) -> object:
     """Return the value on the first line, or None if it is damaged."""
     try:
-        return wire.loads(lines.partition(b"\n")[0].decode()) if lines else None
+        return loads(lines.partition(b"\n")[0].decode()) if lines else None
     except (ValueError, RecursionError):
         return None
 

@@ -9,7 +9,7 @@ from th_memory_cli.invocation import Invocation, command
 from th_memory_core import ImportReport
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
-from th_memory_hooks.transcripts import SOURCES, reading
+from th_memory_hooks.transcripts import SOURCES, source
 from th_memory_hooks.transcripts.files import Skipped
 
 
@@ -18,21 +18,21 @@ from th_memory_hooks.transcripts.files import Skipped
 @options.apply
 def backfill(run: Invocation, /, names: tuple[str, ...], apply: bool) -> None:
     """Learn from past conversations and the hosts' own memory."""
-    found = {name: reading.transcripts(SOURCES[name]) for name in names or SOURCES}
+    found = {name: source.transcripts(SOURCES[name]) for name in names or SOURCES}
     files = [(name, path, reader) for name, paths in found.items() for path, reader in paths]
     skipped = Skipped()
     hidden = run.json or not files or not sys.stderr.isatty()
     with click.progressbar(
         files, label="Reading transcripts", show_pos=True, file=sys.stderr, hidden=hidden
     ) as progress:
-        events = (event for file in progress for event in reading.events(*file, skipped))
+        events = (event for file in progress for event in source.past_events(*file, skipped))
         report = run.memory.backfill(events, apply=apply)
     notes = {
         str(folder.path): run.memory.import_host_memory(
             name, str(folder.path), folder.files(), directory=folder.directory, heading=folder.heading, apply=apply
         )
         for name in found
-        for folder in reading.memory_folders(SOURCES[name], skipped)
+        for folder in source.memory_folders(SOURCES[name], skipped)
     }
 
     counts = {name: len(paths) for name, paths in found.items()}

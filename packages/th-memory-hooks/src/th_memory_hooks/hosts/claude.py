@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from th_memory_hooks import events, hosts, tools, wire
-from th_memory_hooks.payload import field, file_tail, text
+from th_memory_hooks import events, hosts, tools
+from th_memory_hooks.payload import field, file_tail, loads, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def _lasting_tasks(payload: Payload) -> tuple[str, ...]:
     project = os.environ.get("CLAUDE_PROJECT_DIR") or text(payload, "cwd")
     content = file_tail(os.path.join(project, TASKS_FILE), MAX_TASKS_BYTES)
     try:
-        return _prompts_of(content and field(wire.loads(content.decode()), "tasks")) or ()
+        return _prompts_of(content and field(loads(content.decode()), "tasks")) or ()
     except (ValueError, RecursionError):
         return ()
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from th_memory_hooks import events, hosts, launches, tools, wire
-from th_memory_hooks.payload import field, text
+from th_memory_hooks import events, hosts, launches, tools
+from th_memory_hooks.payload import field, loads, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def _conversation(payload: Payload) -> hosts.Conversation:
 def _success(payload: Payload) -> events.Event | None:
     # A command that ran to its end is a successful tool call, whatever it exited with.
     try:
-        result = wire.loads(text(payload, "tool_output"))
+        result = loads(text(payload, "tool_output"))
     except (ValueError, RecursionError):
         result = None
     error = "\n".join(filter(None, (text(result, key) for key in ("stdout", "stderr", "output"))))
