@@ -55,6 +55,14 @@ def test_the_briefing_comes_at_the_start_and_after_compaction_only(taught):
     assert "helix" in taught.replay("claude", "SessionStart.compact")
 
 
+def test_a_start_that_geminis_first_prompt_overtook_repeats_nothing(taught):
+    first = taught.replay("gemini", "BeforeAgent", prompt="continue")
+    assert ("helix" in first, first.count("<memory-guide>")) == (True, 1)
+    assert taught.replay("gemini", "SessionStart", source="startup") == ""
+    assert taught.replay("gemini", "BeforeAgent", prompt="go on") == ""
+    assert "<memory-guide>" in taught.replay("gemini", "SessionStart", source="clear")
+
+
 def test_a_briefing_fits_the_smallest_host_and_says_what_it_left_out(hook):
     with hook.memory() as memory:
         for number in range(400):

@@ -24,6 +24,11 @@ CONTINUED_WITHIN_S = 3
 TRANSCRIPT_TAIL_BYTES = 1 << 18
 
 
+def _start(payload: Payload) -> events.Event:
+    """The prompt of `gemini -i` may overtake this event. As on a resume, what it has brought is not owed again."""
+    return events.Event(moment="resume") if payload.get("source") == "startup" else events.start(payload)
+
+
 def _prompt(payload: Payload) -> events.Event | None:
     event = events.prompt(payload)
     return None if not event or _is_continued(payload, event.text) else event
@@ -93,7 +98,7 @@ def _reply(event: str, reply: Reply) -> list[Payload]:
 HOST = hosts.Host(
     name="gemini",
     events={
-        "SessionStart": events.start,
+        "SessionStart": _start,
         "BeforeAgent": _prompt,
         "BeforeTool": tools.before,
         "AfterTool": _after_tool,
