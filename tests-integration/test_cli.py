@@ -131,6 +131,33 @@ def test_the_fields_that_steer_a_memory_go_in_by_flags_and_come_out_as_json(prod
 
 
 @pytest.mark.parametrize(
+    ("flags", "blocks", "importance"),
+    [
+        ((), ["git push --force"], 1.0),
+        (("--block", ""), [], 1.0),
+        (("--block", "git push -f"), ["git push -f"], 1.0),
+        (("--importance", "0.5"), ["git push --force"], 0.5),
+    ],
+)
+def test_a_replacement_takes_the_guards_and_the_pin_unless_it_is_given_its_own(product, flags, blocks, importance):
+    product.cli("remember", "Never force a push", "--block", "git push --force", "--importance", "1")
+    memory = product.result("remember", "The history of main is sacred", "--replaces", "1", *flags)["memory"]
+    assert (memory["id"], memory["blocks"], memory["importance"]) == (2, blocks, importance)
+
+
+def test_a_new_value_of_a_preference_keeps_its_guards(product):
+    preference = ("remember", "--category", "coding_pref", "--key", "package_manager", "--value")
+    product.cli(*preference, "pnpm", "--block", "npm install")
+    assert product.result(*preference, "bun")["memory"]["blocks"] == ["npm install"]
+
+
+def test_a_lesson_belongs_to_this_project_unless_it_is_given_a_scope(product):
+    lesson = ("lesson", "--mistake", "no backup", "--correction", "back up", "--situation")
+    assert product.result(*lesson, "migrating the database")["memory"]["scope"] == "PROJECT"
+    assert product.result(*lesson, "wiping a laptop", "--scope", "global")["memory"]["scope"] == "GLOBAL"
+
+
+@pytest.mark.parametrize(
     ("command", "spared"),
     [
         (("--version",), "th_memory_core.memory"),

@@ -36,12 +36,18 @@ _blocks = click.option(
 @_cues
 @_paths
 @_blocks
-def remember(run: Invocation, /, text: tuple[str, ...], value: str | None, **rest: Any) -> None:
+def remember(
+    run: Invocation, /, text: tuple[str, ...], value: str | None, blocks: tuple[str, ...], **rest: Any
+) -> None:
     """Store a statement or a preference.
 
     TEXT (- for standard input) goes to this project by default, and a preference to all.
+
+    It takes the scope, importance and guards of a memory that it replaces, unless you give its own. --block "" ends
+    those guards.
     """
-    run.emit(run.memory.remember(or_stdin(" ".join(text) or None), value=or_stdin(value), **given(**rest)))
+    content = or_stdin(" ".join(text) or None)
+    run.emit(run.memory.remember(content, value=or_stdin(value), **given(blocks=blocks or None, **rest)))
 
 
 @command()
@@ -53,7 +59,10 @@ def remember(run: Invocation, /, text: tuple[str, ...], value: str | None, **res
 @_cues
 @_paths
 def lesson(run: Invocation, /, **rest: Any) -> None:
-    """Store a correction, for when the mistake comes up again."""
+    """Store a correction, for when the mistake comes up again.
+
+    It goes to this project by default; with --scope global it holds in all.
+    """
     run.emit(run.memory.save_lesson(**given(**rest)))
 
 
