@@ -100,7 +100,7 @@ def _job_findings(memory: Memory) -> Iterator[Finding]:
 def _wiring_findings(
     host: Host, wiring: Wiring, store: set[str], greet: Callable[[tuple[str, ...]], Finding]
 ) -> Iterator[Finding]:
-    run_setup = f"run `th-memory setup {host.name}`"
+    run_setup = inspection.setup_advice(host)
     yield from (("problem", fault) for fault in wiring.faults)
     if wiring.has_node_entries:
         yield "note", f"the Node version still has entries; {run_setup} to replace them"

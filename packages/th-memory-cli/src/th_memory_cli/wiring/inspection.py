@@ -82,13 +82,13 @@ def _inspect_plugin(wiring: Wiring, path: Path, host: Host) -> None:
         wiring.hooks.append(argv)
         wiring.hook_processes.append(tuple(argv))
         if content != programs.render_plugin(argv):
-            wiring.faults.append(f"the plugin is from another version; {_run_setup(host)}")
+            wiring.faults.append(f"the plugin is from another version; {setup_advice(host)}")
 
 
 def _hook_faults(host: Host, slot: HookSlot, settings: Settings, server_settings: Settings | None) -> list[str]:
     faults = []
     if missing := entries.missing_events(settings, host):
-        faults.append(f"there is no hook for {', '.join(missing)}; {_run_setup(host)}")
+        faults.append(f"there is no hook for {', '.join(missing)}; {setup_advice(host)}")
     if server_settings:
         faults += _trust_faults(host, slot, settings, server_settings)
     return faults
@@ -96,15 +96,15 @@ def _hook_faults(host: Host, slot: HookSlot, settings: Settings, server_settings
 
 def _launch_faults(wiring: Wiring, host: Host) -> list[str]:
     gone = dict.fromkeys(argv[0] for argv in wiring.commands if not shutil.which(argv[0]))
-    faults = [f"{program} is missing or not executable; {_run_setup(host)}" for program in gone]
+    faults = [f"{program} is missing or not executable; {setup_advice(host)}" for program in gone]
     if not wiring.hooks:
-        faults.append(f"the {'plugin is' if host.plugin else 'hooks are'} missing; {_run_setup(host)}")
+        faults.append(f"the {'plugin is' if host.plugin else 'hooks are'} missing; {setup_advice(host)}")
     if not wiring.server:
-        faults.append(f"the server is not registered; if need be install {programs.SERVER}, then {_run_setup(host)}")
+        faults.append(f"the server is not registered; if need be install {programs.SERVER}, then {setup_advice(host)}")
     return faults
 
 
-def _run_setup(host: Host) -> str:
+def setup_advice(host: Host) -> str:
     return f"run `th-memory setup {host.name}`"
 
 

@@ -19,7 +19,7 @@ def repair(host: Host, store_path: str) -> Iterator[str]:
     stores = {os.path.realpath(settings.store_path(programs.store_in(argv))) for argv in before.hooks}
     if os.path.realpath(store_path) not in stores:  # These entries are not what started the hook.
         return
-    run_setup = f"run `th-memory setup {host.name}`"
+    run_setup = inspection.setup_advice(host)
     changes = plan.to_repair(host)
     for change in changes:
         if change.is_pending:
