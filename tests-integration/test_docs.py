@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+SAVE = "The agent calls remember: "
 
 
 def blocks(page, language):
@@ -25,18 +26,32 @@ def test_console_examples_print_what_they_show(product, page):
         assert [line for line in product.cli(*arguments).splitlines() if line in shown] == shown
 
 
+def send(product, host, event, **fields):
+    """Return what the hook tells the agent, and the lines that it shows the user."""
+    payload = {"hook_event_name": event, "session_id": host, "cwd": str(product.project), **fields}
+    reply = json.loads(product.output("th-memory-hook", host, stdin=json.dumps(payload).encode()) or "{}")
+    return reply.get("hookSpecificOutput", {}).get("additionalContext", ""), reply.get("systemMessage", "").splitlines()
+
+
 def test_the_conversations_in_the_readme_go_as_shown(product):
+    """The test plays the agent, which saves only where the hook has asked it to."""
+    server = product.server()
     for conversation in blocks(ROOT / "README.md", "text")[0].split("\n\n"):
-        host = conversation.split()[1].strip(",").lower()
-        for number, turn in enumerate(conversation.split("\n> ")):
-            typed, *shown = (line.strip() for line in turn.splitlines())
-            event = {"hook_event_name": "UserPromptSubmit", "prompt": typed} if number else {"source": "startup"}
-            payload = {"hook_event_name": "SessionStart", "session_id": host, "cwd": str(product.project)} | event
-            reply = json.loads(product.output("th-memory-hook", host, stdin=json.dumps(payload).encode()) or "{}")
-            said = (
-                reply["systemMessage"] if number else reply.get("hookSpecificOutput", {}).get("additionalContext", "")
-            )
-            assert [line for line in said.splitlines() if line.startswith(("[", "th-memory"))] == shown
+        opening, *turns = ([line.strip() for line in turn.splitlines()] for turn in conversation.split("\n> "))
+        host = opening[0].split()[1].strip(",").lower()
+        briefing, _ = send(product, host, "SessionStart", source="startup")
+        assert [line for line in briefing.splitlines() if line.startswith("[")] == opening[1:]
+        assert "call th-memory's `remember`" in briefing
+        for typed, *shown in turns:
+            context, seen = send(product, host, "UserPromptSubmit", prompt=typed)
+            for save in (line for line in shown if line.startswith(SAVE)):
+                assert "call `remember` now" in context
+                arguments = {"content": save.removeprefix(SAVE)}
+                reply = [{"type": "text", "text": server.call("remember", **arguments)}]
+                call = {"tool_name": "mcp__th-memory__remember", "tool_input": arguments, "tool_response": reply}
+                seen += [save, *send(product, host, "PostToolUse", **call)[1]]
+            assert seen + send(product, host, "Stop")[1] == shown
+    assert not any(memory["tentative"] for memory in product.export()["memories"])
 
 
 def test_the_library_example_runs(product):
