@@ -74,21 +74,18 @@ def can_save() -> bool:
 
 def save(replies: Replies) -> None:
     """A failure only makes the next start slower."""
+    from th_memory_core.system import whole_files  # Here, so that a start from the recording does not pay for it.
+
     modules = [module for name, module in list(sys.modules.items()) if name.partition(".")[0] in _PACKAGES]
     paths = [path for module in modules if (path := getattr(module, "__file__", None))]
-    draft = f"{_path()}.{os.getpid()}"
-    try:
+    with suppress(OSError):
         sources = {path: _stamp(path) for path in paths}
         # An upgrade under a starting server would pair the old replies with the new files.
         if any(_STARTED_NS < os.stat(path).st_mtime_ns < time.time_ns() for path in paths):
             return
         content = json.dumps({"installation": _INSTALLATION, "sources": sources, "replies": replies}).encode()
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+        with whole_files.writing(_path(), durable=False) as file:
             file.write(b"%d\n%b" % (zlib.crc32(content), content))
-        os.replace(draft, _path())
-    except OSError:
-        with suppress(OSError):
-            os.unlink(draft)
 
 
 def discard() -> None:

@@ -2,12 +2,11 @@
 
 import glob
 import os
-import shutil
-import tempfile
+import stat
 from pathlib import Path
 
 from th_memory_core.errors import ThMemoryError
-from th_memory_core.system import held_files
+from th_memory_core.system import held_files, whole_files
 
 # ~/.claude.json, the largest of them, grows to a few megabytes.
 MAX_BYTES = 32 << 20
@@ -75,16 +74,6 @@ def _number(backup: Path) -> int:
 
 def _write(path: Path, content: bytes, *, executable: bool = False) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")  # Readable by the user alone.
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(descriptor)
-        if executable:
-            os.chmod(draft, 0o755)
-        elif path.exists():
-            shutil.copymode(path, draft)
-        held_files.retry(os.replace, draft, path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    mode = 0o755 if executable else stat.S_IMODE(path.stat().st_mode) if path.exists() else None
+    with whole_files.writing(str(path), mode=mode) as file:
+        file.write(content)

@@ -39,15 +39,16 @@ def leave_private_turn(store_path: str, session_id: str) -> None:
 def _leave(store_path: str, fields: dict[str, object], limit: int) -> None:
     import json
 
+    from th_memory_core.system import whole_files
+
     folder = _folder(store_path)
     os.makedirs(os.path.dirname(folder), mode=0o700, exist_ok=True)
     os.makedirs(folder, mode=0o700, exist_ok=True)
     if len(waiting(store_path)) >= limit:
         raise StoreError(f"{folder} is full because the store stays unavailable; run `th-memory doctor`")
     path = os.path.join(folder, f"{time.time_ns()}-{os.getpid()}")
-    with open(os.open(path + ".part", os.O_CREAT | os.O_WRONLY, 0o600), "w", encoding="utf-8") as file:
-        json.dump(fields, file, ensure_ascii=False)
-    os.replace(path + ".part", path + ".json")
+    with whole_files.writing(f"{path}.json", draft=f"{path}.part", durable=False) as file:
+        file.write(json.dumps(fields, ensure_ascii=False).encode())
 
 
 def waiting(store_path: str) -> list[str]:

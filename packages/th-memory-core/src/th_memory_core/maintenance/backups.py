@@ -17,7 +17,7 @@ from th_memory_core.history import exclusions
 from th_memory_core.schema import snapshots
 from th_memory_core.schema.store import Store, clear_damage
 from th_memory_core.startup import opening, upgrades
-from th_memory_core.system import held_files, sync_folder
+from th_memory_core.system import held_files, sync_folder, whole_files
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 
@@ -131,7 +131,7 @@ def _staged(path: str, file: str, clock: Callable[[], float]) -> Iterator[Store]
     scratch = f"{snapshots.reserve(path, '-restoring', clock)}.part"
     with ExitStack() as cleanup:
         for side in ("", "-wal", "-shm"):
-            cleanup.callback(snapshots.remove, scratch + side)
+            cleanup.callback(whole_files.remove, scratch + side)
             if side != "-shm" and os.path.exists(file + side):
                 os.close(os.open(scratch + side, os.O_CREAT | os.O_WRONLY, 0o600))
                 shutil.copyfile(file + side, scratch + side)
@@ -213,11 +213,11 @@ def _set_aside(path: str, clock: Callable[[], float]) -> list[str]:
         if sys.platform == "win32" and os.path.isfile(real):
             # Refused while it is open, and nothing has moved yet. `shutil.move` would leave a copy behind.
             held_files.retry(os.replace, real, real)
-        snapshots.remove(f"{real}-shm")
+        whole_files.remove(f"{real}-shm")
         for side in ("-journal", "-wal", ""):
             if os.path.isfile(real + side) and os.path.getsize(real + side):
                 moved.append(shutil.move(real + side, target + side))
-            snapshots.remove(real + side)
+            whole_files.remove(real + side)
     except PermissionError as error:
         # Windows does not let go of a file that is open.
         raise StoreError(
@@ -225,14 +225,15 @@ def _set_aside(path: str, clock: Callable[[], float]) -> list[str]:
             "or else make its folder writable"
         ) from error
     finally:
-        snapshots.remove(f"{target}.part")
+        whole_files.remove(f"{target}.part")
     return moved[::-1]
 
 
 def _copy_bytes(store: Store) -> str:
     """Read through SQLite, because closing a descriptor of our own would drop this process's locks on the file."""
     size, log = os.path.getsize(store.path), store.db.filename_wal
-    with snapshots.new_file(store.path, "-replaced", store.clock) as path, open(f"{path}.part", "wb") as copy:
+    path = snapshots.reserve(store.path, "-replaced", store.clock)
+    with snapshots.filling(path) as copy:
         for offset in range(0, size, _COPIED_BYTES):
             copy.write(store.db.read("main", 0, offset, min(_COPIED_BYTES, size - offset))[1])
         if os.path.exists(log) and os.path.getsize(log):

@@ -7,12 +7,13 @@ import itertools
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from typing import BinaryIO
 
 from th_memory_core import times
 from th_memory_core.errors import StoreError
 from th_memory_core.schema.store import BUSY_TIMEOUT_S, Store
-from th_memory_core.system import held_files
+from th_memory_core.system import whole_files
 
 _AUTOMATIC_KEPT = 5
 _ABANDONED_S = 3600
@@ -29,23 +30,15 @@ def take_automatic(store: Store, label: str) -> None:
 
 def take(store: Store, suffix: str = "") -> str:
     """Copy what is committed, even if `store` holds the write lock, and return the copy's path."""
-    with new_file(store.path, suffix, store.clock) as path, closing(connect(store.path, store.clock)) as source:
-        with source.translating_errors():
-            source.run("VACUUM INTO ?", (f"{path}.part",))
-        return path
+    path = reserve(store.path, suffix, store.clock)
+    with filling(path) as draft, closing(connect(store.path, store.clock)) as source, source.translating_errors():
+        source.run("VACUUM INTO ?", (draft.name,))
+    return path
 
 
-@contextmanager
-def new_file(store_path: str, suffix: str, clock: Callable[[], float]) -> Iterator[str]:
-    """Yield a new backup's path. The block fills that path plus `.part`, which gets its name only once it is whole."""
-    path = reserve(store_path, suffix, clock)
-    try:
-        yield path
-        with open(f"{path}.part", "r+b") as written:
-            os.fsync(written.fileno())
-        held_files.retry(os.replace, f"{path}.part", path)
-    finally:
-        remove(f"{path}.part")
+def filling(path: str) -> AbstractContextManager[BinaryIO]:
+    """Open the file that `reserve` left for `path`. It gets its name only once it is whole."""
+    return whole_files.placing(open(f"{path}.part", "r+b"), path)
 
 
 def reserve(store_path: str, suffix: str, clock: Callable[[], float]) -> str:
@@ -75,11 +68,6 @@ def path_prefix(store_path: str) -> str:
 
 def connect(path: str, clock: Callable[[], float]) -> Store:
     return Store(path, clock=clock, busy_timeout_s=BUSY_TIMEOUT_S)
-
-
-def remove(path: str) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(path)
 
 
 @contextmanager

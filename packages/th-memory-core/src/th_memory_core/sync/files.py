@@ -4,19 +4,13 @@ import os
 import shutil
 from contextlib import suppress
 
-from th_memory_core.system import held_files
+from th_memory_core.system import whole_files
 
 
 def write(path: str, data: bytes) -> None:
     """A kill leaves the old file or the new one. Only one process may write to the folder at a time."""
-    part = os.path.join(os.path.dirname(path), ".part")
-    if os.path.lexists(part):
-        os.unlink(part)
-    with open(part, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with whole_files.writing(path, draft=os.path.join(os.path.dirname(path), ".part")) as file:
         file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    held_files.retry(os.replace, part, path)
 
 
 def remove_folder(path: str) -> None:

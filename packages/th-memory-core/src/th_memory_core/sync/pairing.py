@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import apsw
 
@@ -15,7 +15,7 @@ from th_memory_core.schema.store import BUSY_TIMEOUT_S
 from th_memory_core.sync import files
 from th_memory_core.sync.encryption import Key
 from th_memory_core.sync.layout import MACHINE_ID, Target
-from th_memory_core.system import sync_folder
+from th_memory_core.system import locks, sync_folder
 from th_memory_core.text.cleaning import one_line, sanitize
 
 # A URL or scp's `host:path`, but no drive letter; or a repository's path.
@@ -52,21 +52,17 @@ class Pairing:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Let one process sync at a time. SQLite's lock works on every system, and ends with its process."""
-        with translating_os_errors("use the folder of sync"):
-            os.makedirs(sync_folder.path(self.store_path), mode=0o700, exist_ok=True)
+        """Let one process sync at a time."""
+        folder = sync_folder.path(self.store_path)
+        with translating_os_errors("use the folder of sync"), ExitStack() as stack:
+            os.makedirs(folder, mode=0o700, exist_ok=True)
             try:
-                lock = apsw.Connection(sync_folder.path(self.store_path, "lock"))
+                is_alone = stack.enter_context(locks.exclusive(os.path.join(folder, "lock"), BUSY_TIMEOUT_S))
             except apsw.Error as error:
-                raise SyncError(f"cannot use {sync_folder.path(self.store_path)}; make it writable") from error
-            with closing(lock):
-                os.chmod(lock.filename, 0o600)
-                lock.set_busy_timeout(int(BUSY_TIMEOUT_S * 1000))
-                try:
-                    lock.execute("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE").fetchall()
-                except apsw.Error as error:
-                    raise SyncError(f"another sync is still running ({error}); try again later") from error
-                yield
+                raise SyncError(f"cannot use {folder} ({error}); make it writable") from error
+            if not is_alone:
+                raise SyncError("another sync is still running; try again later")
+            yield
 
     def address(self) -> str | None:
         return _text(sync_folder.target_file(self.store_path)).strip() or None

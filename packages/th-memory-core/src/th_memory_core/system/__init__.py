@@ -1,1 +1,1 @@
-"""Files and programs, where the operating systems differ."""
+"""Files, locks and programs, where the operating systems differ."""

@@ -2,10 +2,8 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, TextIO
+from typing import Any
 
 from th_memory_core import __version__
 from th_memory_core.domain.fields import FIELDS
@@ -16,7 +14,7 @@ from th_memory_core.history import interactions
 from th_memory_core.schema import links, records
 from th_memory_core.schema.scopes import GLOBAL, ScopeKey, current, same_scope
 from th_memory_core.schema.store import Store
-from th_memory_core.system import held_files
+from th_memory_core.system import whole_files
 from th_memory_core.text import templates
 from th_memory_core.transfer import export_folder, released
 from th_memory_core.transfer.report import Exported
@@ -50,7 +48,8 @@ def export(store: Store, *, filename: str | None, include_interactions: bool, pr
     header = {"exported_at": store.now(), "version": __version__, "format": FORMAT}
     path = export_folder.path_to_write(store, filename)
     try:
-        with _replacing(path) as file, store.reading():
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        with whole_files.writing(path) as file, store.reading():
             ids = _shareable(store, project_id) if project_id else []
             memories = len(ids) or store.value("SELECT count(*) FROM memories")
             sections = _project_sections(store, project_id, ids) if project_id else _sections(store)
@@ -59,8 +58,8 @@ def export(store: Store, *, filename: str | None, include_interactions: bool, pr
             if include_interactions:
                 tallies = _table(store, "SELECT project_id, kind, name, count FROM tallies")
                 log |= {"rows": _interactions(store), "tallies": tallies}
-            file.writelines(_object({**header, **sections, "interactions": log}, ""))
-            file.write("\n")
+            file.writelines(map(str.encode, _object({**header, **sections, "interactions": log}, "")))
+            file.write(b"\n")
             size = file.tell()
     except OSError as error:
         raise StoreError(
@@ -209,21 +208,3 @@ def _array(rows: Iterable[dict[str, Any]], indent: str) -> Iterator[str]:
         yield f"{separator}\n{indent}  {{{margin}{members}\n{indent}  }}"
         separator = ","
     yield "[]" if separator == "[" else f"\n{indent}]"
-
-
-@contextmanager
-def _replacing(path: str) -> Iterator[TextIO]:
-    """Write a private file, and rename it into place. That replaces a symbolic link instead of following it."""
-    parent, name = os.path.split(path)
-    os.makedirs(parent, mode=0o700, exist_ok=True)
-    # Not hidden, so that `forget` names one that a killed export left behind.
-    descriptor, unfinished = tempfile.mkstemp(prefix=f"{name}.", suffix=".part", dir=parent)
-    try:
-        with open(descriptor, "w", encoding="utf-8", newline="\n") as file:
-            yield file
-            file.flush()
-            os.fsync(descriptor)
-        held_files.retry(os.replace, unfinished, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(unfinished)

@@ -3,9 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-
-import apsw
+from contextlib import contextmanager
 
 from th_memory_core import times
 from th_memory_core.distill import proposals
@@ -16,13 +14,14 @@ from th_memory_core.distill.reflection.reports import Reflection, ReflectionRun
 from th_memory_core.domain.record import Record
 from th_memory_core.errors import ReflectionError
 from th_memory_core.schema.store import Store
+from th_memory_core.system import locks
 from th_memory_core.text.plurals import counted
 
 MAX_TOKENS = 500_000
 TIMEOUT_S = 300
 # One failure may be the batch's fault. After two, more requests would only cost more.
 _FAILURES_PER_READER = 2
-_OTHER_RUN_WAIT_MS = 10_000
+_OTHER_RUN_WAIT_S = 10
 _STARTED_AUTOMATICALLY = "reflected_at"
 
 
@@ -44,7 +43,7 @@ def preview(store: Store, reader: str | None, max_tokens: int) -> Reflection:
 def reflect(
     store: Store, reader: str | None, max_tokens: int, timeout_s: float, progress: Callable[[str], None]
 ) -> Reflection:
-    with _alone(store, _OTHER_RUN_WAIT_MS) as is_alone:
+    with _alone(store, _OTHER_RUN_WAIT_S) as is_alone:
         if not is_alone:
             raise ReflectionError("another reflection is reading these prompts; try again when it has finished")
         return _Run(store, timeout_s, progress).read(reader, max_tokens)
@@ -167,16 +166,6 @@ def _is_due(store: Store) -> bool:
 
 
 @contextmanager
-def _alone(store: Store, wait_ms: int) -> Iterator[bool]:
-    """Lock an empty file. SQLite does that on every system, and the lock ends with a killed process."""
-    path = f"{os.path.realpath(store.path)}-reflecting"
-    with store.translating_errors(), closing(apsw.Connection(path)) as lock:
-        lock.set_busy_timeout(wait_ms)
-        try:
-            lock.execute("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE").fetchall()
-        except apsw.BusyError:
-            is_alone = False
-        else:
-            is_alone = True
-        os.chmod(path, 0o600)
+def _alone(store: Store, wait_s: float) -> Iterator[bool]:
+    with store.translating_errors(), locks.exclusive(f"{os.path.realpath(store.path)}-reflecting", wait_s) as is_alone:
         yield is_alone
