@@ -22,7 +22,7 @@ from th_memory_core.capture.tool_calls import ToolCall
 from th_memory_core.context import guide, steps
 from th_memory_core.context.reply import Reply
 from th_memory_core.errors import StoreError, StoreUnavailableError
-from th_memory_core.history import schedules
+from th_memory_core.history import interactions, sessions
 from th_memory_core.history.interactions import Interaction, public_part
 from th_memory_core.history.sessions import SessionState
 from th_memory_core.redaction import has_private
@@ -166,7 +166,7 @@ def turn_ended(session: Session, answer: str, *, scheduled: Sequence[str] | None
         recorder.answer(hook, answer)
         if scheduled is not None and hook.store:
             with suppress(StoreError):
-                schedules.replace(hook.store, hook.session_id, scheduled)
+                sessions.note_scheduled(hook.store, hook.session_id, scheduled)
         steps.learn(hook, steps.BACKLOG_AT_PROMPT_S)
         steps.propose(hook)
         return Reply(notice=_news(hook) if notify else "")
@@ -242,7 +242,7 @@ def _was_scheduled(hook: HookContext, text: str) -> bool:
     if not hook.store:
         return False
     with hook.store.reading():
-        return schedules.has(hook.store, hook.session_id, text)
+        return sessions.is_scheduled(hook.store, hook.session_id, text)
 
 
 def _catch_up(hook: HookContext, files: list[str], failure: tuple[str, str] | None) -> steps.Selection:
@@ -276,7 +276,7 @@ def _distill_if_overdue(hook: HookContext) -> None:
     if not hook.store:
         return
     with hook.store.reading():
-        since = hook.store.option("distilled_at") or hook.store.value("SELECT min(at) FROM interactions")
+        since = hook.store.option("distilled_at") or interactions.earliest_time(hook.store)
     if since and since < times.stamp(time.time() - times.DAY_S):
         from th_memory_core.capture import jobs
 

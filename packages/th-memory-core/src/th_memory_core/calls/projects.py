@@ -6,7 +6,7 @@ from collections.abc import Callable
 from th_memory_core.history import turns
 from th_memory_core.repository import checkouts, path_patterns
 from th_memory_core.repository.checkouts import Checkout
-from th_memory_core.schema import scopes
+from th_memory_core.schema import known_checkouts, records, scopes
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 
@@ -15,17 +15,17 @@ Tell = Callable[[str], None]
 
 def checkout_at(store: Store, directory: str | None) -> Checkout | None:
     """Call it outside a transaction, or inside one that writes. Only a hook makes a plain folder known."""
-    located = scopes.locate(directory)
+    located = known_checkouts.locate(directory)
     if not (located and located.is_repository):
         return located
-    checkout = scopes.identify(store, located)
+    checkout = known_checkouts.identify(store, located)
     if store.db.in_transaction:
-        scopes.note_checkout(store, checkout)
+        known_checkouts.note_checkout(store, checkout)
         return checkout
     with store.reading():
-        noted = scopes.is_noted(store, checkout)
+        noted = known_checkouts.is_noted(store, checkout)
     if not noted:
-        store.write_if_free(lambda: scopes.note_checkout(store, checkout))
+        store.write_if_free(lambda: known_checkouts.note_checkout(store, checkout))
     return checkout
 
 
@@ -33,7 +33,7 @@ def served_directory(store: Store, directory: str | None, tell: Tell) -> str | N
     """Some hosts start their servers in the home folder, or above the repository that the agent works in."""
     if directory and checkouts.working_tree(directory):
         return directory
-    own = scopes.locate(directory)
+    own = known_checkouts.locate(directory)
     if own and own.is_repository:
         return directory
     with store.reading():
@@ -60,8 +60,8 @@ def named_project(store: Store, name: str, current: str | None, tree: str | None
     with store.reading():
         if current and name in scopes.former_projects(store, current):
             return name
-        in_use = store.value("SELECT 1 FROM memories WHERE owner = ?", (scopes.ScopeKey(project_id=name).owner,))
-        known = store.column("SELECT DISTINCT project_id FROM checkouts")
+        in_use = records.has_owner(store, scopes.ScopeKey(project_id=name).owner)
+        known = known_checkouts.project_ids(store)
     is_trees_name = tree and name.casefold() == os.path.basename(tree).casefold()
     if current and not in_use and (is_trees_name or _is_short_for(name, current)):
         return current

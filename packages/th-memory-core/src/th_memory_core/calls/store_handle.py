@@ -9,12 +9,11 @@ from th_memory_core.calls import projects
 from th_memory_core.domain.record import Hit
 from th_memory_core.files import team
 from th_memory_core.files.team_folder import TeamFolder
-from th_memory_core.history import spool
-from th_memory_core.lifecycle import staleness
+from th_memory_core.history import sessions, spool
 from th_memory_core.repository import checkouts
 from th_memory_core.repository.checkouts import Checkout
 from th_memory_core.retrieval import glossary
-from th_memory_core.schema import scopes
+from th_memory_core.schema import known_checkouts, records, scopes
 from th_memory_core.schema.scopes import ReadFilter, ScopeKey
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic.channel import SemanticSearch
@@ -96,7 +95,7 @@ class StoreHandle:
         # A folder without git may have served as an id as it is spelled.
         if located is None or not (located.is_repository or self._has_had_sessions(located)):
             return named
-        return sanitize_name(scopes.identify(self.store, located).project_id)
+        return sanitize_name(known_checkouts.identify(self.store, located).project_id)
 
     def expand_project_id(self, name: str) -> str:
         """Complete a shortened id. A folder stays one, which also tells its working tree."""
@@ -121,13 +120,12 @@ class StoreHandle:
         if not named or named == self.current_project():
             return named
         with self.reading() as store:
-            sql = "SELECT directory FROM sessions WHERE project_id = ? ORDER BY updated_at DESC LIMIT 1"
-            directory: str | None = store.value(sql, (named,))
+            directory = sessions.last_directory(store, named)
         return directory if directory and self.project(directory) == named else named
 
     def _has_had_sessions(self, checkout: Checkout) -> bool:
         with self.reading() as store:
-            return scopes.is_noted(store, checkout)
+            return known_checkouts.is_noted(store, checkout)
 
     def read_filter(
         self,
@@ -190,4 +188,4 @@ class StoreHandle:
         """Only the best hit counts: the others may have been scrolled past."""
         store = self.store
         if hits and (hits[0].memory.used_at or "") < store.now()[:10]:
-            store.write_if_free(lambda: staleness.mark_used(store, [hits[0].memory.id]))
+            store.write_if_free(lambda: records.mark_used(store, [hits[0].memory.id]))

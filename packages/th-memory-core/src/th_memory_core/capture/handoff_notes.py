@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 
 from th_memory_core import settings
-from th_memory_core.history import interactions
+from th_memory_core.history import handoffs, interactions
 from th_memory_core.repository import checkouts
-from th_memory_core.schema.store import join_list, split_list
 from th_memory_core.text.cleaning import one_line
 
 TYPE_CHECKING = False
@@ -58,42 +57,30 @@ def note_edits(hook: HookContext, store: Store, edited: Sequence[str]) -> None:
     """The first edit starts the note. `edited` is spelled from the project's root."""
     if not (edited and settings.handoff_is_on()):
         return
-    known = store.value("SELECT files FROM handoffs WHERE session_id = ?", (hook.session_id,))
+    known = handoffs.files_of(store, hook.session_id)
     masked = (one_line(interactions.label(path) or "") for path in edited[:_MAX_FILES])
-    store.run(
-        """INSERT INTO handoffs (session_id, project_id, host, task, files, branch, updated_at)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-        ON CONFLICT DO UPDATE SET project_id = ?2, files = ?5, branch = ?6, updated_at = ?7""",
-        (
-            hook.session_id,
-            hook.project_id,
-            hook.host,
-            None if known else _last_task(store, hook.session_id),
-            join_list([*dict.fromkeys((*masked, *split_list(known)))][:_MAX_FILES]),
-            _branch(hook),
-            store.now(),
-        ),
+    note = handoffs.Handoff(
+        session_id=hook.session_id,
+        project_id=hook.project_id,
+        host=hook.host,
+        task=None if known else _last_task(store, hook.session_id),
+        files=tuple(dict.fromkeys((*masked, *known)))[:_MAX_FILES],
+        branch=_branch(hook),
+        answer=None,
+        updated_at=store.now(),
     )
+    handoffs.save(store, note)
 
 
 def note_prompt(store: Store, prompt: Interaction) -> None:
-    """A question about the work does not take the place of the task."""
-    has_note = store.value("SELECT 1 FROM handoffs WHERE session_id = ?", (prompt.session_id,))
-    if has_note and settings.handoff_is_on() and (task := _task(prompt)):
-        store.run(
-            """UPDATE handoffs SET task = ?1, updated_at = ?2
-            WHERE session_id = ?3 AND (task IS NULL OR substr(?1, -1) NOT IN ('?', '？'))""",
-            (task, store.now(), prompt.session_id),
-        )
+    if handoffs.exists(store, prompt.session_id) and settings.handoff_is_on() and (task := _task(prompt)):
+        handoffs.set_task(store, prompt.session_id, task)
 
 
 def note_answer(hook: HookContext, store: Store, answer: str) -> None:
     """`answer` is masked and cut already."""
     if settings.handoff_is_on():
-        store.run(
-            "UPDATE handoffs SET answer = ?, branch = ?, updated_at = ? WHERE session_id = ?",
-            (answer, _branch(hook), store.now(), hook.session_id),
-        )
+        handoffs.set_answer(store, hook.session_id, answer, _branch(hook))
 
 
 def files_left(hook: HookContext, edited: Sequence[str]) -> list[str]:

@@ -14,7 +14,7 @@ from th_memory_core.history import exclusions, interactions
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.repository import checkouts
 from th_memory_core.repository.checkouts import Checkout
-from th_memory_core.schema import scopes
+from th_memory_core.schema import known_checkouts, scopes
 from th_memory_core.startup.opening import open_store
 from th_memory_core.struct import Struct
 
@@ -97,12 +97,12 @@ class HookContext(Struct):
 @contextmanager
 def hook_context(session: Session) -> Iterator[HookContext]:
     path = settings.store_path(session.store_path)
-    folder = scopes.project_folder(session.root, session.directory)
-    checkout = scopes.locate(folder)
+    folder = known_checkouts.project_folder(session.root, session.directory)
+    checkout = known_checkouts.locate(folder)
     root = folder and (checkouts.working_tree(folder) or folder)
     store = _open(path)
     try:
-        checkout = scopes.identify(store, checkout) if store and checkout else checkout
+        checkout = known_checkouts.identify(store, checkout) if store and checkout else checkout
         team_folder = None
         if root and checkout and checkout.is_repository:
             team_folder = TeamFolder(tree=root, project_id=checkout.project_id)

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from th_memory_core import settings
 from th_memory_core.errors import StoreError, StoreUnavailableError
-from th_memory_core.history import exclusions, interactions, sessions, spool
+from th_memory_core.history import exclusions, hook_activity, interactions, sessions, spool
 from th_memory_core.history.interactions import MAX_CHARACTERS, public_part
-from th_memory_core.schema import scopes
+from th_memory_core.schema import known_checkouts
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import cut, one_line, sanitize
 
@@ -139,17 +139,13 @@ def note_problem(host: str, message: str, *, store_path: str | None = None, unre
 
 def _store(hook: HookContext, store: Store, interaction: Interaction | None) -> Interaction | None:
     if hook.checkout:
-        scopes.note_checkout(store, hook.checkout)
+        known_checkouts.note_checkout(store, hook.checkout)
     if not hook.captures:
         exclusions.add_session(store, hook.session_id)
     # The checkout may just have shown the project to be an excluded one under a new id.
     is_kept = interaction and not exclusions.covers_project(store, hook.project_id)
     new_id = interactions.add(store, interaction) if interaction and is_kept else None
-    store.run(
-        """INSERT INTO hook_runs (host, last_run, last_write) VALUES (:host, :now, iif(:wrote, :now, NULL))
-        ON CONFLICT DO UPDATE SET last_run = :now, last_write = iif(:wrote, :now, last_write)""",
-        {"host": hook.host, "now": store.now(), "wrote": new_id is not None},
-    )
+    hook_activity.note_run(store, hook.host, wrote=new_id is not None)
     return interaction.replace(id=new_id) if interaction and new_id else None
 
 

@@ -8,7 +8,7 @@ import zlib
 from th_memory_core.capture import tool_calls
 from th_memory_core.context.reply import Reply
 from th_memory_core.domain import rendering
-from th_memory_core.history import daily_counts, sessions
+from th_memory_core.history import hook_activity, sessions
 from th_memory_core.schema.scopes import VISIBLE
 from th_memory_core.schema.store import split_list
 from th_memory_core.text.cleaning import one_line
@@ -32,7 +32,7 @@ def judge(hook: HookContext, store: Store, call: ToolCall) -> Reply:
     checksum = zlib.crc32(" ".join((*call.command.split(), *call.paths)).encode(errors="replace"))
     with store.writing():
         is_retry = not sessions.note_stop(store, hook.session_id, checksum)
-        daily_counts.add(store, {"calls_stopped": not is_retry})
+        hook_activity.add(store, {"calls_stopped": not is_retry})
     if is_retry:
         named = "; ".join(f"#{memory_id} {one_line(text, _NOTICE_CHARACTERS)}" for memory_id, text in rules)
         return Reply(notice=f"th-memory: the agent repeated a stopped call, which now goes through despite {named}")

@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from th_memory_core.context.guide import ASKING
 from th_memory_core.domain import rendering
 from th_memory_core.errors import StoreError
-from th_memory_core.files import team
-from th_memory_core.history import daily_counts, interactions, sessions
+from th_memory_core.files import team_folder
+from th_memory_core.history import hook_activity, interactions, sessions
 from th_memory_core.history.sessions import SessionState
 from th_memory_core.lifecycle import announcements
 from th_memory_core.struct import Struct
@@ -56,7 +56,7 @@ def learn(hook: HookContext, budget_s: float, prompt: Interaction | None = None)
 
             _count_repeats(store, learn_prompt(store, prompt))
         with store.reading():
-            has_backlog = store.value("SELECT 1 FROM interactions WHERE NOT learned LIMIT 1")
+            has_backlog = interactions.has_unlearned(store)
         if has_backlog:
             from th_memory_core.distill.proposals import learn_backlog
 
@@ -93,14 +93,14 @@ def credit_saves(hook: HookContext, reply: str) -> None:
 def _count_repeats(store: Store, written: Sequence[Written]) -> None:
     if repeats := sum(one.outcome == "reinforced" and not one.memory.tentative for one in written):
         with store.writing():
-            daily_counts.add(store, {"repeats": repeats})
+            hook_activity.add(store, {"repeats": repeats})
 
 
 def unanswered_prompt(hook: HookContext, state: SessionState) -> Interaction | None:
     if not (state.unanswered_id and hook.store):
         return None
     with hook.store.reading():
-        return next(iter(interactions.select(hook.store, "WHERE id = ?", (state.unanswered_id,))), None)
+        return interactions.by_id(hook.store, state.unanswered_id)
 
 
 def has_new_path_rules(hook: HookContext, state: SessionState, files: Sequence[str]) -> bool:
@@ -141,7 +141,11 @@ def select(
     from th_memory_core.context import injection
 
     with store.reading():
-        said = store.column("SELECT memory_id FROM sources WHERE interaction_id = ?", (prompt.id,)) if prompt else []
+        said = []
+        if prompt:
+            from th_memory_core.schema import sources
+
+            said = sources.ids_said_in(store, prompt.id)
         occasion = injection.Occasion(
             host=hook.host,
             root=hook.root or "",
@@ -200,9 +204,9 @@ def save_state(hook: HookContext, selection: Selection) -> None:
             "lessons": selection.lessons,
             "tokens": -(-len(selection.text.encode()) // rendering.BYTES_PER_TOKEN),
         }
-        daily_counts.add(store, counts)
+        hook_activity.add(store, counts)
         if selection.used:
-            from th_memory_core.lifecycle.staleness import mark_used
+            from th_memory_core.schema.records import mark_used
 
             mark_used(store, list(selection.used))
 
@@ -213,13 +217,13 @@ def announce(hook: HookContext) -> str:
         return ""
     folder = hook.team_folder
     with store.reading():
-        is_waiting = announcements.waiting(store) or (folder and team.pending_notice(store, folder))
+        is_waiting = announcements.waiting(store) or (folder and team_folder.pending_notice(store, folder))
     if is_waiting:
         with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
             lines = [announcements.take(store, hook.session_id)]
             if folder:
-                lines.append(team.pending_notice(store, folder))
-                team.clear_notice(store, folder)
+                lines.append(team_folder.pending_notice(store, folder))
+                team_folder.clear_notice(store, folder)
             return "\n".join(filter(None, lines))
     return ""
 

@@ -19,7 +19,7 @@ from th_memory_core.domain.results import Result
 from th_memory_core.history import exclusions, interactions
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.repository.checkouts import folder_id
-from th_memory_core.schema import scopes, suppressions
+from th_memory_core.schema import known_checkouts, suppressions
 from th_memory_core.schema.store import Store
 from th_memory_core.text.canonical import canonical_form
 from th_memory_core.text.plurals import counted
@@ -89,8 +89,7 @@ def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> Backf
                 elif not _was_forgotten(store, draft) and (new_id := interactions.add(store, draft)):
                     added.append(draft.replace(id=new_id))
                     seen.add(identity)
-            sql = "UPDATE interactions SET backfilled_at = ? WHERE id IN (SELECT value FROM json_each(?))"
-            store.run(sql, (store.now(), [prompt.id for prompt in added]))
+            interactions.note_backfilled(store, [prompt.id for prompt in added])
             for record in proposals.created(proposals.learn(store, added)):
                 memories.setdefault((record.project_id, canonical_form(record.content)), record)
         prompts += len(added)
@@ -138,10 +137,10 @@ def _is_excluded(store: Store, event: Interaction) -> bool:
 def project_of(store: Store, directory: str, root: str | None = None, session_id: str = "") -> str | None:
     """What was said in a folder that is unknown or on another system must be neither global nor this project's."""
     is_here = os.path.isabs(directory) and (os.name != "nt" or bool(os.path.splitdrive(directory)[0]))
-    checkout = scopes.locate(scopes.project_folder(root, directory) if is_here else None)
+    checkout = known_checkouts.locate(known_checkouts.project_folder(root, directory) if is_here else None)
     if checkout is None:
         return None if is_here else folder_id((root or directory).replace("\\", "/") or f"{session_id}/unknown")
-    return scopes.identify(store, checkout).project_id
+    return known_checkouts.identify(store, checkout).project_id
 
 
 def _draft(event: PastEvent, project_id: str | None) -> Interaction | None:

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.rendering import id_list
 from th_memory_core.domain.results import Result
-from th_memory_core.history import usage
+from th_memory_core.history import handoffs, interactions, usage
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import reversal, rows
-from th_memory_core.schema import links, vacuum
+from th_memory_core.schema import links, sync_inbox, tombstones, vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
@@ -44,18 +44,15 @@ def erase(store: Store, subject: str, memories: list[Record], logged: list[Inter
     logged_ids = sorted({found.id for found in logged})
     restored = reversal.restore_replaced(store, memory_ids)
     for memory_id in memory_ids:
-        _bridge_history(store, memory_id)
-    sql = f"REPLACE INTO tombstones (uid, at) SELECT uid, ? FROM memories WHERE id IN {IDS}"
-    store.run(sql, (store.now(), memory_ids))
-    # A change that waits to be applied holds the memory's text.
-    uids = [record.uid for record in memories]
-    store.run(f"DELETE FROM sync_inbox WHERE kind IN ('memory', 'rival', 'unseen') AND key ->> 0 IN {IDS}", (uids,))
+        links.bridge(store, memory_id)
+    tombstones.add_for(store, memory_ids)
+    sync_inbox.discard_texts(store, [record.uid for record in memories])
     rows.delete(store, memory_ids)
 
     learned = store.column(f"SELECT memory_id FROM sources WHERE interaction_id IN {IDS}", (logged_ids,))
-    store.run(f"DELETE FROM interactions WHERE id IN {IDS}", (logged_ids,))
+    interactions.delete(store, logged_ids)
     # A hand-off quotes its session's prompts and files.
-    store.run(f"DELETE FROM handoffs WHERE session_id IN {IDS}", ([found.session_id for found in logged],))
+    handoffs.delete(store, [found.session_id for found in logged])
     _redo_topics(store, memories, logged)
     vacuum.mark_pending(store)
 
@@ -75,19 +72,6 @@ def erase(store: Store, subject: str, memories: list[Record], logged: list[Inter
 def named(title: str, ids: Iterable[int]) -> tuple[str, ...]:
     ordered = sorted(set(ids))
     return (f"{title}, {id_list(ordered)}",) if ordered else ()
-
-
-def _bridge_history(store: Store, memory_id: int) -> None:
-    """Link the versions on both sides of it. The link can be undone only if both of its halves could."""
-    store.run(
-        """INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, kind, created_at, previous_until)
-        SELECT later.source_id, 'supersedes', earlier.target_id,
-            iif(later.kind = ?2, earlier.confidence, later.confidence),
-            iif(later.kind = ?2 AND earlier.kind = ?2, ?2, ?3), later.created_at, earlier.previous_until
-        FROM links later JOIN links earlier ON earlier.source_id = ?1 AND earlier.relation = 'supersedes'
-        WHERE later.target_id = ?1 AND later.relation = 'supersedes' AND later.source_id != earlier.target_id""",
-        (memory_id, links.REPLACEMENT, links.VERSION),
-    )
 
 
 def _redo_topics(store: Store, memories: list[Record], logged: list[Interaction]) -> None:

@@ -11,25 +11,17 @@ from th_memory_core.erasure import copy_search
 from th_memory_core.erasure.deletion import IDS, Forgotten, erase, named
 from th_memory_core.erasure.log_words import LogWords
 from th_memory_core.errors import NotFoundError
-from th_memory_core.history import interactions
+from th_memory_core.files import team_folder
+from th_memory_core.history import handoffs, interactions, profile_sections, retention, sessions
 from th_memory_core.history.interactions import Interaction
-from th_memory_core.schema import links, records, suppressions, vacuum
+from th_memory_core.lifecycle import announcements
+from th_memory_core.schema import known_checkouts, links, records, suppressions, vacuum
 from th_memory_core.schema.scopes import ScopeKey, former_projects, own_former_projects
 from th_memory_core.schema.store import Store
 from th_memory_core.system import sync_folder
 from th_memory_core.text.cleaning import one_line
 
 _MAX_NAMED = 100
-_PROJECT_TABLES = (
-    "tallies",
-    "checkouts",
-    "former_projects",
-    "sessions",
-    "handoffs",
-    "trusted_projects",
-    "team_folders",
-)
-_SESSION_TABLES = ("sessions", "handoffs", "announcements")
 
 
 def forget_ids(store: Store, ids: Sequence[int], kind: str | None, *, all_versions: bool) -> Forgotten:
@@ -56,20 +48,19 @@ def forget_project(store: Store, project_id: str) -> Forgotten:
     ids = (projects,)
     memories = records.select(store, f"WHERE project_id IN {IDS}", ids)
     logged = interactions.select(store, f"WHERE project_id IN {IDS}", ids)
-    sessions = store.column(f"SELECT session_id FROM sessions WHERE project_id IN {IDS}", ids)
-    sessions += {*(found.session_id for found in logged), *(record.origin for record in memories)}
-    owners = ([ScopeKey(project_id=project).owner for project in projects],)
+    held_there = store.column(f"SELECT session_id FROM sessions WHERE project_id IN {IDS}", ids)
+    held_there += {*(found.session_id for found in logged), *(record.origin for record in memories)}
     # Once its log is pruned, a project may be left with only its totals and profile.
-    remains = store.run(f"DELETE FROM profile WHERE owner IN {IDS}", owners) + sum(
-        store.run(f"DELETE FROM {table} WHERE project_id IN {IDS}", ids) for table in _PROJECT_TABLES
-    )
+    remains = profile_sections.delete_of_owners(store, [ScopeKey(project_id=project).owner for project in projects])
+    for keeper in (retention, known_checkouts, sessions, handoffs, team_folder):
+        remains += keeper.delete_of_projects(store, projects)
     if not (memories or logged or remains):
         raise NotFoundError(f"project {one_line(project_id)} not found; `th-memory stats` names the current one")
     for record in memories:
         suppressions.add(store, record.content, project_id)
         lessons.suppress(store, record, project_id)
     forgotten = erase(store, f"project {one_line(', formerly '.join(projects), 600)}", memories, logged)
-    saved_there = store.column(f"SELECT id FROM memories WHERE project_id IS NULL AND origin IN {IDS}", (sessions,))
+    saved_there = store.column(f"SELECT id FROM memories WHERE project_id IS NULL AND origin IN {IDS}", (held_there,))
     # Lessons used to be global by default, and one saved outside any conversation does not say where.
     untraced = store.column("SELECT id FROM memories WHERE project_id IS NULL AND origin IS NULL AND type = 'LESSON'")
     return _with_copies(
@@ -83,7 +74,8 @@ def forget_project(store: Store, project_id: str) -> Forgotten:
 def forget_conversation(store: Store, session_id: str) -> Forgotten:
     memories = records.select(store, "WHERE ? IN (origin, session_id)", (session_id,))
     logged = interactions.select(store, "WHERE session_id = ?", (session_id,))
-    remains = sum(store.run(f"DELETE FROM {table} WHERE session_id = ?", (session_id,)) for table in _SESSION_TABLES)
+    remains = sessions.delete(store, session_id) + handoffs.delete(store, [session_id])
+    remains += announcements.delete_of_session(store, session_id)
     if not (memories or logged or remains):
         raise NotFoundError(f"conversation {one_line(session_id)} not found; `th-memory show` names a memory's origin")
     for record in memories:
@@ -141,7 +133,7 @@ def _forget(
     matchers = [copy_search.TextMatcher(text) for text in texts]
     for matcher in matchers:
         _strike_from_profile(store, matcher)
-        store.run(f"DELETE FROM handoffs WHERE session_id IN {IDS}", (copy_search.in_handoffs(store, matcher),))
+        handoffs.delete(store, copy_search.in_handoffs(store, matcher))
     versions = {version.id for record in memories for version in links.versions(store, record.id)}
 
     logged += chosen
@@ -179,10 +171,10 @@ def _sources(store: Store, memories: list[Record]) -> list[Interaction]:
 
 def _strike_from_profile(store: Store, matcher: copy_search.TextMatcher) -> None:
     """An imported section cannot be rebuilt, so only the lines that say it go."""
-    for row_id, content in store.rows("SELECT rowid, content FROM profile"):
+    for owner, section, content in store.rows("SELECT owner, section, content FROM profile"):
         lines = content.split("\n")
         kept = "\n".join(line for line in lines if not (matcher.is_quoted_in(line) or matcher.is_restated_in(line)))
         if not kept or matcher.is_quoted_in(kept):
-            store.run("DELETE FROM profile WHERE rowid = ?", (row_id,))
+            profile_sections.delete(store, owner, section)
         elif kept != content:
-            store.run("UPDATE profile SET content = ? WHERE rowid = ?", (kept, row_id))
+            profile_sections.shorten(store, owner, section, kept)

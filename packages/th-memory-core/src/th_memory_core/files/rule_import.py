@@ -13,7 +13,7 @@ from th_memory_core.domain.rendering import id_list
 from th_memory_core.errors import InvalidInputError, NotFoundError
 from th_memory_core.files.markdown_rules import Rule, rules_in
 from th_memory_core.hosts import HOSTS
-from th_memory_core.lifecycle import announcements, comparison, rows, timeline
+from th_memory_core.lifecycle import announcements, comparison, rows
 from th_memory_core.redaction import without_private
 from th_memory_core.repository import path_patterns
 from th_memory_core.retrieval import indexer
@@ -147,7 +147,7 @@ def retire(store: Store, old: Record, counts: ImportCounts) -> None:
     now = store.now()
     if old.status in ("active", "stale"):
         counts.note("superseded", f"end memory {old.id}, which the file no longer has: {one_line(old.content, 80)}")
-        timeline.end_derived(store, old.id, now)
+        records.end_derived(store, old.id, now)
         rows.update(store, old, status="superseded", valid_until=max(now, old.valid_from), source_file=None)
 
 

@@ -30,12 +30,3 @@ def refresh(store: Store, folder: TeamFolder) -> str | None:
         if not mirror_if_free(store, folder):
             return None
     return None if current in (None, UNTRUSTED) else folder.checkout
-
-
-def pending_notice(store: Store, folder: TeamFolder) -> str:
-    """Return what the user has not been told about the files. It is for the user alone."""
-    return store.value("SELECT notice FROM team_folders WHERE checkout = ?", (folder.checkout,)) or ""
-
-
-def clear_notice(store: Store, folder: TeamFolder) -> None:
-    store.run("UPDATE team_folders SET notice = NULL WHERE checkout = ?", (folder.checkout,))

@@ -7,6 +7,7 @@ import zlib
 
 from th_memory_core.repository.checkouts import folder_id
 from th_memory_core.schema import scopes
+from th_memory_core.schema.store import join_list
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
@@ -62,3 +63,40 @@ def fingerprint(store: Store, folder: TeamFolder) -> str | None:
 def is_trusted(store: Store, project_id: str) -> bool:
     sql = "SELECT 1 FROM trusted_projects WHERE project_id IN (SELECT value FROM json_each(?))"
     return bool(store.value(sql, ([project_id, *scopes.former_projects(store, project_id)],)))
+
+
+def pending_notice(store: Store, folder: TeamFolder) -> str:
+    """Return what the user has not been told about the files. It is for the user alone."""
+    return store.value("SELECT notice FROM team_folders WHERE checkout = ?", (folder.checkout,)) or ""
+
+
+def clear_notice(store: Store, folder: TeamFolder) -> None:
+    store.run("UPDATE team_folders SET notice = NULL WHERE checkout = ?", (folder.checkout,))
+
+
+def trust(store: Store, project_id: str) -> None:
+    store.run("INSERT OR IGNORE INTO trusted_projects (project_id, at) VALUES (?, ?)", (project_id, store.now()))
+
+
+def keep_trust_in_only(store: Store, project_ids: list[str]) -> None:
+    store.run("DELETE FROM trusted_projects WHERE project_id NOT IN (SELECT value FROM json_each(?))", (project_ids,))
+
+
+def note_mirrored(store: Store, folder: TeamFolder, fingerprint: str, skipped: list[str], notice: str) -> None:
+    """Without a new `notice`, one that the user has not seen stays."""
+    store.run(
+        """INSERT INTO team_folders (checkout, project_id, fingerprint, skipped, notice) VALUES (?, ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET project_id = excluded.project_id, fingerprint = excluded.fingerprint,
+            skipped = excluded.skipped, notice = coalesce(excluded.notice, notice)""",
+        (folder.checkout, folder.project_id, fingerprint, join_list(skipped), notice or None),
+    )
+
+
+def note_gone(store: Store, folder: TeamFolder) -> None:
+    store.run("DELETE FROM team_folders WHERE checkout = ?", (folder.checkout,))
+
+
+def delete_of_projects(store: Store, ids: list[str]) -> int:
+    """End the trust in these projects, and all that is noted of their folders."""
+    removed = store.run("DELETE FROM trusted_projects WHERE project_id IN (SELECT value FROM json_each(?))", (ids,))
+    return removed + store.run("DELETE FROM team_folders WHERE project_id IN (SELECT value FROM json_each(?))", (ids,))

@@ -9,10 +9,10 @@ from th_memory_core.domain.record import Record
 from th_memory_core.errors import StoreError
 from th_memory_core.files import team_folder, team_format
 from th_memory_core.files.team_folder import FOLDER, MAX_FILES, UNTRUSTED, TeamFolder
-from th_memory_core.lifecycle import rows, timeline
+from th_memory_core.lifecycle import announcements, rows, timeline
 from th_memory_core.redaction import without_private
 from th_memory_core.schema import records, scopes
-from th_memory_core.schema.store import Store, join_list
+from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line, sanitize
 from th_memory_core.text.decoding import decode
 from th_memory_core.text.plurals import counted
@@ -38,7 +38,7 @@ def mirror(store: Store, folder: TeamFolder) -> None:
     with store.writing():
         changes = _apply(store, folder, drafts)
         if fingerprint is None:
-            store.run("DELETE FROM team_folders WHERE checkout = ?", (folder.checkout,))
+            team_folder.note_gone(store, folder)
             return
         if fingerprint == UNTRUSTED:
             notice = (
@@ -47,12 +47,7 @@ def mirror(store: Store, folder: TeamFolder) -> None:
         else:
             before = store.value("SELECT skipped FROM team_folders WHERE checkout = ?", (folder.checkout,)) or ""
             notice = _notice(changes, [line for line in skipped if line not in before])
-        store.run(
-            """INSERT INTO team_folders (checkout, project_id, fingerprint, skipped, notice) VALUES (?, ?, ?, ?, ?)
-            ON CONFLICT DO UPDATE SET project_id = excluded.project_id, fingerprint = excluded.fingerprint,
-                skipped = excluded.skipped, notice = coalesce(excluded.notice, notice)""",
-            (folder.checkout, folder.project_id, fingerprint, join_list(skipped), notice or None),
-        )
+        team_folder.note_mirrored(store, folder, fingerprint, skipped, notice)
 
 
 def memories_of(store: Store, folder: TeamFolder) -> list[Record]:
@@ -122,7 +117,7 @@ def _apply(store: Store, folder: TeamFolder, drafts: list[Record]) -> dict[str, 
     for record in added:
         for own in shared_as(store, folder, record.source_file or ""):
             timeline.retire(store, own, record.id, store.now())
-            store.run("DELETE FROM announcements WHERE memory_id = ?", (own.id,))
+            announcements.withdraw(store, [own.id])
     return {"added": added, "edited": edited, "removed": removed}
 
 

@@ -9,7 +9,7 @@ from th_memory_core.domain import rendering
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError
-from th_memory_core.files import team
+from th_memory_core.files import team, team_folder
 from th_memory_core.files.team_folder import FOLDER, TeamFolder, is_trusted
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.schema import links, records, scopes
@@ -68,14 +68,14 @@ def share(store: Store, folder: TeamFolder, ids: Sequence[int]) -> Shared:
         if os.path.islink(folder.path):
             raise InvalidInputError(f"{folder.path} is a symbolic link, which could lead anywhere; make it a folder")
         if not folder.entries():
-            _trust(store, folder)
+            team_folder.trust(store, folder.project_id)
         files = [_team_file(record) or _new_name(record) for record in chosen]
         for record, file in zip(chosen, files, strict=True):
             if not record.checkout:
                 _write(os.path.join(folder.tree, file), team_format.to_markdown(record))
                 rows.update(store, record, source_file=file)
         team_mirror.mirror(store, folder)
-        team.clear_notice(store, folder)
+        team_folder.clear_notice(store, folder)
         mirrored = {record.source_file: record for record in team_mirror.memories_of(store, folder)}
         holders = [mirrored.get(file) or records.get(store, old.id) for old, file in zip(chosen, files, strict=True)]
         return Shared(
@@ -110,23 +110,18 @@ def trust(store: Store, folder: TeamFolder, *, revoke: bool) -> TeamStatus:
 
     with store.writing():
         if revoke:
-            projects = ([folder.project_id, *scopes.former_projects(store, folder.project_id)],)
-            listed = "project_id IN (SELECT value FROM json_each(?))"
-            store.run(f"DELETE FROM trusted_projects WHERE {listed}", projects)
+            projects = [folder.project_id, *scopes.former_projects(store, folder.project_id)]
             # The project's other checkouts too.
-            rows.delete(store, store.column(f"SELECT id FROM memories WHERE checkout NOT NULL AND {listed}", projects))
-            store.run(f"DELETE FROM team_folders WHERE {listed}", projects)
+            sql = "SELECT id FROM memories WHERE checkout NOT NULL AND project_id IN (SELECT value FROM json_each(?))"
+            rows.delete(store, store.column(sql, (projects,)))
+            team_folder.delete_of_projects(store, projects)
         else:
-            _trust(store, folder)
+            team_folder.trust(store, folder.project_id)
         team_mirror.mirror(store, folder)
-        team.clear_notice(store, folder)
+        team_folder.clear_notice(store, folder)
         skipped = store.value("SELECT skipped FROM team_folders WHERE checkout = ?", (folder.checkout,))
         memories = tuple(team_mirror.memories_of(store, folder))
     return TeamStatus(project_id=folder.project_id, trusted=not revoke, memories=memories, skipped=split_list(skipped))
-
-
-def _trust(store: Store, folder: TeamFolder) -> None:
-    store.run("INSERT OR IGNORE INTO trusted_projects (project_id, at) VALUES (?, ?)", (folder.project_id, store.now()))
 
 
 def _current(store: Store, folder: TeamFolder, memory_id: int) -> Record:

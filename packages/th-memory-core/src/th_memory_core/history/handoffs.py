@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from th_memory_core import settings, times
 from th_memory_core.domain import rendering
-from th_memory_core.schema.store import split_list
+from th_memory_core.schema.store import join_list, split_list
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import cut, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from th_memory_core.schema.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
@@ -67,7 +69,7 @@ def briefing_lines(store: Store, read_filter: ReadFilter, session_id: str | None
     note = latest(store, read_filter)
     if not note or note.updated_at < times.stamp(store.clock() - _BRIEFED_FOR_DAYS * times.DAY_S):
         return []
-    if store.value("SELECT 1 FROM handoffs WHERE session_id = ?", (session_id,)):
+    if exists(store, session_id):
         return []
     task = f' Task: "{one_line(note.task, 100)}".' if note.task else ""
     line = f"{_heading(note)}.{task} Edited {_listed(note.files, 70)}."
@@ -76,6 +78,50 @@ def briefing_lines(store: Store, read_filter: ReadFilter, session_id: str | None
         answer, room = one_line(note.answer), _BRIEFED_CHARACTERS - len(line) - len(' That agent said: ""')
         line += f' That agent said: "{answer if len(answer) <= room else "…" + answer[len(answer) - room + 1 :]}"'
     return [cut(line, _BRIEFED_CHARACTERS)]
+
+
+def exists(store: Store, session_id: str | None) -> bool:
+    return bool(store.value("SELECT 1 FROM handoffs WHERE session_id = ?", (session_id,)))
+
+
+def files_of(store: Store, session_id: str) -> tuple[str, ...]:
+    return split_list(store.value("SELECT files FROM handoffs WHERE session_id = ?", (session_id,)))
+
+
+def save(store: Store, note: Handoff) -> None:
+    """A note that is there already keeps its host, task and answer."""
+    store.run(
+        """INSERT INTO handoffs (session_id, project_id, host, task, files, branch, updated_at)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+        ON CONFLICT DO UPDATE SET project_id = ?2, files = ?5, branch = ?6, updated_at = ?7""",
+        (note.session_id, note.project_id, note.host, note.task, join_list(note.files), note.branch, note.updated_at),
+    )
+
+
+def set_task(store: Store, session_id: str | None, task: str) -> None:
+    """A question about the work does not take the place of the task."""
+    store.run(
+        """UPDATE handoffs SET task = ?1, updated_at = ?2
+        WHERE session_id = ?3 AND (task IS NULL OR substr(?1, -1) NOT IN ('?', '？'))""",
+        (task, store.now(), session_id),
+    )
+
+
+def set_answer(store: Store, session_id: str, answer: str, branch: str | None) -> None:
+    sql = "UPDATE handoffs SET answer = ?, branch = ?, updated_at = ? WHERE session_id = ?"
+    store.run(sql, (answer, branch, store.now(), session_id))
+
+
+def delete(store: Store, session_ids: Sequence[str | None]) -> int:
+    return store.run("DELETE FROM handoffs WHERE session_id IN (SELECT value FROM json_each(?))", (list(session_ids),))
+
+
+def delete_of_projects(store: Store, ids: list[str]) -> int:
+    return store.run("DELETE FROM handoffs WHERE project_id IN (SELECT value FROM json_each(?))", (ids,))
+
+
+def delete_before(store: Store, cutoff: str) -> None:
+    store.run("DELETE FROM handoffs WHERE updated_at < ?", (cutoff,))
 
 
 def _heading(note: Handoff) -> str:

@@ -14,6 +14,7 @@ from th_memory_core.text.cleaning import CHECK_TAG, GUIDE_TAG, WRAPPER_TAG, cut,
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
     from th_memory_core.schema.scopes import ReadFilter
@@ -137,6 +138,34 @@ def note_proposed(store: Store, prompt_id: int) -> bool:
 
 def note_agent_saved(store: Store, prompt_id: int) -> None:
     store.run("UPDATE interactions SET agent_saved = 1 WHERE id = ?", (prompt_id,))
+
+
+def note_backfilled(store: Store, ids: list[int]) -> None:
+    sql = "UPDATE interactions SET backfilled_at = ? WHERE id IN (SELECT value FROM json_each(?))"
+    store.run(sql, (store.now(), ids))
+
+
+def note_reflected(store: Store, prompts: Iterable[Interaction]) -> None:
+    """A model has read them, so the word rules have nothing to add."""
+    sql = "UPDATE interactions SET reflected = 1, proposals_due = 0 WHERE id IN (SELECT value FROM json_each(?))"
+    store.run(sql, ([prompt.id for prompt in prompts],))
+
+
+def delete(store: Store, ids: list[int]) -> None:
+    store.run("DELETE FROM interactions WHERE id IN (SELECT value FROM json_each(?))", (ids,))
+
+
+def has_unlearned(store: Store) -> bool:
+    return bool(store.value("SELECT 1 FROM interactions WHERE NOT learned LIMIT 1"))
+
+
+def earliest_time(store: Store) -> str | None:
+    at: str | None = store.value("SELECT min(at) FROM interactions")
+    return at
+
+
+def by_id(store: Store, interaction_id: int) -> Interaction | None:
+    return next(iter(select(store, "WHERE id = ?", (interaction_id,))), None)
 
 
 def with_proposals(store: Store, limit: int, session_id: str | None = None, except_id: int = 0) -> list[Interaction]:

@@ -28,5 +28,18 @@ def write(store: Store, owner: str, section: str, content: str, at: str) -> None
     )
 
 
+def shorten(store: Store, owner: str, section: str, content: str) -> None:
+    """Keep only `content`, which is part of the section already, and leave its time as it is."""
+    store.run("UPDATE profile SET content = ? WHERE (owner, section) = (?, ?)", (content, owner, section))
+
+
+def delete(store: Store, owner: str, section: str) -> None:
+    store.run("DELETE FROM profile WHERE (owner, section) = (?, ?)", (owner, section))
+
+
+def delete_of_owners(store: Store, owners: list[str]) -> int:
+    return store.run("DELETE FROM profile WHERE owner IN (SELECT value FROM json_each(?))", (owners,))
+
+
 def line(section: str, content: str, limit: int) -> str:
     return f"profile {one_line(section, 40)}: {one_line(content, limit)}"

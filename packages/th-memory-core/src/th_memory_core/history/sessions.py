@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
+import zlib
+
 import apsw
 
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from th_memory_core.schema.store import Store
 
 _MAX_SHOWN = 2000
+
+
+_MAX_SCHEDULED = 100
+# Claude Code reports the first 1,000 UTF-16 units of each.
+_COMPARED_CHARACTERS = 400
 
 
 class SessionState(Struct):
@@ -74,14 +83,14 @@ def note_place(store: Store, session_id: str, host: str, project_id: str | None,
     )
 
 
-def note_stop(store: Store, session_id: str, guidedum: int) -> bool:
+def note_stop(store: Store, session_id: str, checksum: int) -> bool:
     """Return True the first time in a turn that a guard meets this call."""
     _touch(store, session_id)
     return bool(
         store.run(
             """UPDATE sessions SET stopped = json_insert(stopped, '$[#]', ?1)
             WHERE session_id = ?2 AND ?1 NOT IN (SELECT value FROM json_each(stopped))""",
-            (guidedum, session_id),
+            (checksum, session_id),
         )
     )
 
@@ -91,9 +100,57 @@ def note_failures(store: Store, session_id: str, ids: tuple[int, ...]) -> None:
     store.run("UPDATE sessions SET failures = json(?) WHERE session_id = ?", (ids, session_id))
 
 
+def last_directory(store: Store, project_id: str) -> str | None:
+    sql = "SELECT directory FROM sessions WHERE project_id = ? ORDER BY updated_at DESC LIMIT 1"
+    directory: str | None = store.value(sql, (project_id,))
+    return directory
+
+
+def delete(store: Store, session_id: str) -> int:
+    return store.run("DELETE FROM sessions WHERE session_id = ?", (session_id,))
+
+
+def delete_of_projects(store: Store, ids: list[str]) -> int:
+    return store.run("DELETE FROM sessions WHERE project_id IN (SELECT value FROM json_each(?))", (ids,))
+
+
+def delete_before(store: Store, cutoff: str) -> None:
+    store.run("DELETE FROM sessions WHERE updated_at < ?", (cutoff,))
+
+
+def note_scheduled(store: Store, session_id: str, prompts: Sequence[str]) -> None:
+    """Keep checksums of all the prompts that the agent has scheduled, which its host may pass off as the user's.
+
+    Call it outside a transaction: it takes the lock only for a change.
+    """
+    checksums = [_checksum(prompt) for prompt in prompts[:_MAX_SCHEDULED]]
+    with store.reading():
+        is_known = checksums == _scheduled(store, session_id)
+    if not is_known:
+        with store.writing():
+            store.run(
+                """INSERT INTO sessions (session_id, briefed, shown, deferred, updated_at, scheduled)
+                VALUES (?1, false, '[]', false, ?2, json(?3)) ON CONFLICT DO UPDATE SET scheduled = json(?3)""",
+                (session_id, store.now(), tuple(checksums)),
+            )
+
+
+def is_scheduled(store: Store, session_id: str, prompt: str) -> bool:
+    return _checksum(prompt) in _scheduled(store, session_id)
+
+
 def _touch(store: Store, session_id: str) -> None:
     store.run(
         """INSERT INTO sessions (session_id, briefed, shown, deferred, updated_at) VALUES (?1, false, '[]', false, ?2)
         ON CONFLICT DO UPDATE SET updated_at = ?2""",
         (session_id, store.now()),
     )
+
+
+def _scheduled(store: Store, session_id: str) -> list[int]:
+    stored = store.value("SELECT jsonb(scheduled) FROM sessions WHERE session_id = ?", (session_id,))
+    return list(apsw.jsonb_decode(stored)) if stored else []
+
+
+def _checksum(prompt: str) -> int:
+    return zlib.crc32(prompt.strip()[:_COMPARED_CHARACTERS].encode(errors="replace"))

@@ -1,12 +1,11 @@
-"""Building the profile from interactions, and pruning them without losing their totals."""
+"""Building the profile's sections on usage and topics from the log."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
 
-from th_memory_core import settings, times
-from th_memory_core.history import profile_sections
+from th_memory_core.history import profile_sections, retention
 from th_memory_core.redaction import MASK
 from th_memory_core.schema.scopes import ScopeKey
 from th_memory_core.schema.store import Store
@@ -16,7 +15,6 @@ from th_memory_core.text.terms import Tokens
 
 _TOPIC_PROMPTS = 1000
 _TOPICS, _TOOLS, _DIRECTORIES = 15, 10, 5
-_PRUNED_PER_BATCH = 5000
 # Words of asking and agreeing, which every prompt has whatever its topic.
 _CHATTER = frozenset(THAI_STOPWORDS) | frozenset(
     """add ahead continue get go good like look make need ok okay remember see thank thanks try use want yes
@@ -24,26 +22,11 @@ _CHATTER = frozenset(THAI_STOPWORDS) | frozenset(
 )
 
 
-def _counts(condition: str) -> str:
-    """SQL for the (project_id, kind, name, count) rows that the matching interactions add to the tallies."""
-    return " UNION ALL ".join(
-        f"""SELECT coalesce(project_id, ''), '{kind}', {name}, count(*) FROM interactions
-        WHERE {condition} AND {only} GROUP BY 1, 3"""
-        for kind, name, only in (
-            ("day", "substr(at, 1, 10)", "kind = 'prompt'"),
-            ("directory", "directory", "directory IS NOT NULL"),
-            ("tool", "tool", "tool IS NOT NULL"),
-        )
-    )
-
-
 def refresh(store: Store) -> int:
     """Rewrite each project's usage and topics, and return how many sections there are."""
     with store.reading():
         totals: dict[str, dict[str, Counter[str]]] = {}
-        for project, kind, name, count in store.rows(
-            f"SELECT project_id, kind, name, count FROM tallies UNION ALL {_counts('true')}"
-        ):
+        for project, kind, name, count in retention.totals(store):
             totals.setdefault(project, {}).setdefault(kind, Counter())[name] += count
     written = 0
     for project, counts in totals.items():
@@ -64,34 +47,11 @@ def refresh_topics(store: Store, project_id: str | None) -> bool:
         (project_id, _TOPIC_PROMPTS),
     )
     counts = Counter(word for prompt in prompts for word in set(_topic_words(prompt[:500])))
-    store.run("DELETE FROM profile WHERE owner = ? AND section = 'topics'", (owner,))
+    profile_sections.delete(store, owner, "topics")
     if counts:
         topics = ", ".join(word for word, _ in _top(counts, _TOPICS))
         profile_sections.write(store, owner, "topics", f"frequent topics: {topics}", store.now())
     return bool(counts)
-
-
-def prune(store: Store) -> int:
-    """Move interactions older than RETENTION_DAYS into the tallies."""
-    cutoff = times.stamp(store.clock() - settings.retention_days() * times.DAY_S)
-    # Reflection gets as long to read a backfilled prompt as one that was typed that day.
-    expired = "at < :cutoff AND learned AND (reflected OR coalesce(backfilled_at, at) < :cutoff)"
-    batch = f"id IN (SELECT id FROM interactions WHERE {expired} ORDER BY at LIMIT {_PRUNED_PER_BATCH})"
-    pruned = 0
-    while True:
-        with store.writing():
-            store.run(
-                f"""INSERT INTO tallies (project_id, kind, name, count) {_counts(batch)}
-                ON CONFLICT DO UPDATE SET count = count + excluded.count""",
-                {"cutoff": cutoff},
-            )
-            store.run("DELETE FROM sessions WHERE updated_at < ?", (cutoff,))
-            store.run("DELETE FROM handoffs WHERE updated_at < ?", (cutoff,))
-            removed = store.run(f"DELETE FROM interactions WHERE {batch}", {"cutoff": cutoff})
-        pruned += removed
-        if removed < _PRUNED_PER_BATCH:
-            return pruned
-        store.yield_write_lock()
 
 
 def _usage(counts: dict[str, Counter[str]]) -> str:

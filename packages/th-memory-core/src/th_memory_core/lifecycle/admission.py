@@ -122,7 +122,7 @@ def _in_timeline(store: Store, draft: Record) -> tuple[Record, Record | None]:
     if draft.valid_from == times.start_of_day(store.clock()) and any(
         draft.valid_from < old.valid_from <= draft.created_at for old in periods
     ):
-        draft = draft.replace(valid_from=min(draft.created_at, draft.valid_until or timeline.NEVER))
+        draft = draft.replace(valid_from=min(draft.created_at, draft.valid_until or records.NEVER))
         periods = timeline.overlapping(store, draft)
     for old in periods[:1]:
         if old.valid_from <= draft.valid_from and _value(old) == _value(draft):
@@ -164,7 +164,7 @@ def _after(store: Store, draft: Record, others: Sequence[Record]) -> Record:
 
 def _with_restated_end(store: Store, old: Record, draft: Record) -> Record:
     """Giving an end sets it and giving none removes it, but naming a stretch of the period never shortens it."""
-    ends_sooner = (draft.valid_until or timeline.NEVER) < (old.valid_until or timeline.NEVER)
+    ends_sooner = (draft.valid_until or records.NEVER) < (old.valid_until or records.NEVER)
     if draft.valid_until == old.valid_until or (ends_sooner and draft.valid_from != draft.created_at):
         return old
     status = "active" if old.status == "superseded" else old.status

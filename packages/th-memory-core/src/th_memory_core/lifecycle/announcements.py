@@ -8,6 +8,8 @@ from th_memory_core.text.cleaning import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from th_memory_core.domain.record import Record
     from th_memory_core.schema.store import Store
 
@@ -51,6 +53,14 @@ def take(store: Store, session_id: str) -> str:
     if left_out:
         lines.append(f"th-memory saved or changed {left_out} more; `th-memory list` shows the newest")
     return "\n".join(lines)
+
+
+def withdraw(store: Store, memory_ids: Iterable[int]) -> None:
+    store.run("DELETE FROM announcements WHERE memory_id IN (SELECT value FROM json_each(?))", (list(memory_ids),))
+
+
+def delete_of_session(store: Store, session_id: str) -> int:
+    return store.run("DELETE FROM announcements WHERE session_id = ?", (session_id,))
 
 
 def _line(store: Store, memory: Record, route: str) -> str:

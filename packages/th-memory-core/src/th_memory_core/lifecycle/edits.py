@@ -211,9 +211,9 @@ def _in_place(store: Store, old: Record, edited: Record) -> Written:
             f"that would overlap memory {other.id}, another value of the same key; change `valid_from` or `valid_until`"
         )
     if edited.content != old.content or edited.status == "archived":
-        timeline.end_derived(store, old.id, store.now())
+        records.end_derived(store, old.id, store.now())
     elif edited.valid_until:
-        timeline.end_derived(store, old.id, edited.valid_until)
+        records.end_derived(store, old.id, edited.valid_until)
     if edited.content != old.content:
         links.drop_conflicts(store, old.id)
     restored = reversal.restore_replaced(store, [old.id]) if edited.status == "archived" != old.status else []

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from th_memory_core import times
 from th_memory_core.domain.record import Record
 from th_memory_core.errors import ChangedError
-from th_memory_core.lifecycle import reversal, rows, timeline
-from th_memory_core.schema import records
+from th_memory_core.lifecycle import announcements, reversal, rows, timeline
+from th_memory_core.schema import links, records
 from th_memory_core.schema.store import Store
 
 _LINK = "{0}.source_id, {0}.relation, {0}.target_id"
-_IS_LINK = "(source_id, relation, target_id) = (?, ?, ?)"
 _TRIGGERS = {
     "AFTER INSERT ON memories": "journal_added(new.id)",
     "BEFORE UPDATE ON memories": "journal_memory(old.id)",
@@ -27,7 +26,7 @@ class Journal:
     before: dict[int, Record | None] = field(default_factory=dict)
     """Each memory that was touched, as it was. None if it is new."""
     after: dict[int, Record] = field(default_factory=dict)
-    links: dict[tuple[object, ...], list[tuple[object, ...]]] = field(default_factory=dict)
+    links: dict[tuple[int, str, int], tuple[object, ...] | None] = field(default_factory=dict)
     """Each link that was touched, with the row that it had, if any."""
 
     def ended(self) -> tuple[Record, ...]:
@@ -51,8 +50,9 @@ def recording(store: Store) -> Iterator[Journal]:
     def note_memory(memory_id: int) -> None:
         journal.before.setdefault(memory_id, records.get(store, memory_id))
 
-    def note_link(*key: object) -> None:
-        journal.links.setdefault(key, store.rows(f"SELECT * FROM links WHERE {_IS_LINK}", key))
+    def note_link(source_id: int, relation: str, target_id: int) -> None:
+        key = source_id, relation, target_id
+        journal.links.setdefault(key, links.whole_row(store, key))
 
     for name, function in (("added", note_added), ("memory", note_memory), ("link", note_link)):
         store.db.create_scalar_function(f"journal_{name}", function)  # type: ignore[arg-type]
@@ -70,16 +70,15 @@ def revert(store: Store, journal: Journal) -> None:
         for record in records.as_seen(store, [record.revision for record in journal.after.values()])
     ]
     for key, had in journal.links.items():
-        store.run(f"DELETE FROM links WHERE {_IS_LINK}", key)
-        for row in had:
-            # Not if one of its ends has been forgotten since.
-            if len(records.by_id(store, [key[0], key[2]])) == 2:  # type: ignore[list-item]
-                store.run(f"INSERT INTO links VALUES ({', '.join('?' * len(row))})", row)
+        links.remove(store, key)
+        # Not if one of its ends has been forgotten since.
+        if had and len(records.by_id(store, [key[0], key[2]])) == 2:
+            links.put_back(store, had)
     for record in reverted:
         for other in timeline.overlapping(store, record, 1):
             raise ChangedError(f"memory {other.id} has given {other.key} another value since, so nothing was undone")
     # What no longer stands is no news.
-    store.run("DELETE FROM announcements WHERE memory_id IN (SELECT value FROM json_each(?))", (list(journal.after),))
+    announcements.withdraw(store, journal.after)
 
 
 def _revert_memory(store: Store, old: Record | None, record: Record) -> Record:

@@ -84,11 +84,7 @@ def withdrawn(record: Record) -> Record:
 def release(store: Store, memory_id: int, *, only: int | None = None) -> list[Record]:
     """Cut the links by which a memory ends or overrides others. Returns what holds again."""
     ended = {old_id: until for old_id, until in _ended_by(store, memory_id).items() if only in (None, old_id)}
-    store.run(
-        """DELETE FROM links WHERE source_id = ? AND relation IN ('supersedes', 'overrides')
-            AND target_id IN (SELECT value FROM json_each(?))""",
-        (memory_id, list(ended)),
-    )
+    links.drop_endings(store, memory_id, ended)
     for old_id, until in ended.items():
         _restore(store, old_id, until, ())
     return [old for old in records.by_id(store, ended).values() if old.status != "superseded"]

@@ -23,9 +23,6 @@ if TYPE_CHECKING:
 
 _FREE_TEXT, _LISTS = of_form("text"), of_form("lines")
 _LESSON_PARTS = ("situation", "mistake", "correction")
-_COLUMNS = (*(name for name in FIELDS if name != "id"), "owner", "slot")
-_INSERT = f"INSERT INTO memories ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
-_UPDATE = f"UPDATE memories SET {', '.join(f'{name} = ?' for name in _COLUMNS)} WHERE id = ?"
 
 
 def insert(store: Store, drafts: Iterable[Record]) -> list[Record]:
@@ -33,8 +30,7 @@ def insert(store: Store, drafts: Iterable[Record]) -> list[Record]:
     stored = []
     for draft in drafts:
         record = sanitized(draft).replace(uid=sanitize(draft.uid) or os.urandom(16).hex())
-        store.run(_INSERT, _values(record))
-        stored.append(record.replace(id=store.db.last_insert_rowid()))
+        stored.append(record.replace(id=records.insert(store, _values(record))))
     indexer.add(store, stored)
     return stored
 
@@ -45,7 +41,7 @@ def update(store: Store, old: Record, **changes: Any) -> Record:
         new = new.replace(archived_at=None)
     elif new.status == "archived" != old.status and not new.archived_at:
         new = new.replace(archived_at=store.now())
-    store.run(_UPDATE, (*_values(new), old.id))
+    records.update(store, old.id, _values(new))
     links.drop_before_merge(store, old.id)
     indexer.refresh(store, old, new)
     return new
@@ -54,7 +50,7 @@ def update(store: Store, old: Record, **changes: Any) -> Record:
 def delete(store: Store, ids: list[int]) -> None:
     """Links, sources and vectors go with them."""
     indexer.remove(store, ids)
-    store.run("DELETE FROM memories WHERE id IN (SELECT value FROM json_each(?))", (ids,))
+    records.delete(store, ids)
 
 
 def sanitized(record: Record) -> Record:
@@ -90,4 +86,4 @@ def _values(record: Record) -> tuple[object, ...]:
     metadata = None if record.metadata is None else json.dumps(record.metadata, ensure_ascii=False)
     fields = {**vars(record), "metadata": metadata, "owner": records.scope_of(record).owner, "slot": slot_of(record)}
     fields.update((name, join_list(fields[name])) for name in _LISTS)
-    return tuple([fields[name] for name in _COLUMNS])
+    return tuple([fields[name] for name in records.COLUMNS])

@@ -1,9 +1,9 @@
-"""Memories go stale when nobody uses or confirms them, and use brings them back."""
+"""Memories go stale when nobody uses or confirms them. `records.mark_used` brings them back."""
 
 from __future__ import annotations
 
 from th_memory_core import times
-from th_memory_core.domain.prior import FRESHNESS
+from th_memory_core.schema import records
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 _STALE_BELOW = 0.5
 _ARCHIVED_BELOW = 0.1
 TENTATIVE_DAYS = 90
-_SALIENCE_GAIN = 0.1
 _IDS_PER_BATCH = 10_000
 
 
@@ -22,36 +21,12 @@ def age(store: Store) -> tuple[int, int]:
     stale = archived = 0
     with store.reading():
         last_id = store.value("SELECT max(id) FROM memories") or 0
-    for start in range(0, last_id, _IDS_PER_BATCH):
+    for start in range(1, last_id + 1, _IDS_PER_BATCH):
+        batch = range(start, start + _IDS_PER_BATCH)
         with store.writing():
-            batch = f"id > {start} AND id <= {start + _IDS_PER_BATCH}"
-            now = {"now": store.now()}
-            stale += store.run(
-                f"""UPDATE memories AS m SET status = 'stale', salience = salience / 2
-                WHERE {batch} AND status = 'active' AND {FRESHNESS} < {_STALE_BELOW}""",
-                now,
-            )
-            archived += store.run(
-                f"""UPDATE memories AS m SET status = 'archived', archived_at = :now
-                WHERE {batch} AND status = 'stale' AND source IN ('inferred', 'system', 'consolidated')
-                    AND {FRESHNESS} < {_ARCHIVED_BELOW}""",
-                now,
-            )
+            stale += records.mark_stale(store, batch, _STALE_BELOW)
+            archived += records.archive_faded(store, batch, _ARCHIVED_BELOW)
         store.yield_write_lock()
     with store.writing():
-        archived += store.run(
-            """UPDATE memories SET status = 'archived', archived_at = ?
-            WHERE tentative AND status IN ('active', 'stale') AND updated_at < ?""",
-            (store.now(), times.stamp(store.clock() - TENTATIVE_DAYS * times.DAY_S)),
-        )
+        archived += records.archive_tentative(store, times.stamp(store.clock() - TENTATIVE_DAYS * times.DAY_S))
     return stale, archived
-
-
-def mark_used(store: Store, ids: list[int]) -> None:
-    """Count a use, at most one a day, so that a burst of similar queries neither inflates rank nor keeps writing."""
-    store.run(
-        f"""UPDATE memories SET used_at = :now, use_count = use_count + 1,
-            salience = salience + {_SALIENCE_GAIN} * (1 - salience), status = iif(status = 'stale', 'active', status)
-        WHERE id IN (SELECT value FROM json_each(:ids)) AND coalesce(used_at, '') < date(:now)""",
-        {"now": store.now(), "ids": ids},
-    )

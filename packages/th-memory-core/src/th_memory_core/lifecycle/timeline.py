@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from th_memory_core.lifecycle import rows
 from th_memory_core.schema import links, records, scopes
+from th_memory_core.schema.records import NEVER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.domain.record import Record
     from th_memory_core.schema.store import Store
-
-# Sorts after every time.
-NEVER = "~"
 
 
 def supersede(store: Store, old: Record, new: Record) -> Record:
@@ -23,18 +21,8 @@ def retire(store: Store, old: Record, successor_id: int, at: str, kind: str = li
     links.add_successor(store, successor_id, old, kind)
     links.carry_overrides(store, old.id, successor_id)
     until = min(max(at, old.valid_from), old.valid_until or NEVER)
-    end_derived(store, old.id, until)
+    records.end_derived(store, old.id, until)
     return rows.update(store, old, status="superseded", valid_until=until)
-
-
-def end_derived(store: Store, member_id: int, at: str) -> None:
-    """A derived memory quotes its members, so it is outdated as soon as one of them is."""
-    store.run(
-        f"""UPDATE memories SET valid_until = min(max(?2, valid_from), coalesce(valid_until, '{NEVER}'))
-        WHERE +type = 'DERIVED'
-            AND id IN (SELECT target_id FROM links WHERE relation = 'derived_from' AND source_id = ?1)""",
-        (member_id, at),
-    )
 
 
 def overlapping(store: Store, record: Record, limit: int = -1) -> list[Record]:

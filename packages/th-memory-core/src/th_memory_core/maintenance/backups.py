@@ -13,8 +13,9 @@ import apsw
 from th_memory_core import settings
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError, StoreUnavailableError
+from th_memory_core.files import team_folder
 from th_memory_core.history import exclusions
-from th_memory_core.schema import snapshots
+from th_memory_core.schema import snapshots, suppressions, tombstones
 from th_memory_core.schema.store import Store, clear_damage
 from th_memory_core.startup import opening, upgrades
 from th_memory_core.system import held_files, sync_folder, whole_files
@@ -172,8 +173,8 @@ def _carry_over(old: Store, staged: Store) -> None:
     try:
         counters = old.rows("SELECT name, seq FROM sqlite_sequence")
         is_first_schema = old.schema_version() == 1
-        suppressions = old.rows(f"SELECT digest, at FROM {'forgotten' if is_first_schema else 'suppressions'}")
-        tombstones = [] if is_first_schema else old.rows("SELECT uid, at FROM tombstones")
+        suppressed = old.rows(f"SELECT digest, at FROM {'forgotten' if is_first_schema else 'suppressions'}")
+        forgotten = [] if is_first_schema else old.rows("SELECT uid, at FROM tombstones")
         kept_out = [] if is_first_schema else exclusions.projects(old)
         unrecorded = [] if is_first_schema else old.column("SELECT session_id FROM excluded_sessions")
         trusted = [] if is_first_schema else old.column("SELECT project_id FROM trusted_projects")
@@ -183,13 +184,13 @@ def _carry_over(old: Store, staged: Store) -> None:
     with staged.writing():
         for table, last_id in counters:
             _spend_ids(staged, table, last_id)
-        staged.db.executemany("REPLACE INTO suppressions (digest, at) VALUES (?, ?)", suppressions)
-        staged.db.executemany("REPLACE INTO tombstones (uid, at) VALUES (?, ?)", tombstones)
+        suppressions.put_all(staged, suppressed)
+        tombstones.put_all(staged, forgotten)
         for project_id in kept_out:
             exclusions.add_project(staged, project_id)
         for session_id in unrecorded:
             exclusions.add_session(staged, session_id)
-        staged.run("DELETE FROM trusted_projects WHERE project_id NOT IN (SELECT value FROM json_each(?))", (trusted,))
+        team_folder.keep_trust_in_only(staged, trusted)
 
 
 def _skip_ids(staged: Store) -> None:

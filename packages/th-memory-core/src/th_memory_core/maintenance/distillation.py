@@ -7,7 +7,7 @@ from th_memory_core.distill.reflection import runs
 from th_memory_core.distill.reflection.reports import Reflection
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
-from th_memory_core.history import usage
+from th_memory_core.history import retention, usage
 from th_memory_core.lifecycle import staleness
 from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
@@ -44,7 +44,7 @@ def distill(store: Store) -> Distillation:
     profile_sections = usage.refresh(store)
     stale, archived = staleness.age(store)
     try:
-        pruned = usage.prune(store)
+        pruned = retention.prune(store)
     finally:  # A mistyped RETENTION_DAYS must not leave forgotten text on the disk.
         vacuum.run_if_pending(store)
     return Distillation(

@@ -10,7 +10,7 @@ from datetime import datetime, time, timedelta, tzinfo
 from th_memory_core import times
 from th_memory_core.distill.reflection import reports
 from th_memory_core.domain.results import Result
-from th_memory_core.history import daily_counts, exclusions
+from th_memory_core.history import exclusions, hook_activity
 from th_memory_core.schema.scopes import current, own_former_projects
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
@@ -123,8 +123,8 @@ def stats(store: Store, project_id: str | None, semantic: str) -> Stats:
         semantic=semantic,
         reflection=reports.status(store),
         excluded_projects=tuple(exclusions.projects(store)),
-        last_week=Effect(**daily_counts.totals(store, 7)),
-        last_month=Effect(**daily_counts.totals(store, 30)),
+        last_week=Effect(**hook_activity.totals(store, 7)),
+        last_month=Effect(**hook_activity.totals(store, 30)),
     )
 
 

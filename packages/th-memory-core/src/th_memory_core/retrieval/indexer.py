@@ -13,7 +13,7 @@ from th_memory_core.text.terms import Tokens, length_of, terms_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
+    from collections.abc import Collection, Iterable, Sequence
 
     from th_memory_core.domain.record import Record
     from th_memory_core.schema.store import Store
@@ -69,8 +69,22 @@ def refresh(store: Store, old: Record, new: Record) -> None:
         postings.add(store, {new.id: changed & _facets(new)})
 
 
+def add_vectors(store: Store, model: str, embedded: Iterable[tuple[bytes, int, str, str | None]]) -> None:
+    """Each vector comes with its memory's id, content and summary, and is passed over unless those still hold."""
+    store.db.executemany(
+        """INSERT OR IGNORE INTO vectors (memory_id, model, vector)
+        SELECT id, ?, ? FROM memories WHERE id = ? AND content = ? AND summary IS ?""",
+        [(model, *entry) for entry in embedded],
+    )
+
+
+def keep_vectors_of_only(store: Store, model: str | None) -> None:
+    store.run("DELETE FROM vectors WHERE model IS NOT ?", (model,))
+
+
 def rebuild(store: Store) -> None:
-    store.run("DELETE FROM terms; DELETE FROM postings; DELETE FROM search_entries; DELETE FROM search_state")
+    postings.clear(store)
+    store.run("DELETE FROM search_entries; DELETE FROM search_state")
     store.run("INSERT INTO search_state (version, memories, length) VALUES (?, 0, 0)", (postings.VERSION,))
     glossary.install(store)
     for batch in records.in_batches(store):

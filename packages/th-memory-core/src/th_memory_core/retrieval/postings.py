@@ -122,6 +122,10 @@ def remove(store: Store, ids: Collection[int], terms: Collection[str] | None = N
                 _shrink(store, term, block, kept, removed)
 
 
+def clear(store: Store) -> None:
+    store.run("DELETE FROM terms; DELETE FROM postings")
+
+
 def _shrink(store: Store, term: str, block: int, kept: bytes, removed: int) -> None:
     if kept in (b"", _EMPTY_BLOCK):
         store.run("DELETE FROM postings WHERE term = ? AND block = ?", (term, block))

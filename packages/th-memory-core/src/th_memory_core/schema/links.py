@@ -10,8 +10,12 @@ from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
     from th_memory_core.domain.record import Record
     from th_memory_core.schema.store import Store
+
+    Key = tuple[int, str, int]
 
 # A version or a key's next value continues one memory. A replacement is another statement, and may be a mistake:
 # without it, what it replaced holds again.
@@ -21,6 +25,7 @@ _CONFIDENCE = {VERSION: 0.9, MERGE: 0.9, REPLACEMENT: 0.8}
 _CONFLICT_CONFIDENCE = 0.8
 _AGREEMENTS = ("supports", "related_to")
 
+_IS_KEY = "(source_id, relation, target_id) = (?, ?, ?)"
 _DISPUTES = f"NOT m.tentative AND {HOLDS}"
 # Both ends of every link, each seen from the other.
 _BOTH_WAYS = """(
@@ -105,7 +110,7 @@ def link(store: Store, source_id: int, relation: str, target_id: int) -> Link:
     if relation in _AGREEMENTS:
         _settle(store, source_id, target_id)
     add(store, source_id, relation, target_id)
-    return _select(store, "(source_id, relation, target_id) = (?, ?, ?)", (source_id, relation, target_id))[0]
+    return _select(store, _IS_KEY, (source_id, relation, target_id))[0]
 
 
 def pair(store: Store, source_id: int, target_id: int) -> tuple[Record, Record]:
@@ -142,8 +147,7 @@ def carry_over(store: Store, old_id: int, new_id: int, *, move: bool) -> None:
         if ends[0] != ends[1]:
             add(store, ends[0], found.relation, ends[1], found.confidence)
         if move:
-            sql = "DELETE FROM links WHERE (source_id, relation, target_id) = (?, ?, ?)"
-            store.run(sql, (found.source_id, found.relation, found.target_id))
+            remove(store, (found.source_id, found.relation, found.target_id))
 
 
 def carry_overrides(store: Store, old_id: int, new_id: int) -> None:
@@ -152,6 +156,86 @@ def carry_overrides(store: Store, old_id: int, new_id: int) -> None:
         ends = [new_id if end == old_id else end for end in (found.source_id, found.target_id)]
         if found.relation == "overrides" and len({end.scope for end in records.by_id(store, ends).values()}) == 2:
             override(store, ends[0], ends[1], (ends[0] == found.source_id and found.kind) or REPLACEMENT)
+
+
+def hand_over(store: Store, dropped_id: int, kept_id: int) -> None:
+    """Move every link of a duplicate, its history included, to the memory that stays."""
+    ids = {"dropped": dropped_id, "kept": kept_id}
+    store.run(
+        """INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, created_at, previous_until, kind)
+        SELECT iif(source_id = :dropped, :kept, source_id), relation, iif(target_id = :dropped, :kept, target_id),
+            confidence, created_at, previous_until, kind
+        FROM links WHERE (source_id = :dropped OR target_id = :dropped) AND :kept NOT IN (source_id, target_id)""",
+        ids,
+    )
+    store.run("DELETE FROM links WHERE source_id = :dropped OR target_id = :dropped", ids)
+
+
+def bridge(store: Store, memory_id: int) -> None:
+    """Link the versions on both sides of a memory that is about to go.
+
+    The link can be undone only if both of its halves could.
+    """
+    store.run(
+        """INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, kind, created_at, previous_until)
+        SELECT later.source_id, 'supersedes', earlier.target_id,
+            iif(later.kind = ?2, earlier.confidence, later.confidence),
+            iif(later.kind = ?2 AND earlier.kind = ?2, ?2, ?3), later.created_at, earlier.previous_until
+        FROM links later JOIN links earlier ON earlier.source_id = ?1 AND earlier.relation = 'supersedes'
+        WHERE later.target_id = ?1 AND later.relation = 'supersedes' AND later.source_id != earlier.target_id""",
+        (memory_id, REPLACEMENT, VERSION),
+    )
+
+
+def take_in(store: Store, key: Key, columns: tuple[float, str, str | None, str | None], *, overwrite: bool) -> int:
+    """Store a link from elsewhere, with its confidence, time, previous end and kind. Returns 1 if that changed it."""
+    return store.run(
+        """INSERT INTO links (source_id, relation, target_id, confidence, created_at, previous_until, kind)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+        ON CONFLICT DO UPDATE SET (confidence, created_at, previous_until, kind) = (?4, ?5, ?6, ?7)
+            WHERE ?8 AND (confidence, created_at, previous_until) IS NOT (?4, ?5, ?6)""",
+        (*key, *columns, overwrite),
+    )
+
+
+def mark_as_merge(store: Store, kept_id: int, merged_id: int) -> bool:
+    """Return False if no link says that the one ended the other."""
+    sql = "UPDATE links SET kind = ? WHERE (source_id, target_id) = (?, ?) AND relation IN ('supersedes', 'overrides')"
+    return bool(store.run(sql, (MERGE, kept_id, merged_id)))
+
+
+def whole_row(store: Store, key: Key) -> tuple[object, ...] | None:
+    """Return a link in the form that `put_back` takes."""
+    return next(iter(store.rows(f"SELECT * FROM links WHERE {_IS_KEY}", key)), None)
+
+
+def put_back(store: Store, row: Sequence[object]) -> None:
+    store.run(f"INSERT INTO links VALUES ({', '.join('?' * len(row))})", tuple(row))
+
+
+def remove(store: Store, key: Key) -> None:
+    store.run(f"DELETE FROM links WHERE {_IS_KEY}", key)
+
+
+def remove_by_uids(store: Store, source_uid: str, relation: str, target_uid: str) -> int:
+    return store.run(
+        """DELETE FROM links WHERE (source_id, relation, target_id)
+            = ((SELECT id FROM memories WHERE uid = ?), ?, (SELECT id FROM memories WHERE uid = ?))""",
+        (source_uid, relation, target_uid),
+    )
+
+
+def drop_endings(store: Store, memory_id: int, ended_ids: Iterable[int]) -> None:
+    """Cut the links by which a memory supersedes or overrides these."""
+    store.run(
+        """DELETE FROM links WHERE source_id = ? AND relation IN ('supersedes', 'overrides')
+            AND target_id IN (SELECT value FROM json_each(?))""",
+        (memory_id, list(ended_ids)),
+    )
+
+
+def drop_successors(store: Store, memory_id: int) -> None:
+    store.run("DELETE FROM links WHERE relation = 'supersedes' AND target_id = ?", (memory_id,))
 
 
 def drop_conflicts(store: Store, memory_id: int) -> None:

@@ -1,10 +1,11 @@
-"""The table `memories`."""
+"""The table `memories`. Whole rows are written through `lifecycle.rows`, which masks them and keeps the index."""
 
 from __future__ import annotations
 
 import apsw
 
 from th_memory_core.domain.fields import FIELDS, of_form
+from th_memory_core.domain.prior import FRESHNESS
 from th_memory_core.domain.record import Record
 from th_memory_core.errors import ChangedError, NotFoundError
 from th_memory_core.schema.scopes import ScopeKey
@@ -23,6 +24,12 @@ _FLAGS, _LISTS = of_form("flag"), of_form("lines")
 _SELECT = f"SELECT {', '.join(f'm.{name}' for name in FIELDS)} FROM memories m".replace(
     "m.metadata", "jsonb(m.metadata)"
 )
+COLUMNS = (*(name for name in FIELDS if name != "id"), "owner", "slot")
+_INSERT = f"INSERT INTO memories ({', '.join(COLUMNS)}) VALUES ({', '.join('?' * len(COLUMNS))})"
+_UPDATE = f"UPDATE memories SET {', '.join(f'{name} = ?' for name in COLUMNS)} WHERE id = ?"
+_SALIENCE_GAIN = 0.1
+# Sorts after every time.
+NEVER = "~"
 
 
 def scope_of(record: Record) -> ScopeKey:
@@ -68,6 +75,71 @@ def as_seen(store: Store, revisions: Sequence[str]) -> list[Record]:
             fate = "changed" if memory_id in found else "was forgotten"
             raise ChangedError(f"memory {memory_id} {fate} meanwhile, so nothing was done")
     return [found[memory_id] for memory_id in ids]
+
+
+def has_owner(store: Store, owner: str) -> bool:
+    return bool(store.value("SELECT 1 FROM memories WHERE owner = ?", (owner,)))
+
+
+def insert(store: Store, values: tuple[object, ...]) -> int:
+    """`values` are those of `COLUMNS`. Returns the new id."""
+    store.run(_INSERT, values)
+    return store.db.last_insert_rowid()
+
+
+def update(store: Store, memory_id: int, values: tuple[object, ...]) -> None:
+    store.run(_UPDATE, (*values, memory_id))
+
+
+def delete(store: Store, ids: list[int]) -> None:
+    store.run("DELETE FROM memories WHERE id IN (SELECT value FROM json_each(?))", (ids,))
+
+
+def end_derived(store: Store, member_id: int, at: str) -> None:
+    """A derived memory quotes its members, so it is outdated as soon as one of them is."""
+    store.run(
+        f"""UPDATE memories SET valid_until = min(max(?2, valid_from), coalesce(valid_until, '{NEVER}'))
+        WHERE +type = 'DERIVED'
+            AND id IN (SELECT target_id FROM links WHERE relation = 'derived_from' AND source_id = ?1)""",
+        (member_id, at),
+    )
+
+
+def mark_used(store: Store, ids: list[int]) -> None:
+    """Count a use, at most one a day, so that a burst of similar queries neither inflates rank nor keeps writing."""
+    store.run(
+        f"""UPDATE memories SET used_at = :now, use_count = use_count + 1,
+            salience = salience + {_SALIENCE_GAIN} * (1 - salience), status = iif(status = 'stale', 'active', status)
+        WHERE id IN (SELECT value FROM json_each(:ids)) AND coalesce(used_at, '') < date(:now)""",
+        {"now": store.now(), "ids": ids},
+    )
+
+
+def mark_stale(store: Store, ids: range, below: float) -> int:
+    """Return how many of these active memories had a freshness `below` this."""
+    return store.run(
+        f"""UPDATE memories AS m SET status = 'stale', salience = salience / 2
+        WHERE id >= {ids.start} AND id < {ids.stop} AND status = 'active' AND {FRESHNESS} < {below}""",
+        {"now": store.now()},
+    )
+
+
+def archive_faded(store: Store, ids: range, below: float) -> int:
+    """Like `mark_stale`, for stale memories that no user stated."""
+    return store.run(
+        f"""UPDATE memories AS m SET status = 'archived', archived_at = :now
+        WHERE id >= {ids.start} AND id < {ids.stop} AND status = 'stale'
+            AND source IN ('inferred', 'system', 'consolidated') AND {FRESHNESS} < {below}""",
+        {"now": store.now()},
+    )
+
+
+def archive_tentative(store: Store, unchanged_since: str) -> int:
+    return store.run(
+        """UPDATE memories SET status = 'archived', archived_at = ?
+        WHERE tentative AND status IN ('active', 'stale') AND updated_at < ?""",
+        (store.now(), unchanged_since),
+    )
 
 
 def _record(row: tuple[Any, ...]) -> Record:

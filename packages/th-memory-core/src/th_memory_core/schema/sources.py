@@ -13,9 +13,20 @@ if TYPE_CHECKING:
 
 
 def add(store: Store, memory_id: int, interaction_id: int) -> None:
-    """Does nothing if the interaction is no longer in the log."""
-    sql = "INSERT OR IGNORE INTO sources (memory_id, interaction_id) SELECT ?, id FROM interactions WHERE id = ?"
-    store.run(sql, (memory_id, interaction_id))
+    """Does nothing if either of them is gone."""
+    store.run(
+        """INSERT OR IGNORE INTO sources (memory_id, interaction_id)
+        SELECT m.id, i.id FROM memories m, interactions i WHERE m.id = ? AND i.id = ?""",
+        (memory_id, interaction_id),
+    )
+
+
+def hand_over(store: Store, dropped_id: int, kept_id: int) -> None:
+    store.run("UPDATE OR IGNORE sources SET memory_id = ? WHERE memory_id = ?", (kept_id, dropped_id))
+
+
+def ids_said_in(store: Store, interaction_id: int) -> list[int]:
+    return store.column("SELECT memory_id FROM sources WHERE interaction_id = ?", (interaction_id,))
 
 
 def said_in(store: Store, interaction_ids: Iterable[int]) -> list[Record]:

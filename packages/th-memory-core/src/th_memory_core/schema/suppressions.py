@@ -16,9 +16,11 @@ if TYPE_CHECKING:
 def add(store: Store, content: str, project_id: str | None = None) -> None:
     """With `project_id`, other projects may still teach it."""
     now = store.now()
-    store.db.executemany(
-        "REPLACE INTO suppressions (digest, at) VALUES (?, ?)", [(d, now) for d in _digests(content, project_id)]
-    )
+    put_all(store, [(digest, now) for digest in _digests(content, project_id)])
+
+
+def put_all(store: Store, digests_and_times: list[tuple[bytes, str]]) -> None:
+    store.db.executemany("REPLACE INTO suppressions (digest, at) VALUES (?, ?)", digests_and_times)
 
 
 def is_suppressed(store: Store, content: str, stated_at: str, project_id: str | None = None) -> bool:

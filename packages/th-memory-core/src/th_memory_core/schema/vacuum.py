@@ -47,7 +47,8 @@ def run_if_pending(store: Store) -> bool:
             if not _empty_log(store):
                 return False
         with store.writing():
-            if store.run("DELETE FROM options WHERE name = ? AND value = ?", (_PENDING, marker)):
+            if store.option(_PENDING) == marker:
+                store.set_option(_PENDING, None)
                 store.set_option(_REQUEST, None)
     except StoreError:
         return False

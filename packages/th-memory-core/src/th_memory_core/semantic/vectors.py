@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from th_memory_core.errors import StoreError
+from th_memory_core.retrieval import indexer
 from th_memory_core.schema.store import Store
 from th_memory_core.startup.opening import identify
 from th_memory_core.text import templates
@@ -47,7 +48,7 @@ def chosen_model(store: Store) -> ModelConfig | None:
 def choose_model(store: Store, choice: ModelConfig | None) -> None:
     """Drop the vectors of any other."""
     store.set_option(_OPTION, None if choice is None else json.dumps(vars(choice)))
-    store.run("DELETE FROM vectors WHERE model IS NOT ?", (choice.tag if choice else None,))
+    indexer.keep_vectors_of_only(store, choice.tag if choice else None)
 
 
 def peek_at_model(path: str) -> ModelConfig | None:
@@ -104,9 +105,6 @@ def save(store: Store, tag: str, embedded: Sequence[MemoryText], vectors: Sequen
     chosen = chosen_model(store)
     if chosen is None or chosen.tag != tag:
         return False
-    store.db.executemany(
-        """INSERT OR IGNORE INTO vectors (memory_id, model, vector)
-        SELECT id, ?, ? FROM memories WHERE id = ? AND content = ? AND summary IS ?""",
-        [(tag, vector, old.id, old.content, old.summary) for old, vector in zip(embedded, vectors, strict=True)],
-    )
+    pairs = zip(embedded, vectors, strict=True)
+    indexer.add_vectors(store, tag, [(vector, old.id, old.content, old.summary) for old, vector in pairs])
     return True

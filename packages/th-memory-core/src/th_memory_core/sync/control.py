@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from th_memory_core import times
 from th_memory_core.errors import InvalidInputError, NotFoundError, SyncError
-from th_memory_core.schema import vacuum
+from th_memory_core.schema import tombstones, vacuum
 from th_memory_core.schema.store import Store
-from th_memory_core.sync import files, rounds, tombstones, triggers
+from th_memory_core.sync import files, ledger, rounds
 from th_memory_core.sync.encryption import DamagedError, Key, NewerFormatError, OtherKeyError
 from th_memory_core.sync.layout import Target
 from th_memory_core.sync.pairing import Pairing, checked_address, is_git, shown
@@ -108,7 +108,7 @@ def off(store: Store) -> SyncStatus:
         with suppress(FileNotFoundError):
             os.unlink(sync_folder.target_file(store.path))
         with store.writing():
-            triggers.stop(store)
+            ledger.stop(store)
         files.remove_folder(pairing.git_cache)
     vacuum.run_if_pending(store)
     return SyncStatus(on=False)

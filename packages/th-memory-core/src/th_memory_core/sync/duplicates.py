@@ -3,10 +3,10 @@
 from th_memory_core.domain import fields
 from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import rows
-from th_memory_core.schema import records, scopes
+from th_memory_core.schema import links, records, scopes, sources, sync_inbox, tombstones
 from th_memory_core.schema.store import Store
-from th_memory_core.sync import inbox, tombstones, triggers
-from th_memory_core.sync.inbox import Batch, Key
+from th_memory_core.schema.sync_inbox import Batch, Key
+from th_memory_core.sync import ledger
 from th_memory_core.sync.results import Counts
 from th_memory_core.text.canonical import canonical_form
 
@@ -26,11 +26,11 @@ def merge_arrived(store: Store, uids: list[str], counts: Counts) -> None:
         while pair := _find_pair(store, memory_id):
             kept, dropped = sorted(pair, key=lambda record: record.uid)
             rows.update(store, kept, **vars(_joined(kept, dropped, store.now())))
-            store.run("INSERT OR IGNORE INTO sync_duplicates (uid, kept_uid) VALUES (?, ?)", (dropped.uid, kept.uid))
+            ledger.note_duplicate(store, dropped.uid, kept.uid)
             # The mark may be there already, if an edit elsewhere brought the memory back.
-            triggers.note(store, "duplicate", dropped.uid, kept.uid)
+            ledger.note(store, "duplicate", dropped.uid, kept.uid)
             _replace(store, dropped, kept)
-            inbox.add(store, "replaced", (kept.uid,))
+            sync_inbox.add(store, "replaced", (kept.uid,))
             counts["duplicates"] += 1
             memory_id = kept.id
 
@@ -100,15 +100,7 @@ def _joined(kept: Record, dropped: Record, now: str) -> Record:
 
 def _replace(store: Store, dropped: Record, kept: Record) -> None:
     """Hand over the links, and the prompts that a forget must find, and delete the row."""
-    ids = {"dropped": dropped.id, "kept": kept.id}
-    store.run(
-        """INSERT OR IGNORE INTO links (source_id, relation, target_id, confidence, created_at, previous_until, kind)
-        SELECT iif(source_id = :dropped, :kept, source_id), relation, iif(target_id = :dropped, :kept, target_id),
-            confidence, created_at, previous_until, kind
-        FROM links WHERE (source_id = :dropped OR target_id = :dropped) AND :kept NOT IN (source_id, target_id)""",
-        ids,
-    )
     # Before the row goes, while the triggers can still read its uid.
-    store.run("DELETE FROM links WHERE source_id = :dropped OR target_id = :dropped", ids)
-    store.run("UPDATE OR IGNORE sources SET memory_id = :kept WHERE memory_id = :dropped", ids)
+    links.hand_over(store, dropped.id, kept.id)
+    sources.hand_over(store, dropped.id, kept.id)
     rows.delete(store, [dropped.id])

@@ -4,10 +4,10 @@ import json
 
 from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import rows
-from th_memory_core.schema import links, records
+from th_memory_core.schema import links, records, sync_inbox, tombstones
 from th_memory_core.schema.store import Store
-from th_memory_core.sync import duplicates, inbox, tombstones
-from th_memory_core.sync.inbox import Batch, Key
+from th_memory_core.schema.sync_inbox import Batch, Key
+from th_memory_core.sync import duplicates
 from th_memory_core.transfer import released
 
 
@@ -28,7 +28,7 @@ def without_ids(store: Store, record: Record) -> tuple[Record, list[str]]:
 
 def not_undone(store: Store, uid: str, sent: list[str], merged: list[str]) -> list[str]:
     """Return `merged`, the store's own, and those in `sent` that it cannot speak for because they have not arrived."""
-    if sent and not inbox.holds(store, "merged", (uid,)):
+    if sent and not sync_inbox.holds(store, "merged", (uid,)):
         here = store.column("SELECT uid FROM memories WHERE uid IN (SELECT value FROM json_each(?))", (sent,))
         sent = [other for other in sent if other in merged or other not in here]
     return list(dict.fromkeys(sent + merged))
@@ -40,19 +40,11 @@ def mark(store: Store, batch: Batch) -> list[Key]:
     for key, value in batch:
         others = {uid: duplicates.stored_as(store, uid) for uid in json.loads(value)}
         for record in records.select(store, "WHERE uid = ?", key):
-            unlinked = [other.id for other in others.values() if other and not _mark_link(store, record, other)]
+            unlinked = [
+                other.id for other in others.values() if other and not links.mark_as_merge(store, record.id, other.id)
+            ]
             if unlinked and (metadata := released.with_merges(record.metadata, unlinked)) != record.metadata:
                 rows.update(store, record, metadata=metadata)
             if not all(other or tombstones.exists(store, uid) for uid, other in others.items()):
                 waiting.append(key)
     return waiting
-
-
-def _mark_link(store: Store, kept: Record, merged: Record) -> bool:
-    return bool(
-        store.run(
-            """UPDATE links SET kind = ?
-            WHERE (source_id, target_id) = (?, ?) AND relation IN (SELECT value FROM json_each(?))""",
-            (links.MERGE, kept.id, merged.id, released.ENDING_RELATIONS),
-        )
-    )

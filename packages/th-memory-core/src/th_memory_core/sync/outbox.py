@@ -3,9 +3,9 @@
 import json
 
 from th_memory_core.domain.record import Record
-from th_memory_core.schema import records, vacuum
+from th_memory_core.schema import records, sync_inbox, tombstones, vacuum
 from th_memory_core.schema.store import Store
-from th_memory_core.sync import inbox, merges, tombstones, triggers, versions
+from th_memory_core.sync import ledger, merges, versions
 from th_memory_core.sync.results import Counts
 from th_memory_core.sync.shards import Shard
 from th_memory_core.sync.versions import Version
@@ -21,8 +21,7 @@ _VALUES = {
 
 def record_changes(store: Store, shard: Shard, counts: Counts) -> None:
     """Needs the write lock."""
-    triggers.assign_shards(store)
-    noted = store.rows("DELETE FROM sync_outbox WHERE shard = ? RETURNING kind, key", (shard.name,))
+    noted = ledger.take_noted(store, shard.name)
     keys = [(kind, tuple(json.loads(key))) for kind, key in noted]
     # That a link is a merge travels with its source.
     relinked = {(key[0], key[2]) for kind, key in keys if kind == "link" and key[1] in released.ENDING_RELATIONS}
@@ -41,7 +40,7 @@ def record_changes(store: Store, shard: Shard, counts: Counts) -> None:
                 if not store.value("SELECT 1 FROM memories WHERE uid = ?", key[:1]):
                     shard.replace_versions(key[0], None)
             elif kind in _VALUES:
-                inbox.discard(store, kind, key)
+                sync_inbox.discard(store, kind, key)
                 counts["sent"] += shard.put(kind, key, store.value(_VALUES[kind], key))
 
 
@@ -50,7 +49,7 @@ def _record_memory(store: Store, shard: Shard, record: Record, now: str, relinke
     fields = versions.fields_of(record)
     if not (held := shard.versions(record.uid)):
         # It was changed after another machine took it for a duplicate.
-        inbox.discard(store, "absorbed", (record.uid,))
+        sync_inbox.discard(store, "absorbed", (record.uid,))
         shard.replace_versions(record.uid, Version.first(fields, merged, now))
         return True
     # Several versions are left only from before an upgrade, and the row was made of them in the way of that time.

@@ -10,10 +10,10 @@ from th_memory_core import times
 from th_memory_core.domain import arguments as a
 from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import rows
-from th_memory_core.schema import links, records, vacuum
+from th_memory_core.schema import known_checkouts, links, records, sync_inbox, tombstones, vacuum
 from th_memory_core.schema.store import Store
-from th_memory_core.sync import duplicates, inbox, merges, successors, tombstones, triggers, versions
-from th_memory_core.sync.inbox import Batch, Key
+from th_memory_core.schema.sync_inbox import Batch, Key
+from th_memory_core.sync import duplicates, ledger, merges, successors, versions
 from th_memory_core.sync.results import Counts
 from th_memory_core.sync.shards import Shard
 from th_memory_core.sync.versions import Version
@@ -28,12 +28,12 @@ def receive(store: Store, shard: Shard, changed: dict[str, set[Key]], counts: Co
     for key in changed["tombstone"] & shard.entries["tombstone"].keys():
         tombstones.add(store, key[0])
     for key in changed["duplicate"] & shard.entries["duplicate"].keys():
-        store.run("INSERT OR IGNORE INTO sync_duplicates (uid, kept_uid) VALUES (?, ?)", key)
+        ledger.note_duplicate(store, *key)
     for key in changed["project"]:
         if key in shard.entries["project"]:
-            store.run("INSERT OR IGNORE INTO former_projects (project_id, former_id) VALUES (?, ?)", key)
+            known_checkouts.add_former_id(store, *key)
         else:
-            store.run("DELETE FROM former_projects WHERE (project_id, former_id) = (?, ?)", key)
+            known_checkouts.remove_former_id(store, *key)
     for key in changed["link"]:
         _receive_link(store, key, shard.entries["link"].get(key), counts)
     # Only the source's version says whether its link is a merge.
@@ -42,29 +42,28 @@ def receive(store: Store, shard: Shard, changed: dict[str, set[Key]], counts: Co
     }
     for uid in sorted({key[0] for key in changed["memory"] | changed["tombstone"]} | sources):
         _receive_memory(store, shard, uid, counts)
-    triggers.assign_shards(store)
     # Our own writes have set the triggers off.
-    store.run("DELETE FROM sync_outbox WHERE shard = ?", (shard.name,))
+    ledger.take_noted(store, shard.name)
 
 
 def store_waiting(store: Store, counts: Counts) -> None:
     """Store the new memories, and then what refers to them."""
-    inbox.work_off(store, "memory", partial(_insert, store, counts, made_here=False))
-    inbox.work_off(store, "rival", partial(_insert, store, counts, made_here=True))
-    inbox.work_off(store, "absorbed", partial(duplicates.drop_absorbed, store, counts))
-    inbox.work_off(store, "link", partial(_link, store, counts))
-    inbox.work_off(store, "rival link", partial(_link, store, counts))
-    inbox.work_off(store, "merged", partial(merges.mark, store))
+    sync_inbox.work_off(store, "memory", partial(_insert, store, counts, made_here=False))
+    sync_inbox.work_off(store, "rival", partial(_insert, store, counts, made_here=True))
+    sync_inbox.work_off(store, "absorbed", partial(duplicates.drop_absorbed, store, counts))
+    sync_inbox.work_off(store, "link", partial(_link, store, counts))
+    sync_inbox.work_off(store, "rival link", partial(_link, store, counts))
+    sync_inbox.work_off(store, "merged", partial(merges.mark, store))
 
 
 def _receive_memory(store: Store, shard: Shard, uid: str, counts: Counts) -> None:
-    store.run("DELETE FROM sync_inbox WHERE key = json_array(?) AND kind IN ('memory', 'absorbed', 'merged')", (uid,))
+    sync_inbox.discard_arrival(store, uid)
     if shard.is_forgotten(uid):
         shard.replace_versions(uid, None)
         vacuum.mark_pending(store)
         return
     if not shard.holds(uid):
-        inbox.add(store, "absorbed", (uid,))
+        sync_inbox.add(store, "absorbed", (uid,))
         return
     if not (held := shard.versions(uid)):
         counts["invalid"] += 1
@@ -77,7 +76,7 @@ def _receive_memory(store: Store, shard: Shard, uid: str, counts: Counts) -> Non
     for rival in rivals:
         _keep_rival(store, uid, version, rival)
     if not (found := records.select(store, "WHERE uid = ?", (uid,))):
-        inbox.add(store, "memory", (uid,), version.encode(), version.fields["created_at"])
+        sync_inbox.add(store, "memory", (uid,), version.encode(), version.fields["created_at"])
     elif found[0].checkout is None:
         counts["changed"] += _update(store, found[0], version)
 
@@ -90,9 +89,9 @@ def _keep_rival(store: Store, uid: str, version: Version, rival: Version) -> Non
     """The version that lost becomes a memory of its own, in conflict with the one that won, or with its new version."""
     rival_uid = versions.rival_uid(uid, rival)
     relation = "supersedes" if version.fields["status"] == "superseded" else "contradicts"
-    inbox.add(store, "rival", (rival_uid,), rival.encode())
+    sync_inbox.add(store, "rival", (rival_uid,), rival.encode())
     link = json.dumps([released.CONFIDENCE[links.VERSION], rival.fields["updated_at"], None])
-    inbox.add(store, "rival link", (rival_uid, relation, uid), link)
+    sync_inbox.add(store, "rival link", (rival_uid, relation, uid), link)
 
 
 def _update(store: Store, old: Record, version: Version) -> bool:
@@ -101,7 +100,7 @@ def _update(store: Store, old: Record, version: Version) -> bool:
     if new == old:
         return False
     rows.update(store, old, **vars(new))
-    inbox.add(store, "unsettled", (old.uid,), "reworded" if new.content != old.content else "")
+    sync_inbox.add(store, "unsettled", (old.uid,), "reworded" if new.content != old.content else "")
     return True
 
 
@@ -122,17 +121,10 @@ def _insert(store: Store, counts: Counts, batch: Batch, *, made_here: bool) -> N
             if uid not in present
         ],
     )
-    uids = ([record.uid for record in stored],)
-    store.run(
-        """REPLACE INTO sync_inbox (kind, key, at, value)
-        SELECT 'unsettled', json_array(value), '', 'new' FROM json_each(?)""",
-        uids,
-    )
+    uids = [record.uid for record in stored]
+    sync_inbox.add_all(store, "unsettled", uids, "new")
     if not made_here:
-        store.run(
-            "DELETE FROM sync_outbox WHERE kind = 'memory' AND key IN (SELECT json_array(value) FROM json_each(?))",
-            uids,
-        )
+        ledger.drop_noted_memories(store, uids)
     counts["added"] += len(stored)
 
 
@@ -140,26 +132,21 @@ def _values(store: Store, uid: str, version: Version, now: str) -> versions.Fiel
     """Return the row's fields. A memory from a faster clock holds at once, and gets its own times when they come."""
     fields = version.as_of(now)
     if fields != version.fields:
-        early = (uid, now, version.at, version.fields["valid_from"])
-        store.run("REPLACE INTO sync_early (uid, at, until, valid_from) VALUES (?, ?, ?, ?)", early)
+        ledger.note_early(store, uid, now, version.at, version.fields["valid_from"])
     else:
-        store.run("DELETE FROM sync_early WHERE uid = ?", (uid,))
+        ledger.drop_early(store, uid)
     if merged := version.merges():
-        inbox.add(store, "merged", (uid,), json.dumps(merged))
+        sync_inbox.add(store, "merged", (uid,), json.dumps(merged))
     return versions.values_of(versions.in_columns(fields))
 
 
 def _receive_link(store: Store, key: Key, value: str | None, counts: Counts) -> None:
     if value is not None:
         # Conflicts go first, so that only a link that was here before can have settled one.
-        inbox.add(store, "link", key, value, "" if key[1] == "contradicts" else "later")
+        sync_inbox.add(store, "link", key, value, "" if key[1] == "contradicts" else "later")
         return
-    inbox.discard(store, "link", key)
-    counts["links"] += store.run(
-        """DELETE FROM links WHERE (source_id, relation, target_id)
-            = ((SELECT id FROM memories WHERE uid = ?), ?, (SELECT id FROM memories WHERE uid = ?))""",
-        key,
-    )
+    sync_inbox.discard(store, "link", key)
+    counts["links"] += links.remove_by_uids(store, *key)
 
 
 def _link(store: Store, counts: Counts, batch: Batch) -> list[Key]:
@@ -176,7 +163,7 @@ def _link(store: Store, counts: Counts, batch: Batch) -> list[Key]:
             waiting.append(key)
         else:
             if (source.uid, target.uid) != (source_uid, target_uid):
-                triggers.note(store, "link", *key)
+                ledger.note(store, "link", *key)
             if source.id != target.id:
                 _store_link(store, counts, source, relation, target, value)
     return waiting
@@ -192,17 +179,12 @@ def _store_link(store: Store, counts: Counts, source: Record, relation: str, tar
         return
     if relation == "contradicts" and not _is_open(store, source, target, columns[0]):
         # Noted as gone, so that it ends on the machine that sent it too.
-        triggers.note(store, "link", source.uid, relation, target.uid)
+        ledger.note(store, "link", source.uid, relation, target.uid)
         return
-    counts["links"] += store.run(
-        """INSERT INTO links (source_id, relation, target_id, confidence, created_at, previous_until, kind)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-        ON CONFLICT DO UPDATE SET (confidence, created_at, previous_until, kind) = (?4, ?5, ?6, ?7)
-            WHERE (confidence, created_at, previous_until) IS NOT (?4, ?5, ?6)""",
-        (source.id, relation, target.id, *columns, released.link_kind(relation, columns[0])),
-    )
+    kind = released.link_kind(relation, columns[0])
+    counts["links"] += links.take_in(store, (source.id, relation, target.id), (*columns, kind), overwrite=True)
     if relation == "supersedes":
-        inbox.add(store, "replaced", (source.uid,))
+        sync_inbox.add(store, "replaced", (source.uid,))
 
 
 def _is_open(store: Store, one: Record, other: Record, confidence: float) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from th_memory_core.schema.store import Store
-from th_memory_core.sync import outbox, receiver, settlement, tombstones, triggers
+from th_memory_core.sync import forgets, ledger, outbox, receiver, settlement
 from th_memory_core.sync.encryption import DamagedError, Key, digest
 from th_memory_core.sync.layout import Arrival, shard_of
 from th_memory_core.sync.results import Counts
@@ -24,16 +24,16 @@ def merge(store: Store, key: Key, arrivals: Iterable[tuple[str, list[Arrival]]],
     for name, files in arrivals:
         _merge_shard(store, key, name, files, counts)
     with store.reading():
-        due = set(map(shard_of, triggers.no_longer_early(store)))
+        due = set(map(shard_of, ledger.no_longer_early(store)))
     for name in due:
         _merge_shard(store, key, name, [], counts)
-    tombstones.enforce(store, counts)
+    forgets.enforce(store, counts)
     receiver.store_waiting(store, counts)
-    tombstones.enforce(store, counts)
+    forgets.enforce(store, counts)
     settlement.settle(store, counts, had_memories=had_memories)
     for _ in range(_PASSES):
         with store.writing():
-            triggers.assign_shards(store)
+            ledger.assign_shards(store)
             names = store.column("SELECT DISTINCT shard FROM sync_outbox")
         for name in names:
             _merge_shard(store, key, name, [], counts)
@@ -50,16 +50,15 @@ def _merge_shard(store: Store, key: Key, name: str, files: list[Arrival], counts
             # One that is not noted is reported as missing, and tried again.
             with suppress(DamagedError):
                 shard.merge(file.state)
-                triggers.note_file(store, file.machine, name, file.stamp, file.digest)
-        due = [uid for uid in triggers.no_longer_early(store) if shard_of(uid) == name]
+                ledger.note_file(store, file.machine, name, file.stamp, file.digest)
+        due = [uid for uid in ledger.no_longer_early(store) if shard_of(uid) == name]
         if files or due:
-            store.run("DELETE FROM sync_early WHERE uid IN (SELECT value FROM json_each(?))", (due,))
+            for uid in due:
+                ledger.drop_early(store, uid)
             changed = shard.reread()
             changed["memory"].update((uid,) for uid in due)
             with shard.batch():
                 receiver.receive(store, shard, changed, counts)
         if shard.changed:
             sealed = key.seal(name, shard.encode())
-            store.run(
-                "REPLACE INTO sync_shards (name, digest, sealed) VALUES (?, ?, ?)", (name, digest(sealed), sealed)
-            )
+            ledger.save_shard(store, name, digest(sealed), sealed)

@@ -7,7 +7,7 @@ from th_memory_core import times
 from th_memory_core.errors import SyncError, ThMemoryError
 from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
-from th_memory_core.sync import manifests, tombstones, triggers
+from th_memory_core.sync import forgets, ledger, manifests
 from th_memory_core.sync.encryption import DamagedError, Key, NewerFormatError, OtherKeyError, digest
 from th_memory_core.sync.layout import MANIFEST, MAX_MACHINES, Arrival, Stamps, Target
 from th_memory_core.sync.manifests import Manifest
@@ -76,7 +76,7 @@ class _Exchange:
         except DamagedError:
             # The shards can be made again from the rows and the target.
             with self.store.writing():
-                triggers.start(self.store, self.key.fingerprint)
+                ledger.start(self.store, self.key.fingerprint)
             self._merge()
         if invalid := self.counts["invalid"]:
             self.problems["invalid"] = (
@@ -99,7 +99,7 @@ class _Exchange:
         stamps = self.target.publish(state.machine, self._sealed(names, manifest))
         with store.writing():
             for name in stamps.keys() & names:
-                triggers.note_file(store, state.machine, name, stamps[name], digests[name])
+                ledger.note_file(store, state.machine, name, stamps[name], digests[name])
         state.machines[state.machine] = [manifest.name, now]
 
     def incomplete(self) -> list[str]:
@@ -143,17 +143,17 @@ class _Exchange:
     def _merge(self) -> None:
         store = self.store
         with store.reading():
-            is_tracking = triggers.is_tracking(store, self.key.fingerprint)
+            is_tracking = ledger.is_tracking(store, self.key.fingerprint)
         if not is_tracking:
             with store.writing():
-                triggers.start(store, self.key.fingerprint)
+                ledger.start(store, self.key.fingerprint)
         # This machine's own files are read like any other's: after a restore they are ahead of the store.
         unread: dict[str, list[str]] = {}
         for machine in self.listing.keys() - self.problems.keys():
             for name in self.listing[machine].keys() - self._merged_digests(machine).keys() - {MANIFEST}:
                 unread.setdefault(name, []).append(machine)
         with store.reading():
-            has_work = unread or triggers.has_work(store) or tombstones.are_owed(store)
+            has_work = unread or ledger.has_work(store) or forgets.are_owed(store)
         if has_work:
             from th_memory_core.sync import replica
 

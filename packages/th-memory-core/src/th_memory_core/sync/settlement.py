@@ -8,10 +8,10 @@ from itertools import combinations
 
 from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import comparison, rows, timeline
-from th_memory_core.schema import links, records, scopes
+from th_memory_core.schema import links, records, scopes, sync_inbox
 from th_memory_core.schema.store import Store
-from th_memory_core.sync import duplicates, inbox, successors
-from th_memory_core.sync.inbox import Batch
+from th_memory_core.schema.sync_inbox import Batch
+from th_memory_core.sync import duplicates, successors
 from th_memory_core.sync.results import Counts
 from th_memory_core.transfer import arrivals
 
@@ -27,9 +27,9 @@ def settle(store: Store, counts: Counts, *, had_memories: bool) -> None:
             "SELECT key ->> 0 FROM sync_inbox WHERE kind = 'unsettled' AND value != '' ORDER BY rowid DESC LIMIT ?",
             (_MAX_COMPARED if had_memories else 0,),
         )
-    inbox.work_off(store, "unsettled", partial(_settle_arrivals, store, counts))
-    inbox.work_off(store, "replaced", partial(_settle_replacements, store, counts))
-    inbox.work_off(store, "unseen", partial(successors.pass_on, store))
+    sync_inbox.work_off(store, "unsettled", partial(_settle_arrivals, store, counts))
+    sync_inbox.work_off(store, "replaced", partial(_settle_replacements, store, counts))
+    sync_inbox.work_off(store, "unseen", partial(successors.pass_on, store))
     for uid in newest:
         with store.writing():
             _flag_contradictions(store, uid, counts)
@@ -39,7 +39,7 @@ def _settle_arrivals(store: Store, counts: Counts, batch: Batch) -> None:
     uids = [uid for (uid,), _ in batch]
     duplicates.merge_arrived(store, uids, counts)
     for record in records.select(store, f"WHERE {_UIDS} AND (slot IS NOT NULL OR status = 'superseded')", (uids,)):
-        inbox.add(store, "replaced", (record.uid,))
+        sync_inbox.add(store, "replaced", (record.uid,))
 
 
 def _settle_replacements(store: Store, counts: Counts, batch: Batch) -> None:
@@ -79,7 +79,7 @@ def _break_circle(store: Store, memory_id: int) -> int | None:
         (record for record in later.values() if record.id in _related(store, record.id, older=False)),
         key=lambda record: record.uid,
     )
-    store.run("DELETE FROM links WHERE relation = 'supersedes' AND target_id = ?", (revived.id,))
+    links.drop_successors(store, revived.id)
     return rows.update(store, revived, status="active", valid_until=None).id
 
 

@@ -8,11 +8,10 @@ from th_memory_core import conflicts
 from th_memory_core.domain import fields
 from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import rows
-from th_memory_core.schema import links, records
+from th_memory_core.schema import links, records, sync_inbox
 from th_memory_core.schema.store import Store
-from th_memory_core.sync import inbox
+from th_memory_core.schema.sync_inbox import Batch, Key
 from th_memory_core.sync.encryption import digest
-from th_memory_core.sync.inbox import Batch, Key
 from th_memory_core.sync.versions import Version
 
 Changes = dict[str, tuple[dict[str, Any], list[str]]]
@@ -44,7 +43,7 @@ def pass_on(store: Store, batch: Batch) -> list[Key]:
 
 def _queue(store: Store, uid: str, changes: Changes) -> None:
     value = json.dumps(changes, ensure_ascii=False)
-    inbox.add(store, "unseen", (uid, digest(value.encode())), value)
+    sync_inbox.add(store, "unseen", (uid, digest(value.encode())), value)
 
 
 def _pass_down(store: Store, old: Record, changes: Changes, visited: set[int]) -> bool:

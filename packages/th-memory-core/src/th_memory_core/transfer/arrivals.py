@@ -7,10 +7,10 @@ from th_memory_core.domain import fields
 from th_memory_core.domain.arguments import MAX_ID
 from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import announcements, reversal, rows, timeline
-from th_memory_core.lifecycle.timeline import NEVER
 from th_memory_core.redaction import MASK
 from th_memory_core.retrieval import indexer
 from th_memory_core.schema import records
+from th_memory_core.schema.records import NEVER
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.transfer.node_fixups import IncomingMemory
@@ -33,7 +33,7 @@ def merge(store: Store, staging: StagingArea, batch: list[IncomingMemory]) -> No
             _insert(store, staging, waiting)
             waiting, claimed = [], set()
         if stored := _known(store, staging, incoming) or _repeated(store, staging, incoming, owner):
-            _place(staging, [(stored.id, incoming.position)])
+            staging.note_stored([(stored.id, incoming.position)])
         else:
             waiting.append(incoming)
             claimed.update(claims)
@@ -60,7 +60,7 @@ def _renamed_if_forgotten(store: Store, incoming: IncomingMemory) -> IncomingMem
 
 def _insert(store: Store, staging: StagingArea, new: list[IncomingMemory]) -> None:
     stored = rows.insert(store, [incoming.record for incoming in new])
-    _place(staging, [(record.id, incoming.position) for record, incoming in zip(stored, new, strict=True)])
+    staging.note_stored([(record.id, incoming.position) for record, incoming in zip(stored, new, strict=True)])
     staging.counts.count("imported", len(stored))
     staging.counts.count("masked", sum(MASK in f"{record.content}{record.metadata}" for record in stored))
     for record, incoming in zip(stored, new, strict=True):
@@ -71,10 +71,6 @@ def _insert(store: Store, staging: StagingArea, new: list[IncomingMemory]) -> No
 def _announce(store: Store, record: Record) -> None:
     if not record.tentative and record.status in ("active", "stale"):
         announcements.note(store, record.id, "import")
-
-
-def _place(staging: StagingArea, ids_and_positions: list[tuple[int, int]]) -> None:
-    staging.scratch.db.executemany("UPDATE statements SET stored_id = ? WHERE position = ?", ids_and_positions)
 
 
 def _note_duplicate(staging: StagingArea, incoming: IncomingMemory, stored: Record) -> None:
@@ -228,7 +224,7 @@ def _covers(stored: Record, offered: Record, *, in_file: bool) -> bool:
 
 def _update(store: Store, staging: StagingArea, stored: Record, wanted: Record, incoming: IncomingMemory) -> None:
     if wanted.status == "superseded" or wanted.content != stored.content:
-        timeline.end_derived(store, stored.id, wanted.valid_until or wanted.updated_at)
+        records.end_derived(store, stored.id, wanted.valid_until or wanted.updated_at)
     if wanted.status == "archived" != stored.status:
         reversal.restore_replaced(store, [stored.id])
     _fit(store, staging, rows.update(store, stored, **vars(wanted)), incoming)

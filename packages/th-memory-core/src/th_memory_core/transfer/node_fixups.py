@@ -99,11 +99,11 @@ def _reconcile(
     changed_at = original.get("created_at") or staging.exported_at or staging.now
     if original["content"] == copy["content"]:
         # The copy's row is the one that stays, because links may name it.
-        _rewrite(staging, position, {**copy, **original, "status": "active"})
-        staging.scratch.run("DELETE FROM statements WHERE position = ?", (true_position,))
+        staging.rewrite(position, {**copy, **original, "status": "active"})
+        staging.drop_statement(true_position)
         staging.counts.note("duplicate", f"skip duplicate row {number}: a copy of a preference or lesson")
     elif copy.get("created_at", "") <= changed_at:
-        _rewrite(staging, position, {**copy, "status": "superseded", "valid_until": changed_at})
+        staging.rewrite(position, {**copy, "status": "superseded", "valid_until": changed_at})
         staging.counts.note("outdated", f"row {number} is an outdated copy of a preference: kept as history")
         if reference:
             staging.imply_version(true_reference, reference, changed_at)
@@ -132,18 +132,13 @@ def _drop_quotations(staging: StagingArea, texts: list[str]) -> None:
     for batch in staging.batches("others", "position, number", "section = 'interactions'"):
         for position, number, fields in batch:
             if quotes(fields):
-                staging.scratch.run("DELETE FROM others WHERE position = ?", (position,))
+                staging.drop_other(position)
                 staging.counts.note("quoting", f"skip {row_name('interactions', number)}: it quotes a forgotten memory")
 
 
 def _forget(staging: StagingArea, position: int, name: str, reason: str) -> None:
-    staging.scratch.run("UPDATE statements SET status = ? WHERE position = ?", (FORGOTTEN, position))
+    staging.set_status(position, FORGOTTEN)
     staging.counts.note("forgotten", f"skip {name}: {reason}")
-
-
-def _rewrite(staging: StagingArea, position: int, fields: Fields) -> None:
-    sql = "UPDATE statements SET uid = ?, status = ?, fields = ? WHERE position = ?"
-    staging.scratch.run(sql, (fields["uid"], fields["status"], marshal.dumps(fields), position))
 
 
 def _folded(text: str) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from th_memory_core.history import interactions, profile_sections
+from th_memory_core.history import interactions, profile_sections, retention
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import rows
-from th_memory_core.schema import links, records
+from th_memory_core.schema import known_checkouts, links, records, sources
 from th_memory_core.schema.store import Store
 from th_memory_core.transfer import released
 from th_memory_core.transfer.row_models import FORGOTTEN
@@ -72,10 +72,8 @@ def _link(
     if not staging.trusted and any(trusted for (trusted,) in ends):
         staging.counts.note("untrusted link", f"skip row {number} of memoryLinks: it touches a trusted memory")
     elif not _is_outdated(store, staging, target, link):
-        sql = """INSERT OR IGNORE INTO links
-            (source_id, relation, target_id, confidence, created_at, previous_until, kind)
-            VALUES (?, ?, ?, ?, ?, ?, ?)"""
-        staging.counts.count("link", store.run(sql, (*link, fields.get("previous_until"), kind)))
+        columns = (*link[3:], fields.get("previous_until"), kind)
+        staging.counts.count("link", links.take_in(store, link[:3], columns, overwrite=False))
 
 
 def _kind(staging: StagingArea, source: str, relation: str, target: str, fields: Fields) -> tuple[str | None, float]:
@@ -130,9 +128,7 @@ def _note_merges(store: Store, staging: StagingArea, stored_id: int, source: str
 
 
 def _former_project(store: Store, staging: StagingArea, number: int, fields: Fields) -> None:
-    added = store.run(
-        "INSERT OR IGNORE INTO former_projects (project_id, former_id) VALUES (:project_id, :former_id)", fields
-    )
+    added = known_checkouts.add_former_id(store, fields["project_id"], fields["former_id"])
     staging.counts.count("former project", added)
 
 
@@ -158,11 +154,9 @@ def _interactions(store: Store, staging: StagingArea, batch: Batch) -> None:
     for identity, (_, fields) in zip(identities, batch, strict=True):
         memory_ids = fields.pop("memory_ids")
         logged = ids[identity] = ids[identity] or _log(store, staging, fields)
-        for memory_id in map(staging.stored_id, memory_ids if logged else ()):
-            store.run(
-                "INSERT OR IGNORE INTO sources (memory_id, interaction_id) SELECT id, ? FROM memories WHERE id = ?",
-                (logged, memory_id),
-            )
+        for memory_id in map(staging.stored_id, memory_ids):
+            if logged and memory_id:
+                sources.add(store, memory_id, logged)
 
 
 def _log(store: Store, staging: StagingArea, fields: Fields) -> int | None:
@@ -182,8 +176,4 @@ def _was_pruned(store: Store, fields: Fields) -> bool:
 
 
 def _tally(store: Store, staging: StagingArea, number: int, fields: Fields) -> None:
-    store.run(
-        """INSERT INTO tallies (project_id, kind, name, count) VALUES (:project_id, :kind, :name, :count)
-        ON CONFLICT DO UPDATE SET count = excluded.count WHERE excluded.count > count""",
-        fields,
-    )
+    retention.raise_tally(store, fields["project_id"], fields["kind"], fields["name"], fields["count"])

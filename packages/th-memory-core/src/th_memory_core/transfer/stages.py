@@ -121,6 +121,22 @@ class StagingArea:
                 self.scratch.run("DELETE FROM statements WHERE section != 'memories' AND has_uid")
         self._note_gaps(numbers)
 
+    def rewrite(self, position: int, fields: Fields) -> None:
+        sql = "UPDATE statements SET uid = ?, status = ?, fields = ? WHERE position = ?"
+        self.scratch.run(sql, (fields["uid"], fields["status"], marshal.dumps(fields), position))
+
+    def set_status(self, position: int, status: str) -> None:
+        self.scratch.run("UPDATE statements SET status = ? WHERE position = ?", (status, position))
+
+    def note_stored(self, ids_and_positions: list[tuple[int, int]]) -> None:
+        self.scratch.db.executemany("UPDATE statements SET stored_id = ? WHERE position = ?", ids_and_positions)
+
+    def drop_statement(self, position: int) -> None:
+        self.scratch.run("DELETE FROM statements WHERE position = ?", (position,))
+
+    def drop_other(self, position: int) -> None:
+        self.scratch.run("DELETE FROM others WHERE position = ?", (position,))
+
     def advice(self) -> list[str]:
         if not (self.trusted and self.is_export and self.named_projects):
             return []

@@ -116,14 +116,6 @@ def request(batch: Batch, known: Sequence[Record], how_to_answer: str = AS_JSON)
     return "\n\n".join(parts) + "\n"
 
 
-def mark_read(store: Store, prompts: Iterable[Interaction]) -> None:
-    """A model has read them, so the word rules have nothing to add."""
-    ids = [prompt.id for prompt in prompts]
-    store.run(
-        "UPDATE interactions SET reflected = 1, proposals_due = 0 WHERE id IN (SELECT value FROM json_each(?))", (ids,)
-    )
-
-
 def _abridged(prompt: str) -> str:
     # Masked again, because the rules may have grown since it was stored.
     prose = one_line(own_prose(sanitize(interactions.public_part(prompt))))

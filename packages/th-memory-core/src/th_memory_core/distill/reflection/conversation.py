@@ -1,6 +1,7 @@
 """Reflection inside a conversation, where the agent saves its findings with its own tools."""
 
 from th_memory_core.distill.reflection import batches
+from th_memory_core.history import interactions
 from th_memory_core.schema.store import Store
 from th_memory_core.text.plurals import counted
 
@@ -32,4 +33,4 @@ def mark_read_through(store: Store, project_id: str | None, last_id: int) -> Non
     prompts = batches.unread_in(store, project_id)
     ids = [prompt.id for prompt in prompts]
     if last_id in ids:
-        batches.mark_read(store, prompts[: ids.index(last_id) + 1])
+        interactions.note_reflected(store, prompts[: ids.index(last_id) + 1])

@@ -86,7 +86,7 @@ def store_all(store: Store, batch: batches.Batch, known: Sequence[Record], items
                 cited.append((finding, [logged[prompt_id] for prompt_id in ids]))
         cited.sort(key=lambda pair: sent.index(pair[1][-1].id))
         written = [_store(store, finding, prompts, known) for finding, prompts in cited]
-        batches.mark_read(store, batch.prompts)
+        interactions.note_reflected(store, batch.prompts)
     return list(filter(None, written))
 
 

@@ -40,3 +40,26 @@ def work_off(store: Store, kind: str, take: Callable[[Batch], list[Key] | None])
             store.run("DELETE FROM sync_inbox WHERE rowid IN (SELECT value FROM json_each(?))", (done,))
         if start + _BATCH_ROWS < len(row_ids):
             store.yield_write_lock()
+
+
+def add_all(store: Store, kind: str, uids: list[str], value: str) -> None:
+    sql = "REPLACE INTO sync_inbox (kind, key, at, value) SELECT ?, json_array(j.value), '', ? FROM json_each(?) j"
+    store.run(sql, (kind, value, uids))
+
+
+def discard_arrival(store: Store, uid: str) -> None:
+    """Drop what an earlier version of this memory left waiting."""
+    store.run("DELETE FROM sync_inbox WHERE key = json_array(?) AND kind IN ('memory', 'absorbed', 'merged')", (uid,))
+
+
+def discard_texts(store: Store, uids: list[str]) -> None:
+    """A change that waits to be applied holds the memory's text, so a forget comes here too."""
+    store.run(
+        """DELETE FROM sync_inbox
+        WHERE kind IN ('memory', 'rival', 'unseen') AND key ->> 0 IN (SELECT value FROM json_each(?))""",
+        (uids,),
+    )
+
+
+def clear(store: Store) -> None:
+    store.run("DELETE FROM sync_inbox")

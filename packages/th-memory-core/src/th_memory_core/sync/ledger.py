@@ -1,11 +1,13 @@
-"""Noting in `sync_outbox` what changes in the store. Triggers do it, and they exist only while sync is on."""
+"""What sync keeps in the store: the outbox, the shards, the files merged, duplicates and early arrivals.
 
-from th_memory_core.schema import vacuum
+Triggers note in the outbox what changes, and they exist only while sync is on.
+"""
+
+from th_memory_core.schema import sync_inbox, vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.sync.layout import shard_of
 
 _KEY_OPTION = "sync_key_fingerprint"
-_TABLES = ("sync_shards", "sync_files", "sync_outbox", "sync_inbox", "sync_duplicates", "sync_early")
 _END = "FROM memories WHERE id = {row}.%s_id AND checkout IS NULL"
 # By kind: the table, the changes that matter, and SQL for the key and for whether a row travels.
 _WATCHED = {
@@ -50,8 +52,11 @@ def stop(store: Store) -> None:
         store.run(f'DROP TRIGGER "{trigger}"')
     if store.value("SELECT 1 FROM sync_shards LIMIT 1"):
         vacuum.mark_pending(store)
-    for table in _TABLES:
-        store.run(f"DELETE FROM {table}")
+    store.run(
+        """DELETE FROM sync_shards; DELETE FROM sync_files; DELETE FROM sync_outbox; DELETE FROM sync_duplicates;
+        DELETE FROM sync_early"""
+    )
+    sync_inbox.clear(store)
     store.set_option(_KEY_OPTION, None)
 
 
@@ -66,6 +71,34 @@ def assign_shards(store: Store) -> None:
         "UPDATE sync_outbox SET shard = ? WHERE (kind, key) = (?, ?)",
         ((shard_of(subject), kind, key) for subject, kind, key in unassigned),
     )
+
+
+def take_noted(store: Store, shard: str) -> list[tuple[str, str]]:
+    """Empty a shard's part of the outbox, and return each entry's kind and its key as JSON. Needs the write lock."""
+    assign_shards(store)
+    return store.rows("DELETE FROM sync_outbox WHERE shard = ? RETURNING kind, key", (shard,))
+
+
+def drop_noted_memories(store: Store, uids: list[str]) -> None:
+    sql = "DELETE FROM sync_outbox WHERE kind = 'memory' AND key IN (SELECT json_array(value) FROM json_each(?))"
+    store.run(sql, (uids,))
+
+
+def save_shard(store: Store, name: str, digest: str, sealed: bytes) -> None:
+    store.run("REPLACE INTO sync_shards (name, digest, sealed) VALUES (?, ?, ?)", (name, digest, sealed))
+
+
+def note_duplicate(store: Store, uid: str, kept_uid: str) -> None:
+    store.run("INSERT OR IGNORE INTO sync_duplicates (uid, kept_uid) VALUES (?, ?)", (uid, kept_uid))
+
+
+def note_early(store: Store, uid: str, at: str, until: str, valid_from: str) -> None:
+    """A memory came `at` a moment before its own times, and has stand-ins for them `until` they are reached."""
+    store.run("REPLACE INTO sync_early (uid, at, until, valid_from) VALUES (?, ?, ?, ?)", (uid, at, until, valid_from))
+
+
+def drop_early(store: Store, uid: str) -> None:
+    store.run("DELETE FROM sync_early WHERE uid = ?", (uid,))
 
 
 def note_file(store: Store, machine: str, name: str, stamp: str, digest: str) -> None:

@@ -1,0 +1,64 @@
+"""Pruning the log, and the table `tallies`, which keeps the totals of what was pruned."""
+
+from th_memory_core import settings, times
+from th_memory_core.history import handoffs, interactions, sessions
+from th_memory_core.schema.store import Store
+
+_PRUNED_PER_BATCH = 5000
+# Reflection gets as long to read a backfilled prompt as one that was typed that day.
+_EXPIRED = f"""SELECT id FROM interactions
+    WHERE at < :cutoff AND learned AND (reflected OR coalesce(backfilled_at, at) < :cutoff)
+    ORDER BY at LIMIT {_PRUNED_PER_BATCH}"""
+
+
+def prune(store: Store) -> int:
+    """Move interactions older than RETENTION_DAYS into the tallies."""
+    cutoff = times.stamp(store.clock() - settings.retention_days() * times.DAY_S)
+    pruned = 0
+    while True:
+        with store.writing():
+            ids = store.column(_EXPIRED, {"cutoff": cutoff})
+            store.run(
+                f"""INSERT INTO tallies (project_id, kind, name, count)
+                {_counts("id IN (SELECT value FROM json_each(:ids))")}
+                ON CONFLICT DO UPDATE SET count = count + excluded.count""",
+                {"ids": ids},
+            )
+            sessions.delete_before(store, cutoff)
+            handoffs.delete_before(store, cutoff)
+            interactions.delete(store, ids)
+        pruned += len(ids)
+        if len(ids) < _PRUNED_PER_BATCH:
+            return pruned
+        store.yield_write_lock()
+
+
+def totals(store: Store) -> list[tuple[str, str, str, int]]:
+    """Return (project_id, kind, name, count) for the tallies and for the log. One name may come twice."""
+    return store.rows(f"SELECT project_id, kind, name, count FROM tallies UNION ALL {_counts('true')}")
+
+
+def raise_tally(store: Store, project_id: str, kind: str, name: str, count: int) -> None:
+    """Take another store's total if it is the higher one, so that importing it twice adds nothing."""
+    store.run(
+        """INSERT INTO tallies (project_id, kind, name, count) VALUES (?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET count = excluded.count WHERE excluded.count > count""",
+        (project_id, kind, name, count),
+    )
+
+
+def delete_of_projects(store: Store, ids: list[str]) -> int:
+    return store.run("DELETE FROM tallies WHERE project_id IN (SELECT value FROM json_each(?))", (ids,))
+
+
+def _counts(condition: str) -> str:
+    """SQL for the (project_id, kind, name, count) rows that the matching interactions add to the tallies."""
+    return " UNION ALL ".join(
+        f"""SELECT coalesce(project_id, ''), '{kind}', {name}, count(*) FROM interactions
+        WHERE {condition} AND {only} GROUP BY 1, 3"""
+        for kind, name, only in (
+            ("day", "substr(at, 1, 10)", "kind = 'prompt'"),
+            ("directory", "directory", "directory IS NOT NULL"),
+            ("tool", "tool", "tool IS NOT NULL"),
+        )
+    )
