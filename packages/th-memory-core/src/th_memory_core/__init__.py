@@ -9,7 +9,7 @@ __version__ = "0.3.0"
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.calls.actions import Change as Change
-    from th_memory_core.context.briefing import Briefing as Briefing
+    from th_memory_core.context.preview import Briefing as Briefing
     from th_memory_core.distill.backfill import BackfillReport as BackfillReport
     from th_memory_core.distill.backfill import PastEvent as PastEvent
     from th_memory_core.distill.consolidation import Cluster as Cluster
@@ -86,7 +86,7 @@ else:
         "maintenance.health": "Health HookRun",
         "erasure.old_secrets": "Scrubbed",
         "maintenance.statistics": "Day Effect Stats",
-        "context.briefing": "Briefing",
+        "context.preview": "Briefing",
         "recall.details": "Detail Review",
         "recall.highlights": "Highlights",
         "recall.pages": "Page",

@@ -10,20 +10,16 @@ Two arguments say what the host can do at an event. With `inject` false it passe
 
 from __future__ import annotations
 
-import time
-from contextlib import suppress
-
-from th_memory_core import settings, times
-from th_memory_core.capture import recorder, repairs, tool_calls
-from th_memory_core.capture.hook_context import HookContext, Session, hook_context
+from th_memory_core import settings
+from th_memory_core.capture import chores, recorder, tool_calls
+from th_memory_core.capture.chores import Repair
+from th_memory_core.capture.hook_context import Session, hook_context
 from th_memory_core.capture.recorder import note_problem
-from th_memory_core.capture.repairs import Repair
 from th_memory_core.capture.tool_calls import ToolCall
-from th_memory_core.context import guide, steps
-from th_memory_core.context.reply import Reply
-from th_memory_core.errors import StoreError, StoreUnavailableError
-from th_memory_core.history import interactions, sessions
-from th_memory_core.history.interactions import Interaction, public_part
+from th_memory_core.context import steps
+from th_memory_core.context.reply import Reply, announce, news
+from th_memory_core.errors import StoreUnavailableError
+from th_memory_core.history.interactions import public_part
 from th_memory_core.history.sessions import SessionState
 from th_memory_core.redaction import has_private
 
@@ -31,7 +27,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from th_memory_core.context.occasion import Check
 
 __all__ = [
     "Repair",
@@ -59,14 +54,14 @@ def start(
     """
     with hook_context(session) as hook:
         recorded = recorder.visit(hook)
-        _distill_if_overdue(hook)
-        _sync_if_on(hook.store_path)
+        chores.distill_if_overdue(hook)
+        chores.sync_if_on(hook.store_path)
         if repair and not recorded.problem:
-            repairs.run_once(hook, repair)
+            chores.run_once(hook, repair)
         steps.learn(hook, steps.BACKLOG_AT_START_S)
         state = steps.load_state(hook) if resumed else SessionState()
         if inject:
-            selection = _select(hook, state)
+            selection = steps.select_for_session(hook, state)
         else:  # A resumed conversation goes on with a prompt, which brings what is owed.
             selection = steps.Selection(state=None if resumed else state.replace(deferred=True))
         steps.save_state(hook, selection)
@@ -74,7 +69,7 @@ def start(
             return Reply(context=selection.text)
         if recorded.problem:
             return Reply(context=selection.text, notice=f"th-memory cannot remember anything new: {recorded.problem}")
-        return Reply(context=selection.text, notice=_lines(_news(hook), steps.remind_of_review(hook)))
+        return Reply(context=selection.text, notice=news(hook, with_review=True))
 
 
 def prompt(
@@ -92,7 +87,7 @@ def prompt(
     a prompt that the agent scheduled is ignored.
     """
     with hook_context(session) as hook:
-        if maybe_scheduled and _was_scheduled(hook, text):
+        if maybe_scheduled and steps.was_scheduled(hook, text):
             return Reply()
         typed, private = hook.interaction("prompt", text, event_id=event_id, author=author), has_private(text)
         recorded = recorder.prompt(hook, typed, private=private)
@@ -102,13 +97,13 @@ def prompt(
         state = steps.load_state(hook).replace(private_turn=private)
         if recorded.problem:
             # Nothing can be saved, nor noted as shown, so the briefing would come with every prompt.
-            selection = _select(hook, state.replace(briefed=True, guided=True), typed)
+            selection = steps.select_for_session(hook, state.replace(briefed=True, guided=True), typed)
         else:
-            selection = _select(
-                hook, state, recorded.interaction or typed, check=_check(hook, recorded.interaction, state)
+            selection = steps.select_for_session(
+                hook, state, recorded.interaction or typed, check=steps.check_for(hook, recorded.interaction, state)
             )
         steps.save_state(hook, selection)
-        return Reply(context=selection.text, notice=steps.announce(hook) if notify else "")
+        return Reply(context=selection.text, notice=announce(hook) if notify else "")
 
 
 def before_tool(session: Session, call: ToolCall) -> Reply:
@@ -142,19 +137,19 @@ def after_tool(
 
             failures.note_call(hook, recorded.interaction, edits=bool(edited))
         if state.deferred:
-            selection = _catch_up(hook, files, failure)
+            selection = steps.catch_up(hook, files, failure)
         elif failure or steps.has_new_path_rules(hook, state, files):
             with steps.one_at_a_time(hook):
                 selection = steps.select(hook, steps.load_state(hook), brief=False, files=files, failure=failure)
                 steps.save_state(hook, selection)
-        return Reply(context=selection.text, notice=steps.announce(hook) if notify else "")
+        return Reply(context=selection.text, notice=announce(hook) if notify else "")
 
 
 def after_own_tool(session: Session, reply: str = "", *, notify: bool = True) -> Reply:
     """The agent has called th-memory, which is not logged, and got `reply`. Return the line that tells the user."""
     with hook_context(session) as hook:
         steps.credit_saves(hook, reply)
-        return Reply(notice=steps.announce(hook) if notify else "")
+        return Reply(notice=announce(hook) if notify else "")
 
 
 def turn_ended(session: Session, answer: str, *, scheduled: Sequence[str] | None = None, notify: bool = True) -> Reply:
@@ -164,12 +159,11 @@ def turn_ended(session: Session, answer: str, *, scheduled: Sequence[str] | None
     """
     with hook_context(session) as hook:
         recorder.answer(hook, answer)
-        if scheduled is not None and hook.store:
-            with suppress(StoreError):
-                sessions.note_scheduled(hook.store, hook.session_id, scheduled)
+        if scheduled is not None:
+            steps.note_scheduled(hook, scheduled)
         steps.learn(hook, steps.BACKLOG_AT_PROMPT_S)
         steps.propose(hook)
-        return Reply(notice=_news(hook) if notify else "")
+        return Reply(notice=news(hook) if notify else "")
 
 
 def briefing(session: Session) -> Reply:
@@ -188,96 +182,4 @@ def end(session: Session) -> None:
 
     store_path = settings.store_path(session.store_path)
     jobs.start("distill", store_path)
-    _sync_if_on(store_path)
-
-
-def _select(
-    hook: HookContext,
-    state: SessionState,
-    prompt: Interaction | None = None,
-    *,
-    check: Check | None = None,
-    files: list[str] | None = None,
-    failure: tuple[str, str] | None = None,
-) -> steps.Selection:
-    """Select for the session itself, which is owed a briefing and the guide until it has had them."""
-    brief = not state.briefed
-    handoff = steps.handoff_lines(hook, brief=brief, prompt=prompt)
-    return steps.select(
-        hook,
-        state,
-        brief=brief,
-        handoff=handoff,
-        prompt=prompt,
-        guide=_guide(hook, state, prompt),
-        check=check,
-        files=files or (),
-        failure=failure,
-    )
-
-
-def _news(hook: HookContext) -> str:
-    """Every host that shows a notice at all does so at the start or at a turn's end."""
-    return _lines(repairs.take_notice(hook), steps.announce(hook))
-
-
-def _lines(*lines: str) -> str:
-    return "\n".join(filter(None, lines))
-
-
-def _guide(hook: HookContext, state: SessionState, prompt: Interaction | None) -> str:
-    """After a compaction within a turn, the prompt that began the turn says whether a person is there."""
-    if not (prompt or state.guided) and (store := hook.store):
-        from th_memory_core.history import turns
-
-        with store.reading():
-            turn = turns.latest(store, hook.session_id)
-            prompt = turns.prompt_of(store, turn) if turn and turn.is_open else None
-        if prompt and prompt.author != "user":  # Not every event can tell that the run is headless.
-            hook = hook.replace(headless=True)
-    return guide.for_event(hook, state, prompt)
-
-
-def _was_scheduled(hook: HookContext, text: str) -> bool:
-    if not hook.store:
-        return False
-    with hook.store.reading():
-        return sessions.is_scheduled(hook.store, hook.session_id, text)
-
-
-def _catch_up(hook: HookContext, files: list[str], failure: tuple[str, str] | None) -> steps.Selection:
-    """Bring what an earlier event could not inject."""
-    steps.learn(hook, steps.BACKLOG_AT_PROMPT_S)
-    with steps.one_at_a_time(hook):
-        state = steps.load_state(hook)
-        owed = steps.unanswered_prompt(hook, state)
-        selection = _select(hook, state, owed, check=_check(hook, owed, state), files=files, failure=failure)
-        steps.save_state(hook, selection)
-    return selection
-
-
-def _check(hook: HookContext, prompt: Interaction | None, state: SessionState) -> Check | None:
-    from th_memory_core.context import checks
-
-    return checks.for_prompt(hook, prompt, state) if prompt else None
-
-
-def _sync_if_on(store_path: str) -> None:
-    from th_memory_core.system import sync_folder
-
-    if sync_folder.is_on(store_path):
-        from th_memory_core.capture import jobs
-
-        jobs.start("sync", store_path)
-
-
-def _distill_if_overdue(hook: HookContext) -> None:
-    """Some hosts never send an end event, and their logs must be pruned too."""
-    if not hook.store:
-        return
-    with hook.store.reading():
-        since = hook.store.option("distilled_at") or interactions.earliest_time(hook.store)
-    if since and since < times.stamp(time.time() - times.DAY_S):
-        from th_memory_core.capture import jobs
-
-        jobs.start("distill", hook.store_path)
+    chores.sync_if_on(store_path)

@@ -3,48 +3,38 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
 from datetime import UTC
+from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 from th_memory_core import hosts, settings
-from th_memory_core.calls import actions, saves
+from th_memory_core.calls import actions, saves, upkeep
 from th_memory_core.calls.store_handle import StoreHandle
 from th_memory_core.calls.validation import validated
-from th_memory_core.context import briefing, guide, injection
+from th_memory_core.context import preview
 from th_memory_core.distill import backfill, consolidation, scans
 from th_memory_core.distill.reflection import conversation, readers, reports, runs
 from th_memory_core.domain import arguments as a
 from th_memory_core.domain.fields import FIELDS
-from th_memory_core.domain.record import Hit
 from th_memory_core.erasure import excluded_projects, old_secrets, requests
 from th_memory_core.erasure.deletion import Forgotten
-from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError
 from th_memory_core.files import team_shares
-from th_memory_core.files.team_folder import TeamFolder
 from th_memory_core.history import handoffs, interactions
 from th_memory_core.lifecycle import drafts, edits
 from th_memory_core.lifecycle.written import Written
 from th_memory_core.maintenance import backups, distillation, health, statistics
 from th_memory_core.recall import details, highlights, pages, replies
 from th_memory_core.recall.replies import History
-from th_memory_core.repository import checkouts, path_patterns
-from th_memory_core.retrieval import top_memories
-from th_memory_core.schema import links, records, vacuum
-from th_memory_core.schema.scopes import ReadFilter, ScopeKey
-from th_memory_core.schema.store import Store
+from th_memory_core.schema import links
+from th_memory_core.schema.scopes import ScopeKey
 from th_memory_core.semantic import controls
 from th_memory_core.sync.results import Synced, SyncStatus
 from th_memory_core.system import sync_folder
-from th_memory_core.text.cleaning import one_line
 from th_memory_core.transfer.report import Exported, ImportReport
 
 _KEEP: Any = type("Keep", (), {"__repr__": lambda _: "<keep>"})()
 _Action = Annotated[str, *a.choices(*actions.NAMES)]
 
-
-# How much further to look for firm matches once tentative ones are among the best.
-_DEEPER = 100
 _Subset = Annotated[str, *a.choices(*pages.SUBSETS)]
 _Reader = Annotated[str, *a.text(4000)] | None
 
@@ -242,34 +232,26 @@ class Memory:
         seen: a.Revisions = (),
     ) -> Forgotten:
         """Erase up to 1,000 at once. If one id is unknown, or one of `seen` has changed (see `act`), none is erased."""
-
-        def erase(store: Store) -> Forgotten:
-            records.as_seen(store, seen)
-            return requests.forget_ids(store, target_ids, type, all_versions=all_versions)
-
-        request = ", ".join(f"#{target_id}" for target_id in target_ids)
-        return self._forget(request, erase, apply=True)
+        store, request = self._handle.store, ", ".join(f"#{target_id}" for target_id in target_ids)
+        forget = partial(requests.forget_ids, store, target_ids, type, all_versions=all_versions, seen=seen)
+        return requests.carry_out(store, request, forget, apply=True)
 
     @validated
     def forget_project(self, project_id: a.Owner, *, apply: bool = False) -> Forgotten:
         """Erase all that a project holds. Without `apply`, only count it."""
-        request = f"project {project_id}"
-        return self._forget(request, lambda store: requests.forget_project(store, project_id), apply=apply)
+        store, request = self._handle.store, f"project {project_id}"
+        return requests.carry_out(store, request, partial(requests.forget_project, store, project_id), apply=apply)
 
     @validated
     def forget_conversation(self, session_id: a.Owner, *, apply: bool = False) -> Forgotten:
         """Erase a conversation and what was learned in it. Without `apply`, only count it."""
-        request = f"conversation {session_id}"
-        return self._forget(request, lambda store: requests.forget_conversation(store, session_id), apply=apply)
+        store, request = self._handle.store, f"conversation {session_id}"
+        return requests.carry_out(store, request, partial(requests.forget_conversation, store, session_id), apply=apply)
 
     @validated
     def exclude_project(self, project_id: a.OwnerId = None, *, undo: bool = False) -> excluded_projects.Exclusion:
         """Keep a project, by default the current one, out of the log and out of backfill. `undo` lets it in again."""
         project_id = self._handle.project(project_id)
-        # A folder without git in which no agent has worked yet: hooks will know it by this id, not by its path.
-        if project_id and os.path.isabs(project_id) and os.path.isdir(project_id):
-            folder = checkouts.plain_folder(project_id)
-            project_id = folder.project_id if folder else None
         with self._handle.writing() as store:
             return excluded_projects.exclude(store, project_id, undo=undo)
 
@@ -289,10 +271,9 @@ class Memory:
         """Search the memories that hold now, or that held at `as_of`."""
         read_filter = self._handle.read_filter(project_id, session_id, user_id, as_of=as_of)
         with self._handle.searching(topic) as store:
-            hits = links.mark_conflicts(store, self._search(store, topic, read_filter, limit), read_filter)
-            logged = () if as_of else replies.recent_mentions(store, read_filter, topic)
-        self._handle.note_use([] if as_of else hits)
-        return replies.Recall(topic=topic, hits=tuple(hits), interactions=logged)
+            found = replies.recall(store, self._handle.search, topic, read_filter, limit, with_log=not as_of)
+        self._handle.note_use(() if as_of else found.hits)
+        return found
 
     @validated
     def context(
@@ -311,14 +292,9 @@ class Memory:
         """Pack the memories for a task into `max_tokens`. An empty query gives those that count most."""
         read_filter = self._handle.read_filter(project_id, session_id, user_id, as_of=as_of, history=include_history)
         with self._handle.searching(query) as store:
-            if query:
-                hits = self._search(store, query, read_filter, limit)
-            else:
-                hits = top_memories.strongest(store, read_filter, limit)
-                hits += top_memories.tentative(store, read_filter, limit - len(hits))
-            if include_graph:
-                hits += links.neighbours(store, hits, read_filter, limit)
-            hits = links.mark_conflicts(store, hits, read_filter)
+            hits = replies.for_task(
+                store, self._handle.search, query, read_filter, limit, with_neighbours=include_graph
+            )
         self._handle.note_use(hits if query and not as_of and not include_history else [])
         return replies.pack(query, hits, max_tokens)
 
@@ -334,33 +310,14 @@ class Memory:
     @validated
     def briefing(
         self, *, project_id: a.OwnerId = None, as_of: a.Instant = None, host: a.OwnerId = None
-    ) -> briefing.Briefing:
+    ) -> preview.Briefing:
         """Return what a hook injects when a conversation starts here. A `host` is spared its own rule files."""
         host = host and hosts.named(host).name
         named = self._handle.with_team(project_id)
         read_filter = self._handle.read_filter(named, as_of=as_of)
-        project = self._handle.project(named)
-        is_here = read_filter.owners == self._handle.read_filter().owners
-        directory = (
-            self._handle.directory
-            if is_here
-            else checkouts.working_tree(named)
-            if named and os.path.isabs(named)
-            else None
-        )
-        root = directory and (checkouts.working_tree(directory) or directory)
-        folder = path_patterns.relative(directory, root) if directory and root else None
+        project, directory = self._handle.project(named), self._handle.directory_of(named, read_filter)
         with self._handle.reading() as store:
-            handoff = () if as_of else tuple(handoffs.briefing_lines(store, read_filter))
-            occasion = injection.Occasion(
-                guide=guide.for_project(store, project),
-                host=host or "",
-                root=root or "",
-                folder=folder or "",
-                brief=True,
-                handoff=handoff,
-            )
-            return briefing.counted(injection.select(store, read_filter, occasion).text)
+            return preview.briefing(store, read_filter, project, directory, host, with_handoff=not as_of)
 
     @validated
     def highlight(self, text: str, topic: a.Topic, *, limit: a.Limit = 8) -> highlights.Highlights:
@@ -393,8 +350,9 @@ class Memory:
         `paths` or `shared`.
         """
         history = include_history or status in ("superseded", "archived")
-        read_filter = self._handle.read_filter(self._handle.with_team(project_id), as_of=as_of, history=history)
-        read_filter = read_filter.replace(status=status, owners=None if everywhere else read_filter.owners)
+        named = self._handle.with_team(project_id)
+        seen = self._handle.read_filter(named, as_of=as_of, history=history, everywhere=everywhere)
+        read_filter = seen.replace(status=status)
         with self._handle.searching(query) as store:
             memories = pages.Listing(store, read_filter, type, only)
             if not query:
@@ -414,9 +372,9 @@ class Memory:
         self, *, project_id: a.OwnerId = None, everywhere: bool = False, limit: a.PageSize = 20
     ) -> details.Review:
         """Return open conflicts and newly captured memories, up to `limit` of each."""
-        read_filter = self._handle.read_filter(self._handle.with_team(project_id))
+        read_filter = self._handle.read_filter(self._handle.with_team(project_id), everywhere=everywhere)
         with self._handle.reading() as store:
-            return details.review(store, read_filter.replace(owners=None) if everywhere else read_filter, limit)
+            return details.review(store, read_filter, limit)
 
     @validated
     def history(
@@ -429,8 +387,7 @@ class Memory:
         everywhere: bool = False,
     ) -> History:
         """Find the prompts that contain `query` word for word."""
-        store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id)
-        read_filter = read_filter.replace(owners=None) if everywhere else read_filter
+        store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id, everywhere=everywhere)
         with store.reading():
             found = interactions.latest(
                 store, read_filter, limit, kind="prompt", containing=query, session_id=session_id
@@ -448,8 +405,7 @@ class Memory:
         everywhere: bool = False,
     ) -> History:
         """Return the latest interactions."""
-        store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id)
-        read_filter = read_filter.replace(owners=None) if everywhere else read_filter
+        store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id, everywhere=everywhere)
         with store.reading():
             found = interactions.latest(store, read_filter, limit, kind=kind, session_id=session_id)
         return History(interactions=tuple(found), kind=kind)
@@ -479,7 +435,7 @@ class Memory:
         """Return a text that differs from the last call's if any process may have changed the store. It is cheap."""
         self._handle.read_filter()  # Follows the team's files.
         with self._handle.reading() as store:
-            return f"{store.value('PRAGMA data_version')}.{store.db.total_changes()}"
+            return store.data_version()
 
     # Learning from prompts
 
@@ -644,7 +600,7 @@ class Memory:
     @validated
     def share(self, ids: a.Ids) -> team_shares.Shared:
         """Write some of the current project's memories as files under `.th-memory/`, which then take their place."""
-        shared = team_shares.share(self._handle.store, self._team_folder(), ids)
+        shared = team_shares.share(self._handle.store, self._handle.required_team_folder(), ids)
         if sync_folder.is_on(self._handle.path_in_use):
             self._handle.tell("sync carries no shared memory: on your other machines, pull and run `th-memory trust`")
         return shared
@@ -652,12 +608,12 @@ class Memory:
     @validated
     def unshare(self, ids: a.Ids) -> team_shares.Shared:
         """Remove the files of shared memories, and keep the memories as the user's own."""
-        return team_shares.unshare(self._handle.store, self._team_folder(), ids)
+        return team_shares.unshare(self._handle.store, self._handle.required_team_folder(), ids)
 
     @validated
     def trust(self, *, revoke: bool = False) -> team_shares.TeamStatus:
         """Let the files under `.th-memory/` be memories of the current project, on this machine, or stop that."""
-        return team_shares.trust(self._handle.store, self._team_folder(), revoke=revoke)
+        return team_shares.trust(self._handle.store, self._handle.required_team_folder(), revoke=revoke)
 
     # Sync
 
@@ -739,15 +695,7 @@ class Memory:
     @validated
     def restore(self, file: a.AnyPath) -> backups.Restored:
         """Put a backup in place, even of a damaged store, and keep what it replaces."""
-        self.close()
-        path = self._handle.path
-        with ExitStack() as stack:
-            if sync_folder.is_on(path):
-                from th_memory_core.sync.pairing import Pairing
-
-                # A sync that went on across the restore would take the old rows for up to date.
-                stack.enter_context(Pairing(path).locked())
-            return backups.restore(path, os.fspath(file), clock=self._handle.clock)
+        return upkeep.restore(self._handle, os.fspath(file))
 
     @validated
     def scrub(self, *, apply: bool = False) -> old_secrets.Scrubbed:
@@ -757,56 +705,7 @@ class Memory:
     @validated
     def health(self, *, repair: bool = False) -> health.Health:
         """Check the store, and report on hooks and sync. `repair` rebuilds the search index. Damage is not raised."""
-        try:
-            found = health.check(self._handle.store, repair=repair)
-            if found.faults:
-                return found
-            found = found.replace(warnings=(*found.warnings, *self._outdated_rule_files()))
-            if not sync_folder.is_on(found.path):
-                return found
-            from th_memory_core.sync import control
-
-            faults, warnings = control.findings(self._handle.store)
-            return found.replace(faults=faults, warnings=found.warnings + warnings)
-        except StoreError as error:
-            return health.unusable(self._handle.path, error)
-
-    def _forget(self, request: str, erase: Callable[[Store], Forgotten], *, apply: bool) -> Forgotten:
-        try:
-            with self._handle.writing() as store:
-                if not apply:
-                    with store.dry_run():
-                        return erase(store).replace(applied=False)
-                forgotten = erase(store)
-                vacuum.note_request(store, request)
-        except NotFoundError:
-            store = self._handle.store
-            if not vacuum.is_owed_for(store, request):
-                raise
-            # The same request was committed before, and interrupted before it wiped the file.
-            forgotten = Forgotten(subject=f"what was left of {one_line(request)}", applied=apply)
-        return requests.finish(store, forgotten) if apply else forgotten
-
-    def _search(self, store: Store, query: str, read_filter: ReadFilter, limit: int) -> list[Hit]:
-        """Tentative matches come last, and take at most a quarter of the places that firm ones could have."""
-        hits = self._handle.search(store, query, read_filter, limit)
-        tentative = [hit for hit in hits if hit.memory.tentative]
-        if tentative and len(hits) == limit:
-            hits = self._handle.search(store, query, read_filter, limit + _DEEPER)
-        firm = [hit for hit in hits if not hit.memory.tentative][: limit - min(len(tentative), limit // 4)]
-        return [*firm, *tentative][:limit]
-
-    def _team_folder(self) -> TeamFolder:
-        if folder := self._handle.team_folder():
-            return folder
-        raise InvalidInputError("this is no git repository; run it inside the project that the team shares")
-
-    def _outdated_rule_files(self) -> list[str]:
-        from th_memory_core.files import rule_import
-
-        project_id, tree = self._handle.current_project(), self._handle.working_tree()
-        with self._handle.reading() as store:
-            return rule_import.outdated(store, project_id, tree)
+        return upkeep.check(self._handle, repair=repair)
 
 
 def _working_directory() -> str | None:

@@ -2,11 +2,12 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from th_memory_core.calls import projects
 from th_memory_core.domain.record import Hit
+from th_memory_core.errors import InvalidInputError
 from th_memory_core.files import team
 from th_memory_core.files.team_folder import TeamFolder
 from th_memory_core.history import sessions, spool
@@ -115,6 +116,11 @@ class StoreHandle:
         checkout = projects.checkout_at(self.store, tree) if tree else None
         return TeamFolder(tree=tree, project_id=checkout.project_id) if tree and checkout else None
 
+    def required_team_folder(self) -> TeamFolder:
+        if folder := self.team_folder():
+            return folder
+        raise InvalidInputError("this is no git repository; run it inside the project that the team shares")
+
     def with_team(self, named: str | None) -> str | None:
         """Name another project by the folder of its last session, so that a person sees the team's memories too."""
         if not named or named == self.current_project():
@@ -122,6 +128,12 @@ class StoreHandle:
         with self.reading() as store:
             directory = sessions.last_directory(store, named)
         return directory if directory and self.project(directory) == named else named
+
+    def directory_of(self, named: str | None, read_filter: ReadFilter) -> str | None:
+        """Return where a conversation in the project `named`, which sees `read_filter`, would run, if that is known."""
+        if read_filter.owners == self.read_filter().owners:
+            return self.directory
+        return checkouts.working_tree(named) if named and os.path.isabs(named) else None
 
     def _has_had_sessions(self, checkout: Checkout) -> bool:
         with self.reading() as store:
@@ -135,6 +147,7 @@ class StoreHandle:
         *,
         as_of: str | None = None,
         history: bool = False,
+        everywhere: bool = False,
     ) -> ReadFilter:
         """Call it outside a transaction, or inside one that writes."""
         folder = self.team_folder(project_id)
@@ -148,7 +161,9 @@ class StoreHandle:
             scope_key = scope_key.replace(checkout=team.refresh(self.store, folder))
         with self.reading() as store:
             read_filter = scopes.filter_for(store, scope_key)
-        return read_filter.replace(at=None if history else as_of or read_filter.at)
+        return read_filter.replace(
+            at=None if history else as_of or read_filter.at, owners=None if everywhere else read_filter.owners
+        )
 
     @contextmanager
     def reading(self) -> Iterator[Store]:
@@ -184,7 +199,7 @@ class StoreHandle:
             store, query[:_QUERY_READ], read_filter, limit, [memory_type] if memory_type else []
         )
 
-    def note_use(self, hits: list[Hit]) -> None:
+    def note_use(self, hits: Sequence[Hit]) -> None:
         """Only the best hit counts: the others may have been scrolled past."""
         store = self.store
         if hits and (hits[0].memory.used_at or "") < store.now()[:10]:

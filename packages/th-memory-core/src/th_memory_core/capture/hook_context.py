@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 # A checkpoint waits for the disk twice, but without one the next hook has to read the whole log to open the store.
 _MAX_WAL_BYTES = 400_000
+# How long each write after the first waits for a busy store.
+SECOND_WAIT_S = 0.2
 
 
 class Session(Struct):

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from th_memory_core.context import path_rules
-from th_memory_core.domain import rendering
 from th_memory_core.domain.prior import PRIOR
 from th_memory_core.history import profile_sections
 from th_memory_core.retrieval import bitslices, facets, postings, search
 from th_memory_core.schema.scopes import IN_SCOPE, VISIBLE
-from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,19 +33,6 @@ _STATISTICS = ("topics", "usage_stats")
 _MAY_NOT_HOLD = """SELECT id FROM memories
     WHERE status = 'archived' OR valid_until IS NOT NULL OR valid_from != created_at OR slot IS NOT NULL
     UNION ALL SELECT target_id FROM links WHERE relation = 'overrides'"""
-
-
-class Briefing(Struct):
-    text: str
-    """Exactly what a hook injects: the memories, if there are any, and the guide."""
-    tokens: int
-
-    def __str__(self) -> str:
-        return self.text
-
-
-def counted(text: str) -> Briefing:
-    return Briefing(text=text, tokens=-(-len(text.encode()) // rendering.BYTES_PER_TOKEN))
 
 
 def add_briefing(selection: Selection, occasion: Occasion) -> list[int]:

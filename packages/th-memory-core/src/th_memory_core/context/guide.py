@@ -29,6 +29,15 @@ _SEARCH_ONLY = f"<{GUIDE_TAG}>{_SEARCH}</{GUIDE_TAG}>"
 
 def for_event(hook: HookContext, state: SessionState, prompt: Interaction | None) -> str:
     """A headless run is asked to save only once a prompt shows that a person is behind it."""
+    # After a compaction within a turn, the prompt that began the turn says whether a person is there.
+    if not (prompt or state.guided) and (store := hook.store):
+        from th_memory_core.history import turns
+
+        with store.reading():
+            turn = turns.latest(store, hook.session_id)
+            prompt = turns.prompt_of(store, turn) if turn and turn.is_open else None
+        if prompt and prompt.author != "user":  # Not every event can tell that the run is headless.
+            hook = hook.replace(headless=True)
     if may_ask(hook, prompt) and not state.guided:
         return ASKING
     return "" if state.briefed else _SEARCH_ONLY

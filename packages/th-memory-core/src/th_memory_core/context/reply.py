@@ -1,5 +1,12 @@
-"""What a hook tells its host."""
+"""What a hook tells its host, and the notices in it for the user."""
 
+from contextlib import suppress
+
+from th_memory_core.capture import chores
+from th_memory_core.capture.hook_context import SECOND_WAIT_S, HookContext
+from th_memory_core.errors import StoreError
+from th_memory_core.files import team_folder
+from th_memory_core.lifecycle import announcements
 from th_memory_core.struct import Struct
 
 
@@ -10,3 +17,40 @@ class Reply(Struct):
     """For the user alone."""
     refusal: str = ""
     """Why the tool call must not run, for the model."""
+
+
+def news(hook: HookContext, *, with_review: bool = False) -> str:
+    """Every host that shows a notice at all does so at the start or at a turn's end."""
+    lines = (chores.take_notice(hook), announce(hook), _remind_of_review(hook) if with_review else "")
+    return "\n".join(filter(None, lines))
+
+
+def announce(hook: HookContext) -> str:
+    """Return, once, the news of memories and of the team's files. If the store is busy, a later event does."""
+    if not (store := hook.store):
+        return ""
+    folder = hook.team_folder
+    with store.reading():
+        is_waiting = announcements.waiting(store) or (folder and team_folder.pending_notice(store, folder))
+    if is_waiting:
+        with suppress(StoreError), store.busy_timeout(SECOND_WAIT_S), store.writing():
+            lines = [announcements.take(store, hook.session_id)]
+            if folder:
+                lines.append(team_folder.pending_notice(store, folder))
+                team_folder.clear_notice(store, folder)
+            return "\n".join(filter(None, lines))
+    return ""
+
+
+def _remind_of_review(hook: HookContext) -> str:
+    """Return the weekly line about what waits. If the store is busy, a later session does."""
+    if not (store := hook.store):
+        return ""
+    from th_memory_core.context import review_reminder
+
+    with store.reading():
+        line = review_reminder.line(store, hook.read_filter(store))
+    if line:
+        with suppress(StoreError), store.busy_timeout(SECOND_WAIT_S), store.writing():
+            return review_reminder.take(store, hook.read_filter(store))
+    return ""

@@ -1,16 +1,15 @@
-"""The steps that follow `recording`: learn, select, save state, announce. Each copes with a store that is busy."""
+"""The steps that follow the `recorder`: learn, select, save state. Each copes with a store that is busy."""
 
 from __future__ import annotations
 
 from contextlib import ExitStack, contextmanager, suppress
 
-from th_memory_core.context.guide import ASKING
+from th_memory_core.capture.hook_context import SECOND_WAIT_S
+from th_memory_core.context.guide import ASKING, for_event
 from th_memory_core.domain import rendering
 from th_memory_core.errors import StoreError
-from th_memory_core.files import team_folder
 from th_memory_core.history import hook_activity, interactions, sessions
 from th_memory_core.history.sessions import SessionState
-from th_memory_core.lifecycle import announcements
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
 # The user is waiting for a prompt, but hardly notices the start of a session.
 BACKLOG_AT_PROMPT_S = 0.15
 BACKLOG_AT_START_S = 1.0
-_SECOND_WAIT_S = 0.2
 
 
 class Selection(Struct):
@@ -50,7 +48,7 @@ def learn(hook: HookContext, budget_s: float, prompt: Interaction | None = None)
     """Write what is firm in the prompt, then in those that earlier hooks had to leave, while `budget_s` allows."""
     if not (store := hook.store):
         return
-    with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S):
+    with suppress(StoreError), store.busy_timeout(SECOND_WAIT_S):
         if prompt and prompt.id:
             from th_memory_core.distill.proposals import learn_prompt
 
@@ -68,7 +66,7 @@ def propose(hook: HookContext, begun: Interaction | None = None) -> None:
     if not (store := hook.store):
         return
     begun_id = begun.id if begun else 0
-    with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S):
+    with suppress(StoreError), store.busy_timeout(SECOND_WAIT_S):
         with store.reading():
             is_due = interactions.with_proposals(store, 1, hook.session_id, begun_id)
         if is_due:
@@ -90,19 +88,6 @@ def credit_saves(hook: HookContext, reply: str) -> None:
                 origins.credit(store, hook.session_id, memory_id, is_new=is_new)
 
 
-def _count_repeats(store: Store, written: Sequence[Written]) -> None:
-    if repeats := sum(one.outcome == "reinforced" and not one.memory.tentative for one in written):
-        with store.writing():
-            hook_activity.add(store, {"repeats": repeats})
-
-
-def unanswered_prompt(hook: HookContext, state: SessionState) -> Interaction | None:
-    if not (state.unanswered_id and hook.store):
-        return None
-    with hook.store.reading():
-        return interactions.by_id(hook.store, state.unanswered_id)
-
-
 def has_new_path_rules(hook: HookContext, state: SessionState, files: Sequence[str]) -> bool:
     """Most tool calls end here, without loading the search."""
     if not (files and (store := hook.store)):
@@ -118,7 +103,7 @@ def one_at_a_time(hook: HookContext) -> Iterator[None]:
     """Agents read several files at once, and only the first of those hooks should bring the folder's rule."""
     with ExitStack() as stack:
         if store := hook.store:
-            with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S):
+            with suppress(StoreError), store.busy_timeout(SECOND_WAIT_S):
                 stack.enter_context(store.writing())
         yield
 
@@ -176,7 +161,96 @@ def select(
     )
 
 
-def handoff_lines(hook: HookContext, *, brief: bool, prompt: Interaction | None = None) -> list[str]:
+def save_state(hook: HookContext, selection: Selection) -> None:
+    """If the store is busy, something may be shown twice, which is better than keeping the user waiting."""
+    if not ((selection.state or selection.text) and (store := hook.store)):
+        return
+    with suppress(StoreError), store.busy_timeout(SECOND_WAIT_S), store.writing():
+        if selection.state:
+            sessions.save(store, hook.session_id, selection.state)
+        counts = {
+            "reminders": len(selection.used) - selection.lessons,
+            "lessons": selection.lessons,
+            "tokens": rendering.tokens_in(selection.text),
+        }
+        hook_activity.add(store, counts)
+        if selection.used:
+            from th_memory_core.schema.records import mark_used
+
+            mark_used(store, list(selection.used))
+
+
+def select_for_session(
+    hook: HookContext,
+    state: SessionState,
+    prompt: Interaction | None = None,
+    *,
+    check: Check | None = None,
+    files: list[str] | None = None,
+    failure: tuple[str, str] | None = None,
+) -> Selection:
+    """Select for the session itself, which is owed a briefing and the guide until it has had them."""
+    brief = not state.briefed
+    handoff = _handoff_lines(hook, brief=brief, prompt=prompt)
+    return select(
+        hook,
+        state,
+        brief=brief,
+        handoff=handoff,
+        prompt=prompt,
+        guide=for_event(hook, state, prompt),
+        check=check,
+        files=files or (),
+        failure=failure,
+    )
+
+
+def catch_up(hook: HookContext, files: list[str], failure: tuple[str, str] | None) -> Selection:
+    """Bring what an earlier event could not inject."""
+    learn(hook, BACKLOG_AT_PROMPT_S)
+    with one_at_a_time(hook):
+        state = load_state(hook)
+        owed = _unanswered_prompt(hook, state)
+        selection = select_for_session(
+            hook, state, owed, check=check_for(hook, owed, state), files=files, failure=failure
+        )
+        save_state(hook, selection)
+    return selection
+
+
+def check_for(hook: HookContext, prompt: Interaction | None, state: SessionState) -> Check | None:
+    from th_memory_core.context import checks
+
+    return checks.for_prompt(hook, prompt, state) if prompt else None
+
+
+def was_scheduled(hook: HookContext, text: str) -> bool:
+    if not hook.store:
+        return False
+    with hook.store.reading():
+        return sessions.is_scheduled(hook.store, hook.session_id, text)
+
+
+def note_scheduled(hook: HookContext, prompts: Sequence[str]) -> None:
+    if hook.store:
+        with suppress(StoreError):
+            sessions.note_scheduled(hook.store, hook.session_id, prompts)
+
+
+def _count_repeats(store: Store, written: Sequence[Written]) -> None:
+    if repeats := sum(one.outcome == "reinforced" and not one.memory.tentative for one in written):
+        with store.writing():
+            hook_activity.add(store, {"repeats": repeats})
+
+
+def _unanswered_prompt(hook: HookContext, state: SessionState) -> Interaction | None:
+    if not (state.unanswered_id and hook.store):
+        return None
+    with hook.store.reading():
+        return interactions.by_id(hook.store, state.unanswered_id)
+
+
+def _handoff_lines(hook: HookContext, *, brief: bool, prompt: Interaction | None = None) -> list[str]:
     """Return the whole note if the prompt asks for it, or else a recent one in short for a briefing."""
     from th_memory_core.capture import handoff_notes
 
@@ -190,53 +264,3 @@ def handoff_lines(hook: HookContext, *, brief: bool, prompt: Interaction | None 
             return handoffs.briefing_lines(store, hook.read_filter(store), hook.session_id)
         note = handoffs.latest(store, hook.read_filter(store))
     return note.lines() if note else []
-
-
-def save_state(hook: HookContext, selection: Selection) -> None:
-    """If the store is busy, something may be shown twice, which is better than keeping the user waiting."""
-    if not ((selection.state or selection.text) and (store := hook.store)):
-        return
-    with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
-        if selection.state:
-            sessions.save(store, hook.session_id, selection.state)
-        counts = {
-            "reminders": len(selection.used) - selection.lessons,
-            "lessons": selection.lessons,
-            "tokens": -(-len(selection.text.encode()) // rendering.BYTES_PER_TOKEN),
-        }
-        hook_activity.add(store, counts)
-        if selection.used:
-            from th_memory_core.schema.records import mark_used
-
-            mark_used(store, list(selection.used))
-
-
-def announce(hook: HookContext) -> str:
-    """Return, once, the news of memories and of the team's files. If the store is busy, a later event does."""
-    if not (store := hook.store):
-        return ""
-    folder = hook.team_folder
-    with store.reading():
-        is_waiting = announcements.waiting(store) or (folder and team_folder.pending_notice(store, folder))
-    if is_waiting:
-        with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
-            lines = [announcements.take(store, hook.session_id)]
-            if folder:
-                lines.append(team_folder.pending_notice(store, folder))
-                team_folder.clear_notice(store, folder)
-            return "\n".join(filter(None, lines))
-    return ""
-
-
-def remind_of_review(hook: HookContext) -> str:
-    """Return the weekly line about what waits. If the store is busy, a later session does."""
-    if not (store := hook.store):
-        return ""
-    from th_memory_core.context import review_reminder
-
-    with store.reading():
-        line = review_reminder.line(store, hook.read_filter(store))
-    if line:
-        with suppress(StoreError), store.busy_timeout(_SECOND_WAIT_S), store.writing():
-            return review_reminder.take(store, hook.read_filter(store))
-    return ""

@@ -82,6 +82,10 @@ def id_list(ids: Sequence[int], maximum: int = 20) -> str:
     return shown if len(ids) <= maximum else f"{shown} and {len(ids) - maximum} more"
 
 
+def tokens_in(text: str) -> int:
+    return -(-len(text.encode()) // BYTES_PER_TOKEN)
+
+
 def _local_day(stamp: str) -> str:
     """The day on the user's own calendar, which is the one that their "tomorrow" counts from."""
     return time.strftime("%Y-%m-%d", time.localtime(times.epoch_s(stamp))) if "1971" < stamp < "3000" else stamp[:10]

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError, NotFoundError
 from th_memory_core.history import exclusions
+from th_memory_core.repository import checkouts
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 
@@ -24,6 +27,10 @@ class Exclusion(Result):
 
 
 def exclude(store: Store, project_id: str | None, *, undo: bool) -> Exclusion:
+    # A folder without git in which no agent has worked yet: hooks will know it by this id, not by its path.
+    if project_id and os.path.isabs(project_id) and os.path.isdir(project_id):
+        folder = checkouts.plain_folder(project_id)
+        project_id = folder.project_id if folder else None
     if project_id is None:
         raise InvalidInputError("this folder is in no project; run it inside one, or give the project's id or folder")
     if not undo:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from th_memory_core.distill.extraction import findings_in
 from th_memory_core.distill.fixes import lessons
@@ -12,7 +12,7 @@ from th_memory_core.erasure.deletion import IDS, Forgotten, erase, named
 from th_memory_core.erasure.log_words import LogWords
 from th_memory_core.errors import NotFoundError
 from th_memory_core.files import team_folder
-from th_memory_core.history import handoffs, interactions, profile_sections, retention, sessions
+from th_memory_core.history import handoffs, interactions, profile_sections, retention, sessions, spool
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import announcements
 from th_memory_core.schema import known_checkouts, links, records, suppressions, vacuum
@@ -24,8 +24,28 @@ from th_memory_core.text.cleaning import one_line
 _MAX_NAMED = 100
 
 
-def forget_ids(store: Store, ids: Sequence[int], kind: str | None, *, all_versions: bool) -> Forgotten:
-    """`kind` only guards against a mistaken id, since no id names two things."""
+def carry_out(store: Store, request: str, forget: Callable[[], Forgotten], *, apply: bool) -> Forgotten:
+    """Run one of the `forget_` functions in a transaction, and wipe the file. `request` names what it was given."""
+    try:
+        with spool.writing(store):
+            if not apply:
+                with store.dry_run():
+                    return forget().replace(applied=False)
+            forgotten = forget()
+            vacuum.note_request(store, request)
+    except NotFoundError:
+        if not vacuum.is_owed_for(store, request):
+            raise
+        # The same request was committed before, and interrupted before it wiped the file.
+        forgotten = Forgotten(subject=f"what was left of {one_line(request)}", applied=apply)
+    return finish(store, forgotten) if apply else forgotten
+
+
+def forget_ids(
+    store: Store, ids: Sequence[int], kind: str | None, *, all_versions: bool, seen: Sequence[str]
+) -> Forgotten:
+    """`kind` only guards against a mistaken id, since no id names two things. `seen` are revisions that must hold."""
+    records.as_seen(store, seen)
     found = [_find(store, target_id, kind) for target_id in dict.fromkeys(ids)]
     subject = ", ".join(f"{_kind_of(target)} #{target.id}" for target in found)
     memories = [target for target in found if isinstance(target, Record)]

@@ -18,6 +18,7 @@ from th_memory_core.lifecycle import (
     reversal,
     rows,
     timeline,
+    undoing,
 )
 from th_memory_core.lifecycle.drafts import check_period
 from th_memory_core.lifecycle.written import Written
@@ -120,7 +121,7 @@ def confirm(store: Store, memory_id: int) -> Written:
 
 
 def undo(store: Store, memory_id: int) -> Written:
-    restored = reversal.undo(store, memory_id)
+    restored = undoing.by_links(store, memory_id)
     for record in restored:
         comparison.flag_conflicts(store, record, scopes.filter_for(store, records.scope_of(record)))
         announcements.note(store, record.id, "agent")

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import json
-
 from th_memory_core import times
 from th_memory_core.domain.record import Record
-from th_memory_core.errors import InvalidInputError
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.schema import links, records
 
@@ -43,54 +40,16 @@ def replace_again(store: Store, record: Record) -> list[int]:
     return [timeline.retire(store, old, record.id, store.now(), links.REPLACEMENT).id for old in restored]
 
 
-def undo(store: Store, memory_id: int) -> list[Record]:
-    """Take back what a memory did to others: the latest merge into it, or else its replacing of them.
-
-    After a merge both hold. Any other successor is archived. Returns what holds again.
-    """
-    record = records.get(store, memory_id)
-    if record.status == "superseded":
-        raise InvalidInputError(f"memory {memory_id} is itself superseded; undo the memory that replaced it first")
-    if not (ended := _ended_by(store, memory_id)):
-        raise InvalidInputError(f"memory {memory_id} replaced nothing; give the id of the newer or the kept memory")
-    for merged_id, before in store.rows(
-        """SELECT target_id, before_merge FROM links
-        WHERE source_id = ? AND kind = ? AND target_id IN (SELECT value FROM json_each(?))
-        ORDER BY before_merge IS NULL, created_at DESC LIMIT 1""",
-        (memory_id, links.MERGE, list(ended)),
-    ):
-        restored = release(store, memory_id, only=merged_id)
-        # It keeps what it gained if nothing else would hold that, or if it has changed since and may have been given
-        # the same again.
-        had = json.loads(before) if before and restored else {}
-        had.update((name, tuple(value)) for name, value in had.items() if isinstance(value, list))
-        # It was the later choice, and stays the newer side of a conflict that opens again.
-        latest = max(old.updated_at for old in (record, *restored))
-        rows.update(store, record, **had, updated_at=times.after(latest, store.now()))
-        return restored
-    now = times.after(record.updated_at, store.now())
-    rows.update(store, record, **vars(withdrawn(record).replace(reviewed=True, updated_at=now)))
-    return release(store, memory_id)
-
-
-def withdrawn(record: Record) -> Record:
-    """Archived, not erased: sync may have sent it, and only forgetting erases on every machine.
-
-    An empty period leaves its key free for the value before it.
-    """
-    return record.replace(status="archived", valid_until=record.valid_from if record.key else record.valid_until)
-
-
 def release(store: Store, memory_id: int, *, only: int | None = None) -> list[Record]:
     """Cut the links by which a memory ends or overrides others. Returns what holds again."""
-    ended = {old_id: until for old_id, until in _ended_by(store, memory_id).items() if only in (None, old_id)}
+    ended = {old_id: until for old_id, until in ended_by(store, memory_id).items() if only in (None, old_id)}
     links.drop_endings(store, memory_id, ended)
     for old_id, until in ended.items():
         _restore(store, old_id, until, ())
     return [old for old in records.by_id(store, ended).values() if old.status != "superseded"]
 
 
-def _ended_by(store: Store, memory_id: int) -> dict[int, str | None]:
+def ended_by(store: Store, memory_id: int) -> dict[int, str | None]:
     """Each with the end that it had before."""
     sql = """SELECT target_id, previous_until FROM links JOIN memories o ON o.id = target_id
         WHERE source_id = ? AND relation = iif(o.status = 'superseded', 'supersedes', 'overrides')"""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from th_memory_core import times
 from th_memory_core.domain import rendering
 from th_memory_core.domain.prior import DECAY_PER_DAY
@@ -24,6 +26,10 @@ _QUERY_BYTES = 60
 _MENTIONS = 3
 _MENTIONED_DAYS = 7
 _TURN_S = 3600
+# How much further to look for firm matches once tentative ones are among the best.
+_DEEPER = 100
+
+Search = Callable[[Store, str, ReadFilter, int], list[Hit]]
 
 
 class Recall(Result):
@@ -100,22 +106,24 @@ class History(Result):
         return "no interactions found" + (f" with kind '{self.kind}'" if self.kind else "")
 
 
-def recent_mentions(store: Store, read_filter: ReadFilter, topic: str) -> tuple[Interaction, ...]:
-    """Leave out the question that is being answered, and prompts whose memory no longer holds."""
-    since = times.stamp(store.clock() - _MENTIONED_DAYS * times.DAY_S)
-    found = interactions.latest(store, read_filter, 10 * _MENTIONS, containing=topic, since=since)
-    left_out = store.column(
-        f"""SELECT interaction_id FROM sources JOIN memories m ON m.id = memory_id
-        WHERE interaction_id IN (SELECT value FROM json_each(:ids)) AND NOT {current("m")}""",
-        {"ids": [mention.id for mention in found], "at": store.now()},
-    )
-    turn_start = times.stamp(store.clock() - _TURN_S)
-    return tuple(
-        mention
-        for mention in found
-        if mention.id not in left_out
-        and not (mention.kind == "prompt" and mention.at >= turn_start and is_question(mention.content))
-    )[:_MENTIONS]
+def recall(store: Store, search: Search, topic: str, read_filter: ReadFilter, limit: int, *, with_log: bool) -> Recall:
+    hits = links.mark_conflicts(store, _firm_first(store, search, topic, read_filter, limit), read_filter)
+    logged = _recent_mentions(store, read_filter, topic) if with_log else ()
+    return Recall(topic=topic, hits=tuple(hits), interactions=logged)
+
+
+def for_task(
+    store: Store, search: Search, query: str, read_filter: ReadFilter, limit: int, *, with_neighbours: bool
+) -> list[Hit]:
+    """Return what `pack` chooses from. Without a query, those are the memories that count most."""
+    if query:
+        hits = _firm_first(store, search, query, read_filter, limit)
+    else:
+        hits = top_memories.strongest(store, read_filter, limit)
+        hits += top_memories.tentative(store, read_filter, limit - len(hits))
+    if with_neighbours:
+        hits += links.neighbours(store, hits, read_filter, limit)
+    return links.mark_conflicts(store, hits, read_filter)
 
 
 def pack(query: str, hits: list[Hit], max_tokens: int) -> Context:
@@ -146,6 +154,34 @@ def profile(store: Store, read_filter: ReadFilter) -> Profile:
     return Profile(
         sections=profile_sections.read(store, read_filter), preferences=preferences, lessons=lessons, memories=memories
     )
+
+
+def _firm_first(store: Store, search: Search, query: str, read_filter: ReadFilter, limit: int) -> list[Hit]:
+    """Tentative matches come last, and take at most a quarter of the places that firm ones could have."""
+    hits = search(store, query, read_filter, limit)
+    tentative = [hit for hit in hits if hit.memory.tentative]
+    if tentative and len(hits) == limit:
+        hits = search(store, query, read_filter, limit + _DEEPER)
+    firm = [hit for hit in hits if not hit.memory.tentative][: limit - min(len(tentative), limit // 4)]
+    return [*firm, *tentative][:limit]
+
+
+def _recent_mentions(store: Store, read_filter: ReadFilter, topic: str) -> tuple[Interaction, ...]:
+    """Leave out the question that is being answered, and prompts whose memory no longer holds."""
+    since = times.stamp(store.clock() - _MENTIONED_DAYS * times.DAY_S)
+    found = interactions.latest(store, read_filter, 10 * _MENTIONS, containing=topic, since=since)
+    left_out = store.column(
+        f"""SELECT interaction_id FROM sources JOIN memories m ON m.id = memory_id
+        WHERE interaction_id IN (SELECT value FROM json_each(:ids)) AND NOT {current("m")}""",
+        {"ids": [mention.id for mention in found], "at": store.now()},
+    )
+    turn_start = times.stamp(store.clock() - _TURN_S)
+    return tuple(
+        mention
+        for mention in found
+        if mention.id not in left_out
+        and not (mention.kind == "prompt" and mention.at >= turn_start and is_question(mention.content))
+    )[:_MENTIONS]
 
 
 def _quoted(query: str, max_bytes: int) -> str:

@@ -169,6 +169,10 @@ class Store:
         time.sleep(_LOCK_POLL_S)
         return not self.is_cancelled()
 
+    def data_version(self) -> str:
+        """SQLite counts the commits of other connections and the changes of this one apart."""
+        return f"{self.value('PRAGMA data_version')}.{self.db.total_changes()}"
+
     def schema_version(self) -> int:
         version: int = self.value("PRAGMA user_version")
         if version > len(MIGRATIONS):

@@ -1,10 +1,13 @@
-"""Having a host's settings repaired once for each version, and keeping what the user must be told of that."""
+"""What a hook sets going on the side: the repair of a host's settings once for each version, `distill` and `sync`."""
 
 from __future__ import annotations
 
+import time
 from contextlib import suppress
 
+from th_memory_core import times
 from th_memory_core.errors import StoreError
+from th_memory_core.history import interactions
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
@@ -52,3 +55,24 @@ def take_notice(hook: HookContext) -> str:
             store.set_option(_NOTICE, None)
             return notice or ""
     return ""
+
+
+def sync_if_on(store_path: str) -> None:
+    from th_memory_core.system import sync_folder
+
+    if sync_folder.is_on(store_path):
+        from th_memory_core.capture import jobs
+
+        jobs.start("sync", store_path)
+
+
+def distill_if_overdue(hook: HookContext) -> None:
+    """Some hosts never send an end event, and their logs must be pruned too."""
+    if not hook.store:
+        return
+    with hook.store.reading():
+        since = hook.store.option("distilled_at") or interactions.earliest_time(hook.store)
+    if since and since < times.stamp(time.time() - times.DAY_S):
+        from th_memory_core.capture import jobs
+
+        jobs.start("distill", hook.store_path)

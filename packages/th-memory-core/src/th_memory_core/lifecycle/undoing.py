@@ -1,12 +1,17 @@
-"""Noting what a transaction does to memories and links, whichever code does it, so that it can be taken back."""
+"""Taking a change back.
 
+`by_journal` restores exactly what one transaction of this process touched, whichever code did it. `by_links` needs
+only what the store holds, so it also undoes a replacement or a merge from another day, process or machine.
+"""
+
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from th_memory_core import times
 from th_memory_core.domain.record import Record
-from th_memory_core.errors import ChangedError
+from th_memory_core.errors import ChangedError, InvalidInputError
 from th_memory_core.lifecycle import announcements, reversal, rows, timeline
 from th_memory_core.schema import links, records
 from th_memory_core.schema.store import Store
@@ -64,9 +69,9 @@ def recording(store: Store) -> Iterator[Journal]:
     journal.after = records.by_id(store, journal.before)
 
 
-def revert(store: Store, journal: Journal) -> None:
+def by_journal(store: Store, journal: Journal) -> None:
     reverted = [
-        _revert_memory(store, journal.before[record.id], record)
+        _put_back(store, record, journal.before[record.id] or _withdrawn(record))
         for record in records.as_seen(store, [record.revision for record in journal.after.values()])
     ]
     for key, had in journal.links.items():
@@ -81,10 +86,45 @@ def revert(store: Store, journal: Journal) -> None:
     announcements.withdraw(store, journal.after)
 
 
-def _revert_memory(store: Store, old: Record | None, record: Record) -> Record:
-    old = old or reversal.withdrawn(record)
-    # It is an edit like any other, which sync must take for the later one.
-    now = times.after(record.updated_at, store.now())
+def by_links(store: Store, memory_id: int) -> list[Record]:
+    """Take back what a memory did to others: the latest merge into it, or else its replacing of them.
+
+    After a merge both hold. Any other successor is archived. Returns what holds again.
+    """
+    record = records.get(store, memory_id)
+    if record.status == "superseded":
+        raise InvalidInputError(f"memory {memory_id} is itself superseded; undo the memory that replaced it first")
+    if not (ended := reversal.ended_by(store, memory_id)):
+        raise InvalidInputError(f"memory {memory_id} replaced nothing; give the id of the newer or the kept memory")
+    for merged_id, before in store.rows(
+        """SELECT target_id, before_merge FROM links
+        WHERE source_id = ? AND kind = ? AND target_id IN (SELECT value FROM json_each(?))
+        ORDER BY before_merge IS NULL, created_at DESC LIMIT 1""",
+        (memory_id, links.MERGE, list(ended)),
+    ):
+        restored = reversal.release(store, memory_id, only=merged_id)
+        # It keeps what it gained if nothing else would hold that, or if it has changed since and may have been given
+        # the same again.
+        had = json.loads(before) if before and restored else {}
+        had.update((name, tuple(value)) for name, value in had.items() if isinstance(value, list))
+        # It was the later choice, and stays the newer side of a conflict that opens again.
+        _put_back(store, record, record.replace(**had), *restored)
+        return restored
+    _put_back(store, record, _withdrawn(record).replace(reviewed=True))
+    return reversal.release(store, memory_id)
+
+
+def _withdrawn(record: Record) -> Record:
+    """Archived, not erased: sync may have sent it, and only forgetting erases on every machine.
+
+    An empty period leaves its key free for the value before it.
+    """
+    return record.replace(status="archived", valid_until=record.valid_from if record.key else record.valid_until)
+
+
+def _put_back(store: Store, record: Record, earlier: Record, *others: Record) -> Record:
+    """It is an edit like any other, which sync must take for later than `record` and `others`. Uses stay counted."""
+    now = times.after(max(one.updated_at for one in (record, *others)), store.now())
     return rows.update(
-        store, record, **vars(old.replace(updated_at=now, used_at=record.used_at, use_count=record.use_count))
+        store, record, **vars(earlier.replace(updated_at=now, used_at=record.used_at, use_count=record.use_count))
     )
