@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from th_memory_core.distill.extraction import check_reason, findings_in, own_prose
 from th_memory_core.distill.extraction.chinese import CHINESE
-from th_memory_core.distill.extraction.clauses import clauses_of
 from th_memory_core.distill.extraction.english import ENGLISH
 from th_memory_core.distill.extraction.matcher import Rules
+from th_memory_core.distill.extraction.prose import clauses_of
 from th_memory_core.distill.extraction.thai import THAI
 
 EVERY_RULE = [

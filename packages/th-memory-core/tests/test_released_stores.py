@@ -12,7 +12,7 @@ import pytest
 from th_memory_core import hook
 from th_memory_core.retrieval import postings
 from th_memory_core.schema.migrations import MIGRATIONS
-from th_memory_core.text.irregulars import BASE_FORMS
+from th_memory_core.text.stemming import BASE_FORMS
 from th_memory_core.text.stopwords import ENGLISH_STOPWORDS
 
 FIXTURES = Path(__file__).parent / "fixtures"

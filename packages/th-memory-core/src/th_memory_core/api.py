@@ -13,8 +13,8 @@ from th_memory_core.domain.arguments import (
     RELATIONS,
     STATUSES,
 )
-from th_memory_core.domain.prior import PINNED_IMPORTANCE
-from th_memory_core.domain.serialization import as_json, camel_case
+from th_memory_core.domain.record import PINNED_IMPORTANCE
+from th_memory_core.domain.results import as_json, camel_case
 from th_memory_core.history.interactions import label
 from th_memory_core.memory import Memory
 from th_memory_core.recall.highlights import highlight

@@ -7,8 +7,7 @@ from functools import cache, lru_cache
 
 from th_memory_core.conflicts import segments
 from th_memory_core.conflicts.vocabulary import NAMED_WORDS, PERIODS, READINGS, SOFT
-from th_memory_core.text.canonical import is_unspaced
-from th_memory_core.text.folding import compose
+from th_memory_core.text.canonical import compose, is_unspaced
 
 # Thai abbreviations and runs, Chinese runs, numbers, words with their inner signs, then any other sign.
 _PIECE = r"""(?x)

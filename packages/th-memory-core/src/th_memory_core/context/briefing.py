@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from th_memory_core.context import path_rules
-from th_memory_core.domain.prior import PRIOR
+from th_memory_core.domain.record import PRIOR
 from th_memory_core.history import profile_sections
 from th_memory_core.retrieval import bitslices, facets, postings, search
 from th_memory_core.schema.scopes import IN_SCOPE, VISIBLE

@@ -6,9 +6,9 @@ the symptom: what is left of the error without paths, boilerplate and the comman
 
 from __future__ import annotations
 
-from th_memory_core.context import lesson_checks
 from th_memory_core.patterns import compiled
 from th_memory_core.retrieval import search
+from th_memory_core.text.causes import cause_of
 from th_memory_core.text.terms import Tokens, stem
 
 TYPE_CHECKING = False
@@ -35,6 +35,22 @@ _QUOTED_WORDS = 4
 _QUOTE_WORTH = 0.75
 
 
+# A correction's command: the first one in backticks, or else its opening words.
+_ADVISED = r"(?i)^[^`]*`([^`]+)`|^(?:(?:use|run|ใช้|รัน)\s+)?(.+?)(?:[;,]|\s(?:instead|rather|not|แทน)|$)"
+_TRIED = r"Running `([^`]+)`"
+_FILE = r"/|\.[a-z]\w*$|^<"
+_MISSING_KEYWORDS = ("no module", "not found", "not recognized", "find ", "resolve", "cannot load")
+_MISSING = (
+    r"(?i)(?:no module named|(?:cannot|can't|could not) (?:find|resolve) (?:module|package|crate)|command not found:"
+    r"|cannot load such file --)\s+['\"`‘]?([\w@./+-]*\w)"
+    r"|(?:can't resolve|could not resolve|failed to resolve import) ['\"`]([\w@./+-]+)"
+    r"|(?<![\w.+-])([\w.+-]+)(?:: (?:command )?not found(?!:)|' is not recognized)"
+)
+_NAMED_IN_PASSING = r"(?i)(?:ModuleNotFoundError|ImportError) (?:for|on)\b|missing (?:module|package)"
+_INSTALLS = r"(?i)\b(?:install|add)\b|ติดตั้ง|安装"
+_SAID_TO_BE_MISSING = r"(?i)not found|(?:not|n't) (?:installed|available|on (?:the )?path)|ไม่ได้ติดตั้ง|没有?安装"
+
+
 def lesson_for(store: Store, read_filter: ReadFilter, command: str, error: str, *, among: int) -> list[int]:
     """Return the one lesson of the set `among` that clearly fits, or none."""
 
@@ -42,15 +58,61 @@ def lesson_for(store: Store, read_filter: ReadFilter, command: str, error: str, 
         return search.rank(store, text, read_filter, 10, types=("LESSON",), among=among, typos=False, ignored=ignored)
 
     fitting = _by_symptom(store, matches, command, error)
-    if missing := lesson_checks.missing_names(error):
+    if missing := missing_names(error):
         # "python: command not found" has no symptom but the name, which is also the command's own.
         naming = search.hits(store, matches(" ".join(missing), frozenset()).candidates)
-        fitting += [hit.memory for hit in naming if lesson_checks.misses_the_same(hit.memory, missing)]
-    return [
-        lesson.id
-        for lesson in fitting
-        if not (lesson_checks.was_followed(lesson, command) or lesson_checks.misses_another(lesson, missing))
-    ][:1]
+        fitting += [hit.memory for hit in naming if misses_the_same(hit.memory, missing)]
+    return [lesson.id for lesson in fitting if not (was_followed(lesson, command) or misses_another(lesson, missing))][
+        :1
+    ]
+
+
+def was_followed(lesson: Record, command: str) -> bool:
+    """Whether the command that failed is the lesson's own correction, whatever files the two name."""
+    advised = compiled(_ADVISED).search(lesson.correction or "")
+    fix = _command_words(advised[1] or advised[2]) if advised else []
+    if len(fix) > 1 and fix == _command_words(command):
+        return True
+    if (change := _change(lesson, fix)) and change.issubset(_command_words(command)):
+        return True
+    for part in compiled(r"&&|\|\|?|;").split(command) if fix else ():
+        failed = _command_words(part)
+        # More words than the correction has may be the very mistake, as in `pytest --lf` corrected to `pytest`.
+        adds_mistake = set(failed).difference(fix).intersection(_command_words(lesson.mistake or ""))
+        if failed[:1] == fix[:1] and set(fix) <= set(failed) and not adds_mistake:
+            return True
+    return False
+
+
+def missing_names(text: str) -> set[str]:
+    """Return the modules and programs that an error says are missing. `yaml.loader` goes by its package, `yaml`."""
+    if cause := cause_of(text):  # It knows more ways to say that a program is missing.
+        text = f"{text}\n{cause.signature}"
+    if not any(map(text.lower().__contains__, _MISSING_KEYWORDS)):
+        return set()
+    names = (next(filter(None, groups)).lower().lstrip("./") for groups in compiled(_MISSING).findall(text))
+    return {name if name.startswith("@") else compiled(r"\.(?!\d)|/").split(name)[0] for name in names}
+
+
+def misses_the_same(lesson: Record, missing: set[str]) -> bool:
+    mistake = lesson.mistake or lesson.content
+    named = missing_names(mistake) or (_words(mistake) if compiled(_SAID_TO_BE_MISSING).search(mistake) else set())
+    return not missing.isdisjoint(named)
+
+
+def misses_another(lesson: Record, missing: set[str]) -> bool:
+    """Every missing module or program gives the same error but for its name.
+
+    A lesson is about one of them if it quotes that error or installs it. "Activate the venv" holds for them all.
+    """
+    if not missing:
+        return False
+    if quoted := missing_names(lesson.content):
+        return missing.isdisjoint(quoted)
+    installs = compiled(_NAMED_IN_PASSING).search(lesson.content) and compiled(_INSTALLS).search(
+        lesson.correction or ""
+    )
+    return bool(installs) and missing.isdisjoint(_words(lesson.content))
 
 
 def _by_symptom(
@@ -86,3 +148,19 @@ def _phrases(text: str) -> set[tuple[str, ...]]:
 def _without_paths(text: str) -> str:
     """Keep a file's name, but not the folders that every error in the project repeats."""
     return " ".join(token.rpartition("/")[2] if token.count("/") > 1 else token for token in text.split())
+
+
+def _change(lesson: Record, fix: list[str]) -> set[str]:
+    """Return what the correction adds to the situation, if that is a command too. Flags count only by themselves."""
+    tried = compiled(_TRIED).fullmatch(lesson.situation or "")
+    added = set(fix).difference(_command_words(tried[1])) if tried else set()
+    return {word for word in added if not word.startswith("-")} or added
+
+
+def _words(text: str) -> set[str]:
+    return set(compiled(r"[\w@+-]+").findall(text.lower()))
+
+
+def _command_words(text: str) -> list[str]:
+    words = [word.strip("`'\",.;:") for word in text.split()]
+    return words[:1] + [word for word in words[1:] if word.startswith("-") or not compiled(_FILE).search(word)]

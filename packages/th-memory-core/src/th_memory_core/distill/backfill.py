@@ -13,7 +13,7 @@ from th_memory_core.distill import proposals, scans
 from th_memory_core.distill.abridgement import abridged
 from th_memory_core.distill.extraction import findings_in
 from th_memory_core.distill.fixes import lessons
-from th_memory_core.distill.fixes.replays import Replay
+from th_memory_core.distill.fixes.lessons import Replay
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.history import exclusions, interactions

@@ -16,7 +16,7 @@ from pydantic_core.core_schema import no_info_after_validator_function as _after
 from pydantic_core.core_schema import no_info_before_validator_function as _before
 
 from th_memory_core import times
-from th_memory_core.domain.prior import DECAY_PER_DAY, SOURCE_WEIGHT
+from th_memory_core.domain.record import DECAY_PER_DAY, SOURCE_WEIGHT
 from th_memory_core.redaction import without_private
 from th_memory_core.text import templates
 from th_memory_core.text.cleaning import one_line, sanitize, well_formed

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core.domain.prior import PINNED_IMPORTANCE, SOURCE_WEIGHT
-from th_memory_core.domain.record import Record
+from th_memory_core.domain.record import PINNED_IMPORTANCE, SOURCE_WEIGHT, Record
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False

@@ -8,8 +8,8 @@ from th_memory_core.distill.extraction import findings_in
 from th_memory_core.distill.fixes import lessons
 from th_memory_core.domain.record import Record
 from th_memory_core.erasure import copy_search
+from th_memory_core.erasure.copy_search import LogWords
 from th_memory_core.erasure.deletion import IDS, Forgotten, erase, named
-from th_memory_core.erasure.log_words import LogWords
 from th_memory_core.errors import NotFoundError
 from th_memory_core.files import team_folder
 from th_memory_core.history import handoffs, interactions, profile_sections, retention, sessions, spool

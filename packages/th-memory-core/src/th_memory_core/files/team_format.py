@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 
 from th_memory_core import times
-from th_memory_core.domain.prior import DECAY_PER_DAY
-from th_memory_core.domain.record import Record
+from th_memory_core.domain.record import DECAY_PER_DAY, Record
 from th_memory_core.text import templates
 from th_memory_core.text.front_matter import FrontMatter, with_front_matter
 

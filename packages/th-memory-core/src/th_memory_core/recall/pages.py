@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable
 
 from th_memory_core.domain import rendering
-from th_memory_core.domain.prior import PINNED_IMPORTANCE
-from th_memory_core.domain.record import Hit
+from th_memory_core.domain.record import PINNED_IMPORTANCE, Hit
 from th_memory_core.domain.results import Result
 from th_memory_core.retrieval import bitslices, postings
 from th_memory_core.retrieval.keywords import Matches

@@ -6,8 +6,7 @@ from collections.abc import Callable
 
 from th_memory_core import times
 from th_memory_core.domain import rendering
-from th_memory_core.domain.prior import DECAY_PER_DAY
-from th_memory_core.domain.record import Hit
+from th_memory_core.domain.record import DECAY_PER_DAY, Hit
 from th_memory_core.domain.results import Result
 from th_memory_core.history import interactions, profile_sections
 from th_memory_core.history.interactions import Interaction

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core.redaction import shapes
+from th_memory_core.redaction import values
 from th_memory_core.redaction.names import Secrecy, secrecy_after, secrecy_of
 from th_memory_core.redaction.patterns import MASK, compiled
 
@@ -85,18 +85,18 @@ def _may_be_secret(word: str) -> bool:
 
 def _is_secret(value: str, before: str, after: str) -> bool:
     is_token = _is_token(value)
-    if not (is_token or shapes.is_strong_password(value)) or compiled(_USER_AT_HOST).fullmatch(value):
+    if not (is_token or values.is_strong_password(value)) or compiled(_USER_AT_HOST).fullmatch(value):
         return False
     label, distance = _nearest_label(before)
     if label == "id" and distance <= 3:
         return False
     if compiled(_LABEL_AFTERWARDS).match(after):
-        return not shapes.is_commit_id(value)
-    if label == "password" and not shapes.is_hexadecimal(value):
+        return not values.is_commit_id(value)
+    if label == "password" and not values.is_hexadecimal(value):
         return True
     if not is_token:
         return label in ("token", "key", "account") and distance <= 6 and not value.isalnum()
-    if shapes.is_hexadecimal(value):
+    if values.is_hexadecimal(value):
         return _is_hexadecimal_secret(value, before, label, distance)
     if compiled(r"(?:pk|[a-z]{2,8}(?<!sk)(?<!key)(?<!pat))[_-](?:live_|test_)?[^\W_]++$").match(value) and distance > 3:
         return False  # The id of an object in some service, such as `cus_…`.
@@ -109,14 +109,14 @@ def _is_secret(value: str, before: str, after: str) -> bool:
         and is_mixed
         and len(value) in _UNLABELLED
         and not compiled(r"[=+/.]|^(?:Qm|[13]\w{25,33}$)").search(value)
-        and not shapes.is_encoded_text(value)
+        and not values.is_encoded_text(value)
     )
 
 
 def _is_hexadecimal_secret(value: str, before: str, label: str, distance: int) -> bool:
     if compiled(r"(?i)\b(?:user|account|tenant|project) $").search(before):
         return False
-    if shapes.is_commit_id(value):
+    if values.is_commit_id(value):
         if compiled(r"(?i)\b(?:in|at|by|since|after|before|from) $").search(before):
             return False
         if label == "key":  # "auth" and "login" are too often what a commit is about.
@@ -132,12 +132,12 @@ def _is_token(value: str) -> bool:
     if compiled(
         r"sha\d++-|AAAA|_Z[N\d]|(?:[a-z]++\d*+[-_./]){2}|[A-Za-z]{3,}+[-_./][\da-f-]++$|20\d\d[-_.]?[01]\d[-_.]?[0-3]\d"
     ).match(value):
-        return shapes.is_hexadecimal(value) and shapes.is_random(value)
+        return values.is_hexadecimal(value) and values.is_random(value)
     if compiled(r"(?:Key|Token|Secret|Password)s?$").search(value):
         return False
     longest = max(compiled(r"[^\W_]++").findall(value), key=len, default="")
-    is_unbroken = len(longest) >= 10 or shapes.is_hexadecimal(value)
-    return is_unbroken and shapes.is_random(value) and not shapes.is_placeholder(value)
+    is_unbroken = len(longest) >= 10 or values.is_hexadecimal(value)
+    return is_unbroken and values.is_random(value) and not values.is_placeholder(value)
 
 
 def _nearest_label(before: str) -> tuple[str, int]:

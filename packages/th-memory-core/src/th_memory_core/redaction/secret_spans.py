@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from th_memory_core.redaction.names import Secrecy, secrecy_after, secrecy_of
 from th_memory_core.redaction.patterns import MASK, compiled
-from th_memory_core.redaction.shapes import (
+from th_memory_core.redaction.values import (
     SAMPLE_LENGTH,
+    bare_span,
     is_hexadecimal,
     is_name,
+    is_passphrase,
     is_placeholder,
     is_random,
+    is_secret,
     is_strong_password,
     is_wording,
+    quoted_span,
 )
-from th_memory_core.redaction.values import bare_span, is_passphrase, is_secret, quoted_span
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ import os
 import zlib
 
 from th_memory_core.retrieval.concepts import spelling
+from th_memory_core.text.canonical import fold
 from th_memory_core.text.decoding import decode
-from th_memory_core.text.folding import fold
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 
-from th_memory_core.domain.prior import PINNED_IMPORTANCE
+from th_memory_core.domain.record import PINNED_IMPORTANCE
 from th_memory_core.retrieval import concepts, facets, glossary, postings
 from th_memory_core.schema import records
 from th_memory_core.text import signatures, templates, wording

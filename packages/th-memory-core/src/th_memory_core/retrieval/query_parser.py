@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from th_memory_core.retrieval import concepts, dates, facets, postings
+from th_memory_core.retrieval import concepts, facets, postings
 from th_memory_core.struct import Struct
 from th_memory_core.text.stopwords import EVERYDAY_WORDS, THAI_STOPWORDS
 from th_memory_core.text.terms import Tokens, grams, may_be_word, stem, toned_grams, toneless
@@ -39,6 +39,12 @@ _MAX_CLAUSES = 32
 _MAX_PHRASES = 4
 _MAX_TYPOS = 3
 _TYPO_LENGTHS = range(4, 20)
+
+
+_ENGLISH_MONTHS = "january february march april may june july august september october november december"
+_THAI_MONTHS = "มกราคม กุมภาพันธ์ มีนาคม เมษายน พฤษภาคม มิถุนายน กรกฎาคม สิงหาคม กันยายน ตุลาคม พฤศจิกายน ธันวาคม"
+_MONTHS = {name: n for names in (_ENGLISH_MONTHS, _THAI_MONTHS) for n, name in enumerate(names.split(), start=1)}
+_BUDDHIST_ERA = 543
 
 
 class QueryClause(Struct):
@@ -189,7 +195,7 @@ def _context(store: Store, tokens: Tokens) -> Iterator[QueryClause]:
             stands_alone=not mention.is_example,
             typed=mention.words,
         )
-    for part in dates.named_in(tokens):
+    for part in _dates_in(tokens):
         yield QueryClause(kind="date", label=part.lstrip("-"), terms=(facets.date(part),), stands_alone=False)
 
 
@@ -217,3 +223,19 @@ def _edits(word: str) -> Iterator[str]:
             yield from (head + letter + tail[1:] for letter in letters)
         elif tail[:1] == head[-1]:
             yield head + tail[1:]
+
+
+def _dates_in(tokens: Tokens) -> list[str]:
+    """Return the day or month that a query names, which favours memories from then, as `facets.date` takes it."""
+    for word in tokens.compounds:
+        if len(word) in (7, 10) and word[4] == "-" and word.replace("-", "").isdigit():
+            return [word[:4], word[4:7], word[4:10]][: 2 + (len(word) == 10)]
+    digits = [word.rstrip("stndrh") for word in tokens.words if word[0].isdigit()]
+    numbers = [int(word) for word in digits if word.isdecimal() and len(word) <= 4]
+    months = [_MONTHS[word] for word in tokens.all_words if word in _MONTHS and (word != "may" or numbers)]
+    months += [month for run in tokens.thai for name, month in _MONTHS.items() if name in run]
+    if not months:
+        return []
+    years = [str(n if n < 2400 else n - _BUDDHIST_ERA) for n in numbers if n >= 1970]
+    days = [f"-{months[0]:02}-{n:02}" for n in numbers if 1 <= n <= 31]
+    return [*years[:1], f"-{months[0]:02}", *days[:1]]

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from th_memory_core import settings
-from th_memory_core.domain.prior import PRIOR
-from th_memory_core.domain.record import Hit
+from th_memory_core.domain.record import PRIOR, Hit
 from th_memory_core.retrieval import facets, postings, query_parser
 from th_memory_core.retrieval.keywords import Match, Matches, sets_for
 from th_memory_core.schema import records

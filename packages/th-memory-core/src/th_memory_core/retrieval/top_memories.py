@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core.domain.prior import DECAY_PER_DAY, PRIOR
-from th_memory_core.domain.record import Hit
+from th_memory_core.domain.record import DECAY_PER_DAY, PRIOR, Hit
 from th_memory_core.retrieval import bitslices, search
 from th_memory_core.schema import records
 from th_memory_core.schema.scopes import HOLDS, VISIBLE

@@ -5,8 +5,7 @@ from __future__ import annotations
 import apsw
 
 from th_memory_core.domain.fields import FIELDS, of_form
-from th_memory_core.domain.prior import FRESHNESS
-from th_memory_core.domain.record import Record
+from th_memory_core.domain.record import FRESHNESS, Record
 from th_memory_core.errors import ChangedError, NotFoundError
 from th_memory_core.schema.scopes import ScopeKey
 from th_memory_core.schema.store import split_list

@@ -83,7 +83,7 @@ class SemanticSearch:
     def search(self, store: Store, text: str, read_filter: ReadFilter, limit: int, types: Sequence[str]) -> list[Hit]:
         # The model places punctuation somewhere too, and would find it neighbours.
         if self._encoder and self._matrix and _is_wanted() and any(map(str.isalnum, text)):
-            from th_memory_core.semantic.blend import blend
+            from th_memory_core.semantic.matrix import blend
 
             try:
                 (vector,) = self._encoder.embed([text])

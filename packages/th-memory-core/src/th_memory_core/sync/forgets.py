@@ -1,7 +1,7 @@
 """A forget wins: over edits, over a restored backup, and over the same text under another uid."""
 
 from th_memory_core.erasure import requests
-from th_memory_core.erasure.log_words import LogWords
+from th_memory_core.erasure.copy_search import LogWords
 from th_memory_core.schema import tombstones
 from th_memory_core.schema.store import Store
 from th_memory_core.sync.results import Counts

@@ -1,9 +1,15 @@
 """What a target holds: for each machine, a manifest and up to 64 shards. Anything else there is passed over."""
 
+import json
 import re
 import zlib
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
+
+from th_memory_core import times
+from th_memory_core.sync.encryption import DamagedError, Key
+from th_memory_core.text.cleaning import one_line, well_formed
 
 MANIFEST = "machine.age"
 MAX_MACHINES = 100
@@ -42,3 +48,31 @@ class Target(Protocol):
 
 def shard_of(subject: str) -> str:
     return _SHARDS[zlib.crc32(subject.encode()) % len(_SHARDS)]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """A machine's own account of itself: its name, when it last wrote, and the digests of its shards."""
+
+    name: str
+    at: str
+    serial: int
+    shards: dict[str, str]
+
+
+def seal_manifest(key: Key, manifest: Manifest) -> bytes:
+    return key.seal(MANIFEST, json.dumps(vars(manifest)).encode())
+
+
+def read_manifest(key: Key, sealed: bytes) -> Manifest:
+    body = key.open(MANIFEST, sealed)
+    try:
+        given = json.loads(body)
+        return Manifest(
+            name=one_line(well_formed(given["name"][:200]), 60),
+            at=times.parse(given["at"]),
+            serial=int(given["serial"]),
+            shards={name: str(digest) for name, digest in given["shards"].items() if name in FILE_NAMES},
+        )
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
+        raise DamagedError from error

@@ -7,10 +7,9 @@ from th_memory_core import times
 from th_memory_core.errors import SyncError, ThMemoryError
 from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
-from th_memory_core.sync import forgets, ledger, manifests
+from th_memory_core.sync import forgets, layout, ledger
 from th_memory_core.sync.encryption import DamagedError, Key, NewerFormatError, OtherKeyError, digest
-from th_memory_core.sync.layout import MANIFEST, MAX_MACHINES, Arrival, Stamps, Target
-from th_memory_core.sync.manifests import Manifest
+from th_memory_core.sync.layout import MANIFEST, MAX_MACHINES, Arrival, Manifest, Stamps, Target
 from th_memory_core.sync.pairing import Pairing, State, shown
 from th_memory_core.sync.results import Counts, Synced
 from th_memory_core.text.plurals import counted
@@ -122,7 +121,7 @@ class _Exchange:
         if MANIFEST not in self.listing[machine]:
             return
         try:
-            self.manifests[machine] = manifests.read(self.key, self.target.read(machine, MANIFEST))
+            self.manifests[machine] = layout.read_manifest(self.key, self.target.read(machine, MANIFEST))
         except NewerFormatError:
             self._note_newer(machine)
         except OtherKeyError:
@@ -183,7 +182,7 @@ class _Exchange:
             self.counts["sent_bytes"] += len(sealed)
             self.counts["sent_files"] += 1
             yield name, sealed
-        sealed = manifests.seal(self.key, manifest)
+        sealed = layout.seal_manifest(self.key, manifest)
         self.counts["sent_bytes"] += len(sealed)
         yield MANIFEST, sealed
 

@@ -1,13 +1,25 @@
-"""A normal form so cautious that texts which share it are certainly the same statement."""
+"""Normal forms of text: a fold for what reads the same, and a form so cautious that only one statement has it."""
 
 from __future__ import annotations
 
-from th_memory_core.text.folding import compose
+import unicodedata
 
 # Longest first. Plain "คะ" and "นะ" also end words (โยคะ, ชนะ, สถานะ), which _WORDS_LIKE_PARTICLES protects.
 _PARTICLES = ("ครับผม", "ครับ", "ค่ะ", "คะ", "จ้ะ", "นะ")
 _WORDS_LIKE_PARTICLES = ("โยคะ", "ราคะ", "ชนะ", "านะ", "ศนะ", "ยนะ", "วนะ")
 _WORDS_BEFORE_PARTICLES = ("ด้วยนะ", "เลยนะ", "แล้วนะ", "ไทยนะ", "หน่อยนะ")
+
+
+def fold(text: str) -> str:
+    """Normalise width, case and Thai vowels, keeping tone marks."""
+    return compose(text).casefold()
+
+
+def compose(text: str) -> str:
+    """Apply NFKC, then rejoin the Thai vowel that it splits and the one that people type as two."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFKC", text).replace("\u0e4d\u0e32", "\u0e33").replace("\u0e40\u0e40", "\u0e41")
 
 
 def canonical_form(text: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from th_memory_core.text.folding import fold
+from th_memory_core.text.canonical import fold
 
 CATEGORIES = ("work_style", "coding_pref", "language", "domain", "other")
 # Callers may give 200 characters, and masking may lengthen them.

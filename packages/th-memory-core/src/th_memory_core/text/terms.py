@@ -9,9 +9,8 @@ from __future__ import annotations
 
 import unicodedata
 
-from th_memory_core.text.folding import compose
-from th_memory_core.text.irregulars import BASE_FORMS
-from th_memory_core.text.stemming import stem_word
+from th_memory_core.text.canonical import compose
+from th_memory_core.text.stemming import BASE_FORMS, stem_word
 from th_memory_core.text.stopwords import ENGLISH_STOPWORDS
 
 TYPE_CHECKING = False

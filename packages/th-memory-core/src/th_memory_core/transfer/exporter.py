@@ -8,7 +8,7 @@ from typing import Any
 from th_memory_core import __version__
 from th_memory_core.domain.fields import FIELDS
 from th_memory_core.domain.record import Record
-from th_memory_core.domain.serialization import camel_case
+from th_memory_core.domain.results import camel_case
 from th_memory_core.errors import ArgumentError, NotFoundError, StoreError
 from th_memory_core.history import interactions
 from th_memory_core.schema import links, records

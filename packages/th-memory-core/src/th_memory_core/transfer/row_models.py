@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from th_memory_core.domain import arguments as a
 from th_memory_core.domain.fields import MAX_PATTERNS
-from th_memory_core.domain.serialization import camel_case
+from th_memory_core.domain.results import camel_case
 from th_memory_core.schema import links
 from th_memory_core.schema.scopes import GLOBAL
 from th_memory_core.text.cleaning import sanitize

@@ -5,9 +5,8 @@ A false alarm costs a few tokens and stores nothing, so this errs the other way 
 
 from __future__ import annotations
 
-from th_memory_core.distill.extraction.clauses import clauses_of
 from th_memory_core.distill.extraction.matcher import Rules
-from th_memory_core.distill.extraction.prose import own_lines
+from th_memory_core.distill.extraction.prose import clauses_of, own_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,12 +6,10 @@ or another rule. Vetoes have the last word, because a junk memory costs more tha
 
 from __future__ import annotations
 
-from th_memory_core.distill.extraction.clauses import Clause, clauses_of
 from th_memory_core.distill.extraction.matcher import Rules
-from th_memory_core.distill.extraction.prose import COLONS, own_lines
+from th_memory_core.distill.extraction.prose import COLONS, Clause, blank_quotes, clauses_of, own_lines
 from th_memory_core.patterns import compiled
 from th_memory_core.struct import Struct
-from th_memory_core.text.quotes import blank_quotes
 
 # Sizes are in bytes of UTF-8, which evens out the scripts.
 # Less than "use uv" says nothing, and more than a short paragraph is no single statement.
