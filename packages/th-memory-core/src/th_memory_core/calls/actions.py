@@ -9,7 +9,7 @@ from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import ArgumentError, NotFoundError
 from th_memory_core.files.team_shares import Shared
-from th_memory_core.lifecycle import decisions, undoing
+from th_memory_core.lifecycle import decisions, undos
 from th_memory_core.lifecycle.written import Written
 from th_memory_core.schema import records
 from th_memory_core.schema.store import Store
@@ -58,9 +58,9 @@ class Actions:
                 written = _set_shared(store, verbs, shown[0].revision, shared=action == "share")
                 undo = partial(_set_shared, verbs=verbs, revision=written.memory.revision, shared=action != "share")
                 return Change(id=self._undoable(undo), written=written)
-            with undoing.recording(store) as noted:
+            with undos.recording(store) as noted:
                 result = _write(store, verbs, action, shown, fields)
-        change_id = self._undoable(partial(undoing.by_journal, journal=noted))
+        change_id = self._undoable(partial(undos.by_journal, journal=noted))
         return Change(id=change_id, written=result, ended=noted.ended(), restored=noted.restored())
 
     def revert(self, change_id: int) -> None:

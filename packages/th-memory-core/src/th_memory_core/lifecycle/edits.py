@@ -10,16 +10,7 @@ from th_memory_core.domain import fields
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError
-from th_memory_core.lifecycle import (
-    admission,
-    announcements,
-    comparison,
-    replacements,
-    reversal,
-    rows,
-    timeline,
-    undoing,
-)
+from th_memory_core.lifecycle import admission, announcements, comparison, replacements, reversal, rows, timeline, undos
 from th_memory_core.lifecycle.drafts import check_period
 from th_memory_core.lifecycle.written import Written
 from th_memory_core.redaction import MASK
@@ -121,7 +112,7 @@ def confirm(store: Store, memory_id: int) -> Written:
 
 
 def undo(store: Store, memory_id: int) -> Written:
-    restored = undoing.by_links(store, memory_id)
+    restored = undos.by_links(store, memory_id)
     for record in restored:
         comparison.flag_conflicts(store, record, scopes.filter_for(store, records.scope_of(record)))
         announcements.note(store, record.id, "agent")
