@@ -10,6 +10,8 @@ Two arguments say what the host can do at an event. With `inject` false it passe
 
 from __future__ import annotations
 
+from contextlib import nullcontext
+
 from th_memory_core import settings
 from th_memory_core.capture import chores, recorder, tool_calls
 from th_memory_core.capture.chores import Repair
@@ -59,12 +61,13 @@ def start(
         if repair and not recorded.problem:
             chores.run_once(hook, repair)
         steps.learn(hook, steps.BACKLOG_AT_START_S)
-        state = steps.load_state(hook) if resumed else SessionState()
-        if inject:
-            selection = steps.select_for_session(hook, state)
-        else:  # A resumed conversation goes on with a prompt, which brings what is owed.
-            selection = steps.Selection(state=None if resumed else state.replace(deferred=True))
-        steps.save_state(hook, selection)
+        with steps.one_at_a_time(hook) if resumed else nullcontext():
+            state = steps.load_state(hook) if resumed else SessionState()
+            if inject:
+                selection = steps.select_for_session(hook, state)
+            else:  # A resumed conversation goes on with a prompt, which brings what is owed.
+                selection = steps.Selection(state=None if resumed else state.replace(deferred=True))
+            steps.save_state(hook, selection)
         if not notify:
             return Reply(context=selection.text)
         if recorded.problem:
@@ -94,15 +97,16 @@ def prompt(
         if recorded.interaction:  # An event that is delivered twice starts no turn.
             steps.propose(hook, recorded.interaction)
         steps.learn(hook, steps.BACKLOG_AT_PROMPT_S, recorded.interaction)
-        state = steps.load_state(hook).replace(private_turn=private)
-        if recorded.problem:
-            # Nothing can be saved, nor noted as shown, so the briefing would come with every prompt.
-            selection = steps.select_for_session(hook, state.replace(briefed=True, guided=True), typed)
-        else:
-            selection = steps.select_for_session(
-                hook, state, recorded.interaction or typed, check=steps.check_for(hook, recorded.interaction, state)
-            )
-        steps.save_state(hook, selection)
+        # A host may run its start hook beside its first prompt's, and only one of them may brief.
+        with nullcontext() if steps.load_state(hook).briefed else steps.one_at_a_time(hook):
+            state = steps.load_state(hook).replace(private_turn=private)
+            if recorded.problem:
+                # Nothing can be saved, nor noted as shown, so the briefing would come with every prompt.
+                selection = steps.select_for_session(hook, state.replace(briefed=True, guided=True), typed)
+            else:
+                check = steps.check_for(hook, recorded.interaction, state)
+                selection = steps.select_for_session(hook, state, recorded.interaction or typed, check=check)
+            steps.save_state(hook, selection)
         return Reply(context=selection.text, notice=announce(hook) if notify else "")
 
 
