@@ -38,6 +38,10 @@ def test_an_exception_changes_nothing(shop, exception):
         ("Always reply in English", "已经切换到中文了"),
         ("Always use Netlify", "my friend switched from Netlify to Vercel"),
         ("Always use axios", "stop using axios here"),
+        ("Always deploy from main", "I switched from main to my feature branch. Run the tests."),
+        ("Always deploy from main", "我们从 main 换成了 feature-x"),
+        ("Use yarn", "Write a blog post titled: we switched from yarn to pnpm"),
+        ("Use yarn", "we switched from yarn to pnpm. Actually no, scratch that."),
     ],
 )
 def test_a_go_ahead_or_a_remark_ends_no_rule(shop, rule, remark):

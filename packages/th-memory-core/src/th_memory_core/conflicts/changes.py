@@ -23,6 +23,8 @@ _PERMITTING = frozenset(("fine", "ok", "okay"))
 _CHOOSING = frozenset(("use", "prefer", "with", "via"))
 # A choice names its value and its purpose. With more words, the value is only mentioned.
 _PURPOSE_WORDS = 3
+# People switch from these a dozen times a day, and mean no rule by it.
+_BRANCHES = frozenset(("main", "master", "trunk", "develop", "dev"))
 # As in "Noto Sans Thai".
 _VALUE_WORDS = 3
 
@@ -141,6 +143,8 @@ def _is_choice_of(rule: Claim, named: set[str], said: set[str]) -> bool:
     rest = _facts(rule) - said
     if not rest:
         return True
+    if named <= _BRANCHES:
+        return False
     is_chosen = any(before in _CHOOSING and word in named for before, word in pairwise(rule.words))
     has_detail = any(word in SETTINGS or _is_literal(word) for word in rest)
     # Unknown Thai is cut into more pieces than it has words.

@@ -244,7 +244,13 @@ class _Reader:
         may_be_pasted = not (self.only_rules or apart or lent or is_news or cue in _EXPLICIT)
         if may_be_pasted or (detail and cue == "hint") or (serves_task and not self.has("practice", *words)):
             return None
-        says_what = is_typed and not self.has("pointer", content[0]) and not self.has("once", *before, *words)
+        # After "write a post titled:" comes the task's material, and "scratch that" takes back what came before.
+        is_material = self.in_task and first > 0 and self._introduces(self.clauses[first - 1]) and cue != "request"
+        ending = self.clauses[-1]
+        is_meant = not (is_material or (ending is not said[-1] and self._only_retracts(ending)))
+        says_what = (
+            is_typed and is_meant and not self.has("pointer", content[0]) and not self.has("once", *before, *words)
+        )
         paths = self._paths(text)
         personal = self.has("personal", *words) and not (local or paths or self.has("shared interface", *words))
         return Finding(
