@@ -118,6 +118,18 @@ def test_a_save_that_no_hook_saw_belongs_to_no_conversation(shop, db, by_server)
     assert standing(shop) == {by_hand.content: True}
 
 
+@pytest.mark.parametrize("by_agent", [False, True])
+def test_a_proposal_that_is_saved_elsewhere_outlives_its_conversation(shop, by_agent):
+    shop.type(FRIDAYS)
+    first = shop.session.session_id
+    shop.new_session().begin("fix the footer")
+    (shop.save if by_agent else shop.memory.remember)(FRIDAYS, blocks=["deploy"])
+    shop.memory.forget_conversation(first, apply=True)
+    assert [(one.blocks, one.origin) for one in shop.stored()] == [
+        (("deploy",), shop.session.session_id if by_agent else None)
+    ]
+
+
 def test_a_quoted_reply_claims_no_older_memory(shop):
     reply = str(shop.memory.remember("The office is in Silom"))
     shop.begin("what did you save?")

@@ -14,7 +14,7 @@ from th_memory_core.errors import NotFoundError
 from th_memory_core.files import team_folder
 from th_memory_core.history import handoffs, interactions, profile_sections, retention, sessions, spool
 from th_memory_core.history.interactions import Interaction
-from th_memory_core.lifecycle import announcements
+from th_memory_core.lifecycle import announcements, origins
 from th_memory_core.schema import known_checkouts, links, records, suppressions, vacuum
 from th_memory_core.schema.scopes import ScopeKey, former_projects, own_former_projects
 from th_memory_core.schema.store import Store
@@ -94,9 +94,11 @@ def forget_project(store: Store, project_id: str) -> Forgotten:
 def forget_conversation(store: Store, session_id: str) -> Forgotten:
     memories = records.select(store, "WHERE ? IN (origin, session_id)", (session_id,))
     logged = interactions.select(store, "WHERE session_id = ?", (session_id,))
+    guessed = origins.guessed(store, memories, logged)
+    memories = [record for record in memories if record.id not in guessed]
     remains = sessions.delete(store, session_id) + handoffs.delete(store, [session_id])
     remains += announcements.delete_of_session(store, session_id)
-    if not (memories or logged or remains):
+    if not (memories or guessed or logged or remains):
         raise NotFoundError(f"conversation {one_line(session_id)} not found; `th-memory show` names a memory's origin")
     for record in memories:
         suppressions.add(store, record.content, record.project_id)
@@ -106,7 +108,9 @@ def forget_conversation(store: Store, session_id: str) -> Forgotten:
     return _with_copies(
         forgotten,
         *named("other conversations' prompts that say the same", elsewhere),
-        *named("memories saved meanwhile, in an unknown conversation", copy_search.saved_during(store, logged)),
+        *named(
+            "memories saved meanwhile, in an unknown conversation", {*guessed, *copy_search.saved_during(store, logged)}
+        ),
     )
 
 

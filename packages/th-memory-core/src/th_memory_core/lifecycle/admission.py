@@ -88,13 +88,15 @@ def reinforce(store: Store, old: Record, draft: Record, chosen: Collection[str] 
         importance=draft.importance if "importance" in chosen else new.importance,
         type=draft.type if "type" in chosen and not old.key else old.type,
     )
+    turns_firm = old.tentative and not new.tentative
+    if turns_firm:  # It is no longer the conversation's in which it was merely proposed, nor forgotten with that.
+        new = new.replace(origin=draft.origin)
     # An old transcript says nothing about now.
     if old.status in ("stale", "archived") and draft.created_at >= old.updated_at:
         new = new.replace(status="active")
     new = rows.update(store, old, **vars(new))
     ended = reversal.replace_again(store, new) if old.status == "archived" != new.status else []
-    outcome = "remembered" if old.tentative and not new.tentative else "reinforced"
-    return Written(memory=new, outcome=outcome, superseded=tuple(ended))
+    return Written(memory=new, outcome="remembered" if turns_firm else "reinforced", superseded=tuple(ended))
 
 
 def _placed(store: Store, statement: Statement, draft: Record, others: Sequence[Record]) -> tuple[Record, list[Record]]:

@@ -15,6 +15,8 @@ from th_memory_core.text.terms import Tokens, grams, stem, toneless
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from th_memory_core.domain.record import Record
     from th_memory_core.history.interactions import Interaction
     from th_memory_core.schema.store import Store
@@ -22,6 +24,9 @@ if TYPE_CHECKING:
 # Sharing this many words with the prompt, a memory is taken to come from it, and is forgotten with it.
 _TRACED_WORDS = 3
 _GRAMS_PER_WORD = 3
+# Set by the upgrade to schema 3.
+_LAST_GUESSED = "last_guessed_origin"
+_SAVED = ("explicit", "corrected")
 
 
 def credit(store: Store, session_id: str, memory_id: int, *, is_new: bool) -> None:
@@ -43,6 +48,13 @@ def note_agents_save(store: Store, project_id: str | None) -> None:
     at_work = [turn for turn in turns.recent(store, project_id) if turn.is_open]
     if len(at_work) == 1 and (prompt := turns.prompt_of(store, at_work[0])):
         interactions.note_agent_saved(store, prompt.id)
+
+
+def guessed(store: Store, memories: Iterable[Record], logged: Iterable[Interaction]) -> set[int]:
+    """Return those that an earlier release credited to a conversation, though nothing in its log bears that out."""
+    last_id = int(store.option(_LAST_GUESSED) or 0)
+    saved = {one.id for one in memories if one.id <= last_id and one.source in _SAVED and not one.session_id}
+    return saved - {record.id for record in sources.said_in(store, [found.id for found in logged])}
 
 
 def saved_in_turn(store: Store, prompt: Interaction) -> list[Record]:

@@ -343,6 +343,10 @@ DROP TABLE repetitions;
 INSERT INTO options SELECT 'captured_review_due', '' FROM memories
 WHERE NOT reviewed AND NOT tentative AND source = 'captured' AND learned_by IS NOT 'reflect' LIMIT 1;
 
+-- Up to this memory, a save's conversation was guessed from the time of day, even for one that was added by hand.
+INSERT INTO options SELECT 'last_guessed_origin', max(id) FROM memories
+WHERE origin IS NOT NULL AND source IN ('explicit', 'corrected') HAVING count(*);
+
 ALTER TABLE sessions DROP COLUMN checks;
 -- Whether the agent has been asked to save, and whether it is still at work on the last prompt.
 ALTER TABLE sessions ADD COLUMN guided INTEGER NOT NULL DEFAULT 0;
@@ -351,6 +355,7 @@ ALTER TABLE sessions ADD COLUMN in_turn INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE sessions ADD COLUMN allowed TEXT NOT NULL DEFAULT '[]';
 -- Set by the first `<private>` text, which any later answer may repeat.
 ALTER TABLE sessions ADD COLUMN had_private INTEGER NOT NULL DEFAULT 0;
+UPDATE sessions SET had_private = private_turn;
 -- Up to when it has been told of memories that changed elsewhere.
 ALTER TABLE sessions ADD COLUMN told_until TEXT;
 -- A JSON array: checksums of the prompts that its agent has scheduled for itself.
