@@ -52,6 +52,20 @@ def test_anything_else_is_tentative_and_waits_until_the_turn_is_over(shop, over)
     assert [record.confidence for record in shop.stored()] == [0.5]
 
 
+@pytest.mark.parametrize(
+    ("prompt", "is_firm"),
+    [
+        ("Remember that we never deploy to <private>acme</private> on Fridays", False),
+        ("记住：不要提交 <private>密钥</private> 文件", False),
+        ("<private>acme</private> Remember that we never deploy on Fridays", True),
+        ("Remember that we never deploy on Fridays. <private>acme</private> Fix the footer", True),
+    ],
+)
+def test_a_sentence_that_has_lost_private_words_is_not_firm(shop, prompt, is_firm):
+    shop.type(prompt)
+    assert any(standing(shop).values()) == is_firm
+
+
 def test_saying_it_in_many_conversations_makes_nothing_firm(shop):
     for task in ("fix the header", "rename the column", "implement the export", "update the footer"):
         shop.new_session().type(f"dont push to main. {task}")

@@ -110,7 +110,7 @@ def test_secrets_are_masked_even_where_the_answer_is_cut(memory, talk, files_hol
 
 
 @pytest.mark.parametrize("locked", [False, True])
-def test_the_answer_to_a_private_prompt_is_not_kept(memory, talk, db, files_holding, locked):
+def test_no_answer_after_a_private_prompt_is_kept(memory, talk, db, files_holding, locked):
     work(talk)
     with closing(apsw.Connection(str(db))) as holder:
         holder.execute("BEGIN IMMEDIATE" if locked else "BEGIN")
@@ -118,8 +118,8 @@ def test_the_answer_to_a_private_prompt_is_not_kept(memory, talk, db, files_hold
     hook.start(talk)
     hook.turn_ended(talk, "Renamed it for zzquietco.")
     assert files_holding("zzquietco") == []
-    work(talk, "Now add the index", "Added it.")
-    assert memory.handoff().answer == "Added it."
+    work(talk, "Now add the index", "Added it for zzquietco.")
+    assert (memory.handoff().task, files_holding("zzquietco")) == ("Now add the index", [])
 
 
 @pytest.mark.parametrize("switch", ["MEMORY_HANDOFF", "MEMORY_CAPTURE"])

@@ -90,7 +90,7 @@ def answer(hook: HookContext, text: str) -> Recorded:
 
     def note_answer(store: Store) -> None:
         sessions.end_turn(store, hook.session_id)
-        if kept and hook.captures and not sessions.load(store, hook.session_id).private_turn:
+        if kept and hook.captures and not sessions.had_private(store, hook.session_id):
             handoff_notes.note_answer(hook, store, kept)
 
     return _record(hook, None, note_answer)

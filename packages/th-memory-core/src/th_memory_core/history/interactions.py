@@ -6,7 +6,7 @@ import zlib
 
 from th_memory_core.domain import rendering
 from th_memory_core.patterns import compiled
-from th_memory_core.redaction import without_private
+from th_memory_core.redaction import has_private, without_private
 from th_memory_core.schema.scopes import INTERACTION_IN_SCOPE
 from th_memory_core.schema.store import join_list, split_list
 from th_memory_core.struct import Struct
@@ -67,7 +67,15 @@ def sanitized(draft: Interaction) -> Interaction | None:
     labels = {name: label(getattr(draft, name)) for name in _LABELS}
     paths = tuple(one_line(label(path) or "") for path in draft.paths[:_MAX_PATHS] if path)
     learned = draft.learned or draft.kind != "prompt"
-    return draft.replace(content=content, learned=learned, paths=paths, **labels) if content else None
+    author = "unknown" if draft.author == "user" and _has_gap(draft.content) else draft.author
+    return draft.replace(content=content, learned=learned, paths=paths, author=author, **labels) if content else None
+
+
+def _has_gap(text: str) -> bool:
+    """A sentence that has lost private words from its middle is no longer what the user said, and may mean more."""
+    return has_private(text) and bool(
+        compiled(r"[^\s.!?。！？>] *\0 *[^\s.!?。！？]").search(without_private(text, "\0"))
+    )
 
 
 def masked_part(draft: Interaction) -> str:

@@ -67,7 +67,15 @@ def save(store: Store, session_id: str, state: SessionState) -> None:
 def begin_turn(store: Store, session_id: str, *, private: bool) -> None:
     """A prompt also arms the guards again."""
     _touch(store, session_id)
-    store.run("UPDATE sessions SET private_turn = ?, stopped = '[]' WHERE session_id = ?", (private, session_id))
+    store.run(
+        "UPDATE sessions SET private_turn = ?1, had_private = had_private OR ?1, stopped = '[]' WHERE session_id = ?2",
+        (private, session_id),
+    )
+
+
+def had_private(store: Store, session_id: str) -> bool:
+    """Whether any of its prompts had `<private>` text, which every later answer may repeat."""
+    return bool(store.value("SELECT had_private FROM sessions WHERE session_id = ?", (session_id,)))
 
 
 def end_turn(store: Store, session_id: str) -> None:
