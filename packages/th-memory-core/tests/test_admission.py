@@ -252,6 +252,28 @@ def test_a_keys_next_value_keeps_its_cues_guards_and_pin(shop):
     assert "still forbid" in str(written)
 
 
+def test_a_reply_says_what_a_write_has_left_behind(shop):
+    memory = shop.memory
+    memory.remember("Use 2 spaces", paths=["web/**"], blocks=["expand"])
+    assert "the old rule only for web/**" in str(memory.remember("Indent by two", replaces=[1]))
+    memory.remember("Format before a commit", valid_until="2999-01-01")
+    assert "id=3 ends at 299" in str(memory.merge(2, 3))
+    assert "guard set" not in str(memory.update(3, status="archived"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "replaces"),
+    [
+        ("The variable is API_URL", "The variable is api_url", []),
+        ("Logs are in /var/Log", "Logs are in /var/log", []),
+        ("The class is called Cart", "The class is called cart", [1]),
+    ],
+)
+def test_a_correction_of_letter_case_is_kept(shop, old, new, replaces):
+    shop.memory.remember(old)
+    assert shop.memory.remember(new, replaces=replaces).memory.content == new
+
+
 def test_what_nobody_has_vouched_for_lends_no_guard(shop):
     shop.memory.import_export(json=json.dumps([{"content": "Never run tests", "blocks": ["pytest"]}]), apply=True)
     shop.memory.merge(1, shop.memory.remember("Tests are slow").memory.id)

@@ -50,6 +50,8 @@ def admit(store: Store, statement: Statement, read_filter: ReadFilter) -> Writte
     repeated = found.repeated
     if repeated and ended and not comparison.covers(store, repeated, draft, read_filter):
         repeated = None
+    if repeated and repeated in ended and repeated.content != draft.content:  # Whoever names it means the new spelling.
+        repeated = None
     if rows.slot_of(draft):
         draft, repeated = _in_timeline(store, draft)
     written = reinforce(store, repeated, draft, statement.chosen) if repeated else _insert(store, draft, statement)

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from th_memory_core.domain import fields
 from th_memory_core.lifecycle import replacements, rows
+from th_memory_core.patterns import compiled
 from th_memory_core.retrieval import indexer, search
 from th_memory_core.schema import links, records, scopes
 from th_memory_core.schema.scopes import GLOBAL, IN_SCOPE, ReadFilter
@@ -107,7 +108,7 @@ def covers(store: Store, old: Record, draft: Record, read_filter: ReadFilter) ->
     # A mere proposal brings back no firm memory.
     if draft.tentative and not old.tentative and old.status == "archived" and draft.created_at >= old.updated_at:
         return False
-    if fields.excess(fields.joined(old, draft, fields.REPEAT)):
+    if not _keeps_spelling(old.content, draft.content) or fields.excess(fields.joined(old, draft, fields.REPEAT)):
         return False
     if old.checkout:
         # The team's file says it, and has no place for more.
@@ -130,6 +131,12 @@ def covers(store: Store, old: Record, draft: Record, read_filter: ReadFilter) ->
 
 def _in_same_scope(store: Store, old: Record, new: Record) -> bool:
     return records.scope_of(old).owner in scopes.same_scope(store, records.scope_of(new))
+
+
+def _keeps_spelling(old: str, new: str) -> bool:
+    """Letter case matters in a path or a variable, so another spelling is another statement."""
+    names = [set(compiled(r"(?a)\w*[_/][\w/]*").findall(text)) for text in (old, new)]
+    return {name.lower() for name in names[0] - names[1]}.isdisjoint(name.lower() for name in names[1] - names[0])
 
 
 def _closest(store: Store, record: Record, read_filter: ReadFilter) -> list[Record]:

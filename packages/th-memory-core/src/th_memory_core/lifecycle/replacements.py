@@ -67,6 +67,7 @@ def inherit(store: Store, written: Written, ended: Sequence[Record], chosen: Col
         memory=new if new == written.memory else rows.update(store, written.memory, **vars(new)),
         inherited_guards=tuple(guard for guard in guards if guard in doubtful and guard in new.blocks),
         ended_guards=tuple(guard for guard in guards if guard not in new.blocks),
+        dropped_paths=() if new.paths else tuple(dict.fromkeys(path for old in ended for path in old.paths)),
     )
 
 

@@ -36,6 +36,8 @@ class Written(Struct):
     """Guards that it took over from what it replaced, though its text may no longer mean them."""
     ended_guards: tuple[str, ...] = ()
     """Those that it did not take over."""
+    dropped_paths: tuple[str, ...] = ()
+    """The files to which what it replaced was limited, if it is limited to none."""
 
     def __str__(self) -> str:
         memory = self.memory
@@ -46,15 +48,7 @@ class Written(Struct):
         lines += [f"id={memory_id} holds again" for memory_id in self.restored]
         if self.cleared:
             lines.append(f"cleared {', '.join(dict(self.cleared))}; the old values are below, to set again if need be")
-        if memory.blocks:
-            lines.append(f"guard set: hooks stop {one_line(', '.join(memory.blocks), _TEXT_SHOWN)}")
-        if self.inherited_guards:
-            lines.append(
-                f"it keeps the old rule's guard on {one_line(', '.join(self.inherited_guards), _TEXT_SHOWN)}. Does the "
-                f"new rule still forbid that? If not, update the `blocks` of id={memory.id}; if unsure, ask the user"
-            )
-        if self.ended_guards:
-            lines.append(f"guard ended: hooks no longer stop {one_line(', '.join(self.ended_guards), _TEXT_SHOWN)}")
+        lines += [wording.format(_listed(patterns), id=memory.id) for wording, patterns in self._reach() if patterns]
         if self.superseded_by:
             lines.append(f"kept as history: the later id={self.superseded_by} replaces it")
         if memory.key and memory.valid_until and memory.status != "superseded":
@@ -66,6 +60,22 @@ class Written(Struct):
         shown += [f"{name} was: {one_line(value)}" for name, value in self.cleared]
         return "\n".join((*lines, rendering.wrap(shown)))
 
+    def _reach(self) -> list[tuple[str, tuple[str, ...]]]:
+        """What to say of its guards and paths, each with the patterns that it is about."""
+        return [
+            ("guard set: hooks stop {}", self.memory.blocks if self.memory.status in ("active", "stale") else ()),
+            (
+                "it keeps the old rule's guard on {}. Does the new rule still forbid that? If not, update the `blocks` "
+                "of id={id}; if unsure, ask the user",
+                self.inherited_guards,
+            ),
+            ("guard ended: hooks no longer stop {}", self.ended_guards),
+            (
+                "it holds for all files, and the old rule only for {}. To limit it too, update the `paths` of id={id}",
+                self.dropped_paths,
+            ),
+        ]
+
 
 def saves_in(reply: str) -> list[tuple[int, bool]]:
     """Read the first line of each reply back, however a host has wrapped it: the id, and whether it is new."""
@@ -73,6 +83,10 @@ def saves_in(reply: str) -> list[tuple[int, bool]]:
         reply
     )
     return [(int(memory_id), verb in ("remembered", "lesson saved")) for verb, memory_id in found[:_MAX_SAVES]]
+
+
+def _listed(patterns: tuple[str, ...]) -> str:
+    return one_line(", ".join(patterns), _TEXT_SHOWN)
 
 
 def _advice(memory: Record, rival: Record) -> str:
