@@ -178,3 +178,10 @@ def test_rewriting_rows_that_the_last_release_sent_is_no_edit(release, home):
             connection.execute("UPDATE memories SET metadata = metadata; UPDATE links SET kind = kind")
         assert memory.sync_status().unsent
         assert memory.sync().sent == 0
+
+
+def test_a_conversation_that_a_release_only_guessed_does_not_take_a_memory_with_it(memory, sql):
+    sql("UPDATE memories SET origin = 'guessed', source = 'explicit' WHERE id = ?", FACT)
+    forgotten = memory.forget_conversation("guessed", apply=True)
+    assert forgotten.memories == ()
+    assert f"in an unknown conversation, #{FACT}" in str(forgotten)

@@ -141,10 +141,10 @@ def _takes_back(claim: Claim, named: set[str], rule: Claim) -> bool:
 def _is_choice_of(rule: Claim, named: set[str], said: set[str]) -> bool:
     """Whether the rule picks what is named, and is not about it as "Redis listens on 6380" and "test on Linux" are."""
     rest = _facts(rule) - said
+    if named <= _BRANCHES and rule.content - said:
+        return False
     if not rest:
         return True
-    if named <= _BRANCHES:
-        return False
     is_chosen = any(before in _CHOOSING and word in named for before, word in pairwise(rule.words))
     has_detail = any(word in SETTINGS or _is_literal(word) for word in rest)
     # Unknown Thai is cut into more pieces than it has words.
