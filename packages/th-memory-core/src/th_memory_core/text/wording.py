@@ -1,9 +1,13 @@
-"""What a memory's wording says of it. Plain string tests, since the hook runs them and `re` is slow to import.
+"""What a memory's wording says of it. Mostly plain string tests, since the hook runs them on every line.
 
 The index records some of the answers, so raise `postings.VERSION` after changing an order, a ban or a language.
 """
 
 from __future__ import annotations
+
+from functools import lru_cache
+
+from th_memory_core.patterns import compiled
 
 _PUNCTUATION = str.maketrans({**dict.fromkeys(',.;:!?()"“”*`', " "), "’": "'"})
 _LEADS = (" please ", " we ", " you ")
@@ -67,7 +71,6 @@ _CHINESE_DATES = (
     "#日",
 )
 _CHINESE_LIMITS = ("前", "之前", "以前", "后", "之后", "以后", "为止", "再")
-_DIGITS = str.maketrans({**dict.fromkeys("0123456789", "#"), " ": None})
 _CHINESE_RELATIVE = (
     *("今天", "今晚", "明天", "后天", "昨天", "前天", "今年", "明年", "去年", "月底", "年底", "本月"),
     *(which + period for which in "上下本这" for period in ("周", "星期", "个月", "个星期")),
@@ -97,6 +100,7 @@ def is_question(text: str) -> bool:
     return "?" in text or "？" in text or plain.startswith(_ASKING) or any(word in plain for word in _UNSPACED_ASKING)
 
 
+@lru_cache(maxsize=64)  # A reply measures its lines before it writes them.
 def has_relative_date(text: str) -> bool:
     """Whether it names a time, such as "next Monday", that means nothing without the day on which it was said."""
     if not text.isascii() and _has_unspaced_relative_date(text):
@@ -126,7 +130,7 @@ def _has_unspaced_relative_date(text: str) -> bool:
 
 def _has_unspaced_limit(text: str) -> bool:
     """As in "until Monday", but not "before every Monday" or "Monday to Friday"."""
-    text = text.translate(_DIGITS).replace("##", "#")
+    text = compiled("[0-9]{1,2}").sub("#", text.replace(" ", ""))
     for date in filter(text.__contains__, _THAI_DATES):
         lead = text.partition(date)[0].removesuffix("วัน").removesuffix("เดือน")
         if lead.endswith(_THAI_LIMITS) and "ทุก" not in lead and not any(map(lead.__contains__, _THAI_DATES)):
