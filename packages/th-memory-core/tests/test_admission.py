@@ -144,6 +144,13 @@ def test_a_proposal_that_is_saved_elsewhere_outlives_its_conversation(shop, by_a
     ]
 
 
+def test_forgetting_a_conversation_names_what_was_merged_into_its_memories(shop):
+    shop.memory.remember("Never force a push", blocks=["git push --force"])
+    shop.begin("tidy the rules")
+    shop.memory.merge(1, shop.save("Leave shared history alone").id)
+    assert "merged into them, #1" in str(shop.memory.forget_conversation(shop.session.session_id))
+
+
 def test_a_quoted_reply_claims_no_older_memory(shop):
     reply = str(shop.memory.remember("The office is in Silom"))
     shop.begin("what did you save?")

@@ -104,9 +104,13 @@ def forget_conversation(store: Store, session_id: str) -> Forgotten:
         suppressions.add(store, record.content, record.project_id)
         lessons.suppress(store, record, record.project_id)
     elsewhere = [found.id for found in _sources(store, memories) if found.session_id != session_id]
+    versions = {version.id for record in memories for version in links.versions(store, record.id)}
     forgotten = erase(store, f"conversation {one_line(session_id)}", memories, logged)
     return _with_copies(
         forgotten,
+        *named(
+            "their other versions, and what was merged into them", versions - {*forgotten.memories, *forgotten.restored}
+        ),
         *named("other conversations' prompts that say the same", elsewhere),
         *named(
             "memories saved meanwhile, in an unknown conversation", {*guessed, *copy_search.saved_during(store, logged)}
