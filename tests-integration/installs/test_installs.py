@@ -19,7 +19,7 @@ def test_each_package_works_alone_and_they_work_together(product, home):
         pipx_install(product, wheel, f"--pip-args=--find-links={ROOT / 'dist'}")
 
     install("hooks")
-    product.hook("UserPromptSubmit", "first", prompt="I prefer pnpm")
+    product.hook("UserPromptSubmit", "first", prompt="Remember that I prefer pnpm")
     assert "I prefer pnpm" in product.hook("SessionStart", "next", source="startup")
     install("cli")
     assert "I prefer pnpm" in product.cli("recall", "package manager")
