@@ -91,6 +91,7 @@ def test_a_run_is_headless_by_its_flags_or_its_input(hook, argv, terminal, firm)
     assert hook.firm() == firm
 
 
+@posix_only
 @pytest.mark.skipif(not os.path.exists("/bin/ps"), reason="needs ps")
 def test_without_proc_a_process_is_read_through_ps():
     argv = ["copilot", "-c", "read line", "-p"]

@@ -43,8 +43,10 @@ def headless(program: str, flags: tuple[str, ...] = ("-p", "--prompt")) -> Launc
 
 
 def _ancestors() -> Iterator[Launch]:
+    if os.name != "posix":
+        return
     pid, read = os.getppid(), _from_proc if os.path.exists("/proc/self/stat") else _from_ps
-    for _ in range(MAX_ANCESTORS if os.name == "posix" else 0):
+    for _ in range(MAX_ANCESTORS):
         try:
             pid, launch = read(pid)
         except (OSError, ValueError, IndexError):  # It has ended, or is another user's.
