@@ -97,9 +97,10 @@ def prompt(
         if recorded.interaction:  # An event that is delivered twice starts no turn.
             steps.propose(hook, recorded.interaction)
         steps.learn(hook, steps.BACKLOG_AT_PROMPT_S, recorded.interaction)
+        state = steps.load_state(hook)
         # A host may run its start hook beside its first prompt's, and only one of them may brief.
-        with nullcontext() if steps.load_state(hook).briefed else steps.one_at_a_time(hook):
-            state = steps.load_state(hook).replace(private_turn=private)
+        with nullcontext() if state.briefed else steps.one_at_a_time(hook):
+            state = (state if state.briefed else steps.load_state(hook)).replace(private_turn=private)
             if recorded.problem:
                 # Nothing can be saved, nor noted as shown, so the briefing would come with every prompt.
                 selection = steps.select_for_session(hook, state.replace(briefed=True, guided=True), typed)
