@@ -1,10 +1,11 @@
 """Memories and interactions laid out for a person at a terminal. A pipe gets core's own lines, which programs read."""
 
+import shutil
 from datetime import UTC, datetime
 
 import click
 
-from th_memory_core import Hit, Interaction, Record
+from th_memory_core import Hit, Interaction, Passage, Record
 from th_memory_core.api import PINNED_IMPORTANCE
 from th_memory_core.text.cleaning import one_line
 
@@ -27,6 +28,15 @@ def hit_entry(hit: Hit) -> str:
 def interaction_entry(found: Interaction) -> str:
     facts = [found.kind.replace("_", " "), found.project_id or "no project", _local(found.at, "%Y-%m-%d %H:%M")]
     return _entry(found.id, one_line(found.content, _LISTED_CHARACTERS), *facts, found.host or "")
+
+
+def passage_entry(hit: Passage) -> str:
+    found = hit.exchange
+    facts = [_local(found.at, "%Y-%m-%d %H:%M"), found.host, found.project_id, found.branch]
+    entry = _entry(found.id, hit.prompt, *filter(None, facts), f"conversation={found.session_id}")
+    indent = " " * len(f"#{found.id} ")
+    answer = click.wrap_text(hit.answer, min(shutil.get_terminal_size().columns, 120), indent, indent)
+    return f"{entry}\n{answer}".rstrip()
 
 
 def _entry(number: int, text: str, *facts: str) -> str:

@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from th_memory_core.calls.actions import Change as Change
     from th_memory_core.context.preview import Briefing as Briefing
     from th_memory_core.distill.backfill import BackfillReport as BackfillReport
-    from th_memory_core.distill.backfill import PastEvent as PastEvent
     from th_memory_core.distill.consolidation import Cluster as Cluster
     from th_memory_core.distill.consolidation import Consolidation as Consolidation
+    from th_memory_core.distill.past_turns import PastEvent as PastEvent
     from th_memory_core.distill.reflection.reports import Reflection as Reflection
     from th_memory_core.distill.reflection.reports import ReflectionRun as ReflectionRun
     from th_memory_core.distill.reflection.reports import ReflectionStatus as ReflectionStatus
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from th_memory_core.files.team_shares import Shared as Shared
     from th_memory_core.files.team_shares import TeamStatus as TeamStatus
     from th_memory_core.history.error_log import Problem as Problem
+    from th_memory_core.history.exchanges import Exchange as Exchange
     from th_memory_core.history.handoffs import Handoff as Handoff
     from th_memory_core.history.interactions import Interaction as Interaction
     from th_memory_core.lifecycle.edits import Merged as Merged
@@ -51,6 +52,9 @@ if TYPE_CHECKING:
     from th_memory_core.recall.details import Review as Review
     from th_memory_core.recall.highlights import Highlights as Highlights
     from th_memory_core.recall.pages import Page as Page
+    from th_memory_core.recall.past_conversations import Conversation as Conversation
+    from th_memory_core.recall.past_conversations import Passage as Passage
+    from th_memory_core.recall.past_conversations import Passages as Passages
     from th_memory_core.recall.replies import Context as Context
     from th_memory_core.recall.replies import History as History
     from th_memory_core.recall.replies import Profile as Profile
@@ -66,7 +70,7 @@ else:
     _EXPORTS = {
         "calls.actions": "Change",
         "memory": "Memory",
-        "distill.backfill": "BackfillReport PastEvent",
+        "distill.backfill": "BackfillReport",
         "distill.consolidation": "Cluster Consolidation",
         "distill.reflection.reports": "Reflection ReflectionRun ReflectionStatus",
         "distill.scans": "Extraction",
@@ -90,6 +94,9 @@ else:
         "recall.details": "Detail Review",
         "recall.highlights": "Highlights",
         "recall.pages": "Page",
+        "recall.past_conversations": "Conversation Passage Passages",
+        "history.exchanges": "Exchange",
+        "distill.past_turns": "PastEvent",
         "recall.replies": "Context History Profile Recall",
         "semantic.controls": "SemanticStatus",
         "files.team_shares": "Shared TeamStatus",

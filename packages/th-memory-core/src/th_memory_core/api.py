@@ -15,6 +15,7 @@ from th_memory_core.domain.arguments import (
 )
 from th_memory_core.domain.record import PINNED_IMPORTANCE
 from th_memory_core.domain.results import as_json, camel_case
+from th_memory_core.history.exchanges import FIRST_ID as FIRST_EXCHANGE_ID
 from th_memory_core.history.interactions import label
 from th_memory_core.memory import Memory
 from th_memory_core.recall.highlights import highlight
@@ -22,6 +23,7 @@ from th_memory_core.text.templates import CATEGORIES
 
 __all__ = [
     "CATEGORIES",
+    "FIRST_EXCHANGE_ID",
     "MAX_ID",
     "MAX_INLINE_BYTES",
     "MAX_METADATA_BYTES",

@@ -22,7 +22,6 @@ from th_memory_core.context import guard_turns, steps
 from th_memory_core.context.reply import Reply, announce, changed_guards, news
 from th_memory_core.history.interactions import public_part
 from th_memory_core.history.sessions import SessionState
-from th_memory_core.redaction import has_private
 from th_memory_core.startup.opening import open_to_read
 
 TYPE_CHECKING = False
@@ -99,6 +98,7 @@ def prompt(
     other_prompt(session)  # First, so that a lift ends whatever goes wrong after it.
     with hook_context(session) as hook:
         if maybe_scheduled and steps.was_scheduled(hook, text):
+            steps.keep_turn_out(hook)
             return Reply()
         marks = guard_turns.marks_of(session)
         refused = {memory_id for memory_id, *_ in marks.take("stop", "told")}
@@ -161,7 +161,6 @@ def after_tool(
 
     A subagent, which has an `agent_id`, gets the rules that it has not seen itself.
     """
-    is_whole = not has_private(call.command)
     call = call.replace(command=public_part(call.command))  # Before a shell's `<` and `>` make file names of it.
     with hook_context(session) as hook:
         if "forget" in call.command and "th-memory" in call.command.replace("_", "-"):  # By way of `uvx` or the like.
@@ -172,16 +171,11 @@ def after_tool(
         files = [*edited, *read]
         failure = None if error is None else recorder.symptom_of(call, error)
         if failure:
-            recorded = recorder.failure(hook, call, exit_status, files, failure)
+            recorder.failure(hook, call, exit_status, files, failure)
         else:
-            recorded = recorder.success(hook, call, exit_status, read, edited)
-        state, selection = steps.load_state(hook), steps.Selection()
-        if (failure or state.failures) and is_whole and (call.command or edited):
-            from th_memory_core.capture import failures
-
-            failures.note_call(hook, recorded.interaction, edits=bool(edited))
+            recorder.success(hook, call, exit_status, read, edited)
         files += steps.in_worktrees(hook, [*paths[1], *paths[0]])
-        state = steps.load_state(hook, agent_id) if agent_id else state
+        state, selection = steps.load_state(hook, agent_id), steps.Selection()
         if state.deferred:
             selection = steps.catch_up(hook, files, failure)
         elif failure or steps.has_new_path_rules(hook, state, files):
@@ -203,7 +197,7 @@ def after_own_tool(session: Session, reply: str = "", *, notify: bool = True) ->
 
 
 def turn_ended(session: Session, answer: str, *, scheduled: Sequence[str] | None = None, notify: bool = True) -> Reply:
-    """Keep the agent's last answer for the hand-off, and the word rules' proposals if the agent saved nothing.
+    """Keep the agent's answer, and the word rules' proposals if the agent saved nothing.
 
     `scheduled` are all the prompts that the agent has set to come later, if the host says.
     """

@@ -22,6 +22,8 @@ class Host(Struct):
     title: str
     home: str
     """Its folder, unless the user has moved that."""
+    resume: str
+    """The command that takes a conversation up again, when its id is added."""
     variable: str = ""
     """What moves it."""
     below_variable: str = ""
@@ -66,6 +68,7 @@ HOSTS = {
             name="claude",
             title="Claude Code",
             home="~/.claude",
+            resume="claude --resume",
             variable="CLAUDE_CONFIG_DIR",
             personal_rules="CLAUDE.md",
             project_rules=("CLAUDE.md", ".claude/rules/*.md"),
@@ -77,6 +80,7 @@ HOSTS = {
             name="codex",
             title="Codex",
             home="~/.codex",
+            resume="codex resume",
             variable="CODEX_HOME",
             personal_rules="AGENTS.md",
             project_rules=("AGENTS.md",),
@@ -89,6 +93,7 @@ HOSTS = {
             name="copilot",
             title="GitHub Copilot",
             home="~/.copilot",
+            resume="copilot --resume",
             variable="COPILOT_HOME",
             personal_rules="copilot-instructions.md",
             project_rules=(".github/copilot-instructions.md",),
@@ -103,6 +108,7 @@ HOSTS = {
             name="cursor",
             title="Cursor",
             home="~/.cursor",
+            resume="cursor-agent --resume",
             project_rules=(".cursorrules", ".cursor/rules/*.mdc"),
             loads=("AGENTS.md", "**/.cursor/rules/**/*.mdc", "!~/"),
             hooks_file="hooks.json",
@@ -113,6 +119,7 @@ HOSTS = {
             name="gemini",
             title="Gemini CLI",
             home="~/.gemini",
+            resume="gemini --resume",
             variable="GEMINI_CLI_HOME",
             below_variable=".gemini",
             personal_rules="GEMINI.md",
@@ -126,6 +133,7 @@ HOSTS = {
             name="opencode",
             title="OpenCode",
             home="~/.config/opencode",
+            resume="opencode --session",
             variable="XDG_CONFIG_HOME",
             below_variable="opencode",
             personal_rules="AGENTS.md",
@@ -138,6 +146,7 @@ HOSTS = {
             name="qwen",
             title="Qwen Code",
             home="~/.qwen",
+            resume="qwen --resume",
             variable="QWEN_HOME",
             personal_rules="QWEN.md",
             project_rules=("QWEN.md",),

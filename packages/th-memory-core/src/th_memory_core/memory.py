@@ -8,11 +8,12 @@ from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 from th_memory_core import hosts, settings
-from th_memory_core.calls import actions, masking, saves, upkeep
+from th_memory_core.calls import actions, history_queries, masking, saves, upkeep
 from th_memory_core.calls.store_handle import StoreHandle
 from th_memory_core.calls.validation import validated
 from th_memory_core.context import preview
 from th_memory_core.distill import backfill, consolidation, scans
+from th_memory_core.distill.past_turns import PastEvent
 from th_memory_core.distill.reflection import conversation, readers, reports, runs
 from th_memory_core.distill.reflection.choice import Choice
 from th_memory_core.domain import arguments as a
@@ -24,7 +25,7 @@ from th_memory_core.history import handoffs, interactions
 from th_memory_core.lifecycle import drafts, edits
 from th_memory_core.lifecycle.written import Written
 from th_memory_core.maintenance import backups, distillation, health, statistics
-from th_memory_core.recall import details, highlights, pages, replies
+from th_memory_core.recall import details, highlights, pages, past_conversations, replies
 from th_memory_core.recall.replies import History
 from th_memory_core.schema import links
 from th_memory_core.schema.scopes import ScopeKey
@@ -268,6 +269,7 @@ class Memory:
     ) -> replies.Recall:
         """Search the memories that hold now, or that held at `as_of`."""
         read_filter = self._handle.read_filter(project_id, session_id, user_id, as_of=as_of)
+        past_conversations.index(self._handle.store, limit=1, wait_s=0)
         with self._handle.searching(topic) as store:
             found = replies.recall(store, self._handle.search, topic, read_filter, limit, with_log=not as_of)
         self._handle.note_use(() if as_of else found.hits)
@@ -377,20 +379,20 @@ class Memory:
     @validated
     def history(
         self,
-        query: a.Topic,
+        query: a.OptionalTopic = None,
         *,
+        around: a.OptionalId = None,
+        file: a.OptionalTopic = None,
         limit: a.Limit = 10,
         project_id: a.OwnerId = None,
         session_id: a.OwnerId = None,
         everywhere: bool = False,
-    ) -> History:
-        """Find the prompts that contain `query` word for word."""
-        store, read_filter = self._handle.drain_spool(), self._handle.read_filter(project_id, everywhere=everywhere)
-        with store.reading():
-            found = interactions.latest(
-                store, read_filter, limit, kind="prompt", containing=query, session_id=session_id
-            )
-        return History(interactions=tuple(found), query=query)
+    ) -> past_conversations.Passages | past_conversations.Conversation:
+        """Search past conversations for `query`, open the exchange `around`, or list those that edited `file`."""
+        read_filter = self._handle.read_filter(project_id, everywhere=everywhere)
+        return history_queries.history(
+            self._handle, read_filter, query=query, around=around, file=file, limit=limit, session_id=session_id
+        )
 
     @validated
     def recent(
@@ -410,10 +412,8 @@ class Memory:
 
     @validated
     def handoff(self, *, project_id: a.OwnerId = None) -> handoffs.Handoff | None:
-        """Return where the project's last conversation that edited a file stopped, if the log has one."""
-        read_filter = self._handle.read_filter(project_id)
-        with self._handle.reading() as store:
-            return handoffs.latest(store, read_filter)
+        """Return where the last conversation in this checkout and branch stopped, if there was one."""
+        return history_queries.handoff(self._handle, project_id)
 
     @validated
     def stats(self) -> statistics.Stats:
@@ -492,8 +492,8 @@ class Memory:
         """
         return distillation.distill(self._handle.drain_spool())
 
-    def backfill(self, events: Iterable[backfill.PastEvent], *, apply: bool = False) -> backfill.BackfillReport:
-        """Learn from past prompts, each only once however often it is offered. A dry run by default."""
+    def backfill(self, events: Iterable[PastEvent], *, apply: bool = False) -> backfill.BackfillReport:
+        """Keep past conversations and learn from their prompts, each only once. A dry run by default."""
         with self._handle.lock:
             return backfill.backfill(self._handle.store, events, apply=apply)
 

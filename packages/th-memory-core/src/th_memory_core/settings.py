@@ -9,6 +9,7 @@ from th_memory_core.errors import InvalidInputError
 
 RETRIEVAL_MODES = ("rrf", "fts-only", "vector-only")
 DEFAULT_RETENTION_DAYS = 30.0
+DEFAULT_HISTORY_DAYS = 365.0
 DEFAULT_BRIEFING_CHARACTERS = 6000
 # Below every host's cap on what a hook injects.
 MAX_INJECTED_BYTES = 9000
@@ -83,14 +84,14 @@ def retrieval_mode() -> str:
 
 
 def retention_days() -> float:
-    """Raise rather than prune by a guess. Some mean "keep nothing" by 0, and others "keep everything"."""
-    days = _amount(_value("RETENTION_DAYS"), _DAYS_IN, DEFAULT_RETENTION_DAYS)
-    if not days:
-        raise InvalidInputError(
-            "RETENTION_DAYS must be a number of days above 0, such as 7 or 7d; nothing is pruned until it is. "
-            "To log nothing, set MEMORY_CAPTURE=off"
-        )
-    return min(days, _MAX_DAYS)
+    return _days("RETENTION_DAYS", DEFAULT_RETENTION_DAYS)
+
+
+def history_days() -> float:
+    """Whoever has shortened the log's life means that of their conversations too."""
+    if _value("RETENTION_DAYS") and not _value("MEMORY_HISTORY_DAYS"):
+        return retention_days()
+    return _days("MEMORY_HISTORY_DAYS", DEFAULT_HISTORY_DAYS)
 
 
 def briefing_characters() -> int:
@@ -109,7 +110,7 @@ def refuse_unsupported() -> None:
 def problems() -> list[str]:
     """Name each variable whose value cannot be read, what it takes, and what happens meanwhile."""
     found = []
-    for read in (retention_days, retrieval_mode):
+    for read in (retention_days, history_days, retrieval_mode):
         try:
             read()
         except InvalidInputError as error:
@@ -125,7 +126,18 @@ def problems() -> list[str]:
     for name, meanwhile in switches.items():
         if not (_is_unset_or_on(name) or _says_off(_value(name))):
             found.append(f"{name} must be on or off; until it is, it counts as {meanwhile}")
-    return found
+    return list(dict.fromkeys(found))
+
+
+def _days(name: str, default: float) -> float:
+    """Raise rather than prune by a guess. Some mean "keep nothing" by 0, and others "keep everything"."""
+    days = _amount(_value(name), _DAYS_IN, default)
+    if not days:
+        raise InvalidInputError(
+            f"{name} must be a number of days above 0, such as 7 or 7d; nothing is pruned until it is. "
+            "To log nothing, set MEMORY_CAPTURE=off"
+        )
+    return min(days, _MAX_DAYS)
 
 
 def _briefing_characters() -> float | None:

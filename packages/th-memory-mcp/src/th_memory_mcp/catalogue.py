@@ -84,7 +84,9 @@ TOOLS = (
         "search_history",
         "history",
         "reads",
-        "Use to find past prompts that contain the query word for word.",
+        "Use when the user refers to earlier work, or before you redo it: why something was decided, how an error was "
+        "fixed. Searches past conversations in every coding agent. Give a few keywords, or an error's line.",
+        {"around": "an exchange's id, to read it whole", "file": "a path, for the exchanges that edited it"},
         left_out=("everywhere",),
     ),
     Tool(

@@ -6,8 +6,8 @@ import click
 
 from th_memory_cli import listing, options
 from th_memory_cli.invocation import Invocation, command, given, or_stdin
-from th_memory_core import Highlights, History
-from th_memory_core.api import STATUSES
+from th_memory_core import Highlights, History, Passages
+from th_memory_core.api import FIRST_EXCHANGE_ID, STATUSES
 from th_memory_core.api import highlight as find_in
 
 
@@ -77,25 +77,32 @@ def list_memories(run: Invocation, /, offset: int, **rest: Any) -> None:
 @command()
 @click.argument("id", type=int)
 def show(run: Invocation, /, id: int) -> None:
-    """Show one memory with its history, links and origin."""
-    run.emit(run.memory.show(id))
+    """Show one memory with its history, links and origin, or one exchange whole."""
+    run.emit(run.memory.history(around=id, everywhere=True) if id >= FIRST_EXCHANGE_ID else run.memory.show(id))
 
 
 @command()
 @click.argument("words", nargs=-1)
 @click.option("--query", help="The same as WORDS.")
+@click.option("--file", help="List the exchanges that edited this file or folder.")
 @click.option("--limit", type=int, help="The most to take (default: 10 for a search, else 20).")
 @options.project_id
 @options.session_id
 @options.everywhere
-def history(run: Invocation, /, words: tuple[str, ...], query: str | None, **rest: Any) -> None:
-    """Search this project's past prompts.
+def history(run: Invocation, /, words: tuple[str, ...], query: str | None, file: str | None, **rest: Any) -> None:
+    """Search this project's past conversations.
 
-    WORDS must occur as they are typed. With none, list the latest.
+    With no WORDS, list the latest prompts.
     """
     text = query or " ".join(words)
-    found = run.memory.history(text, **given(**rest)) if text else run.memory.recent(kind="prompt", **given(**rest))
-    _emit_log(run, found, rest)
+    if not (text or file):
+        _emit_log(run, run.memory.recent(kind="prompt", **given(**rest)), rest)
+        return
+    found = run.memory.history(text or None, file=file, **given(**rest))
+    hits = found.hits if isinstance(found, Passages) else ()
+    run.emit(found, "\n\n".join(map(listing.passage_entry, hits)) if run.in_terminal and hits else None)
+    if not hits:
+        _say_what_was_covered(run, rest)
 
 
 @command()
@@ -125,15 +132,20 @@ def highlight(run: Invocation, /, text: tuple[str, ...], topic: str, limit: int)
 @command()
 @options.project_id
 def handoff(run: Invocation, /, project_id: str | None) -> None:
-    """Show where the last conversation that edited files stopped."""
+    """Show where the last conversation in this checkout and branch stopped."""
     note = run.memory.handoff(project_id=project_id)
-    run.emit(note, None if note else "no hand-off: the log has no conversation that edited a file in this project")
+    run.emit(note, None if note else "no hand-off: this checkout and branch have had no recent conversation")
 
 
 def _emit_log(run: Invocation, found: History, asked: dict[str, Any]) -> None:
     entries = map(listing.interaction_entry, found.interactions)
     run.emit(found, "\n".join(entries) if run.in_terminal and found.interactions else None)
-    if not (found.interactions or asked["everywhere"] or run.json):
+    if not found.interactions:
+        _say_what_was_covered(run, asked)
+
+
+def _say_what_was_covered(run: Invocation, asked: dict[str, Any]) -> None:
+    if not (asked["everywhere"] or run.json):
         covered = asked["project_id"] or "this project"
         click.echo(f"That covers {covered} only; --everywhere covers all projects.", err=True)
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 
 from th_memory_core import settings
 from th_memory_core.errors import StoreError, StoreUnavailableError
-from th_memory_core.history import exclusions, hook_activity, interactions, private_sessions, sessions, spool
+from th_memory_core.history import exchanges, exclusions, hook_activity, interactions, private_sessions, sessions, spool
 from th_memory_core.history.interactions import MAX_CHARACTERS, public_part
 from th_memory_core.redaction import has_private, without_private
-from th_memory_core.schema import known_checkouts
+from th_memory_core.repository import checkouts
+from th_memory_core.schema import exchange_rows, known_checkouts
 from th_memory_core.struct import Struct
-from th_memory_core.text.cleaning import cut, one_line, sanitize
+from th_memory_core.text.cleaning import cut, sanitize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,8 +43,6 @@ def visit(hook: HookContext) -> Recorded:
 
 
 def prompt(hook: HookContext, typed: Interaction | None, private_words: list[int] | None) -> Recorded:
-    from th_memory_core.capture import handoff_notes
-
     if private_words is not None:
         with suppress(OSError):
             private_sessions.mark(hook.store_path, hook.session_id)
@@ -53,7 +53,7 @@ def prompt(hook: HookContext, typed: Interaction | None, private_words: list[int
             directory = interactions.label(hook.logged_directory)
             sessions.note_place(store, hook.session_id, hook.host, hook.project_id, directory)
         if typed and hook.captures:
-            handoff_notes.note_prompt(store, typed)
+            _note_place(hook, store, sealed=private_words is not None)
 
     def leave_mark() -> None:
         if private_words is not None:
@@ -76,40 +76,36 @@ def success(
     hook: HookContext, call: ToolCall, exit_status: int | None, read: Sequence[str], edited: Sequence[str]
 ) -> Recorded:
     def note_edits(store: Store) -> None:
-        if edited and hook.captures:
-            from th_memory_core.capture import handoff_notes
+        # Of what a shell command changed, only the files that are there: `rm -rf dist` is no work to take up.
+        left = [path for path in edited if call.edits or os.path.isfile(os.path.join(hook.root or "", path))]
+        if left and event and hook.captures:
+            exchange_rows.add_files(store, exchanges.current(store, event), exchanges.masked_files(left))
+            _note_place(hook, store, updated_at=event.at)
 
-            handoff_notes.note_edits(hook, store, edited if call.edits else handoff_notes.files_left(hook, edited))
-
-    content = f"tool={call.tool} {_subject(call)}"
-    return _record(hook, _tool_event(hook, "tool_call", content, call, exit_status, (*edited, *read)), note_edits)
+    event = _tool_event(hook, "tool_call", f"tool={call.tool} {_subject(call)}", call, exit_status, (*edited, *read))
+    return _record(hook, event, note_edits)
 
 
 def failure(
     hook: HookContext, call: ToolCall, exit_status: int | None, files: Sequence[str], symptom: tuple[str, str]
 ) -> Recorded:
-    from th_memory_core.text.causes import cause_of
-
     heading, error = f"tool={call.tool} {symptom[0]}\n", symptom[1]
     room = MAX_CHARACTERS["error"] - len(heading)
-    # A later fix looks for the cause in the log, so the cut must not take it.
-    if len(error) > room - 4 and (cause := cause_of(error)):
-        heading, room = f"{heading}{cause.signature}\n", room - len(cause.signature) - 1
     content = heading + _ends(error, room // 2 - 2)
     return _record(hook, _tool_event(hook, "error", content, call, exit_status, files), lambda store: None)
 
 
 def answer(hook: HookContext, text: str) -> Recorded:
-    from th_memory_core.capture import handoff_notes
+    masked = exchanges.masked_answer(text) if hook.captures and settings.handoff_is_on() else ""
+    kept = hook.without_forgotten(masked)
+    event = hook.interaction("answer", kept)
 
-    kept = _ends(one_line(hook.without_forgotten(_masked_ends(text))), handoff_notes.ANSWER_CHARACTERS // 2 - 2)
-
-    def note_answer(store: Store) -> None:
+    def end_turn(store: Store) -> None:
         sessions.end_turn(store, hook.session_id)
-        if kept and hook.captures:
-            handoff_notes.note_answer(hook, store, kept)
+        if event:
+            _note_place(hook, store, sealed=kept != masked)
 
-    return _record(hook, None, note_answer)
+    return _record(hook, event, end_turn)
 
 
 def forget_call(hook: HookContext) -> None:
@@ -174,9 +170,22 @@ def _store(hook: HookContext, store: Store, interaction: Interaction | None) -> 
         exclusions.add_session(store, hook.session_id)
     # The checkout may just have shown the project to be an excluded one under a new id.
     is_kept = interaction and not exclusions.covers_project(store, hook.project_id)
-    new_id = interactions.add(store, interaction) if interaction and is_kept else None
+    new_id = exchanges.log(store, interaction) if interaction and is_kept else None
     hook_activity.note_run(store, hook.host, wrote=new_id is not None)
     return interaction.replace(id=new_id) if interaction and new_id else None
+
+
+def _note_place(hook: HookContext, store: Store, *, sealed: bool = False, **more: object) -> None:
+    """Say where the session's exchange is now. Its agent may have changed the branch."""
+    if exchange_id := exchanges.latest_id(store, hook.session_id):
+        if not hook.is_private:
+            branch = interactions.label(hook.root and checkouts.branch(hook.root))
+            more["branch"] = hook.without_forgotten(branch or "") or None
+        if sealed or hook.is_private or not settings.handoff_is_on():
+            more["sealed"] = True
+        if hook.headless:  # Not every event can tell.
+            more["headless"] = True
+        exchange_rows.update(store, exchange_id, checkout=interactions.label(hook.root), **more)
 
 
 def _tool_event(

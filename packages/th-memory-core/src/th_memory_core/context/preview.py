@@ -1,6 +1,6 @@
 """The briefing on request: what a hook would inject if a conversation started here."""
 
-from th_memory_core.context import guide, injection
+from th_memory_core.context import guide, handoff_notes, injection
 from th_memory_core.domain import rendering
 from th_memory_core.history import handoffs
 from th_memory_core.repository import checkouts, path_patterns
@@ -29,13 +29,14 @@ def briefing(
 ) -> Briefing:
     root = checkouts.top_of(directory)
     folder = path_patterns.relative(directory, root) if directory and root else None
+    note = handoff_notes.latest(store, read_filter, root) if with_handoff else None
     occasion = injection.Occasion(
         guide=guide.for_project(store, project_id),
         host=host or "",
         root=root or "",
         folder=folder or "",
         brief=True,
-        handoff=tuple(handoffs.briefing_lines(store, read_filter)) if with_handoff else (),
+        handoff=tuple(handoffs.briefing_lines(store, note)),
     )
     text = injection.select(store, read_filter, occasion).text
     return Briefing(text=text, tokens=rendering.tokens_in(text))

@@ -240,6 +240,13 @@ def was_scheduled(hook: HookContext, text: str) -> bool:
         return sessions.is_scheduled(hook.store, hook.session_id, text)
 
 
+def keep_turn_out(hook: HookContext) -> None:
+    """What the agent does at a prompt of its own is no answer to the user's last one."""
+    if store := hook.store:
+        with suppress(StoreError), store.busy_timeout(SECOND_WAIT_S), store.writing():
+            sessions.seal_turn(store, hook.session_id)
+
+
 def note_scheduled(hook: HookContext, prompts: Sequence[str]) -> None:
     if hook.store:
         with suppress(StoreError):
@@ -261,15 +268,12 @@ def _unanswered_prompt(hook: HookContext, state: SessionState) -> Interaction | 
 
 def _handoff_lines(hook: HookContext, *, brief: bool, prompt: Interaction | None = None) -> list[str]:
     """Return the whole note if the prompt asks for it, or else a recent one in short for a briefing."""
-    from th_memory_core.capture import handoff_notes
+    from th_memory_core.context import handoff_notes
+    from th_memory_core.history import handoffs
 
     is_asked = prompt and handoff_notes.asks_for_it(prompt.content)
     if not ((is_asked or brief) and (store := hook.store)):
         return []
-    from th_memory_core.history import handoffs
-
     with store.reading():
-        if not is_asked:
-            return handoffs.briefing_lines(store, hook.read_filter(store), hook.session_id)
-        note = handoffs.latest(store, hook.read_filter(store))
-    return note.lines() if note else []
+        note = handoff_notes.latest(store, hook.read_filter(store), hook.root, hook.session_id)
+    return note.lines() if note and is_asked else handoffs.briefing_lines(store, note, hook.session_id)

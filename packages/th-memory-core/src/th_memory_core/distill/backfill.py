@@ -1,51 +1,25 @@
-"""Learning from the prompts and the fixes in the hosts' past transcripts."""
+"""Keeping the hosts' past conversations, and learning from their prompts."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
-from itertools import islice
-from typing import Literal
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 
-from th_memory_core import times
 from th_memory_core.distill import proposals, scans
-from th_memory_core.distill.abridgement import abridged
-from th_memory_core.distill.extraction import check_reason, findings_in
-from th_memory_core.distill.fixes import lessons
-from th_memory_core.distill.fixes.lessons import Replay
+from th_memory_core.distill.forgotten_past import was_forgotten, without_forgotten
+from th_memory_core.distill.past_turns import PastEvent, PastTurn, Reader
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
-from th_memory_core.history import exclusions, interactions, private_sessions, sealed_turns, turns
+from th_memory_core.history import exchanges, exclusions, interactions, past_exchanges, private_sessions, retention
+from th_memory_core.history.exchanges import Exchange
 from th_memory_core.history.interactions import Interaction
-from th_memory_core.redaction import has_private
-from th_memory_core.repository.checkouts import folder_id
-from th_memory_core.schema import known_checkouts, suppressions
+from th_memory_core.retrieval import exchange_index
 from th_memory_core.schema.store import Store
 from th_memory_core.text.canonical import canonical_form
 from th_memory_core.text.plurals import counted
 
-_PROMPTS_PER_BATCH = 100
-
-
-class PastEvent(Result):
-    """A prompt, or one of the agent's calls. Give a session's events in their order."""
-
-    host: str
-    session_id: str
-    directory: str | None = None
-    root: str | None = None
-    """The host's project folder, if the agent has moved on from it to `directory`."""
-    at: str
-    """ISO 8601."""
-    text: str
-    """What was typed, or the command line."""
-    kind: Literal["prompt", "command", "edit"] = "prompt"
-    """Commands and edits are read for lessons from fixes, and not stored."""
-    author: Literal["user", "unknown"] = "user"
-    """A prompt that a program may have written teaches nothing firm."""
-    error: str | None = None
-    """The output of a command that failed."""
+_PROMPTS_PER_BATCH = 200
 
 
 class BackfillReport(Result):
@@ -58,131 +32,122 @@ class BackfillReport(Result):
     memories: tuple[Record, ...]
     excluded: int = 0
     """Those of a project that is kept out, or of a session that was held with capture off."""
+    exchanges: int = 0
+    """Those that are new, or have gained their answer."""
 
     def __str__(self) -> str:
         excluded = f"{self.excluded} kept out, " if self.excluded else ""
         return (
             f"backfill {'applied' if self.applied else 'dry-run'}: {counted(self.prompts, 'new prompt')}, "
             f"{self.known} already known, {self.skipped} skipped, {excluded}"
-            f"{counted(len(self.memories), 'memory', 'memories')}\n" + scans.listing(self.memories, stored=self.applied)
-        )
+            f"{counted(len(self.memories), 'memory', 'memories')}, {counted(self.exchanges, 'exchange')} to search\n"
+        ) + scans.listing(self.memories, stored=self.applied)
 
 
 def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> BackfillReport:
-    locate = lru_cache(maxsize=1000)(partial(project_of, store))
-    replay = Replay()
-    remaining = _prompts(_public(store, events, apply=apply), locate, replay)
-    total = prompts = known = excluded = 0
-    # A dry run undoes each batch, so it must itself remember what earlier batches held.
-    memories: dict[tuple[str | None, str], Record] = {}
-    seen: set[int] = set()
-    while batch := list(islice(remaining, _PROMPTS_PER_BATCH)):
-        total += len(batch)
-        drafts = [draft for prompt in batch if prompt and (draft := interactions.sanitized(abridged(prompt)))]
-        with store.writing() if apply else store.dry_run():
-            added = []
-            for draft in drafts:
-                identity = hash((draft.session_id, draft.content))
-                if _is_excluded(store, draft):
-                    excluded += 1
-                elif identity in seen or not interactions.note_seen(store, draft):
-                    known += 1
-                elif not was_forgotten(store, draft) and (new_id := interactions.add(store, draft)):
-                    added.append(draft.replace(id=new_id))
-                    seen.add(identity)
-            interactions.note_backfilled(store, [prompt.id for prompt in added])
-            for record in proposals.created(proposals.learn(store, added)):
-                memories.setdefault((record.project_id, canonical_form(record.content)), record)
-        prompts += len(added)
+    reader, run = Reader(store), _Run(store, apply=apply)
+    for batch in _batches(reader.conversations(events)):
+        for session_id in reader.private if apply else ():  # It may be resumed.
+            private_sessions.mark(store.path, interactions.label(session_id) or "")
+        run.take(batch)
+        if apply:
+            exchange_index.catch_up(store)
         store.yield_write_lock()
-    with store.writing() if apply else store.dry_run():
-        taught = _keep_lessons(store, replay.lessons)
-    skipped = total - prompts - known - excluded
+    run.take_pruned()
+    counts = run.counts
     return BackfillReport(
         applied=apply,
-        prompts=prompts,
-        known=known,
-        skipped=skipped,
-        excluded=excluded,
-        memories=(*memories.values(), *taught),
+        prompts=counts["new"],
+        known=counts["known"],
+        skipped=counts["skipped"] + reader.unusable,
+        excluded=counts["excluded"],
+        exchanges=counts["exchanges"],
+        memories=tuple(run.memories.values()),
     )
 
 
-def _public(store: Store, events: Iterable[PastEvent], *, apply: bool) -> Iterator[PastEvent]:
-    """After `<private>` text, leave out the agent's calls and the folders that it enters, as the hook does."""
-    private: set[str] = set()
-    for event in events:
-        if event.session_id not in private:
-            yield event
-            if event.kind == "prompt" and has_private(event.text):
-                private.add(event.session_id)
-                if apply:  # It may be resumed.
-                    private_sessions.mark(store.path, interactions.label(event.session_id) or "")
-        elif event.kind == "prompt":
-            yield event.replace(directory=event.root or event.directory)
+def _batches(conversations: Iterable[list[PastTurn]]) -> Iterator[list[list[PastTurn]]]:
+    batch: list[list[PastTurn]] = []
+    for turns in conversations:
+        batch.append(turns)
+        if sum(map(len, batch)) >= _PROMPTS_PER_BATCH:
+            yield batch
+            batch = []
+    yield batch
 
 
-def _prompts(
-    events: Iterable[PastEvent], locate: Callable[[str, str | None, str], str | None], replay: Replay
-) -> Iterator[Interaction | None]:
-    """Yield the prompts, or None for one that has no time, and hand the calls to `replay`."""
-    for event in events:
-        draft = _draft(event, locate(event.directory or "", event.root, "" if event.directory else event.session_id))
-        if event.kind == "prompt":
-            yield draft
-        elif draft:
-            replay.call(draft, event.error, edits=event.kind == "edit")
+class _Run:
+    """A dry run undoes each batch, so it must itself remember what earlier batches held."""
 
+    def __init__(self, store: Store, *, apply: bool) -> None:
+        self.counts: Counter[str] = Counter()
+        self.memories: dict[tuple[str | None, str], Record] = {}
+        self._store, self._apply = store, apply
+        self._oldest = retention.oldest_exchange(store)
+        self._seen: set[int] = set()
+        self._taken: dict[int, str] = {}
+        self._absent: defaultdict[tuple[str | None, str], list[Exchange]] = defaultdict(list)
 
-def _keep_lessons(store: Store, found: list[lessons.Lesson]) -> list[Record]:
-    """They are few, and in one transaction a dry run too sees which of them are the same."""
-    kept = (
-        lessons.keep(store, lesson)
-        for lesson in sorted(found, key=lambda lesson: lesson.success.at)
-        if not _is_excluded(store, lesson.success)
-    )
-    return list({record.id: record for record in kept if record}.values())
+    def take(self, batch: list[list[PastTurn]]) -> None:
+        store = self._store
+        with self._transaction():
+            added = [prompt for turns in batch for prompt in self._conversation(turns)]
+            interactions.note_backfilled(store, [prompt.id for prompt in added])
+            for record in proposals.created(proposals.learn(store, added)):
+                self.memories.setdefault((record.project_id, canonical_form(record.content)), record)
 
+    def take_pruned(self) -> None:
+        """Bring back the prompts that were read before and have no exchange, if they were pruned and not forgotten.
 
-def _is_excluded(store: Store, event: Interaction) -> bool:
-    return exclusions.covers_session(store, event.session_id) or exclusions.covers_project(store, event.project_id)
+        Release 0.2.0 left no trace of a forgotten conversation, but it counted each day's pruned prompts. A day that
+        lacks more than those stays out.
+        """
+        for (project_id, day), absent in self._absent.items():
+            with self._transaction():
+                if len(absent) <= retention.pruned_without_exchange(self._store, project_id, day):
+                    for exchange in absent:
+                        self._add(exchange)
+        if self._apply:
+            exchange_index.catch_up(self._store)
 
+    def _transaction(self) -> AbstractContextManager[None]:
+        return self._store.writing() if self._apply else self._store.dry_run()
 
-def project_of(store: Store, directory: str, root: str | None = None, session_id: str = "") -> str | None:
-    """What was said in a folder that is unknown or on another system must be neither global nor this project's."""
-    is_here = os.path.isabs(directory) and (os.name != "nt" or bool(os.path.splitdrive(directory)[0]))
-    checkout = known_checkouts.locate(known_checkouts.project_folder(root, directory) if is_here else None)
-    if checkout is None:
-        return None if is_here else folder_id((root or directory).replace("\\", "/") or f"{session_id}/unknown")
-    return known_checkouts.identify(store, checkout).project_id
+    def _conversation(self, turns: list[PastTurn]) -> Iterator[Interaction]:
+        """Yield the prompts that enter the log."""
+        store = self._store
+        ids, openings = past_exchanges.stored_ids(store, [turn.exchange for turn in turns], self._taken)
+        is_kept_out = exclusions.covers_session(store, turns[0].prompt.session_id)
+        for turn, stored_id in zip(turns, ids, strict=True):
+            prompt, exchange = turn.prompt, turn.exchange
+            if is_kept_out or exclusions.covers_project(store, prompt.project_id):
+                self.counts["excluded"] += 1
+                continue
+            identity = hash((prompt.session_id, prompt.content))
+            is_new = interactions.note_seen(store, prompt) and not stored_id and identity not in self._seen
+            if was_forgotten(store, prompt):
+                self.counts["skipped" if is_new else "known"] += 1
+                continue
+            self.counts["new" if is_new else "known"] += 1
+            exchange = without_forgotten(store, exchange)
+            if stored_id:
+                self._note_taken(stored_id, exchange)
+                self.counts["exchanges"] += past_exchanges.complete(store, stored_id, exchange)
+            elif is_new:
+                self._seen.add(identity)
+                yield (logged := prompt.replace(id=interactions.insert(store, prompt)))
+                self._add(exchange.replace(interaction_id=logged.id))
+                openings.add(past_exchanges.opening(exchange.prompt))
+            elif past_exchanges.opening(exchange.prompt) in openings:  # The same words, typed again.
+                self._add(exchange)
+            elif exchange.at >= self._oldest:
+                self._absent[exchange.project_id, exchange.at[:10]].append(exchange)
 
+    def _add(self, exchange: Exchange) -> None:
+        if exchange.at >= self._oldest:
+            self._note_taken(exchanges.add(self._store, exchange), exchange)
+            self.counts["exchanges"] += 1
 
-def _draft(event: PastEvent, project_id: str | None) -> Interaction | None:
-    try:
-        at = times.parse(event.at)
-    except ValueError:
-        return None
-    is_prompt = event.kind == "prompt"
-    return Interaction(
-        at=at,
-        kind="prompt" if is_prompt else "tool_call",
-        content=event.text if is_prompt else event.kind,
-        command=event.text if event.kind == "command" else None,
-        author=event.author,
-        host=event.host,
-        session_id=event.session_id,
-        project_id=project_id,
-        directory=event.directory,
-    )
-
-
-def was_forgotten(store: Store, prompt: Interaction) -> bool:
-    """Whether it was forgotten since, states what was, or began a turn that forgot. Nothing of its turn may be kept."""
-    if sealed_turns.is_sealed(store, prompt) or sealed_turns.was_erased(store, prompt):
-        return True
-    # No hook may have seen that turn.
-    turn_end = times.stamp(times.epoch_s(prompt.at) + turns.TURN_S)
-    if check_reason(prompt.content) == "forget" and suppressions.any_between(store, prompt.at, turn_end):
-        return True
-    texts = (prompt.content, *(statement.text for statement in findings_in(prompt.content)))
-    return any(suppressions.is_suppressed(store, text, prompt.at, prompt.project_id) for text in texts)
+    def _note_taken(self, stored_id: int, exchange: Exchange) -> None:
+        if self._apply:  # A dry run's ids are given out again.
+            self._taken[stored_id] = exchange.at

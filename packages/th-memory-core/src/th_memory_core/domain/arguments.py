@@ -237,6 +237,7 @@ PathPatterns = Annotated[Sequence[str], _list_of(_after(_path_pattern, _PATTERN)
 VariableNames = Annotated[Sequence[str], _list_of(_text(100), "string")]
 BlockPatterns = Annotated[Sequence[str], _list_of(_after(_block_pattern, _stored_text(200)), "string")]
 Topic = Annotated[str, *text(500)]
+OptionalTopic = Annotated[str | None, _optional(_text(500))]
 Query = Annotated[str, *text(10_000, minimum=0)]
 FileName = Annotated[str, *text(200)]
 FilePath = Annotated[str, *text(500)]
@@ -252,6 +253,7 @@ Metadata = Annotated[Any, _function(metadata, {"type": "object"})]
 
 _ID = integer(1, MAX_ID)
 Id = Annotated[int, _ID]
+OptionalId = Annotated[int | None, _optional(_ID.schema)]
 Ids = Annotated[Sequence[int], _list_of(_ID.schema, "integer")]
 ManyIds = Annotated[list[int], Check(core_schema.list_schema(_ID.schema, min_length=1, max_length=_MAX_AT_ONCE))]
 Revisions = Annotated[Sequence[str], _function(_revisions, {"type": "string"})]

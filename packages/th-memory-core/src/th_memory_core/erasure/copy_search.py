@@ -10,28 +10,27 @@ from collections.abc import Collection, Iterable
 from th_memory_core import times
 from th_memory_core.distill.extraction import check_reason, findings_in, own_prose
 from th_memory_core.domain.record import Record
+from th_memory_core.erasure import exchange_copies
+from th_memory_core.erasure.matcher import TextMatcher, has_any
 from th_memory_core.history import interactions
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.retrieval import bitslices, concepts, facets, postings
 from th_memory_core.schema import sources
 from th_memory_core.schema.scopes import former_projects
 from th_memory_core.schema.store import Store
-from th_memory_core.text import templates
-from th_memory_core.text.canonical import canonical_form
 from th_memory_core.text.stopwords import EVERYDAY_WORDS
-from th_memory_core.text.terms import RUN_END, Tokens, length_of, stem, terms_of
+from th_memory_core.text.terms import Tokens, stem
 
 _THAI_TONES = dict.fromkeys(range(0xE48, 0xE4C))
 
 
 # A word or two that the log has this often is everyday language, not a copy of the memory.
-_FEW_WORDS, _MAX_QUOTES_OF_FEW_WORDS = 2, 10
+_MAX_QUOTES_OF_FEW_WORDS = 10
 # An agent's turn rarely lasts longer, so an older prompt is not what it was answering.
 _TURN_S = 1800
 # Indexing the log costs about as much as scanning it this many times.
 _SCANS_PER_INDEX = 4
 _MAX_NAMES, _MAX_WITH_A_NAME = 8, 3
-_HANDOFFS = "SELECT session_id, concat_ws(char(10), task, answer, files, branch) FROM handoffs"
 # Looser than the word rules, since it is asked only of a prompt that something else ties to a forget.
 _FORGETTING = re.compile(
     r"(?i)(?<!n['’]t )(?<!dont )(?<!not )(?<!never )\b(forget|erase)\b|(?<!อย่า)ลืม|(?<![别別要能])忘[记記掉了]"
@@ -68,39 +67,6 @@ class LogWords:
 
 def _words(text: str) -> list[str]:
     return (text if text.isascii() else text.translate(_THAI_TONES)).casefold().split()
-
-
-class TextMatcher:
-    def __init__(self, content: str) -> None:
-        self.text = templates.without_labels(content)
-        self._canonical = canonical_form(self.text)
-        tokens = Tokens(self.text)
-        tokens.compounds.clear()
-        self.is_short = length_of(tokens) <= _FEW_WORDS
-        self.terms = {term for term in terms_of(tokens) if not term.endswith(RUN_END)}
-        """Those that any quotation has, however it joins or continues the words."""
-
-    def share_in(self, text: str) -> float:
-        return len(self.terms & terms_of(Tokens(text))) / len(self.terms) if self.terms else 0.0
-
-    def is_quoted_in(self, text: str) -> bool:
-        """Word for word. A short text must stand there as words of its own: "go" is not in "good"."""
-        if not self.terms and self.is_short:
-            return self._canonical == canonical_form(text)
-        quoted = _stands_in(self.text, text) or _stands_in(self._canonical, canonical_form(text))
-        return quoted and (not self.is_short or self.share_in(text) == 1)
-
-    def is_restated_in(self, text: str) -> bool:
-        """All of the words, close together."""
-        step = len(self.text) // 2 + 4
-        windows = (text[start : start + 4 * step] for start in range(0, len(text), step))
-        return self.share_in(text) == 1 and any(self.share_in(window) == 1 for window in windows)
-
-
-def _stands_in(quote: str, text: str) -> bool:
-    """A number that goes on is another: `server 1` is not in `server 12`."""
-    before, after = (r"(?<!\d)" * quote[:1].isdigit()), (r"(?!\.?\d)" * quote[-1:].isdigit())
-    return quote in text and re.search(before + re.escape(quote) + after, text) is not None
 
 
 def in_log(
@@ -142,16 +108,6 @@ def in_log(
 def repeats_of(store: Store, interaction: Interaction) -> list[Interaction]:
     matcher = TextMatcher(interaction.content)
     return [found for found in _candidates(store, matcher, set()) if matcher.is_quoted_in(found.content)]
-
-
-def in_handoffs(store: Store, matcher: TextMatcher) -> list[str]:
-    """Return the sessions whose hand-off says it, as the agent's last answer may."""
-    notes = store.rows(_HANDOFFS)
-    return [session for session, text in notes if matcher.is_quoted_in(text) or matcher.is_restated_in(text)]
-
-
-def handoffs_with(store: Store, names: set[str]) -> list[str]:
-    return [session for session, text in store.rows(_HANDOFFS) if has_any(text, names)]
 
 
 def in_turn_of(store: Store, prompt: Interaction, logged: list[Interaction]) -> list[Interaction]:
@@ -210,10 +166,6 @@ def asks_to_forget(found: Interaction) -> bool:
     )
 
 
-def has_any(text: str, names: set[str]) -> bool:
-    return not names.isdisjoint(Tokens(text).words)
-
-
 def names_in(store: Store, matcher: TextMatcher, leaving: Collection[int] = ()) -> set[str]:
     """Return the words that set the memory apart: no everyday or glossary word, and few other memories have them.
 
@@ -258,7 +210,7 @@ def _candidates(
     """SQL narrows the log by the names and the longest term, less the letter that a stemmer may have changed."""
     longest = max(sorted(matcher.terms), key=len, default=matcher.text)
     needle = longest[:-1] if longest.isascii() and len(longest) > 3 else longest
-    return interactions.select(
+    return exchange_copies.pruned_prompts(store, matcher, names) + interactions.select(
         store,
         """WHERE id IN (SELECT value FROM json_each(:indexed) UNION ALL SELECT id FROM interactions WHERE id > :last)
         AND (instr(lower(content), lower(:words)) OR instr(lower(content), :needle)

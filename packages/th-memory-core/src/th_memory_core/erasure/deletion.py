@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.rendering import id_list
 from th_memory_core.domain.results import Result
 from th_memory_core.files import team_folder
-from th_memory_core.history import handoffs, interactions, usage
+from th_memory_core.history import sealed_turns, usage
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import reversal, rows
-from th_memory_core.schema import links, sync_inbox, tombstones, vacuum
+from th_memory_core.schema import links, sources, sync_inbox, tombstones, vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
@@ -24,11 +24,16 @@ class Forgotten(Result):
     memories: tuple[int, ...] = ()
     """The ids erased, derived memories included."""
     interactions: tuple[int, ...] = ()
+    """A prompt that was pruned from the log goes by the id of its exchange."""
     copies: tuple[str, ...] = ()
     """What may still hold the text."""
     applied: bool = True
     restored: tuple[int, ...] = ()
     """The memories that an erased one had replaced, and that hold again."""
+    exchanges: tuple[int, ...] = ()
+    """Those that went with their prompts."""
+    shortened: tuple[int, ...] = ()
+    """The exchanges whose answers lost the lines that said it."""
 
     def __str__(self) -> str:
         erased = (
@@ -36,14 +41,15 @@ class Forgotten(Result):
         )
         heading = f"forgot {self.subject} ({erased} erased)" if self.applied else f"{self.subject} has {erased}"
         restored = named("what it had replaced holds again", self.restored)
+        answers = [f"the prompts' answers go with them: {counted(len(self.exchanges), 'exchange')}"] * bool(
+            self.exchanges
+        )
+        answers += named("the lines that said it are gone from other answers", self.shortened)
         copies = (f"may still hold a copy: {copy}" for copy in self.copies)
-        return "\n".join((heading, *restored, *copies))
+        return "\n".join((heading, *answers, *restored, *copies))
 
 
-def erase(
-    store: Store, subject: str, memories: list[Record], logged: list[Interaction], requests: Sequence[Interaction] = ()
-) -> Forgotten:
-    """`requests` are those of `logged` that only asked for this."""
+def erase(store: Store, subject: str, memories: list[Record], logged: list[Interaction]) -> Forgotten:
     memory_ids = _with_derived(store, [record.id for record in memories])
     logged_ids = sorted({found.id for found in logged})
     restored = reversal.restore_replaced(store, memory_ids)
@@ -54,11 +60,10 @@ def erase(
     team_folder.strike_from_notices(store, memory_ids)
     rows.delete(store, memory_ids)
 
-    learned = store.column(f"SELECT memory_id FROM sources WHERE interaction_id IN {IDS}", (logged_ids,))
-    interactions.delete(store, logged_ids)
-    # A hand-off quotes its session's prompts and files.
-    asking = {found.id for found in requests}
-    handoffs.delete(store, [found.session_id for found in logged if found.id not in asking])
+    learned = [
+        memory_id for found in logged if found.kind == "prompt" for memory_id in sources.ids_said_in(store, found.id)
+    ]
+    turns = sealed_turns.delete(store, logged_ids)
     redo_topics(store, memories, logged)
     vacuum.mark_pending(store)
 
@@ -67,6 +72,7 @@ def erase(
         subject=subject,
         memories=tuple(memory_ids),
         interactions=tuple(logged_ids),
+        exchanges=tuple(turns),
         restored=tuple(record.id for record in restored),
         copies=(
             *named("memories learned from the erased prompts", learned),

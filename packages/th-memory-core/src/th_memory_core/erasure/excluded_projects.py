@@ -39,7 +39,8 @@ def exclude(store: Store, project_id: str | None, *, undo: bool) -> Exclusion:
         raise NotFoundError(f"project {one_line(project_id)} is not kept out; `th-memory stats` lists those that are")
     stored = store.value(
         """SELECT EXISTS (SELECT 1 FROM memories WHERE project_id = ?1)
-            OR EXISTS (SELECT 1 FROM interactions WHERE project_id = ?1)""",
+            OR EXISTS (SELECT 1 FROM interactions WHERE project_id = ?1)
+            OR EXISTS (SELECT 1 FROM exchanges WHERE project_id = ?1)""",
         (project_id,),
     )
     return Exclusion(project_id=project_id, excluded=not undo, stored=bool(stored))

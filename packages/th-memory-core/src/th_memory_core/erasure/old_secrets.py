@@ -10,8 +10,8 @@ from th_memory_core.domain.rendering import id_list
 from th_memory_core.domain.results import Result
 from th_memory_core.history import interactions, usage
 from th_memory_core.lifecycle import rows
-from th_memory_core.schema import records, vacuum
-from th_memory_core.schema.store import Store
+from th_memory_core.schema import exchange_rows, records, vacuum
+from th_memory_core.schema.store import TABLES, Store
 from th_memory_core.text.cleaning import sanitize
 from th_memory_core.text.plurals import counted
 
@@ -53,16 +53,18 @@ def scrub(store: Store, *, apply: bool) -> Scrubbed:
         store.yield_write_lock()
 
     with store.reading():
-        tables = store.column("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'")
+        tables = store.column(TABLES)
     counts = Counter({table: _scrub_table(store, table, apply) for table in tables if table not in _NOT_PLAIN})
     logged = counts.pop("interactions")
     scrubbed = Scrubbed(applied=apply, memories=(*memory_ids,), interactions=logged, other_rows=counts.total())
     if not apply:
         return scrubbed
-    # Topics are bare words of prompts, where no rule can tell a secret. The wipe also clears rows deleted long ago.
+    # No rule can tell a secret among the bare words of topics or an index. The wipe also clears rows deleted long ago.
     with store.writing():
         for owner in store.column("SELECT owner FROM profile WHERE section = 'topics'"):
             usage.refresh_topics(store, owner.partition("PROJECT:")[2] or None)
+        if any(count for table, count in counts.items() if table.startswith("exchange")):
+            exchange_rows.drop_index(store)
         vacuum.mark_masked(store)
     return scrubbed.replace(copies=vacuum.finish(store))
 

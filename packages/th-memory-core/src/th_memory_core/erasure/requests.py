@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 
 from th_memory_core import times
 from th_memory_core.distill.extraction import findings_in
-from th_memory_core.distill.fixes import lessons
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.rendering import id_list
-from th_memory_core.erasure import copy_search
+from th_memory_core.erasure import copy_search, exchange_copies
 from th_memory_core.erasure.copy_search import LogWords
 from th_memory_core.erasure.deletion import IDS, Forgotten, erase, named
+from th_memory_core.erasure.matcher import TextMatcher, has_any
 from th_memory_core.errors import NotFoundError
 from th_memory_core.files import team_folder
-from th_memory_core.history import handoffs, interactions, profile_sections, retention, sealed_turns, sessions, turns
+from th_memory_core.history import exchanges, interactions, profile_sections, retention, sealed_turns, sessions, turns
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import announcements, origins, reversal
 from th_memory_core.schema import known_checkouts, links, records, suppressions, tombstones, vacuum
@@ -47,7 +47,7 @@ def forget_ids(
 def forget_uids(store: Store, uids: list[str], index: LogWords | None = None, within: str | None = None) -> Forgotten:
     """Forget here what another machine forgot. Unknown uids are passed over. Call `finish` after the commit.
 
-    With `within`, the other projects keep their prompts, hand-offs and profiles.
+    With `within`, the other projects keep their prompts, answers and profiles.
     """
     subject = "what another machine forgot"
     memories = records.select(store, f"WHERE uid IN {IDS}", (uids,))
@@ -59,12 +59,12 @@ def forget_project(store: Store, project_id: str) -> Forgotten:
     shared = [former for former in former_projects(store, project_id) if former not in projects]
     ids = (projects,)
     memories = records.select(store, f"WHERE project_id IN {IDS}", ids)
-    logged = interactions.select(store, f"WHERE project_id IN {IDS}", ids)
+    logged = _log_where(store, f"project_id IN {IDS}", projects)
     held_there = store.column(f"SELECT session_id FROM sessions WHERE project_id IN {IDS}", ids)
     held_there += {*(found.session_id for found in logged), *(record.origin for record in memories)}
     # Once its log is pruned, a project may be left with only its totals and profile.
     remains = profile_sections.delete_of_owners(store, [ScopeKey(project_id=project).owner for project in projects])
-    for keeper in (retention, known_checkouts, sessions, handoffs, team_folder):
+    for keeper in (retention, known_checkouts, sessions, team_folder):
         remains += keeper.delete_of_projects(store, projects)
     if not (memories or logged or remains):
         raise NotFoundError(f"project {one_line(project_id)} not found; `th-memory stats` names the current one")
@@ -72,7 +72,6 @@ def forget_project(store: Store, project_id: str) -> Forgotten:
         suppressions.mark(store, "project", project)
     for record in memories:
         suppressions.add(store, record.content, project_id)
-        lessons.suppress(store, record, project_id)
     forgotten = erase(store, f"project {one_line(', formerly '.join(projects), 600)}", memories, logged)
     saved_there = store.column(f"SELECT id FROM memories WHERE project_id IS NULL AND origin IN {IDS}", (held_there,))
     # Lessons used to be global by default, and one saved outside any conversation does not say where.
@@ -88,25 +87,23 @@ def forget_project(store: Store, project_id: str) -> Forgotten:
 
 def erase_log_of(store: Store, project_id: str) -> None:
     """Erase what hooks and backfill kept of a project, and leave its memories."""
-    if logged := interactions.select(store, "WHERE project_id = ?", (project_id,)):
+    if logged := _log_where(store, "project_id = ?", project_id):
         erase(store, "", [], logged)
-    for keeper in (sessions, handoffs):
-        keeper.delete_of_projects(store, [project_id])
+    sessions.delete_of_projects(store, [project_id])
 
 
 def forget_conversation(store: Store, session_id: str) -> Forgotten:
     memories = records.select(store, "WHERE ? IN (origin, session_id)", (session_id,))
-    logged = interactions.select(store, "WHERE session_id = ?", (session_id,))
+    logged = _log_where(store, "session_id = ?", session_id)
     guessed = origins.guessed(store, memories, logged)
     memories = [record for record in memories if record.id not in guessed]
-    remains = sessions.delete(store, session_id) + handoffs.delete(store, [session_id])
+    remains = sessions.delete(store, session_id)
     remains += announcements.delete_of_session(store, session_id)
     if not (memories or guessed or logged or remains):
         raise NotFoundError(f"conversation {one_line(session_id)} not found; `th-memory show` names a memory's origin")
     suppressions.mark(store, "conversation", session_id)
     for record in memories:
         suppressions.add(store, record.content, record.project_id)
-        lessons.suppress(store, record, record.project_id)
     elsewhere = [found.id for found in _sources(store, memories) if found.session_id != session_id]
     versions = {version.id for version in _versions(store, memories)}
     forgotten = erase(store, f"conversation {one_line(session_id)}", memories, logged)
@@ -127,11 +124,25 @@ def finish(store: Store, forgotten: Forgotten) -> Forgotten:
     return _with_copies(forgotten, *vacuum.finish(store))
 
 
+def _log_where(store: Store, condition: str, value: object) -> list[Interaction]:
+    """Return the interactions, and in place of those that were pruned their exchanges, without their long texts."""
+    pruned = store.rows(
+        f"""SELECT id, at, session_id, project_id FROM exchanges
+        WHERE {condition} AND NOT EXISTS (SELECT 1 FROM interactions WHERE id = interaction_id)""",
+        (value,),
+    )
+    return interactions.select(store, f"WHERE {condition}", (value,)) + [
+        Interaction(id=exchange_id, at=at, session_id=session_id, project_id=project_id, kind="prompt", content="")
+        for exchange_id, at, session_id, project_id in pruned
+    ]
+
+
 def _find(store: Store, target_id: int, kind: str | None) -> Record | Interaction:
     record = records.by_id(store, [target_id]).get(target_id)
     if record and kind in (None, "memory", _kind_of(record)):
         return record
-    for interaction in interactions.select(store, "WHERE id = ?", (target_id,)):
+    logged = interactions.select(store, "WHERE id = ?", (target_id,))
+    for interaction in logged or map(exchanges.as_prompt, exchanges.by_id(store, [target_id]).values()):
         if kind in (None, "interaction"):
             return interaction
     raise NotFoundError(f"{kind or 'id'} {target_id} not found, so nothing was forgotten; recall shows the ids")
@@ -139,7 +150,7 @@ def _find(store: Store, target_id: int, kind: str | None) -> Record | Interactio
 
 def _kind_of(target: Record | Interaction) -> str:
     if isinstance(target, Interaction):
-        return "interaction"
+        return "exchange" if target.id >= exchanges.FIRST_ID else "interaction"
     return target.type.lower() if target.type in ("PREFERENCE", "LESSON") else "memory"
 
 
@@ -170,36 +181,47 @@ def _forget(
         similar += copy_search.repeats_of(store, interaction)
     asking = copy_search.requests_among(store, logged + similar)
     for prompt in asking:
-        handoffs.drop_words(store, prompt.session_id)
         logged += copy_search.in_turn_of(store, prompt, similar)
     texts = [record.content for record in memories] + [found.content for found in chosen]
-    matchers = [copy_search.TextMatcher(text) for text in texts]
+    matchers = [TextMatcher(text) for text in texts]
     for matcher in matchers:
         if prints := fingerprints.of(fingerprints.words_of(matcher.text)):
             sessions.note_forgotten(store, prints, times.stamp(store.clock() - turns.TURN_S))
         _strike_from_profile(store, matcher, is_reached)
-        sql = f"SELECT session_id, project_id FROM handoffs WHERE session_id IN {IDS}"
-        notes = store.rows(sql, (copy_search.in_handoffs(store, matcher),))
-        handoffs.delete(store, [session_id for session_id, project_id in notes if is_reached(project_id)])
     versions = {version.id for version in _versions(store, memories)}
 
-    logged += chosen + asking
+    logged += chosen + asking + [call for found in chosen for call in _calls_of(store, found)]
+    concerned = {found.session_id for found in logged} | {record.origin for record in memories}
+    concerned = {*concerned, *exchange_copies.sessions_saving(store, [record.id for record in memories])} - {None}
     for found in logged:
         sealed_turns.note_erased(store, found)
-    forgotten = erase(store, subject, memories, logged, asking)
+    forgotten = erase(store, subject, memories, logged)
     same_words = {found for matcher in matchers for found in copy_search.in_memories(store, matcher, _MAX_NAMED)}
-    names = {name for matcher in matchers for name in copy_search.names_in(store, matcher)}
-    same_words.update(copy_search.archived_with(store, names))
+    names = [copy_search.names_in(store, matcher) for matcher in matchers]
+    struck = [
+        exchange_copies.strike(store, matcher, own, concerned, is_reached)
+        for matcher, own in zip(matchers[: len(memories)], names, strict=False)
+    ]
+    # A prompt's rare words are its conversation's subject, which the other answers have every reason to name.
+    struck += [exchange_copies.strike(store, matcher, set(), (), is_reached) for matcher in matchers[len(memories) :]]
+    exchange_copies.strike_calls(store, [found for found in logged if found.kind != "prompt"])
+    same_words.update(copy_search.archived_with(store, set().union(*names)))
     return _with_copies(
-        forgotten,
+        forgotten.replace(shortened=tuple(sorted({found for shortened, _ in struck for found in shortened}))),
         *named("its other versions", versions - {*forgotten.memories, *forgotten.restored}),
         *named("memories with the same words", same_words - versions),
         *named("interactions with similar words", {found.id for found in similar} - set(forgotten.interactions)),
-        *(
-            f"the hand-off of conversation {one_line(session_id)}, which has similar words"
-            for session_id in copy_search.handoffs_with(store, names)[:5]
-        ),
+        *named("answers with similar words", (found for _, alike in struck for found in alike)),
     )
+
+
+def _calls_of(store: Store, chosen: Interaction) -> list[Interaction]:
+    """An exchange stands for its whole turn."""
+    prompt_id = store.value("SELECT interaction_id FROM exchanges WHERE id = ?", (chosen.id,))
+    if not (prompt := prompt_id and interactions.by_id(store, prompt_id)):
+        return []
+    later = interactions.select(store, "WHERE session_id = ? AND id > ?", (prompt.session_id, prompt.id))
+    return copy_search.in_turn_of(store, prompt, later)
 
 
 def _versions(store: Store, memories: list[Record]) -> list[Record]:
@@ -214,7 +236,7 @@ def _undone_copies(store: Store, memories: list[Record]) -> list[Record]:
         edit.id: edit
         for record in memories
         for edit in reversal.undone_edits(store, [record.id])
-        if copy_search.TextMatcher(record.content).share_in(edit.content) > 0.5
+        if TextMatcher(record.content).share_in(edit.content) > 0.5
     }
     return [edit for edit in copies.values() if edit not in memories]
 
@@ -222,13 +244,12 @@ def _undone_copies(store: Store, memories: list[Record]) -> list[Record]:
 def _suppress(store: Store, record: Record, copies: list[Interaction]) -> None:
     """Keep the memory from being learned again, in its own words or in those of its prompts."""
     suppressions.add(store, record.content)
-    lessons.suppress(store, record, record.project_id)
-    matcher = copy_search.TextMatcher(record.content)
+    matcher = TextMatcher(record.content)
     names = copy_search.names_in(store, matcher)
     for prompt in (found.content for found in copies if found.kind == "prompt"):
         stated = [statement.text for statement in findings_in(prompt)]
         same = [text for text in stated if matcher.share_in(text) >= 0.5]
-        for text in (prompt, *(same or (text for text in stated if copy_search.has_any(text, names)))):
+        for text in (prompt, *(same or (text for text in stated if has_any(text, names)))):
             suppressions.add(store, text)
 
 
@@ -238,19 +259,14 @@ def _with_copies(forgotten: Forgotten, *copies: str) -> Forgotten:
 
 def _sources(store: Store, memories: list[Record]) -> list[Interaction]:
     clauses = f"WHERE id IN (SELECT interaction_id FROM sources WHERE memory_id IN {IDS})"
-    return interactions.select(store, clauses, ([record.id for record in memories],))
+    ids = [record.id for record in memories]
+    return interactions.select(store, clauses, (ids,)) + exchange_copies.pruned_sources(store, ids)
 
 
-def _strike_from_profile(
-    store: Store, matcher: copy_search.TextMatcher, is_reached: Callable[[str | None], bool]
-) -> None:
+def _strike_from_profile(store: Store, matcher: TextMatcher, is_reached: Callable[[str | None], bool]) -> None:
     """An imported section cannot be rebuilt, so only the lines that say it go."""
     for owner, section, content in store.rows("SELECT owner, section, content FROM profile"):
         if not is_reached(owner.partition("PROJECT:")[2]):
             continue
-        lines = content.split("\n")
-        kept = "\n".join(line for line in lines if not (matcher.is_quoted_in(line) or matcher.is_restated_in(line)))
-        if matcher.is_quoted_in(kept):
-            profile_sections.delete(store, owner, section)
-        elif kept != content:
+        if (kept := matcher.without(content, matcher.says_it)) != content:
             profile_sections.shorten(store, owner, section, kept)

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 
 from th_memory_core import times
-from th_memory_core.distill.backfill import project_of
+from th_memory_core.distill.past_turns import project_of
 from th_memory_core.domain.record import Record
 from th_memory_core.errors import ThMemoryError
 from th_memory_core.files import rule_import

@@ -1,27 +1,35 @@
-"""Where work stopped: a note for each session that edited a file. It belongs to the log, and teaches nothing."""
+"""Where work stopped: a note that is read from a conversation's last exchanges."""
 
 from __future__ import annotations
 
 from th_memory_core import settings, times
 from th_memory_core.domain import rendering
-from th_memory_core.schema.store import join_list, split_list
+from th_memory_core.history import exchanges
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import cut, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Iterator
 
+    from th_memory_core.history.exchanges import Exchange
     from th_memory_core.schema.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
+_KEPT_FOR_DAYS = 30
 _BRIEFED_FOR_DAYS = 3
 _BRIEFED_CHARACTERS = 400
+_ANSWER_CHARACTERS = 600
 _FILES_CHARACTERS = 600
+_MAX_FILES = 30
+_EXCHANGES_READ = 20
+# A script's run counts only where no person's conversation does. People also type short prompts into headless runs.
+_BY_WHOM = ("author != 'program' AND NOT headless", "author = 'user'", "true")
+_WORKED_ON = "(answer IS NOT NULL OR EXISTS (SELECT 1 FROM exchange_files WHERE exchange_id = e.id))"
 
 
 class Handoff(Struct):
-    """What the last conversation that edited files was doing."""
+    """What a conversation was doing."""
 
     session_id: str
     project_id: str | None
@@ -39,7 +47,7 @@ class Handoff(Struct):
         return [
             f"{_heading(self)}:",
             *([f"- The user's last task: {one_line(self.task)}"] if self.task else []),
-            f"- Files edited: {_listed(self.files, _FILES_CHARACTERS)}",
+            *([f"- Files edited: {_listed(self.files, _FILES_CHARACTERS)}"] if self.files else []),
             *([f"- The earlier agent's last words, unchecked: {one_line(self.answer)}"] if self.answer else []),
         ]
 
@@ -47,32 +55,31 @@ class Handoff(Struct):
         return rendering.wrap(self.lines())
 
 
-def latest(store: Store, read_filter: ReadFilter) -> Handoff | None:
-    """Return the newest note of the reader's project."""
+class Place(Struct):
+    """Where the reader is. What is not known rules nothing out."""
+
+    session_id: str | None = None
+    checkout: str | None = None
+    branch: str | None = None
+
+
+def latest(
+    store: Store, read_filter: ReadFilter, place: Place, task_in: Callable[[Exchange], str | None]
+) -> Handoff | None:
+    """Return the note of the reader's own conversation, or else the newest of this checkout and branch."""
     if not settings.handoff_is_on():
         return None
-    names = tuple(Handoff.__annotations__)
-    projects = [owner.removeprefix("PROJECT:") for owner in read_filter.owners or () if owner.startswith("PROJECT:")]
-    for row in store.rows(
-        f"""SELECT {", ".join(names)} FROM handoffs WHERE coalesce(project_id, '') IN (SELECT value FROM json_each(?))
-        ORDER BY updated_at DESC LIMIT 1""",
-        (projects or [""],),
-    ):
-        fields = dict(zip(names, row, strict=True))
-        fields["files"] = split_list(fields["files"])
-        return Handoff(**fields)
-    return None
+    notes = (_note(store, session_id, task_in) for session_id in _candidates(store, read_filter, place))
+    return next(filter(None, notes), None)
 
 
-def briefing_lines(store: Store, read_filter: ReadFilter, session_id: str | None = None) -> list[str]:
-    """Return a recent note in short. A session that has edited files itself needs none."""
-    note = latest(store, read_filter)
-    if not note or note.updated_at < times.stamp(store.clock() - _BRIEFED_FOR_DAYS * times.DAY_S):
-        return []
-    if exists(store, session_id):
+def briefing_lines(store: Store, note: Handoff | None, session_id: str | None = None) -> list[str]:
+    """Return a recent note in short. A conversation needs none of its own."""
+    is_recent = note and note.updated_at >= times.stamp(store.clock() - _BRIEFED_FOR_DAYS * times.DAY_S)
+    if not (note and is_recent) or note.session_id == session_id:
         return []
     task = f' Task: "{one_line(note.task, 100)}".' if note.task else ""
-    line = f"{_heading(note)}.{task} Edited {_listed(note.files, 70)}."
+    line = f"{_heading(note)}.{task}" + (f" Edited {_listed(note.files, 70)}." if note.files else "")
     if note.answer:
         # An answer names the next step last.
         answer, room = one_line(note.answer), _BRIEFED_CHARACTERS - len(line) - len(' That agent said: ""')
@@ -80,52 +87,48 @@ def briefing_lines(store: Store, read_filter: ReadFilter, session_id: str | None
     return [cut(line, _BRIEFED_CHARACTERS)]
 
 
-def exists(store: Store, session_id: str | None) -> bool:
-    return bool(store.value("SELECT 1 FROM handoffs WHERE session_id = ?", (session_id,)))
+def _candidates(store: Store, read_filter: ReadFilter, place: Place) -> Iterator[str]:
+    if place.session_id:
+        yield place.session_id
+    since = times.stamp(store.clock() - _KEPT_FOR_DAYS * times.DAY_S)
+    for by_whom in _BY_WHOM:
+        sql = f"""SELECT updated_at, session_id FROM exchanges e WHERE project_id IS :project AND updated_at > :since
+            AND coalesce(checkout = :checkout, true) AND coalesce(branch = :branch, true) AND {by_whom}
+            AND session_id IS NOT NULL AND {_WORKED_ON} ORDER BY updated_at DESC, id DESC LIMIT {_EXCHANGES_READ}"""
+        projects = read_filter.projects or [""]
+        rows = [
+            row for one in projects for row in store.rows(sql, {**vars(place), "project": one or None, "since": since})
+        ]
+        yield from dict.fromkeys(session_id for _, session_id in sorted(rows, key=lambda row: row[0], reverse=True))
 
 
-def files_of(store: Store, session_id: str) -> tuple[str, ...]:
-    return split_list(store.value("SELECT files FROM handoffs WHERE session_id = ?", (session_id,)))
-
-
-def save(store: Store, note: Handoff) -> None:
-    """A note that is there already keeps its host, task and answer."""
-    store.run(
-        """INSERT INTO handoffs (session_id, project_id, host, task, files, branch, updated_at)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-        ON CONFLICT DO UPDATE SET project_id = ?2, files = ?5, branch = ?6, updated_at = ?7""",
-        (note.session_id, note.project_id, note.host, note.task, join_list(note.files), note.branch, note.updated_at),
+def _note(store: Store, session_id: str, task_in: Callable[[Exchange], str | None]) -> Handoff | None:
+    """A conversation has one once it has edited a file, or its agent has answered a task."""
+    clauses = f"WHERE session_id = ? ORDER BY at DESC, id DESC LIMIT {_EXCHANGES_READ}"
+    turns = exchanges.select(store, clauses, (session_id,))
+    if not (worked := [turn for turn in turns if turn.answer or turn.files]):
+        return None
+    files = tuple(dict.fromkeys(path for turn in turns for path in turn.files))[:_MAX_FILES]
+    task = None
+    for turn in turns:
+        # A question about the work does not take the place of the task.
+        if (own := task_in(turn)) and (turn.files or not own.endswith(("?", "？"))):
+            task = own
+            break
+        task = task or (own if turn.answer else None)
+    if not (task or files):
+        return None
+    answer, each = one_line(next((turn.answer for turn in turns if turn.answer), "")), _ANSWER_CHARACTERS // 2 - 2
+    return Handoff(
+        session_id=session_id,
+        project_id=worked[0].project_id,
+        host=worked[0].host or "",
+        task=task,
+        files=files,
+        branch=worked[0].branch,
+        answer=(answer if len(answer) <= _ANSWER_CHARACTERS else f"{answer[:each]} … {answer[-each:]}") or None,
+        updated_at=worked[0].updated_at,
     )
-
-
-def set_task(store: Store, session_id: str | None, task: str) -> None:
-    """A question about the work does not take the place of the task."""
-    store.run(
-        """UPDATE handoffs SET task = ?1, updated_at = ?2
-        WHERE session_id = ?3 AND (task IS NULL OR substr(?1, -1) NOT IN ('?', '？'))""",
-        (task, store.now(), session_id),
-    )
-
-
-def set_answer(store: Store, session_id: str, answer: str, branch: str | None) -> None:
-    sql = "UPDATE handoffs SET answer = ?, branch = ?, updated_at = ? WHERE session_id = ?"
-    store.run(sql, (answer, branch, store.now(), session_id))
-
-
-def drop_words(store: Store, session_id: str | None) -> None:
-    store.run("UPDATE handoffs SET task = NULL, answer = NULL WHERE session_id = ?", (session_id,))
-
-
-def delete(store: Store, session_ids: Sequence[str | None]) -> int:
-    return store.run("DELETE FROM handoffs WHERE session_id IN (SELECT value FROM json_each(?))", (list(session_ids),))
-
-
-def delete_of_projects(store: Store, ids: list[str]) -> int:
-    return store.run("DELETE FROM handoffs WHERE project_id IN (SELECT value FROM json_each(?))", (ids,))
-
-
-def delete_before(store: Store, cutoff: str) -> None:
-    store.run("DELETE FROM handoffs WHERE updated_at < ?", (cutoff,))
 
 
 def _heading(note: Handoff) -> str:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 # It opens what reflection sends, which a host may hand to its hooks or keep in a transcript.
 REFLECTION_MARK = "<th-memory-reflection>"
-MAX_CHARACTERS = {"prompt": 4000, "tool_call": 500, "error": 500}
+MAX_CHARACTERS = {"prompt": 4000, "answer": 20_000, "tool_call": 500, "error": 500}
 # Text is masked before it is cut, or the cut could leave half of a secret that no rule knows. No secret is this long.
 MASKED_BEYOND_CUT = 16_000
 _LABEL_CHARACTERS = 500
@@ -33,7 +33,7 @@ class Interaction(Struct):
     id: int = 0
     at: str
     kind: str
-    """`prompt`, `tool_call` or `error`."""
+    """`prompt`, `tool_call` or `error`. An `answer` only passes by, on its way to its exchange."""
     content: str
     host: str | None = None
     session_id: str | None = None
@@ -96,7 +96,9 @@ def public_part(text: str) -> str:
     # The guide names the private tag, so it goes first. A block with any other tag in it is not ours.
     text = compiled(rf"<({CHECK_TAG}|{GUIDE_TAG})>(?:`<private>`|[^<]){{0,700}}</\1>").sub("", text)
     text = compiled(rf"(?is)<{WRAPPER_TAG}>.*?(?:</{WRAPPER_TAG}>|\Z)").sub("", without_private(text))
-    return text.replace(rendering.PREAMBLE, "").replace(rendering.OWN_PREAMBLE, "")
+    for preamble in (rendering.PREAMBLE, rendering.OWN_PREAMBLE, rendering.PAST_PREAMBLE):
+        text = text.replace(preamble, "")
+    return text
 
 
 def add(store: Store, interaction: Interaction) -> int | None:

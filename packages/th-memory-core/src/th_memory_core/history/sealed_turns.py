@@ -5,13 +5,15 @@ While the turn lasts, hooks treat it like one with `<private>` text. `is_sealed`
 
 from __future__ import annotations
 
-from th_memory_core.history import handoffs, interactions, sessions, turns
-from th_memory_core.schema import suppressions, vacuum
+from th_memory_core.history import interactions, sessions, turns
+from th_memory_core.schema import exchange_rows, suppressions, vacuum
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.history.interactions import Interaction
     from th_memory_core.schema.store import Store
+
+_IDS = "(SELECT value FROM json_each(?1))"
 
 
 def seal(store: Store, session_id: str, prompt: Interaction | None) -> None:
@@ -22,13 +24,27 @@ def seal(store: Store, session_id: str, prompt: Interaction | None) -> None:
 
 
 def erase_request(store: Store, session_id: str, prompt: Interaction | None) -> None:
-    """This turn asked for the forget, in whatever words. Its hand-off keeps the files that were edited."""
+    """This turn asked for the forget, in whatever words."""
     seal(store, session_id, prompt)
-    handoffs.drop_words(store, session_id)
     if prompt:
         note_erased(store, prompt)
-        interactions.delete(store, [prompt.id])
+        delete(store, [prompt.id])
         vacuum.mark_pending(store)
+
+
+def delete(store: Store, ids: list[int]) -> list[int]:
+    """Delete interactions and exchanges. A prompt and its exchange go together. Return the exchanges' ids."""
+    turns_ = store.rows(
+        f"""SELECT id, interaction_id, session_id,
+            id = (SELECT id FROM exchanges WHERE session_id = e.session_id ORDER BY at DESC, id DESC)
+        FROM exchanges e WHERE id IN {_IDS} OR interaction_id IN {_IDS}""",
+        (ids,),
+    )
+    # An answer that is still to come would be taken for that of the turn before.
+    sessions.seal_if_known(store, [session_id for _, _, session_id, is_last in turns_ if is_last])
+    interactions.delete(store, [*ids, *(prompt_id for _, prompt_id, _, _ in turns_ if prompt_id)])
+    exchange_rows.delete(store, deleted := [row[0] for row in turns_])
+    return deleted
 
 
 def note_forget_call(store: Store, session_id: str) -> bool:

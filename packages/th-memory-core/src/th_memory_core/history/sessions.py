@@ -32,8 +32,6 @@ class SessionState(Struct):
     """Its agent has been asked to save what lasts."""
     private_turn: bool = False
     """The last prompt had `<private>` text, or something has been forgotten in its turn. A prompt resets this."""
-    failures: tuple[int, ...] = ()
-    """The logged failures of the environment that may yet be fixed. Only `note_failures` changes this."""
 
 
 def key_of(session_id: str, agent_id: str) -> str:
@@ -42,8 +40,8 @@ def key_of(session_id: str, agent_id: str) -> str:
 
 
 def load(store: Store, session_id: str) -> SessionState:
-    for briefed, shown, deferred, unanswered_id, guided, private_turn, failures in store.rows(
-        """SELECT briefed, jsonb(shown), deferred, unanswered_id, guided, private_turn, jsonb(failures)
+    for briefed, shown, deferred, unanswered_id, guided, private_turn in store.rows(
+        """SELECT briefed, jsonb(shown), deferred, unanswered_id, guided, private_turn
         FROM sessions WHERE session_id = ?""",
         (session_id,),
     ):
@@ -54,7 +52,6 @@ def load(store: Store, session_id: str) -> SessionState:
             unanswered_id=unanswered_id,
             guided=bool(guided),
             private_turn=bool(private_turn),
-            failures=tuple(apsw.jsonb_decode(failures)),
         )
     return SessionState()
 
@@ -105,6 +102,11 @@ def seal_turn(store: Store, session_id: str) -> None:
     store.run("UPDATE sessions SET private_turn = 1 WHERE session_id = ?", (session_id,))
 
 
+def seal_if_known(store: Store, session_ids: list[str]) -> None:
+    sql = "UPDATE sessions SET private_turn = 1 WHERE session_id IN (SELECT value FROM json_each(?))"
+    store.run(sql, (session_ids,))
+
+
 def secrets_of(store: Store, session_id: str) -> tuple[bool, list[list[int]]]:
     """Return whether nothing that its agent writes may be kept, and the fingerprints of what it must not repeat."""
     sql = "SELECT had_private OR private_turn, jsonb(forgotten) FROM sessions WHERE session_id = ?"
@@ -124,11 +126,6 @@ def note_place(store: Store, session_id: str, host: str, project_id: str | None,
         WHERE session_id = ?""",
         (host, project_id, directory, store.now(), session_id),
     )
-
-
-def note_failures(store: Store, session_id: str, ids: tuple[int, ...]) -> None:
-    _touch(store, session_id)
-    store.run("UPDATE sessions SET failures = json(?) WHERE session_id = ?", (ids, session_id))
 
 
 def last_directory(store: Store, project_id: str) -> str | None:

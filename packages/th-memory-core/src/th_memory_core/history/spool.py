@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 
 from th_memory_core import times
 from th_memory_core.errors import StoreError
-from th_memory_core.history import exclusions, interactions, sessions
+from th_memory_core.history import exchanges, exclusions, interactions, sessions
 from th_memory_core.history.interactions import Interaction
 
 TYPE_CHECKING = False
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 # Tool events stop first, to leave room for prompts.
-_MAX_WAITING = {"prompt": 5000, "error": 1000, "tool_call": 500}
+_MAX_WAITING = {"prompt": 5000, "answer": 4000, "error": 1000, "tool_call": 500}
 _ABANDONED_S = 60
 _TAKEN = "spool_taken"
 
@@ -109,7 +109,7 @@ def _take(store: Store, path: str) -> bool:
 
 
 def _store(store: Store, interaction: Interaction, *, unanswered: bool) -> None:
-    new_id, session_id = interactions.add(store, interaction), interaction.session_id or ""
+    new_id, session_id = exchanges.log(store, interaction), interaction.session_id or ""
     if new_id and interaction.kind == "prompt":
         sessions.begin_turn(store, session_id)
         if unanswered:

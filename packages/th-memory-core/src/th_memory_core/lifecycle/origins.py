@@ -9,7 +9,7 @@ from th_memory_core import times
 from th_memory_core.history import interactions, turns
 from th_memory_core.lifecycle import rows
 from th_memory_core.retrieval import concepts
-from th_memory_core.schema import records, sources
+from th_memory_core.schema import exchange_rows, records, sources
 from th_memory_core.text import templates
 from th_memory_core.text.terms import Tokens, grams, stem, toneless
 
@@ -39,6 +39,7 @@ def credit(store: Store, session_id: str, memory_id: int, *, is_new: bool) -> No
         rows.update(store, record, origin=session_id)
     if prompt := turn and turns.prompt_of(store, turn):
         interactions.note_agent_saved(store, prompt.id)
+        exchange_rows.link_memory(store, prompt.id, memory_id, traced=False)
         if _shared_words(store, templates.without_labels(record.content), prompt.content) >= _TRACED_WORDS:
             sources.add(store, memory_id, prompt.id)
 

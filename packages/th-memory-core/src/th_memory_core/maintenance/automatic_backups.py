@@ -15,34 +15,35 @@ from typing import Any
 import apsw
 
 from th_memory_core import times
-from th_memory_core.distill import backfill
+from th_memory_core.distill.forgotten_past import was_forgotten
 from th_memory_core.erasure import old_secrets, requests
 from th_memory_core.erasure.copy_search import LogWords
 from th_memory_core.erasure.deletion import IDS, erase
 from th_memory_core.errors import NotFoundError, StoreError
-from th_memory_core.history import exclusions, handoffs, interactions, profile_sections, retention, sealed_turns
+from th_memory_core.history import exchanges, exclusions, interactions, profile_sections, retention
 from th_memory_core.lifecycle import rows
 from th_memory_core.retrieval import indexer
-from th_memory_core.schema import records, snapshots, suppressions, tombstones, vacuum
+from th_memory_core.schema import exchange_rows, records, snapshots, suppressions, tombstones, vacuum
 from th_memory_core.schema.migrations import MIGRATIONS
-from th_memory_core.schema.store import Store
+from th_memory_core.schema.store import TABLES, Store
 from th_memory_core.startup import opening
 from th_memory_core.system import whole_files
 
 _EXPIRING_SINCE = "backups_expire_since"
-# The index, what sync last sent, and the notices about a team's files.
+# The index, what sync last sent, and the notices about a team's files. The hand-offs of layout 2 go too: they were
+# rewritten in place, so they may quote anything.
 _REMADE = (
     "terms",
     "postings",
     "search_entries",
     "team_folders",
+    "handoffs",
     "sync_shards",
     "sync_files",
     "sync_outbox",
     "sync_inbox",
 )
 _FIRST_NAMES = {"sessions": "conversations", "suppressions": "forgotten"}
-_TABLES = "SELECT name FROM sqlite_schema WHERE type = 'table'"
 _COLUMNS = "SELECT name FROM pragma_table_info(?)"
 
 
@@ -123,11 +124,11 @@ def _scrub(store: Store, backup: snapshots.Automatic, *, prune: bool) -> None:
             for step in MIGRATIONS[version:]:
                 step(copy.db)
         with closing(apsw.Session(copy.db, "main")) as session:
-            for table in set(copy.column(_TABLES)) - {*_REMADE, "search_state", "sqlite_sequence"}:
+            for table in set(copy.column(TABLES)) - {*_REMADE, "search_state"}:
                 session.attach(table)
             _catch_up(store, copy, backup.taken_at, prune=prune)
             changes = session.changeset()
-        columns = {table: copy.column(_COLUMNS, (table,)) for table in copy.column(_TABLES)}
+        columns = {table: copy.column(_COLUMNS, (table,)) for table in copy.column(TABLES)}
     if not (changes or has_more):
         return
     _fold_log(store, backup.path)
@@ -149,7 +150,12 @@ def _catch_up(store: Store, copy: Store, taken_at: str, *, prune: bool) -> None:
         if prune:
             retention.prune(copy, even_if_unread=ids)
         missing = interactions.select(copy, f"WHERE id IN {IDS}", (ids,))
-        erased = [one for one in missing if sealed_turns.was_erased(store, one) or backfill.was_forgotten(store, one)]
+        kept = set(store.rows("SELECT id, at FROM exchanges"))
+        ids = [row[0] for row in copy.rows("SELECT id, at FROM exchanges") if row not in kept]
+        if prune:
+            retention.prune_exchanges(copy)
+        missing += map(exchanges.as_prompt, exchanges.by_id(copy, ids).values())
+        erased = [one for one in missing if was_forgotten(store, one)]
         if erased:
             erase(copy, "", [], erased)
         if suppressions.any_between(store, taken_at, store.now()):
@@ -175,7 +181,7 @@ def _forget_wholes(store: Store, copy: Store, taken_at: str) -> None:
 
 def _values_of(copy: Store, column: str) -> list[str]:
     """From every table that has such a column."""
-    tables = [table for table in copy.column(_TABLES) if column in copy.column(_COLUMNS, (table,))]
+    tables = [table for table in copy.column(TABLES) if column in copy.column(_COLUMNS, (table,))]
     return copy.column(" UNION ".join(f"SELECT {column} FROM {table} WHERE {column} != ''" for table in tables))
 
 
@@ -199,8 +205,11 @@ def _forget_memories(store: Store, copy: Store) -> None:
 
 def _follow_notes(store: Store, copy: Store) -> None:
     """These are rewritten in place, so an older wording may quote a forgotten text that the copy never had."""
-    sql = "SELECT session_id, task, answer, files, branch FROM handoffs"
-    handoffs.delete(copy, [note[0] for note in set(copy.rows(sql)) - set(store.rows(sql))])
+    shortened = {found.id: found for found in exchanges.select(store, "WHERE sealed")}
+    for old in exchanges.by_id(copy, shortened).values():
+        if (new := shortened[old.id]).at == old.at and (new.answer, new.files) != (old.answer, old.files):
+            exchange_rows.update(copy, old.id, answer=new.answer, branch=new.branch, sealed=True)
+            exchange_rows.drop_files(copy, old.id, [path for path in old.files if path not in new.files])
     sql = "SELECT owner, section, content FROM profile"
     present = {(owner, section): content.split("\n") for owner, section, content in store.rows(sql)}
     for owner, section, content in copy.rows(sql):
@@ -212,9 +221,11 @@ def _strip(store: Store, copy: Store) -> bool:
     """Empty what a restored store makes again, and return whether there was any."""
     before = copy.db.total_changes()
     with copy.writing():
-        for table in set(_REMADE).intersection(copy.column(_TABLES)):
+        for table in set(_REMADE).intersection(copy.column(TABLES)):
             copy.run(f"DELETE FROM {table}")
         indexer.mark_outdated(copy)
+        if "exchanges" in copy.column(TABLES) and copy.value("SELECT 1 FROM exchange_terms_idx LIMIT 1"):
+            exchange_rows.drop_index(copy)
         for owner in copy.column("SELECT owner FROM profile WHERE section = 'topics'"):
             profile_sections.delete(copy, owner, "topics")
         copy.set_option("sync_key_fingerprint", None)
@@ -226,7 +237,7 @@ def _strip(store: Store, copy: Store) -> bool:
 
 def _repeat(copy: Store, changes: bytes, columns: dict[str, list[str]]) -> None:
     """Make each change in as far as this layout has its table and its columns."""
-    tables = copy.column(_TABLES)
+    tables = copy.column(TABLES)
     names = {table: table if table in tables else _FIRST_NAMES.get(table, table) for table in columns}
     known = {table: copy.column(_COLUMNS, (name,)) for table, name in names.items()}
     copy.run("PRAGMA defer_foreign_keys = ON")

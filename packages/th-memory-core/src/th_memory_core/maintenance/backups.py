@@ -15,7 +15,7 @@ from th_memory_core.domain.rendering import id_list
 from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError, StoreUnavailableError
 from th_memory_core.files import team_folder
-from th_memory_core.history import exclusions, interactions, sealed_turns
+from th_memory_core.history import exchanges, exclusions, interactions, sealed_turns
 from th_memory_core.schema import snapshots, suppressions, tombstones
 from th_memory_core.schema.store import Store, clear_damage
 from th_memory_core.startup import opening, upgrades
@@ -109,6 +109,8 @@ def restore(path: str, file: str, *, clock: Callable[[], float]) -> Restored:
 def _forgotten_in(staged: Store) -> tuple[int, ...]:
     memories = staged.column("SELECT id FROM tombstones CROSS JOIN memories USING (uid) ORDER BY id")
     logged = interactions.select(staged, "WHERE at <= (SELECT max(at) FROM suppressions) ORDER BY id")
+    pruned = "WHERE at <= (SELECT max(at) FROM suppressions) AND interaction_id NOT IN (SELECT id FROM interactions)"
+    logged += map(exchanges.as_prompt, exchanges.select(staged, pruned))
     return (*memories, *(found.id for found in logged if sealed_turns.was_erased(staged, found)))
 
 
@@ -214,7 +216,7 @@ def _carry_over(old: Store, staged: Store) -> bool:
 
 def _skip_ids(staged: Store) -> None:
     with staged.writing():
-        for table in ("memories", "interactions"):
+        for table in ("memories", "interactions", "exchanges"):
             last_id = staged.value("SELECT seq FROM sqlite_sequence WHERE name = ?", (table,)) or 0
             _spend_ids(staged, table, last_id + _IDS_SKIPPED)
 

@@ -10,6 +10,7 @@ from th_memory_core.domain.results import Result
 from th_memory_core.history import retention, usage
 from th_memory_core.lifecycle import staleness
 from th_memory_core.maintenance import automatic_backups
+from th_memory_core.retrieval import exchange_index
 from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.text.plurals import counted
@@ -42,10 +43,11 @@ def distill(store: Store) -> Distillation:
     written = proposals.learn_backlog(store)
     reflection = runs.reflect_if_due(store)
     learned = proposals.created(written + proposals.propose(store))
+    exchange_index.catch_up(store)
     stale, archived = staleness.age(store)
     pruned = None
     try:
-        pruned = retention.prune(store)
+        pruned = retention.prune(store) + retention.prune_exchanges(store)
     finally:  # A mistyped RETENTION_DAYS must not leave forgotten text on the disk.
         # After the pruning, since topics are words of the prompts.
         profile_sections = usage.refresh(store)

@@ -58,6 +58,7 @@ class Stats(Result):
     last_week: Effect = Effect()
     last_month: Effect = Effect()
     excluded_projects: tuple[str, ...] = ()
+    exchanges: int = 0
     project_sizes: dict[str, int] = field(default_factory=dict)
     """The memories that hold now, by each project's present id."""
 
@@ -69,6 +70,7 @@ class Stats(Result):
             "interactions": _total({kind: self.interactions.get(kind, 0) for kind in ("prompt", "tool_call", "error")}),
             "oldest interaction": self.oldest_interaction,
             "newest interaction": self.newest_interaction,
+            "exchanges": self.exchanges,
             "current project": self.project_id or "(none)",
             "projects kept out": ", ".join(self.excluded_projects) or None,
             "db file": f"{one_line(self.path, 260)} ({self.size_bytes} bytes)",
@@ -116,6 +118,7 @@ def stats(store: Store, project_id: str | None, semantic: str) -> Stats:
         projects=projects,
         project_sizes=sizes,
         interactions=dict(store.rows("SELECT kind, count(*) FROM interactions GROUP BY kind")),
+        exchanges=store.value("SELECT count(*) FROM exchanges"),
         oldest_interaction=store.value("SELECT min(at) FROM interactions"),
         newest_interaction=store.value("SELECT max(at) FROM interactions"),
         profile_sections=tuple(store.column("SELECT DISTINCT section FROM profile ORDER BY section")),

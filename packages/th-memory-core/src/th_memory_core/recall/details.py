@@ -8,6 +8,9 @@ from dataclasses import field
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import Hit, Record
 from th_memory_core.domain.results import Result
+from th_memory_core.history import exchanges
+from th_memory_core.history.exchanges import Exchange
+from th_memory_core.recall import past_conversations
 from th_memory_core.retrieval import top_memories
 from th_memory_core.schema import links, records
 from th_memory_core.schema.links import Link
@@ -17,6 +20,7 @@ from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 
 _LINKS_SHOWN = 100
+_SAID_IN = "WHERE id IN (SELECT exchange_id FROM exchange_memories WHERE memory_id = ?) ORDER BY at LIMIT 3"
 _WEIGHTS = ("confidence", "importance", "salience")
 
 
@@ -28,6 +32,8 @@ class Detail(Result):
     links: tuple[Link, ...]
     linked: tuple[Record, ...]
     """The memories at the other ends of `links`."""
+    exchanges: tuple[Exchange, ...] = ()
+    """Those in which it was said or saved, the first one first."""
 
     def __str__(self) -> str:
         memory = self.memory
@@ -53,6 +59,8 @@ class Detail(Result):
         }
         lines = [rendering.hit_line(Hit(memory=memory, conflicts_with=self.conflicts_with))]
         lines += [f"{name}: {one_line(str(value))}" for name, value in facts.items() if value]
+        for said_in in self.exchanges:
+            lines += [f"said in: {past_conversations.heading(said_in)}", f"  user: {one_line(said_in.prompt, 200)}"]
         if len(self.versions) > 1:
             lines += ["history:", *(f"{rendering.memory_line(old, 200)} ({_period(old)})" for old in self.versions)]
         if self.links:
@@ -95,6 +103,7 @@ def detail(store: Store, memory_id: int) -> Detail:
         versions=tuple(links.versions(store, memory_id)),
         links=tuple(found),
         linked=tuple(records.by_id(store, ends).values()),
+        exchanges=tuple(exchanges.select(store, _SAID_IN, (memory_id,))),
     )
 
 

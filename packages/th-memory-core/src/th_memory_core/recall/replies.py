@@ -9,7 +9,9 @@ from th_memory_core.domain import rendering
 from th_memory_core.domain.record import DECAY_PER_DAY, Hit
 from th_memory_core.domain.results import Result
 from th_memory_core.history import interactions, profile_sections
+from th_memory_core.history.exchanges import Exchange
 from th_memory_core.history.interactions import Interaction
+from th_memory_core.recall import past_conversations
 from th_memory_core.retrieval import top_memories
 from th_memory_core.schema import links
 from th_memory_core.schema.scopes import ReadFilter, current
@@ -36,14 +38,19 @@ class Recall(Result):
     hits: tuple[Hit, ...]
     interactions: tuple[Interaction, ...] = ()
     """Recent ones that contain the topic word for word."""
+    exchanges: tuple[Exchange, ...] = ()
+    """Some that match in past conversations."""
 
     def __str__(self) -> str:
+        listed = ", ".join(f"{one.id} ({rendering.local_day(one.at)})" for one in self.exchanges)
+        pointer = f"\nPast conversations match, such as {listed}; search_history shows them." if listed else ""
         if not self.hits and not self.interactions:
-            return f'no memory found for "{_quoted(self.topic, 300)}"{_advice(self.topic)}'
+            return f'no memory found for "{_quoted(self.topic, 300)}"{pointer or _advice(self.topic)}'
         logged = [interaction.line(150) for interaction in self.interactions]
         logged = ["[recent interactions matching the topic]", *logged] if logged else []
-        budget = max(_RECALL_CHARACTERS, _RECALL_CHARACTERS_PER_HIT * len(self.hits)) - len(rendering.wrap(logged))
-        return rendering.wrap([*rendering.hit_lines(self.hits, budget), *logged])
+        budget = max(_RECALL_CHARACTERS, _RECALL_CHARACTERS_PER_HIT * len(self.hits))
+        budget -= len(rendering.wrap(logged) + pointer)
+        return rendering.wrap([*rendering.hit_lines(self.hits, budget), *logged]) + pointer
 
 
 class Context(Result):
@@ -94,21 +101,19 @@ class History(Result):
     """Interactions, newest first."""
 
     interactions: tuple[Interaction, ...]
-    query: str | None = None
     kind: str | None = None
 
     def __str__(self) -> str:
         if self.interactions:
             return rendering.wrap(rendering.within((found.line() for found in self.interactions), _HISTORY_CHARACTERS))
-        if self.query:
-            return f'no prompts found matching "{one_line(sanitize(self.query), 100)}"'
         return "no interactions found" + (f" with kind '{self.kind}'" if self.kind else "")
 
 
 def recall(store: Store, search: Search, topic: str, read_filter: ReadFilter, limit: int, *, with_log: bool) -> Recall:
     hits = links.mark_conflicts(store, _firm_first(store, search, topic, read_filter, limit), read_filter)
     logged = _recent_mentions(store, read_filter, topic) if with_log else ()
-    return Recall(topic=topic, hits=tuple(hits), interactions=logged)
+    past = past_conversations.pointers(store, topic, read_filter, thorough=not hits) if with_log else ()
+    return Recall(topic=topic, hits=tuple(hits), interactions=logged, exchanges=past)
 
 
 def for_task(

@@ -6,7 +6,7 @@ import zlib
 
 from th_memory_core.domain.record import PINNED_IMPORTANCE
 from th_memory_core.retrieval import concepts, facets, glossary, postings
-from th_memory_core.schema import records
+from th_memory_core.schema import exchange_rows, records
 from th_memory_core.text import signatures, templates, wording
 from th_memory_core.text.canonical import canonical_form
 from th_memory_core.text.terms import Tokens, length_of, terms_of
@@ -82,7 +82,10 @@ def keep_vectors_of_only(store: Store, model: str | None) -> None:
     store.run("DELETE FROM vectors WHERE model IS NOT ?", (model,))
 
 
-def rebuild(store: Store) -> None:
+def rebuild(store: Store, *, glossary_only: bool = False) -> None:
+    """Exchanges are indexed without the glossary, and again only when they are next searched."""
+    if not glossary_only:
+        exchange_rows.drop_index(store)
     postings.clear(store)
     store.run("DELETE FROM search_entries; DELETE FROM search_state")
     store.run("INSERT INTO search_state (version, memories, length) VALUES (?, 0, 0)", (postings.VERSION,))

@@ -77,7 +77,7 @@ class ParsedQuery(Struct):
 
 def analyse(store: Store, tokens: Tokens, memories: int, *, typos: bool, ignored: frozenset[str]) -> ParsedQuery:
     """`ignored` holds stems to leave out, along with the concepts that they name."""
-    phrases = [phrase for run in tokens.thai for phrase in _without_stopwords(run)]
+    phrases = [phrase for run in tokens.thai for phrase in without_stopwords(run)]
     if not phrases and not tokens.words:
         phrases = tokens.thai
     candidates: dict[tuple[str, ...], QueryClause] = {}
@@ -167,7 +167,7 @@ def _thai(store: Store, tokens: Tokens, phrases: list[str]) -> Iterator[QueryCla
                     yield QueryClause(kind=kind, label=gram, terms=(gram,), stands_alone=False)
 
 
-def _without_stopwords(run: str) -> list[str]:
+def without_stopwords(run: str) -> list[str]:
     for word in THAI_STOPWORDS:
         start = run.find(word)
         while start >= 0:
@@ -203,7 +203,7 @@ def _respellings(store: Store, unknown: list[str], counts: dict[str, int]) -> It
     """Try every word within one edit. That is a few hundred look-ups, and needs no table of its own."""
     words = [word for word in unknown if len(word) in _TYPO_LENGTHS and word.isalpha()]
     for word in sorted(words, key=len, reverse=True)[:_MAX_TYPOS]:
-        found = postings.counts(store, set(map(stem, _edits(word))))
+        found = postings.counts(store, set(map(stem, misspellings(word))))
         if found:
             counts.update(found)
             yield QueryClause(
@@ -211,7 +211,7 @@ def _respellings(store: Store, unknown: list[str], counts: dict[str, int]) -> It
             )
 
 
-def _edits(word: str) -> Iterator[str]:
+def misspellings(word: str) -> Iterator[str]:
     """In a short word only a missing or swapped letter is tried: other edits mostly give an unrelated word."""
     letters = set("abcdefghijklmnopqrstuvwxyz" if word.isascii() else word)
     for at in range(1, len(word) + 1):

@@ -368,63 +368,98 @@ ALTER TABLE sessions ADD COLUMN scheduled TEXT NOT NULL DEFAULT '[]';
 INSERT INTO options SELECT 'masks_owed', ''
 WHERE EXISTS (SELECT 1 FROM memories) OR EXISTS (SELECT 1 FROM interactions);
 
-ALTER TABLE handoffs ADD COLUMN checkout TEXT;
-ALTER TABLE handoffs ADD COLUMN author TEXT NOT NULL DEFAULT 'user';
-
 -- The memory's guards before the writes that the user has yet to be told of.
 ALTER TABLE announcements ADD COLUMN blocked TEXT;
 
--- A prompt and the agent's answer. `checksum` is the prompt's, by which hooks and backfill know the same exchange.
+-- A prompt and the agent's answer. The long texts come last, so that reading the other columns stays cheap.
 CREATE TABLE exchanges (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     at TEXT NOT NULL,
-    host TEXT NOT NULL,
-    session_id TEXT NOT NULL,
+    updated_at TEXT NOT NULL,
+    host TEXT,
+    session_id TEXT,
     project_id TEXT,
+    interaction_id INTEGER UNIQUE, -- its prompt in the log, which is pruned sooner
     directory TEXT,
+    checkout TEXT,
     branch TEXT,
     author TEXT NOT NULL,
-    checksum INTEGER NOT NULL,
+    headless INTEGER NOT NULL DEFAULT 0,
+    sealed INTEGER NOT NULL DEFAULT 0, -- something was kept out of it, so backfill adds nothing
+    indexed INTEGER NOT NULL DEFAULT 0,
     prompt TEXT NOT NULL,
     answer TEXT
 ) STRICT;
 -- No id names both an exchange and a memory or an interaction.
 INSERT INTO sqlite_sequence VALUES ('exchanges', 2000000000);
-CREATE INDEX exchanges_by_session ON exchanges (session_id, checksum);
-CREATE INDEX exchanges_by_time ON exchanges (at);
+CREATE INDEX exchanges_by_session ON exchanges (session_id, at);
+CREATE INDEX exchanges_by_project ON exchanges (project_id, updated_at);
+CREATE INDEX exchanges_to_index ON exchanges (id) WHERE NOT indexed;
+
+CREATE VIRTUAL TABLE exchange_terms USING fts5(
+    terms, content = '', contentless_delete = 1, detail = none, tokenize = "ascii tokenchars '._/:-\\+#@'");
+CREATE VIRTUAL TABLE exchange_vocabulary USING fts5vocab(exchange_terms, row);
+CREATE TRIGGER exchange_deleted AFTER DELETE ON exchanges WHEN old.indexed
+BEGIN DELETE FROM exchange_terms WHERE rowid = old.id; END;
+CREATE TRIGGER exchange_changed AFTER UPDATE OF indexed ON exchanges WHEN old.indexed AND NOT new.indexed
+BEGIN DELETE FROM exchange_terms WHERE rowid = old.id; END;
 
 CREATE TABLE exchange_files (
+    id INTEGER PRIMARY KEY,
     exchange_id INTEGER NOT NULL REFERENCES exchanges ON DELETE CASCADE,
     path TEXT NOT NULL,
-    PRIMARY KEY (exchange_id, path)
-) STRICT, WITHOUT ROWID;
+    UNIQUE (exchange_id, path)
+) STRICT;
 CREATE INDEX exchange_files_by_path ON exchange_files (path);
 
--- A command that failed with the error `signature`, and the one that then worked.
+-- A command that failed with `error`, and what then worked.
 CREATE TABLE exchange_fixes (
     exchange_id INTEGER NOT NULL REFERENCES exchanges ON DELETE CASCADE,
     signature TEXT NOT NULL,
+    error TEXT NOT NULL,
     failed TEXT NOT NULL,
-    worked TEXT NOT NULL,
+    worked TEXT,
     PRIMARY KEY (exchange_id, signature)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX exchange_fixes_by_signature ON exchange_fixes (signature);
 
--- Like `sources`, for as long as the exchange is kept.
+-- The turns in which a memory was saved. If it is `traced` to the prompt, the two are forgotten together.
 CREATE TABLE exchange_memories (
     exchange_id INTEGER NOT NULL REFERENCES exchanges ON DELETE CASCADE,
     memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    traced INTEGER NOT NULL,
     PRIMARY KEY (exchange_id, memory_id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX exchange_memories_by_memory ON exchange_memories (memory_id);
 
--- A clause that the user keeps saying, and in how many conversations they had said it when the agent was last told.
-CREATE TABLE raised_repeats (
-    exchange_id INTEGER NOT NULL REFERENCES exchanges ON DELETE CASCADE,
-    checksum INTEGER NOT NULL,
-    conversations INTEGER NOT NULL,
-    PRIMARY KEY (exchange_id, checksum)
-) STRICT, WITHOUT ROWID;
+-- Each logged prompt becomes an exchange, and a hand-off the answer and the files of its conversation's last one.
+INSERT INTO exchanges (at, updated_at, host, session_id, project_id, interaction_id, directory, author, prompt)
+SELECT at, at, host, session_id, project_id, id, directory, author, content FROM interactions WHERE kind = 'prompt'
+ORDER BY at, id;
+INSERT INTO exchange_memories
+SELECT e.id, memory_id, true FROM sources JOIN exchanges e USING (interaction_id);
+INSERT INTO exchanges (at, updated_at, host, session_id, project_id, author, prompt)
+SELECT updated_at, updated_at, host, session_id, project_id, 'user', coalesce(task, '') FROM handoffs
+WHERE session_id NOT IN (SELECT session_id FROM exchanges WHERE session_id IS NOT NULL);
+CREATE TEMP VIEW last_exchanges AS
+SELECT *, (SELECT id FROM exchanges e WHERE e.session_id = h.session_id ORDER BY at DESC, id DESC) AS last_id
+FROM handoffs h;
+UPDATE exchanges SET answer = h.answer, branch = h.branch, updated_at = h.updated_at
+FROM last_exchanges h WHERE id = last_id;
+INSERT OR IGNORE INTO exchange_files (exchange_id, path)
+SELECT last_id, value FROM last_exchanges, json_each('[' || replace(
+    replace(json_quote(files), '\\\\', '\\u005c'), '\\n', '","') || ']')
+WHERE files IS NOT NULL ORDER BY last_id, key DESC;
+DROP VIEW last_exchanges;
+DROP TABLE handoffs;
+ALTER TABLE sessions DROP COLUMN failures;
+
+INSERT INTO options
+SELECT 'repair_notice', 'th-memory now keeps your prompts and the agent''s answers, masked, for a year (or for '
+    || 'RETENTION_DAYS, if you set that), so that agents can search them. To keep less, set MEMORY_HISTORY_DAYS, or '
+    || 'MEMORY_HANDOFF=off for no answers. `th-memory backfill --apply` adds your earlier conversations.'
+WHERE EXISTS (SELECT 1 FROM memories) OR EXISTS (SELECT 1 FROM interactions) OR EXISTS (SELECT 1 FROM hook_runs)
+ON CONFLICT DO UPDATE SET value = value || char(10) || excluded.value;
 
 -- The paths, scripts, dependencies and versions that a memory names, and that existed when it was saved.
 CREATE TABLE mentions (

@@ -39,6 +39,8 @@ HOLDS = f"""(:at IS NULL
 VISIBLE = f"({IN_SCOPE} AND (:status IS NULL OR m.status = :status) AND {HOLDS})"
 INTERACTION_IN_SCOPE = """(:owners IS NULL OR i.project_id IS NULL
     OR 'PROJECT:' || i.project_id IN (SELECT value FROM json_each(:owners)))"""
+# For an exchange, with `ReadFilter.projects`.
+IN_PROJECTS = "(:projects IS NULL OR project_id IS NULL OR project_id IN (SELECT value FROM json_each(:projects)))"
 
 
 class ReadFilter(Struct):
@@ -55,6 +57,13 @@ class ReadFilter(Struct):
     @property
     def is_past(self) -> bool:
         return self.at is not None and self.at < self.now
+
+    @property
+    def projects(self) -> list[str] | None:
+        """The ids of the project that is seen, or None for all projects."""
+        if self.owners is None:
+            return None
+        return [owner.removeprefix("PROJECT:") for owner in self.owners if owner.startswith("PROJECT:")]
 
     def bindings(self, **more: object) -> dict[str, object]:
         return {"owners": self.owners, "at": self.at, "past": self.is_past, "status": self.status, **more}

@@ -28,6 +28,8 @@ _LOCK_POLL_S = 0.003
 _SHARED_READ_WAIT_S = 6.0
 # Enough for another process that is leaving WAL. One that keeps the store open is not worth waiting for.
 _LEAVE_WAL_WAIT_S = 0.2
+# Without SQLite's own, and those that make up an FTS5 index.
+TABLES = "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*'"
 _DAMAGE_MARK = "-damaged"
 _SHARED_MARK = "-shared"
 

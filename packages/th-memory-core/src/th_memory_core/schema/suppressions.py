@@ -34,6 +34,15 @@ def is_suppressed(store: Store, content: str, stated_at: str, project_id: str | 
     return any(store.value(sql, (digest, stated_at)) for digest in _digests(content, None, project_id))
 
 
+def among(store: Store, texts: set[str], stated_at: str, project_id: str | None) -> set[str]:
+    """Like `is_suppressed`, for many texts, of which only the very wording is looked up."""
+    realms = {"", project_id or ""}
+    digests = {_digest(realm, canonical_form(text)).hex(): text for text in texts for realm in realms}
+    sql = "SELECT value FROM json_each(?) CROSS JOIN suppressions ON digest = unhex(value) WHERE at >= ?"
+    forms = {canonical_form(digests[digest]) for digest in store.column(sql, (list(digests), stated_at))}
+    return {text for text in texts if canonical_form(text) in forms} if forms else set()
+
+
 def mark(store: Store, kind: str, name: str) -> None:
     """`kind` is `project`, `conversation`, `interaction` or `turn`."""
     put_all(store, [(_digest(f"\0{kind}", name), store.now())])
@@ -47,6 +56,10 @@ def is_marked(store: Store, kind: str, name: str, since: str) -> bool:
 def any_between(store: Store, start: str, end: str) -> bool:
     """Whether anything was forgotten in that time."""
     return bool(store.value("SELECT 1 FROM suppressions WHERE at BETWEEN ? AND ? LIMIT 1", (start, end)))
+
+
+def any_since(store: Store, start: str) -> bool:
+    return bool(store.value("SELECT 1 FROM suppressions WHERE at >= ? LIMIT 1", (start,)))
 
 
 def _digest(realm: str, text: str) -> bytes:

@@ -11,6 +11,7 @@ import time
 import zlib
 
 from th_memory_core.errors import StoreError
+from th_memory_core.schema import exchange_rows
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 
@@ -50,6 +51,9 @@ def run_if_pending(store: Store) -> bool:
     if marker is None:
         return True
     try:
+        with store.writing():
+            if store.db.table_exists("main", "exchange_terms"):  # A backup may have an earlier layout.
+                exchange_rows.purge_index(store)
         with store.translating_errors():
             _vacuum(store)
             if not _empty_log(store):

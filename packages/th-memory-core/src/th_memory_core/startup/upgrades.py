@@ -43,7 +43,7 @@ def _migrate(store: Store, unless_done: ExitStack, *, back_up_first: bool) -> No
             _apply(store, step)
         store.run(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {len(MIGRATIONS)}")
         if _index_is_outdated(store):
-            indexer.rebuild(store)
+            indexer.rebuild(store, glossary_only=postings.version(store) == postings.VERSION)
 
 
 def _apply(store: Store, step: Callable[[apsw.Connection], object]) -> None:

@@ -40,4 +40,4 @@ def without_echoes(text: str, texts: Collection[list[int]]) -> str:
         found = set(of(words_of(line)))
         return any(len(found.intersection(prints)) >= _MOST * len(prints) for prints in texts)
 
-    return "\n".join(line for line in text.split("\n") if not echoes(line))
+    return "\n".join(line for line in text.split("\n") if not echoes(line)) if texts else text

@@ -10,7 +10,7 @@ from th_memory_core.domain.fields import FIELDS
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import camel_case
 from th_memory_core.errors import ArgumentError, NotFoundError, StoreError
-from th_memory_core.history import interactions
+from th_memory_core.history import exchanges, interactions
 from th_memory_core.schema import links, records
 from th_memory_core.schema.scopes import GLOBAL, ScopeKey, current, same_scope
 from th_memory_core.schema.store import Store
@@ -57,7 +57,7 @@ def export(store: Store, *, filename: str | None, include_interactions: bool, pr
             log: dict[str, Any] = {"included": include_interactions, "count": logged}
             if include_interactions:
                 tallies = _table(store, "SELECT project_id, kind, name, count FROM tallies")
-                log |= {"rows": _interactions(store), "tallies": tallies}
+                log |= {"rows": _interactions(store), "tallies": tallies, "exchanges": _exchanges(store)}
             file.writelines(map(str.encode, _object({**header, **sections, "interactions": log}, "")))
             file.write(b"\n")
             size = file.tell()
@@ -179,6 +179,16 @@ def _interactions(store: Store) -> Rows:
                 **{name: getattr(found, name) for name in _INTERACTION_KEYS},
                 "memory_ids": store.column("SELECT memory_id FROM sources WHERE interaction_id = ?", (found.id,)),
             }
+
+
+def _exchanges(store: Store) -> Rows:
+    last_id = 0
+    while batch := exchanges.select(store, "WHERE id > ? ORDER BY id LIMIT ?", (last_id, _BATCH // 10)):
+        last_id = batch[-1].id
+        for found in batch:
+            sql = "SELECT memory_id FROM exchange_memories WHERE exchange_id = ? AND traced = ?"
+            traced, saved = (store.column(sql, (found.id, is_traced)) for is_traced in (True, False))
+            yield {**vars(found), "memory_ids": traced, "saved_ids": saved}
 
 
 def _table(store: Store, sql: str, bindings: tuple[Any, ...] = ()) -> Rows:

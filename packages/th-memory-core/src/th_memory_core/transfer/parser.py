@@ -32,7 +32,7 @@ _SECTIONS = {
     "profile": "profile",
     "interactions": "interactions",
 }
-_LOG_SECTIONS = {"rows": "interactions", "tallies": "tallies"}
+_LOG_SECTIONS = {"rows": "interactions", "tallies": "tallies", "exchanges": "exchanges"}
 
 HEADER = "header"
 """The section of the one row that holds `exported_at` and the like, and the list of `sections` that the file has."""

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from th_memory_core.history import interactions, profile_sections, retention
+from th_memory_core.history import exchanges, interactions, past_exchanges, profile_sections, retention
+from th_memory_core.history.exchanges import Exchange
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import rows
-from th_memory_core.schema import known_checkouts, links, records, sources
+from th_memory_core.schema import exchange_rows, known_checkouts, links, records, sources
 from th_memory_core.schema.store import Store
 from th_memory_core.transfer import released
 from th_memory_core.transfer.row_models import FORGOTTEN
@@ -31,6 +32,7 @@ def steps(store: Store, staging: StagingArea) -> Iterator[Callable[[], None]]:
         (_each(_note_merges), "statements", "stored_id, reference, merged", "merged NOTNULL AND stored_id NOTNULL"),
         (_each(_profile_section), "others", "number", "section = 'profile'"),
         (_interactions, "others", "number", "section = 'interactions'"),
+        (_each(_exchange), "others", "number", "section = 'exchanges'"),
         (_each(_tally), "others", "number", "section = 'tallies'"),
     ]
     for take, table, columns, condition in work:
@@ -164,7 +166,29 @@ def _log(store: Store, staging: StagingArea, fields: Fields) -> int | None:
     if not unseen and _was_pruned(store, fields):
         return None
     staging.counts.count("interaction")
-    return interactions.insert(store, Interaction(**fields))
+    logged = Interaction(**fields)
+    new_id = interactions.insert(store, logged)
+    if logged.kind == "prompt" and not _same_exchange(store, logged.session_id, logged.at, logged.content):
+        exchanges.add(store, exchanges.begun_by(logged.replace(id=new_id)))
+    return new_id
+
+
+def _exchange(store: Store, staging: StagingArea, number: int, fields: Fields) -> None:
+    given = {name: fields[name] for name in Exchange.__annotations__ if name in fields}
+    past = Exchange(**given).replace(answer=fields["answer"] or None)
+    if stored_id := _same_exchange(store, past.session_id, past.at, past.prompt):
+        past_exchanges.complete(store, stored_id, past)
+    else:
+        stored_id = exchanges.add(store, past)
+    for name, traced in (("memory_ids", True), ("saved_ids", False)):
+        for memory_id in filter(None, map(staging.stored_id, fields[name])):
+            exchange_rows.link_memory(store, stored_id, memory_id, traced=traced)
+
+
+def _same_exchange(store: Store, session_id: str | None, at: str, prompt: str) -> int | None:
+    sql = "SELECT id FROM exchanges WHERE session_id IS ? AND at = ? AND prompt = ?"
+    found: int | None = store.value(sql, (session_id, at, prompt))
+    return found
 
 
 def _was_pruned(store: Store, fields: Fields) -> bool:

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from th_memory_core.domain import arguments as a
 from th_memory_core.domain.fields import MAX_PATTERNS
 from th_memory_core.domain.results import camel_case
+from th_memory_core.history import exchanges
 from th_memory_core.schema import links
 from th_memory_core.schema.scopes import GLOBAL
 from th_memory_core.text.cleaning import sanitize
@@ -242,6 +243,27 @@ class InteractionRow(Row):
             if isinstance(meta, dict) and isinstance(meta.get(name), str) and meta[name].strip():
                 given.setdefault(name, meta[name])
         return given
+
+
+class ExchangeRow(Row):
+    """Its texts are masked and cut as a captured one's are."""
+
+    at: Annotated[a.Instant, AfterValidator(_required)]
+    updated_at: Annotated[a.Instant, AfterValidator(_required)]
+    host: Label | None = None
+    session_id: Label | None = None
+    project_id: Label | None = None
+    directory: Label | None = None
+    checkout: Label | None = None
+    branch: Label | None = None
+    author: Annotated[str, *a.choices("user", "program", "unknown")] = "user"
+    headless: bool = False
+    sealed: bool = False
+    prompt: Annotated[str, *a.text(a.MAX_INLINE_BYTES, minimum=0), AfterValidator(exchanges.masked_prompt)] = ""
+    answer: Annotated[str, *a.text(a.MAX_INLINE_BYTES, minimum=0), AfterValidator(exchanges.masked_answer)] = ""
+    files: Annotated[tuple[Label, ...], AfterValidator(exchanges.masked_files)] = ()
+    memory_ids: list[Reference] = Field(default_factory=list)
+    saved_ids: list[Reference] = Field(default_factory=list)
 
 
 class TallyRow(Row):

@@ -39,9 +39,10 @@ _ROW_MODELS: dict[str, type[row_models.Row]] = {
     "formerProjects": row_models.FormerProjectRow,
     "interactions": row_models.InteractionRow,
     "tallies": row_models.TallyRow,
+    "exchanges": row_models.ExchangeRow,
 }
 # None of these can carry an "untrusted" label.
-_TRUSTED_ONLY = ("profile", "formerProjects", "interactions", "tallies")
+_TRUSTED_ONLY = ("profile", "formerProjects", "interactions", "tallies", "exchanges")
 _LAYOUT = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE statements (

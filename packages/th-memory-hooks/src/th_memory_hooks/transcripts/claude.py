@@ -32,6 +32,8 @@ def _read(path: Path, skipped: Skipped) -> Iterator[Entry]:
                 calls[text(part, "id")] = part
                 if part.get("name") in SCHEDULING_TOOLS:
                     scheduled.add(text(part, "input", "prompt").strip())
+            elif part.get("type") == "text" and record.get("type") == "assistant":
+                yield from here.answer(text(part, "text"))
             elif part.get("type") == "tool_result":
                 yield from _result(here, part, calls.pop(text(part, "tool_use_id"), {}), record)
         if record.get("promptSource") == "suggestion_accepted":  # The model's words, sent by the user.

@@ -25,7 +25,7 @@ class Entry:
     directory: str
     at: object
     """As the host wrote it: ISO 8601 text, or milliseconds since 1970."""
-    kind: Literal["prompt", "command", "edit"] = "prompt"
+    kind: Literal["prompt", "answer", "command", "edit"] = "prompt"
     text: str = ""
     author: Literal["user", "unknown"] = "user"
     error: str | None = None
@@ -34,6 +34,10 @@ class Entry:
         if words := events.typed(words):
             is_tested = headless and self.author == "user"
             yield replace(self, text=words, author=events.headless_author(words) if is_tested else self.author)
+
+    def answer(self, words: str) -> Iterator[Entry]:
+        if words.strip():
+            yield replace(self, kind="answer", text=words)
 
     def call(self, tool: str, arguments: object, error: str | None) -> Iterator[Entry]:
         command = text(arguments, "command") if tool.lower() in tools.SHELLS else ""

@@ -1,0 +1,136 @@
+"""Exchanges: a prompt and the agent's answer, with the files that it edited. They outlast the log."""
+
+from __future__ import annotations
+
+from th_memory_core.history import interactions
+from th_memory_core.history.interactions import MAX_CHARACTERS, Interaction
+from th_memory_core.schema import exchange_rows
+from th_memory_core.schema.store import split_list
+from th_memory_core.struct import Struct
+from th_memory_core.text.cleaning import one_line, sanitize
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from th_memory_core.schema.store import Bindings, Store
+
+FIRST_ID = 2_000_000_001
+MAX_FILES = 100
+_GAP = "\n[…]\n"
+# Enough for any secret that a cut leaves half of, short of a private key, whose lines look random by themselves.
+_MASKED_BEYOND_CUT = 4000
+
+
+class Exchange(Struct):
+    """One turn of a past conversation."""
+
+    id: int = 0
+    at: str
+    updated_at: str
+    """When the agent last edited a file or answered."""
+    host: str | None = None
+    session_id: str | None = None
+    project_id: str | None = None
+    interaction_id: int | None = None
+    """Its prompt in the log, which is pruned sooner."""
+    directory: str | None = None
+    checkout: str | None = None
+    """The top of the working tree."""
+    branch: str | None = None
+    author: str = "user"
+    headless: bool = False
+    sealed: bool = False
+    """Some of what the agent wrote was kept out or forgotten."""
+    prompt: str
+    """Empty if the hooks saw only the agent's part."""
+    answer: str | None = None
+    files: tuple[str, ...] = ()
+    """From the repository's root, the last edited first."""
+
+
+_COLUMNS = tuple(Exchange.__annotations__)[:-1]
+_FILES = "(SELECT group_concat(path, char(10) ORDER BY f.id DESC) FROM exchange_files f WHERE exchange_id = e.id)"
+
+
+def log(store: Store, event: Interaction) -> int | None:
+    """Keep a `sanitized` event. Return its id in the log, unless it is an answer or was delivered before."""
+    if event.kind == "answer":
+        add_answer(store, current(store, event), event.content, event.at)
+        return None
+    new_id = interactions.add(store, event)
+    if new_id and event.kind == "prompt":
+        add(store, begun_by(event.replace(id=new_id)))
+    return new_id
+
+
+def begun_by(prompt: Interaction) -> Exchange:
+    same = {name: getattr(prompt, name) for name in ("at", "host", "session_id", "project_id", "directory", "author")}
+    return Exchange(**same, updated_at=prompt.at, interaction_id=prompt.id or None, prompt=prompt.content)
+
+
+def as_prompt(exchange: Exchange) -> Interaction:
+    """Return what the log had of it, under the exchange's own id."""
+    same = {name: getattr(exchange, name) for name in ("id", "at", "host", "session_id", "project_id", "author")}
+    return Interaction(**same, kind="prompt", content=exchange.prompt)
+
+
+def add(store: Store, exchange: Exchange) -> int:
+    new_id = exchange_rows.insert(store, {name: getattr(exchange, name) for name in _COLUMNS[1:]})
+    if exchange.files:
+        exchange_rows.add_files(store, new_id, exchange.files)
+    return new_id
+
+
+def latest_id(store: Store, session_id: str | None) -> int | None:
+    sql = "SELECT id FROM exchanges WHERE session_id = ? ORDER BY at DESC, id DESC LIMIT 1"
+    found: int | None = store.value(sql, (session_id,))
+    return found
+
+
+def current(store: Store, event: Interaction) -> int:
+    """Return the exchange that the agent is working on. Hooks may have been set up in the middle of it."""
+    return latest_id(store, event.session_id) or add(store, begun_by(event.replace(id=0, content="")))
+
+
+def add_answer(store: Store, exchange_id: int, text: str, at: str) -> None:
+    """An agent may answer again, as when a task that it left running ends."""
+    earlier = store.value("SELECT answer FROM exchanges WHERE id = ?", (exchange_id,)) or ""
+    if text not in earlier:
+        whole = text if earlier in text else f"{earlier}\n\n{text}"
+        exchange_rows.update(store, exchange_id, answer=_ends(whole, MAX_CHARACTERS["answer"]), updated_at=at)
+
+
+def masked_prompt(text: str) -> str:
+    prompt = interactions.sanitized(Interaction(at="", kind="prompt", content=text))
+    return prompt.content if prompt else ""
+
+
+def masked_answer(text: str) -> str:
+    """Return it as it may be kept. Of a long one that is the start, and the end with its conclusion."""
+    limit = MAX_CHARACTERS["answer"]
+    return _ends(sanitize(_ends(interactions.public_part(text), limit + 3 * _MASKED_BEYOND_CUT)), limit).strip()
+
+
+def masked_files(paths: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(one_line(interactions.label(path) or "") for path in list(paths)[:MAX_FILES] if path))
+
+
+def by_id(store: Store, ids: Iterable[int]) -> dict[int, Exchange]:
+    return {found.id: found for found in select(store, "WHERE id IN (SELECT value FROM json_each(?))", (list(ids),))}
+
+
+def select(store: Store, clauses: str, bindings: Bindings = ()) -> list[Exchange]:
+    """Read the exchanges `e` that the SQL after `FROM exchanges e` picks."""
+    found = []
+    for *values, files in store.rows(f"SELECT {', '.join(_COLUMNS)}, {_FILES} FROM exchanges e {clauses}", bindings):
+        fields = dict(zip(_COLUMNS, values, strict=True))
+        fields.update(headless=bool(fields["headless"]), sealed=bool(fields["sealed"]), files=split_list(files))
+        found.append(Exchange(**fields))
+    return found
+
+
+def _ends(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    return text[: limit // 3] + _GAP + text[limit // 3 + len(_GAP) - limit :]
