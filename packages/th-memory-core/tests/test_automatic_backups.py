@@ -74,15 +74,16 @@ def test_a_prompt_goes_even_if_the_memory_came_after_the_backup(memory, files_ho
     assert (files_holding(WORD), restored(backup)) == ([], [])
 
 
-def test_an_earlier_hand_off_or_profile_goes_even_if_the_store_has_moved_on(memory, sql, files_holding):
+def test_an_earlier_answer_or_profile_goes_even_if_the_store_has_moved_on(memory, sql, files_holding):
     memory.remember(KEPT)
-    sql("INSERT INTO handoffs (session_id, host, answer, updated_at) VALUES ('s', 'claude', ?, '2026')", (SECRET,))
+    say(memory, "add a footer")
+    sql("UPDATE exchanges SET answer = ?, indexed = false", (f"Added.\n{SECRET}",))
     sql("INSERT INTO profile VALUES ('GLOBAL', 'notes', ?, '2026')", (f"likes tea\n{SECRET}",))
     backup = automatic(memory)
-    sql("UPDATE handoffs SET answer = 'Done.'")
     memory.forget(memory.remember(SECRET).memory.id)
     assert files_holding(WORD) == []
     assert sql("SELECT content FROM profile", path=backup) == [("likes tea",)]
+    assert sql("SELECT answer FROM exchanges", path=backup) == [("Added.",)]
 
 
 @pytest.mark.parametrize("what", ["prompt", "conversation", "project"])
@@ -131,7 +132,10 @@ def test_a_store_that_was_lost_does_not_empty_them(memory, secret, db, restored)
     assert restored(backup) == [KEPT, SECRET, "add a footer"]
 
 
-def test_pruned_prompts_leave_no_word_in_them_or_in_the_profile(memory, clock, sql, files_holding, restored):
+def test_pruned_prompts_leave_no_word_in_them_or_in_the_profile(
+    memory, clock, sql, files_holding, restored, monkeypatch
+):
+    monkeypatch.setenv("MEMORY_HISTORY_DAYS", "30")
     say(memory, f"rename the {WORD} module", at="2025-12-10T00:00:00Z")
     say(memory, "add a footer")
     memory.distill()

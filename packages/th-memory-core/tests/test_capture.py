@@ -149,6 +149,6 @@ def test_events_are_capped_and_a_failure_keeps_both_ends(memory, talk):
 def test_history_is_literal_and_a_session_narrows_it(memory, talk):
     hook.prompt(talk, "Raise coverage to 100%")
     hook.prompt(talk.replace(session_id="s2"), "raise coverage to 1000")
-    assert [len(memory.history(query).interactions) for query in ("RAISE", "100%", "_")] == [2, 1, 0]
-    assert len(memory.history("raise", session_id="s2").interactions) == 1
+    assert [len(memory.history(query).hits) for query in ("RAISE", "100%", "_")] == [2, 1, 0]
+    assert len(memory.history("raise", session_id="s2").hits) == 1
     assert len(memory.recall("raise coverage").interactions) == 2

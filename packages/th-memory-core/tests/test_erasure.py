@@ -281,7 +281,7 @@ def test_a_conversation_takes_its_rows_in_every_table(memory, say, sql, files_ho
     say("rename the billing module", session="zzsession")
     saved = memory.remember(f"The codename is {WORD}", cues="zzcue").memory
     sql("UPDATE memories SET origin = 'zzsession' WHERE id = ?", (saved.id,))
-    sql("REPLACE INTO handoffs (session_id, host, answer, updated_at) VALUES ('zzsession', 'claude', 'zzanswer', '')")
+    sql("UPDATE exchanges SET answer = 'zzanswer'")
     assert memory.forget_conversation("zzsession", apply=True).memories == (saved.id,)
     assert [files_holding(text) for text in (WORD, "zzcue", "zzanswer")] == [[], [], []]
     assert [hit.memory.id for hit in memory.browse().hits] == [kept.id]
@@ -308,13 +308,14 @@ def test_a_prompt_names_its_repeats_and_a_memory_the_metadata_that_quotes_it(mem
     assert f"memories with the same words, #{other.id}, #{cued.id}" in str(memory.forget(saved.id))
 
 
-def test_forget_reaches_commands_and_hand_offs(memory, sql, files_holding):
+def test_forget_reaches_commands_and_answers(memory, say, sql, files_holding):
     saved = memory.remember(f"deploy --target {WORD}").memory
     sql(
         "INSERT INTO interactions (at, kind, content, command, learned) VALUES ('2026', 'error', 'failed', ?, 1)",
         (f"cd shop && {saved.content}",),
     )
-    sql("INSERT INTO handoffs (session_id, host, answer, updated_at) VALUES ('s9', 'claude', ?, '')", (saved.content,))
+    say("rename the billing module")
+    sql("UPDATE exchanges SET answer = ?", (saved.content,))
     memory.forget(saved.id)
     assert files_holding(WORD) == []
 

@@ -16,7 +16,10 @@ ERASED = {
     "links": "before_merge",
     "announcements": "blocked",
     "interactions": "content command paths",
-    "handoffs": "task answer files",
+    "exchanges": "prompt answer",
+    "exchange_files": "path",
+    "exchange_terms_data": "block",
+    "exchange_vocabulary": "term",
     "profile": "content",
     "team_folders": "notice",
     "terms": "term",
@@ -26,7 +29,11 @@ ERASED = {
 # These go with the rest of their row.
 WITH_THE_ROW = {
     "memories": "category",
-    "handoffs": "branch",
+    "exchanges": "branch",
+    "exchange_fixes": "signature error failed worked",
+    "exchange_terms": "terms",
+    "exchange_terms_idx": "term",
+    "exchange_terms_docsize": "sz",
     "search_entries": "signature",
     "postings": "members",
     "vectors": "vector",
@@ -38,8 +45,11 @@ PLAIN = """uid kept_uid type status source scope owner origin learned_by relatio
     project_id former_id session_id user_id event_id checkout directory fingerprint digest
     at until valid_from valid_until previous_until told_until last_run last_write"""
 PLAIN_IN = {
-    "sessions": "shown failures scheduled private_words forgotten",
+    "sessions": "shown scheduled private_words forgotten",
     "profile": "section",
+    "exchange_terms_config": "k v",
+    "exchange_terms_idx": "segid pgno",
+    "exchange_vocabulary": "doc cnt",
     "tallies": "name",
     "daily_counts": "name",
     "options": "name value",
@@ -51,7 +61,7 @@ PLAIN_IN = {
     "sync_inbox": "key",
 }
 # Once one of these is written, its columns belong above.
-UNUSED = "exchanges exchange_files exchange_fixes mentions mention_checks followed_files followed_sections"
+UNUSED = "mentions mention_checks followed_files followed_sections"
 
 
 def spelled(*groups):

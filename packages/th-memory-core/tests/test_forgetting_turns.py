@@ -119,10 +119,10 @@ def test_backfill_keeps_nothing_of_that_turn_whether_or_not_hooks_saw_it(shop, s
     assert files_holding(WORD) == []
 
 
-def test_a_hand_off_that_only_has_its_rare_word_is_named(shop, secret):
+def test_an_answer_that_only_has_its_rare_word_is_named(shop, secret):
     shop.begin("Rename the module")
     hook.turn_ended(shop.session, f"It is called {WORD} now.")
-    assert f"hand-off of conversation {shop.session.session_id}" in str(shop.memory.forget(secret.id))
+    assert "answers with similar words, #2000000002" in str(shop.memory.forget(secret.id))
 
 
 def test_the_answer_to_an_erased_prompt_goes_in_any_words(shop, secret, files_holding):

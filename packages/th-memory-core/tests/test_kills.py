@@ -106,7 +106,8 @@ def test_an_interrupted_distill_learns_each_prompt_exactly_once(kills, db, sql, 
     conversation = hook.Session(host="claude", session_id="s1", store_path=str(db))
     for number in range(14):
         hook.prompt(conversation, f"Remember that service s{number} owns queue q{number}")
-    sql("UPDATE interactions SET at = '2020-01-01T00:00:00.000Z', learned = 0; DELETE FROM memories")
+    sql("UPDATE interactions SET at = '2020-01-01T00:00:00.000Z', learned = 0")
+    sql("DELETE FROM memories; DELETE FROM exchange_memories")
     call(db, "health", repair=True)
     for _ in kills(lambda: call(db, "distill")):
         call(db, "distill")

@@ -188,7 +188,7 @@ def test_it_is_filled_even_if_a_hook_came_first(old, clock):
     hook.prompt(hook.Session(host="claude", session_id="s", directory=None, store_path=str(old)), "Hello")
     with Memory(old, clock=clock) as memory:
         assert current(memory) == sorted(CURRENT)
-        assert len(memory.history("Hello").interactions) == 1
+        assert len(memory.history("Hello").hits) == 1
 
 
 def test_an_old_project_name_can_be_joined_to_a_repository(memory, old):

@@ -82,6 +82,7 @@ def repeat_it_everywhere(session, git):
 @pytest.mark.parametrize("lock", ["BEGIN", "BEGIN IMMEDIATE", "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE"])
 def test_nothing_that_the_agent_writes_after_it_is_kept(shop, db, git, files_holding, monkeypatch, lock):
     monkeypatch.setattr("th_memory_core.startup.opening.HOOK_BUSY_TIMEOUT_S", 0.01)
+    git(Path(shop.session.directory), "checkout", "-B", branch := "billing")
     shop.begin("Rename the billing module")
     hook.after_tool(shop.session, hook.ToolCall(tool="Edit", paths=("billing.py",), edits=True))
     with closing(apsw.Connection(str(db))) as holder:
@@ -95,6 +96,7 @@ def test_nothing_that_the_agent_writes_after_it_is_kept(shop, db, git, files_hol
     repeat_it_everywhere(shop.session, git)
 
     assert files_holding("zzleak") == []
+    git(Path(shop.session.directory), "checkout", "-B", branch)
     assert (shop.memory.handoff().task, shop.memory.handoff().files) == ("Now add the index", ("billing.py",))
 
 
@@ -125,7 +127,7 @@ def test_backfill_learns_nothing_from_the_calls_that_follow_it(shop, files_holdi
     hook.after_tool(shop.session, hook.ToolCall(tool="Bash", command="cat zzleak.py"))
 
     is_public = name == "them"
-    assert (report.prompts, len(report.memories), bool(files_holding("zzleak"))) == (2, is_public, is_public)
+    assert (report.prompts, bool(files_holding("zzleak"))) == (2, is_public)
 
 
 @pytest.mark.parametrize(

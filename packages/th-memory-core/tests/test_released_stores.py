@@ -96,7 +96,7 @@ def test_a_slow_upgrade_loses_neither_the_prompt_nor_the_briefing(old_store, mem
     while list(db.parent.glob("*-upgrading")) and time.monotonic() < deadline:
         time.sleep(0.02)
     assert "(PREFERENCE/" in hook.after_tool(old_store, hook.ToolCall(tool="Bash", command="ls")).context
-    assert memory.history("settings page").interactions
+    assert memory.history("settings page").hits
 
 
 def test_the_index_changes_only_with_its_version(memory, sql):

@@ -58,7 +58,7 @@ def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> Backf
     return BackfillReport(
         applied=apply,
         prompts=counts["new"],
-        known=counts["known"],
+        known=counts["known"] + reader.doubled,
         skipped=counts["skipped"] + reader.unusable,
         excluded=counts["excluded"],
         exchanges=counts["exchanges"],

@@ -70,6 +70,7 @@ class Reader:
     def __init__(self, store: Store) -> None:
         self.unusable = 0
         """Prompts without a readable time or any public text."""
+        self.doubled = 0
         self.private: set[str] = set()
         """The conversations that have had `<private>` text."""
         self._keeps_answers = settings.handoff_is_on()
@@ -97,8 +98,13 @@ class Reader:
         for event in events:
             is_private = event.session_id in self.private
             if event.kind == "prompt":
-                if draft and draft.last is draft.prompt and draft.prompt.text == event.text:
-                    continue  # Written down twice, or sent again before any answer.
+                if (
+                    draft
+                    and draft.last is draft.prompt
+                    and (draft.prompt.text, draft.prompt.at[:16]) == (event.text, event.at[:16])
+                ):
+                    self.doubled += 1
+                    continue  # Written down twice, or sent again within the minute.
                 if draft:
                     yield draft
                 if has_private(event.text):

@@ -22,6 +22,7 @@ class Distillation(Result):
     stale: int
     archived: int
     pruned: int
+    pruned_exchanges: int = 0
     reflection: Reflection | None = None
     """Set if automatic reflection was due."""
 
@@ -31,6 +32,7 @@ class Distillation(Result):
             f"refreshed {counted(self.profile_sections, 'profile section')}, "
             f"{self.stale} went stale, {self.archived} archived, pruned {counted(self.pruned, 'interaction')}"
         )
+        summary += f" and {counted(self.pruned_exchanges, 'exchange')}" if self.pruned_exchanges else ""
         lines = [summary, scans.listing(self.learned, stored=True)] if self.learned else [summary]
         if self.reflection:
             lines += [str(self.reflection), *self.reflection.failures]
@@ -47,7 +49,8 @@ def distill(store: Store) -> Distillation:
     stale, archived = staleness.age(store)
     pruned = None
     try:
-        pruned = retention.prune(store) + retention.prune_exchanges(store)
+        expired = retention.prune_exchanges(store)
+        pruned = retention.prune(store)
     finally:  # A mistyped RETENTION_DAYS must not leave forgotten text on the disk.
         # After the pruning, since topics are words of the prompts.
         profile_sections = usage.refresh(store)
@@ -59,5 +62,6 @@ def distill(store: Store) -> Distillation:
         stale=stale,
         archived=archived,
         pruned=pruned,
+        pruned_exchanges=expired,
         reflection=reflection,
     )

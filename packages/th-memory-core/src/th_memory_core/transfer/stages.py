@@ -197,7 +197,7 @@ class StagingArea:
         self.earliest = min(self.earliest, row.get("created_at") or row.get("updated_at") or self.now)
         if section == "memoryLinks":
             self._add_link(number, row)
-        elif row.get("checkout"):
+        elif section == "memories" and row.get("checkout"):
             self.team_references.add(row["id"])
             self.counts.note("team", f"skip row {number}: a team's memory, which `th-memory trust` reads from its file")
         elif section not in _TRUSTED_ONLY:
