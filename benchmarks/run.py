@@ -15,6 +15,7 @@ from typing import Any
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests-integration"))
 import chart
 import targets
+from conversations import conversations
 from decisions import changes, conflicts, extraction, injection, lessons, talk
 from driver import ProductError
 from growth import growth
@@ -28,7 +29,7 @@ from syncing import sync
 
 _QUALITY = (recall, semantic, ablation, planted, conflicts, extraction, talk, changes, injection, lessons)
 _GROUPS: dict[str, Callable[[Setup], Table]] = {
-    group.__name__: group for group in (*_QUALITY, speed, projects, growth, sync, peer)
+    group.__name__: group for group in (*_QUALITY, speed, projects, growth, conversations, sync, peer)
 }
 _PROGRAMS = ("th-memory", "th-memory-mcp", "th-memory-hook", "python")
 
@@ -42,7 +43,7 @@ def _sizes(text: str) -> tuple[int, ...]:
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog="groups:\n" + "\n".join(f"  {name:12}{group.__doc__}" for name, group in _GROUPS.items()),
+        epilog="groups:\n" + "\n".join(f"  {name:15}{group.__doc__}" for name, group in _GROUPS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument

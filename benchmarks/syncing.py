@@ -1,41 +1,15 @@
 """What sync costs over a folder, beside an import of the same memories and the start of any command."""
 
-import os
-import subprocess
-import sys
-import time
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 import filler
 from report import Setup, Table
 from sandbox import Sandbox
-from suites import BenchmarkError, Memory
+from suites import Memory
+from timing import cost_of
 
 _IDLE_RUNS = 7
-
-
-@dataclass(frozen=True)
-class _Cost:
-    seconds: float
-    cpu_seconds: float
-    peak_mb: float
-
-
-def _cost(box: Sandbox, *arguments: object, expect: str = "") -> _Cost:
-    """Run a command. `expect` is a part of its reply which shows that it did the work."""
-    argv = [box.executable("th-memory"), *map(str, arguments)]
-    start = time.perf_counter()
-    with subprocess.Popen(argv, cwd=box.project, env=box.env, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        reply = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status or expect not in reply:
-        raise BenchmarkError(f"`th-memory {arguments[0]}` did not say `{expect}`: {reply.strip()}")
-    # An upper bound: on Linux it is never below the size of this process.
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return _Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
 
 
 def _files(folder: Path) -> set[tuple[Path, int, int]]:
@@ -44,24 +18,24 @@ def _files(folder: Path) -> set[tuple[Path, int, int]]:
 
 def _measure(first: Sandbox, second: Sandbox, memories: list[Memory]) -> dict[str, float | None]:
     target, key = first.home / "mirrored", first.home / "key.txt"
-    imported = _cost(first, "import", "--file", first.import_file(memories), "--apply")
-    sending = _cost(first, "sync", "init", target, expect=f"sent {len(memories)} changes")
+    imported = cost_of(first, "import", "--file", first.import_file(memories), "--apply")
+    sending = cost_of(first, "sync", "init", target, expect=f"sent {len(memories)} changes")
     key.write_text(first.cli("sync", "key"), encoding="utf-8")
     whole = sum(size for _, _, size in _files(target))
-    receiving = _cost(second, "sync", "init", target, "--key-file", key, expect=f"received {len(memories)} new")
+    receiving = cost_of(second, "sync", "init", target, "--key-file", key, expect=f"received {len(memories)} new")
     for box in (first, second):
         box.cli("sync")
 
     # In turns, so that a change in the machine's load falls on both.
     idle = [
-        (_cost(first, "sync", expect="nothing new"), _cost(first, "list"), _cost(first, "--version"))
+        (cost_of(first, "sync", expect="nothing new"), cost_of(first, "list"), cost_of(first, "--version"))
         for _ in range(_IDLE_RUNS)
     ]
     before = _files(target)
     first.cli("update", len(memories) // 2, "--importance", "0.9")
-    one_sent = _cost(first, "sync", expect="sent 1 change")
+    one_sent = cost_of(first, "sync", expect="sent 1 change")
     written = sum(size for _, _, size in _files(target) - before)
-    one_received = _cost(second, "sync", expect="received 1 edit")
+    one_received = cost_of(second, "sync", expect="received 1 edit")
     return {
         "import, s": imported.seconds,
         "first sync, sending, s": sending.seconds,

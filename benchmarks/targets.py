@@ -44,6 +44,8 @@ TARGETS = [
     *_ceilings("speed", "100,000", {"server start / SDK import": 0.1, "peak resident, MB": 120, "on disk, MB": 150}),
     *_ceilings("projects", "50 projects", {"results from another project": 0}),
     *_ceilings("growth", "100,000 / 10,000", dict.fromkeys(("import", "export", "consolidate", "distill"), 15)),
+    *_ceilings("conversations", "100,000", {"search p50 / that at 10,000": 3, "prompt hook / that with none": 1.3}),
+    *_ceilings("conversations", "100,000", {"backfill, peak resident, MB": 300}),
     *_ceilings("sync", "100,000", {"nothing to do / list": 2, "one change, MB sent": 1}),
     *_ceilings("sync", "100,000", {"first sync / import": 2, "first sync, peak resident, MB": 500}),
 ]

@@ -1,12 +1,17 @@
 """Wall-clock times, peak memory, and the reads and writes that several groups time alike."""
 
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import quantiles
 from typing import ParamSpec
 
 from driver import Server, listed_ids
+from sandbox import Sandbox
 from suites import BenchmarkError
 
 _Arguments = ParamSpec("_Arguments")
@@ -44,3 +49,25 @@ def reads(server: Server, queries: list[str]) -> tuple[list[float], list[int]]:
 
 def writes(server: Server, texts: list[str]) -> list[float]:
     return [elapsed_ms(server.call, "remember", content=text) for text in texts]
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+
+
+def cost_of(box: Sandbox, *arguments: object, expect: str = "") -> Cost:
+    """Run a command. `expect` is a part of its reply which shows that it did the work."""
+    argv = [box.executable("th-memory"), *map(str, arguments)]
+    start = time.perf_counter()
+    with subprocess.Popen(argv, cwd=box.project, env=box.env, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        reply = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status or expect not in reply:
+        raise BenchmarkError(f"`th-memory {arguments[0]}` did not say `{expect}`: {reply.strip()}")
+    # An upper bound: on Linux it is never below the size of this process.
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
