@@ -320,12 +320,12 @@ def test_a_fix_is_found_in_each_hosts_recorded_transcript(user):
         text = with_fix(f"{host}.jsonl", host)
         user.write(place, text + text.replace('"id":"', '"id":"again-') if host == "gemini" else text * 2)
     user.write(".gemini/tmp/p/.project_root", CWD)
-    write_opencode(
-        user, 1, with_fix("opencode-1.sql", "one") + "; UPDATE message SET time_created = 1798176413361 - rowid"
-    )
-    write_opencode(
-        user, 2, with_fix("opencode-2.sql", "two") + "; UPDATE session_message SET time_created = 1798176413361 - rowid"
-    )
+    for version, program, table, role in (
+        (1, "one", "message", "data ->> 'role'"),
+        (2, "two", "session_message", "type"),
+    ):
+        turned = f"UPDATE {table} SET time_created = 1798176413361 - iif({role} = 'user', 1000, rowid)"
+        write_opencode(user, version, f"{with_fix(f'opencode-{version}.sql', program)}; {turned}")
 
     def older_codex(command, output):
         call = {
@@ -337,7 +337,7 @@ def test_a_fix_is_found_in_each_hosts_recorded_transcript(user):
 
     failed = older_codex("old a.py", "Exit code: 127\nWall time: 0 seconds\nOutput:\nbash: old: command not found")
     worked = older_codex("uv run old a.py", json.dumps({"output": "", "metadata": {"exit_code": 0}}))
-    write_codex(user, "older", *failed, *worked)
+    write_codex(user, "older", {"type": "user_message", "message": "run it"}, *failed, *worked)
 
     def copilot(command, result):
         start = {"toolCallId": "c", "toolName": "bash", "arguments": {"command": command}}
@@ -349,12 +349,12 @@ def test_a_fix_is_found_in_each_hosts_recorded_transcript(user):
 
     failed = copilot("copilot a.py", "bash: copilot: command not found\n<shellId: 0 completed with exit code 127>")
     worked = copilot("uv run copilot a.py", "\n<shellId: 1 completed with exit code 0>")
-    write_lines(user, ".copilot/session-state/c/events.jsonl", *failed, *worked)
+    prompt = {"type": "user.message", "timestamp": AT, "data": {"content": "run it"}}
+    write_lines(user, ".copilot/session-state/c/events.jsonl", prompt, *failed, *worked)
 
     user.run("backfill", "--apply")
-    assert sorted(select(user, "SELECT correction, tentative FROM memories WHERE type = 'LESSON'")) == [
-        (f"Run `uv run {program} a.py` instead", True)
-        for program in ("claude", "codex", "copilot", "gemini", "old", "one", "qwen", "two")
+    assert sorted(select(user, "SELECT DISTINCT worked FROM exchange_fixes")) == [
+        (f"uv run {program} a.py",) for program in ("claude", "codex", "copilot", "gemini", "old", "one", "qwen", "two")
     ]
     assert select(user, "SELECT 1 FROM interactions WHERE kind != 'prompt'") == []
 

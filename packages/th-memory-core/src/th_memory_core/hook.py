@@ -157,7 +157,7 @@ def after_tool(
     agent_id: str = "",
     notify: bool = True,
 ) -> Reply:
-    """Store a tool call, which failed if there is an `error`. Return its files' rules, and a failure's lesson.
+    """Store a tool call, which failed if there is an `error`. Return its files' rules, and a failure's lesson or fix.
 
     A subagent, which has an `agent_id`, gets the rules that it has not seen itself.
     """
@@ -169,11 +169,10 @@ def after_tool(
         paths = tool_calls.files_of(call, hook.host)
         read, edited = map(hook.in_project, paths)
         files = [*edited, *read]
-        failure = None if error is None else recorder.symptom_of(call, error)
-        if failure:
-            recorder.failure(hook, call, exit_status, files, failure)
+        if error is None:
+            failure = recorder.success(hook, call, exit_status, read, edited)
         else:
-            recorder.success(hook, call, exit_status, read, edited)
+            failure = recorder.failure(hook, call, exit_status, files, error)
         files += steps.in_worktrees(hook, [*paths[1], *paths[0]])
         state, selection = steps.load_state(hook, agent_id), steps.Selection()
         if state.deferred:
@@ -181,7 +180,7 @@ def after_tool(
         elif failure or steps.has_new_path_rules(hook, state, files):
             with steps.one_at_a_time(hook):
                 state = steps.load_state(hook, agent_id)
-                selection = steps.select(hook, state, brief=False, files=files, failure=failure)
+                selection = steps.select(hook, state, brief=False, files=files, failure=failure, agent_id=agent_id)
                 steps.save_state(hook, selection, agent_id)
         return Reply(context=selection.text, notice=announce(hook) if notify else "")
 

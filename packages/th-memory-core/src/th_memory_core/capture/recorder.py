@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
     from th_memory_core.capture.hook_context import HookContext
     from th_memory_core.capture.tool_calls import ToolCall
+    from th_memory_core.history.exchanges import Fix
     from th_memory_core.history.interactions import Interaction
     from th_memory_core.schema.store import Store
 
@@ -35,6 +36,16 @@ class Recorded(Struct):
     """None if nothing new happened, or nothing may be kept. Its id is 0 while it waits in the spool."""
     problem: str = ""
     """Why the store cannot be written, if waiting will not help."""
+
+
+class Failure(Struct):
+    """A failed call, masked and cut."""
+
+    command: str
+    output: str
+    error: str = ""
+    """The line by which it is known again. An ordinary failure has none."""
+    is_fixed: bool = False
 
 
 def visit(hook: HookContext) -> Recorded:
@@ -74,25 +85,46 @@ def private_words_in(text: str) -> list[int] | None:
 
 def success(
     hook: HookContext, call: ToolCall, exit_status: int | None, read: Sequence[str], edited: Sequence[str]
-) -> Recorded:
-    def note_edits(store: Store) -> None:
+) -> Failure | None:
+    """Return the failure that this call has got past, if any."""
+    fixed: list[Fix] = []
+
+    def note_changes(store: Store) -> None:
+        if not (event and hook.captures):
+            return
         # Of what a shell command changed, only the files that are there: `rm -rf dist` is no work to take up.
         left = [path for path in edited if call.edits or os.path.isfile(os.path.join(hook.root or "", path))]
-        if left and event and hook.captures:
+        if left:
             exchange_rows.add_files(store, exchanges.current(store, event), exchanges.masked_files(left))
             _note_place(hook, store, updated_at=event.at)
+        if (call.edits or call.command) and exchanges.open_failures(store, event):
+            from th_memory_core.history import fixes
+
+            fixed.extend(fixes.follow(store, event, edited=exchanges.masked_files(edited) if call.edits else None))
 
     event = _tool_event(hook, "tool_call", f"tool={call.tool} {_subject(call)}", call, exit_status, (*edited, *read))
-    return _record(hook, event, note_edits)
+    _record(hook, event, note_changes)
+    return next((Failure(command=fix.failed, output=fix.error, error=fix.error, is_fixed=True) for fix in fixed), None)
 
 
-def failure(
-    hook: HookContext, call: ToolCall, exit_status: int | None, files: Sequence[str], symptom: tuple[str, str]
-) -> Recorded:
-    heading, error = f"tool={call.tool} {symptom[0]}\n", symptom[1]
-    room = MAX_CHARACTERS["error"] - len(heading)
-    content = heading + _ends(error, room // 2 - 2)
-    return _record(hook, _tool_event(hook, "error", content, call, exit_status, files), lambda store: None)
+def failure(hook: HookContext, call: ToolCall, exit_status: int | None, files: Sequence[str], output: str) -> Failure:
+    from th_memory_core.history import fixes
+
+    failed = Failure(
+        command=cut(_masked_ends(_subject(call)), _COMMAND_CHARACTERS),
+        output=_ends(_masked_ends(output), _ERROR_END_CHARACTERS),
+        error=fixes.error_in(call.command, output) if call.command else "",
+    )
+
+    def open_failure(store: Store) -> None:
+        if event and hook.captures and failed.error and hook.without_forgotten(failed.error):
+            fixes.follow(store, event, error=failed.error)
+
+    heading = f"tool={call.tool} {failed.command}\n"
+    content = heading + _ends(failed.output, (MAX_CHARACTERS["error"] - len(heading)) // 2 - 2)
+    event = _tool_event(hook, "error", content, call, exit_status, files)
+    _record(hook, event, open_failure)
+    return failed
 
 
 def answer(hook: HookContext, text: str) -> Recorded:
@@ -120,11 +152,6 @@ def forget_call(hook: HookContext) -> None:
                 from th_memory_core.capture import jobs
 
                 jobs.start("distill", hook.store_path)  # It wipes the file.
-
-
-def symptom_of(call: ToolCall, error: str) -> tuple[str, str]:
-    """Return the command and its error, masked and cut."""
-    return cut(_masked_ends(_subject(call)), _COMMAND_CHARACTERS), _ends(_masked_ends(error), _ERROR_END_CHARACTERS)
 
 
 def _record(

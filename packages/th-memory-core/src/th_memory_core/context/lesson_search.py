@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from th_memory_core.patterns import compiled
 from th_memory_core.retrieval import search
-from th_memory_core.text.causes import cause_of
 from th_memory_core.text.terms import Tokens, stem
 
 TYPE_CHECKING = False
@@ -39,12 +38,23 @@ _QUOTE_WORTH = 0.75
 _ADVISED = r"(?i)^[^`]*`([^`]+)`|^(?:(?:use|run|ใช้|รัน)\s+)?(.+?)(?:[;,]|\s(?:instead|rather|not|แทน)|$)"
 _TRIED = r"Running `([^`]+)`"
 _FILE = r"/|\.[a-z]\w*$|^<"
-_MISSING_KEYWORDS = ("no module", "not found", "not recognized", "find ", "resolve", "cannot load")
+_MISSING_KEYWORDS = (
+    "no module",
+    "not found",
+    "not recognized",
+    "find ",
+    "resolve",
+    "cannot load",
+    "env: ",
+    "spawn",
+    "unknown",
+)
 _MISSING = (
     r"(?i)(?:no module named|(?:cannot|can't|could not) (?:find|resolve) (?:module|package|crate)|command not found:"
     r"|cannot load such file --)\s+['\"`‘]?([\w@./+-]*\w)"
     r"|(?:can't resolve|could not resolve|failed to resolve import) ['\"`]([\w@./+-]+)"
-    r"|(?<![\w.+-])([\w.+-]+)(?:: (?:command )?not found(?!:)|' is not recognized)"
+    r"|(?<![\w.+-])([\w.+-]+)(?:: (?:command )?not found(?!:)|' is not recognized| was not found; run)"
+    r"|(?:failed to spawn: `|unknown command: |env: ['‘]?(?=[\w.+-]+['’]?: no such file))([\w.+-]+)"
 )
 _NAMED_IN_PASSING = r"(?i)(?:ModuleNotFoundError|ImportError) (?:for|on)\b|missing (?:module|package)"
 _INSTALLS = r"(?i)\b(?:install|add)\b|ติดตั้ง|安装"
@@ -86,8 +96,6 @@ def was_followed(lesson: Record, command: str) -> bool:
 
 def missing_names(text: str) -> set[str]:
     """Return the modules and programs that an error says are missing. `yaml.loader` goes by its package, `yaml`."""
-    if cause := cause_of(text):  # It knows more ways to say that a program is missing.
-        text = f"{text}\n{cause.signature}"
     if not any(map(text.lower().__contains__, _MISSING_KEYWORDS)):
         return set()
     names = (next(filter(None, groups)).lower().lstrip("./") for groups in compiled(_MISSING).findall(text))

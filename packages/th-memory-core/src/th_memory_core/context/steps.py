@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from th_memory_core.capture.hook_context import HookContext
+    from th_memory_core.capture.recorder import Failure
     from th_memory_core.context.occasion import Check
     from th_memory_core.history.interactions import Interaction
     from th_memory_core.lifecycle.written import Written
@@ -127,9 +128,10 @@ def select(
     guide: str = "",
     check: Check | None = None,
     files: Sequence[str] = (),
-    failure: tuple[str, str] | None = None,
+    failure: Failure | None = None,
+    agent_id: str = "",
 ) -> Selection:
-    """Choose what to inject. `failure` is a command and its error."""
+    """Choose what to inject."""
     if not (store := hook.store):
         return Selection()
     from th_memory_core.context import injection
@@ -140,6 +142,7 @@ def select(
             from th_memory_core.schema import sources
 
             said = sources.ids_said_in(store, prompt.id)
+        earlier_fix, told = _earlier_fix(hook, store, state, failure, agent_id) if failure else ("", state)
         occasion = injection.Occasion(
             host=hook.host,
             root=hook.root or "",
@@ -152,10 +155,11 @@ def select(
             guide=guide,
             check=check,
             files=tuple(files),
-            failure=failure,
+            failure=(failure.command, failure.output) if failure and not failure.is_fixed else None,
+            earlier_fix=earlier_fix,
         )
         chosen = injection.select(store, hook.read_filter(store), occasion)
-    after = state.replace(
+    after = (state if chosen.lessons else told).replace(
         briefed=state.briefed or brief,
         shown=tuple(dict.fromkeys((*state.shown, *chosen.shown))),
         deferred=False,
@@ -196,7 +200,7 @@ def select_for_session(
     *,
     check: Check | None = None,
     files: list[str] | None = None,
-    failure: tuple[str, str] | None = None,
+    failure: Failure | None = None,
 ) -> Selection:
     """Select for the session itself, which is owed a briefing and the guide until it has had them."""
     brief = not state.briefed
@@ -214,7 +218,7 @@ def select_for_session(
     )
 
 
-def catch_up(hook: HookContext, files: list[str], failure: tuple[str, str] | None) -> Selection:
+def catch_up(hook: HookContext, files: list[str], failure: Failure | None) -> Selection:
     """Bring what an earlier event could not inject."""
     learn(hook, BACKLOG_AT_PROMPT_S)
     with one_at_a_time(hook):
@@ -251,6 +255,14 @@ def note_scheduled(hook: HookContext, prompts: Sequence[str]) -> None:
     if hook.store:
         with suppress(StoreError):
             sessions.note_scheduled(hook.store, hook.session_id, prompts)
+
+
+def _earlier_fix(
+    hook: HookContext, store: Store, state: SessionState, failure: Failure, agent_id: str
+) -> tuple[str, SessionState]:
+    from th_memory_core.context import earlier_fixes
+
+    return earlier_fixes.for_failure(hook, store, state, failure, is_subagent=bool(agent_id))
 
 
 def _count_repeats(store: Store, written: Sequence[Written]) -> None:

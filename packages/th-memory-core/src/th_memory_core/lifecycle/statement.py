@@ -1,4 +1,4 @@
-"""What every writer hands to `admission`: the agent or a person, the word rules, reflection and lessons from fixes."""
+"""What every writer hands to `admission`: the agent or a person, the word rules and reflection."""
 
 from __future__ import annotations
 
@@ -17,12 +17,12 @@ class Statement(Struct):
     """A memory as it would be stored if it were new, stated as of its `created_at`, and how it was meant."""
 
     draft: Record
-    route: Literal["agent", "rules", "reflect", "fix"]
+    route: Literal["agent", "rules", "reflect"]
     """`agent` is any explicit call."""
     chosen: Collection[str] = ()
     """The fields that its author set on purpose. The others hold defaults, which overrule nothing."""
     said_in: Sequence[Interaction] = ()
-    """The logged prompts or calls that it was read from, oldest first."""
+    """The logged prompts that it was read from, oldest first."""
     replaces: Sequence[int] = ()
     """Memories that it ends. Those that are gone, or were stated after it, are passed over."""
     repeats: int | None = None

@@ -1,78 +1,98 @@
-"""The errors that blame the environment. Of real failures about one in sixty has one and a fix worth keeping."""
+"""The line of a failed command's output that says what went wrong, and the signature by which it is known again."""
 
 from __future__ import annotations
 
+import zlib
+
 from th_memory_core.patterns import compiled
-from th_memory_core.struct import Struct
 
-# A test run's output is mostly its own, and the cause is near one end.
-_END_CHARACTERS = 1500
-_NAME = r"([\w./\\+-]{1,100})"
-# Each shell has its words for it.
-_NO_PROGRAM = (
-    rf"command not found: {_NAME}|(?:^|\s){_NAME}: command not found(?!:)|sh: (?:\d+: )?{_NAME}: not found"
-    rf"|'{_NAME}' is not recognized|env: ['‘]?{_NAME}['’]?: No such file|Failed to spawn: `{_NAME}`"
-    rf"|Unknown command: {_NAME}|(Python) was not found; run without arguments"
+# The middle of a long output is progress, or more of the same.
+_END_CHARACTERS = 6000
+_LINE_CHARACTERS = 2000
+_COLOUR = r"\x1b\[[\d;?]*[A-Za-z]"
+# The patterns below are for lower case, as one that ignores case takes twice as long to compile.
+# What a test, a linter or a compiler says about the code itself, and an interrupt.
+_ORDINARY = (
+    r"(?m)assert|expect\(|^\W*fail(?:ed)?\s+[\w(\[]|--- fail|tests run:"
+    r"|(?<![\d:.,])\d+ (?:fail(?:ed|ing|ures?)|problems?|errors?)(?: in |\s*(?:[,.(|;]|$))"
+    r"|(?:syntax|type|name|reference|attribute|indentation) ?error|error(?: [a-z]{2}\d|\[e\d)|\.\w+:\d+:(?:\d+:| error)"
+    r"|failed to compile|could not compile|code style issues|would reformat|interrupt"
 )
-_NOT_EXECUTABLE = rf"sh: (?:(?:line )?\d+: )?{_NAME}: Permission denied|permission denied: (\./[\w./+-]{{1,100}})"
-# A relative import that fails is the code's own fault.
-_NO_MODULE = (
-    r"No module named '?(\w{1,60})",
-    r"Cannot find (?:module|package) '(@?\w[\w./-]{0,60})'",
-    r"cannot load such file -- (\w[\w/-]{0,60})",
+# What blames the surroundings, and so counts even in a test run.
+_SURROUNDINGS = (
+    r"connection (?:refused|reset)|\be(?:conn[a-z]+|addrinuse|notfound|acces|nospc|mfile)\b|already in use"
+    r"|(?:could not|cannot|can't|unable to|failed to) (?:connect|reach)|authentication failed"
+    r"|no module named|(?:cannot|can't) (?:find|resolve|load) (?:module |package |such file -- )?['\"]@?\w"
+    r"|command not found|no such (?:table|column)|(?:relation|database|role|table|executable) .{0,80}n[o']t exist"
+    r"|(?:missing|required) env|variable.{0,60}(?:not (?:set|found|defined)|missing|required)"
+    r"|permission denied|out of memory|no space left|database is locked|shared (?:librar|object)"
+    r"|did not initiali[sz]e|missing go\.sum|no required module|please (?:run|install)"
 )
-_MODULE_SIGNATURES = ("No module named '{}'", "Cannot find module '{}'", "cannot load such file -- {}")
-# Failures that pass by themselves, such as the network's or a busy port, are left out. So are those of a certificate
-# or a commit hook, which a flag only silences.
-_PHRASES = (
-    "externally-managed-environment",
-    "EUNSUPPORTEDPROTOCOL",
-    "ERESOLVE",
-    "This project is configured to use",
-    'The engine "node" is incompatible',
-    "ERR_PNPM_UNSUPPORTED_ENGINE",
-    "ERR_OSSL_EVP_UNSUPPORTED",
-    "JavaScript heap out of memory",
-    "requires a different Python",
-    "Unsupported class file major version",
-    "JAVA_HOME is not set",
-    "error while loading shared libraries",
-    "is not a docker command",
-    "permission denied while trying to connect to the Docker",
-    "the input device is not a TTY",
-    "cannot open display",
-    "Missing X server",
-    "running scripts is disabled on this system",
-    "illegal option --",
+# An error that names a variable of the environment.
+_VARIABLE = r"KeyError: '[A-Z][A-Z\d_]+'|\b[A-Z]+_[A-Z_]+\W{1,2}(?:is not set|must be set|is required|is missing)"
+_LABELLED = r"(?:error|exception|fatal|panic)(?::| \[| \d)|\berr(?:or\b|!|_)"
+_COMPLAINS = (
+    r"\b(?:not|no|cannot|unable|fail\w*|denied|refused|invalid|missing|unknown|unsupported|requires|timed out)\b|n't\b"
 )
+# Source, stack frames, tests' names and comparisons, advice, and the lines with which any failure ends.
+_ASIDE = (
+    r"^\s*(?:at |file \"|throw |raise |[>|] {2}|>? ?\d+ +\||[✓✔√×✕●]|\d+\) )|assert|expect|received:"
+    r"|^\W*(?:npm )?(?:warn|hint|note|help|info|debug)|exit(?:ed with)? (?:code|status)|\*\*\* \[|complete log"
+    r"|(?:build|command|execution|script .{0,60}) failed|^npm (?:error|err!) (?:code|errno|syscall|path|command)\b"
+)
+# What a shell's own start-up files print comes with every command.
+_START_UP = r"\.(?:bashrc|zshrc|zshenv|\w*profile)\b.*not found|zsh:\d+: command not found: (\S+)"
+# What differs when the same error comes again: addresses, places in the code, a branch, and a file's folders.
+_PASSING = (
+    r"\w+://\S+|\S+\.\w+(?::\d+|\(\d+,)\S*|\b(?:from|by|in|with|branch) (?:\S*[/\\]\S*|(?<=branch )\S+)"
+    r"|(?<![\w@])(?:[a-z]:|~|\.+)?[/\\](?:[^\s/\\]+[/\\])*"
+)
+# A word may have a number, as `boto3` and `ts2307` do, but one with several is an id.
+_WORD = r"(?<![^\W_])(?!v\d)(?:[^\W\d_]{2,}\d{0,4}|[^\W\d_]\d{1,4})(?![^\W_])"
+_ID = r"\b(?=[a-f-]*\d)[\da-f-]{7,}\b"
+_FILLER = frozenset("bash sh zsh dash eval line command error err fatal npm localhost".split())
 
 
-class Cause(Struct):
-    signature: str
-    """The error in fixed words and at most a name, so that nothing else of the output is kept."""
-    program: str = ""
-    """The program that could not be started."""
-    is_module: bool = False
+def telling_line(command: str, output: str) -> str:
+    """Return the line, not yet masked. There is none if the work itself brought the failure, as with a failing test."""
+    lines = [line for line in _lines(output) if not _is_from_start_up(line, command)]
+    lowered = [line.lower() for line in lines]
+    said = [
+        (line.strip(), lower)
+        for line, lower, above in zip(lines, lowered, ["", *lowered], strict=False)
+        if not (compiled(_ASIDE).search(lower) or (above.startswith('  file "') and lower.startswith("    ")))
+    ]
+    for line, lower in said:
+        if compiled(_SURROUNDINGS).search(lower) or compiled(_VARIABLE).search(line):
+            return line
+    whole = "\n".join(lowered)
+    if "th-memory stopped this call" in whole or compiled(_ORDINARY).search(whole):
+        return ""
+    if "traceback (most recent call last)" in whole:
+        said.reverse()
+    fitting = (line for sign in (_LABELLED, _COMPLAINS) for line, lower in said if compiled(sign).search(lower))
+    return next((line for line in fitting if len(words_of(line)) > 1), "")
 
 
-def cause_of(error: str) -> Cause | None:
-    if len(error) > 2 * _END_CHARACTERS:
-        error = f"{error[:_END_CHARACTERS]}\n{error[-_END_CHARACTERS:]}"
-    # Each test for a keyword spares most failures the compiling of a pattern.
-    lower = error.lower()
-    if any(map(lower.__contains__, ("not found", "not recognized", "env: ", "to spawn", "unknown command"))) and (
-        program := _name(_NO_PROGRAM, error)
-    ):
-        return Cause(signature=f"{program}: command not found", program=program)
-    if "permission denied" in lower and (program := _name(_NOT_EXECUTABLE, error)):
-        return Cause(signature=f"sh: {program}: Permission denied", program=program)
-    if any(map(lower.__contains__, ("no module", "cannot find", "cannot load"))):
-        for pattern, signature in zip(_NO_MODULE, _MODULE_SIGNATURES, strict=True):
-            if module := _name(pattern, error):
-                return Cause(signature=signature.format(module), is_module=True)
-    return next((Cause(signature=phrase) for phrase in _PHRASES if phrase in error), None)
+def signature(line: str) -> int:
+    return zlib.crc32(" ".join(sorted(words_of(line))).encode(errors="replace"))
 
 
-def _name(pattern: str, error: str) -> str:
-    found = compiled(pattern).search(error)
-    return next(filter(None, found.groups())) if found else ""
+def words_of(line: str) -> set[str]:
+    """Return those that stay when the error comes again. Shells put them in different orders."""
+    lasting = compiled(_ID).sub(" ", compiled(_PASSING).sub(" ", line.lower()))
+    return set(compiled(_WORD).findall(lasting)) - _FILLER
+
+
+def _is_from_start_up(line: str, command: str) -> bool:
+    found = "not found" in line and compiled(_START_UP).search(line)
+    return bool(found and not (found[1] and found[1] in command))
+
+
+def _lines(output: str) -> list[str]:
+    """Only whole lines are read, since half of a secret could not be masked."""
+    if len(output) > 2 * _END_CHARACTERS:
+        start, end = output[:_END_CHARACTERS].rpartition("\n")[0], output[-_END_CHARACTERS:].partition("\n")[2]
+        output = f"{start}\n{end}"
+    plain = compiled(_COLOUR).sub("", output) if "\x1b" in output else output
+    return [line for line in plain.splitlines() if len(line) <= _LINE_CHARACTERS]

@@ -188,7 +188,7 @@ def _exchanges(store: Store) -> Rows:
         for found in batch:
             sql = "SELECT memory_id FROM exchange_memories WHERE exchange_id = ? AND traced = ?"
             traced, saved = (store.column(sql, (found.id, is_traced)) for is_traced in (True, False))
-            yield {**vars(found), "memory_ids": traced, "saved_ids": saved}
+            yield {**vars(found), "fixes": [*map(vars, found.fixes)], "memory_ids": traced, "saved_ids": saved}
 
 
 def _table(store: Store, sql: str, bindings: tuple[Any, ...] = ()) -> Rows:

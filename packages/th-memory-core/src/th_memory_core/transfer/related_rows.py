@@ -6,11 +6,12 @@ from functools import partial
 from typing import Any
 
 from th_memory_core.history import exchanges, interactions, past_exchanges, profile_sections, retention
-from th_memory_core.history.exchanges import Exchange
+from th_memory_core.history.exchanges import Exchange, Fix
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import rows
 from th_memory_core.schema import exchange_rows, known_checkouts, links, records, sources
 from th_memory_core.schema.store import Store
+from th_memory_core.text import causes
 from th_memory_core.transfer import released
 from th_memory_core.transfer.row_models import FORGOTTEN
 from th_memory_core.transfer.stages import Fields, StagingArea
@@ -175,7 +176,8 @@ def _log(store: Store, staging: StagingArea, fields: Fields) -> int | None:
 
 def _exchange(store: Store, staging: StagingArea, number: int, fields: Fields) -> None:
     given = {name: fields[name] for name in Exchange.__annotations__ if name in fields}
-    past = Exchange(**given).replace(answer=fields["answer"] or None)
+    fixes = tuple(Fix(**fix, signature=causes.signature(fix["error"])) for fix in fields["fixes"])
+    past = Exchange(**given).replace(answer=fields["answer"] or None, fixes=fixes)
     if stored_id := _same_exchange(store, past.session_id, past.at, past.prompt):
         past_exchanges.complete(store, stored_id, past)
     else:

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from th_memory_core.domain import arguments as a
 from th_memory_core.domain.fields import MAX_PATTERNS
 from th_memory_core.domain.results import camel_case
-from th_memory_core.history import exchanges
+from th_memory_core.history import exchanges, fixes
 from th_memory_core.schema import links
 from th_memory_core.schema.scopes import GLOBAL
 from th_memory_core.text.cleaning import sanitize
@@ -245,6 +245,18 @@ class InteractionRow(Row):
         return given
 
 
+FixText = Annotated[str, *a.text(fixes.MAX_CHARACTERS), AfterValidator(exchanges.masked_answer)]
+
+
+class FixRow(Row):
+    """Its signature is worked out again."""
+
+    at: Annotated[a.Instant, AfterValidator(_required)]
+    error: FixText
+    failed: FixText
+    worked: FixText
+
+
 class ExchangeRow(Row):
     """Its texts are masked and cut as a captured one's are."""
 
@@ -262,6 +274,7 @@ class ExchangeRow(Row):
     prompt: Annotated[str, *a.text(a.MAX_INLINE_BYTES, minimum=0), AfterValidator(exchanges.masked_prompt)] = ""
     answer: Annotated[str, *a.text(a.MAX_INLINE_BYTES, minimum=0), AfterValidator(exchanges.masked_answer)] = ""
     files: Annotated[tuple[Label, ...], AfterValidator(exchanges.masked_files)] = ()
+    fixes: Annotated[tuple[FixRow, ...], AfterValidator(lambda rows: [*map(vars, rows)])] = ()
     memory_ids: list[Reference] = Field(default_factory=list)
     saved_ids: list[Reference] = Field(default_factory=list)
 
