@@ -304,3 +304,13 @@ def test_no_command_lines_make_it_raise(memory, talk, sql):
     memory.backfill(past(talk("s1"), "user: go", *calls), apply=True)
     assert fixes(sql)
     assert all(fixes(sql))
+
+
+def test_a_lesson_that_an_earlier_release_made_of_a_fix_is_still_offered_and_can_be_forgotten(memory, talk, sql):
+    memory.save_lesson(
+        situation="Running `pytest`", mistake="pytest: command not found", correction="Run `uv run pytest`"
+    )
+    [(lesson_id,)] = sql("UPDATE memories SET learned_by = 'fix', source = 'captured' RETURNING id")
+    assert "uv run pytest" in live(talk("s1"), FIX[0])
+    memory.forget(lesson_id)
+    assert live(talk("s2"), FIX[0]) == ""
