@@ -45,7 +45,7 @@ PLAIN = """uid kept_uid type status source scope owner origin learned_by relatio
     project_id former_id session_id user_id event_id checkout directory fingerprint digest
     at until valid_from valid_until previous_until told_until last_run last_write"""
 PLAIN_IN = {
-    "sessions": "shown scheduled private_words forgotten",
+    "sessions": "shown scheduled private_words forgotten errors",
     "profile": "section",
     "exchange_terms_config": "k v",
     "exchange_terms_idx": "segid pgno",

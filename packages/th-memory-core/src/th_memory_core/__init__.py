@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from th_memory_core.files.team_shares import TeamStatus as TeamStatus
     from th_memory_core.history.error_log import Problem as Problem
     from th_memory_core.history.exchanges import Exchange as Exchange
+    from th_memory_core.history.exchanges import Fix as Fix
     from th_memory_core.history.handoffs import Handoff as Handoff
     from th_memory_core.history.interactions import Interaction as Interaction
     from th_memory_core.lifecycle.edits import Merged as Merged
@@ -95,7 +96,7 @@ else:
         "recall.highlights": "Highlights",
         "recall.pages": "Page",
         "recall.past_conversations": "Conversation Passage Passages",
-        "history.exchanges": "Exchange",
+        "history.exchanges": "Exchange Fix",
         "distill.past_turns": "PastEvent",
         "recall.replies": "Context History Profile Recall",
         "semantic.controls": "SemanticStatus",

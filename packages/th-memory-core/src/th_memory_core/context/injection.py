@@ -40,7 +40,7 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
         lessons = lesson_for(store, read_filter, *occasion.failure, among=~excluded)
     matched, concerned = _for_prompt(store, read_filter, occasion, excluded) if occasion.prompt else ([], [])
     check = occasion.check.block if occasion.check and (concerned or occasion.check.reason != "news") else ""
-    requests = [block for block in (occasion.guide, check) if block]
+    requests = [block for block in ("" if lessons else occasion.earlier_fix, occasion.guide, check) if block]
     matched += path_rules.matching(store, read_filter, occasion.files)
     known = {*occasion.shown, *occasion.said}
     matched = [memory_id for memory_id in matched if memory_id not in known and not excluded >> memory_id & 1]

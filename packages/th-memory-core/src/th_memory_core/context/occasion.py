@@ -36,6 +36,8 @@ class Occasion(Struct):
     """Those that a tool just read or edited, from `root`."""
     failure: tuple[str, str] | None = None
     """A command and its error."""
+    earlier_fix: str = ""
+    """What to say of the failure if no lesson matches."""
     guide: str = ""
     check: Check | None = None
     handoff: tuple[str, ...] = ()

@@ -118,15 +118,20 @@ class _Run:
         store = self._store
         ids, openings = past_exchanges.stored_ids(store, [turn.exchange for turn in turns], self._taken)
         is_kept_out = exclusions.covers_session(store, turns[0].prompt.session_id)
+        has_gap = store.value("SELECT 1 FROM exchanges WHERE session_id = ? AND sealed", (turns[0].prompt.session_id,))
         for turn, stored_id in zip(turns, ids, strict=True):
             prompt, exchange = turn.prompt, turn.exchange
+            if has_gap:  # A fix that began in an earlier turn may hold what was kept out of that.
+                exchange = exchange.replace(fixes=tuple(fix for fix in exchange.fixes if fix.at >= exchange.at))
             if is_kept_out or exclusions.covers_project(store, prompt.project_id):
                 self.counts["excluded"] += 1
+                has_gap = True
                 continue
             identity = hash((prompt.session_id, prompt.content))
             is_new = interactions.note_seen(store, prompt) and not stored_id and identity not in self._seen
             if was_forgotten(store, prompt):
                 self.counts["skipped" if is_new else "known"] += 1
+                has_gap = True
                 continue
             self.counts["new" if is_new else "known"] += 1
             exchange = without_forgotten(store, exchange)

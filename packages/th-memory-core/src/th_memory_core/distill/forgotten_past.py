@@ -32,12 +32,19 @@ def was_forgotten(store: Store, prompt: Interaction) -> bool:
 
 
 def without_forgotten(store: Store, past: Exchange) -> Exchange:
-    """Drop the lines of its answer that state what was forgotten since, or just before in its conversation."""
-    if not past.answer:
+    """Drop the fixes and the answer's lines that state what was forgotten since, or just before in its conversation."""
+    texts = {fix: f"{fix.error}\n{fix.failed}\n{fix.worked}" for fix in past.fixes}
+    fixes = tuple(fix for fix, text in texts.items() if _kept(store, past, text) == text)
+    answer = past.answer and _kept(store, past, past.answer)
+    if (answer, fixes) == (past.answer, past.fixes):
         return past
-    answer = fingerprints.without_echoes(past.answer, sessions.secrets_of(store, past.session_id or "")[1])
+    return past.replace(answer=(answer or "").strip() or None, fixes=fixes, sealed=True)
+
+
+def _kept(store: Store, past: Exchange, text: str) -> str:
+    text = fingerprints.without_echoes(text, sessions.secrets_of(store, past.session_id or "")[1])
     if suppressions.any_since(store, since := times.stamp(times.epoch_s(past.at) - times.DAY_S)):
-        lines = {line: [line, *filter(None, _BREAKS.split(line))] for line in answer.split("\n")}
+        lines = {line: [line, *filter(None, _BREAKS.split(line))] for line in text.split("\n")}
         stated = suppressions.among(store, {part for parts in lines.values() for part in parts}, since, past.project_id)
-        answer = "\n".join(line for line in answer.split("\n") if stated.isdisjoint(lines[line]))
-    return past if answer == past.answer else past.replace(answer=answer.strip() or None, sealed=True)
+        text = "\n".join(line for line in text.split("\n") if stated.isdisjoint(lines[line]))
+    return text

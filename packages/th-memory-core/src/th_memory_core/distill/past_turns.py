@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby
@@ -12,8 +13,8 @@ from typing import Literal
 from th_memory_core import settings, times
 from th_memory_core.distill.abridgement import abridged
 from th_memory_core.domain.results import Result
-from th_memory_core.history import exchanges, interactions
-from th_memory_core.history.exchanges import Exchange
+from th_memory_core.history import exchanges, fixes, interactions
+from th_memory_core.history.exchanges import Exchange, Fix
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.redaction import has_private
 from th_memory_core.repository import checkouts, path_patterns
@@ -64,6 +65,7 @@ class _Draft:
     last: PastEvent
     answer: list[str] = field(default_factory=list)
     edits: list[PastEvent] = field(default_factory=list)
+    fixes: list[Fix] = field(default_factory=list)
 
 
 class Reader:
@@ -94,7 +96,7 @@ class Reader:
 
     def _drafts(self, events: Iterable[PastEvent]) -> Iterator[_Draft]:
         """After `<private>` text, leave out what the agent does and the folders that it enters, as the hook does."""
-        draft = None
+        draft, tracker = None, fixes.Tracker()
         for event in events:
             is_private = event.session_id in self.private
             if event.kind == "prompt":
@@ -113,12 +115,27 @@ class Reader:
                 draft = _Draft(prompt, event.session_id in self.private, last=prompt)
             elif draft and not is_private:
                 draft.last = event
+                draft.fixes += self._fixed_by(event, tracker)
                 if event.kind == "edit":
                     draft.edits.append(event)
                 elif event.kind == "answer" and self._keeps_answers and event.text not in draft.answer[-1:]:
                     draft.answer[_ANSWER_PARTS:] = [event.text]
         if draft:
             yield draft
+
+    def _fixed_by(self, event: PastEvent, tracker: fixes.Tracker) -> list[Fix]:
+        error = fixes.error_in(event.text, event.error) if event.error else ""
+        if event.kind == "edit" and tracker.open:
+            tree = self._tree_of(event.directory, event.root)
+            paths = (path_patterns.relative(path, tree, event.directory) or "" for path in event.paths if tree)
+            tracker.edit(exchanges.masked_files(paths))
+        elif event.kind == "command" and (error or (tracker.open and event.error is None)):
+            command = interactions.label(interactions.public_part(event.text)) or ""
+            with suppress(ValueError):  # Its time is unreadable.
+                if not error:
+                    return tracker.succeed(times.parse(event.at), command)
+                tracker.fail(times.parse(event.at), command, error)
+        return []
 
     def _turn(self, draft: _Draft) -> PastTurn | None:
         event = draft.prompt
@@ -146,6 +163,7 @@ class Reader:
             sealed=draft.is_private,
             answer=exchanges.masked_answer("\n\n".join(draft.answer)) or None,
             files=exchanges.masked_files(dict.fromkeys(files)),
+            fixes=tuple(draft.fixes),
         )
         return PastTurn(prompt, exchange)
 

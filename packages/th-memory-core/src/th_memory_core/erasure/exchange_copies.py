@@ -11,10 +11,12 @@ from functools import partial
 from th_memory_core.erasure.matcher import TextMatcher, has_any
 from th_memory_core.history import exchanges
 from th_memory_core.history.exchanges import Exchange
+from th_memory_core.history.fixes import as_step
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.retrieval import exchange_index
 from th_memory_core.schema import exchange_rows
 from th_memory_core.schema.store import Store
+from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.terms import stem
 
 _IDS = "(SELECT value FROM json_each(?))"
@@ -70,14 +72,18 @@ def strike(
 def strike_calls(store: Store, calls: list[Interaction]) -> None:
     """Take erased tool calls' files and commands out of the exchanges in which they were made."""
     clauses = "WHERE session_id = ? AND at <= ? ORDER BY at DESC, id DESC LIMIT 1"
-    sql = "SELECT signature FROM exchange_fixes WHERE exchange_id = ? AND instr(concat(failed, worked), ?)"
+    sql = """SELECT id, signature, concat_ws(' ', failed, worked) FROM exchanges JOIN exchange_fixes ON exchange_id = id
+        WHERE session_id = ?"""
     for call in calls:
         for found in exchanges.select(store, clauses, (call.session_id, call.at)):
-            fixes = store.column(sql, (found.id, call.command and call.command[:_COMMAND_START]))
-            if fixes or not set(found.files).isdisjoint(call.paths):
+            if not set(found.files).isdisjoint(call.paths):
                 exchange_rows.update(store, found.id, sealed=True)
                 exchange_rows.drop_files(store, found.id, list(call.paths))
-                exchange_rows.drop_fixes(store, found.id, fixes)
+        named = [one_line(call.command)[:_COMMAND_START], as_step(call.command)] if call.command else call.paths
+        for exchange_id, signature, text in store.rows(sql, (call.session_id,)):  # A fix may end in a later turn.
+            if any(name in one_line(text) for name in named):
+                exchange_rows.update(store, exchange_id, sealed=True)
+                exchange_rows.drop_fixes(store, exchange_id, [signature])
 
 
 def _comes_close(matcher: TextMatcher, names: set[str], line: str) -> bool:

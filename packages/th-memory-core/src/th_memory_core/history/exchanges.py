@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import apsw
+
 from th_memory_core.history import interactions
 from th_memory_core.history.interactions import MAX_CHARACTERS, Interaction
 from th_memory_core.schema import exchange_rows
@@ -20,6 +22,18 @@ MAX_FILES = 100
 _GAP = "\n[…]\n"
 # Enough for any secret that a cut leaves half of, short of a private key, whose lines look random by themselves.
 _MASKED_BEYOND_CUT = 4000
+
+
+class Fix(Struct):
+    """A command that failed, and what got past the error."""
+
+    at: str
+    signature: int
+    """The same whenever this error comes again."""
+    error: str
+    failed: str
+    worked: str
+    """One step a line. The last is the command that worked."""
 
 
 class Exchange(Struct):
@@ -47,9 +61,14 @@ class Exchange(Struct):
     answer: str | None = None
     files: tuple[str, ...] = ()
     """From the repository's root, the last edited first."""
+    fixes: tuple[Fix, ...] = ()
 
 
-_COLUMNS = tuple(Exchange.__annotations__)[:-1]
+_COLUMNS = tuple(Exchange.__annotations__)[:-2]
+_FIX = "jsonb_object('at', f.at, 'signature', signature, 'error', error, 'failed', failed, 'worked', worked)"
+_FIXES = (
+    f"(SELECT jsonb_group_array({_FIX} ORDER BY f.at) FROM exchange_fixes f WHERE exchange_id = e.id AND NOT is_open)"
+)
 _FILES = "(SELECT group_concat(path, char(10) ORDER BY f.id DESC) FROM exchange_files f WHERE exchange_id = e.id)"
 
 
@@ -79,6 +98,7 @@ def add(store: Store, exchange: Exchange) -> int:
     new_id = exchange_rows.insert(store, {name: getattr(exchange, name) for name in _COLUMNS[1:]})
     if exchange.files:
         exchange_rows.add_files(store, new_id, exchange.files)
+    exchange_rows.add_fixes(store, new_id, map(vars, exchange.fixes))
     return new_id
 
 
@@ -91,6 +111,15 @@ def latest_id(store: Store, session_id: str | None) -> int | None:
 def current(store: Store, event: Interaction) -> int:
     """Return the exchange that the agent is working on. Hooks may have been set up in the middle of it."""
     return latest_id(store, event.session_id) or add(store, begun_by(event.replace(id=0, content="")))
+
+
+def open_failures(store: Store, call: Interaction) -> dict[Fix, int]:
+    """Return those of the call's conversation, each with its exchange's id."""
+    sql = """SELECT id, f.at, signature, error, failed, worked
+        FROM exchange_fixes f INDEXED BY open_failures CROSS JOIN exchanges ON id = exchange_id
+        WHERE is_open AND session_id = ?"""
+    found = store.rows(sql, (call.session_id,))
+    return {Fix(**dict(zip(Fix.__annotations__, fix, strict=True))): exchange_id for exchange_id, *fix in found}
 
 
 def add_answer(store: Store, exchange_id: int, text: str, at: str) -> None:
@@ -123,10 +152,11 @@ def by_id(store: Store, ids: Iterable[int]) -> dict[int, Exchange]:
 def select(store: Store, clauses: str, bindings: Bindings = ()) -> list[Exchange]:
     """Read the exchanges `e` that the SQL after `FROM exchanges e` picks."""
     found = []
-    for *values, files in store.rows(f"SELECT {', '.join(_COLUMNS)}, {_FILES} FROM exchanges e {clauses}", bindings):
+    sql = f"SELECT {', '.join(_COLUMNS)}, {_FILES}, {_FIXES} FROM exchanges e {clauses}"
+    for *values, files, fixes in store.rows(sql, bindings):
         fields = dict(zip(_COLUMNS, values, strict=True))
         fields.update(headless=bool(fields["headless"]), sealed=bool(fields["sealed"]), files=split_list(files))
-        found.append(Exchange(**fields))
+        found.append(Exchange(**fields, fixes=tuple(Fix(**fix) for fix in apsw.jsonb_decode(fixes))))
     return found
 
 

@@ -51,6 +51,7 @@ def complete(store: Store, stored_id: int, past: Exchange) -> bool:
         return False
     if files := [path for path in past.files if path not in stored.files]:
         exchange_rows.add_files(store, stored_id, files)
+    exchange_rows.add_fixes(store, stored_id, map(vars, past.fixes))
     fields: dict[str, object] = {
         name: value for name in ("checkout", "branch") if not getattr(stored, name) and (value := getattr(past, name))
     }

@@ -32,6 +32,9 @@ class SessionState(Struct):
     """Its agent has been asked to save what lasts."""
     private_turn: bool = False
     """The last prompt had `<private>` text, or something has been forgotten in its turn. A prompt resets this."""
+    fixes_shown: tuple[int, ...] = ()
+    lessons_asked: tuple[int, ...] = ()
+    """These two hold the signatures of errors."""
 
 
 def key_of(session_id: str, agent_id: str) -> str:
@@ -40,11 +43,12 @@ def key_of(session_id: str, agent_id: str) -> str:
 
 
 def load(store: Store, session_id: str) -> SessionState:
-    for briefed, shown, deferred, unanswered_id, guided, private_turn in store.rows(
-        """SELECT briefed, jsonb(shown), deferred, unanswered_id, guided, private_turn
+    for briefed, shown, deferred, unanswered_id, guided, private_turn, errors in store.rows(
+        """SELECT briefed, jsonb(shown), deferred, unanswered_id, guided, private_turn, jsonb(errors)
         FROM sessions WHERE session_id = ?""",
         (session_id,),
     ):
+        fixes_shown, lessons_asked = map(tuple, apsw.jsonb_decode(errors))
         return SessionState(
             briefed=bool(briefed),
             shown=tuple(apsw.jsonb_decode(shown)),
@@ -52,16 +56,19 @@ def load(store: Store, session_id: str) -> SessionState:
             unanswered_id=unanswered_id,
             guided=bool(guided),
             private_turn=bool(private_turn),
+            fixes_shown=fixes_shown,
+            lessons_asked=lessons_asked,
         )
     return SessionState()
 
 
 def save(store: Store, session_id: str, state: SessionState) -> None:
     _touch(store, session_id)
+    shown, errors = state.shown[-_MAX_SHOWN:], (state.fixes_shown, state.lessons_asked)
     store.run(
-        """UPDATE sessions SET briefed = ?, shown = json(?), deferred = ?, unanswered_id = ?, guided = ?
-        WHERE session_id = ?""",
-        (state.briefed, state.shown[-_MAX_SHOWN:], state.deferred, state.unanswered_id, state.guided, session_id),
+        """UPDATE sessions SET briefed = ?, shown = json(?), deferred = ?, unanswered_id = ?, guided = ?,
+            errors = json(?) WHERE session_id = ?""",
+        (state.briefed, shown, state.deferred, state.unanswered_id, state.guided, errors, session_id),
     )
 
 

@@ -198,6 +198,9 @@ def _whole_lines(exchange: Exchange) -> list[str]:
         own = (line.expandtabs(4) for line in (text or "").splitlines())
         shown = [(" " * (4 + len(line) - len(line.lstrip())) + one_line(line)).rstrip() for line in own]
         lines += [f"  {speaker}:", *shown] if shown else []
+    for fix in exchange.fixes:
+        lines += [f"  failed: {one_line(fix.failed)}", f"    error: {one_line(fix.error)}"]
+        lines += [f"    then: {one_line(step)}" for step in fix.worked.splitlines()]
     return [*lines, *([f"  edited: {one_line(', '.join(exchange.files))}"] if exchange.files else [])]
 
 

@@ -39,7 +39,19 @@ def drop_files(store: Store, exchange_id: int, paths: list[str]) -> None:
     unindex(store, [exchange_id])
 
 
-def drop_fixes(store: Store, exchange_id: int, signatures: list[str]) -> None:
+def add_fixes(store: Store, exchange_id: int, fixes: Iterable[Mapping[str, object]], *, is_open: bool = False) -> None:
+    """An exchange keeps its first fix of each error."""
+    sql = """INSERT INTO exchange_fixes VALUES (:id, :signature, :is_open, :at, :error, :failed, :worked)
+        ON CONFLICT DO UPDATE SET is_open = :is_open, worked = :worked WHERE is_open"""
+    if sum(store.run(sql, {**fix, "id": exchange_id, "is_open": is_open}) for fix in fixes):
+        unindex(store, [exchange_id])
+
+
+def drop_open_failures(store: Store, before: str) -> None:
+    unindex(store, store.column("DELETE FROM exchange_fixes WHERE is_open AND at < ? RETURNING exchange_id", (before,)))
+
+
+def drop_fixes(store: Store, exchange_id: int, signatures: list[int]) -> None:
     store.run(f"DELETE FROM exchange_fixes WHERE exchange_id = ? AND signature IN {_IDS}", (exchange_id, signatures))
     unindex(store, [exchange_id])
 
@@ -59,6 +71,13 @@ def hand_over(store: Store, dropped_id: int, kept_id: int) -> None:
 
 
 def delete(store: Store, ids: list[int]) -> int:
+    """A fix that took several turns is kept with the last, and goes with any of them."""
+    spanning = f"""DELETE FROM exchange_fixes AS f WHERE EXISTS (
+        SELECT 1 FROM exchanges own CROSS JOIN exchanges gone USING (session_id)
+        WHERE own.id = exchange_id AND f.at < own.at AND +gone.id IN {_IDS} AND gone.at BETWEEN coalesce(
+            (SELECT max(at) FROM exchanges WHERE session_id = own.session_id AND at <= f.at), '') AND own.at)
+        RETURNING exchange_id"""
+    unindex(store, store.column(spanning, (ids,)) if ids else [])
     return store.run(f"DELETE FROM exchanges WHERE id IN {_IDS}", (ids,))
 
 

@@ -412,16 +412,19 @@ CREATE TABLE exchange_files (
 ) STRICT;
 CREATE INDEX exchange_files_by_path ON exchange_files (path);
 
--- A command that failed with `error`, and what then worked.
+-- A command that failed with `error`, and what then worked. While it is open, `worked` has the steps so far.
 CREATE TABLE exchange_fixes (
     exchange_id INTEGER NOT NULL REFERENCES exchanges ON DELETE CASCADE,
-    signature TEXT NOT NULL,
+    signature INTEGER NOT NULL,
+    is_open INTEGER NOT NULL,
+    at TEXT NOT NULL,
     error TEXT NOT NULL,
     failed TEXT NOT NULL,
-    worked TEXT,
+    worked TEXT NOT NULL,
     PRIMARY KEY (exchange_id, signature)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX exchange_fixes_by_signature ON exchange_fixes (signature);
+CREATE INDEX open_failures ON exchange_fixes (at) WHERE is_open;
 
 -- The turns in which a memory was saved. If it is `traced` to the prompt, the two are forgotten together.
 CREATE TABLE exchange_memories (
@@ -453,6 +456,8 @@ WHERE files IS NOT NULL ORDER BY last_id, key DESC;
 DROP VIEW last_exchanges;
 DROP TABLE handoffs;
 ALTER TABLE sessions DROP COLUMN failures;
+-- The signatures of the errors for which it was shown an earlier fix, and of those for which it was asked for a lesson.
+ALTER TABLE sessions ADD COLUMN errors TEXT NOT NULL DEFAULT '[[], []]';
 
 INSERT INTO options
 SELECT 'repair_notice', 'th-memory now keeps your prompts and the agent''s answers, masked, for a year (or for '
