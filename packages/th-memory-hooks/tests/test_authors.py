@@ -61,10 +61,21 @@ def headless_run(request, hook, home):
 @pytest.mark.parametrize("prompt", SCRIPTS, ids=["rule", "request"])
 def test_a_scripts_prompt_teaches_nothing_firm_and_its_agent_is_not_asked_to_save(hook, headless_run, prompt):
     start, prompted = headless_run(prompt)
-    assert "<memory-guide>" in start
+    assert "<memory-guide>" in start + prompted
     assert "remember" not in start + prompted
     assert hook.stored("prompt") == [prompt.strip()]
     assert hook.firm() == []
+
+
+@posix_only
+def test_a_headless_gemini_is_briefed_with_its_prompt_so_that_nothing_is_put_before_that(hook):
+    with hook.memory() as memory:
+        memory.remember("The user prefers pnpm")
+    start, prompted = (
+        send_from(hook, "gemini", ["gemini", "-p"], hook.event(name, source="startup", prompt="/audit"))
+        for name in ("SessionStart", "BeforeAgent")
+    )
+    assert ("additionalContext" in start, "pnpm" in prompted) == (False, True)
 
 
 def test_a_person_on_a_command_line_is_heard(hook, headless_run):

@@ -24,7 +24,7 @@ HOST_TAGS = (
 # These bring news of the work in hand, and so do not begin another turn.
 WORK_NOTICES = (
     *("<task-notification", "<subagent_notification", "<teammate-message", "<agent-message", "<system_notification"),
-    "[SYSTEM NOTIFICATION",
+    *("[SYSTEM NOTIFICATION", "Briefly inform the user about the task result", "Perform any necessary follow-up act"),
 )
 # A prompt that starts like this was written from end to end by the host, another agent or a plugin.
 HOST_NOTICES = (

@@ -28,7 +28,7 @@ const SAVING_TOOL = /(remember|save_lesson|update_memory)$/
 const CHECK = /<memory-check>[^]*?<\/memory-check>/g
 
 type Tell = (message: string) => unknown
-type Part = { type: string; text?: string; synthetic?: boolean }
+type Part = { type: string; text?: string; synthetic?: boolean; ignored?: boolean }
 type ToolCall = { sessionID: string; id: string; tool: string; input: unknown }
 type Outcome = { error?: string; exit?: number | null; output?: string }
 type Origin = { parentID?: string; permission?: { permission: string; action: string }[] }
@@ -43,6 +43,8 @@ type Conversation = {
   reminders: string[]
   prompt?: string
   answer?: string
+  /** OpenCode 1 reports the summary that it is writing like an answer. */
+  compacting?: boolean
 }
 
 /** Runs the hook for one event at a time, in order, except that a guard waits for none. Never rejects. */
@@ -144,6 +146,7 @@ function memory(cwd: string, originOf: (sessionID: string) => Promise<Origin | u
   async function turnEnded(sessionID: string): Promise<void> {
     const conversation = conversations.get(sessionID)
     const answer = conversation?.answer
+    if (conversation) conversation.compacting = false
     if (!conversation || answer === undefined) return
     conversation.answer = undefined
     const kind = await conversation.kind
@@ -194,12 +197,16 @@ function memory(cwd: string, originOf: (sessionID: string) => Promise<Origin | u
     },
     answered(sessionID: string, text: string): void {
       const conversation = conversations.get(sessionID)
-      if (conversation) conversation.answer = text
+      if (conversation && !conversation.compacting && text.trim()) conversation.answer = text
     },
     turnEnded,
+    compacting(sessionID: string): void {
+      const conversation = conversations.get(sessionID)
+      if (conversation) conversation.compacting = true
+    },
     compacted(sessionID: string): void {
       const conversation = conversations.get(sessionID)
-      if (conversation) Object.assign(conversation, { started: false, briefing: "", reminders: [] })
+      if (conversation) Object.assign(conversation, { started: false, compacting: false, briefing: "", reminders: [] })
     },
     async context(sessionID: string): Promise<string[]> {
       const conversation = await open(sessionID)
@@ -241,7 +248,8 @@ function refuse(reason: string | undefined): void {
 }
 
 function textOf(parts: Part[] = []): string {
-  return parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : [])).join("\n")
+  const typed = parts.filter((part) => part.type === "text" && !part.synthetic && !part.ignored)
+  return typed.map((part) => part.text).join("\n")
 }
 
 // The parts of OpenCode's interfaces that are used here. Its SDK is not imported, because that fails offline.
@@ -308,7 +316,7 @@ function watchPlugins(session: Partial<Version1Senders> = {}) {
 }
 
 async function server({ directory, client }: Version1) {
-  const { prompt, refusal, toolCall, answered, turnEnded, compacted, context, end } = memory(
+  const { prompt, refusal, toolCall, answered, turnEnded, compacting, compacted, context, end } = memory(
     directory,
     async (id) => (await client.session.get({ path: { id } })).data,
     (message) =>
@@ -324,6 +332,7 @@ async function server({ directory, client }: Version1) {
     "experimental.text.complete": guarded((input: { sessionID: string }, output: { text: string }) =>
       answered(input.sessionID, output.text),
     ),
+    "experimental.session.compacting": guarded((input: { sessionID: string }) => compacting(input.sessionID)),
     "chat.message": guarded((input: { sessionID: string }, output: { message?: { id: string }; parts: Part[] }) =>
       isPlugins(input.sessionID, output.parts)
         ? undefined

@@ -6,7 +6,7 @@ import os
 import time
 
 from th_memory_hooks import events, hosts, launches, tools
-from th_memory_hooks.payload import file_tail, json_line, text
+from th_memory_hooks.payload import field, file_tail, json_line, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ TRANSCRIPT_TAIL_BYTES = 1 << 18
 # The transcript is written a moment late.
 FLUSH_WAIT_S, FLUSH_POLL_S = 0.5, 0.025
 STOP_HOOK = b'"hookType":"agentStop"'
+MESSAGES = (b'{"type":"assistant.message"', b'{"type":"session.task_complete"', b'{"type":"user.message"')
 
 
 def _conversation(payload: Payload) -> hosts.Conversation:
@@ -72,8 +73,15 @@ def _turn_end(payload: Payload) -> events.Event | None:
 
 
 def _last_answer(transcript: str) -> str:
-    _, opening, rest = _flushed_tail(transcript, is_stopping=True).rpartition(b'{"type":"assistant.message"')
-    return text(json_line(opening + rest), "data", "content")
+    """A subagent in the background may have written since. An answer from before the prompt is another turn's."""
+    for line in reversed(_flushed_tail(transcript, is_stopping=True).split(b"\n")):
+        record = json_line(line) if line.startswith(MESSAGES) else None
+        if record and not field(record, "agentId"):
+            if field(record, "type") == "user.message":
+                break
+            if words := text(record, "data", "content") or text(record, "data", "summary"):
+                return words
+    return ""
 
 
 def _flushed_tail(transcript: str, *, is_stopping: bool) -> bytes:

@@ -22,11 +22,15 @@ BLOCKED = "Agent execution blocked: "
 # The prompt was seen 0.4 s after the warning. A person who was stopped by a hook takes longer to type again.
 CONTINUED_WITHIN_S = 3
 TRANSCRIPT_TAIL_BYTES = 1 << 18
+NO_ANSWER = "[no response text]"
 
 
 def _start(payload: Payload) -> events.Event:
     """The prompt of `gemini -i` may overtake this event. As on a resume, what it has brought is not owed again."""
-    return events.Event(moment="resume") if payload.get("source") == "startup" else events.start(payload)
+    event = events.Event(moment="resume") if payload.get("source") == "startup" else events.start(payload)
+    # A headless run would put our reply before its prompt. It would then not run that as a slash command, and would
+    # leave it out of the conversation when that is resumed. So the briefing waits for the prompt's own event.
+    return event.replace(inject=False) if launches.headless("gemini") else event
 
 
 def _prompt(payload: Payload) -> events.Event | None:
@@ -84,6 +88,11 @@ def shell_error(report: str) -> str | None:
     return "\n".join(lines) if failed else None
 
 
+def _turn_end(payload: Payload) -> events.Event | None:
+    event = events.turn_end(payload, "prompt_response")
+    return event.replace(text="") if event and event.text == NO_ANSWER else event
+
+
 def _compress(payload: Payload) -> events.Event | None:
     # The "auto" trigger fires before every model call, whether or not anything is compressed.
     return events.compacted_silently(payload) if payload.get("trigger") == "manual" else None
@@ -102,7 +111,7 @@ HOST = hosts.Host(
         "BeforeAgent": _prompt,
         "BeforeTool": tools.before,
         "AfterTool": _after_tool,
-        "AfterAgent": lambda payload: events.turn_end(payload, "prompt_response"),
+        "AfterAgent": _turn_end,
         "PreCompress": _compress,
         "SessionEnd": events.end,
     },
