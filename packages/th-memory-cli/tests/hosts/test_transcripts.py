@@ -252,7 +252,7 @@ def test_what_was_kept_out_stays_out_even_in_a_fork(user, monkeypatch):
     write_claude(
         user,
         claude(said),
-        claude(said, sessionId="fork", forkedFrom={"sessionId": "s"}),
+        claude(f"{said} too", sessionId="fork", forkedFrom={"sessionId": "s"}),
         claude(said, sessionId="other", cwd=str(user.home / "secret")),
     )
     copied = {"type": "item_completed", "thread_id": "s", "item": {"type": "UserMessage", "content": [{"text": said}]}}
@@ -318,7 +318,8 @@ def test_a_fix_is_found_in_each_hosts_recorded_transcript(user):
         "qwen": ".qwen/projects/p/chats/a.jsonl",
     }.items():
         text = with_fix(f"{host}.jsonl", host)
-        user.write(place, text + text.replace('"id":"', '"id":"again-') if host == "gemini" else text * 2)
+        again = text.replace('"id":"', '"id":"again-') if host == "gemini" else text
+        user.write(place, text + again.replace("pnpm", "npm"))
     user.write(".gemini/tmp/p/.project_root", CWD)
     for version, program, table, role in (
         (1, "one", "message", "data ->> 'role'"),

@@ -87,10 +87,12 @@ def field(value: object, *path: str) -> Any:
 
 def text(value: object, *path: str) -> str:
     """Return the string at `path`, or the text of the content parts there, or else nothing."""
-    found = field(value, *path)
-    if isinstance(found, list):
-        return "\n".join(part for item in found if isinstance(part := field(item, "text"), str))
-    return found if isinstance(found, str) else ""
+    for key in path:  # Not through `field`: `backfill` calls this several times for each line.
+        value = value.get(key) if isinstance(value, dict) else None
+    if isinstance(value, str):
+        return value
+    parts = value if isinstance(value, list) else ()
+    return "\n".join([words for part in parts if isinstance(words := field(part, "text"), str)])
 
 
 def file_tail(path: str, size: int) -> bytes:

@@ -25,9 +25,12 @@ SHELLS = ("bash", "powershell", "shell", "run_shell_command", "run_in_terminal",
 EDITORS = (
     *("edit", "multiedit", "write", "delete", "notebookedit", "notebook_edit", "replace", "write_file"),
     *("apply_patch", "patch", "create_file", "replace_string_in_file", "insert_edit_into_file"),
+    *("create", "strreplace", "applypatch", "editnotebook", "multi_replace_string_in_file"),
 )
 READERS = ("read", "read_file")
-FILE_ARGUMENTS = ("file_path", "filePath", "absolute_path", "notebook_path", "path")
+# They show the user a plan or a closing report, which the agent does not repeat in a message.
+PRESENTERS = ("exitplanmode", "exit_plan_mode", "createplan", "task_complete")
+FILE_ARGUMENTS = ("file_path", "filePath", "absolute_path", "notebook_path", "target_notebook", "path")
 FOLDER_ARGUMENTS = ("workdir", "dir_path", "directory", "cwd", "working_directory")
 # What says what any other call was about, most telling first.
 SUBJECT_ARGUMENTS = ("command", "cmd", "file_path", "filePath", "pattern", "path", "url", "query")
@@ -54,7 +57,7 @@ def failure(payload: Payload, exit_status: int | None = None) -> Event | None:
 
 def after(payload: Payload, *, error: str | None, exit_status: int | None = None) -> Event:
     call = _call(payload)
-    if _is_own_tool(call.tool, failed=error is not None) or _runs_own_cli(call.command):
+    if _is_own_tool(call.tool, failed=error is not None) or runs_own_cli(call.command):
         may_write = call.command or call.tool.endswith((*SAVING_TOOLS, "forget"))
         return Event(moment="own_tool", text=_reply(payload) if may_write else "")
     return Event(moment="after_tool", call=call, error=error, exit_status=exit_status)
@@ -76,21 +79,48 @@ def _call(payload: Payload) -> ToolCall:
         raise UnreadablePayloadError('a tool event has no "tool_name"')
     kind, call = tool.lower(), ToolCall(tool=tool, id=text(payload, "tool_use_id") or None)
     if kind in SHELLS:
-        command = _first(arguments, ("command", "cmd")) or _joined(field(arguments, "command"))
-        call = call.replace(command=command, folder=_first(arguments, FOLDER_ARGUMENTS), is_cut=CUT in command)
-        head, *patches = command.split(PATCH_START)
-        if not (patches and "apply_patch" in head):
-            return call
-        tails = (patch.rpartition(PATCH_END)[2] for patch in patches if PATCH_END in patch)
-        return call.replace(command=head + "".join(tails), paths=_patched_files(command), edits=True)
+        command = command_in(arguments)
+        call = call.replace(command=command, folder=folder_in(arguments), is_cut=CUT in command)
+        return call.replace(command=patch[0], paths=patch[1], edits=True) if (patch := shell_patch(command)) else call
     if kind in EDITORS or kind in READERS:
-        if file := _first(arguments, FILE_ARGUMENTS):
-            return call.replace(paths=(file,), edits=kind in EDITORS)
-        patch = text(arguments) or _first(arguments, PATCH_ARGUMENTS)
-        return call.replace(paths=_patched_files(patch), edits=kind in EDITORS, is_cut=CUT in patch)
-    if kind == "multi_replace_string_in_file" and isinstance(edits := field(arguments, "replacements"), list):
-        return call.replace(paths=tuple(filter(None, (text(edit, "filePath") for edit in edits))), edits=True)
+        is_cut = not _first(arguments, FILE_ARGUMENTS) and CUT in _patch_in(arguments)
+        return call.replace(paths=files_in(arguments), edits=kind in EDITORS, is_cut=is_cut)
     return call.replace(subject=_first(arguments, SUBJECT_ARGUMENTS))
+
+
+def command_in(arguments: object) -> str:
+    return _first(arguments, ("command", "cmd")) or _joined(field(arguments, "command"))
+
+
+def folder_in(arguments: object) -> str:
+    return _first(arguments, FOLDER_ARGUMENTS)
+
+
+def files_in(arguments: object) -> tuple[str, ...]:
+    """Return those that the call of an editor or a reader names."""
+    if file := _first(arguments, FILE_ARGUMENTS):
+        return (file,)
+    if isinstance(edits := field(arguments, "replacements"), list):
+        return tuple(filter(None, (text(edit, "filePath") for edit in edits)))
+    return _patched_files(_patch_in(arguments))
+
+
+def shell_patch(command: str) -> tuple[str, tuple[str, ...]] | None:
+    """If a command applies patches, return it without them, and their files."""
+    head, *patches = command.split(PATCH_START)
+    if not (patches and "apply_patch" in head):
+        return None
+    tails = (patch.rpartition(PATCH_END)[2] for patch in patches if PATCH_END in patch)
+    return head + "".join(tails), _patched_files(command)
+
+
+def presented(tool: str, arguments: object) -> str:
+    """Return the words that a call shows the user as the agent's own."""
+    return _first(arguments, ("plan", "summary")) if tool.lower() in PRESENTERS else ""
+
+
+def _patch_in(arguments: object) -> str:
+    return text(arguments) or _first(arguments, PATCH_ARGUMENTS)
 
 
 def _reply(payload: Payload) -> str:
@@ -106,7 +136,11 @@ def _reply(payload: Payload) -> str:
 
 
 def _first(arguments: object, names: tuple[str, ...]) -> str:
-    return next(filter(None, (text(arguments, name) for name in names)), "")
+    if isinstance(arguments, dict):
+        for name in names:
+            if name in arguments and (found := text(arguments, name)):
+                return found
+    return ""
 
 
 def _joined(argv: object) -> str:
@@ -131,7 +165,7 @@ def _is_own_tool(tool: str, *, failed: bool) -> bool:
     return False
 
 
-def _runs_own_cli(command: str) -> bool:
+def runs_own_cli(command: str) -> bool:
     if "th-memory" not in command:
         return False
     from th_memory_core.text.commands import commands_in

@@ -1,12 +1,15 @@
 """`th-memory backfill`: learn from the hosts' past transcripts and their own memory folders."""
 
 import sys
+from collections.abc import Generator
+from contextlib import closing
+from pathlib import Path
 
 import click
 
 from th_memory_cli import options
 from th_memory_cli.invocation import Invocation, command
-from th_memory_core import ImportReport
+from th_memory_core import ImportReport, PastEvent
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 from th_memory_hooks.transcripts import SOURCES, source
@@ -21,12 +24,9 @@ def backfill(run: Invocation, /, names: tuple[str, ...], apply: bool) -> None:
     found = {name: source.transcripts(SOURCES[name]) for name in names or SOURCES}
     files = [(name, path, reader) for name, paths in found.items() for path, reader in paths]
     skipped = Skipped()
-    hidden = run.json or not files or not sys.stderr.isatty()
-    with click.progressbar(
-        files, label="Reading transcripts", show_pos=True, file=sys.stderr, hidden=hidden
-    ) as progress:
-        events = (event for file in progress for event in source.past_events(*file, skipped))
-        report = run.memory.backfill(events, apply=apply)
+    events = _events(files, skipped, show_progress=bool(files) and not run.json and sys.stderr.isatty())
+    with closing(events):
+        report = run.memory.backfill(source.without_copies(events), apply=apply)
     notes = {
         str(folder.path): run.memory.import_host_memory(
             name, str(folder.path), folder.files(), directory=folder.directory, heading=folder.heading, apply=apply
@@ -44,8 +44,10 @@ def backfill(run: Invocation, /, names: tuple[str, ...], apply: bool) -> None:
         *(line for folder, imported in notes.items() for line in _folder_lines(folder, imported)),
     ]
     has_news = any(imported.imported or imported.superseded for imported in notes.values())
-    if (report.prompts or report.memories or has_news) and not apply:
+    if (report.prompts or report.exchanges or report.memories or has_news) and not apply:
         lines.append("Nothing was stored. Run it again with --apply.")
+    elif report.exchanges:
+        lines.append("Search your past conversations with `th-memory history WORDS`.")
     read = {"transcripts": counts, "unreadableLines": skipped.lines, "unreadableFiles": skipped.files}
     run.emit(
         {**vars(report), **read, "memoryFolders": [{"path": path, **vars(each)} for path, each in notes.items()]},
@@ -54,6 +56,25 @@ def backfill(run: Invocation, /, names: tuple[str, ...], apply: bool) -> None:
 
 
 backfill.help = f"{backfill.help}\n\nHOST is one of {', '.join(SOURCES)}. The default is all of them."
+
+
+def _events(
+    files: list[tuple[str, Path, source.Reader]], skipped: Skipped, *, show_progress: bool
+) -> Generator[PastEvent, None, None]:
+    """Progress is counted in bytes, because one transcript may be larger than all the others."""
+    sizes = [_size(path) for _, path, _ in files]
+    bar = click.progressbar(length=sum(sizes), label="Reading transcripts", file=sys.stderr, hidden=not show_progress)
+    with bar:
+        for file, size in zip(files, sizes, strict=True):
+            yield from source.past_events(*file, skipped)
+            bar.update(size)
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:  # Its reader will say so.
+        return 0
 
 
 def _folder_lines(folder: str, report: ImportReport) -> list[str]:

@@ -4,47 +4,60 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from th_memory_core import PastEvent
 from th_memory_hooks.hosts.codex import FOLDER, request
 from th_memory_hooks.payload import field, text
-from th_memory_hooks.transcripts.files import Skipped, lines, record
+from th_memory_hooks.transcripts.files import record
 from th_memory_hooks.transcripts.memory_folders import MemoryFolder
-from th_memory_hooks.transcripts.source import Entry, Source
+from th_memory_hooks.transcripts.source import Source
+from th_memory_hooks.transcripts.transcript import Events, Transcript
 
 SHELLS = ("shell", "shell_command", "exec_command")
 # A call's result for the model has its status before the output.
 EXIT_STATUS = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
 
 
-def _read(path: Path, skipped: Skipped) -> Iterator[Entry]:
-    session = None
-    commands: dict[str, object] = {}
-    for line in lines(path, skipped, "payload"):
-        payload = line.get("payload")
-        if line.get("type") == "session_meta":
-            if field(payload, "source", "subagent"):
-                return
-            session = session or payload
-        # A fork starts with a copy of the conversation that it came from.
-        session_id = (text(session, "forked_from_id") and text(payload, "thread_id")) or text(session, "id")
-        here = Entry(session_id, text(session, "cwd"), line.get("timestamp"))
-        is_headless = field(session, "source") in ("exec", "mcp")
-        # Codex keeps its history as items. Before that it had events for prompts, and only the model's view of calls.
-        event = field(payload, "item") if field(payload, "type") == "item_completed" else payload
-        match field(event, "type"):
-            case "UserMessage" | "user_message":
-                yield from here.prompt(request(text(event, "content") or text(event, "message")), headless=is_headless)
-            case "CommandExecution":
-                commands.pop(text(event, "id"), None)
-                yield from _command(
-                    here, field(event, "command"), field(event, "exit_code"), text(event, "aggregated_output")
-                )
-            case "function_call" if field(event, "name") in SHELLS:
-                arguments = record(text(event, "arguments"))
-                commands[text(event, "call_id")] = field(arguments, "cmd") or field(arguments, "command")
-            case "function_call_output" if command := commands.pop(text(event, "call_id"), None):
-                yield from _command(here, command, *_outcome(text(event, "output")))
-            case kind if kind == "FileChange" or field(event, "name") == "apply_patch":
-                yield from here.call("apply_patch", None, None)
+def _read(here: Transcript) -> Iterator[PastEvent]:
+    is_fork = False
+    calls: dict[str, object] = {}
+    for line in here.lines("payload"):
+        payload, here.at = line.get("payload"), line.get("timestamp")
+        if line.get("type") != "session_meta":
+            if is_fork:  # It starts with a copy of the conversation that it came from.
+                here.session_id = text(payload, "thread_id") or here.session_id
+            item = field(payload, "item") if field(payload, "type") == "item_completed" else payload
+            yield from _events(here, item, calls)
+        elif field(payload, "source", "subagent"):
+            return
+        elif not here.session_id:
+            here.session_id, here.directory = text(payload, "id"), text(payload, "cwd")
+            here.branch, here.headless = text(payload, "git", "branch"), field(payload, "source") in ("exec", "mcp")
+            is_fork = bool(text(payload, "forked_from_id"))
+
+
+def _events(here: Transcript, item: object, calls: dict[str, object]) -> Events:
+    """Codex keeps its history as items. Before that it had events for messages, and only the model's view of calls."""
+    match field(item, "type"):
+        case "UserMessage" | "user_message":
+            return here.prompt(request(text(item, "content") or text(item, "message")))
+        case "AgentMessage" | "agent_message" | "Plan":
+            return here.answer(text(item, "content") or text(item, "message") or text(item, "text"))
+        case "CommandExecution":
+            calls.pop(text(item, "id"), None)
+            return _command(here, item, field(item, "exit_code"), text(item, "aggregated_output"))
+        case "FileChange" | "patch_apply_end":
+            calls.pop(text(item, "id") or text(item, "call_id"), None)
+            changes = field(item, "changes")
+            if isinstance(changes, dict) and (field(item, "status") == "completed" or field(item, "success")):
+                return here.edit([*changes, *filter(None, (text(one, "move_path") for one in changes.values()))])
+        case "function_call" if field(item, "name") in SHELLS:
+            calls[text(item, "call_id")] = record(text(item, "arguments"))
+        case "function_call" | "custom_tool_call" if field(item, "name") == "apply_patch":
+            patch = text(item, "input") or text(record(text(item, "arguments")), "input")
+            calls[text(item, "call_id")] = {"command": ["apply_patch", patch]}
+        case "function_call_output" | "custom_tool_call_output" if call := calls.pop(text(item, "call_id"), None):
+            return _command(here, call, *_outcome(text(item, "output")))
+    return ()
 
 
 def _outcome(output: str) -> tuple[object, str]:
@@ -55,14 +68,16 @@ def _outcome(output: str) -> tuple[object, str]:
     return status and int(status[1]), rest
 
 
-def _command(here: Entry, command: object, exit_status: object, output: str) -> Iterator[Entry]:
+def _command(here: Transcript, call: object, exit_status: object, output: str) -> Events:
     """A command that is still running, or never ran, has no status."""
+    if not isinstance(exit_status, int):
+        return ()
+    command = field(call, "cmd") or field(call, "command")
     if isinstance(command, list):
         words = list(map(str, command))
         is_script = len(words) > 2 and words[-2].lower() in ("-lc", "-c", "-command")
         command = words[-1] if is_script else " ".join(words)
-    if isinstance(exit_status, int):
-        yield from here.call("shell", {"command": command}, output if exit_status else None)
+    return here.call("shell", {"command": command, "workdir": field(call, "workdir")}, output if exit_status else None)
 
 
 def _memory_folders(folder: Path) -> Iterator[MemoryFolder]:
@@ -72,7 +87,11 @@ def _memory_folders(folder: Path) -> Iterator[MemoryFolder]:
 
 SOURCE = Source(
     folder=FOLDER,
-    # The patterns also find compressed files, so that they are named as unread.
-    readers={"sessions/**/*.jsonl*": _read, "archived_sessions/**/*.jsonl*": _read},
+    # After a week, Codex may compress a transcript into `.jsonl.zst`.
+    readers={
+        f"{folder}/**/*{ending}": _read
+        for folder in ("sessions", "archived_sessions")
+        for ending in (".jsonl", ".jsonl.zst")
+    },
     memory_folders=_memory_folders,
 )

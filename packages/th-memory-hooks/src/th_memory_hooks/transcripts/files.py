@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +38,7 @@ class Skipped:
 def lines(path: Path, skipped: Skipped, *keys: str) -> Iterator[Record]:
     """Read JSON Lines. It is not the host's format if no record has any of `keys`."""
     unreadable, is_known, is_empty = 0, False, True
-    with path.open("rb") as file:
+    with _opened(path) as file:
         while line := file.readline(MAX_RECORD_BYTES):
             is_empty = is_empty and line.isspace()
             if (found := record(line)) is not None:
@@ -48,6 +51,23 @@ def lines(path: Path, skipped: Skipped, *keys: str) -> Iterator[Record]:
     if not (is_known or is_empty):
         raise UnknownFormatError
     skipped.lines += unreadable
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BufferedIOBase]:
+    if path.suffix != ".zst":
+        with path.open("rb") as file:
+            yield file
+        return
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    try:
+        with zstd.ZstdFile(path) as unpacked:
+            yield unpacked
+    except (zstd.ZstdError, EOFError):
+        raise UnknownFormatError("its compressed data is damaged") from None
 
 
 def document(path: Path) -> Record:

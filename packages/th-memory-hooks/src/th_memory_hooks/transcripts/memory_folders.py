@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -16,6 +16,7 @@ from th_memory_hooks.transcripts.files import Skipped, UnknownFormatError, lines
 
 # A transcript names its folder in one of its first records.
 RECORDS_READ = 50
+MAX_NAMESAKES = 100
 
 
 @dataclass(frozen=True)
@@ -45,18 +46,24 @@ def _directory(state: Path, transcripts: str) -> str:
                 if directory := well_formed(text(record, "cwd")):
                     around = map(str, PurePath(directory).parents)
                     return next((parent for parent in around if _slug(parent) == _slug(state.name)), directory)
-    root = f"{state.name[0]}:\\" if os.name == "nt" else "/"
-    found = list(islice(_named(root, _slug(state.name)), 2))
+    found = folders_named(state.name, _slug)
     return found[0] if len(found) == 1 else ""
 
 
-def _named(folder: str, slug: str) -> Iterator[str]:
-    with suppress(OSError):
-        for path in (os.path.join(folder, name) for name in os.listdir(folder)):
-            if _slug(path) == slug and os.path.isdir(path):
-                yield path
-            elif slug.startswith(f"{_slug(path)}-"):
-                yield from _named(path, slug)
+def folders_named(name: str, spell: Callable[[str], str]) -> list[str]:
+    """Return the folders on this machine whose path a host would `spell` as `name`, each before those inside it."""
+    wanted = os.path.normcase(spell(name))
+
+    def below(folder: str) -> Iterator[str]:
+        with suppress(OSError):
+            for path in (os.path.join(folder, child) for child in os.listdir(folder)):
+                spelled = os.path.normcase(spell(path))
+                if spelled == wanted and os.path.isdir(path):
+                    yield path
+                if f"{wanted}-".startswith(f"{spelled}-"):
+                    yield from below(path)
+
+    return list(islice(below(f"{name[0]}:\\" if os.name == "nt" else "/"), MAX_NAMESAKES))
 
 
 def _slug(path: str) -> str:

@@ -9,23 +9,23 @@ from typing import Any
 
 import apsw
 
+from th_memory_core import PastEvent
 from th_memory_hooks.hosts import user_folder
 from th_memory_hooks.hosts.opencode import is_from_run, unquoted
 from th_memory_hooks.payload import field, text
 from th_memory_hooks.transcripts.files import Record, Skipped, UnknownFormatError, document, record, records_at
-from th_memory_hooks.transcripts.source import Entry, Source
+from th_memory_hooks.transcripts.source import Source
+from th_memory_hooks.transcripts.transcript import Events, Transcript
 
 # The host may be running and writing.
 BUSY_TIMEOUT_MS = 5000
 BEFORE_REASON = "The user rejected permission to use this specific tool call with the following feedback: "
 # Both versions keep their conversations in one file. As bytes, one damaged row does not end the query.
+SESSIONS = "SELECT id, directory, time_created FROM {} WHERE parent_id IS NULL"
 VERSION_1_PARTS = """
-    SELECT session.id, session.directory, message.time_created, CAST(message.data AS BLOB), message.id,
-           CAST(part.data AS BLOB)
-    FROM message
-    JOIN session ON session.id = message.session_id AND session.parent_id IS NULL
-    JOIN part ON part.message_id = message.id
-    WHERE iif(json_valid(part.data), part.data ->> 'type' IN ('text', 'tool'), true)
+    SELECT message.time_created, CAST(message.data AS BLOB), message.id, CAST(part.data AS BLOB)
+    FROM message JOIN part ON part.message_id = message.id
+    WHERE message.session_id = ? AND iif(json_valid(part.data), part.data ->> 'type' IN ('text', 'tool'), true)
     ORDER BY message.time_created, message.id, part.id
 """
 VERSION_1_RUNS = """
@@ -33,23 +33,28 @@ VERSION_1_RUNS = """
     WHERE iif(rule.type = 'object', (rule.value ->> 'permission', rule.value ->> 'action') = ('question', 'deny'), 0)
 """
 VERSION_2_MESSAGES = """
-    SELECT session.id, session.directory, message.time_created, message.type, CAST(message.data AS BLOB)
-    FROM session_message AS message
-    JOIN session_v2 AS session ON session.id = message.session_id AND session.parent_id IS NULL
-    WHERE message.type IN ('user', 'assistant') ORDER BY message.time_created, message.id
+    SELECT time_created, type, CAST(data AS BLOB) FROM session_message
+    WHERE session_id = ? AND type IN ('user', 'assistant') ORDER BY time_created, id
 """
 
+Message = tuple[object, Record, list[Record]]
+"""Its time, its own record and its parts."""
 
-def _read_database(path: Path, skipped: Skipped) -> Iterator[Entry]:
-    with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as connection:
+
+def _read_database(here: Transcript) -> Iterator[PastEvent]:
+    with closing(apsw.Connection(str(here.path), flags=apsw.SQLITE_OPEN_READONLY)) as connection:
         connection.set_busy_timeout(BUSY_TIMEOUT_MS)
         tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_schema")}
         if tables and tables.isdisjoint(("part", "session_v2")):
             raise UnknownFormatError
-        if "part" in tables:
-            yield from _version_1(connection.execute(VERSION_1_PARTS), _runs(connection), skipped)
-        if "session_v2" in tables:  # Version 1 has a `session_message` table too.
-            yield from _version_2(connection.execute(VERSION_2_MESSAGES), skipped)
+        runs = _runs(connection)
+        # Version 1 has a `session_message` table too.
+        for sign, table, read in (("part", "session", _version_1), ("session_v2", "session_v2", _version_2)):
+            sessions = connection.execute(SESSIONS.format(table)).fetchall() if sign in tables else []
+            for session_id, directory, began in sessions:
+                here.begin(str(session_id), str(directory or ""))
+                messages = read(connection, here.session_id, here.skipped)
+                yield from _conversation(here, messages, began, is_run=here.session_id in runs)
 
 
 def _runs(connection: apsw.Connection) -> set[str]:
@@ -59,18 +64,17 @@ def _runs(connection: apsw.Connection) -> set[str]:
     return {str(session_id) for (session_id,) in connection.execute(VERSION_1_RUNS)}
 
 
-def _version_1(rows: Iterator[tuple[Any, ...]], runs: set[str], skipped: Skipped) -> Iterator[Entry]:
-    for (session_id, directory, at, data, _), parts in groupby(rows, key=lambda row: row[:-1]):
-        here = Entry(str(session_id), str(directory or ""), at)
-        role, read = text(_row(data, skipped), "role"), [_row(row[-1], skipped) for row in parts]
-        yield from _message(here, role, read, headless=here.session_id in runs)
+def _version_1(connection: apsw.Connection, session_id: str, skipped: Skipped) -> Iterator[Message]:
+    rows: Iterator[tuple[Any, ...]] = connection.execute(VERSION_1_PARTS, (session_id,))
+    for (at, data, _), parts in groupby(rows, key=lambda row: row[:-1]):
+        yield at, _row(data, skipped), [_row(row[-1], skipped) for row in parts]
 
 
-def _version_2(rows: Iterator[tuple[Any, ...]], skipped: Skipped) -> Iterator[Entry]:
-    for session_id, directory, at, role, data in rows:
+def _version_2(connection: apsw.Connection, session_id: str, skipped: Skipped) -> Iterator[Message]:
+    rows: Iterator[tuple[Any, ...]] = connection.execute(VERSION_2_MESSAGES, (session_id,))
+    for at, role, data in rows:
         message = _row(data, skipped)
-        parts = [{**message, "type": "text"}, *records_at(message, "content")]
-        yield from _message(Entry(str(session_id), str(directory or ""), at), role, parts)
+        yield at, {"role": role}, [{**message, "type": "text"}, *records_at(message, "content")]
 
 
 def _row(data: bytes, skipped: Skipped) -> Record:
@@ -79,15 +83,21 @@ def _row(data: bytes, skipped: Skipped) -> Record:
     return found or {}
 
 
-def _read_storage(path: Path, skipped: Skipped) -> Iterator[Entry]:
+def _read_storage(here: Transcript) -> Iterator[PastEvent]:
     """Before it had a database, it kept a file for each session, message and part."""
-    storage, session = path.parents[2], document(path)
+    storage, session = here.path.parents[2], document(here.path)
     if session.get("parentID"):
         return
-    for name, message in _documents(storage / "message" / path.stem, skipped):
-        at = field(message, "time", "created") or field(session, "time", "created")
-        parts = [part for _, part in _documents(storage / "part" / name, skipped)]
-        yield from _message(Entry(path.stem, text(session, "directory"), at), text(message, "role"), parts)
+    here.directory, began = text(session, "directory"), field(session, "time", "created")
+    messages = (
+        (
+            field(message, "time", "created") or began,
+            message,
+            [part for _, part in _documents(storage / "part" / name, here.skipped)],
+        )
+        for name, message in _documents(storage / "message" / here.path.stem, here.skipped)
+    )
+    yield from _conversation(here, messages, began, is_run=False)
 
 
 def _documents(folder: Path, skipped: Skipped) -> Iterator[tuple[str, Record]]:
@@ -99,21 +109,34 @@ def _documents(folder: Path, skipped: Skipped) -> Iterator[tuple[str, Record]]:
             skipped.note(path, error)
 
 
-def _message(here: Entry, role: str, parts: list[Record], *, headless: bool = False) -> Iterator[Entry]:
-    if role == "user":
-        typed = (
-            part for part in parts if part.get("type") == "text" and not (part.get("synthetic") or part.get("ignored"))
-        )
-        words = "\n".join(text(part, "text") for part in typed)
-        yield from here.prompt(unquoted(words), headless=headless or is_from_run(words))
-    for part in parts:
-        state = part.get("state")
-        error = (text(state, "error") or text(state, "error", "message")).removeprefix("Error: ")
-        if error.startswith(BEFORE_REASON):
-            yield from here.prompt(error.removeprefix(BEFORE_REASON))
-        elif field(state, "status") == "completed":
-            output = (text(state, "output") or text(state, "content")) if field(state, "metadata", "exit") else None
-            yield from here.call(text(part, "tool") or text(part, "name"), field(state, "input"), output)
+def _conversation(here: Transcript, messages: Iterator[Message], began: object, *, is_run: bool) -> Iterator[PastEvent]:
+    for at, message, parts in messages:
+        here.at, role = at, message.get("role")
+        words = "\n".join(map(_words, filter(_words, parts)))
+        if isinstance(at, int) and isinstance(began, int) and at < began:  # A fork's copy of another conversation.
+            here.note_private(words if role == "user" else "")
+        elif role == "user":
+            here.headless = is_run or is_from_run(words)
+            yield from here.prompt(unquoted(words))
+        elif role == "assistant" and message.get("summary") is not True:  # That one is written for a compaction.
+            for part in parts:
+                yield from here.answer(_words(part)) or _call(here, part)
+
+
+def _words(part: Record) -> str:
+    is_shown = part.get("type") == "text" and not (part.get("synthetic") or part.get("ignored"))
+    return text(part, "text") if is_shown else ""
+
+
+def _call(here: Transcript, part: Record) -> Events:
+    state = part.get("state")
+    error = (text(state, "error") or text(state, "error", "message")).removeprefix("Error: ")
+    if error.startswith(BEFORE_REASON):
+        return here.prompt(error.removeprefix(BEFORE_REASON))
+    if field(state, "status") != "completed":
+        return ()
+    output = (text(state, "output") or text(state, "content")) if field(state, "metadata", "exit") else None
+    return here.call(text(part, "tool") or text(part, "name"), field(state, "input"), output)
 
 
 SOURCE = Source(

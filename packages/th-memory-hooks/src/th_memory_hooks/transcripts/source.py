@@ -1,53 +1,21 @@
-"""A host's transcripts and notes as its module describes them, and the events that core learns from them."""
+"""A host's transcripts and notes, as its module describes them."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
-from typing import Literal
 
 import apsw
 
-from th_memory_core import PastEvent, times
-from th_memory_core.text.cleaning import well_formed
-from th_memory_hooks import events, tools
-from th_memory_hooks.payload import text
+from th_memory_core import PastEvent
 from th_memory_hooks.transcripts.files import Skipped, UnknownFormatError
 from th_memory_hooks.transcripts.memory_folders import MemoryFolder
+from th_memory_hooks.transcripts.transcript import Transcript
 
-
-@dataclass(frozen=True)
-class Entry:
-    """A place and a time in a conversation. Its methods yield what happened there, if that is of use."""
-
-    session_id: str
-    directory: str
-    at: object
-    """As the host wrote it: ISO 8601 text, or milliseconds since 1970."""
-    kind: Literal["prompt", "answer", "command", "edit"] = "prompt"
-    text: str = ""
-    author: Literal["user", "unknown"] = "user"
-    error: str | None = None
-
-    def prompt(self, words: str, *, headless: bool = False) -> Iterator[Entry]:
-        if words := events.typed(words):
-            is_tested = headless and self.author == "user"
-            yield replace(self, text=words, author=events.headless_author(words) if is_tested else self.author)
-
-    def answer(self, words: str) -> Iterator[Entry]:
-        if words.strip():
-            yield replace(self, kind="answer", text=words)
-
-    def call(self, tool: str, arguments: object, error: str | None) -> Iterator[Entry]:
-        command = text(arguments, "command") if tool.lower() in tools.SHELLS else ""
-        if command and tools.PATCH_START not in command:
-            yield replace(self, kind="command", text=command, error=error)
-        elif error is None and (command or tool.lower() in tools.EDITORS):
-            yield replace(self, kind="edit")
-
-
-Reader = Callable[[Path, Skipped], Iterator[Entry]]
+Reader = Callable[[Transcript], Iterator[PastEvent]]
 
 
 @dataclass(frozen=True)
@@ -79,33 +47,20 @@ def memory_folders(source: Source, skipped: Skipped) -> Iterator[MemoryFolder]:
 
 
 def past_events(host: str, path: Path, reader: Reader, skipped: Skipped) -> Iterator[PastEvent]:
-    roots: dict[str, str] = {}
     try:
-        for entry in reader(path, skipped):
-            if not (at := _instant(entry.at)):
-                skipped.lines += 1
-                continue
-            # As it came, a damaged name could not even be looked up.
-            session_id, directory = well_formed(entry.session_id or path.stem), well_formed(entry.directory)
-            # Some hosts note where the agent's shell is. Where the conversation began names the project.
-            root = roots.setdefault(session_id, directory)
-            yield PastEvent(
-                host=host,
-                session_id=session_id,
-                directory=directory or None,
-                root=root if root and directory.startswith((f"{root}/", f"{root}\\")) else None,
-                at=at,
-                kind=entry.kind,
-                text=entry.text,
-                author=entry.author,
-                error=entry.error,
-            )
+        yield from reader(Transcript(host, path, skipped))
     except (OSError, apsw.Error, UnicodeDecodeError, UnknownFormatError) as error:
         skipped.note(path, error)
 
 
-def _instant(written: object) -> str | None:
-    try:
-        return times.stamp(written / 1000) if isinstance(written, int | float) else times.parse(str(written))
-    except (ValueError, OverflowError, OSError):
-        return None
+def without_copies(events: Iterable[PastEvent]) -> Iterator[PastEvent]:
+    """Drop the turns that a fork or a second file repeats. Straight after the first, they would pass for new ones."""
+    for _, own in groupby(events, key=attrgetter("session_id")):
+        seen: set[int] = set()
+        is_copy = False
+        for event in own:
+            if event.kind == "prompt":
+                is_copy = (turn := hash((event.at, event.text))) in seen
+                seen.add(turn)
+            if not is_copy:
+                yield event
