@@ -2,18 +2,25 @@
 
 import json
 import os
+import select
 import signal
 import socket
 import subprocess
 import sysconfig
 import tempfile
-from contextlib import suppress
+import termios
+import time
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
+
+import apsw
 
 from rig.hosts import GEMINI_USER_POLICY, GEMINI_USER_SETTINGS, codex_flags
 from rig.mock_model import MockModel
 
-TIMEOUT_S = 240
+TIMEOUT_S, SCREEN_TIMEOUT_S = 240, 60
+CURSOR_QUERY, CURSOR_REPORT = b"\x1b[6n", b"\x1b[1;1R"
 
 
 class User:
@@ -61,10 +68,20 @@ class User:
     def captured(self, kind, *options):
         return [row["content"] for row in self.th_memory("recent", "--kind", kind, *options)["interactions"]]
 
-    def converse(self, host, prompt, script=(), **options):
-        """Run one turn, and return the requests that the host sent to the model."""
+    def exchanges(self, *options):
+        """Return every exchange, oldest first, which no search would show."""
+        path = options[1] if options else next(self.home.glob(".local/share/*/memory.db"))
+        with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as store:
+            store.set_busy_timeout(10_000)
+            ids = store.execute("SELECT id FROM exchanges ORDER BY at").fetchall()
+        return [self.th_memory("show", str(found), *options)["exchange"] for (found,) in ids]
+
+    def converse(self, host, prompt, script=(), flags=(), **options):
+        """Run one turn, and return the requests that the host sent to the model. `flags` go before the prompt."""
         with MockModel(script) as model, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             arguments, variables = host.launch(prompt, model.url, Path(scratch), **options)
+            place = arguments.index("-p" if "-p" in arguments else prompt)
+            arguments[place:place] = flags
             log = Path(scratch, "log")
             with log.open("wb") as output:
                 process = subprocess.Popen(
@@ -85,6 +102,34 @@ class User:
             self.screen = log.read_text(errors="replace")
             assert (process.returncode, model.script) == (0, []), self.screen
         return model.requests
+
+    def watch(self, host, command, until):
+        """Type a command into a terminal, and return the screen once it shows `until`."""
+        with MockModel([]) as model, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            variables = host.launch("", model.url, Path(scratch))[1]
+            path = f"{self._program(host).parent}:{self._env['PATH']}"
+            env = {**self._env, **variables, "TMPDIR": scratch, "PATH": path, "TERM": "xterm-256color"}
+            screen, terminal = os.openpty()
+            termios.tcsetwinsize(terminal, (50, 150))
+            process = subprocess.Popen(
+                ["bash", "-c", command], env=env, cwd=self.home, preexec_fn=partial(os.login_tty, terminal)
+            )
+            os.close(terminal)
+            shown, deadline = b"", time.monotonic() + SCREEN_TIMEOUT_S
+            try:
+                while until.encode() not in shown and time.monotonic() < deadline:
+                    if select.select([screen], [], [], 1)[0]:
+                        shown += (new := os.read(screen, 1 << 16))
+                        os.write(screen, CURSOR_REPORT * new.count(CURSOR_QUERY))
+            except OSError:  # The host has left.
+                pass
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+                os.close(screen)
+                model.shutdown()
+        return shown.decode(errors="replace")
 
     def _program(self, host):
         return self._hosts / host.name / "node_modules/.bin" / host.program
