@@ -23,20 +23,20 @@ class Terminal:
         product.cleanup.callback(self.process.kill)
         os.close(theirs)
 
-    def read(self):
+    def read(self, until=b"\n> "):
         """Return what is printed up to the next question, or the end."""
         printed = b""
         with suppress(OSError):  # How Linux tells of the end.
-            while not printed.endswith(b"\n> "):
+            while not printed.endswith(until):
                 assert select.select([self._ours], [], [], 60)[0], printed
                 if not (more := os.read(self._ours, 65536)):
                     break
                 printed += more
         return printed.decode().replace("\r\n", "\n")
 
-    def answer(self, line):
+    def answer(self, line, until=b"\n> "):
         os.write(self._ours, f"{line}\n".encode())
-        return self.read()
+        return self.read(until)
 
 
 @pytest.fixture
@@ -136,3 +136,26 @@ def test_review_shows_the_sides_of_a_conflict_by_time(product, terminal):
 
 def test_review_ends_at_once_on_a_bad_argument(terminal):
     assert terminal("review", "--project-id", "x" * 201).read().startswith("error: --project-id must be")
+
+
+def test_review_keeps_rewords_and_dismisses_what_the_user_repeats(product, terminal):
+    if "libedit" in pytest.importorskip("readline").__doc__:
+        pytest.skip("libedit cannot fill the line in")
+    wishes = {"take a screenshot of the result": 5, "bump the version number": 4, "walk me through the diff": 3}
+    for wish, count in wishes.items():
+        for number in range(count):
+            product.hook("UserPromptSubmit", f"s{number}", prompt=wish)
+    review = terminal("review", "--plain", TERM="dumb")
+    assert "take a screenshot of the result\n  in 5 conversations" in review.read()
+    assert 'kept #1 "take a screenshot of the result"' in review.answer("k")
+    assert "dismissed" in review.answer("d")
+    assert "bump the version number\n" in review.answer("u")
+    review.answer("d")
+    review.answer("e", until=b"> walk me through the diff")
+    review.answer(" line by line", until=b"q quits\r\n> ")
+    assert "Nothing is left" in review.answer("")
+    assert product.sql("SELECT content FROM memories WHERE NOT tentative") == [
+        ("take a screenshot of the result",),
+        ("walk me through the diff line by line",),
+    ]
+    assert product.cli("review") == "nothing to review\n"

@@ -13,7 +13,7 @@ import click
 from th_memory_cli import options
 from th_memory_cli.invocation import Invocation, command
 from th_memory_cli.listing import memory_entry
-from th_memory_core import InvalidInputError, Record, Review
+from th_memory_core import Change, InvalidInputError, Record, Repeat, Review
 from th_memory_core.api import error_line
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
@@ -28,11 +28,11 @@ _VERBS = {"k": "keep", "keep": "keep", "d": "archive", "drop": "archive"}
 @options.project_id
 @options.everywhere
 def review(run: Invocation, /, project_id: str | None, everywhere: bool) -> None:
-    """Settle conflicts, and keep or drop what was learned.
+    """Settle conflicts, and keep or drop what you repeat and what was learned.
 
     In a terminal it asks, ten memories at a time, and acts on none that changed after it was shown. In a pipe it only
     lists, up to 1,000 of each kind. A script keeps a memory with `confirm`, drops one with `update --status archived`,
-    and settles a conflict with `merge` or `link`.
+    and settles a conflict with `merge` or `link`. It keeps a repeat with `remember`.
     """
     waiting = partial(run.memory.review, project_id=project_id, everywhere=everywhere, limit=_MOST_LISTED)
     if run.in_terminal and sys.stdin.isatty():
@@ -40,7 +40,7 @@ def review(run: Invocation, /, project_id: str | None, everywhere: bool) -> None
     else:
         run.emit(waiting())
     if not (everywhere or run.json):
-        here, anywhere = waiting(limit=1), waiting(limit=1, everywhere=True)
+        here, anywhere = waiting(limit=1, repeats=False), waiting(limit=1, repeats=False, everywhere=True)
         if more := anywhere.conflict_count + anywhere.captured_count - here.conflict_count - here.captured_count:
             click.echo(f"Other projects have {more} to review; --everywhere includes them.", err=True)
 
@@ -80,34 +80,45 @@ class _Undone(Exception):
 
 
 class _Dialogue:
-    def __init__(self, run: Invocation, waiting: Callable[[], Review]) -> None:
+    def __init__(self, run: Invocation, waiting: Callable[..., Review]) -> None:
         self._run = run
         self._waiting = waiting
         self._skipped_conflicts: set[tuple[int, int]] = set()
         self._skipped: set[int] = set()
+        self._repeats: Sequence[Repeat] | None = None
+        """They are slow to find, so they are read again only if one has changed or an answer was undone."""
+        self._skipped_repeats: set[str] = set()
         self._done: list[tuple[int, str]] = []
         """Each change's id, and what was said of it."""
 
     def hold(self) -> None:
         with suppress(_Quit, KeyboardInterrupt):
             while True:
-                review = self._waiting()
+                review = self._waiting(repeats=self._repeats is None)
+                if self._repeats is None:
+                    self._repeats = review.repeats
                 try:
-                    self._next_screen(review)
+                    self._next_screen(review.replace(repeats=self._repeats))
                 except _Undone:
-                    continue
+                    self._repeats = None
                 except InvalidInputError as error:
+                    self._repeats = None
                     self._say(click.style(error_line(error, str), fg="yellow"))
-        left = self._waiting()
-        counts = counted(left.conflict_count, "conflict"), counted(left.captured_count, "memory", "memories")
-        is_done = not (left.conflict_count or left.captured_count)
+        left = self._waiting(repeats=False)
+        counts = [counted(left.conflict_count, "conflict"), counted(left.captured_count, "memory", "memories")]
+        if self._repeats:
+            counts[0] += f", {counted(len(self._repeats), 'repeat')}"
+        is_done = not (left.conflict_count or left.captured_count or self._repeats)
         self._say("Nothing is left to review." if is_done else f"Left for later: {' and '.join(counts)}.")
 
     def _next_screen(self, review: Review) -> None:
         conflicts = [pair for pair in review.conflicts if (pair[0].id, pair[1].id) not in self._skipped_conflicts]
         captured = [memory for memory in review.captured if memory.id not in self._skipped]
+        repeats = [repeat for repeat in review.repeats if repeat.revision not in self._skipped_repeats]
         if conflicts:
             self._settle(*conflicts[0], left=review.conflict_count - len(review.conflicts) + len(conflicts))
+        elif repeats:
+            self._judge(repeats)
         elif captured:
             self._sort(captured[:_PAGE], review, left=review.captured_count - len(review.captured) + len(captured))
         else:
@@ -130,6 +141,28 @@ class _Dialogue:
                     return
         self._skipped_conflicts.add((older.id, newer.id))
 
+    def _judge(self, repeats: Sequence[Repeat]) -> None:
+        repeat = repeats[0]
+        facts = f"in {repeat.conversations} conversations · {one_line(repeat.project_id or 'no project')}"
+        self._say("", click.style(f"You keep saying this ({len(repeats)} to go)", bold=True))
+        self._say(f"  {one_line(repeat.text)}", click.style(f"  {facts}", dim=True))
+        while answer := self._ask("k(eep), e(dit and keep) or d(ismiss for good) · Enter skips · s skips all"):
+            if answer in (["k"], ["keep"]):
+                return self._decide(repeat, "keep_repeat")
+            if answer in (["d"], ["dismiss"]):
+                return self._decide(repeat, "dismiss_repeat")
+            if answer in (["e"], ["edit"]) and (text := _edited(one_line(repeat.text))):
+                return self._decide(repeat, "keep_repeat", content=text)
+            if answer in (["s"], ["skip"]):
+                break
+        return self._skipped_repeats.update(one.revision for one in (repeats if answer else [repeat]))
+
+    def _decide(self, repeat: Repeat, action: str, **fields: str) -> None:
+        change = self._run.memory.act(action, [repeat.revision], fields=fields)
+        self._repeats = [other for other in self._repeats or () if other != repeat]
+        dismissed = f'dismissed "{one_line(repeat.text, _TEXT_SHOWN)}"'
+        self._report(change, f"kept {_named(change.written.memory)}" if change.written else dismissed)
+
     def _sort(self, page: Sequence[Record], review: Review, *, left: int) -> None:
         self._say("", click.style(f"Learned from your prompts ({left} to go)", bold=True))
         for memory in page:
@@ -148,7 +181,9 @@ class _Dialogue:
         self._skipped.update(memory.id for memory in undecided.values())
 
     def _act(self, action: str, shown: Sequence[Record], said: str) -> None:
-        change = self._run.memory.act(action, [memory.revision for memory in shown])
+        self._report(self._run.memory.act(action, [memory.revision for memory in shown]), said)
+
+    def _report(self, change: Change, said: str) -> None:
         self._done.append((change.id, said))
         self._say(
             said,
@@ -173,6 +208,20 @@ class _Dialogue:
 
     def _say(self, *lines: str) -> None:
         click.echo("\n".join(lines), color=self._run.styled)
+
+
+def _edited(text: str) -> str:
+    """Let the user rewrite a line, starting from `text` where the terminal allows. Empty if they give up."""
+    if sys.platform != "win32":
+        with suppress(ImportError):
+            import readline
+
+            readline.set_startup_hook(lambda: readline.insert_text(text))
+    click.echo("Your wording, or an empty line to go back")
+    try:
+        return input("> ").strip()
+    except EOFError:
+        return ""
 
 
 def _named(memory: Record) -> str:

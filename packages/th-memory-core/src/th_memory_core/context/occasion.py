@@ -18,6 +18,8 @@ class Check(Struct):
     block: str
     reason: str
     """As `extraction.check_reason` gives it. For "news", the check is made only if a memory is concerned."""
+    repeated: str = ""
+    """What the user has now said in several conversations. It goes inside the wrapper."""
 
 
 class Occasion(Struct):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from th_memory_core.distill import proposals, scans
 from th_memory_core.distill.reflection import runs
 from th_memory_core.distill.reflection.reports import Reflection
+from th_memory_core.distill.repeats import window
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.history import retention, usage
@@ -43,6 +44,7 @@ def distill(store: Store) -> Distillation:
     with store.writing():
         store.set_option("distilled_at", store.now())
     written = proposals.learn_backlog(store)
+    window.catch_up(store)
     reflection = runs.reflect_if_due(store)
     learned = proposals.created(written + proposals.propose(store))
     exchange_index.catch_up(store)

@@ -68,6 +68,18 @@ class Detail(Result):
         return "\n".join(lines)
 
 
+class Repeat(Result):
+    """Something that the user has typed in three or more conversations, and that no firm memory covers."""
+
+    text: str
+    conversations: int
+    """Among those of the project's latest 650 or so prompts."""
+    project_id: str | None
+    last_said_at: str
+    revision: str
+    """For `act`."""
+
+
 class Review(Result):
     """What a person should look at."""
 
@@ -80,6 +92,8 @@ class Review(Result):
     """These two count all that wait, listed or not."""
     replaced: dict[int, tuple[Record, ...]] = field(default_factory=dict, hash=False)
     """By the id of a captured memory, what it superseded or overrides."""
+    repeats: tuple[Repeat, ...] = ()
+    """The commonest first, but tasks and complaints last."""
 
     def __str__(self) -> str:
         lines = []
@@ -89,6 +103,9 @@ class Review(Result):
                 lines.append(f"{rendering.memory_line(record, 300)} ({age}, as of {record.updated_at})")
         if self.captured:
             lines += ["newly captured:", *(rendering.memory_line(record, 300) for record in self.captured)]
+        if self.repeats:
+            lines.append("said in several conversations, and not saved:")
+            lines += [f"[repeated] {one_line(one.text)} ({one.conversations} conversations)" for one in self.repeats]
         return rendering.wrap(lines) if lines else "nothing to review"
 
 

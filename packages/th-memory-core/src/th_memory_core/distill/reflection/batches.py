@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from th_memory_core.distill.extraction import own_prose
+from th_memory_core.distill.repeats import commonest
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
@@ -37,9 +38,12 @@ Reply with one JSON array, which is empty if you found nothing. Each finding is 
 - "replaces": the ids of any known memories that it ends
 - "paths": gitignore-style patterns, only if it concerns just those files"""
 
+_REPEATS_HEADING = "Typed in several conversations, so worth a finding if it is a standing wish, a workflow or a fact:"
+
 # With the instruction and the memories, a batch and its reply fit a local model's window of 8,000 tokens.
 _PROMPT_TOKENS = 4500
 _MEMORY_TOKENS = 1500
+_REPEAT_TOKENS = 400
 _MEMORIES = 40
 _MEMORY_CHARACTERS = 200
 # The instruction was measured on each prompt's first 600 characters. A rule is also often an afterthought.
@@ -108,10 +112,21 @@ def known_memories(store: Store, batch: Batch, *, by_search: bool = True) -> lis
     return known
 
 
-def request(batch: Batch, known: Sequence[Record], how_to_answer: str = AS_JSON) -> str:
+def repeat_lines(store: Store, batch: Batch) -> list[str]:
+    """Return what its prompts say that other conversations said too. The model sees too few of them to tell."""
+    lines, room = [], _REPEAT_TOKENS
+    for prompt_id, repeat in commonest.among(store, batch.project_id, [prompt.id for prompt in batch.prompts]):
+        line = f"- {one_line(sanitize(repeat.text))} ({repeat.conversations} conversations, as in prompt {prompt_id})"
+        if (room := room - tokens(line)) >= 0:
+            lines.append(line)
+    return lines
+
+
+def request(batch: Batch, known: Sequence[Record], repeats: Sequence[str], how_to_answer: str = AS_JSON) -> str:
     parts = (
         f"{REFLECTION_MARK}\n{INSTRUCTION}",
         "\n".join(["Known memories:", *([_memory_line(memory) for memory in known] or ["(none)"])]),
+        *(["\n".join([_REPEATS_HEADING, *repeats])] if repeats else []),
         "\n".join(["Prompts:", *map(_prompt_line, batch.prompts)]),
         how_to_answer,
     )

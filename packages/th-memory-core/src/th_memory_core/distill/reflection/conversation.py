@@ -25,7 +25,9 @@ def next_request(store: Store, project_id: str | None) -> str:
     left = len(prompts) - len(batch.prompts)
     more = f" Say that this leaves {counted(left, 'prompt')} for another round." if left else ""
     how_to_answer = _WITH_TOOLS.format(last=batch.prompts[-1].id, more=more)
-    return batches.request(batch, batches.known_memories(store, batch), how_to_answer)
+    return batches.request(
+        batch, batches.known_memories(store, batch), batches.repeat_lines(store, batch), how_to_answer
+    )
 
 
 def mark_read_through(store: Store, project_id: str | None, last_id: int) -> None:

@@ -12,6 +12,7 @@ from th_memory_core.distill.reflection.batches import Batch
 from th_memory_core.distill.reflection.choice import Choice
 from th_memory_core.distill.reflection.launchers import LAUNCHERS
 from th_memory_core.distill.reflection.reports import Reflection, ReflectionRun
+from th_memory_core.distill.repeats import window
 from th_memory_core.domain.record import Record
 from th_memory_core.errors import ReflectionError
 from th_memory_core.history.interactions import Interaction
@@ -38,7 +39,8 @@ def preview(store: Store, choice: Choice, max_tokens: int, *, retry: bool) -> Re
         spent = 0
         for batch in planned:
             if batch.reader and batch.failures < attempts.LIMIT:
-                cost = batches.tokens(batches.request(batch, batches.known_memories(store, batch, by_search=False)))
+                known = batches.known_memories(store, batch, by_search=False)
+                cost = batches.tokens(batches.request(batch, known, batches.repeat_lines(store, batch)))
                 if spent + cost > max_tokens:
                     break
                 spent += cost
@@ -85,6 +87,7 @@ class _Run:
         store = self._store
         # What the user asked to have remembered comes first, so that the model is shown it.
         proposals.learn_backlog(store)
+        window.catch_up(store)
         with store.reading():
             planned = _plan(store, self._choice)
             self._last_known_id = store.value("SELECT coalesce(max(id), 0) FROM memories")
@@ -115,9 +118,9 @@ class _Run:
         with store.reading():
             # In a long run, the user may have forgotten or excluded some since it was planned.
             batch = batch.replace(prompts=batches.still_unread(store, [prompt.id for prompt in batch.prompts]))
-            known = batches.known_memories(store, batch)
+            known, repeats = batches.known_memories(store, batch), batches.repeat_lines(store, batch)
         if batch.prompts:
-            request = batches.request(batch, known)
+            request = batches.request(batch, known, repeats)
             if self._spent + batches.tokens(request) > max_tokens:
                 return False
             self._ask(batch, reader, known, request)
