@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from th_memory_cli.commands.distillation import REFLECTION_QUESTION
+from th_memory_cli.commands.first_day import offer_backfill
 from th_memory_cli.invocation import Invocation, command
 from th_memory_cli.wiring import inspection, plan, probes, programs
 from th_memory_cli.wiring.plan import Change
@@ -28,12 +29,17 @@ _NAMED_RULE_FILES = 3
 
 @command()
 @click.argument("names", metavar="[HOST]...", nargs=-1, type=click.Choice(hosts.names(), case_sensitive=False))
-@click.option("-y", "--yes", is_flag=True, help="Ask nothing: approve the tools, replace the Node version's entries.")
+@click.option(
+    "-y",
+    "--yes",
+    is_flag=True,
+    help="Ask nothing: approve the tools, replace the Node version's entries, read past conversations.",
+)
 @click.option("--no-approve", is_flag=True, help="Let hosts go on asking before the agent reads or saves a memory.")
 @click.option("--dry-run", is_flag=True, help="Show what would change.")
 @click.option("--remove", is_flag=True, help="Take our entries out. The store stays.")
 def setup(run: Invocation, /, names: tuple[str, ...], yes: bool, no_approve: bool, dry_run: bool, remove: bool) -> None:
-    """Register the server and the hooks with coding hosts."""
+    """Register the server and the hooks with coding hosts, and offer to read past conversations."""
     chosen = _chosen(names, remove=remove)
     asks = not (yes or dry_run)
     notes: list[str] = []
@@ -54,6 +60,10 @@ def setup(run: Invocation, /, names: tuple[str, ...], yes: bool, no_approve: boo
     run.emit(
         [_as_result(host, change) for host, changes in plans for change in changes], "\n".join(lines), ok=not refused
     )
+    if not (remove or dry_run):
+        # A script's empty line is no consent.
+        wants = partial(_wants, default=sys.stdin.isatty())
+        offer_backfill(run, [host.name for host in chosen], (lambda question: True) if yes else wants)
     if refused:
         raise click.exceptions.Exit(1)
 
