@@ -93,7 +93,7 @@ class Review(Result):
     replaced: dict[int, tuple[Record, ...]] = field(default_factory=dict, hash=False)
     """By the id of a captured memory, what it superseded or overrides."""
     repeats: tuple[Repeat, ...] = ()
-    """The commonest first, but tasks and complaints last."""
+    """The commonest first, but requests for help and complaints last."""
 
     def __str__(self) -> str:
         lines = []

@@ -104,7 +104,7 @@ def _quoted_along(store: Store, latest: Window, group: Group) -> set[int]:
 
 def _is_errand(text: str) -> bool:
     """Requests for help and reports of faults are repeated the most, and are the least worth keeping."""
-    return Rules(text).has("task remark", text.lower())
+    return text.lower().startswith(("help ", "fix ", "debug ")) or Rules(text).has("remark", text.lower())
 
 
 def _worth(group: Group) -> float:
