@@ -18,6 +18,7 @@ ERASED = {
     "interactions": "content command paths",
     "exchanges": "prompt answer",
     "exchange_files": "path",
+    "clauses": "text",
     "exchange_terms_data": "block",
     "exchange_vocabulary": "term",
     "profile": "content",
@@ -30,6 +31,7 @@ ERASED = {
 WITH_THE_ROW = {
     "memories": "category",
     "exchanges": "branch",
+    "clauses": "signature",
     "exchange_fixes": "signature error failed worked",
     "exchange_terms": "terms",
     "exchange_terms_idx": "term",
@@ -50,6 +52,7 @@ PLAIN_IN = {
     "exchange_terms_config": "k v",
     "exchange_terms_idx": "segid pgno",
     "exchange_vocabulary": "doc cnt",
+    "dismissed_repeats": "fingerprints",
     "tallies": "name",
     "daily_counts": "name",
     "options": "name value",

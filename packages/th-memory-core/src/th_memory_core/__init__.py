@@ -9,6 +9,7 @@ __version__ = "0.3.0"
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.calls.actions import Change as Change
+    from th_memory_core.calls.first_day import BackfillOffer as BackfillOffer
     from th_memory_core.context.preview import Briefing as Briefing
     from th_memory_core.distill.backfill import BackfillReport as BackfillReport
     from th_memory_core.distill.consolidation import Cluster as Cluster
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
     from th_memory_core.maintenance.statistics import Stats as Stats
     from th_memory_core.memory import Memory as Memory
     from th_memory_core.recall.details import Detail as Detail
+    from th_memory_core.recall.details import Repeat as Repeat
     from th_memory_core.recall.details import Review as Review
     from th_memory_core.recall.highlights import Highlights as Highlights
     from th_memory_core.recall.pages import Page as Page
@@ -70,6 +72,7 @@ if TYPE_CHECKING:
 else:
     _EXPORTS = {
         "calls.actions": "Change",
+        "calls.first_day": "BackfillOffer",
         "memory": "Memory",
         "distill.backfill": "BackfillReport",
         "distill.consolidation": "Cluster Consolidation",
@@ -92,7 +95,7 @@ else:
         "erasure.old_secrets": "Scrubbed",
         "maintenance.statistics": "Day Effect Stats",
         "context.preview": "Briefing",
-        "recall.details": "Detail Review",
+        "recall.details": "Detail Repeat Review",
         "recall.highlights": "Highlights",
         "recall.pages": "Page",
         "recall.past_conversations": "Conversation Passage Passages",

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 from th_memory_core import hosts, settings
-from th_memory_core.calls import actions, history_queries, masking, saves, upkeep
+from th_memory_core.calls import actions, first_day, history_queries, masking, saves, upkeep
 from th_memory_core.calls.store_handle import StoreHandle
 from th_memory_core.calls.validation import validated
 from th_memory_core.context import preview
@@ -209,7 +209,8 @@ class Memory:
         `keep`, `archive`, `restore`, `pin`, `unpin` and `bring_back`, which does as `undo`, take up to 1,000.
         `prefer` and `keep_both` settle a conflict between two, and `merge` joins two; the one that stays comes first.
         `share` and `unshare` take one. So does `edit`, with the arguments of `update` as `fields`. `add` takes none,
-        and the arguments of `remember`.
+        and the arguments of `remember`. `keep_repeat` and `dismiss_repeat` take one of the repeats of `review`; the
+        first saves its text, or the `content` in `fields`.
         """
         return self._actions.act(self, action, seen, fields or {})
 
@@ -369,12 +370,11 @@ class Memory:
 
     @validated
     def review(
-        self, *, project_id: a.OwnerId = None, everywhere: bool = False, limit: a.PageSize = 20
+        self, *, project_id: a.OwnerId = None, everywhere: bool = False, limit: a.PageSize = 20, repeats: bool = True
     ) -> details.Review:
-        """Return open conflicts and newly captured memories, up to `limit` of each."""
+        """Return open conflicts, newly captured memories and `repeats`, which take longest, up to `limit` of each."""
         read_filter = self._handle.read_filter(self._handle.with_team(project_id), everywhere=everywhere)
-        with self._handle.reading() as store:
-            return details.review(store, read_filter, limit)
+        return actions.review(self._handle, read_filter, limit, with_repeats=repeats)
 
     @validated
     def history(
@@ -496,6 +496,16 @@ class Memory:
         """Keep past conversations and learn from their prompts, each only once. A dry run by default."""
         with self._handle.lock:
             return backfill.backfill(self._handle.store, events, apply=apply)
+
+    @validated
+    def backfill_offer(self, hosts: list[str], *, answered: bool = False) -> first_day.BackfillOffer:
+        """Say for which of the hosts the user has yet to be offered `backfill`, or note that they have `answered`."""
+        return first_day.offer(self._handle, hosts, answered=answered)
+
+    @validated
+    def example_search(self) -> str | None:
+        """Return a query of the user's own words to which `history` has an answer, in any project."""
+        return first_day.example_search(self._handle)
 
     # Reflection
 

@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from th_memory_core.distill import proposals, scans
 from th_memory_core.distill.forgotten_past import was_forgotten, without_forgotten
 from th_memory_core.distill.past_turns import PastEvent, PastTurn, Reader
+from th_memory_core.distill.repeats import window
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import Result
 from th_memory_core.history import exchanges, exclusions, interactions, past_exchanges, private_sessions, retention
@@ -54,6 +55,8 @@ def backfill(store: Store, events: Iterable[PastEvent], *, apply: bool) -> Backf
             exchange_index.catch_up(store)
         store.yield_write_lock()
     run.take_pruned()
+    if apply:
+        window.catch_up(store, quickly=True)
     counts = run.counts
     return BackfillReport(
         applied=apply,

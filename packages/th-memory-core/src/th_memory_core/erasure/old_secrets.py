@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 
+from th_memory_core.distill.repeats import window
 from th_memory_core.domain.rendering import id_list
 from th_memory_core.domain.results import Result
 from th_memory_core.history import interactions, usage
@@ -19,7 +20,8 @@ _ROWS_PER_BATCH = 500
 # Each changed memory costs a scan of one block of the index.
 _MEMORIES_PER_WRITE = 20
 # Memories have their own write path, which the index follows. The glossary's phrases come from files.
-_NOT_PLAIN = ("memories", "terms", "postings", "phrases")
+# A prompt's clauses are read from it anew.
+_NOT_PLAIN = ("memories", "terms", "postings", "phrases", "clauses")
 
 
 class Scrubbed(Result):
@@ -66,6 +68,7 @@ def scrub(store: Store, *, apply: bool) -> Scrubbed:
         if any(count for table, count in counts.items() if table.startswith("exchange")):
             exchange_rows.drop_index(store)
         vacuum.mark_masked(store)
+    window.catch_up(store)
     return scrubbed.replace(copies=vacuum.finish(store))
 
 

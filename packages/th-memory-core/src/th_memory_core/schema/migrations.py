@@ -435,6 +435,24 @@ CREATE TABLE exchange_memories (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX exchange_memories_by_memory ON exchange_memories (memory_id);
 
+-- The clauses of each project's latest prompts, among which repeats are found.
+CREATE TABLE clauses (
+    id INTEGER PRIMARY KEY,
+    exchange_id INTEGER NOT NULL REFERENCES exchanges ON DELETE CASCADE,
+    project_id TEXT,
+    at TEXT NOT NULL,
+    text TEXT NOT NULL,
+    signature TEXT NOT NULL,
+    raised INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX clauses_by_exchange ON clauses (exchange_id);
+CREATE INDEX clauses_by_time ON clauses (project_id, at, id, signature, exchange_id);
+CREATE TRIGGER prompt_changed AFTER UPDATE OF prompt ON exchanges WHEN old.prompt != new.prompt
+BEGIN DELETE FROM clauses WHERE exchange_id = old.id; END;
+
+-- It outlives the prompts and the project, so it has only checksums.
+CREATE TABLE dismissed_repeats (id INTEGER PRIMARY KEY, project INTEGER NOT NULL, fingerprints TEXT NOT NULL) STRICT;
+
 -- Each logged prompt becomes an exchange, and a hand-off the answer and the files of its conversation's last one.
 INSERT INTO exchanges (at, updated_at, host, session_id, project_id, interaction_id, directory, author, prompt)
 SELECT at, at, host, session_id, project_id, id, directory, author, content FROM interactions WHERE kind = 'prompt'

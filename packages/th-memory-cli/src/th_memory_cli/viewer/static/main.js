@@ -30,7 +30,7 @@ function listProjects() {
 const showProjects = latest(loadProjects, listProjects);
 
 const showWaiting = latest(
-  async () => waiting(await call("review", { ...scope(), limit: 1 })),
+  async () => waiting(await call("review", { ...scope(), limit: 1, repeats: false })),
   (count) => (fill(find("#waiting"), number(count)).hidden = !count),
 );
 

@@ -35,7 +35,7 @@ export function review(main) {
 
   async function load() {
     const where = scope();
-    return { where, ...(await call("review", { ...where, limit: MOST_LISTED })) };
+    return { where, ...(await call("review", { ...where, limit: MOST_LISTED, repeats: false })) };
   }
 
   return latest(load, (found) => {
