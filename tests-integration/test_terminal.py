@@ -68,7 +68,9 @@ def test_list_adds_scope_and_local_date_and_a_pipe_stays_plain(product, terminal
 def test_history_names_each_prompts_project(product, terminal):
     product.hook("UserPromptSubmit", cwd=product.repository("blog"), prompt="fix the footer")
     shown = terminal("history", "footer", "--everywhere", "--plain").read()
-    assert re.fullmatch(r"#\d+ fix the footer\n +prompt · blog@\w+ · [\d-]{10} \d\d:\d\d · claude\n", shown)
+    assert re.fullmatch(
+        r"#\d+ fix the footer\n +[\d-]{10} \d\d:\d\d · claude · blog@\w+ · \w+ · conversation=s1\n", shown
+    )
 
 
 def tentative(product, *texts):

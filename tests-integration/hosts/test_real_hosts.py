@@ -130,7 +130,7 @@ def test_backfill_finds_the_typed_prompts_and_knows_those_that_hooks_captured(st
 
 
 @pytest.mark.parametrize("name", HOSTS)
-def test_a_fix_is_learned_as_it_happens_and_again_from_the_transcript(name, tmp_path):
+def test_a_fix_is_kept_as_it_happens_and_again_from_the_transcript(name, tmp_path):
     user = User(tmp_path)
     user.set_up(HOSTS[name])
     (user.project / "bin").mkdir()
@@ -138,15 +138,11 @@ def test_a_fix_is_learned_as_it_happens_and_again_from_the_transcript(name, tmp_
     (user.project / "bin/tally").chmod(0o755)
     user.converse(HOSTS[name], "count them", [{"shell": "tally --all"}, {"shell": "bin/tally --all"}])
     fresh = ("--db", str(user.home / "fresh.db"))
-    assert user.th_memory("backfill", "--apply")["memories"] == []
-    user.th_memory("backfill", "--apply", *fresh)
     for store in ((), fresh):
-        (lesson,) = [hit["memory"] for hit in user.th_memory("list", *store)["hits"]]
-        assert (lesson["mistake"], lesson["correction"]) == (
-            "tally: command not found",
-            "Run `bin/tally --all` instead",
-        )
-        assert lesson["tentative"]
+        user.th_memory("backfill", "--apply", *store)
+        (hit,) = user.th_memory("history", "tally", *store)["hits"]
+        (fix,) = hit["exchange"]["fixes"]
+        assert ("not found" in fix["error"], fix["worked"]) == (True, "bin/tally --all")
 
 
 def firm(user, *options):

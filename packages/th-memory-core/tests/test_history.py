@@ -291,3 +291,13 @@ def test_scrub_masks_them_and_their_index(shop, sql, files_holding):
     assert found(shop, "zzblue") == ["Set it up"]
     shop.memory.scrub(apply=True)
     assert (files_holding("zblue"), found(shop, "token")) == ([], ["Set it up"])
+
+
+def test_what_the_agent_says_before_any_prompt_is_kept_once(shop, kept):
+    events = transcript(shop, ("the host's own", "Plan carried out."), ("Thanks, now test it", "Tested."))[1:]
+    for _ in range(2):
+        shop.memory.backfill(events, apply=True)
+        assert kept() == [("", "Plan carried out."), ("Thanks, now test it", "Tested.")]
+    shop.memory.forget(shop.memory.history("carried").hits[0].exchange.id)
+    shop.memory.backfill(events, apply=True)
+    assert kept() == [("Thanks, now test it", "Tested.")]

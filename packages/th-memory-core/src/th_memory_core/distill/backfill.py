@@ -127,8 +127,11 @@ class _Run:
             if has_gap:  # A fix that began in an earlier turn may hold what was kept out of that.
                 exchange = exchange.replace(fixes=tuple(fix for fix in exchange.fixes if fix.at >= exchange.at))
             if is_kept_out or exclusions.covers_project(store, prompt.project_id):
-                self.counts["excluded"] += 1
+                self.counts["excluded"] += bool(prompt.content)
                 has_gap = True
+                continue
+            if not prompt.content:
+                self._take_opening(turn, stored_id, is_known=bool(openings))
                 continue
             identity = hash((prompt.session_id, prompt.content))
             is_new = interactions.note_seen(store, prompt) and not stored_id and identity not in self._seen
@@ -150,6 +153,15 @@ class _Run:
                 self._add(exchange)
             elif exchange.at >= self._oldest:
                 self._absent[exchange.project_id, exchange.at[:10]].append(exchange)
+
+    def _take_opening(self, turn: PastTurn, stored_id: int | None, *, is_known: bool) -> None:
+        """Keep what the agent said before any prompt, unless a hook may have that under a prompt of the host's."""
+        if (stored_id or not is_known) and not was_forgotten(self._store, turn.prompt):
+            exchange = without_forgotten(self._store, turn.exchange)
+            if stored_id:
+                self.counts["exchanges"] += past_exchanges.complete(self._store, stored_id, exchange)
+            elif interactions.note_seen(self._store, turn.prompt):
+                self._add(exchange)
 
     def _add(self, exchange: Exchange) -> None:
         if exchange.at >= self._oldest:

@@ -86,7 +86,7 @@ class Reader:
             for draft in self._drafts(own):
                 if turn := self._turn(draft):
                     turns.append(turn)
-                else:
+                elif draft.prompt.kind == "prompt":
                     self.unusable += 1
                 if len(turns) == _TURNS_AT_ONCE:
                     yield turns
@@ -113,7 +113,9 @@ class Reader:
                     self.private.add(event.session_id)
                 prompt = event.replace(directory=event.root or event.directory, branch=None) if is_private else event
                 draft = _Draft(prompt, event.session_id in self.private, last=prompt)
-            elif draft and not is_private:
+            elif not is_private:
+                # A conversation may begin with the agent at work, as on a plan that was made in another.
+                draft = draft or _Draft(event.replace(text=""), is_private=False, last=event)
                 draft.last = event
                 draft.fixes += self._fixed_by(event, tracker)
                 if event.kind == "edit":
@@ -146,7 +148,11 @@ class Reader:
         project_id = self._project_of(event.directory or "", event.root, "" if event.directory else event.session_id)
         same = {name: getattr(event, name) for name in ("author", "host", "session_id", "directory")}
         typed = Interaction(**same, at=at, kind="prompt", content=event.text, project_id=project_id)
-        if not (prompt := interactions.sanitized(abridged(typed))):
+        if event.kind == "prompt":
+            prompt = interactions.sanitized(abridged(typed))
+        else:
+            prompt = typed.replace(**interactions.labels_of(typed)) if draft.answer else None
+        if not prompt:
             return None
         tree = self._tree_of(event.directory, event.root)
         files = (

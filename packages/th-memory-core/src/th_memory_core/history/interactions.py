@@ -64,11 +64,16 @@ _MAX_PATHS = 50
 def sanitized(draft: Interaction) -> Interaction | None:
     """Return it as it may be written anywhere, or None if nothing is left of it."""
     content = cut(masked_part(draft), MAX_CHARACTERS[draft.kind])
-    labels = {name: label(getattr(draft, name)) for name in _LABELS}
+    labels = labels_of(draft)
     paths = tuple(one_line(label(path) or "") for path in draft.paths[:_MAX_PATHS] if path)
     learned = draft.learned or draft.kind != "prompt"
     author = "unknown" if draft.author == "user" and _has_gap(draft.content) else draft.author
     return draft.replace(content=content, learned=learned, paths=paths, author=author, **labels) if content else None
+
+
+def labels_of(draft: Interaction) -> dict[str, str | None]:
+    """Return its short fields, masked."""
+    return {name: label(getattr(draft, name)) for name in _LABELS}
 
 
 def _has_gap(text: str) -> bool:

@@ -91,6 +91,7 @@ def index(store: Store, limit: int = _INDEXED_AT_ONCE, wait_s: float = _INDEX_WA
 
 
 def search(store: Store, query: str, read_filter: ReadFilter, limit: int, session_id: str | None) -> Passages:
+    query = sanitize(query)  # What is stored is masked too, and the reply names the query's words.
     ranking = exchange_ranking.rank(store, query, read_filter, limit, session_id=session_id, left_out=_asking(store))
     found = exchanges.by_id(store, ranking.ids)
     empty = Passages(query=query, file=None, hits=(), unknown=tuple(ranking.unknown), everywhere=not read_filter.owners)
@@ -133,12 +134,11 @@ def around(store: Store, exchange_id: int, read_filter: ReadFilter) -> Conversat
     raise NotFoundError(f"exchange {exchange_id} not found in this project; search_history shows the ids")
 
 
-def pointers(store: Store, topic: str, read_filter: ReadFilter, *, thorough: bool) -> tuple[Exchange, ...]:
-    """Return a few that match, for `recall`. Unless `thorough`, only those that have all of its words."""
+def pointers(store: Store, topic: str, read_filter: ReadFilter) -> tuple[Exchange, ...]:
+    """Return a few that have its words. A whole search would make `recall` ten times slower."""
     if not store.value("SELECT 1 FROM exchanges LIMIT 1"):
         return ()
-    rank = exchange_ranking.rank if thorough else exchange_ranking.with_all_words
-    ids = rank(store, topic, read_filter, _POINTED_TO, session_id=None, left_out=_asking(store)).ids
+    ids = exchange_ranking.with_all_words(store, topic, read_filter, _POINTED_TO, _asking(store))
     found = exchanges.by_id(store, ids)
     return tuple(found[exchange_id] for exchange_id in ids)
 

@@ -112,7 +112,7 @@ class History(Result):
 def recall(store: Store, search: Search, topic: str, read_filter: ReadFilter, limit: int, *, with_log: bool) -> Recall:
     hits = links.mark_conflicts(store, _firm_first(store, search, topic, read_filter, limit), read_filter)
     logged = _recent_mentions(store, read_filter, topic) if with_log else ()
-    past = past_conversations.pointers(store, topic, read_filter, thorough=not hits) if with_log else ()
+    past = past_conversations.pointers(store, topic, read_filter) if with_log else ()
     return Recall(topic=topic, hits=tuple(hits), interactions=logged, exchanges=past)
 
 

@@ -6,6 +6,7 @@ To stay linear, a pattern either starts at a boundary that its own body cannot c
 from __future__ import annotations
 
 from functools import cache
+from itertools import filterfalse
 
 from th_memory_core import patterns
 
@@ -34,9 +35,14 @@ class Page:
 
     def index(self, keywords: Iterable[str]) -> None:
         """Find all that will be asked for. Most are absent, which the text's distinct words show sooner."""
-        distinct = " ".join(set(self.lowered.split()))
-        present = (word for word in keywords if word in (self.lowered if " " in word else distinct))
-        self.found = {word: _lines_with(self.lowered, word) for word in present}
+        words = set(self.lowered.split())
+        # One emoji would make the whole text four times as wide to search.
+        narrow = " ".join(words).encode("ascii", "replace").decode()
+        wide = "" if self.text.isascii() else " ".join(filterfalse(str.isascii, words))
+        present = [
+            word for word in keywords if word in (self.lowered if " " in word else narrow if word.isascii() else wide)
+        ]
+        self.found = {word: lines for word in present if (lines := _lines_with(self.lowered, word))}
 
     def lines(self, keywords: frozenset[str], below: int = 0) -> list[tuple[int, int]]:
         """Return, in order, the stretches of lines that hold a keyword or lie just below one that does."""

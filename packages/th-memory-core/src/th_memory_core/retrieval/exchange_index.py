@@ -13,9 +13,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
+import apsw
+
 from th_memory_core.schema import exchange_rows
 from th_memory_core.schema.store import Store
-from th_memory_core.text.terms import Tokens, terms_of
+from th_memory_core.text.terms import terms_of_word
 
 # Each level stands for twice the frequency of the one below.
 LEVELS = range(7)
@@ -39,7 +41,7 @@ class _TermsOfWord(dict[bytes, tuple[str, ...]]):
     def __missing__(self, word: bytes) -> tuple[str, ...]:
         if len(self) >= _CACHED_WORDS:
             self.clear()
-        terms = self[word] = tuple(terms_of(Tokens(word.decode(errors="ignore"))))
+        terms = self[word] = terms_of_word(word.decode(errors="ignore").rstrip(".:"))
         return terms
 
 
@@ -80,8 +82,10 @@ def having(store: Store, terms: Sequence[str], level: int | None, within: str, l
     """
     levels = LEVELS if level is None else (level,)
     query = all_of([*(any_of(f"{term}{each}" for each in levels) for term in terms), within])
-    sql = "SELECT rowid FROM exchange_terms WHERE exchange_terms MATCH ? ORDER BY rowid DESC LIMIT ?"
-    return store.column(sql, (query, limit))
+    # As one value, the ids arrive several times faster than as rows.
+    sql = """SELECT jsonb_group_array(rowid) FROM (
+        SELECT rowid FROM exchange_terms WHERE exchange_terms MATCH ? ORDER BY rowid DESC LIMIT ?)"""
+    return sorted(apsw.jsonb_decode(store.value(sql, (query, limit))), reverse=True)
 
 
 def terms_starting(store: Store, prefix: str) -> set[str]:

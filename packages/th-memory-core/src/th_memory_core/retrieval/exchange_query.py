@@ -53,6 +53,13 @@ def topics_in(store: Store, query: str) -> list[Topic]:
     return sorted(topics.values(), key=lambda topic: -topic.worth)[:_MAX_TOPICS]
 
 
+def telling_terms(query: str) -> Spelling:
+    """Return the terms of what was typed, without its everyday words unless it has no others."""
+    topics = list(_typed(query, Tokens(query)))
+    telling = [topic for topic in topics if topic.label not in EVERYDAY_WORDS and topic.kind != "compound"]
+    return tuple(dict.fromkeys(topic.spellings[0][0] for topic in telling or topics))
+
+
 def _typed(query: str, tokens: Tokens) -> Iterator[Topic]:
     def topic(kind: str, label: str, term: str, *, is_distinctive: bool = False) -> Topic:
         worth = _WORTH[kind] * (_EVERYDAY_WORTH if label in EVERYDAY_WORDS else 1)

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from th_memory_core.retrieval import exchange_index as index
-from th_memory_core.retrieval.exchange_query import Spelling, Topic, topics_in
+from th_memory_core.retrieval.exchange_query import Spelling, Topic, telling_terms, topics_in
 from th_memory_core.retrieval.query_parser import misspellings
 from th_memory_core.schema.scopes import IN_PROJECTS, ReadFilter
 from th_memory_core.schema.store import Store
@@ -92,12 +92,12 @@ def rank(
 
 
 def with_all_words(
-    store: Store, query: str, read_filter: ReadFilter, limit: int, *, session_id: str | None, left_out: Collection[int]
-) -> Ranking:
-    """Like `rank` in one look-up: the last stored exchanges that have every term of the query."""
-    scope, terms = _Scope(store, read_filter, session_id, left_out), tuple(dict.fromkeys(index.terms_in(query)))
-    latest = scope.having(terms[:_MAX_TERMS], None, limit + len(left_out)) if terms else []
-    return Ranking(ids=sorted(scope.examined(latest, ""), reverse=True)[:limit], weights=[], unknown=[])
+    store: Store, query: str, read_filter: ReadFilter, limit: int, left_out: Collection[int]
+) -> list[int]:
+    """Return, in one look-up, the last stored exchanges that have each of the query's telling words."""
+    scope, terms = _Scope(store, read_filter, None, left_out), telling_terms(query)[:_MAX_TERMS]
+    latest = scope.having(terms, None, limit + len(left_out)) if terms else []
+    return sorted(scope.examined(latest, ""), reverse=True)[:limit]
 
 
 def _can_be_named(topic: Topic) -> bool:
@@ -153,8 +153,12 @@ class _Scope:
                 # A synonym that is commoner than the word itself says less.
                 is_synonym = spelling not in topic.spellings
                 worth = worths[spelling] = _SYNONYM_WORTH * min(self._rarity(count) / rarity, 1) if is_synonym else 1
-                for exchange_id, impact in own.items():
-                    impacts[exchange_id] = max(impacts.get(exchange_id, 0), worth * impact)
+                if impacts or is_synonym:
+                    impacts |= {
+                        one: worth * impact for one, impact in own.items() if worth * impact > impacts.get(one, 0)
+                    }
+                else:
+                    impacts = own
         return _Matches(topic=topic, weight=topic.worth * rarity, impacts=impacts, worths=worths)
 
     def respelled(self, unknown: _Matches) -> _Matches:

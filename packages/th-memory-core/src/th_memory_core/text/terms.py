@@ -143,6 +143,14 @@ def terms_of(tokens: Tokens) -> set[str]:
     return terms
 
 
+def terms_of_word(word: str) -> tuple[str, ...]:
+    """Like `terms_of`, and several times faster for a plain English word."""
+    if word.isascii() and word.isalpha() and word[1:].islower():
+        word = _plain(word)
+        return () if word in ENGLISH_STOPWORDS else (stem(word),)
+    return tuple(terms_of(Tokens(word)))
+
+
 def length_of(tokens: Tokens) -> float:
     """Count in words, so that lengths compare across scripts."""
     return len(tokens.words) + sum(map(len, tokens.thai)) / 6 + sum(map(len, tokens.ideographic)) / 2

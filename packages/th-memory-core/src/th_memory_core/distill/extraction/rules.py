@@ -29,12 +29,15 @@ class Rule:
 
     def __init__(self, sign: str, name: str, example: str, keywords: str, pattern: str = "") -> None:
         self.sign, self.name, self.example, self.keywords, self.pattern = sign, name, example, keywords, pattern
+        self._spelt: list[tuple[str, str]] = []
 
     def keywords_in(self, text: str) -> list[str]:
-        spelt = self.keywords.split("|")
-        if "n't" in self.keywords:
-            spelt += [keyword.replace("n't", "nt") for keyword in spelt if "n't" in keyword]
-        return [keyword for keyword in spelt if (words := keyword.strip("^$")) in text and any(_places(words, text))]
+        if not self._spelt:
+            spelt = self.keywords.split("|")
+            if "n't" in self.keywords:
+                spelt += [keyword.replace("n't", "nt") for keyword in spelt if "n't" in keyword]
+            self._spelt = [(keyword, keyword.strip("^$")) for keyword in spelt]
+        return [keyword for keyword, words in self._spelt if words in text and any(_places(words, text))]
 
     def spans(self, keyword: str, clause: str) -> list[tuple[int, int]]:
         return [
