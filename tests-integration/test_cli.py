@@ -104,14 +104,14 @@ def test_help_groups_the_commands_with_a_whole_line_each(product):
 
 @pytest.mark.parametrize(
     ("command", "nothing"),
-    [(("history", "footer"), 'no prompts found matching "footer"'), (("recent",), "no interactions found")],
+    [(("history", "footer"), 'no past conversations found matching "footer"'), (("recent",), "no interactions found")],
 )
 def test_an_empty_log_says_what_it_covered(product, command, nothing):
     product.hook("UserPromptSubmit", cwd=product.repository("blog"), prompt="fix the footer")
     done = product.run("th-memory", *command)
     assert done.stdout.decode().splitlines() == [nothing]
     assert b"this project only; --everywhere" in done.stderr
-    assert "[prompt] fix the footer" in product.cli(*command, "--everywhere")
+    assert " fix the footer" in product.cli(*command, "--everywhere")
 
 
 def test_the_fields_that_steer_a_memory_go_in_by_flags_and_come_out_as_json(product):

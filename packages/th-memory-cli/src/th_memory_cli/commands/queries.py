@@ -77,7 +77,7 @@ def list_memories(run: Invocation, /, offset: int, **rest: Any) -> None:
 @command()
 @click.argument("id", type=int)
 def show(run: Invocation, /, id: int) -> None:
-    """Show one memory with its history, links and origin, or one exchange whole."""
+    """Show a memory with its history and origin, or an exchange."""
     run.emit(run.memory.history(around=id, everywhere=True) if id >= FIRST_EXCHANGE_ID else run.memory.show(id))
 
 
@@ -132,7 +132,7 @@ def highlight(run: Invocation, /, text: tuple[str, ...], topic: str, limit: int)
 @command()
 @options.project_id
 def handoff(run: Invocation, /, project_id: str | None) -> None:
-    """Show where the last conversation in this checkout and branch stopped."""
+    """Show where work in this checkout and branch stopped."""
     note = run.memory.handoff(project_id=project_id)
     run.emit(note, None if note else "no hand-off: this checkout and branch have had no recent conversation")
 

@@ -28,7 +28,7 @@ _VERBS = {"k": "keep", "keep": "keep", "d": "archive", "drop": "archive"}
 @options.project_id
 @options.everywhere
 def review(run: Invocation, /, project_id: str | None, everywhere: bool) -> None:
-    """Settle conflicts, and keep or drop what you repeat and what was learned.
+    """Settle conflicts, and keep or drop proposals and repeats.
 
     In a terminal it asks, ten memories at a time, and acts on none that changed after it was shown. In a pipe it only
     lists, up to 1,000 of each kind. A script keeps a memory with `confirm`, drops one with `update --status archived`,

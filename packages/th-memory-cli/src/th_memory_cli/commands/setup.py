@@ -39,7 +39,10 @@ _NAMED_RULE_FILES = 3
 @click.option("--dry-run", is_flag=True, help="Show what would change.")
 @click.option("--remove", is_flag=True, help="Take our entries out. The store stays.")
 def setup(run: Invocation, /, names: tuple[str, ...], yes: bool, no_approve: bool, dry_run: bool, remove: bool) -> None:
-    """Register the server and the hooks with coding hosts, and offer to read past conversations."""
+    """Register the server and the hooks with coding hosts.
+
+    It then offers to read their past conversations.
+    """
     chosen = _chosen(names, remove=remove)
     asks = not (yes or dry_run)
     notes: list[str] = []

@@ -39,9 +39,9 @@ def handoff(handle: StoreHandle, project_id: str | None) -> Handoff | None:
     read_filter = handle.read_filter(project_id)
     directory = handle.directory_of(project_id, read_filter)
     with (store := handle.drain_spool()).reading():
-        return handoff_notes.latest(store, read_filter, directory and (checkouts.working_tree(directory) or directory))
+        return handoff_notes.latest(store, read_filter, checkouts.top_of(directory))
 
 
 def _from_root(handle: StoreHandle, file: str) -> str:
-    root = handle.working_tree() or handle.directory
+    root = checkouts.top_of(handle.directory)
     return (root and path_patterns.relative(file, root, handle.directory)) or file.replace("\\", "/").rstrip("/")

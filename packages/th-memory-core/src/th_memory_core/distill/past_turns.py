@@ -134,9 +134,10 @@ class Reader:
         elif event.kind == "command" and (error or (tracker.open and event.error is None)):
             command = interactions.label(interactions.public_part(event.text)) or ""
             with suppress(ValueError):  # Its time is unreadable.
+                tracker.expire(times.epoch_s(at := times.parse(event.at)))
                 if not error:
-                    return tracker.succeed(times.parse(event.at), command)
-                tracker.fail(times.parse(event.at), command, error)
+                    return tracker.succeed(command)
+                tracker.fail(at, command, error)
         return []
 
     def _turn(self, draft: _Draft) -> PastTurn | None:
@@ -176,7 +177,7 @@ class Reader:
 
 def _tree_of(directory: str | None, root: str | None) -> str | None:
     folder = known_checkouts.project_folder(root, directory)
-    return (checkouts.working_tree(folder) or folder) if folder and os.path.isabs(folder) else folder
+    return checkouts.top_of(folder) if folder and os.path.isabs(folder) else folder
 
 
 def project_of(store: Store, directory: str, root: str | None = None, session_id: str = "") -> str | None:

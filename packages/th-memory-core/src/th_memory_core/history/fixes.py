@@ -56,7 +56,6 @@ class Tracker:
         """If it is open already, the steps so far may be half of the fix."""
         from th_memory_core.text import causes
 
-        self._expire(at)
         if len(self.open) < _MAX_OPEN and command_jobs.has_job(command):
             failure = Fix(at=at, signature=causes.signature(error), error=error, failed=command, worked="")
             self.open[failure.signature] = self.open.get(failure.signature, failure).replace(failed=command)
@@ -70,9 +69,8 @@ class Tracker:
             steps[at : at + 1] = [one_line(_EDITED + (", ".join(named) or "files"), _STEP_CHARACTERS)]
             self.open[signature] = failure.replace(worked="\n".join(steps))
 
-    def succeed(self, at: str, command: str) -> list[Fix]:
+    def succeed(self, command: str) -> list[Fix]:
         """Return the fixes that this command completes. A bare retry ends a failure, but is no fix."""
-        self._expire(at)
         step, is_step, fixed = as_step(command), command_jobs.may_change(command), []
         for signature, failure in list(self.open.items()):
             steps = [one for one in failure.worked.splitlines() if one != step]
@@ -86,8 +84,8 @@ class Tracker:
                 self.open[signature] = failure.replace(worked="\n".join((*steps, step)))
         return fixed
 
-    def _expire(self, at: str) -> None:
-        since = times.stamp(times.epoch_s(at) - _OPEN_S)
+    def expire(self, now_s: float) -> None:
+        since = times.stamp(now_s - _OPEN_S)
         self.open = {signature: failure for signature, failure in self.open.items() if failure.at > since}
 
 
@@ -98,13 +96,14 @@ def follow(store: Store, call: Interaction, *, error: str = "", edited: Sequence
     """
     stored = exchanges.open_failures(store, call)
     tracker, fixed = Tracker(stored), []
+    tracker.expire(now_s := store.clock())
     if error:
-        exchange_rows.drop_open_failures(store, before=times.stamp(times.epoch_s(call.at) - _OPEN_S))
+        exchange_rows.drop_open_failures(store, before=times.stamp(now_s - _OPEN_S))
         tracker.fail(call.at, call.command or "", error)
     elif edited is not None:
         tracker.edit(edited)
     else:
-        fixed = tracker.succeed(call.at, call.command or "")
+        fixed = tracker.succeed(call.command or "")
     for failure, exchange_id in stored.items():
         if failure not in tracker.open.values():
             exchange_rows.drop_fixes(store, exchange_id, [failure.signature])

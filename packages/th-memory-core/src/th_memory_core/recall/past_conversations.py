@@ -58,7 +58,8 @@ class Passages(Result):
         unknown = f"No conversation mentions {_quoted(', '.join(self.unknown))}." if self.unknown else ""
         if not self.hits:
             subject = f"matching {_quoted(self.query)}" if self.query else f"that edited {_quoted(self.file or '')}"
-            return f"no past conversations found {subject}. {unknown}".strip(". ")
+            says_more = self.unknown != (self.query,)
+            return f"no past conversations found {subject}. {unknown * says_more}".strip(". ")
         lines = [line for hit in self.hits for line in _hit_lines(hit, with_project=self.everywhere)]
         return "\n".join(filter(None, (rendering.wrap(lines, rendering.PAST_PREAMBLE), unknown, _HOW_TO_OPEN)))
 
