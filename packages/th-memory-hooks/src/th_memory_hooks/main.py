@@ -9,11 +9,30 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from importlib.machinery import ModuleSpec, SourceFileLoader
     from typing import NoReturn
+else:  # Importing `importlib` would cost most of what the finder saves.
+    ModuleSpec, SourceFileLoader = type(__spec__), type(__loader__)
+
+
+class _OwnModules:
+    """Finds the hundred small modules that an event loads with one look each, which saves a millisecond."""
+
+    def find_spec(self, name: str, path: "Sequence[str] | None", target: object = None) -> "ModuleSpec | None":
+        if not (path and name.startswith("th_memory_")):
+            return None
+        source = f"{path[0]}{os.sep}{name.rpartition('.')[2]}.py"
+        if not os.access(source, os.F_OK):
+            return None  # A package, which Python's own finder takes.
+        spec = ModuleSpec(name, SourceFileLoader(name, source), origin=source)
+        spec.has_location = True
+        return spec
 
 
 def main() -> "NoReturn":
     gc.disable()  # The process is too short to gain from collecting.
+    sys.meta_path.insert(0, _OwnModules())
     try:
         from th_memory_hooks import dispatch
 

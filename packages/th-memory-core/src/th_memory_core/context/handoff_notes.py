@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from th_memory_core.history import handoffs, interactions
+from th_memory_core.history import interactions
 from th_memory_core.repository import checkouts
 from th_memory_core.text.cleaning import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.history.exchanges import Exchange
+    from th_memory_core.history.handoffs import Handoff
     from th_memory_core.schema.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
@@ -39,10 +40,10 @@ _MIN_TASK_BYTES = 7
 _PUNCTUATION = dict.fromkeys(map(ord, ".,!?;:，。！？"), " . ")
 
 
-def latest(
-    store: Store, read_filter: ReadFilter, tree: str | None, session_id: str | None = None
-) -> handoffs.Handoff | None:
+def latest(store: Store, read_filter: ReadFilter, tree: str | None, session_id: str | None = None) -> Handoff | None:
     """`tree` is the top of the reader's working tree, if they are in one."""
+    from th_memory_core.history import handoffs  # Every prompt is read by `asks_for_it`.
+
     branch = interactions.label(tree and checkouts.branch(tree))
     place = handoffs.Place(session_id=session_id, checkout=interactions.label(tree), branch=branch)
     return handoffs.latest(store, read_filter, place, _task)

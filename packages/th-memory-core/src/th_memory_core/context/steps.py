@@ -281,11 +281,12 @@ def _unanswered_prompt(hook: HookContext, state: SessionState) -> Interaction | 
 def _handoff_lines(hook: HookContext, *, brief: bool, prompt: Interaction | None = None) -> list[str]:
     """Return the whole note if the prompt asks for it, or else a recent one in short for a briefing."""
     from th_memory_core.context import handoff_notes
-    from th_memory_core.history import handoffs
 
     is_asked = prompt and handoff_notes.asks_for_it(prompt.content)
     if not ((is_asked or brief) and (store := hook.store)):
         return []
+    from th_memory_core.history import handoffs
+
     with store.reading():
         note = handoff_notes.latest(store, hook.read_filter(store), hook.root, hook.session_id)
     return note.lines() if note and is_asked else handoffs.briefing_lines(store, note, hook.session_id)
