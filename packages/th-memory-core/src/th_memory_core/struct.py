@@ -1,8 +1,8 @@
 """Typed records that cost nothing to import.
 
 The hook starts a new interpreter for every event, and importing `dataclasses` or `typing` would take longer than its
-real work. For the same reason, modules on its path set `TYPE_CHECKING = False` themselves. Everything else uses
-dataclasses.
+real work. For the same reason, modules on its path set `TYPE_CHECKING = False` themselves. The library's results
+are structs too, since making fifty dataclasses would add a fifth to every command.
 """
 
 from __future__ import annotations

@@ -7,7 +7,6 @@ from typing import Any, Protocol
 from th_memory_core.calls.store_handle import StoreHandle
 from th_memory_core.distill.repeats import commonest, verdicts
 from th_memory_core.domain.record import Record
-from th_memory_core.domain.results import Result
 from th_memory_core.errors import ArgumentError, NotFoundError
 from th_memory_core.files.team_shares import Shared
 from th_memory_core.lifecycle import decisions, undos
@@ -16,6 +15,7 @@ from th_memory_core.recall import details
 from th_memory_core.schema import records
 from th_memory_core.schema.scopes import ReadFilter
 from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
 
 _UNDOABLE = 20
 # How many revisions an action takes, if not any number.
@@ -27,7 +27,7 @@ _TAKES = {
 NAMES = (*decisions.ON_EACH, *_TAKES)
 
 
-class Change(Result):
+class Change(Struct):
     """What `act` did."""
 
     id: int

@@ -3,8 +3,8 @@
 from th_memory_core import settings
 from th_memory_core.calls.store_handle import StoreHandle
 from th_memory_core.distill.extraction import own_prose
-from th_memory_core.domain.results import Result
 from th_memory_core.recall import past_conversations
+from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 from th_memory_core.text.terms import Tokens, length_of
@@ -21,7 +21,7 @@ _MIN_ANSWER_CHARACTERS = 40
 _AWKWARD = frozenset('"$`\\!%[<')
 
 
-class BackfillOffer(Result):
+class BackfillOffer(Struct):
     hosts: tuple[str, ...]
     """Those for which the user has neither taken nor refused it. With capture off, there are none."""
     days: float

@@ -11,19 +11,19 @@ from th_memory_core.distill.forgotten_past import was_forgotten, without_forgott
 from th_memory_core.distill.past_turns import PastEvent, PastTurn, Reader
 from th_memory_core.distill.repeats import window
 from th_memory_core.domain.record import Record
-from th_memory_core.domain.results import Result
 from th_memory_core.history import exchanges, exclusions, interactions, past_exchanges, private_sessions, retention
 from th_memory_core.history.exchanges import Exchange
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.retrieval import exchange_index
 from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
 from th_memory_core.text.canonical import canonical_form
 from th_memory_core.text.plurals import counted
 
 _PROMPTS_PER_BATCH = 200
 
 
-class BackfillReport(Result):
+class BackfillReport(Struct):
     applied: bool
     prompts: int
     """The prompts that the store had not seen."""

@@ -9,11 +9,11 @@ from typing import Protocol
 from th_memory_core.conflicts import classify
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import Record
-from th_memory_core.domain.results import Result
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.schema import links, records
 from th_memory_core.schema.scopes import VISIBLE, ReadFilter, current
 from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
 from th_memory_core.text import signatures
 from th_memory_core.text.cleaning import cut
 
@@ -39,14 +39,14 @@ class Similarity(Protocol):
     def between(self, first_id: int, second_id: int) -> float: ...
 
 
-class Cluster(Result):
+class Cluster(Struct):
     members: tuple[Record, ...]
     derived_id: int | None = None
     created: bool = False
     """Whether this call wrote the derived memory."""
 
 
-class Consolidation(Result):
+class Consolidation(Struct):
     clusters: tuple[Cluster, ...]
     derive: bool
 

@@ -12,7 +12,6 @@ from typing import Literal
 
 from th_memory_core import settings, times
 from th_memory_core.distill.abridgement import abridged
-from th_memory_core.domain.results import Result
 from th_memory_core.history import exchanges, fixes, interactions
 from th_memory_core.history.exchanges import Exchange, Fix
 from th_memory_core.history.interactions import Interaction
@@ -21,13 +20,14 @@ from th_memory_core.repository import checkouts, path_patterns
 from th_memory_core.repository.checkouts import folder_id
 from th_memory_core.schema import known_checkouts
 from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
 
 # What is held in memory of one conversation, and of one answer before it is cut.
 _TURNS_AT_ONCE = 1000
 _ANSWER_PARTS = 2000
 
 
-class PastEvent(Result):
+class PastEvent(Struct):
     """A prompt, or something that the agent said or did. Give a conversation's events together, in their order."""
 
     host: str

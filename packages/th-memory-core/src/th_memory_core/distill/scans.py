@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from th_memory_core.distill import proposals
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import Record
-from th_memory_core.domain.results import Result
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.schema import records
 from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 
 _LISTED_CHARACTERS = 4000
 
 
-class Extraction(Result):
+class Extraction(Struct):
     applied: bool
     scanned: int
     memories: tuple[Record, ...]

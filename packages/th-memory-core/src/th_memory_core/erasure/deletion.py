@@ -6,20 +6,20 @@ from collections.abc import Iterable
 
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.rendering import id_list
-from th_memory_core.domain.results import Result
 from th_memory_core.files import team_folder
 from th_memory_core.history import sealed_turns, usage
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import reversal, rows
 from th_memory_core.schema import links, sources, sync_inbox, tombstones, vacuum
 from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 
 IDS = "(SELECT value FROM json_each(?))"
 
 
-class Forgotten(Result):
+class Forgotten(Struct):
     subject: str
     memories: tuple[int, ...] = ()
     """The ids erased, derived memories included."""

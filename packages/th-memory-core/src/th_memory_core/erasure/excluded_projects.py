@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 
-from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError, NotFoundError
 from th_memory_core.history import exclusions
 from th_memory_core.repository import checkouts
 from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 
 
-class Exclusion(Result):
+class Exclusion(Struct):
     project_id: str
     excluded: bool
     stored: bool

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 from th_memory_core.distill.repeats import window
 from th_memory_core.domain.rendering import id_list
-from th_memory_core.domain.results import Result
 from th_memory_core.history import interactions, usage
 from th_memory_core.lifecycle import rows
 from th_memory_core.schema import exchange_rows, records, vacuum
 from th_memory_core.schema.store import TABLES, Store
+from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import sanitize
 from th_memory_core.text.plurals import counted
 
@@ -24,7 +24,7 @@ _MEMORIES_PER_WRITE = 20
 _NOT_PLAIN = ("memories", "terms", "postings", "phrases", "clauses")
 
 
-class Scrubbed(Result):
+class Scrubbed(Struct):
     applied: bool
     memories: tuple[int, ...]
     """The ids of those that held a secret."""

@@ -7,20 +7,20 @@ from contextlib import suppress
 
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import Record
-from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.files import team, team_folder
 from th_memory_core.files.team_folder import FOLDER, TeamFolder, is_trusted
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.schema import links, records, scopes
 from th_memory_core.schema.store import Store, split_list
+from th_memory_core.struct import Struct
 from th_memory_core.text import templates
 from th_memory_core.text.plurals import counted
 
 _NAME_WORDS = 6
 
 
-class Shared(Result):
+class Shared(Struct):
     files: tuple[str, ...]
     """The files written, or by `unshare` removed, relative to the top of the working tree."""
     memories: tuple[Record, ...]
@@ -40,7 +40,7 @@ class Shared(Result):
         return "\n".join([*lines, "read and commit what was written; teammates then run `th-memory trust`", *advice])
 
 
-class TeamStatus(Result):
+class TeamStatus(Struct):
     project_id: str
     trusted: bool
     memories: tuple[Record, ...]

@@ -8,7 +8,6 @@ from typing import Any
 from th_memory_core import times
 from th_memory_core.domain import fields
 from th_memory_core.domain.record import Record
-from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.lifecycle import admission, announcements, comparison, replacements, reversal, rows, timeline, undos
 from th_memory_core.lifecycle.drafts import check_period
@@ -16,13 +15,14 @@ from th_memory_core.lifecycle.written import Written
 from th_memory_core.redaction import MASK
 from th_memory_core.schema import links, records, scopes
 from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
 from th_memory_core.text import templates
 from th_memory_core.text.cleaning import one_line
 
 _CLEARABLE = ("summary", "valid_until", "metadata", "cues", "paths", "blocks")
 
 
-class Merged(Result):
+class Merged(Struct):
     retired: Record
     kept: Record
 

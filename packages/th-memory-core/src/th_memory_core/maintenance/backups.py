@@ -12,13 +12,13 @@ import apsw
 
 from th_memory_core import settings
 from th_memory_core.domain.rendering import id_list
-from th_memory_core.domain.results import Result
 from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError, StoreUnavailableError
 from th_memory_core.files import team_folder
 from th_memory_core.history import exchanges, exclusions, interactions, sealed_turns
 from th_memory_core.schema import snapshots, suppressions, tombstones
 from th_memory_core.schema.store import Store, clear_damage
 from th_memory_core.startup import opening, upgrades
+from th_memory_core.struct import Struct
 from th_memory_core.system import held_files, sync_folder, whole_files
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
@@ -29,7 +29,7 @@ _IDS_SKIPPED = 10_000
 _SQLITE_MAGIC = b"SQLite format 3\0"
 
 
-class Backup(Result):
+class Backup(Struct):
     path: str
     memories: int
     size_bytes: int
@@ -38,7 +38,7 @@ class Backup(Result):
         return f"backed up {counted(self.memories, 'memory', 'memories')} to {self.path}"
 
 
-class Restored(Result):
+class Restored(Struct):
     path: str
     backup: str
     memories: int

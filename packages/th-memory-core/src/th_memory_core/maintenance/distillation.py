@@ -7,17 +7,17 @@ from th_memory_core.distill.reflection import runs
 from th_memory_core.distill.reflection.reports import Reflection
 from th_memory_core.distill.repeats import window
 from th_memory_core.domain.record import Record
-from th_memory_core.domain.results import Result
 from th_memory_core.history import retention, usage
 from th_memory_core.lifecycle import staleness
 from th_memory_core.maintenance import automatic_backups
 from th_memory_core.retrieval import exchange_index
 from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
 from th_memory_core.text.plurals import counted
 
 
-class Distillation(Result):
+class Distillation(Struct):
     learned: tuple[Record, ...]
     profile_sections: int
     stale: int

@@ -11,7 +11,6 @@ import apsw
 
 from th_memory_core import settings
 from th_memory_core.domain.record import Record
-from th_memory_core.domain.results import Result
 from th_memory_core.errors import StoreError
 from th_memory_core.history import error_log, spool
 from th_memory_core.history.error_log import Problem
@@ -19,6 +18,7 @@ from th_memory_core.retrieval import facets, indexer, postings
 from th_memory_core.schema import records
 from th_memory_core.schema.migrations import MIGRATIONS
 from th_memory_core.schema.store import Store, clear_damage, is_shared, shared_mark, split_list
+from th_memory_core.struct import Struct
 from th_memory_core.text import templates
 from th_memory_core.text.terms import Tokens, terms_of
 
@@ -27,13 +27,13 @@ _TABLES = "SELECT name FROM sqlite_schema WHERE type = 'table'"
 _SAMPLED = 200
 
 
-class HookRun(Result):
+class HookRun(Struct):
     host: str
     last_run: str
     last_write: str | None
 
 
-class Health(Result):
+class Health(Struct):
     path: str
     faults: tuple[str, ...]
     """What is wrong with the store, each with its fix. Empty when it is sound."""

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_right
-from dataclasses import field
 from datetime import datetime, time, timedelta, tzinfo
 
 from th_memory_core import times
 from th_memory_core.distill.reflection import reports
-from th_memory_core.domain.results import Result
 from th_memory_core.history import exclusions, hook_activity
 from th_memory_core.schema.scopes import current, own_former_projects
 from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 
 
-class Effect(Result):
+class Effect(Struct):
     """What the hooks did over some days."""
 
     reminders: int = 0
@@ -37,7 +36,7 @@ class Effect(Result):
         )
 
 
-class Stats(Result):
+class Stats(Struct):
     path: str
     size_bytes: int
     project_id: str | None
@@ -59,7 +58,7 @@ class Stats(Result):
     last_month: Effect = Effect()
     excluded_projects: tuple[str, ...] = ()
     exchanges: int = 0
-    project_sizes: dict[str, int] = field(default_factory=dict)
+    project_sizes: dict[str, int]
     """The memories that hold now, by each project's present id."""
 
     def __str__(self) -> str:
@@ -84,7 +83,7 @@ class Stats(Result):
         return "\n".join(f"{name}: {one_line(str(value), 300)}" for name, value in lines.items() if value is not None)
 
 
-class Day(Result):
+class Day(Struct):
     date: str
     memories: int
     prompts: int

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import json
-from dataclasses import field
 
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import Hit, Record
-from th_memory_core.domain.results import Result
 from th_memory_core.history import exchanges
 from th_memory_core.history.exchanges import Exchange
 from th_memory_core.recall import past_conversations
@@ -16,6 +14,7 @@ from th_memory_core.schema import links, records
 from th_memory_core.schema.links import Link
 from th_memory_core.schema.scopes import VISIBLE, ReadFilter
 from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 
@@ -24,7 +23,7 @@ _SAID_IN = "WHERE id IN (SELECT exchange_id FROM exchange_memories WHERE memory_
 _WEIGHTS = ("confidence", "importance", "salience")
 
 
-class Detail(Result):
+class Detail(Struct):
     memory: Record
     conflicts_with: tuple[int, ...]
     versions: tuple[Record, ...]
@@ -68,7 +67,7 @@ class Detail(Result):
         return "\n".join(lines)
 
 
-class Repeat(Result):
+class Repeat(Struct):
     """Something that the user has typed in three or more conversations, and that no firm memory covers."""
 
     text: str
@@ -80,7 +79,7 @@ class Repeat(Result):
     """For `act`."""
 
 
-class Review(Result):
+class Review(Struct):
     """What a person should look at."""
 
     conflicts: tuple[tuple[Record, Record], ...]
@@ -90,7 +89,7 @@ class Review(Result):
     conflict_count: int = 0
     captured_count: int = 0
     """These two count all that wait, listed or not."""
-    replaced: dict[int, tuple[Record, ...]] = field(default_factory=dict, hash=False)
+    replaced: dict[int, tuple[Record, ...]]
     """By the id of a captured memory, what it superseded or overrides."""
     repeats: tuple[Repeat, ...] = ()
     """The commonest first, but requests for help and complaints last."""

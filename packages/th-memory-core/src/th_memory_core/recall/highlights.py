@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable
 
 from th_memory_core.domain.record import Record
-from th_memory_core.domain.results import Result
+from th_memory_core.struct import Struct
 from th_memory_core.text import templates
 
 
-class Highlights(Result):
+class Highlights(Struct):
     text: str
     spans: tuple[tuple[int, int], ...]
     """Start and end offsets, in order and without overlaps."""

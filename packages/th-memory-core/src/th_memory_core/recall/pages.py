@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import PINNED_IMPORTANCE, Hit
-from th_memory_core.domain.results import Result
 from th_memory_core.retrieval import bitslices, postings
 from th_memory_core.retrieval.keywords import Matches
 from th_memory_core.retrieval.search import look_up
 from th_memory_core.schema import links, records
 from th_memory_core.schema.scopes import VISIBLE, ReadFilter
 from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
 from th_memory_core.text.terms import Tokens, stem
 
 SUBSETS = {
@@ -33,7 +33,7 @@ _AMONG = "m.id IN (SELECT value FROM json_each(:ids))"
 Search = Callable[[str, int], list[Hit]]
 
 
-class Page(Result):
+class Page(Struct):
     hits: tuple[Hit, ...]
     more: bool
     total: int = 0

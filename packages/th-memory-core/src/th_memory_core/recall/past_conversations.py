@@ -8,7 +8,6 @@ from contextlib import suppress
 
 from th_memory_core import times
 from th_memory_core.domain import rendering
-from th_memory_core.domain.results import Result
 from th_memory_core.errors import NotFoundError, StoreError
 from th_memory_core.history import exchanges, turns
 from th_memory_core.history.exchanges import Exchange
@@ -18,6 +17,7 @@ from th_memory_core.retrieval import exchange_index, exchange_ranking
 from th_memory_core.retrieval.exchange_query import Spelling
 from th_memory_core.schema.scopes import IN_PROJECTS, ReadFilter
 from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line, sanitize
 from th_memory_core.text.wording import is_question
 
@@ -36,7 +36,7 @@ _INDEX_WAIT_S = 1.0
 _HOW_TO_OPEN = "search_history with `around`, or `th-memory show ID`, opens an exchange whole."
 
 
-class Passage(Result):
+class Passage(Struct):
     """An exchange that was found, and the parts of it that match."""
 
     exchange: Exchange
@@ -44,7 +44,7 @@ class Passage(Result):
     answer: str
 
 
-class Passages(Result):
+class Passages(Struct):
     """The best first, or for a file the latest."""
 
     query: str | None
@@ -64,7 +64,7 @@ class Passages(Result):
         return "\n".join(filter(None, (rendering.wrap(lines, rendering.PAST_PREAMBLE), unknown, _HOW_TO_OPEN)))
 
 
-class Conversation(Result):
+class Conversation(Struct):
     """One exchange whole, between the nearest others of its conversation."""
 
     exchange: Exchange

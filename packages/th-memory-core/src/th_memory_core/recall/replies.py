@@ -7,7 +7,6 @@ from collections.abc import Callable
 from th_memory_core import times
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import DECAY_PER_DAY, Hit
-from th_memory_core.domain.results import Result
 from th_memory_core.history import interactions, profile_sections
 from th_memory_core.history.exchanges import Exchange
 from th_memory_core.history.interactions import Interaction
@@ -16,6 +15,7 @@ from th_memory_core.retrieval import top_memories
 from th_memory_core.schema import links
 from th_memory_core.schema.scopes import ReadFilter, current
 from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import cut_to_bytes, one_line, sanitize
 from th_memory_core.text.wording import is_question
 
@@ -33,7 +33,7 @@ _DEEPER = 100
 Search = Callable[[Store, str, ReadFilter, int], list[Hit]]
 
 
-class Recall(Result):
+class Recall(Struct):
     topic: str
     hits: tuple[Hit, ...]
     interactions: tuple[Interaction, ...] = ()
@@ -53,7 +53,7 @@ class Recall(Result):
         return rendering.wrap([*rendering.hit_lines(self.hits, budget), *logged]) + pointer
 
 
-class Context(Result):
+class Context(Struct):
     query: str
     hits: tuple[Hit, ...]
     truncated: bool
@@ -79,7 +79,7 @@ class Context(Result):
         return rendering.BYTES_PER_TOKEN * self.max_tokens - len(f"{self._heading()}\n{rendering.wrap([])}".encode())
 
 
-class Profile(Result):
+class Profile(Struct):
     sections: dict[str, str]
     preferences: tuple[Hit, ...]
     lessons: tuple[Hit, ...]
@@ -97,7 +97,7 @@ class Profile(Result):
         return rendering.wrap(top)
 
 
-class History(Result):
+class History(Struct):
     """Interactions, newest first."""
 
     interactions: tuple[Interaction, ...]

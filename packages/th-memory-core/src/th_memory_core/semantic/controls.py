@@ -4,19 +4,19 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
-from th_memory_core.domain.results import Result
 from th_memory_core.errors import ArgumentError, ModelError
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic import vectors
 from th_memory_core.semantic.encoder import TO_PREPARE, Encoder, lacking, obstacle, tag_in
 from th_memory_core.semantic.vectors import ModelConfig
+from th_memory_core.struct import Struct
 
 # About half a second of embedding, and a few milliseconds under the write lock.
 _BATCH = 64
 _REPORT_EVERY_S = 2.0
 
 
-class SemanticStatus(Result):
+class SemanticStatus(Struct):
     model: str | None
     """None when semantic search is off."""
     indexed: int

@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from th_memory_core.domain.results import Result
+from th_memory_core.struct import Struct
 from th_memory_core.text.plurals import counted
 
 Counts = Counter[str]
 
 
-class Synced(Result):
+class Synced(Struct):
     target: str
     added: int
     changed: int
@@ -51,7 +51,7 @@ class Synced(Result):
         return "\n".join((*lines, *_labelled(self.incomplete + self.behind, self.problems)))
 
 
-class SyncMachine(Result):
+class SyncMachine(Struct):
     id: str
     name: str | None
     heard_at: str | None
@@ -59,7 +59,7 @@ class SyncMachine(Result):
     is_this: bool
 
 
-class SyncStatus(Result):
+class SyncStatus(Struct):
     """As of the last run: asking for it reads nothing from the target."""
 
     on: bool

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from th_memory_core.domain.arguments import MAX_FILE_BYTES
-from th_memory_core.domain.results import Result
+from th_memory_core.struct import Struct
 from th_memory_core.text.plurals import counted
 
 # For each reason, so that a thousand repeats cannot crowd out the one invalid row.
@@ -11,7 +11,7 @@ _DETAILS_SHOWN = 8
 _MEMORY_SECTIONS = ("memories", "preferences", "lessons")
 
 
-class Exported(Result):
+class Exported(Struct):
     path: str
     size: int
     """In bytes."""
@@ -26,7 +26,7 @@ class Exported(Result):
         return "\n".join(lines)
 
 
-class ImportReport(Result):
+class ImportReport(Struct):
     """`imported` to `invalid` count the rows of memories, preferences and lessons together."""
 
     applied: bool

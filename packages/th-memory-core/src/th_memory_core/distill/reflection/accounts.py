@@ -15,13 +15,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from th_memory_core.distill.reflection.choice import Choice
-from th_memory_core.domain.results import Result
 from th_memory_core.errors import ReflectionError
 from th_memory_core.hosts import HOSTS
 from th_memory_core.redaction.command_lines import names_key
+from th_memory_core.struct import Struct
 
 
-class _Variables(Result):
+class _Variables(Struct):
     """Patterns for the names of a host's variables."""
 
     keys: str

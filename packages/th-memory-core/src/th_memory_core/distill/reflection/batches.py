@@ -9,12 +9,12 @@ from th_memory_core.distill.extraction import own_prose
 from th_memory_core.distill.repeats import commonest
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import Record
-from th_memory_core.domain.results import Result
 from th_memory_core.history import exclusions, interactions
 from th_memory_core.history.interactions import REFLECTION_MARK, Interaction
 from th_memory_core.retrieval import search, top_memories
 from th_memory_core.schema import scopes
 from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line, sanitize
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ _MEMORY_CHARACTERS = 200
 _HEAD_CHARACTERS, _TAIL_CHARACTERS = 600, 200
 
 
-class Batch(Result):
+class Batch(Struct):
     reader: str | None
     project_id: str | None
     prompts: list[Interaction]

@@ -2,12 +2,12 @@
 
 import re
 
-from th_memory_core.domain.results import Result
 from th_memory_core.errors import ArgumentError
 from th_memory_core.redaction import redact
+from th_memory_core.struct import Struct
 
 
-class Choice(Result):
+class Choice(Struct):
     reader: str | None = None
     """A host or a command line. Without one, the host in which each prompt was typed."""
     model: str | None = None

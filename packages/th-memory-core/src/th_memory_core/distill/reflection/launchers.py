@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from th_memory_core.distill.reflection import accounts
-from th_memory_core.domain.results import Result
 from th_memory_core.errors import ReflectionError
 from th_memory_core.hosts import HOSTS
+from th_memory_core.struct import Struct
 
 Ask = Callable[..., str]
 """Runs the host with some arguments, and returns what it prints."""
@@ -24,7 +24,7 @@ Launch = tuple[list[str], dict[str, str]]
 """Arguments and variables."""
 
 
-class Order(Result):
+class Order(Struct):
     ask: Ask
     folder: Path
     model: str | None

@@ -9,8 +9,8 @@ from th_memory_core.distill.reflection import accounts, readers
 from th_memory_core.distill.reflection.choice import Choice
 from th_memory_core.distill.reflection.launchers import LAUNCHERS
 from th_memory_core.domain.record import Record
-from th_memory_core.domain.results import Result
 from th_memory_core.schema.store import Store
+from th_memory_core.struct import Struct
 from th_memory_core.text.plurals import counted
 
 # Some 400 ordinary prompts, which is more than a busy day's.
@@ -20,7 +20,7 @@ _TERMS, _DECLINED, _NOTICE = "reflect_terms", "reflect_declined", "reflect_notic
 STARTED_AUTOMATICALLY = "reflected_at"
 
 
-class Reflection(Result):
+class Reflection(Struct):
     applied: bool
     prompts: dict[str, int]
     """How many each reader read, or would read."""
@@ -68,7 +68,7 @@ class Reflection(Result):
         return "\n".join(lines)
 
 
-class ReflectionRun(Result):
+class ReflectionRun(Struct):
     at: str
     prompts: int
     tokens: int
@@ -77,7 +77,7 @@ class ReflectionRun(Result):
     set_aside: int = 0
 
 
-class ReflectionStatus(Result):
+class ReflectionStatus(Struct):
     automatic: bool = False
     reader: str | None = None
     """Who reads in automatic runs, if not the host in which each prompt was typed."""
