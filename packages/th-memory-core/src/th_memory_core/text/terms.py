@@ -144,8 +144,12 @@ def terms_of(tokens: Tokens) -> set[str]:
 
 
 def terms_of_word(word: str) -> tuple[str, ...]:
-    """Like `terms_of`, and several times faster for a plain English word."""
-    if word.isascii() and word.isalpha() and word[1:].islower():
+    """Like `terms_of`, and several times faster for a plain English word or a number."""
+    if (
+        word.isascii()
+        and word.isalnum()
+        and (word.isdigit() or word[1:].islower() or (word.isupper() and word.isalpha()))
+    ):
         word = _plain(word)
         return () if word in ENGLISH_STOPWORDS else (stem(word),)
     return tuple(terms_of(Tokens(word)))

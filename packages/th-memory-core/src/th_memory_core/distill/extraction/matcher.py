@@ -29,7 +29,7 @@ class Rules:
     def present(self, sign: str) -> list[tuple[Rule, str]]:
         """Return the keywords of a sign that occur anywhere in the text, each with its rule."""
         if sign not in self._present:
-            rules = (rule for rule in self._rules if rule.sign == sign)
+            rules = [rule for rule in self._rules if rule.sign == sign]
             self._present[sign] = [(rule, keyword) for rule in rules for keyword in rule.keywords_in(self._text)]
         return self._present[sign]
 
@@ -42,4 +42,8 @@ class Rules:
 
     def has(self, signs: str, *clauses: str) -> bool:
         """Say whether any of the clauses shows any of the signs, which are separated by spaces."""
-        return any(self.spans(sign, clause) for sign in signs.split() for clause in clauses)
+        for sign in signs.split():
+            for rule, keyword in self.present(sign):
+                if any(rule.spans(keyword, clause) for clause in clauses):
+                    return True
+        return False

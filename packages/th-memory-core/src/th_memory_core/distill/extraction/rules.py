@@ -19,6 +19,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+_IN_WORDS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")
+
 
 class Rule:
     """Matches a lower-case clause that holds one of `keywords`, which are plain text and separated by bars.
@@ -40,9 +42,11 @@ class Rule:
         return [keyword for keyword, words in self._spelt if words in text and any(_places(words, text))]
 
     def spans(self, keyword: str, clause: str) -> list[tuple[int, int]]:
+        if (words := keyword.strip("^$")) not in clause:
+            return []
         return [
             (start, end)
-            for start, end in _places(keyword.strip("^$"), clause)
+            for start, end in _places(words, clause)
             if not (keyword[0] == "^" and start > 0)
             and not (keyword[-1] == "$" and end < len(clause))
             and (not self.pattern or compiled(self.pattern).search(f"{clause[:start]}§{clause[end:]}"))
@@ -59,4 +63,4 @@ def _places(words: str, text: str) -> Iterator[tuple[int, int]]:
 
 
 def _is_one_word(left: str, right: str) -> bool:
-    return all(letter.isascii() and (letter.isalnum() or letter in ("_", "-")) for letter in (left, right))
+    return left in _IN_WORDS and right in _IN_WORDS
