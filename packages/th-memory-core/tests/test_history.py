@@ -301,3 +301,24 @@ def test_what_the_agent_says_before_any_prompt_is_kept_once(shop, kept):
     shop.memory.forget(shop.memory.history("carried").hits[0].exchange.id)
     shop.memory.backfill(events, apply=True)
     assert kept() == [("Thanks, now test it", "Tested.")]
+
+
+def test_no_reply_is_over_5000_characters(shop):
+    chance = random.Random(1)
+    words = [f"{first}{second}" for first in ("cart", "tax", "queue", "price") for second in "abcdefgh"]
+
+    def prose(lines):
+        return "\n".join(" ".join(chance.choices(words, k=chance.choice((2, 5, 30)))) for _ in range(lines))
+
+    for _ in range(30):
+        talk(shop.new_session(), prose(12), prose(60), *(f"src/{word}/index.py" for word in words[:9]))
+    sizes = [len(str(shop.memory.history(f"{word} {chance.choice(words)}"))) for word in words * 3]
+    assert 4500 < max(sizes) <= 5000
+
+
+def test_an_error_of_a_kind_that_never_came_is_not_answered_by_its_common_words(past):
+    talk(past, "Deploy it", "The error was a limit on the size of the upload, which we reached.")
+    asked = "{}: limit reached in the session cache of the login page without invoices"
+    assert found(past, asked.format("size error"))
+    assert "sizelimiterror" in str(past.memory.history(asked.format("SizeLimitError")))
+    assert not found(past, asked.format("SizeLimitError"))

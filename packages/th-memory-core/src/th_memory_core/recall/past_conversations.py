@@ -167,8 +167,8 @@ def _filled(empty: Passages, found: list[Exchange], weights: list[dict[Spelling,
     while hits and (room := budget - len(str(empty.replace(hits=tuple(hits))))) < 0:
         hits.pop()
     for at, share in enumerate(_SHARES[: len(hits)]):
-        bare = _size(hits[at])
-        hits[at] = _passage(found[at], weights, room * share // sum(_SHARES[at : len(hits)]) - _FILES_CHARACTERS)
+        bare, fixed = _size(hits[at]), _FILES_CHARACTERS + _PROMPT_CHARACTERS - len(hits[at].prompt)
+        hits[at] = _passage(found[at], weights, room * share // sum(_SHARES[at : len(hits)]) - fixed)
         room -= _size(hits[at]) - bare
     return empty.replace(hits=tuple(hits))
 

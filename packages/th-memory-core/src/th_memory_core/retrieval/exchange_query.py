@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from th_memory_core.retrieval import concepts
@@ -68,10 +69,11 @@ def _typed(query: str, tokens: Tokens) -> Iterator[Topic]:
     unspaced = tokens.ideographic + tokens.thai
     is_keywords = len(tokens.words) + sum(len(run.encode()) / 12 for run in unspaced) <= _KEYWORDS
     names = {word for piece in query.split() if _is_name(piece) for word in Tokens(piece).words}
+    identifiers = {word.lower() for word in re.findall(r"\b[A-Za-z]+\b", query)}
     for word in tokens.words:
         yield topic("word", word, stem(word), is_distinctive=not word.isdigit() and (is_keywords or word in names))
     for compound in tokens.compounds:
-        yield topic("compound", compound, stem(compound))
+        yield topic("compound", compound, stem(compound), is_distinctive=compound in identifiers)
     for run in tokens.ideographic:
         for pair in grams(run, 2) or [run]:
             yield topic("pair", pair, pair, is_distinctive=is_keywords)

@@ -27,8 +27,8 @@ _PHRASE_IMPACT = 0.3
 _SYNONYM_WORTH = 0.4
 _TYPO_WORTH = 0.7
 _UNANSWERED_WORTH = 0.7
-# The subject has never come up if this share of the query's weight is in distinctive words that never occur, and no
-# exchange has most of the rest.
+# The subject has never come up if a name such as `KeyError`, or this share of the query's weight in distinctive words,
+# never occurs, and no exchange has most of the rest.
 _UNKNOWN_DISTINCTIVE = 0.15
 _MOST = 0.62
 # Or if this share never occurs at all. Half the letter pairs of a Chinese sentence straddle two words.
@@ -105,13 +105,16 @@ def _can_be_named(topic: Topic) -> bool:
 
 
 def _never_came_up(matches: list[_Matches], best: list[int]) -> bool:
-    telling = [each for each in matches if each.topic.kind in ("word", "pair", "translation")] or matches
+    telling = [
+        each for each in matches if each.topic.kind in ("word", "pair", "translation") or each.topic.is_distinctive
+    ] or matches
     whole = sum(each.weight for each in telling)
     unknown = [each for each in telling if not each.impacts]
     covered = max((sum(each.weight for each in telling if found in each.impacts) for found in best), default=0)
     distinctive = sum(each.weight for each in unknown if each.topic.is_distinctive)
+    lacks_name = any(each.topic.is_distinctive and each.topic.kind == "compound" for each in unknown)
     is_mostly_unknown = sum(each.weight for each in unknown) > _UNKNOWN * whole
-    return is_mostly_unknown or (distinctive > _UNKNOWN_DISTINCTIVE * whole and covered < _MOST * whole)
+    return is_mostly_unknown or ((lacks_name or distinctive > _UNKNOWN_DISTINCTIVE * whole) and covered < _MOST * whole)
 
 
 class _Scope:
