@@ -322,3 +322,10 @@ def test_an_error_of_a_kind_that_never_came_is_not_answered_by_its_common_words(
     assert found(past, asked.format("size error"))
     assert "sizelimiterror" in str(past.memory.history(asked.format("SizeLimitError")))
     assert not found(past, asked.format("SizeLimitError"))
+
+
+def test_grammar_and_ids_that_never_came_do_not_silence_a_search(past):
+    talk(past, "Import fails", "The cause of `unknown order 5d3a77c1-9b17-4f60` was a stale cache.")
+    assert found(past.new_session(), "库存服务会超时是咋回事？")[0] == "订单页面为什么报错"
+    assert found(past.new_session(), "unknown order 0e4a6c2d-8f31-7c1b")[0] == "Import fails"
+    assert not found(past.new_session(), "优惠券过期")

@@ -11,6 +11,7 @@ from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
 from th_memory_core.text.stopwords import ENGLISH_STOPWORDS, EVERYDAY_WORDS
 from th_memory_core.text.terms import Tokens, grams, stem, toneless
+from th_memory_core.text.wording import is_question
 
 # Beside a whole word. Values near these answered as many questions about real conversations.
 _WORTH = {"word": 1.0, "compound": 0.5, "pair": 0.3, "trigram": 0.15, "translation": 0.7}
@@ -20,6 +21,8 @@ _MAX_TOPICS = 64
 _KEYWORDS = 4
 # A longer query says enough in its own words.
 _WORDS_WITH_SYNONYMS = 12
+# A number or an id is another one each time that an error comes.
+_ID = re.compile(r"\d+|(?=.*\d)[\da-f]{4,}")
 
 Spelling = tuple[str, ...]
 """Terms that must all occur."""
@@ -68,10 +71,11 @@ def _typed(query: str, tokens: Tokens) -> Iterator[Topic]:
 
     unspaced = tokens.ideographic + tokens.thai
     is_keywords = len(tokens.words) + sum(len(run.encode()) / 12 for run in unspaced) <= _KEYWORDS
+    is_keywords = is_keywords and not is_question(query)
     names = {word for piece in query.split() if _is_name(piece) for word in Tokens(piece).words}
     identifiers = {word.lower() for word in re.findall(r"\b[A-Za-z]+\b", query)}
     for word in tokens.words:
-        yield topic("word", word, stem(word), is_distinctive=not word.isdigit() and (is_keywords or word in names))
+        yield topic("word", word, stem(word), is_distinctive=not _ID.fullmatch(word) and (is_keywords or word in names))
     for compound in tokens.compounds:
         yield topic("compound", compound, stem(compound), is_distinctive=compound in identifiers)
     for run in tokens.ideographic:

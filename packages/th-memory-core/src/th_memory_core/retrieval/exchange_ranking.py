@@ -67,6 +67,7 @@ def rank(
     matches = [scope.matches(topic) for topic in topics]
     for at in [at for at, each in enumerate(matches) if not each.impacts and each.topic in typos][:_MAX_TYPOS]:
         matches[at] = scope.respelled(matches[at])
+    matches = _without_straddles(matches)
 
     scores: defaultdict[int, float] = defaultdict(float)
     for each in matches:
@@ -98,6 +99,19 @@ def with_all_words(
     scope, terms = _Scope(store, read_filter, None, left_out), telling_terms(query)[:_MAX_TERMS]
     latest = scope.having(terms, None, limit + len(left_out)) if terms else []
     return sorted(scope.examined(latest, ""), reverse=True)[:limit]
+
+
+def _without_straddles(matches: list[_Matches]) -> list[_Matches]:
+    """A Chinese pair that never occurs, but overlaps one that does, is the gap between two words and not a subject."""
+    known = [each.topic.label for each in matches if each.topic.kind == "pair" and each.impacts]
+    ends, starts = tuple(pair[-1] for pair in known), tuple(pair[0] for pair in known)
+    return [
+        each
+        for each in matches
+        if each.impacts
+        or each.topic.kind != "pair"
+        or not (each.topic.label.startswith(ends) or each.topic.label.endswith(starts))
+    ]
 
 
 def _can_be_named(topic: Topic) -> bool:
