@@ -249,3 +249,14 @@ def test_reflection_is_shown_the_count_but_no_wording_from_outside_its_batch(sho
     (prompt_id,) = re.findall(rf"- {WISH} \(4 conversations, as in prompt (\d+)\)", request)
     assert f"[{prompt_id}] {WISH}" in request
     assert "zzmarmot" not in request
+
+
+@pytest.mark.parametrize(
+    ("wish", "ban"),
+    [("push to main when done", "don't push to main when done"), ("ลบไฟล์ชั่วคราวทิ้ง", "อย่าลบไฟล์ชั่วคราวทิ้ง")],
+)
+def test_a_wish_and_its_ban_are_not_one_group_and_the_later_wins(shop, wish, ban):
+    assert say(shop, 2, wish) + say(shop, 2, ban) + say(shop, 1, wish) == ["", "", "", "", wish]
+    assert listed(shop) == [(wish, 3)]
+    say(shop, 1, ban)
+    assert listed(shop) == [(ban, 3)]

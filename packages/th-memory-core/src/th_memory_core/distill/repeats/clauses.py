@@ -35,6 +35,8 @@ BANS = ("do not ", "don't ", "dont ", "never ", "avoid ")
 SHORT_ORDERS = ("be", "no", "only", "ใช้", "ให้ใช้", "用")
 _NEGATIONS = frozenset(("no", "not", "never", "avoid", "don", "dont", "without", "stop"))
 _UNSPACED_NEGATIONS = ("ไม่", "ห้าม", "อย่า", "不", "别", "禁止")
+_OPENING_BANS = (*BANS, "no ", "stop ", "ห้าม", "อย่า", "ไม่ต้อง", "不要", "不用", "不许", "别", "禁止")
+_SECOND_NEGATIONS = ("forget", "without", "until", "unless", "ลืม", "โดยไม่", "ถ้ายังไม่", "忘")
 _CONDITIONS = ("if ", "when ", "whenever ", "unless ", "before ", "after ", "ถ้า", "เวลา", "ก่อน", "如果", "每次")
 _RELATIVES = ("that", "which")
 # After a word in Latin letters, a space alone ends no Thai clause.
@@ -96,8 +98,19 @@ def address_in(word: str) -> str:
 
 def may_differ(text: str, other: str) -> bool:
     """Whether two like clauses may say different things: one is a ban, or each has a word that the other lacks."""
-    (first, first_bans), (second, second_bans) = _claim(text), _claim(other)
-    return first_bans != second_bans or bool(first - second and second - first)
+    first, second = ({*signature_of(one), *filter(str.isdigit, Tokens(one).words)} for one in (text, other))
+    return _has_negation(text) != _has_negation(other) or bool(first - second and second - first)
+
+
+def is_ban(text: str) -> bool:
+    """Whether it forbids what its other words say. "Don't forget to…" and "never … without asking" do not."""
+    text = text.lower()
+    return text.startswith(_OPENING_BANS) and not any(word in text for word in _SECOND_NEGATIONS)
+
+
+def _has_negation(text: str) -> bool:
+    words = text.lower().replace("'", " ").split()
+    return not _NEGATIONS.isdisjoint(words) or any(word in text for word in _UNSPACED_NEGATIONS)
 
 
 def in_full(text: str, prompt: str, other_prompts: Sequence[str]) -> str:
@@ -134,12 +147,6 @@ def in_full(text: str, prompt: str, other_prompts: Sequence[str]) -> str:
 def _belongs(piece: str, gap: str, recurs: bool) -> bool:
     is_tied = gap.strip() in _RELATIVES or piece.lower().startswith(_CONDITIONS)
     return _SENTENCE_ENDS.isdisjoint(gap) and (recurs or is_tied)
-
-
-def _claim(text: str) -> tuple[set[str], bool]:
-    tokens = Tokens(text)
-    is_ban = not _NEGATIONS.isdisjoint(tokens.all_words) or any(word in text for word in _UNSPACED_NEGATIONS)
-    return {*signature_of(text), *filter(str.isdigit, tokens.words)}, is_ban
 
 
 def _lines(prompt: str) -> list[str]:

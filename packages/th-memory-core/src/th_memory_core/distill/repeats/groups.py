@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 CONVERSATIONS = 3
+_SAME_WORDS = 0.75
 # Neither was tuned. The slack keeps the shortest wording from always seeming the most typical.
 _WORDINGS, _LENGTH_SLACK = 5, 20
 # Caps from 1 to 2 did equally well.
@@ -59,6 +60,11 @@ def wording(store: Store, group: Group, clause: Clause) -> str:
 def gather(latest: Window, clause: Clause, matches: list[Match], counted: list[Match]) -> Group | None:
     """Like `around`, where only some of the clause's matches are `counted`."""
     if len(counted) < CONVERSATIONS:
+        return None
+    bans = clauses.is_ban(clause.text)
+    counted = [match for match in counted if clauses.is_ban(match.clause.text) == bans]
+    newest = next((match.clause for match in matches if match.likeness >= _SAME_WORDS), clause)
+    if newest.at > clause.at and clauses.is_ban(newest.text) != bans:  # The user has changed their mind since.
         return None
     members = _one_from_each([clause, *(match.clause for match in sorted(counted, key=lambda one: -one.likeness))])
     if len(members) < CONVERSATIONS:
