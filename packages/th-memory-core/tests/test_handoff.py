@@ -153,7 +153,22 @@ def test_the_task_is_the_last_real_one_in_the_users_own_words(memory, talk):
     hook.prompt(talk, "Summarise the session", author="program")
     assert memory.handoff().task == TASK
     hook.prompt(talk, "Now add the index")
-    assert memory.handoff().task == "Now add the index"
+    assert memory.handoff().task == f"Now add the index (after: {TASK})"
+    hook.prompt(talk, "Add refunds to the orders page")
+    assert memory.handoff().task == "Add refunds to the orders page"
+
+
+def test_thanks_a_side_question_and_going_on_elsewhere_keep_the_task(memory, talk, tomorrow):
+    def note():
+        return memory.handoff().task, memory.handoff().answer
+
+    work(talk)
+    work(talk, "thanks", "You're welcome!", ())
+    work(talk.replace(session_id="aside"), "what does git rerere do?", "It reuses resolutions.", ())
+    assert note() == (TASK, ANSWER)
+    work(tomorrow, "where were we?", "You were moving a table.", ())
+    work(tomorrow, "go on", "Backfilled them.", ("db/refunds.sql",))
+    assert note() == (TASK, "Backfilled them.")
 
 
 def test_secrets_are_masked_even_where_the_answer_is_cut(memory, talk, files_holding):
@@ -173,7 +188,7 @@ def test_no_answer_after_a_private_prompt_is_kept(memory, talk, db, files_holdin
     hook.turn_ended(talk, "Renamed it for zzquietco.")
     assert files_holding("zzquietco") == []
     work(talk, "Now add the index", "Added it for zzquietco.")
-    assert (memory.handoff().task, files_holding("zzquietco")) == ("Now add the index", [])
+    assert (memory.handoff().task[:17], files_holding("zzquietco")) == ("Now add the index", [])
 
 
 @pytest.mark.parametrize("switch", ["MEMORY_HANDOFF", "MEMORY_CAPTURE"])

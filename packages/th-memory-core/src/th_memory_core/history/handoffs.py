@@ -21,8 +21,11 @@ _BRIEFED_FOR_DAYS = 3
 _BRIEFED_CHARACTERS = 400
 _ANSWER_CHARACTERS = 600
 _FILES_CHARACTERS = 600
+_FOLLOW_UP_CHARACTERS = 24
+_COURTESY_CHARACTERS = 80
 _MAX_FILES = 30
 _EXCHANGES_READ = 20
+_ASKS = ("?", "？")
 # A script's run counts only where no person's conversation does. People also type short prompts into headless runs.
 _BY_WHOM = ("author != 'program' AND NOT headless", "author = 'user'", "true")
 _WORKED_ON = "(answer IS NOT NULL OR EXISTS (SELECT 1 FROM exchange_files WHERE exchange_id = e.id))"
@@ -69,8 +72,19 @@ def latest(
     """Return the note of the reader's own conversation, or else the newest of this checkout and branch."""
     if not settings.handoff_is_on():
         return None
-    notes = (_note(store, session_id, task_in) for session_id in _candidates(store, read_filter, place))
-    return next(filter(None, notes), None)
+    newest = aside = None
+    for session_id in _candidates(store, read_filter, place):
+        clauses = f"WHERE session_id = ? ORDER BY at DESC, id DESC LIMIT {_EXCHANGES_READ}"
+        turns = exchanges.select(store, clauses, (session_id,))
+        if not (note := _note(session_id, turns, task_in)):
+            continue
+        if len(turns) == 1 and not note.files and (note.task or "").endswith(_ASKS) and session_id != place.session_id:
+            aside = aside or note
+        elif note.task:
+            return (newest or note).replace(task=note.task)
+        else:  # It went on with the task of the one before.
+            newest = newest or note
+    return newest or aside
 
 
 def briefing_lines(store: Store, note: Handoff | None, session_id: str | None = None) -> list[str]:
@@ -102,23 +116,16 @@ def _candidates(store: Store, read_filter: ReadFilter, place: Place) -> Iterator
         yield from dict.fromkeys(session_id for _, session_id in sorted(rows, key=lambda row: row[0], reverse=True))
 
 
-def _note(store: Store, session_id: str, task_in: Callable[[Exchange], str | None]) -> Handoff | None:
+def _note(session_id: str, turns: list[Exchange], task_in: Callable[[Exchange], str | None]) -> Handoff | None:
     """A conversation has one once it has edited a file, or its agent has answered a task."""
-    clauses = f"WHERE session_id = ? ORDER BY at DESC, id DESC LIMIT {_EXCHANGES_READ}"
-    turns = exchanges.select(store, clauses, (session_id,))
     if not (worked := [turn for turn in turns if turn.answer or turn.files]):
         return None
     files = tuple(dict.fromkeys(path for turn in turns for path in turn.files))[:_MAX_FILES]
-    task = None
-    for turn in turns:
-        # A question about the work does not take the place of the task.
-        if (own := task_in(turn)) and (turn.files or not own.endswith(("?", "？"))):
-            task = own
-            break
-        task = task or (own if turn.answer else None)
-    if not (task or files):
+    if not ((task := _task(turns, task_in)) or files):
         return None
-    answer, each = one_line(next((turn.answer for turn in turns if turn.answer), "")), _ANSWER_CHARACTERS // 2 - 2
+    answers = [(turn.answer, turn) for turn in worked if turn.answer]
+    telling = (text for text, turn in answers if len(text) > _COURTESY_CHARACTERS or turn.files or task_in(turn))
+    answer, each = one_line(next(telling, answers[0][0] if answers else "")), _ANSWER_CHARACTERS // 2 - 2
     return Handoff(
         session_id=session_id,
         project_id=worked[0].project_id,
@@ -129,6 +136,19 @@ def _note(store: Store, session_id: str, task_in: Callable[[Exchange], str | Non
         answer=(answer if len(answer) <= _ANSWER_CHARACTERS else f"{answer[:each]} … {answer[-each:]}") or None,
         updated_at=worked[0].updated_at,
     )
+
+
+def _task(turns: list[Exchange], task_in: Callable[[Exchange], str | None]) -> str | None:
+    """A question about the work does not take the place of the task, and "still broken" says little without it."""
+    question, tasks = None, []
+    for turn in turns:
+        if (own := task_in(turn)) and (turn.files or not own.endswith(_ASKS)):
+            tasks.append(own)
+            if len(own) > _FOLLOW_UP_CHARACTERS:
+                break
+        question = question or (own if turn.answer else None)
+    longest = max(tasks, key=len, default=question)
+    return f"{tasks[0]} (after: {longest})" if tasks and longest != tasks[0] else longest
 
 
 def _heading(note: Handoff) -> str:
