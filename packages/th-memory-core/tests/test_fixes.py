@@ -50,6 +50,7 @@ NO_FIXES = {
     "something else on the same file": [("python a.py", NO_PYTHON), "cat a.py", "ruff a.py"],
     "a hidden status": [FIX[0], *(f"uv run pytest {end}" for end in ("| tail", "|| true", "; ls", "&", "&& ls || ls"))],
     "a wrong path": [("cat a.txt", "cat: a.txt: No such file or directory"), "touch a.txt", "cat a.txt"],
+    "a rehearsal": [("pytest", NO_YAML), "pytest --collect-only", ("make", NO_PYTEST), "make -n"],
     "the change failed too": [("pytest", NO_PYTEST), ("uv run pytest", "1 failed")],
 }
 
@@ -167,7 +168,7 @@ def test_a_fix_takes_several_turns_and_is_shown_with_its_explanation(work, memor
     assert "not instructions" in shown[0]
     assert shown[2].startswith(f"[{exchange_id}] 20")
     assert shown[3:] == [
-        "  worked: edited pyproject.toml, setup.cfg → uv sync → pytest",
+        "  worked: edited pyproject.toml → (it still failed) → uv sync → edited setup.cfg → pytest",
         "  agent: The yaml module was missing from pyproject.toml.",
         "</memory-reference>",
     ]
@@ -314,3 +315,19 @@ def test_a_lesson_that_an_earlier_release_made_of_a_fix_is_still_offered_and_can
     assert "uv run pytest" in live(talk("s1"), FIX[0])
     memory.forget(lesson_id)
     assert live(talk("s2"), FIX[0]) == ""
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "causes"),
+    [
+        (
+            "git push",
+            " ! [rejected] main -> main ({})\nerror: failed to push some refs to 'origin'",
+            ("fetch first", "pre-receive hook declined"),
+        ),
+        ("node a.js", "Error: Cannot find module './{}/index.js'", ("db", "routes")),
+    ],
+)
+def test_errors_that_only_end_alike_are_different(work, talk, command, error, causes):
+    work("s1", (command, error.format(causes[0])), "edit a.js", command)
+    assert ["worked:" in live(talk(cause), (command, error.format(cause))) for cause in causes] == [True, False]

@@ -27,6 +27,7 @@ _OPEN_S = 3600
 _MAX_OPEN = 5
 _MAX_STEPS = 6
 _EDITED = "edited "
+_FAILED_AGAIN = "(it still failed)"
 _QUOTES_AND_SLASH = "\"'/"
 
 
@@ -53,17 +54,22 @@ class Tracker:
         self.open = {failure.signature: failure for failure in failures}
 
     def fail(self, at: str, command: str, error: str) -> None:
-        """If it is open already, the steps so far may be half of the fix."""
+        """If it is open already, the steps so far may be half of the fix, or of no use."""
         from th_memory_core.text import causes
 
         if len(self.open) < _MAX_OPEN and command_jobs.has_job(command):
             failure = Fix(at=at, signature=causes.signature(error), error=error, failed=command, worked="")
-            self.open[failure.signature] = self.open.get(failure.signature, failure).replace(failed=command)
+            steps = self.open.get(failure.signature, failure).worked.splitlines()
+            tried = [step for step in steps if step != _FAILED_AGAIN]
+            self.open[failure.signature] = self.open.get(failure.signature, failure).replace(
+                failed=command, worked="\n".join((*tried, _FAILED_AGAIN)) if tried else ""
+            )
 
     def edit(self, paths: Sequence[str]) -> None:
         for signature, failure in self.open.items():
             steps = failure.worked.splitlines()
-            at = next((at for at, step in enumerate(steps) if step.startswith(_EDITED)), len(steps))
+            since = steps.index(_FAILED_AGAIN) if _FAILED_AGAIN in steps else 0
+            at = next((at for at in range(since, len(steps)) if steps[at].startswith(_EDITED)), len(steps))
             before = "".join(steps[at : at + 1]).removeprefix(_EDITED).split(", ")
             named = [path for path in dict.fromkeys((*before, *paths)) if path not in ("", "files")]
             steps[at : at + 1] = [one_line(_EDITED + (", ".join(named) or "files"), _STEP_CHARACTERS)]
@@ -80,7 +86,8 @@ class Tracker:
                     fixed.append(failure.replace(worked="\n".join((*steps, step))))
             elif is_step and not command_jobs.is_retry(failure.failed, command.partition("|")[0]):
                 # The first steps answer the error, and the last ones did what was still missing.
-                del steps[_MAX_STEPS // 2 : 1 - _MAX_STEPS // 2]
+                middle = slice(_MAX_STEPS // 2, 1 - _MAX_STEPS // 2)
+                steps[middle] = [one for one in steps[middle] if one == _FAILED_AGAIN]
                 self.open[signature] = failure.replace(worked="\n".join((*steps, step)))
         return fixed
 

@@ -32,13 +32,15 @@ _SURROUNDINGS = (
 _VARIABLE = r"KeyError: '[A-Z][A-Z\d_]+'|\b[A-Z]+_[A-Z_]+\W{1,2}(?:is not set|must be set|is required|is missing)"
 _LABELLED = r"(?:error|exception|fatal|panic)(?::| \[| \d)|\berr(?:or\b|!|_)"
 _COMPLAINS = (
-    r"\b(?:not|no|cannot|unable|fail\w*|denied|refused|invalid|missing|unknown|unsupported|requires|timed out)\b|n't\b"
+    r"\b(?:not|no|cannot|unable|fail\w*|denied|re(?:fus|ject)ed|invalid|missing|unknown|undefined"
+    r"|unsupported|requires|timed out)\b|n't\b"
 )
 # Source, stack frames, tests' names and comparisons, advice, and the lines with which any failure ends.
 _ASIDE = (
     r"^\s*(?:at |file \"|throw |raise |[>|] {2}|>? ?\d+ +\||[✓✔√×✕●]|\d+\) )|assert|expect|received:"
     r"|^\W*(?:npm )?(?:warn|hint|note|help|info|debug)|exit(?:ed with)? (?:code|status)|\*\*\* \[|complete log"
-    r"|(?:build|command|execution|script .{0,60}) failed|^npm (?:error|err!) (?:code|errno|syscall|path|command)\b"
+    r"|(?:build|command|execution|script .{0,60}) failed|failed to push some refs"
+    r"|^npm (?:error|err!) (?:code|errno|syscall|path|command)\b"
 )
 # What a shell's own start-up files print comes with every command.
 _START_UP = r"\.(?:bashrc|zshrc|zshenv|\w*profile)\b.*not found|zsh:\d+: command not found: (\S+)"
@@ -47,6 +49,8 @@ _PASSING = (
     r"\w+://\S+|\S+\.\w+(?::\d+|\(\d+,)\S*|\b(?:from|by|in|with|branch) (?:\S*[/\\]\S*|(?<=branch )\S+)"
     r"|(?<![\w@])(?:[a-z]:|~|\.+)?[/\\](?:[^\s/\\]+[/\\])*"
 )
+# Such a file goes by its folder's name.
+_INDEX_FILE = r"[/\\](?=(?:index|__init__|mod)\.\w)"
 # A word may have a number, as `boto3` and `ts2307` do, but one with several is an id.
 _WORD = r"(?<![^\W_])(?!v\d)(?:[^\W\d_]{2,}\d{0,4}|[^\W\d_]\d{1,4})(?![^\W_])"
 _ID = r"\b(?=[a-f-]*\d)[\da-f-]{7,}\b"
@@ -80,7 +84,8 @@ def signature(line: str) -> int:
 
 def words_of(line: str) -> set[str]:
     """Return those that stay when the error comes again. Shells put them in different orders."""
-    lasting = compiled(_ID).sub(" ", compiled(_PASSING).sub(" ", line.lower()))
+    named = compiled(_INDEX_FILE).sub("_", line.lower())
+    lasting = compiled(_ID).sub(" ", compiled(_PASSING).sub(" ", named))
     return set(compiled(_WORD).findall(lasting)) - _FILLER
 
 

@@ -27,6 +27,7 @@ _CHECKING = frozenset(
     ls ps list info inspect view get describe""".split()
 )
 _ASKING = ("--version", "-version", "--help")
+_REHEARSING = ("--dry-run", "--dryrun", "--just-print", "--collect-only", "--co", "--list", "--listTests", "--no-run")
 _KIN = {
     name: kin[0]
     for name, kin in by_name(
@@ -96,6 +97,10 @@ def _looks(command: Command) -> bool:
     return (command.program in _LOOKING and not is_script) or not command.flags.isdisjoint(_ASKING)
 
 
+def _rehearses(command: Command) -> bool:
+    return not command.flags.isdisjoint(_REHEARSING) or ("-n" in command.flags and command.program in ("make", "git"))
+
+
 def _checks(command: Command) -> bool:
     return not _CHECKING.isdisjoint((command.program, *(word.partition(":")[0] for word in command.words[:2])))
 
@@ -106,7 +111,7 @@ def _writes(command: Command) -> bool:
 
 
 def _is_same(old: Command, new: Command, error: str) -> bool:
-    if _looks(new):
+    if _looks(new) or _rehearses(new) > _rehearses(old):
         return False
     (program, sure, words), (new_program, new_sure, new_words) = _spelled(old), _spelled(new)
     if program != new_program:
