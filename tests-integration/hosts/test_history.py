@@ -126,6 +126,17 @@ def test_a_fork_does_not_repeat_the_conversation_that_it_came_from(name, tmp_pat
         assert len({one["sessionId"] for one in kept}) == 2
 
 
+@pytest.mark.parametrize("name", FORKS)
+def test_a_fork_of_a_private_conversation_keeps_no_answer(name, tmp_path):
+    user = User(tmp_path)
+    user.set_up(HOSTS[name])
+    user.converse(HOSTS[name], "Draft a letter about <private>wombats</private>", [{"text": ANSWER}])
+    user.converse(HOSTS[name], FOLLOW_UP, [{"text": ANSWER}], (*FORKS[name], user.exchanges()[0]["sessionId"]))
+    for store in ((), ("--db", str(user.home / "fresh.db"))):
+        user.th_memory("backfill", "--apply", *store)
+        assert [one["answer"] for one in user.exchanges(*store)] == [None, None]
+
+
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode", "opencode2", "qwen"])
 def test_a_compaction_leaves_neither_its_summary_nor_a_second_copy(name, tmp_path):
     user = User(tmp_path)

@@ -148,7 +148,7 @@ def test_a_file_or_folder_lists_the_exchanges_that_edited_it(past):
     talk(past, "Add an index", "Added.", "db/index.sql", "dbx.sql")
     assert found(past, None, file="db") == ["Add an index", "Pick a database for billing"]
     assert found(past, None, file=f"{past.session.directory}/db/schema.sql") == ["Pick a database for billing"]
-    with pytest.raises(InvalidInputError, match="one of"):
+    with pytest.raises(InvalidInputError, match="give either"):
         past.memory.history()
 
 
@@ -329,3 +329,43 @@ def test_grammar_and_ids_that_never_came_do_not_silence_a_search(past):
     assert found(past.new_session(), "库存服务会超时是咋回事？")[0] == "订单页面为什么报错"
     assert found(past.new_session(), "unknown order 0e4a6c2d-8f31-7c1b")[0] == "Import fails"
     assert not found(past.new_session(), "优惠券过期")
+
+
+def test_a_forgotten_memory_does_not_return_from_the_middle_of_a_sentence(shop, kept, files_holding):
+    shop.memory.forget(shop.memory.remember("The staging host is zzmarmot.internal").memory.id)
+    turns = (
+        ("Where does it run?", "Not here.\nAs I recall the staging host is zzmarmot.internal, so look there."),
+        ("Ping it (I think the staging host is zzmarmot.internal)", "Done."),
+    )
+    shop.memory.backfill(transcript(shop, *turns, days_ago=3), apply=True)
+    assert (kept(), files_holding("zzmarmot")) == ([("Where does it run?", "Not here.")], [])
+
+
+@pytest.mark.parametrize("prompt", ["continue", "rebuild the billing image"])
+def test_forgetting_an_everyday_prompt_costs_other_conversations_nothing(shop, blog, kept, prompt):
+    other = ("How do we release?", f"Bump the version.\nThen {prompt}.")
+    talk(blog, *other)
+    talk(shop, prompt, "Oops, zzotter.")
+    reply = str(shop.memory.forget(shop.memory.history("zzotter").hits[0].exchange.id))
+    shop.memory.backfill(transcript(blog, other, ("continue", WHY), days_ago=3, session_id="unread"), apply=True)
+    assert kept() == [other, ("continue", WHY), other]
+    assert ("answers with similar words" in reply, "interactions with similar" in reply) == (True, False)
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_visit_to_an_excluded_project_is_kept_out(shop, blog, files_holding, live):
+    blog.memory.exclude_project()
+    prompt, answer = transcript(shop, ("Look at the other repository", "It is about zzotter."))
+    visit = {"directory": blog.session.directory, "root": shop.session.directory}
+    if live:
+        shop.begin(prompt.text)
+        hook.turn_ended(shop.session.replace(**visit), answer.text)
+    shop.memory.backfill([prompt, answer.replace(**visit)], apply=True)
+    assert files_holding("zzotter") == []
+
+
+def test_a_removed_worktrees_files_go_by_their_place_in_the_repository(shop):
+    tree = Path(shop.session.directory, ".claude/worktrees/gone")
+    [prompt] = (event.replace(directory=str(tree)) for event in transcript(shop, ("Add refunds",)))
+    shop.memory.backfill([prompt, prompt.replace(kind="edit", paths=(str(tree / "src/cart.py"),))], apply=True)
+    assert found(shop, None, file="src/cart.py") == ["Add refunds"]

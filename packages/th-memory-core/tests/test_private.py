@@ -97,7 +97,10 @@ def test_nothing_that_the_agent_writes_after_it_is_kept(shop, db, git, files_hol
 
     assert files_holding("zzleak") == []
     git(Path(shop.session.directory), "checkout", "-B", branch)
-    assert (shop.memory.handoff().task, shop.memory.handoff().files) == ("Now add the index", ("billing.py",))
+    assert (shop.memory.handoff().task, shop.memory.handoff().files) == (
+        "Now add the index (after: Rename the billing module)",
+        ("billing.py",),
+    )
 
 
 def test_it_covers_a_subagent_and_a_resumed_conversation_but_no_other(shop, git, sql, files_holding):

@@ -211,7 +211,7 @@ def test_a_fork_keeps_its_own_turns_once_and_no_answer_after_private_text(user):
 
 
 @pytest.mark.parametrize("name", ["0.jsonl", "z.jsonl", "a.jsonl"])
-def test_a_copy_that_does_not_name_its_origin_is_kept_only_if_that_is_gone(user, name):
+def test_a_copy_that_does_not_name_its_origin_is_never_kept_as_the_forks(user, name):
     first = [claude("user", "one", uuid="1", promptId="p", turnPromptId="p"), says("One.")]
     own = [claude("user", "two", uuid="2", turnPromptId="q"), says("Two.")]
     user.write(PLACES["claude"], jsonl(*first))
@@ -219,12 +219,28 @@ def test_a_copy_that_does_not_name_its_origin_is_kept_only_if_that_is_gone(user,
         f".claude/projects/p/{name}", jsonl(*({**one, "sessionId": "f", "promptId": "q"} for one in first + own))
     )
     user.run("backfill", "--apply")
-    origin = "f" if name == "a.jsonl" else "s"
-    assert select(user, "session_id, prompt, answer") == [(origin, "one", "One."), ("f", "two", "Two.")]
+    origin = [] if name == "a.jsonl" else [("s", "one", "One.")]
+    assert select(user, "session_id, prompt, answer") == [*origin, ("f", "two", "Two.")]
+
+
+def test_a_damaged_byte_costs_a_prompt_one_letter(user):
+    lines = jsonl(claude("user", "one"), says("One."), claude("user", "tw#o"), says("Two."))
+    user.write(PLACES["claude"], lines.encode().replace(b"#", b"\xff"))
+    user.run("backfill", "--apply")
+    assert select(user, "prompt, answer") == [("one", "One."), ("tw\ufffdo", "Two.")]
 
 
 def codex(kind, **payload):
     return {"type": "event_msg", "timestamp": AT, "payload": {"type": kind, **payload}}
+
+
+def test_a_codex_fork_of_a_private_conversation_keeps_no_answer(user):
+    for name, prompt, origin in (("a", "one <private>zzhush</private>", {}), ("b", "two", {"forked_from_id": "a"})):
+        start = {**codex("", id=name, cwd=CWD, **origin), "type": "session_meta"}
+        turn = codex("user_message", message=prompt), codex("agent_message", message="zzhush")
+        user.write(f".codex/sessions/2026/rollout-{name}.jsonl", jsonl(start, *turn))
+    user.run("backfill", "--apply")
+    assert select(user, "prompt, answer") == [("one", None), ("two", None)]
 
 
 def test_codexs_messages_plans_and_patches_are_read_in_both_layouts(user):

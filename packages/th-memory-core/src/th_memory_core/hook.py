@@ -41,6 +41,7 @@ __all__ = [
     "before_tool",
     "briefing",
     "end",
+    "forked",
     "note_problem",
     "other_prompt",
     "prompt",
@@ -79,6 +80,12 @@ def start(
         if recorded.problem:
             return Reply(context=selection.text, notice=f"th-memory cannot remember anything new: {recorded.problem}")
         return Reply(context=selection.text, notice=news(hook, with_review=True))
+
+
+def forked(session: Session, idle_s: float | None = None) -> None:
+    """If the session is new, it copies one that its host does not name, whose agent last answered `idle_s` ago."""
+    with hook_context(session) as hook:
+        recorder.fork(hook, idle_s)
 
 
 def prompt(

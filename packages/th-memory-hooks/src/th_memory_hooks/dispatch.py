@@ -96,7 +96,7 @@ def _answer(host: hosts.Host, message: payload.Payload, store_path: str | None) 
         root=conversation.root or None,
         store_path=store_path,
         headless=headless,
-        parent_id=payload.text(message, "parent_session_id"),
+        parent_id=payload.text(message, "parent_session_id") or (event.fork.parent_id if event.fork else ""),
     )
     notify = host.shows_notice(message)
     try:
@@ -119,6 +119,8 @@ def _capture(host: hosts.Host, event: Event, session: Session, agent_id: str, *,
     match event.moment:
         case "start" | "resume":
             resumed = event.moment == "resume"
+            if event.fork and not session.parent_id:
+                hook.forked(session, event.fork.idle_s)
             repair = hook.Repair(version=_version(), run=lambda store_path: _repair(host, store_path))
             notify = notify and (event.inject or resumed)  # Not in the middle of a compaction.
             return hook.start(session, resumed=resumed, inject=event.inject, notify=notify, repair=repair)

@@ -6,7 +6,7 @@ A reader returns None for an event that is none of our business.
 from __future__ import annotations
 
 from th_memory_core.struct import Struct
-from th_memory_hooks.payload import UnreadablePayloadError, text
+from th_memory_hooks.payload import UnreadablePayloadError, file_head, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,10 +40,20 @@ HOST_NOTICES = (
 PLUGIN_MARK = "<!-- OMO_INTERNAL_INITIATOR -->"
 # Some hosts append the files that the user named with `@`.
 ATTACHED_FILES = "--- Content from referenced files ---"
+# How Codex, and how Claude Code and Qwen Code, name a fork's parent at the start of its transcript.
+BEFORE_PARENT, TRANSCRIPT_HEAD_BYTES = ('"forked_from_id":"', '"forkedFrom":{"sessionId":"'), 1 << 18
 # What people type on a command line is about this long at most, and they speak of themselves in it.
 MAX_HEADLESS_CHARACTERS = 500
 PERSONAL_WORDS = ("i", "i'm", "i'd", "my", "we", "our", "remember")
 PERSONAL_SIGNS = ("ฉัน", "ผม", "เรา", "จำไว้", "我", "记住")
+
+
+class Fork(Struct):
+    """What the host says of the conversation that this one may be a copy of."""
+
+    parent_id: str = ""
+    idle_s: float | None = None
+    """How long ago its agent last answered."""
 
 
 class Event(Struct):
@@ -72,12 +82,19 @@ class Event(Struct):
     error: str | None = None
     """None if the call succeeded."""
     exit_status: int | None = None
+    fork: Fork | None = None
     inject: bool = True
     """Whether the host passes our reply to this event on to the model."""
 
 
 def start(payload: Payload) -> Event:
-    return Event(moment="resume" if payload.get("source") in ("resume", "fork") else "start")
+    if payload.get("source") not in ("resume", "fork"):
+        return Event(moment="start", fork=Fork() if payload.get("is_fork") is True else None)
+    head = file_head(text(payload, "transcript_path"), TRANSCRIPT_HEAD_BYTES).decode(errors="replace")
+    parent_id = next((head.partition(sign)[2].partition('"')[0] for sign in BEFORE_PARENT if sign in head), "")
+    idle_s = payload.get("seconds_since_last_response")
+    fork = Fork(parent_id=parent_id, idle_s=idle_s if isinstance(idle_s, int | float) else None)
+    return Event(moment="resume", fork=fork)  # Some hosts resume under a new id.
 
 
 def compacted_silently(_: Payload) -> Event:

@@ -31,11 +31,16 @@ type Tell = (message: string) => unknown
 type Part = { type: string; text?: string; synthetic?: boolean; ignored?: boolean }
 type ToolCall = { sessionID: string; id: string; tool: string; input: unknown }
 type Outcome = { error?: string; exit?: number | null; output?: string }
-type Origin = { parentID?: string; permission?: { permission: string; action: string }[] }
+type Origin = {
+  parentID?: string
+  title?: string
+  fork?: { sessionID?: string }
+  permission?: { permission: string; action: string }[]
+}
 type Reply = { context?: string; notice?: string; refusal?: string }
 type Conversation = {
   kind: Promise<"subagent" | "run" | "other">
-  parentID?: string
+  origin?: Origin
   /** Settles once the hook has seen the last prompt, which may lift a guard or end a lift. */
   prompted?: Promise<unknown>
   started?: boolean
@@ -117,7 +122,7 @@ function memory(cwd: string, originOf: (sessionID: string) => Promise<Origin | u
       briefing: "",
       reminders: [],
       kind: promptly(guarded(originOf)(sessionID)).then((origin) => {
-        conversation.parentID = origin?.parentID
+        conversation.origin = origin
         return kindOf(origin)
       }),
     }
@@ -130,7 +135,7 @@ function memory(cwd: string, originOf: (sessionID: string) => Promise<Origin | u
       conversation.started = true
       const event = kind === "subagent" ? "SubagentStart" : "SessionStart"
       // Only the way in which a prompt is quoted tells a run of OpenCode 2.
-      const fields = { headless: kind === "run", prompt: conversation.prompt, parent_session_id: conversation.parentID }
+      const fields = { headless: kind === "run", prompt: conversation.prompt, ...descent(conversation.origin) }
       void send(sessionID, event, fields, (text) => (conversation.briefing = text))
     }
     return conversation
@@ -181,7 +186,7 @@ function memory(cwd: string, originOf: (sessionID: string) => Promise<Origin | u
       await open(sessionID)
       // A guard is lifted in the conversation in which the user types, and so for its subagents.
       let topID = sessionID
-      for (let depth = 0; depth < MAX_CONVERSATIONS; depth++) topID = conversations.get(topID)?.parentID ?? topID
+      for (let depth = 0; depth < MAX_CONVERSATIONS; depth++) topID = conversations.get(topID)?.origin?.parentID ?? topID
       await conversations.get(topID)?.prompted
       const { refusal } = await send(topID, "PreToolUse", { tool_use_id: id, tool_name: tool, tool_input: input })
       if (refusal) refused.add(id)
@@ -222,6 +227,11 @@ function kindOf(origin?: Origin): Awaited<Conversation["kind"]> {
   if (origin?.parentID) return "subagent"
   const rules = Array.isArray(origin?.permission) ? origin.permission : []
   return rules.some((rule) => rule?.permission === "question" && rule.action === "deny") ? "run" : "other"
+}
+
+/** OpenCode 1 marks a fork only in its title. */
+function descent({ parentID, fork, title }: Origin = {}) {
+  return { parent_session_id: parentID ?? fork?.sessionID, is_fork: /\(fork #\d+\)$/.test(title ?? "") || undefined }
 }
 
 /** Waits for work, but holds the host up for one timeout at most, however long the queue is. */

@@ -95,13 +95,21 @@ def text(value: object, *path: str) -> str:
     return "\n".join([words for part in parts if isinstance(words := field(part, "text"), str)])
 
 
+def file_head(path: str, size: int) -> bytes:
+    return _file_part(path, size, from_end=False)
+
+
 def file_tail(path: str, size: int) -> bytes:
-    """Return the end of a file that a payload names, or nothing if it cannot be read."""
+    return _file_part(path, size, from_end=True)
+
+
+def _file_part(path: str, size: int, *, from_end: bool) -> bytes:
+    """Read a file that a payload names. Return nothing if it cannot be read."""
     if not os.path.isfile(path):
         return b""
     try:
         with open(path, "rb") as file:
-            file.seek(max(os.path.getsize(path) - size, 0))
+            file.seek(max(os.path.getsize(path) - size, 0) if from_end else 0)
             return file.read(size)
     except OSError:
         return b""

@@ -63,7 +63,10 @@ def _choose(run: Invocation, words: str, *, yes: bool) -> list[int]:
     hits = run.memory.browse(words, include_history=True, limit=_MAX_MATCHES).hits if words.strip() else ()
     listed = [hit.memory.id for hit in hits]
     if not listed:
-        raise click.ClickException(f'no memory matches "{one_line(words, 100)}", so nothing was forgotten')
+        raise click.ClickException(
+            f'no memory matches "{one_line(words, 100)}", so nothing was forgotten; '
+            "`th-memory history WORDS` gives the ids of exchanges to forget"
+        )
     for memory in (hit.memory for hit in hits):
         status = "" if memory.status == "active" else f" ({memory.status})"
         click.echo(f"#{memory.id} {one_line(memory.content, 200)}{status}", err=True)

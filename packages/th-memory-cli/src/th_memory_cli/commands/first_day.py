@@ -72,6 +72,6 @@ def _findings(memory: Memory) -> Iterator[str]:
     if repeats := memory.review(everywhere=True, limit=_REPEATS_SHOWN).repeats:
         yield "\nYou keep saying:"
         yield from (f'  "{one_line(one.text, _TEXT_SHOWN)}" ({one.conversations} conversations)' for one in repeats)
-        yield "To have it remembered, with one key each:\n  th-memory review --everywhere"
+        yield "To choose what is remembered:\n  th-memory review --everywhere"
     if query := memory.example_search():
         yield f'\nThis search has an answer in your own history:\n  th-memory history --everywhere "{query}"'

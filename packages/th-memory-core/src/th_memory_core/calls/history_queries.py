@@ -30,7 +30,7 @@ def history(
         with store.reading():
             return past_conversations.search(store, query, read_filter, limit, session_id)
     if query or not file:
-        raise ArgumentError("give one of `query`, `around` and `file`")
+        raise ArgumentError("give either words to search for or a `file`, or else `around`")
     with store.reading():
         return past_conversations.editing(store, _from_root(handle, file), read_filter, limit, session_id)
 

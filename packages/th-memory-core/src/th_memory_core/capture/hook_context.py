@@ -43,7 +43,7 @@ class Session(Struct):
     headless: bool = False
     """It was started from a command line or an SDK, which both people and scripts use."""
     parent_id: str = ""
-    """The session that started it, if it is a subagent's and its host gives those their own ids."""
+    """The session that it is a fork of, or that started it as a subagent with an id of its own."""
 
 
 class HookContext(Struct):
@@ -145,7 +145,7 @@ def hook_context(session: Session) -> Iterator[HookContext]:
             checkout=checkout,
             store_path=path,
             store=store,
-            captures=settings.capture_is_on() and not _is_excluded(store, checkout),
+            captures=settings.capture_is_on() and not _is_excluded(store, checkout, session.directory),
             is_private=private_sessions.is_marked(path, session_id) or is_sealed,
             forgotten=forgotten,
             team_folder=team_folder,
@@ -156,12 +156,17 @@ def hook_context(session: Session) -> Iterator[HookContext]:
             _close(store)
 
 
-def _is_excluded(store: Store | None, checkout: Checkout | None) -> bool:
+def _is_excluded(store: Store | None, checkout: Checkout | None, directory: str | None) -> bool:
     """Without the store we cannot tell, and the spool decides later."""
     if not (store and checkout):
         return False
     with store.reading():
-        return exclusions.covers_project(store, checkout.project_id)
+        if not exclusions.has_projects(store):
+            return False
+    # The agent may have left its project for one that is kept out.
+    visited = known_checkouts.identify(store, known_checkouts.locate(directory) or checkout)
+    with store.reading():
+        return any(exclusions.covers_project(store, each.project_id) for each in (checkout, visited))
 
 
 def _secrets_of(store: Store | None, session_id: str) -> tuple[bool, list[list[int]]]:

@@ -73,6 +73,18 @@ def prompt(hook: HookContext, typed: Interaction | None, private_words: list[int
     return _record(hook, typed, begin_turn, otherwise=leave_mark)
 
 
+def fork(hook: HookContext, idle_s: float | None) -> None:
+    """Take it for private if the conversation that it copies may have been."""
+    if not (store := hook.store):
+        return
+    answered_s = None if idle_s is None else store.clock() - idle_s
+    with store.reading():
+        is_new = not exchanges.latest_id(store, hook.session_id)
+        parents = exchanges.sealed_sessions(store, hook.host, hook.project_id, answered_s) if is_new else []
+    if any(private_sessions.is_marked(hook.store_path, parent) for parent in parents):
+        private_sessions.mark(hook.store_path, hook.session_id)
+
+
 def private_words_in(text: str) -> list[int] | None:
     """Return the fingerprints of the words that only its `<private>` text has, or None if it has no such text."""
     if not has_private(text):

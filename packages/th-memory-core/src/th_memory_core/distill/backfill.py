@@ -126,7 +126,7 @@ class _Run:
             prompt, exchange = turn.prompt, turn.exchange
             if has_gap:  # A fix that began in an earlier turn may hold what was kept out of that.
                 exchange = exchange.replace(fixes=tuple(fix for fix in exchange.fixes if fix.at >= exchange.at))
-            if is_kept_out or exclusions.covers_project(store, prompt.project_id):
+            if is_kept_out or any(exclusions.covers_project(store, project_id) for project_id in turn.visited):
                 self.counts["excluded"] += bool(prompt.content)
                 has_gap = True
                 continue

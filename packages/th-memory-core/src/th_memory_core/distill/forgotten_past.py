@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from th_memory_core import times
 from th_memory_core.distill.extraction import check_reason, findings_in
@@ -12,9 +13,12 @@ from th_memory_core.history.interactions import Interaction
 from th_memory_core.schema import suppressions
 from th_memory_core.schema.store import Store
 from th_memory_core.text import fingerprints
+from th_memory_core.text.canonical import canonical_form
 
 # Where a statement may begin or end in a line of an answer.
 _BREAKS = re.compile(r"""(?<=[.!?:;]) +|[。！？："“”]|\*\*|^\W+""")
+_CLAUSE_END = re.compile(r"[,)](?= |$)| (?=[(–—-]|(?:and|but|so|because) )|[?:;]?$")
+_MIN_WORDS, _MAX_WORDS = 3, 20
 
 
 def was_forgotten(store: Store, prompt: Interaction) -> bool:
@@ -23,9 +27,13 @@ def was_forgotten(store: Store, prompt: Interaction) -> bool:
         return False
     if sealed_turns.is_sealed(store, prompt) or sealed_turns.was_erased(store, prompt):
         return True
+    if suppressions.is_marked(store, "prompt", canonical_form(prompt.content), prompt.at):
+        return True
     # No hook may have seen that turn.
     turn_end = times.stamp(times.epoch_s(prompt.at) + turns.TURN_S)
     if check_reason(prompt.content) == "forget" and suppressions.any_between(store, prompt.at, turn_end):
+        return True
+    if _unstated(store, prompt.content, prompt.at, prompt.project_id) != prompt.content:
         return True
     texts = (prompt.content, *(statement.text for statement in findings_in(prompt.content)))
     return any(suppressions.is_suppressed(store, text, prompt.at, prompt.project_id) for text in texts)
@@ -44,7 +52,21 @@ def without_forgotten(store: Store, past: Exchange) -> Exchange:
 def _kept(store: Store, past: Exchange, text: str) -> str:
     text = fingerprints.without_echoes(text, sessions.secrets_of(store, past.session_id or "")[1])
     if suppressions.any_since(store, since := times.stamp(times.epoch_s(past.at) - times.DAY_S)):
-        lines = {line: [line, *filter(None, _BREAKS.split(line))] for line in text.split("\n")}
-        stated = suppressions.among(store, {part for parts in lines.values() for part in parts}, since, past.project_id)
-        text = "\n".join(line for line in text.split("\n") if stated.isdisjoint(lines[line]))
+        text = _unstated(store, text, since, past.project_id)
     return text
+
+
+def _unstated(store: Store, text: str, since: str, project_id: str | None) -> str:
+    lines = {line: set(_statements(line)) for line in text.split("\n")}
+    stated = suppressions.among(store, set().union(*lines.values()), since, project_id)
+    return "\n".join(line for line in text.split("\n") if stated.isdisjoint(lines[line]))
+
+
+def _statements(line: str) -> Iterator[str]:
+    """Only a hash of what was forgotten is left, so try each sentence, and each run of words that ends a clause."""
+    yield canonical_form(line)
+    for sentence in filter(None, _BREAKS.split(line)):
+        yield (form := canonical_form(sentence))
+        for end in _CLAUSE_END.finditer(form):
+            words = form[: end.start()].rsplit(" ", _MAX_WORDS)
+            yield from (" ".join(words[at:]) for at in range(len(words) - _MIN_WORDS + 1))

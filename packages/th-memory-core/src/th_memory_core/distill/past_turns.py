@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from typing import Literal
 
 from th_memory_core import settings, times
 from th_memory_core.distill.abridgement import abridged
-from th_memory_core.history import exchanges, fixes, interactions
+from th_memory_core.history import exchanges, fixes, interactions, private_sessions
 from th_memory_core.history.exchanges import Exchange, Fix
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.redaction import has_private
@@ -25,6 +26,8 @@ from th_memory_core.struct import Struct
 # What is held in memory of one conversation, and of one answer before it is cut.
 _TURNS_AT_ONCE = 1000
 _ANSWER_PARTS = 2000
+# Hosts make these inside the repository, and remove them when the work is done.
+_WORKTREE = re.compile(r".*[/\\]\.?worktrees[/\\][^/\\]+")
 
 
 class PastEvent(Struct):
@@ -50,12 +53,16 @@ class PastEvent(Struct):
     branch: str | None = None
     headless: bool = False
     """The conversation was started from a command line or an SDK."""
+    parent_id: str | None = None
+    """The conversation that this one is a fork of. Give that one first."""
 
 
 @dataclass
 class PastTurn:
     prompt: Interaction
     exchange: Exchange
+    visited: set[str | None]
+    """The projects of the folders that the agent was in."""
 
 
 @dataclass
@@ -66,6 +73,7 @@ class _Draft:
     answer: list[str] = field(default_factory=list)
     edits: list[PastEvent] = field(default_factory=list)
     fixes: list[Fix] = field(default_factory=list)
+    folders: set[str | None] = field(default_factory=set)
 
 
 class Reader:
@@ -75,6 +83,7 @@ class Reader:
         self.doubled = 0
         self.private: set[str] = set()
         """The conversations that have had `<private>` text."""
+        self._store_path = store.path
         self._keeps_answers = settings.handoff_is_on()
         self._project_of = lru_cache(maxsize=1000)(lambda *place: project_of(store, *place))
         self._tree_of = lru_cache(maxsize=1000)(_tree_of)
@@ -98,6 +107,8 @@ class Reader:
         """After `<private>` text, leave out what the agent does and the folders that it enters, as the hook does."""
         draft, tracker = None, fixes.Tracker()
         for event in events:
+            if not draft and event.parent_id and self._was_private(event.parent_id):
+                self.private.add(event.session_id)
             is_private = event.session_id in self.private
             if event.kind == "prompt":
                 if (
@@ -117,6 +128,7 @@ class Reader:
                 # A conversation may begin with the agent at work, as on a plan that was made in another.
                 draft = draft or _Draft(event.replace(text=""), is_private=False, last=event)
                 draft.last = event
+                draft.folders.add(event.directory)
                 draft.fixes += self._fixed_by(event, tracker)
                 if event.kind == "edit":
                     draft.edits.append(event)
@@ -124,6 +136,10 @@ class Reader:
                     draft.answer[_ANSWER_PARTS:] = [event.text]
         if draft:
             yield draft
+
+    def _was_private(self, session_id: str) -> bool:
+        label = interactions.label(session_id) or ""
+        return session_id in self.private or private_sessions.is_marked(self._store_path, label)
 
     def _fixed_by(self, event: PastEvent, tracker: fixes.Tracker) -> list[Fix]:
         error = fixes.error_in(event.text, event.error) if event.error else ""
@@ -172,11 +188,14 @@ class Reader:
             files=exchanges.masked_files(dict.fromkeys(files)),
             fixes=tuple(draft.fixes),
         )
-        return PastTurn(prompt, exchange)
+        visited = {self._project_of(folder, None, "") for folder in (event.directory, *draft.folders) if folder}
+        return PastTurn(prompt, exchange, {project_id, *visited})
 
 
 def _tree_of(directory: str | None, root: str | None) -> str | None:
     folder = known_checkouts.project_folder(root, directory)
+    if folder and not os.path.exists(folder) and (worktree := _WORKTREE.match(folder)):
+        return worktree[0]
     return checkouts.top_of(folder) if folder and os.path.isabs(folder) else folder
 
 

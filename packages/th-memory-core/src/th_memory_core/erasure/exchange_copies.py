@@ -69,6 +69,18 @@ def strike(
     return struck, similar
 
 
+def strike_quotes(store: Store, matcher: TextMatcher, session_id: str | None) -> tuple[list[int], list[int]]:
+    """Like `strike`, for a prompt. Only in its own conversation is a line with its words a copy of it."""
+    exchange_index.catch_up(store)
+    struck, similar = [], []
+    for found in exchanges.select(store, f"WHERE id IN {_IDS}", (_candidates(store, matcher, set()),)):
+        if matcher.is_short or found.session_id != session_id:
+            similar += [found.id] if matcher.is_quoted_in(found.answer or "") else []
+        elif _strike(store, found, matcher, matcher.says_it):
+            struck.append(found.id)
+    return struck, similar
+
+
 def strike_calls(store: Store, calls: list[Interaction]) -> None:
     """Take erased tool calls' files and commands out of the exchanges in which they were made."""
     clauses = "WHERE session_id = ? AND at <= ? ORDER BY at DESC, id DESC LIMIT 1"

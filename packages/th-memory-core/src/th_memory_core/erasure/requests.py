@@ -22,6 +22,7 @@ from th_memory_core.schema.scopes import ScopeKey, former_projects, own_former_p
 from th_memory_core.schema.store import Store
 from th_memory_core.system import sync_folder
 from th_memory_core.text import fingerprints
+from th_memory_core.text.canonical import canonical_form
 from th_memory_core.text.cleaning import one_line
 
 _MAX_NAMED = 100
@@ -176,9 +177,11 @@ def _forget(
         logged += copies
         similar += [found for found in resembling if is_reached(found.project_id)]
     for interaction in chosen:
-        # A resumed conversation's transcript repeats the prompt under another id, which backfill has not seen.
-        suppressions.add(store, interaction.content)
-        similar += copy_search.repeats_of(store, interaction)
+        # A resumed conversation's transcript may repeat the prompt under another id. "Go on" is in every transcript.
+        if len(fingerprints.words_of(interaction.content)) > 1:
+            suppressions.mark(store, "prompt", canonical_form(interaction.content))
+        own_id = store.value("SELECT interaction_id FROM exchanges WHERE id = ?", (interaction.id,))
+        similar += [found for found in copy_search.repeats_of(store, interaction) if found.id != own_id]
     asking = copy_search.requests_among(store, logged + similar)
     for prompt in asking:
         logged += copy_search.in_turn_of(store, prompt, similar)
@@ -202,8 +205,10 @@ def _forget(
         exchange_copies.strike(store, matcher, own, concerned, is_reached)
         for matcher, own in zip(matchers[: len(memories)], names, strict=False)
     ]
-    # A prompt's rare words are its conversation's subject, which the other answers have every reason to name.
-    struck += [exchange_copies.strike(store, matcher, set(), (), is_reached) for matcher in matchers[len(memories) :]]
+    struck += [
+        exchange_copies.strike_quotes(store, matcher, prompt.session_id)
+        for matcher, prompt in zip(matchers[len(memories) :], chosen, strict=True)
+    ]
     exchange_copies.strike_calls(store, [found for found in logged if found.kind != "prompt"])
     same_words.update(copy_search.archived_with(store, set().union(*names)))
     return _with_copies(

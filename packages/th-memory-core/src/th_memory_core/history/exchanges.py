@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import apsw
 
+from th_memory_core import times
 from th_memory_core.history import interactions
 from th_memory_core.history.interactions import MAX_CHARACTERS, Interaction
 from th_memory_core.schema import exchange_rows
@@ -106,6 +107,14 @@ def latest_id(store: Store, session_id: str | None) -> int | None:
     sql = "SELECT id FROM exchanges WHERE session_id = ? ORDER BY at DESC, id DESC LIMIT 1"
     found: int | None = store.value(sql, (session_id,))
     return found
+
+
+def sealed_sessions(store: Store, host: str, project_id: str | None, answered_s: float | None) -> list[str]:
+    """Return those in which something was kept out of a turn: one that may have ended at `answered_s`, or any."""
+    since, until = ("", "~") if answered_s is None else map(times.stamp, (answered_s - times.DAY_S, answered_s + 60))
+    sql = """SELECT DISTINCT session_id FROM exchanges
+        WHERE project_id IS ? AND updated_at BETWEEN ? AND ? AND host = ? AND sealed AND session_id IS NOT NULL"""
+    return store.column(sql, (project_id, since, until, host))
 
 
 def current(store: Store, event: Interaction) -> int:

@@ -72,8 +72,10 @@ def _typed(query: str, tokens: Tokens) -> Iterator[Topic]:
     unspaced = tokens.ideographic + tokens.thai
     is_keywords = len(tokens.words) + sum(len(run.encode()) / 12 for run in unspaced) <= _KEYWORDS
     is_keywords = is_keywords and not is_question(query)
-    names = {word for piece in query.split() if _is_name(piece) for word in Tokens(piece).words}
-    identifiers = {word.lower() for word in re.findall(r"\b[A-Za-z]+\b", query)}
+    # An error comes again with other folders.
+    named = [piece for piece in query.split() if _is_name(piece) and piece.count("/") + piece.count("\\") < 2]
+    names = {word for piece in named for word in Tokens(piece).words}
+    identifiers = {word.lower() for word in re.findall(r"\b[A-Za-z]+\b|\bv?\d+\.\d+\.\d+\b", " ".join(named))}
     for word in tokens.words:
         yield topic("word", word, stem(word), is_distinctive=not _ID.fullmatch(word) and (is_keywords or word in names))
     for compound in tokens.compounds:

@@ -34,17 +34,14 @@ def is_suppressed(store: Store, content: str, stated_at: str, project_id: str | 
     return any(store.value(sql, (digest, stated_at)) for digest in _digests(content, None, project_id))
 
 
-def among(store: Store, texts: set[str], stated_at: str, project_id: str | None) -> set[str]:
-    """Like `is_suppressed`, for many texts, of which only the very wording is looked up."""
-    realms = {"", project_id or ""}
-    digests = {_digest(realm, canonical_form(text)).hex(): text for text in texts for realm in realms}
-    sql = "SELECT value FROM json_each(?) CROSS JOIN suppressions ON digest = unhex(value) WHERE at >= ?"
-    forms = {canonical_form(digests[digest]) for digest in store.column(sql, (list(digests), stated_at))}
-    return {text for text in texts if canonical_form(text) in forms} if forms else set()
+def among(store: Store, forms: set[str], stated_at: str, project_id: str | None) -> set[str]:
+    """Like `is_suppressed`, for many canonical forms, of which only the very wording is looked up."""
+    digests = set(store.column("SELECT digest FROM suppressions WHERE at >= ?", (stated_at,)))
+    return {form for realm in {"", project_id or ""} for form in forms if _digest(realm, form) in digests}
 
 
 def mark(store: Store, kind: str, name: str) -> None:
-    """`kind` is `project`, `conversation`, `interaction` or `turn`."""
+    """`kind` is `project`, `conversation`, `interaction`, `turn` or `prompt`."""
     put_all(store, [(_digest(f"\0{kind}", name), store.now())])
 
 

@@ -19,7 +19,9 @@ CONTEXT_TAG = "qwen:user-prompt-submit-context"
 
 def _start(payload: Payload) -> events.Event:
     # Our reply goes into the system prompt, which a resumed conversation builds anew and a compacted one keeps.
-    return events.compacted_silently(payload) if payload.get("source") == "compact" else events.Event(moment="start")
+    if payload.get("source") == "compact":
+        return events.compacted_silently(payload)
+    return events.start(payload).replace(moment="start")
 
 
 def _prompt(payload: Payload) -> events.Event | None:

@@ -27,13 +27,18 @@ def _read(here: Transcript) -> Iterator[PastEvent]:
     calls: dict[str, Record] = {}
     scheduled: set[str] = set()
     command: Events = ()
-    copied_from = ""
+    copied_from, has_begun, is_orphan = "", False, False
     for record in here.lines("type"):
         kind = record.get("type")
         if kind not in ("user", "assistant", "attachment") or record.get("isSidechain"):
             continue
         if kind == "user" and _is_typed(record) and text(record, "message", "content"):
             copied_from = _origins(here.path.parent).get(text(record, "uuid"), "") if _is_copy(record) else ""
+            has_begun = has_begun or not _is_copy(record)
+            is_orphan = not (has_begun or copied_from or "forkedFrom" in record)
+        if is_orphan:  # Its conversation is gone, and with it the id by which it may have been forgotten or kept out.
+            here.note_private(_words(record))
+            continue
         # A fork starts with a copy of the conversation that it came from.
         forked_from = text(record, "forkedFrom", "sessionId") if "forkedFrom" in record else copied_from
         here.session_id, here.directory = forked_from or text(record, "sessionId"), text(record, "cwd")

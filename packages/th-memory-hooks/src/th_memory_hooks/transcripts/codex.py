@@ -18,12 +18,11 @@ EXIT_STATUS = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})
 
 
 def _read(here: Transcript) -> Iterator[PastEvent]:
-    is_fork = False
     calls: dict[str, object] = {}
     for line in here.lines("payload"):
         payload, here.at = line.get("payload"), line.get("timestamp")
         if line.get("type") != "session_meta":
-            if is_fork:  # It starts with a copy of the conversation that it came from.
+            if here.parent_id:  # It may start with a copy of the conversation that it came from.
                 here.session_id = text(payload, "thread_id") or here.session_id
             item = field(payload, "item") if field(payload, "type") == "item_completed" else payload
             yield from _events(here, item, calls)
@@ -32,7 +31,7 @@ def _read(here: Transcript) -> Iterator[PastEvent]:
         elif not here.session_id:
             here.session_id, here.directory = text(payload, "id"), text(payload, "cwd")
             here.branch, here.headless = text(payload, "git", "branch"), field(payload, "source") in ("exec", "mcp")
-            is_fork = bool(text(payload, "forked_from_id"))
+            here.parent_id = text(payload, "forked_from_id")
 
 
 def _events(here: Transcript, item: object, calls: dict[str, object]) -> Events:

@@ -41,7 +41,7 @@ def lines(path: Path, skipped: Skipped, *keys: str) -> Iterator[Record]:
     with _opened(path) as file:
         while line := file.readline(MAX_RECORD_BYTES):
             is_empty = is_empty and line.isspace()
-            if (found := record(line)) is not None:
+            if (found := record(line.decode("utf-8-sig", "replace"))) is not None:
                 is_known = is_known or any(key in found for key in keys)
                 yield found
             elif line.strip():

@@ -27,6 +27,7 @@ class Transcript:
     def begin(self, session_id: str = "", directory: str = "") -> None:
         """Start the next of several conversations in one file."""
         self.session_id, self.directory, self.branch, self.headless = session_id, directory, "", False
+        self.parent_id = ""
         self.at: object = None
         """As the host wrote it: ISO 8601 text, or milliseconds since 1970."""
         self._roots: dict[str, str] = {}
@@ -91,6 +92,7 @@ class Transcript:
             text=text,
             branch=None if self.branch in ("", "HEAD") else well_formed(self.branch),
             headless=self.headless,
+            parent_id=well_formed(self.parent_id) or None,
             **more,
         )
         return (event,)
