@@ -10,7 +10,6 @@ from functools import lru_cache
 _PUNCTUATION = str.maketrans({**dict.fromkeys(',.;:!?()"“”*`', " "), "’": "'"})
 _LEADS = (" please ", " we ", " you ")
 _ORDERS = (" always ", " never ", " don't ", " dont ", " do not ", " must ", " avoid ", " ask ")
-_DIGITS_AS_MARKS = str.maketrans("0123456789", "#" * 10, " ")
 _UNSPACED_ORDERS = ("ห้าม", "อย่า", "ต้อง", "ไม่ต้อง", "不要", "禁止", "严禁", "切勿", "必须", "永远", "始终")
 _BANS = (
     *(" never ", " don't ", " dont ", " do not ", " must not ", " mustn't ", " should not ", " shouldn't ", " avoid "),
@@ -129,7 +128,9 @@ def _has_unspaced_relative_date(text: str) -> bool:
 
 def _has_unspaced_limit(text: str) -> bool:
     """As in "until Monday", but not "before every Monday" or "Monday to Friday"."""
-    text = text.translate(_DIGITS_AS_MARKS).replace("##", "#")
+    for digit in "0123456789":  # Quicker than `translate` on Thai, and than importing `re`.
+        text = text.replace(digit, "#")
+    text = text.replace(" ", "").replace("##", "#")
     for date in filter(text.__contains__, _THAI_DATES):
         lead = text.partition(date)[0].removesuffix("วัน").removesuffix("เดือน")
         if lead.endswith(_THAI_LIMITS) and "ทุก" not in lead and not any(map(lead.__contains__, _THAI_DATES)):
