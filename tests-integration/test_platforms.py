@@ -1,6 +1,7 @@
 """What differs on systems that these tests do not run on, with that one difference staged."""
 
 import importlib
+import re
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -57,3 +58,11 @@ def test_a_second_quickstart_knows_its_own_launchers(quickstart, capsys):
     quickstart.link_commands()
     assert capsys.readouterr().out.count("another installation") == 1
     assert b"pipx" in foreign.read_bytes()
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Before 3.11.5, as in Debian 12, Python matches `(?:x)*+` wrongly. `(?>(?:x)*)` means the same."""
+    sources = list(Path(__file__).parents[1].glob("packages/*/src/**/*.py"))
+    possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{+[\d,]+\}+)\+")
+    assert sources
+    assert [path.name for path in sources if possessive.search(path.read_text(encoding="utf-8"))] == []

@@ -12,12 +12,12 @@ from typing import Any
 
 KeyPath = tuple[str | int, ...]
 
-_STRING = r'"(?:[^"\\\n]++|\\.)*+"?'  # Matching an unclosed one too keeps the scan linear.
+_STRING = r'"(?>(?:[^"\\\n]++|\\.)*)"?'  # Matching an unclosed one too keeps the scan linear.
 _COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)\*/"
 # In both, a group is text that stays. It takes long runs at once, because ~/.claude.json grows to megabytes.
-_TEXT_OR_COMMENT = re.compile(rf'((?:[^"/]++|{_STRING})++)|{_COMMENT}|(/(?s:.*))')
-_TEXT_OR_TRAILING_COMMA = re.compile(rf'((?:[^",\[{{]++|{_STRING}|[\[{{](?:\s*+,)?|,(?!\s*+[\]}}]))++)|,')
-_GAP = re.compile(rf"(?:\s++|{_COMMENT})*+")
+_TEXT_OR_COMMENT = re.compile(rf'((?:[^"/]++|{_STRING}){{1,1000}})|{_COMMENT}|(/(?s:.*))')
+_TEXT_OR_TRAILING_COMMA = re.compile(rf'((?:[^",\[{{]++|{_STRING}|[\[{{](?:\s*+,)?|,(?!\s*+[\]}}])){{1,1000}})|,')
+_GAP = re.compile(rf"(?>(?:\s++|{_COMMENT})*)")
 _SEPARATORS = re.compile(r"[\s,:]*")
 _INDENT = re.compile(r"[ \t]*")
 _DECODER = json.JSONDecoder()

@@ -21,7 +21,7 @@ _STEMS = (
     *("log in", "sign in", " -u ", " -a ", " /u:", "hmac("),
     *f"{FOREIGN_PASSWORD}|{FOREIGN_TOKEN}|รหัส|พาส|ล็อก|ล๊อก|บัญชี|ยูส|เข้าระบบ|账|帐|登录".split("|"),
 )
-_TAG = r"(?i)<\s{0,9}(?P<closes>/\s{0,9})?private(?P<attributes>\s(?:\"[^\"\n]{0,200}+\"|[^<>]){0,300}+)?>"
+_TAG = r"(?i)<\s{0,9}(?P<closes>/\s{0,9})?private(?P<attributes>\s(?>(?:\"[^\"\n]{0,200}+\"|[^<>]){0,300}))?>"
 
 
 def redact(text: str) -> str:

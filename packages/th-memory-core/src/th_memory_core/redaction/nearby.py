@@ -15,7 +15,7 @@ _MIN_TOKEN, _MIN_HEXADECIMAL = 16, 24
 # Shorter random strings with no label are mostly the ids of services, and longer ones are encoded files.
 _UNLABELLED = range(32, 201)
 # A value may follow `NAME=`, an opening bracket or a tag, and takes in all other punctuation.
-_CANDIDATE = r"""(?:[\w.-]++[=:(](?!//|=|\s|$)|<\w++>|[(\[{*>])*+(?P<value>(?:(?!</|\\n)[!#-&(-+\--_a-~])*+)"""
+_CANDIDATE = r"""(?>(?:[\w.-]++[=:(](?!//|=|\s|$)|<\w++>|[(\[{*>])*)(?P<value>(?>(?:(?!</|\\n)[!#-&(-+\--_a-~])*))"""
 _OTHER_LANGUAGES = {
     **dict.fromkeys(f"{names.FOREIGN_PASSWORD}|รหัสคือ|พาส".split("|"), "password"),
     **dict.fromkeys(names.FOREIGN_TOKEN.split("|"), "token"),

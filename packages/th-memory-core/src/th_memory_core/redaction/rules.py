@@ -58,7 +58,7 @@ RULES = (
         r"""(?i)authorization[\\"'\]]{0,3} ?[:=,] ?[\\"']{0,2}"""
         r"(?:basic|bearer|token|bot|(?:api-?)?key|negotiate|oauth|ssws) ++|\bbearer ++(?=[\w.~+/=-]{8})",
     ),
-    _password("cookie", "cookie:", r"(?i)\bcookie: ?(?P<secret>[\w.-]++=[^\s;\"']++(?:; ?[\w.-]++=[^\s;\"']++)*+)"),
+    _password("cookie", "cookie:", r"(?i)\bcookie: ?(?P<secret>[\w.-]++=[^\s;\"']++(?>(?:; ?[\w.-]++=[^\s;\"']++)*))"),
     _password(
         "curl-user",
         "curl&-u|u |-user",
@@ -143,7 +143,7 @@ RULES = (
         "grouped-code",
         "key|code|app password&licen|product|serial|recovery|backup|activation|app password",
         r"(?i)(?:(?:licen[sc]e|product|serial|recovery|backup|activation)[ _-]?(?:key|code)s?|app password)"
-        r"(?: is| are)?\W{1,4}+(?P<secret>(?-i:[A-Z\d]{4,6}+(?:-[A-Z\d]{4,6}+){2,9}+|[a-z]{4}(?: [a-z]{4}){3}\b))",
+        r"(?: is| are)?\W{1,4}+(?P<secret>(?-i:[A-Z\d]{4,6}+(?>(?:-[A-Z\d]{4,6}+){2,9})|[a-z]{4}(?: [a-z]{4}){3}\b))",
     ),
     Rule(
         "english-prose",
@@ -172,7 +172,7 @@ RULES = (
         rf"(?i)(?P<name>(?P<password>{FOREIGN_PASSWORD}|รหัส ?(?:wi-?fi|ไวไฟ|เข้า|pin|atm)|พาส(?= |คือ)"
         rf"|(?:(?<=root )|(?<=admin ))รหัส|รหัส(?=คือ))|{FOREIGN_TOKEN}|(?<![\w-]){_LABEL}(?=[ \w]{{0,20}}+[^ -~\n]))"
         r"(?![框的]|算法|长度|字段|文件|格式|类型|ลัด|บอร์ด|เวิร์ด|หลัก)"
-        r"(?:(?P<thai>(?= ?[ก-๛]))?+(?P<clause> ?[^ -~\n，。；、]| ?[\w.-]{1,20}+){0,24}? ?"
+        r"(?:(?>(?P<thai>(?= ?[ก-๛]))?)(?P<clause> ?[^ -~\n，。；、]| ?[\w.-]{1,20}+){0,24}? ?"
         r"(?:(?P<is>คือ|是|(?<=[设改置])[为成]|(?(thai)[:：=＝]|(?(clause)(?!)|[:：=＝为])))|เป็น|ว่า|[为成:：=＝])"
         r"了?[ :：]*+|(?<![ -~])(?:[ก-๛]{1,30}+(?= ?[a-z]))? *+(?=[!-~“])|(?<=fi|tm) ++)",
     ),

@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     Span = tuple[int, int] | None
 
 _MORE_WORDS = r"\** (?!(?:and|for|on|but|so|then|if|now|please|btw|thanks|until|user|username)\b)[A-Za-z\d]++(?![=:_])"
-_WORDS_TO_LINE_END = r"[A-Za-z]++(?: [A-Za-z]++){0,11}+(?: \d++)?(?![^\r\n])"
-_NOT_A_TOKEN = r"(?i)^(?-i:(?:[a-z]{1,14}\d{0,2}[_-]){2,}+[a-z]{0,14})$|x{8}|your[_-]|[_-]here$|example$"
+_WORDS_TO_LINE_END = r"[A-Za-z]++(?>(?: [A-Za-z]++){0,11})(?: \d++)?(?![^\r\n])"
+_NOT_A_TOKEN = r"(?i)^(?-i:(?>(?:[a-z]{1,14}\d{0,2}[_-]){2,})[a-z]{0,14})$|x{8}|your[_-]|[_-]here$|example$"
 _NEXT_LINE = r"(?:\r?\n[ \t]*+){1,3}(?:```\w*+\r?\n[ \t]*+)?([^\s:=`]++=*+)(?![^\r\n])"
-_INDENTED_BLOCK = r"[|>][+-]?\r?\n([ \t]++)(\S.*+(?:\n\1.*+)*+)"
+_INDENTED_BLOCK = r"[|>][+-]?\r?\n([ \t]++)(\S.*+(?>(?:\n\1.*+)*))"
 _KEY_BODY = r"(?s).*?(?=(?P<end>-{4,5} ?END )|-{4,5} ?BEGIN |\Z)"
-_CODE_BEFORE = r"(?:\b(?:const|let|var|val|return) |\w\(|\{)(?:[^)}\"']|\"[^\"]*+\"|'[^']*+')*+$"
+_CODE_BEFORE = r"(?:\b(?:const|let|var|val|return) |\w\(|\{)(?>(?:[^)}\"']|\"[^\"]*+\"|'[^']*+')*)$"
 _CODE_AFTER = r"[,;][ \t\r]*+(?:$|\n|//)|[\[(]| ++(?:[=|+%{?&]|(?:if|or|as) )"
 
 

@@ -14,47 +14,48 @@ _PIECE = r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|\d++"
 _UNSPEAKABLE = r"[^aeiouy]{5}|^[^aeiouy]{4}|q(?!u|l|$)|[jqxz].*[jqxz]|j[^aeiouws]|[^aeiouynr]x|v[^aeiouygcmp]|[fhkw]z"
 _HEXADECIMAL = r"(?:0x)?(?:[\da-f-]++|[\dA-F-]++)"
 _BLANK_TO_FILL = r"""(?x)
-    \$(?:\{[\w{ !#]|\([a-zA-Z<]|\{*+$|env:|\d$|(?:[A-Z]{2,}+\d{0,2}|[A-Z]|_)(?:_[A-Z\d]*+)*+(?:$|[:/@\[]\W?[A-Za-z$]))
+    \$(?:\{[\w{ !#]|\([a-zA-Z<]|\{*+$|env:|\d$|(?:[A-Z]{2,}+\d{0,2}|[A-Z]|_)(?>(?:_[A-Z\d]*+)*)
+      (?:$|[:/@\[]\W?[A-Za-z$]))
   | [#%]?\{(?:\{|$|[\w .\[\]'"()!:-]*+(?:\}|$)) | <[^>]*+>$ | <[A-Za-z_ -]++$
   | \[[A-Za-z_ -]*+\]?$ | ![A-Za-z]++$ | ENC[(\[] | @[a-z]++[.@(] | \#(?:[\da-fA-F]{3}){1,2}$ | /?\^[(\[]
-  | .*(?:[aA]-[zZfF]|0-9|1-9)[\]A-Za-z\d_-]{0,9}[\]] | \[["'] | <\w++>[{<$:] | (?:</?\w++/?>)++$
+  | .*(?:[aA]-[zZfF]|0-9|1-9)[\]A-Za-z\d_-]{0,9}[\]] | \[["'] | <\w++>[{<$:] | (?>(?:</?\w++/?>)+)$
   | %(?:[A-Za-z_]++%$|env\(|[srd](?:$|\W%)|\(\w++\)) | 0x[\dA-Fa-f]{1,8}$ | (?i:change[_-]?(?:me|this)[a-z_-]*+$)
-  | [a-z]++(?:[|+][a-z_:\d,]++)++$ | (?i:ctrl|cmd|alt)\+ | `` | &(?:lt|\#\d++);
+  | [a-z]++(?>(?:[|+][a-z_:\d,]++)+)$ | (?i:ctrl|cmd|alt)\+ | `` | &(?:lt|\#\d++);
   | (?i:.*(?:x{5}|\*{3}|\.{3}|…|•|\byour[_ -]|[_-]here$|placeholder|redacted) | (?:.*[_-])?x{3,4}$
       | (?:your|insert|enter|paste|replace|example|dummy|sample)(?:[_ -]|(?-i:[A-Z])|api|key|tok|pass|secret|$)
         [a-z_ -]*+$)
 """
 _LOCATION = r"""(?x)
-    \(?(?:~|\.\.?|[A-Z]:|%\w++%|\$\w++)?[/\\]{1,2}[\w.@ -]++(?:[/\\]++[\w.@ *-]*+)*+(?::\d++)*+$
-  | \.[a-z][\w./-]*+$ | arn: | id_(?:rsa|e[cd])\w*+$ | [a-z_-]++(?:/[a-z][a-z\d_.-]*+)++/?$
+    \(?(?:~|\.\.?|[A-Z]:|%\w++%|\$\w++)?[/\\]{1,2}[\w.@ -]++(?>(?:[/\\]++[\w.@ *-]*+)*)(?>(?::\d++)*)$
+  | \.[a-z][\w./-]*+$ | arn: | id_(?:rsa|e[cd])\w*+$ | [a-z_-]++(?>(?:/[a-z][a-z\d_.-]*+)+)/?$
   | [a-z][a-z+\d]*+:// | [\w.+-]++@[a-z\d-]++(?:\.[a-z\d-]++)*\.[a-z]{2,}+$
   | [\w@/\\.-]+\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|php|cs|sh|sql|json|ya?ml|toml|ini|cfg|conf|env|xml|properties|txt
-      |md|html|csv|log|pem|key|pub|crt|p8|p12|pfx|jks|kdbx|gpg|enc|zip|gz|png|css|vue|com|net|org|io)(?::\d++)*+$
+      |md|html|csv|log|pem|key|pub|crt|p8|p12|pfx|jks|kdbx|gpg|enc|zip|gz|png|css|vue|com|net|org|io)(?>(?::\d++)*)$
 """
-_VERSION_OR_DATE = r"[\^~=<>v]{0,2}\d++(?:\.[\dx]++)++(?:[-+.]?[a-z]++[.\d]*+)?(?::\d++)?|\d{4}-\d\d-\d\d(?:T.*)?"
+_VERSION_OR_DATE = r"[\^~=<>v]{0,2}\d++(?>(?:\.[\dx]++)+)(?:[-+.]?[a-z]++[.\d]*+)?(?::\d++)?|\d{4}-\d\d-\d\d(?:T.*)?"
 _TECHNICAL_NUMBER = r"(?i)(?<![a-z])v\d|\d[-.]\d|\d{7}|[a-z](?:16|32|64|128|256|512)\b"
 _NO_PASSWORD = r"@[\dv][.\d]*\.|@\d$|\)=\(|^\||/>|\\|\$\d+\.\d|\w{3}\.\w{3,}\.|%[\dA-F]{2}.*%|^#\w+$|%-\d|\*\*|A-Z"
 _CODE = r"""(?x)
     [(*&!\[]{0,3}[$@:]?[A-Za-z_]\w*+
-    (?: (?:(?:\??\.|->|::|!\.)\$?[A-Za-z_]\w*+)++(?:!?[(\[<].*|[!?]?)
+    (?: (?>(?:(?:\??\.|->|::|!\.)\$?[A-Za-z_]\w*+)+)(?:!?[(\[<].*|[!?]?)
       | !?[(\[<](?!\d{4}).* )
-  | [$@:*&][A-Za-z_]++ | [A-Z]++(?:_[A-Z\d]++)++ | \(.* | \\[a-zA-Z].* | [rbfu]{1,2}["'].* | --?[a-z-]++
+  | [$@:*&][A-Za-z_]++ | [A-Z]++(?>(?:_[A-Z\d]++)+) | \(.* | \\[a-zA-Z].* | [rbfu]{1,2}["'].* | --?[a-z-]++
   | [A-Za-z_]++[)\]}]++[.,;:(\[].* | [a-z_]++=[a-z_.]++ | \d\*.*
 """
 _TECHNOLOGY = (
-    r"(?i)(?:(?:argon|[bs]crypt|pbkdf|sha|md|aes|rsa|hmac|[hrep]s|ed|base|utf|oauth|auth|saml|fido|x(?=.?509)|uuidv?"
+    r"(?i)(?>(?:(?:argon|[bs]crypt|pbkdf|sha|md|aes|rsa|hmac|[hrep]s|ed|base|utf|oauth|auth|saml|fido|x(?=.?509)|uuidv?"
     r"|n?varchar|u?int|u(?=8)|bytes|erc|pkcs|tls|wpa|ipv|https?|scram|gcm|[sv](?=\d))-?(?:25519|1024|2048|4096|\d{1,3})?"
-    r"(?:\.\d)?(?:id?|d)?(?:[-_+/][a-z]++|(?=[-_+/]))*+[-_+/]?)++"
-    r"(?:(?<=\d)(?-i:[A-Z][a-z]{2,}+)++)?"
+    r"(?:\.\d)?(?:id?|d)?(?>(?:[-_+/][a-z]++|(?=[-_+/]))*)[-_+/]?)+)"
+    r"(?:(?<=\d)(?>(?-i:[A-Z][a-z]{2,}+)+))?"
     r"|1password|2fa|\d{1,4}+(?:-\d++|\+)?-?(?:[smhdk]|[mk][sb]|bits?|bytes?|char\w*+|digits?|days?|hours?|min\w*+)"
 )
 _QUOTED = (
-    r'\\"((?:[^"\\\n]|\\[^"\n])*+)\\"|"((?:[^"\\\n]|\\.)*+)"|'
+    r'\\"((?>(?:[^"\\\n]|\\[^"\n])*))\\"|"((?>(?:[^"\\\n]|\\.)*))"|'
     r"'([^'\n]*+)'|`([^`\n]++)`|“([^“”\n]*+)”|‘([^‘’\n]*+)’|「([^「」\n]*+)」"
 )
 # Thai and Chinese follow without a space. A separator ends the value only where another field starts.
-_BARE = r"""<[\w -]{1,60}+>|(?:(?![\\"'`&;,])[!-~\xc0-\u052f]|\\(?![n"])|[&;,](?![\w ]{1,30}[=:])|['"](?=\w))*+"""
-_FOREIGN = r"(?:[ก-๛]{1,30}+|[一-鿿]{1,10}+)(?:[-_]?(?:[ก-๛]{1,12}+|[一-鿿]{1,6}+)(?=-|\d))*+(?:[-_]?\d[!-~]*+)?"
+_BARE = r"""<[\w -]{1,60}+>|(?>(?:(?![\\"'`&;,])[!-~\xc0-\u052f]|\\(?![n"])|[&;,](?![\w ]{1,30}[=:])|['"](?=\w))*)"""
+_FOREIGN = r"(?:[ก-๛]{1,30}+|[一-鿿]{1,10}+)(?>(?:[-_]?(?:[ก-๛]{1,12}+|[一-鿿]{1,6}+)(?=-|\d))*)(?:[-_]?\d[!-~]*+)?"
 # What people and programs put where a secret could stand.
 _DESCRIPTIONS = frozenset(
     """
@@ -116,7 +117,7 @@ def is_placeholder(value: str) -> bool:
 
 def is_made_up(value: str) -> bool:
     """Whether it is words strung together, as in `blue-river-4821`, of which no program would make a name."""
-    is_strung = compiled(r"[A-Za-z\d]++(?:[-_.][A-Za-z\d]++)*+[!#$*]?").fullmatch(value)
+    is_strung = compiled(r"[A-Za-z\d]++(?>(?:[-_.][A-Za-z\d]++)*)[!#$*]?").fullmatch(value)
     if not is_strung or is_hexadecimal(value) or compiled(_TECHNICAL_NUMBER).search(value):
         return False
     words = words_of(value)
@@ -142,7 +143,7 @@ def describes(value: str) -> bool:
     others = sum(word not in _DESCRIPTIONS for word in words)
     is_compound = compiled(r"^(?:per|non)-|-(?:side|time|only|known)$|^out-of-|-with-").search(value)
     is_quality = not others or is_compound or (len(words) <= 2 and words[-1].endswith(_DESCRIBING))
-    return bool(is_quality and compiled(r"(?:[A-Z]++(?=-)|[A-Za-z][a-z]*+)(?:-[A-Za-z]++)*+").fullmatch(value))
+    return bool(is_quality and compiled(r"(?:[A-Z]++(?=-)|[A-Za-z][a-z]*+)(?>(?:-[A-Za-z]++)*)").fullmatch(value))
 
 
 def stands_out(value: str) -> bool:
@@ -159,7 +160,7 @@ def stands_out(value: str) -> bool:
     words = sum(map(_is_word, compiled(_PIECE).findall(value)))
     if value.isalnum():
         return words < 2 or bool(compiled(r"\d{3}|[a-z]\d[a-z]").search(value)) or _is_jumbled(value)
-    return not words or (_is_jumbled(value) and not compiled(r"(?:[a-z]*+\d*+(?:[_./:-]|$))++").fullmatch(value))
+    return not words or (_is_jumbled(value) and not compiled(r"(?>(?:[a-z]*+\d*+(?:[_./:-]|$))+)").fullmatch(value))
 
 
 def is_random(value: str) -> bool:
@@ -239,7 +240,7 @@ def is_secret(value: str, secrecy: int) -> bool:
 
 def passphrase(text: str) -> list[str]:
     """Return the words that start the text, if they have no grammar between them, as no sentence does."""
-    match = compiled(r"[A-Za-z][a-z]++(?: [a-z]++(?![\w=:(/-]|\.\w)){2,23}+(?: \d++\b)?").match(text)
+    match = compiled(r"[A-Za-z][a-z]++(?>(?: [a-z]++(?![\w=:(/-]|\.\w)){2,23})(?: \d++\b)?").match(text)
     first, *others = match[0].split() if match else [""]
     others = list(takewhile(lambda word: word not in _DESCRIPTIONS, others))
     # "correct horse battery staple", but not "rotated automatically overnight".
