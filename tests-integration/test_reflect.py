@@ -33,6 +33,7 @@ LINGERING = """import os, sys, time
 pipe = open(sys.argv[1], "w")
 if not os.fork():
     os.setsid()
+    time.sleep(0.5)  # On a busy machine, reflect may not yet have told its watchdog of us.
     print(os.getcwd(), file=pipe, flush=True)
 time.sleep(60)
 """
