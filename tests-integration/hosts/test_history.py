@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from rig.hosts import HOSTS, codex_flags
 from rig.mock_model import QWEN_AGENT, SUBAGENT_CALLS, sent
-from rig.user import User
+from rig.user import User, with_two_hosts
 
 PROMPT = 'ช่วยดูหน่อย why the "invoice export" is slow\nIt takes a minute'
 ANSWER = "Wombatize the totals table, as every row scans it."
@@ -18,10 +18,7 @@ FOLLOW_UP, LATER_ANSWER = "and the refunds?", "Refunds have an index already."
 @pytest.fixture(scope="module", params=HOSTS)
 def story(request, tmp_path_factory):
     """In one host, the agent edits a file, asks a subagent if it has any, and answers."""
-    names = list(HOSTS)
-    host, other = HOSTS[request.param], HOSTS[names[names.index(request.param) - 1]]
-    user = User(tmp_path_factory.mktemp(host.name))
-    user.set_up(host, other)
+    user, host, other = with_two_hosts(request.param, tmp_path_factory)
     (user.project / ".qwen/agents").mkdir(parents=True)
     (user.project / ".qwen/agents/scout.md").write_text(QWEN_AGENT)
     delegation = [SUBAGENT_CALLS[host.name], {"text": SUBAGENTS_ANSWER}] if host.name in SUBAGENT_CALLS else []

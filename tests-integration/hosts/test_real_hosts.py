@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 from rig.hosts import HOSTS
 from rig.mock_model import QWEN_AGENT, SUBAGENT_CALLS, arrivals, offered_tools, sent
-from rig.user import User
+from rig.user import User, with_two_hosts
 
 from th_memory_cli.wiring.entries import HARMLESS_TOOLS
 from th_memory_hooks.tools import OWN_TOOLS
@@ -36,10 +36,7 @@ SCRIPTED = f"Review the diff below. {REQUEST} {'Check each changed line for faul
 @pytest.fixture(scope="module", params=HOSTS)
 def story(request, tmp_path_factory):
     """In one host, a preference is stated and saved, and a file is written. The work goes on in the next."""
-    names = list(HOSTS)
-    host, other = HOSTS[request.param], HOSTS[names[names.index(request.param) - 1]]
-    user = User(tmp_path_factory.mktemp(host.name))
-    user.set_up(host, other)
+    user, host, other = with_two_hosts(request.param, tmp_path_factory)
     for command in (("lesson", *LESSON), PATH_RULE):
         user.th_memory(*command)
     (user.project / "billing").mkdir()

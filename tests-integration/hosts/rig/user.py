@@ -16,7 +16,7 @@ from pathlib import Path
 
 import apsw
 
-from rig.hosts import GEMINI_USER_POLICY, GEMINI_USER_SETTINGS, codex_flags
+from rig.hosts import GEMINI_USER_POLICY, GEMINI_USER_SETTINGS, HOSTS, codex_flags
 from rig.mock_model import MockModel
 
 TIMEOUT_S, SCREEN_TIMEOUT_S = 240, 60
@@ -152,3 +152,12 @@ class User:
             for hook in hooks:
                 key = json.dumps(hook["key"], ensure_ascii=False)
                 config.write(f'\n[hooks.state.{key}]\ntrusted_hash = "{hook["currentHash"]}"\n')
+
+
+def with_two_hosts(name, tmp_path_factory):
+    """Return a new user who has set up this host and the one before it, and both hosts."""
+    names = list(HOSTS)
+    host, other = HOSTS[name], HOSTS[names[names.index(name) - 1]]
+    user = User(tmp_path_factory.mktemp(name))
+    user.set_up(host, other)
+    return user, host, other

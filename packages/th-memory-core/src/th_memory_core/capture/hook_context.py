@@ -136,6 +136,7 @@ def hook_context(session: Session) -> Iterator[HookContext]:
         if root and checkout and checkout.is_repository:
             team_folder = TeamFolder(tree=root, project_id=checkout.project_id)
         is_sealed, forgotten = _secrets_of(store, session_id)
+        elsewhere = None if session.directory == folder else session.directory
         yield HookContext(
             host=session.host,
             session_id=session_id,
@@ -145,7 +146,7 @@ def hook_context(session: Session) -> Iterator[HookContext]:
             checkout=checkout,
             store_path=path,
             store=store,
-            captures=settings.capture_is_on() and not _is_excluded(store, checkout, session.directory),
+            captures=settings.capture_is_on() and not _is_excluded(store, checkout, elsewhere),
             is_private=private_sessions.is_marked(path, session_id) or is_sealed,
             forgotten=forgotten,
             team_folder=team_folder,
@@ -156,17 +157,17 @@ def hook_context(session: Session) -> Iterator[HookContext]:
             _close(store)
 
 
-def _is_excluded(store: Store | None, checkout: Checkout | None, directory: str | None) -> bool:
-    """Without the store we cannot tell, and the spool decides later."""
+def _is_excluded(store: Store | None, checkout: Checkout | None, elsewhere: str | None) -> bool:
+    """The agent may have left its project for `elsewhere`. Without the store, the spool decides later."""
     if not (store and checkout):
         return False
     with store.reading():
         if not exclusions.has_projects(store):
             return False
-    # The agent may have left its project for one that is kept out.
-    visited = known_checkouts.identify(store, known_checkouts.locate(directory) or checkout)
+    visited = known_checkouts.locate(elsewhere) if elsewhere else None
+    entered = [checkout, known_checkouts.identify(store, visited)] if visited else [checkout]
     with store.reading():
-        return any(exclusions.covers_project(store, each.project_id) for each in (checkout, visited))
+        return any(exclusions.covers_project(store, each.project_id) for each in entered)
 
 
 def _secrets_of(store: Store | None, session_id: str) -> tuple[bool, list[list[int]]]:

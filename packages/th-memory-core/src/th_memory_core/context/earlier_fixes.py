@@ -9,7 +9,7 @@ from th_memory_core.domain import rendering
 from th_memory_core.history import exchanges, fixes, turns
 from th_memory_core.patterns import compiled
 from th_memory_core.text import causes
-from th_memory_core.text.cleaning import CHECK_TAG, cut, one_line
+from th_memory_core.text.cleaning import CHECK_TAG, SENTENCE_END, cut, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -84,6 +84,6 @@ def _explanation(answer: str, fix: Fix) -> str:
     """Return the sentence that has most of the error's words, and of those that the fix added to the command."""
     wanted = (causes.words_of(fix.error) | causes.words_of(fix.worked)) - causes.words_of(fix.failed)
     wanted = {word for word in wanted if len(word) > 3}
-    sentences = compiled(r"\n|(?<=[.!?]) (?=[A-Z])|(?<=[。！？])").split(answer)
+    sentences = compiled(rf"\n|{SENTENCE_END}").split(answer)
     shared = [sum(word in lower for word in wanted) for lower in map(str.lower, sentences)]
     return one_line(sentences[shared.index(max(shared))]) if max(shared) >= _SHARED_WORDS else ""

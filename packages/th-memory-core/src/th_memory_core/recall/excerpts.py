@@ -8,11 +8,11 @@ from textwrap import wrap
 
 from th_memory_core.retrieval.exchange_index import terms_in
 from th_memory_core.retrieval.exchange_query import Spelling
-from th_memory_core.text.cleaning import cut, one_line
+from th_memory_core.text.cleaning import SENTENCE_END, cut, one_line
 
 _GAP = " … "
 _LONGEST_PIECE = 300
-_SENTENCE_END = re.compile(r"(?<=[.!?]) (?=[A-Z])|(?<=[。！？])")
+_SENTENCE_END = re.compile(SENTENCE_END)
 _SPECIFIC = re.compile(r"[`\d]")
 # Values near these answered as many questions about real conversations. A match passes this share of its worth on
 # to its neighbours, and the same again for each line's length of text in between.

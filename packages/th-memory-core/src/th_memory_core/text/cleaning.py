@@ -20,6 +20,8 @@ _NAME_SEPARATORS = str.maketrans("\\-_.@", "/////")
 # The longest group of a UUID. A token has a longer unbroken run, and a password needs a label and a sign.
 _MAX_NAME_PART = 12
 _TOOL_CALL_PREFIXES = ("toolu", "call")
+# Where an answer is cut for quoting.
+SENTENCE_END = r"(?<=[.!?]) (?=[A-Z])|(?<=[。！？])"
 
 
 def sanitize(text: str) -> str:
