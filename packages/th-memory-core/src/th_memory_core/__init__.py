@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from th_memory_core.errors import StoreError as StoreError
     from th_memory_core.errors import SyncError as SyncError
     from th_memory_core.errors import ThMemoryError as ThMemoryError
+    from th_memory_core.files.results import Followed as Followed
+    from th_memory_core.files.results import Stopped as Stopped
     from th_memory_core.files.team_shares import Shared as Shared
     from th_memory_core.files.team_shares import TeamStatus as TeamStatus
     from th_memory_core.history.error_log import Problem as Problem
@@ -103,6 +105,7 @@ else:
         "distill.past_turns": "PastEvent",
         "recall.replies": "Context History Profile Recall",
         "semantic.controls": "SemanticStatus",
+        "files.results": "Followed Stopped",
         "files.team_shares": "Shared TeamStatus",
         "sync.results": "Synced SyncMachine SyncStatus",
         "transfer.report": "Exported ImportReport",

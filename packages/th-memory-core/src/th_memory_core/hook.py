@@ -68,6 +68,7 @@ def start(
         if repair and not recorded.problem:
             chores.run_once(hook, repair)
         steps.learn(hook, steps.BACKLOG_AT_START_S)
+        chores.follow_files(hook)
         with steps.one_at_a_time(hook) if resumed else nullcontext():
             state = steps.load_state(hook) if resumed else SessionState()
             if inject:
@@ -79,7 +80,7 @@ def start(
             return Reply(context=selection.text)
         if recorded.problem:
             return Reply(context=selection.text, notice=f"th-memory cannot remember anything new: {recorded.problem}")
-        return Reply(context=selection.text, notice=news(hook, with_review=True))
+        return Reply(context=selection.text, notice=news(hook, at_start=True))
 
 
 def forked(session: Session, idle_s: float | None = None) -> None:
@@ -103,7 +104,7 @@ def prompt(
     a prompt that the agent scheduled is ignored.
     """
     other_prompt(session)  # First, so that a lift ends whatever goes wrong after it.
-    with hook_context(session) as hook:
+    with hook_context(session, follows=True) as hook:
         if maybe_scheduled and steps.was_scheduled(hook, text):
             steps.keep_turn_out(hook)
             return Reply()
@@ -124,7 +125,8 @@ def prompt(
         if recorded.interaction:  # An event that is delivered twice starts no turn.
             steps.propose(hook, recorded.interaction)
         steps.learn(hook, steps.BACKLOG_AT_PROMPT_S, recorded.interaction)
-        state = steps.load_state(hook)
+        if not (state := steps.load_state(hook)).briefed:
+            chores.follow_files(hook)
         # A host may run its start hook beside its first prompt's, and only one of them may brief.
         with nullcontext() if state.briefed else steps.one_at_a_time(hook):
             state = state if state.briefed else steps.load_state(hook)
@@ -223,6 +225,7 @@ def briefing(session: Session, agent_id: str = "") -> Reply:
     with hook_context(session) as hook:
         recorder.visit(hook)
         steps.learn(hook, steps.BACKLOG_AT_PROMPT_S)
+        chores.follow_files(hook)
         selection = steps.select(hook, SessionState(), brief=True)
         steps.save_state(hook, selection if agent_id else selection.replace(state=None), agent_id)
         return Reply(context=selection.text)

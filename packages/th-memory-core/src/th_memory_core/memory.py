@@ -20,7 +20,7 @@ from th_memory_core.domain import arguments as a
 from th_memory_core.domain.fields import FIELDS
 from th_memory_core.erasure import excluded_projects, old_secrets, requests
 from th_memory_core.erasure.deletion import Forgotten
-from th_memory_core.files import team_shares
+from th_memory_core.files import results, sources, team_shares
 from th_memory_core.history import handoffs, interactions
 from th_memory_core.lifecycle import drafts, edits
 from th_memory_core.lifecycle.written import Written
@@ -37,6 +37,7 @@ from th_memory_core.transfer.report import Exported, ImportReport
 _KEEP: Any = type("Keep", (), {"__repr__": lambda _: "<keep>"})()
 _Action = Annotated[str, *a.choices(*actions.NAMES)]
 
+_Host = Annotated[str, *a.choices(*hosts.HOSTS)]
 _Subset = Annotated[str, *a.choices(*pages.SUBSETS)]
 _Reader = Annotated[str, *a.text(4000)] | None
 _Model = Annotated[str, *a.text(500)] | None
@@ -591,54 +592,81 @@ class Memory:
     def import_file(
         self, file: a.AnyPath, *, apply: bool = False, trusted: bool = True, user_id: a.OwnerId = None
     ) -> ImportReport:
-        """Import an export, a Markdown file of rules, or a database of the Node version. A dry run by default."""
-        from th_memory_core.files import rule_import
+        """Import an export or a database of the Node version, or follow a rule file or folder. A dry run by default."""
+        from th_memory_core.files import following, readings
         from th_memory_core.transfer import importer
 
         store, path = self._handle.store, os.path.expanduser(file)
-        if rules := rule_import.read(path, self._handle.working_tree()):
-            scope_key = ScopeKey(project_id=self._handle.current_project(), user_id=user_id)
-            return rule_import.import_rules(store, rules, scope_key, apply=apply, trusted=trusted)
+        if readings.is_rule_file(path):
+            return following.follow(store, self._handle.place(), path, apply=apply, trusted=trusted, user_id=user_id)
         return importer.import_file(store, path, apply=apply, trusted=trusted, user_id=user_id)
+
+
+    # Followed files
 
     def import_host_memory(
         self,
         host: str,
         folder: str,
-        files: Sequence[str],
+        files: Sequence[str] = (),
         *,
         directory: str | None,
         heading: str = "",
         apply: bool = False,
     ) -> ImportReport:
-        """Follow the notes that `host` keeps in `folder`, whose Markdown `files` are given. A dry run by default.
+        """Follow the notes that `host` keeps in `folder`, or only these `files` of it. A dry run by default.
 
         They belong to the project at `directory`, or hold everywhere if that is None. `heading` takes one section only.
         """
-        from th_memory_core.files.host_memory import import_folder
+        from th_memory_core.files import following
 
         with self._handle.lock:
-            return import_folder(self._handle.store, host, folder, files, directory, heading, apply=apply)
+            store, paths = self._handle.store, files or [folder]
+            return following.follow_notes(store, host, paths, directory, heading, apply=apply)
+
+    @validated
+    def follow_hosts(self, names: Sequence[_Host], *, rules: bool = True, apply: bool = False) -> list[results.Followed]:
+        """Follow these hosts' notes, in every project, and their global rule files. A dry run by default.
+
+        Returns what was not followed before. What the user has stopped stays so.
+        """
+        from th_memory_core.files import following
+
+        return following.follow_hosts(self._handle.store, names, rules=rules, apply=apply)
+
+    @validated
+    def stop_following(self, file: a.AnyPath) -> results.Stopped:
+        """Stop following a file, or all that is in a folder. Its memories end, and no file is changed."""
+        from th_memory_core.files import following
+
+        return following.stop(self._handle.store, self._handle.place(), os.path.expanduser(file))
+
+    @validated
+    def followed_files(self) -> list[results.Followed]:
+        """Return the files that this machine follows here or everywhere, and those that it has offered or stopped."""
+        from th_memory_core.files import following
+
+        self._handle.read_filter()
+        place = self._handle.place()
+        with self._handle.reading() as store:
+            return following.listed(store, sources.at(store, place))
 
     # A team's memories
 
     @validated
     def share(self, ids: a.Ids) -> team_shares.Shared:
-        """Write some of the current project's memories as files under `.th-memory/`, which then take their place."""
-        shared = team_shares.share(self._handle.store, self._handle.required_team_folder(), ids)
-        if sync_folder.is_on(self._handle.path_in_use):
-            self._handle.tell("sync carries no shared memory: on your other machines, pull and run `th-memory trust`")
-        return shared
+        """Copy some of the current project's memories into files under `.th-memory/`. They stay the user's own too."""
+        return team_shares.share(self._handle.store, self._handle.repository(), ids)
 
     @validated
     def unshare(self, ids: a.Ids) -> team_shares.Shared:
         """Remove the files of shared memories, and keep the memories as the user's own."""
-        return team_shares.unshare(self._handle.store, self._handle.required_team_folder(), ids)
+        return team_shares.unshare(self._handle.store, self._handle.repository(), ids)
 
     @validated
     def trust(self, *, revoke: bool = False) -> team_shares.TeamStatus:
         """Let the files under `.th-memory/` be memories of the current project, on this machine, or stop that."""
-        return team_shares.trust(self._handle.store, self._handle.required_team_folder(), revoke=revoke)
+        return team_shares.trust(self._handle.store, self._handle.repository(), revoke=revoke)
 
     # Sync
 

@@ -19,8 +19,8 @@ from th_memory_hooks.transcripts.files import Skipped
 @command()
 @click.argument("names", metavar="[HOST]...", nargs=-1, type=click.Choice(list(SOURCES), case_sensitive=False))
 @options.apply
-def backfill(run: Invocation, /, names: tuple[str, ...], apply: bool) -> None:
-    """Learn from past conversations and the hosts' own memory."""
+def backfill(run: Invocation, /, names: tuple[str, ...], apply: bool, with_notes: bool = True) -> None:
+    """Learn from past conversations and follow the hosts' notes."""
     found = {name: source.transcripts(SOURCES[name]) for name in names or SOURCES}
     files = [(name, path, reader) for name, paths in found.items() for path, reader in paths]
     skipped = Skipped()
@@ -29,11 +29,14 @@ def backfill(run: Invocation, /, names: tuple[str, ...], apply: bool) -> None:
         report = run.memory.backfill(source.without_copies(events), apply=apply)
     notes = {
         str(folder.path): run.memory.import_host_memory(
-            name, str(folder.path), folder.files(), directory=folder.directory, heading=folder.heading, apply=apply
+            name, str(folder.path), folder.files() if folder.heading else (), directory=folder.directory, heading=folder.heading, apply=apply
         )
-        for name in found
+        for name in (found if with_notes else ())
         for folder in source.memory_folders(SOURCES[name], skipped)
+        if folder.files() or not folder.heading
     }
+    if with_notes and apply:
+        run.memory.follow_hosts(list(found), rules=False, apply=True)
 
     counts = {name: len(paths) for name, paths in found.items()}
     by_host = ", ".join(f"{name} {count}" for name, count in counts.items())

@@ -1,7 +1,9 @@
-"""The end of `setup`: offering `backfill`, and showing something that it found."""
+"""The end of `setup`: offering to follow files and to `backfill`, and showing something that was found."""
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import click
@@ -28,16 +30,31 @@ class _Unprinted(Invocation):
         self.result = result
 
 
-def offer_backfill(run: Invocation, names: list[str], wants: Callable[[str], bool | None]) -> None:
+def welcome(run: Invocation, names: list[str], wants: Callable[[str], bool | None]) -> None:
     """`wants` asks the user, and returns None if nobody answers. The hosts are wired by now, so nothing here fails."""
     try:
-        for line in _dialogue(run, names, wants):
+        for line in chain(_about_files(run, names, wants), _dialogue(run, names, wants)):
             click.echo(line, err=run.json)
     except (click.Abort, KeyboardInterrupt):
         click.echo(f"\nThe set-up is complete. {_LATER}", err=True)
     except Exception as error:
         problem = one_line(str(error), 300)
-        click.echo(f"The set-up is complete, but reading past conversations failed: {problem}\n{_LATER}", err=True)
+        click.echo(f"The set-up is complete, but reading files or past conversations failed: {problem}\n{_LATER}", err=True)
+
+
+def _about_files(run: Invocation, names: list[str], wants: Callable[[str], bool | None]) -> Iterator[str]:
+    if not (new := run.memory.follow_hosts(names)):
+        return
+    files = [one.name for one in new if one.kind == "rules" and os.path.exists(one.path)]
+    found = f" There are rules in {one_line(', '.join(files))}." if files else ""
+    yield f"\nth-memory can pass each host's global rules, and its agent's notes, on to your other agents.{found}"
+    if not wants("Follow those files? They are only read."):
+        yield "Run `th-memory setup` again if you change your mind."
+        return
+    for one in run.memory.follow_hosts(names, apply=True):
+        if one.memories:
+            yield f"Following {one_line(one.name)}: {counted(one.memories, 'section')}."
+        yield from (f"Skipped {problem}" for problem in one.problems)
 
 
 def _dialogue(run: Invocation, names: list[str], wants: Callable[[str], bool | None]) -> Iterator[str]:
@@ -62,7 +79,7 @@ def _dialogue(run: Invocation, names: list[str], wants: Callable[[str], bool | N
 def _backfill(run: Invocation, hosts: list[str]) -> dict[str, Any]:
     unprinted = _Unprinted(db=run.db, json=run.json)
     try:
-        click.Context(backfill, obj=unprinted).invoke(backfill, names=tuple(hosts), apply=True)
+        click.Context(backfill, obj=unprinted).invoke(backfill, names=tuple(hosts), apply=True, with_notes=False)
     finally:
         unprinted.close()
     return unprinted.result

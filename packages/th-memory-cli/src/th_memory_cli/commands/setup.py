@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from th_memory_cli.commands.distillation import REFLECTION_QUESTION
-from th_memory_cli.commands.first_day import offer_backfill
+from th_memory_cli.commands.first_day import welcome
 from th_memory_cli.invocation import Invocation, command
 from th_memory_cli.wiring import inspection, plan, probes, programs
 from th_memory_cli.wiring.plan import Change
@@ -24,7 +24,6 @@ from th_memory_hooks.hosts import Host
 
 Plans = list[tuple[Host, list[Change]]]
 
-_NAMED_RULE_FILES = 3
 
 
 @command()
@@ -33,7 +32,7 @@ _NAMED_RULE_FILES = 3
     "-y",
     "--yes",
     is_flag=True,
-    help="Ask nothing: approve the tools, replace the Node version's entries, read past conversations.",
+    help="Ask nothing: approve the tools, replace the Node version's entries, read past conversations, follow files.",
 )
 @click.option("--no-approve", is_flag=True, help="Let hosts go on asking before the agent reads or saves a memory.")
 @click.option("--dry-run", is_flag=True, help="Show what would change.")
@@ -41,7 +40,7 @@ _NAMED_RULE_FILES = 3
 def setup(run: Invocation, /, names: tuple[str, ...], yes: bool, no_approve: bool, dry_run: bool, remove: bool) -> None:
     """Register the server and the hooks with coding hosts.
 
-    It then offers to read their past conversations.
+    It then offers to read their past conversations, and to follow their global rule files and notes.
     """
     chosen = _chosen(names, remove=remove)
     asks = not (yes or dry_run)
@@ -66,7 +65,7 @@ def setup(run: Invocation, /, names: tuple[str, ...], yes: bool, no_approve: boo
     if not (remove or dry_run):
         # A script's empty line is no consent.
         wants = partial(_wants, default=sys.stdin.isatty())
-        offer_backfill(run, [host.name for host in chosen], (lambda question: True) if yes else wants)
+        welcome(run, [host.name for host in chosen], (lambda question: True) if yes else wants)
     if refused:
         raise click.exceptions.Exit(1)
 
@@ -99,7 +98,7 @@ def _install(
             probes.warm_up(installed.server)
     if asks:
         _offer_reflection(run)
-    return plans, [*notes, *_about_rule_files(chosen)]
+    return plans, notes
 
 
 def _planned(chosen: list[Host], make_plan: Callable[[Host], list[Change]]) -> Plans:
@@ -157,15 +156,6 @@ def _offer_reflection(run: Invocation) -> None:
         click.echo(f"reflection: {run.memory.reflect_automatically(answer)}", err=True)
 
 
-def _about_rule_files(chosen: list[Host]) -> Iterator[str]:
-    try:
-        found = [one_line(str(path)) for path in _rule_files([host.name for host in chosen], Path.cwd())]
-    except OSError:
-        return
-    if found:
-        more = f" and {len(found) - _NAMED_RULE_FILES} more" if len(found) > _NAMED_RULE_FILES else ""
-        yield f"There are rules in {', '.join(found[:_NAMED_RULE_FILES])}{more}."
-        yield "To teach them to your other agents too: th-memory import --file FILE --apply"
 
 
 def _wants(question: str, *, default: bool) -> bool | None:
@@ -228,10 +218,3 @@ def _as_result(host: Host, change: Change) -> dict[str, object]:
     }
 
 
-def _rule_files(names: Iterable[str], directory: Path) -> list[Path]:
-    """Return those of the repository around `directory`, then the user's own in the named hosts."""
-    root = next((folder for folder in (directory, *directory.parents) if (folder / ".git").exists()), directory)
-    patterns = [pattern for host in HOSTS.values() for pattern in host.project_rules]
-    found = [path for pattern in patterns for path in sorted(root.glob(pattern))]
-    found += [Path(HOSTS[name].folder, HOSTS[name].personal_rules) for name in names]
-    return [path for path in dict.fromkeys(found) if path.is_file()]

@@ -26,7 +26,7 @@ def export(run: Invocation, /, **rest: Any) -> None:
 
 @command("import")
 @click.option(
-    "--file", metavar="PATH", help="An export, a rule file such as CLAUDE.md, or a database of the Node version."
+    "--file", metavar="PATH", help="An export, a rule file or folder, or the Node version's database."
 )
 @click.option(
     "--json",
@@ -38,20 +38,25 @@ def export(run: Invocation, /, **rest: Any) -> None:
     help="The export as TEXT, or - for standard input. Alone: print one line of JSON.",
 )
 @options.apply
+@click.option("--stop", is_flag=True, help="Stop following the file or folder.")
 @click.option("--untrusted", is_flag=True, help="Label the memories, and never inject them unasked.")
 @options.user_id
 def import_memories(
-    run: Invocation, /, file: str | None, inline: tuple[str, ...], untrusted: bool, **rest: Any
+    run: Invocation, /, file: str | None, inline: tuple[str, ...], stop: bool, untrusted: bool, **rest: Any
 ) -> None:
-    """Load an export or a rule file.
+    """Load an export, or follow a rule file.
 
-    Importing twice changes nothing.
+    Importing twice changes nothing. A followed file's memories keep saying what the file says.
     """
     run.json |= any(value.lower() in TRUE_WORDS for value in inline)
     texts = [value for value in inline if value.lower() not in TRUE_WORDS + FALSE_WORDS]
     if len(texts) + (file is not None) != 1:
         raise click.UsageError("Give either --file PATH or --json TEXT.")
-    if file is None:
+    if stop and file is None:
+        raise click.UsageError("--stop takes --file PATH.")
+    if stop:
+        run.emit(run.memory.stop_following(file or ""))
+    elif file is None:
         run.emit(run.memory.import_export(json=or_stdin(texts[0]), trusted=not untrusted, **rest))
     else:
         run.emit(run.memory.import_file(file, trusted=not untrusted, **rest))
@@ -60,7 +65,7 @@ def import_memories(
 @command()
 @_ids
 def share(run: Invocation, /, ids: tuple[int, ...]) -> None:
-    """Write memories as files under .th-memory/, for you to commit."""
+    """Copy memories into files under .th-memory/, for you to commit."""
     run.emit(run.memory.share(ids))
 
 

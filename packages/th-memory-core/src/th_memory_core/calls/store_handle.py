@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from th_memory_core.calls import masking, projects
 from th_memory_core.domain.record import Hit
 from th_memory_core.errors import InvalidInputError
-from th_memory_core.files import team
-from th_memory_core.files.team_folder import TeamFolder
+from th_memory_core.files import sources
 from th_memory_core.history import sessions, spool
 from th_memory_core.repository import checkouts
 from th_memory_core.repository.checkouts import Checkout
@@ -110,16 +109,17 @@ class StoreHandle:
         directory = self.directory
         return checkouts.working_tree(directory) if directory else None
 
-    def team_folder(self, named: str | None = None) -> TeamFolder | None:
-        """Return the current working tree's, or that of a project which is `named` by its folder."""
-        is_folder = named and os.path.isabs(named) and os.path.isdir(named)
-        tree = checkouts.working_tree(named) if named and is_folder else self.working_tree()
-        checkout = projects.checkout_at(self.store, tree) if tree else None
-        return TeamFolder(tree=tree, project_id=checkout.project_id) if tree and checkout else None
 
-    def required_team_folder(self) -> TeamFolder:
-        if folder := self.team_folder():
-            return folder
+
+    def place(self, named: str | None = None) -> sources.Place:
+        """Return where this runs, or where a project lies that is `named` by its folder."""
+        is_folder = named and os.path.isabs(named) and os.path.isdir(named)
+        top = checkouts.top_of(named if is_folder else self.directory)
+        return sources.place_of(top, projects.checkout_at(self.store, top))
+
+    def repository(self) -> sources.Place:
+        if (place := self.place()).is_repository:
+            return place
         raise InvalidInputError("this is no git repository; run it inside the project that the team shares")
 
     def with_team(self, named: str | None) -> str | None:
@@ -151,15 +151,17 @@ class StoreHandle:
         everywhere: bool = False,
     ) -> ReadFilter:
         """Call it outside a transaction, or inside one that writes."""
-        folder = self.team_folder(project_id)
+        place = self.place(project_id)
         scope_key = ScopeKey(
             # Finding the checkout a second time would be a tenth of a read.
-            project_id=folder.project_id if folder and not project_id else self.project(project_id),
+            project_id=self.project(project_id) if project_id else place.project_id,
             session_id=session_id,
             user_id=user_id,
         )
-        if folder and folder.project_id == scope_key.project_id:
-            scope_key = scope_key.replace(checkout=team.refresh(self.store, folder))
+        if place.project_id != scope_key.project_id:
+            place = sources.Place(top=None, project_id=scope_key.project_id)
+        sources.refresh(self.store, place)
+        scope_key = scope_key.replace(checkout=sources.team_checkout(self.store, place))
         with self.reading() as store:
             read_filter = scopes.filter_for(store, scope_key)
         return read_filter.replace(

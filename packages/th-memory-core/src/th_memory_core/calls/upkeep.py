@@ -89,7 +89,7 @@ def check(handle: StoreHandle, *, repair: bool) -> health.Health:
         found = health.check(handle.store, repair=repair)
         if found.faults:
             return found
-        found = found.replace(warnings=(*found.warnings, *_outdated_rule_files(handle)))
+        found = found.replace(warnings=(*found.warnings, *_of_followed_files(handle)))
         if not sync_folder.is_on(found.path):
             return found
         from th_memory_core.sync import control
@@ -100,9 +100,11 @@ def check(handle: StoreHandle, *, repair: bool) -> health.Health:
         return health.unusable(handle.path, error)
 
 
-def _outdated_rule_files(handle: StoreHandle) -> list[str]:
-    from th_memory_core.files import rule_import
 
-    project_id, tree = handle.current_project(), handle.working_tree()
+
+def _of_followed_files(handle: StoreHandle) -> list[str]:
+    from th_memory_core.files import following
+
+    read_filter, place = handle.read_filter(), handle.place()
     with handle.reading() as store:
-        return rule_import.outdated(store, project_id, tree)
+        return following.warnings(store, place, read_filter)

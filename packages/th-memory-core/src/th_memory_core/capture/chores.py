@@ -1,4 +1,4 @@
-"""What a hook sets going on the side: the repair of a host's settings once for each version, `distill` and `sync`."""
+"""What a hook does on the side: repairing a host's settings once for each version, following files, and jobs."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from th_memory_core import times
 from th_memory_core.errors import StoreError
+from th_memory_core.files import sources
 from th_memory_core.history import interactions
 from th_memory_core.struct import Struct
 
@@ -40,6 +41,12 @@ def run_once(hook: HookContext, repair: Repair) -> None:
             from th_memory_core.history import notices
 
             notices.leave(store, lines)
+
+
+def follow_files(hook: HookContext) -> None:
+    """Before a briefing, take in every followed file, also those that are new to this checkout."""
+    if hook.store:
+        sources.refresh(hook.store, hook.place)
 
 
 def take_notice(hook: HookContext) -> str:

@@ -8,8 +8,7 @@ from contextlib import contextmanager, suppress
 
 from th_memory_core import settings, times
 from th_memory_core.errors import StoreUnavailableError, UpgradeNeededError
-from th_memory_core.files import team
-from th_memory_core.files.team_folder import TeamFolder
+from th_memory_core.files import sources
 from th_memory_core.history import exclusions, interactions, private_sessions, sessions
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.repository import checkouts
@@ -63,7 +62,7 @@ class HookContext(Struct):
     """After `<private>` text, and in a turn that forgets, nothing that the agent writes or names may be kept."""
     forgotten: list[list[int]]
     """The fingerprints of each text that was forgotten while this session was at work."""
-    team_folder: TeamFolder | None
+    place: sources.Place
     team_checkout: str | None
     """Set if the team's files are trusted, and so are memories."""
 
@@ -121,7 +120,8 @@ class HookContext(Struct):
 
 
 @contextmanager
-def hook_context(session: Session) -> Iterator[HookContext]:
+def hook_context(session: Session, *, follows: bool = False) -> Iterator[HookContext]:
+    """A team's files are followed at every event, as they may hold guards, and the others only if it `follows`."""
     path = settings.store_path(session.store_path)
     folder = known_checkouts.project_folder(session.root, session.directory)
     checkout = known_checkouts.locate(folder)
@@ -132,9 +132,9 @@ def hook_context(session: Session) -> Iterator[HookContext]:
     store = _open(path)
     try:
         checkout = known_checkouts.identify(store, checkout) if checkout else None
-        team_folder = None
-        if root and checkout and checkout.is_repository:
-            team_folder = TeamFolder(tree=root, project_id=checkout.project_id)
+        place = sources.place_of(root, checkout)
+        if store:
+            sources.refresh(store, place, discover=False, team_only=not follows)
         is_sealed, forgotten = _secrets_of(store, session_id)
         elsewhere = None if session.directory == folder else session.directory
         yield HookContext(
@@ -149,8 +149,8 @@ def hook_context(session: Session) -> Iterator[HookContext]:
             captures=settings.capture_is_on() and not _is_excluded(store, checkout, elsewhere),
             is_private=private_sessions.is_marked(path, session_id) or is_sealed,
             forgotten=forgotten,
-            team_folder=team_folder,
-            team_checkout=team.refresh(store, team_folder) if store and team_folder else None,
+            place=place,
+            team_checkout=sources.team_checkout(store, place) if store else None,
         )
     finally:
         if store:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from th_memory_core.context import guide
 from th_memory_core.context.lesson_search import lesson_for
-from th_memory_core.context.occasion import Occasion, withheld
+from th_memory_core.context.occasion import withheld
 from th_memory_core.domain import rendering
 from th_memory_core.history import exchanges, fixes, turns
 from th_memory_core.patterns import compiled
@@ -55,7 +55,7 @@ def _may_ask(hook: HookContext, store: Store, failure: Failure) -> bool:
     if hook.is_private or not guide.may_ask(hook, turns.prompt_of(store, turn) if turn else None):
         return False
     read_filter = hook.read_filter(store)
-    among = ~withheld(store, read_filter, Occasion())
+    among = ~withheld(store)
     return not lesson_for(store, read_filter, failure.command, failure.output, among=among)
 
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _LINE_CHARACTERS = 500
 _MAX_LINES = 200
+_LATER_COLUMNS = ("archived_at", "source_file", "checkout")
 _PENDING = (
     "th-memory has not finished upgrading its store, so it briefs in short and learns nothing for now. Guards hold. "
     "If this lasts, free some disk space and run `th-memory doctor`."
@@ -47,8 +48,9 @@ def _briefing(store: Store, hook: HookContext) -> str:
     else:
         scope = places.scope_at(store, hook.session_id, hook.root)
         wanted = "NOT tentative AND (blocks IS NOT NULL OR paths IS NULL AND (source_file IS NULL OR checkout NOTNULL))"
-    # The first layout lacks this column, and only a look at the past needs it.
-    visible = scopes.VISIBLE.replace("m.archived_at", "NULL").replace("n.archived_at", "NULL")
+    visible = scopes.VISIBLE
+    for column in _LATER_COLUMNS if is_first_release else ():
+        visible = visible.replace(f"m.{column}", "NULL").replace(f"n.{column}", "NULL")
     sql = f"""SELECT id, type, status, content FROM memories m WHERE trusted AND {wanted} AND {visible}
         ORDER BY type NOT IN ('CONSTRAINT', 'PREFERENCE'), importance DESC, id DESC LIMIT {_MAX_LINES}"""
     with store.reading():

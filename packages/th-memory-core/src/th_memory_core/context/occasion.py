@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from th_memory_core.retrieval import bitslices, facets, postings
-from th_memory_core.schema.scopes import IN_SCOPE
+from th_memory_core.retrieval import facets, postings
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from th_memory_core.schema.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
 
@@ -46,22 +44,9 @@ class Occasion(Struct):
     """Lines to end with."""
 
 
-def withheld(store: Store, read_filter: ReadFilter, occasion: Occasion) -> int:
-    """Return the set of memories that are never volunteered: untrusted, tentative, or in the host's own rule files."""
+def withheld(store: Store) -> int:
+    """Return the set of memories that are never volunteered: the untrusted and the tentative ones."""
     members = 0
     for found in postings.bitmaps(store, (facets.UNTRUSTED, facets.TENTATIVE)).values():
         members |= found
-    imported = store.rows(
-        f"""SELECT source_file, id, metadata ->> 'host' FROM memories m INDEXED BY memories_by_source_file
-        WHERE source_file IS NOT NULL AND checkout IS NULL AND {IN_SCOPE}""",
-        read_filter.bindings(),
-    )
-    if imported:
-        from th_memory_core.files.rule_files import loaded_by
-
-        loaded = set(loaded_by(occasion.host, list({source_file for source_file, *_ in imported}), occasion.root))
-        # A host's memory folder may lie anywhere, so its notes name the host.
-        members |= bitslices.as_set(
-            memory_id for source_file, memory_id, host in imported if source_file in loaded or host == occasion.host
-        )
     return members

@@ -34,7 +34,9 @@ def in_force(store: Store, read_filter: ReadFilter, ids: list[int]) -> list[int]
 def matching(store: Store, read_filter: ReadFilter, files: Sequence[str]) -> list[int]:
     """Return the memories that concern any of `files`, which are relative to the repository's root."""
     patterns = patterns_by_id(store, read_filter) if files else {}
-    ids = [memory_id for memory_id, own in patterns.items() if any(path_patterns.matches(own, file) for file in files)]
+    # The sections of one file all have the same.
+    touched = {own for own in set(patterns.values()) if any(path_patterns.matches(own, file) for file in files)}
+    ids = [memory_id for memory_id, own in patterns.items() if own in touched]
     return in_force(store, read_filter, ids)
 
 
@@ -58,7 +60,9 @@ def named_in(prompt: str, patterns: dict[int, tuple[str, ...]], root: str, folde
 
 def elsewhere(store: Store, read_filter: ReadFilter, folder: str) -> dict[int, bool]:
     """Return the memories whose files are not around `folder`, and whether each is a prohibition."""
-    ids = [memory_id for memory_id, own in patterns_by_id(store, read_filter).items() if not _is_inside(folder, own)]
+    patterns = patterns_by_id(store, read_filter)
+    outside = {own for own in set(patterns.values()) if not _is_inside(folder, own)}
+    ids = [memory_id for memory_id, own in patterns.items() if own in outside]
     sql = "SELECT id, content, blocks FROM memories WHERE id IN (SELECT value FROM json_each(?))"
     rows = store.rows(sql, (in_force(store, read_filter, ids),))
     return {memory_id: bool(blocks) or wording.forbids(content) for memory_id, content, blocks in rows}

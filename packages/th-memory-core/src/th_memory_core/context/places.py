@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 
-from th_memory_core.files import team, team_folder
-from th_memory_core.files.team_folder import UNTRUSTED, TeamFolder
+from th_memory_core.files import sources
 from th_memory_core.repository import checkouts
 from th_memory_core.schema import known_checkouts, scopes
 
@@ -13,19 +12,21 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
+_FOLLOWING_SCHEMA = 3
+
 
 def scope_at(store: Store, session_id: str, top: str | None) -> scopes.ScopeKey:
     """Call it outside a transaction. It takes in any change to a team's files."""
     checkout = known_checkouts.locate(top)
     if not (top and checkout):
         return scopes.ScopeKey(session_id=session_id, project_id=checkout.project_id if checkout else None)
-    folder = TeamFolder(tree=top, project_id=known_checkouts.identify(store, checkout).project_id)
-    shared = team.refresh(store, folder) if checkout.is_repository else None
-    if checkout.is_repository and not shared and os.path.lexists(folder.path):
-        # A busy store could not follow the files. Their guards hold as they were last read.
-        with store.reading():
-            shared = None if team_folder.fingerprint(store, folder) == UNTRUSTED else folder.checkout
-    return scopes.ScopeKey(session_id=session_id, project_id=folder.project_id, checkout=shared)
+    place = sources.place_of(top, known_checkouts.identify(store, checkout))
+    # While an upgrade is pending, the team's guards hold as they were last read.
+    with store.reading():
+        can_follow = store.schema_version() >= _FOLLOWING_SCHEMA
+    if can_follow:
+        sources.refresh(store, place, discover=False, team_only=True)
+    return scopes.ScopeKey(session_id=session_id, project_id=place.project_id, checkout=sources.team_checkout(store, place))
 
 
 def whole_path(directory: str | None, path: str) -> str:

@@ -6,7 +6,7 @@ from th_memory_core.capture import chores
 from th_memory_core.capture.hook_context import SECOND_WAIT_S, HookContext
 from th_memory_core.domain import rendering
 from th_memory_core.errors import StoreError
-from th_memory_core.files import team_folder
+from th_memory_core.files import sources
 from th_memory_core.history.marks import Marks
 from th_memory_core.lifecycle import announcements
 from th_memory_core.struct import Struct
@@ -21,14 +21,14 @@ class Reply(Struct):
     """Why the tool call must not run, for the model."""
 
 
-def news(hook: HookContext, *, with_review: bool = False) -> str:
+def news(hook: HookContext, *, at_start: bool = False) -> str:
     """Every host that shows a notice at all does so at the start or at a turn's end."""
-    lines = (chores.take_notice(hook), announce(hook), _remind_of_review(hook) if with_review else "")
+    lines = (chores.take_notice(hook), announce(hook), *((_remind_of_review(hook), _offer_files(hook)) if at_start else ()))
     return "\n".join(filter(None, lines))
 
 
 def announce(hook: HookContext) -> str:
-    """Return, once, the news of guards, memories and the team's files. If the store is busy, a later event does."""
+    """Return, once, the news of guards, memories and followed files. If the store is busy, a later event does."""
     return "\n".join(filter(None, (changed_guards(hook.store_path), _writes(hook))))
 
 
@@ -50,16 +50,21 @@ def changed_guards(store_path: str) -> str:
 def _writes(hook: HookContext) -> str:
     if not (store := hook.store):
         return ""
-    folder = hook.team_folder
     with store.reading():
-        is_waiting = announcements.waiting(store) or (folder and team_folder.pending_notice(store, folder))
+        is_waiting = announcements.waiting(store) or any(source.notice for source in sources.at(store, hook.place))
     if is_waiting:
         with suppress(StoreError), store.busy_timeout(SECOND_WAIT_S), store.writing():
-            lines = [announcements.take(store, hook.session_id, hook.read_filter(store))]
-            if folder:
-                lines.append(team_folder.pending_notice(store, folder))
-                team_folder.clear_notice(store, folder)
+            lines = [*sources.take_notices(store, hook.place), announcements.take(store, hook.session_id, hook.read_filter(store))]
             return "\n".join(filter(None, lines))
+    return ""
+
+
+def _offer_files(hook: HookContext) -> str:
+    from th_memory_core.files import offers
+
+    if store := hook.store:
+        with suppress(StoreError), store.busy_timeout(SECOND_WAIT_S):
+            return offers.take(store, hook.place)
     return ""
 
 

@@ -26,6 +26,7 @@ class Selection:
         self.withheld = withheld
         self.lines: list[str] = []
         self.ids: list[int] = []
+        self.texts: set[str] = set()
         frame = len(rendering.wrap([], rendering.OWN_PREAMBLE))
         self.characters_left = characters - frame
         self._bytes_left = settings.MAX_INJECTED_BYTES - frame
@@ -42,7 +43,13 @@ class Selection:
         self.characters_left -= sum(len(line) + 1 for line in lines)
         self._bytes_left -= sum(len(line.encode()) + 1 for line in lines)
 
-    def sides(self, memory_id: int) -> list[Hit]:
+    def widen(self, characters: int) -> None:
+        self.characters_left += characters
+
+    def keep_free(self, size: int) -> None:
+        self._bytes_left -= size
+
+    def sides(self, memory_id: int, *, alone: bool = False) -> list[Hit]:
         """Return the memory with those that it is in open conflict with, oldest first, leaving out the listed ones."""
         found: dict[int, Hit] = {}
         wanted = [] if memory_id in self.ids else [memory_id]
@@ -51,7 +58,7 @@ class Selection:
             found.update((hit.memory.id, hit) for hit in links.mark_conflicts(self.store, hits, self.read_filter))
             rivals = {rival for hit in found.values() for rival in hit.conflicts_with}.difference(found, self.ids)
             wanted = [rival for rival in sorted(rivals, reverse=True) if not self.withheld >> rival & 1]
-            del wanted[_MAX_SIDES - len(found) :]
+            del wanted[0 if alone else _MAX_SIDES - len(found) :]
         return sorted(found.values(), key=lambda hit: (hit.memory.created_at, hit.memory.id))
 
     def add(self, hits: Sequence[Hit], limit: int | None = None, *, leaving: Sequence[str] = ()) -> bool:
@@ -61,6 +68,7 @@ class Selection:
             return False
         self.write(lines)
         self.ids += [hit.memory.id for hit in hits]
+        self.texts.update(hit.memory.content for hit in hits)
         return True
 
     def write(self, lines: Sequence[str]) -> None:

@@ -11,7 +11,7 @@ from th_memory_core.domain import rendering
 from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.schema import links, records
-from th_memory_core.schema.scopes import VISIBLE, ReadFilter, current
+from th_memory_core.schema.scopes import FOLLOWED, VISIBLE, ReadFilter, current
 from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
 from th_memory_core.text import signatures
@@ -104,7 +104,7 @@ def consolidate(
 ) -> Consolidation:
     with store.reading():
         ids = store.column(
-            f"SELECT id FROM memories m WHERE type != 'DERIVED' AND checkout IS NULL AND {VISIBLE}",
+            f"SELECT id FROM memories m WHERE type != 'DERIVED' AND NOT {FOLLOWED} AND {VISIBLE}",
             read_filter.bindings(),
         )
         groups = [group for group in _groups(store, similarity_of(store, ids), threshold) if len(group) >= minimum]

@@ -26,6 +26,7 @@ DECAY_PER_DAY = {
     "EPISODE": 0.01,
 }
 PINNED_IMPORTANCE = 0.8
+TEAM_FOLDER = ".th-memory"
 SOURCE_WEIGHT = {
     "explicit": 1.0,
     "corrected": 0.95,
@@ -84,11 +85,16 @@ class Record(Struct):
     """A lesson's three parts, which `content` joins."""
     archived_at: str | None = None
     source_file: str | None = None
-    """The rule file or team file that it was read from."""
+    """The file that it was read from, or the team's file that it was shared as."""
     checkout: str | None = None
     """Set on a team's memory: the id of the working tree whose file it follows."""
     learned_by: str | None = None
-    """`reflect` or `fix`, for a captured memory that the word rules did not word."""
+    """`reflect` or `fix`, for a captured memory that the word rules did not word. `file`, for a section."""
+
+    @property
+    def is_followed(self) -> bool:
+        """Whether its text is a file's. A memory that the user has shared stays their own."""
+        return self.source_file is not None and bool(self.checkout or not self.source_file.startswith(f"{TEAM_FOLDER}/"))
 
     @property
     def revision(self) -> str:
@@ -113,6 +119,10 @@ class Hit(Struct):
     standing: float = 0.0
     """0 to 1, from importance, confidence, salience, source, age and status."""
     conflicts_with: tuple[int, ...] = ()
+    overrides: tuple[str, ...] = ()
+    """The followed files that still say otherwise."""
+    overridden_by: tuple[int, ...] = ()
+    """For followed text, the user's memories that hold in spite of it."""
     linked_from: int | None = None
     """The hit whose link brought it in, if the query itself did not."""
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.rendering import id_list
-from th_memory_core.files import team_folder
 from th_memory_core.history import sealed_turns, usage
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import reversal, rows
@@ -57,7 +56,6 @@ def erase(store: Store, subject: str, memories: list[Record], logged: list[Inter
         links.bridge(store, memory_id)
     tombstones.add_for(store, memory_ids)
     sync_inbox.discard_texts(store, [record.uid for record in memories])
-    team_folder.strike_from_notices(store, memory_ids)
     rows.delete(store, memory_ids)
 
     learned = [
@@ -76,7 +74,7 @@ def erase(store: Store, subject: str, memories: list[Record], logged: list[Inter
         restored=tuple(record.id for record in restored),
         copies=(
             *named("memories learned from the erased prompts", learned),
-            *([f"the files that it was read from, {one_line(', '.join(files), 300)}"] if files else []),
+            *([f"the files that it was read from or shared as, {one_line(', '.join(files), 300)}"] if files else []),
         ),
     )
 

@@ -13,7 +13,7 @@ from th_memory_core.erasure.copy_search import LogWords
 from th_memory_core.erasure.deletion import IDS, Forgotten, erase, named
 from th_memory_core.erasure.matcher import TextMatcher, has_any
 from th_memory_core.errors import NotFoundError
-from th_memory_core.files import team_folder
+from th_memory_core.files import sources as followed_files
 from th_memory_core.history import exchanges, interactions, profile_sections, retention, sealed_turns, sessions, turns
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import announcements, origins, reversal
@@ -65,7 +65,7 @@ def forget_project(store: Store, project_id: str) -> Forgotten:
     held_there += {*(found.session_id for found in logged), *(record.origin for record in memories)}
     # Once its log is pruned, a project may be left with only its totals and profile.
     remains = profile_sections.delete_of_owners(store, [ScopeKey(project_id=project).owner for project in projects])
-    for keeper in (retention, known_checkouts, sessions, team_folder):
+    for keeper in (retention, known_checkouts, sessions, followed_files):
         remains += keeper.delete_of_projects(store, projects)
     if not (memories or logged or remains):
         raise NotFoundError(f"project {one_line(project_id)} not found; `th-memory stats` names the current one")

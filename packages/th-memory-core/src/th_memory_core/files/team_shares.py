@@ -3,16 +3,18 @@
 import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from th_memory_core.domain import rendering
-from th_memory_core.domain.record import Record
+from th_memory_core.domain.record import TEAM_FOLDER, Record
 from th_memory_core.errors import InvalidInputError
-from th_memory_core.files import team, team_folder
-from th_memory_core.files.team_folder import FOLDER, TeamFolder, is_trusted
+from th_memory_core.files import sources, team_pairs
+from th_memory_core.files.sources import Place
+from th_memory_core.system import whole_files
+from th_memory_core.text.cleaning import one_line
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.schema import links, records, scopes
-from th_memory_core.schema.store import Store, split_list
+from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
 from th_memory_core.text import templates
 from th_memory_core.text.plurals import counted
@@ -24,7 +26,7 @@ class Shared(Struct):
     files: tuple[str, ...]
     """The files written, or by `unshare` removed, relative to the top of the working tree."""
     memories: tuple[Record, ...]
-    """For each file, the memory that now holds its text."""
+    """For each file, the user's memory that says the same."""
     shared: bool
     trusted: bool
 
@@ -33,9 +35,9 @@ class Shared(Struct):
         if not self.shared:
             lines = [f"removed {file}; memory {record.id} is now yours alone" for file, record in pairs]
             return "\n".join([*lines, "commit the removal, or teammates keep it"])
-        lines = [f"wrote {file}, which is memory {record.id}" for file, record in pairs]
+        lines = [f"wrote {file}, a copy of memory {record.id}" for file, record in pairs]
         advice = (
-            [] if self.trusted else [f"{FOLDER}/ also holds files that are not trusted here; see `th-memory trust`"]
+            [] if self.trusted else [f"{TEAM_FOLDER}/ also holds files that are not trusted here; see `th-memory trust`"]
         )
         return "\n".join([*lines, "read and commit what was written; teammates then run `th-memory trust`", *advice])
 
@@ -49,8 +51,8 @@ class TeamStatus(Struct):
 
     def __str__(self) -> str:
         if not self.trusted:
-            return f"the files in {FOLDER}/ of {self.project_id} are not trusted, and reach no agent"
-        heading = f"trusting {FOLDER}/ of {self.project_id}: {counted(len(self.memories), 'memory', 'memories')}"
+            return f"the files in {TEAM_FOLDER}/ of {self.project_id} are not trusted, and reach no agent"
+        heading = f"trusting {TEAM_FOLDER}/ of {self.project_id}: {counted(len(self.memories), 'memory', 'memories')}"
         listed = [
             rendering.memory_line(record, 200) + "".join(f" [blocks {pattern}]" for pattern in record.blocks)
             for record in self.memories
@@ -58,89 +60,119 @@ class TeamStatus(Struct):
         return "\n".join([heading, *listed, *(f"skipped {line}" for line in self.skipped)])
 
 
-def share(store: Store, folder: TeamFolder, ids: Sequence[int]) -> Shared:
-    """The file takes the memory's place, so that the team's later edits reach its author too."""
-    from th_memory_core.files import team_format, team_mirror
+
+
+
+
+
+
+
+
+def share(store: Store, place: Place, ids: Sequence[int]) -> Shared:
+    """Write a copy for the team. The user's own memory stays, and holds wherever the file is absent."""
+    from th_memory_core.files import team_format
 
     with store.writing():
-        team.refresh(store, folder)
-        chosen = [_shareable(store, folder, memory_id) for memory_id in dict.fromkeys(ids)]
-        if os.path.islink(folder.path):
-            raise InvalidInputError(f"{folder.path} is a symbolic link, which could lead anywhere; make it a folder")
-        if not folder.entries():
-            team_folder.trust(store, folder.project_id)
+        sources.refresh(store, place, team_only=True)
+        chosen = [_shareable(store, place, memory_id) for memory_id in dict.fromkeys(ids)]
+        is_empty = not _files_in(place)
         files = [_team_file(record) or _new_name(record) for record in chosen]
+        texts = {}
         for record, file in zip(chosen, files, strict=True):
-            if not record.checkout:
-                _write(os.path.join(folder.tree, file), team_format.to_markdown(record))
-                rows.update(store, record, source_file=file)
-        team_mirror.mirror(store, folder)
-        team_folder.clear_notice(store, folder)
-        mirrored = {record.source_file: record for record in team_mirror.memories_of(store, folder)}
-        holders = [mirrored.get(file) or records.get(store, old.id) for old, file in zip(chosen, files, strict=True)]
-        return Shared(
-            files=tuple(files), memories=tuple(holders), shared=True, trusted=is_trusted(store, folder.project_id)
-        )
+            try:
+                texts |= {} if record.checkout else {file: team_format.to_markdown(record, store.now())}
+            except ValueError as error:
+                raise InvalidInputError(f"memory {record.id} cannot be shared: {error}") from None
+        _write(place, texts)
+        if is_empty:
+            sources.trust(store, place.project_id)
+        kept = [rows.update(store, record, source_file=file) for record, file in zip(chosen, files, strict=True)]
+        _mirror(store, place)
+        trusted = sources.is_trusted(store, place.project_id)
+    return Shared(files=tuple(files), memories=tuple(kept), shared=True, trusted=trusted)
 
 
-def unshare(store: Store, folder: TeamFolder, ids: Sequence[int]) -> Shared:
-    from th_memory_core.files import team_mirror
-
+def unshare(store: Store, place: Place, ids: Sequence[int]) -> Shared:
+    """What holds here now stays, as the user's own: the team may have reworded it, or written it."""
     with store.writing():
-        team.refresh(store, folder)
-        chosen = {record.id: record for record in (_current(store, folder, memory_id) for memory_id in ids)}
-        files = [_team_file(record) or "" for record in chosen.values()]
-        if "" in files or os.path.islink(folder.path):
-            unshared = list(chosen)[files.index("") if "" in files else 0]
-            raise InvalidInputError(f"memory {unshared} is not shared; `th-memory trust` lists those that are")
-        kept = []
-        for record, file in zip(chosen.values(), files, strict=True):
-            uid = os.urandom(16).hex() if record.checkout else record.uid
-            own = rows.update(store, record, checkout=None, source_file=None, uid=uid, updated_at=store.now())
-            kept.append(timeline.resolve_overlaps(store, own)[0])
-            with suppress(FileNotFoundError):
-                os.unlink(os.path.join(folder.tree, file))
-        team_mirror.mirror(store, folder)
-        trusted = is_trusted(store, folder.project_id)
-    return Shared(files=tuple(files), memories=tuple(kept), shared=False, trusted=trusted)
+        sources.refresh(store, place, team_only=True)
+        chosen = {_team_file(record) or "": record for record in (_current(store, place, one) for one in ids)}
+        if "" in chosen:
+            raise InvalidInputError(f"memory {chosen[''].id} is not shared; `th-memory trust` lists those that are")
+        _files_in(place)
+        kept = [_taken_back(store, place, file, record) for file, record in chosen.items()]
+        for file in chosen:
+            whole_files.remove(place.path_of(file))
+        _mirror(store, place)
+        trusted = sources.is_trusted(store, place.project_id)
+    return Shared(files=tuple(chosen), memories=tuple(kept), shared=False, trusted=trusted)
 
 
-def trust(store: Store, folder: TeamFolder, *, revoke: bool) -> TeamStatus:
-    from th_memory_core.files import team_mirror
-
+def trust(store: Store, place: Place, *, revoke: bool) -> TeamStatus:
+    project_id = place.project_id or ""
     with store.writing():
         if revoke:
-            projects = [folder.project_id, *scopes.former_projects(store, folder.project_id)]
+            projects = [project_id, *scopes.former_projects(store, project_id)]
             # The project's other checkouts too.
             sql = "SELECT id FROM memories WHERE checkout NOT NULL AND project_id IN (SELECT value FROM json_each(?))"
             rows.delete(store, store.column(sql, (projects,)))
-            team_folder.delete_of_projects(store, projects)
+            sources.delete_of_projects(store, projects, sources.TEAM)
         else:
-            team_folder.trust(store, folder.project_id)
-        team_mirror.mirror(store, folder)
-        team_folder.clear_notice(store, folder)
-        skipped = store.value("SELECT skipped FROM team_folders WHERE checkout = ?", (folder.checkout,))
-        memories = tuple(team_mirror.memories_of(store, folder))
-    return TeamStatus(project_id=folder.project_id, trusted=not revoke, memories=memories, skipped=split_list(skipped))
+            sources.trust(store, project_id)
+        memories, skipped = _mirror(store, place)
+    return TeamStatus(project_id=project_id, trusted=not revoke, memories=memories, skipped=skipped)
 
 
-def _current(store: Store, folder: TeamFolder, memory_id: int) -> Record:
-    """Return one of this project's memories, or the team's memory that took its place when it was shared."""
+def _mirror(store: Store, place: Place) -> tuple[tuple[Record, ...], tuple[str, ...]]:
+    """Return the team's memories and the problems. The user is at hand, and needs no notice of them."""
+    from th_memory_core.files import mirror, readings
+
+    (changes,) = mirror.mirror(store, [readings.read(store, place.team)])
+    memories = records.by_id(store, sorted(sources.memory_ids(store, [changes.reading.source])))
+    return tuple(memories.values()), tuple(changes.reading.problems)
+
+
+def _taken_back(store: Store, place: Place, file: str, named: Record) -> Record:
+    owner = place.team.scope_key.owner
+    copies = records.select(store, "WHERE source_file = ? AND owner = ? AND status != 'superseded'", (file, owner))
+    own = next(iter(team_pairs.shared_as(store, place.team, file)), None)
+    is_teams = own is None or any(copy.id in links.overriders(store, own.id) for copy in copies)
+    own = own and rows.update(store, own, source_file=None)
+    for copy in copies:
+        links.drop_endings(store, copy.id, [own.id] if own else [])
+        links.drop_endings(store, own.id if own else 0, [copy.id])
+        if is_teams:
+            now = store.now()
+            (new,) = rows.insert(store, [copy.replace(id=0, uid="", checkout=None, source_file=None, updated_at=now)])
+            if own:
+                timeline.retire(store, own, new.id, now)
+            return timeline.resolve_overlaps(store, new)[0]
+    return own or named
+
+
+def _files_in(place: Place) -> list[str]:
+    try:
+        return sources.files_of(place.team)
+    except OSError as error:
+        raise InvalidInputError(f"cannot use {place.team.path}: {error.strerror}; make it a folder you can write") from error
+
+
+def _current(store: Store, place: Place, memory_id: int) -> Record:
     record = records.get(store, memory_id)
-    if record.status == "superseded" and _team_file(record):
-        record = next((new for new in links.versions(store, memory_id) if new.checkout == folder.checkout), record)
-    here = scopes.same_scope(store, scopes.ScopeKey(project_id=folder.project_id))
+    here = [place.team.scope_key.owner, *scopes.same_scope(store, scopes.ScopeKey(project_id=place.project_id))]
     if record.scope == scopes.GLOBAL:
         raise InvalidInputError(
             f"memory {memory_id} is global, and so personal; `th-memory update {memory_id} --scope project` moves it"
         )
-    if record.checkout != folder.checkout and records.scope_of(record).owner not in here:
-        raise InvalidInputError(f"memory {memory_id} does not belong to {folder.project_id}; run this in its project")
+    if records.scope_of(record).owner not in here:
+        raise InvalidInputError(f"memory {memory_id} does not belong to {place.project_id}; run this in its project")
+    if record.is_followed and not record.checkout:
+        raise InvalidInputError(f"memory {memory_id} is a section of {one_line(record.source_file or '')}; commit that file")
     return record
 
 
-def _shareable(store: Store, folder: TeamFolder, memory_id: int) -> Record:
-    record = _current(store, folder, memory_id)
+def _shareable(store: Store, place: Place, memory_id: int) -> Record:
+    record = _current(store, place, memory_id)
     if record.tentative or not record.trusted:
         state = "tentative" if record.tentative else "an untrusted import"
         raise InvalidInputError(f"memory {memory_id} is {state}; confirm it in `th-memory review` or the viewer first")
@@ -151,23 +183,31 @@ def _shareable(store: Store, folder: TeamFolder, memory_id: int) -> Record:
 
 def _team_file(record: Record) -> str | None:
     """An imported memory may name any file, so only a plain name inside the folder counts."""
-    found = re.fullmatch(rf"{re.escape(FOLDER)}/[^/\\:]+\.(?i:md)", record.source_file or "")
+    found = re.fullmatch(rf"{re.escape(TEAM_FOLDER)}/[^/\\:]+\.(?i:md)", record.source_file or "")
     return found[0] if found else None
 
 
 def _new_name(record: Record) -> str:
     """The random ending keeps two people who each add a file from ever choosing one name."""
     words = re.findall(r"[a-z0-9]{1,20}", templates.without_labels(record.content).lower().replace("'", ""))
-    return f"{FOLDER}/{'-'.join(words[:_NAME_WORDS] or [record.type.lower()])}-{os.urandom(3).hex()}.md"
+    return f"{TEAM_FOLDER}/{'-'.join(words[:_NAME_WORDS] or [record.type.lower()])}-{os.urandom(3).hex()}.md"
 
 
-def _write(path: str, markdown: str) -> None:
+
+
+def _write(place: Place, texts: dict[str, str]) -> None:
+    """All of the files are written, or none. The drafts are hidden, so that a leftover is no memory."""
     try:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        # Never through a symbolic link of that name.
-        with suppress(FileNotFoundError):
-            os.unlink(path)
-        with open(path, "x", encoding="utf-8", newline="\n") as file:
-            file.write(markdown)
+        os.makedirs(place.team.path, exist_ok=True)
+        with ExitStack() as stack:
+            for file, text in texts.items():
+                draft = os.path.join(place.team.path, f".{os.path.basename(file)}.part")
+                opened = stack.enter_context(whole_files.writing(place.path_of(file), draft=draft, mode=0o644))
+                opened.write(text.encode())
+                opened.flush()
     except OSError as error:
-        raise InvalidInputError(f"cannot write {path} ({error.strerror}); make the repository writable") from error
+        with suppress(OSError):
+            os.rmdir(place.team.path)
+        raise InvalidInputError(
+            f"cannot write in {place.team.path} ({error.strerror}); free some disk space, or make it writable"
+        ) from error

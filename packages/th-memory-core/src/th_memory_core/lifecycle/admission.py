@@ -80,8 +80,8 @@ def with_open_conflicts(store: Store, written: Written, read_filter: ReadFilter)
 
 
 def reinforce(store: Store, old: Record, draft: Record, chosen: Collection[str] = ()) -> Written:
-    """Join a repeat to its memory. A team's memory follows its file, and a mere proposal only confirms a firm one."""
-    if old.checkout:
+    """Join a repeat to its memory. Followed text is its file's, and a mere proposal only confirms a firm one."""
+    if old.is_followed:
         return Written(memory=old, outcome="reinforced")
     new = old if draft.tentative and not old.tentative else fields.joined(old, draft, fields.REPEAT)
     new = new.replace(
@@ -148,7 +148,7 @@ def _is_news(written: Written, repeated: Record | None) -> bool:
     if written.memory.tentative or written.superseded_by:
         return False
     is_changed = repeated is not None and _is_changed(repeated, written.memory)
-    return written.outcome == "remembered" or bool(written.superseded or written.overridden) or is_changed
+    return written.outcome == "remembered" or bool(written.superseded or written.overridden or written.overridden_files) or is_changed
 
 
 def _is_changed(old: Record, new: Record) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from th_memory_core.domain import rendering
 from th_memory_core.schema import scopes
+from th_memory_core.schema.scopes import FOLLOWED
 from th_memory_core.schema.store import join_list, split_list
 from th_memory_core.text.cleaning import one_line
 
@@ -27,7 +28,7 @@ _TEXT_SHOWN = 120
 def note(
     store: Store, memory_id: int, route: str, session_id: str | None = None, blocked: tuple[str, ...] = ()
 ) -> None:
-    """`route` is `rules`, `agent` (any explicit call), `reflect` or `import`. `blocked` are its guards until now."""
+    """`route` is `rules`, `agent` (any explicit call), `reflect`, `import` or `file`. `blocked` are its guards until now."""
     sql = """REPLACE INTO announcements (memory_id, route, session_id, at, blocked)
         VALUES (?1, ?2, ?3, ?4, coalesce((SELECT blocked FROM announcements WHERE memory_id = ?1), ?5))"""
     store.run(sql, (memory_id, route, session_id, store.now(), join_list(blocked)))
@@ -55,7 +56,7 @@ def take(store: Store, session_id: str, here: scopes.ReadFilter) -> str:
 
     told = store.rows(
         """SELECT id, route, blocked FROM announcements a JOIN memories m ON m.id = memory_id
-        ORDER BY coalesce(blocks, blocked) IS NULL, a.session_id IS NOT ?, route = 'import', at DESC, id DESC
+        ORDER BY coalesce(blocks, blocked) IS NULL, a.session_id IS NOT ?, route IN ('import', 'file'), at DESC, id DESC
         LIMIT ?""",
         (session_id, _MAX_LINES),
     )
@@ -76,21 +77,24 @@ def delete_of_session(store: Store, session_id: str) -> int:
 
 def _line(store: Store, memory: Record, route: str, blocked: str | None, here: scopes.ReadFilter) -> str:
     ended = store.rows(
-        """SELECT relation, id, blocks FROM links JOIN memories ON id = target_id
+        f"""SELECT relation, id, iif({FOLLOWED}, NULL, blocks), iif({FOLLOWED}, source_file, NULL)
+        FROM links JOIN memories m ON id = target_id
         WHERE source_id = ? AND relation IN ('supersedes', 'overrides')""",
         (memory.id,),
     )
     notes = [
         wording.format(rendering.id_list(ids, 5))
         for kind, wording in (("supersedes", "replaces {}"), ("overrides", "overrides {} here"))
-        if (ids := [old_id for relation, old_id, _ in ended if relation == kind])
+        if (ids := [old_id for relation, old_id, *_ in ended if relation == kind])
     ]
+    if files := dict.fromkeys(file for *_, file in ended if file and file != memory.source_file):
+        notes.append(f"{one_line(', '.join(files), _TEXT_SHOWN)} still says otherwise, so edit it")
     has_ended = memory.status in ("archived", "superseded")
     blocks = () if has_ended else memory.blocks
     before = (
         *memory.blocks,
         *split_list(blocked),
-        *(pattern for *_, patterns in ended for pattern in split_list(patterns)),
+        *(pattern for _, _, patterns, _ in ended for pattern in split_list(patterns)),
     )
     lifted = dict.fromkeys(pattern for pattern in before if pattern not in blocks)
     for wording, patterns in (("blocks", blocks), ("no longer blocks", lifted)):
@@ -101,6 +105,6 @@ def _line(store: Store, memory: Record, route: str, blocked: str | None, here: s
     if memory.valid_until and memory.status != "superseded":
         notes.append(f"until {memory.valid_until[:10]}")
     verb = memory.status if has_ended else "remembered"
-    text = one_line(memory.content, _TEXT_SHOWN)
-    line = f"th-memory {verb} #{memory.id}{_ROUTES.get(route, '')}: {text}"
+    origin = f" from {one_line(memory.source_file or '')}" if route == "file" else _ROUTES.get(route, "")
+    line = f"th-memory {verb} #{memory.id}{origin}: {rendering.text_of(memory, _TEXT_SHOWN)}"
     return f"{line} ({'; '.join(notes)})" if notes else line

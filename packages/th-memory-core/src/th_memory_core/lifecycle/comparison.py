@@ -7,21 +7,24 @@ from itertools import pairwise
 from th_memory_core.domain import fields
 from th_memory_core.lifecycle import replacements, rows
 from th_memory_core.patterns import compiled
-from th_memory_core.retrieval import indexer, search
+from th_memory_core.retrieval import bitslices, indexer, search
 from th_memory_core.schema import links, records, scopes
 from th_memory_core.schema.scopes import GLOBAL, IN_SCOPE, ReadFilter
 from th_memory_core.struct import Struct
-from th_memory_core.text import templates
+from th_memory_core.text import templates, wording
 from th_memory_core.text.canonical import canonical_form
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Sequence
 
-    from th_memory_core.domain.record import Record
+    from th_memory_core.domain.record import Hit, Record
     from th_memory_core.schema.store import Store
 
 _COMPARED = 8
+_SECTIONS_COMPARED = 2
+_LINES_COMPARED = 30
+_LABEL_CHARACTERS = 25
 _BEFORE_A_PROJECT = ("in", "for", "on", "ใน", "โปรเจค", "โปรเจกต์", "在")
 
 
@@ -67,7 +70,7 @@ def flag_conflicts(
     store: Store, record: Record, read_filter: ReadFilter, ignored: Collection[int] = ()
 ) -> tuple[Record, ...]:
     """Link a stored memory to those that it contradicts, and change nothing else."""
-    if record.tentative:
+    if record.tentative or record.is_followed:
         return ()
     near = (old for old in _closest(store, record, read_filter) if not old.tentative and old.id not in ignored)
     return flag_rivals(store, record, near)
@@ -84,11 +87,27 @@ def verdict(old: Record, new: Record, *, is_change: bool = False) -> str:
 
     if rows.slot_of(new) and rows.slot_of(old) == rows.slot_of(new):
         return "distinct"
+    if old.learned_by == "file":
+        return _verdict_of_section(old.content, new.content, is_change=is_change)
     is_captured = new.source == "captured"
     if is_captured and old.key and conflicts.restates(new.content, old.content):
         return "repeat"
     text = as_here(new.content, new.project_id) if is_captured and old.scope == GLOBAL else new.content
     return conflicts.classify(old.content, text, is_change=is_change)
+
+
+def _verdict_of_section(section: str, text: str, *, is_change: bool) -> str:
+    """Its lines are compared one by one. What stands under "Don't" says the opposite alone, so it is not judged."""
+    from th_memory_core import conflicts
+
+    found, is_negated = set(), False
+    for line in section.split("```")[0].split("\n")[:_LINES_COMPARED]:
+        rule = line.lstrip(" \t-*+")
+        if line.startswith("#") or rule.rstrip("*_ ").endswith((":", "：")) or len(rule) < _LABEL_CHARACTERS:
+            is_negated |= wording.forbids(rule)
+        if rule and not (is_negated or line.startswith(("#", "|"))):
+            found.add(conflicts.classify(rule, text, is_change=is_change))
+    return next((one for one in ("change", "conflict") if one in found), "distinct")
 
 
 def as_here(text: str, project_id: str | None) -> str:
@@ -110,6 +129,8 @@ def covers(store: Store, old: Record, draft: Record, read_filter: ReadFilter) ->
         return False
     if not _keeps_spelling(old.content, draft.content) or fields.excess(fields.joined(old, draft, fields.REPEAT)):
         return False
+    if old.is_followed and not old.checkout:
+        return draft.tentative  # What the user states must outlast the file.
     if old.checkout:
         # The team's file says it, and has no place for more.
         return (
@@ -141,19 +162,26 @@ def _keeps_spelling(old: str, new: str) -> bool:
 
 def _closest(store: Store, record: Record, read_filter: ReadFilter) -> list[Record]:
     """Return the most similar other memories that hold now, and at some moment at which this one does."""
-    ranking = search.rank(
-        store, templates.without_labels(record.content), read_filter, 2 * _COMPARED, typos=False, siblings=True
-    )
+    lookup = search.look_up(store, templates.without_labels(record.content), typos=False)
+    # Sections have many words, and would crowd out the others. A team's memories are single statements.
+    in_rule_files = read_filter.replace(owners=read_filter.owners and tuple(o for o in read_filter.owners if "CHECKOUT:" not in o))
+    sections = bitslices.as_set(records.followed(store, in_rule_files))
+
+    def best(among: int, most: int) -> list[Hit]:
+        ranking = search.rank_lookup(store, lookup, read_filter, most, among=among, siblings=True)
+        return search.hits(store, search.fuse(ranking.candidates)[:most])
+
     found = [
         hit.memory
-        for hit in search.hits(store, search.fuse(ranking.candidates)[: 2 * _COMPARED])
+        for hit in (*(best(sections, _SECTIONS_COMPARED) if sections else ()), *best(~sections, 2 * _COMPARED))
         if hit.memory.id != record.id
         and "DERIVED" not in (hit.memory.type, record.type)
         and not records.has_ended(record, hit.memory.valid_from)
         and not records.has_ended(hit.memory, record.valid_from)
     ]
     # Tentative memories must not crowd out the firm ones.
-    return [old for old in found if not old.tentative][:_COMPARED] + [old for old in found if old.tentative]
+    firm = [old for old in found if not old.tentative][: _COMPARED + _SECTIONS_COMPARED * bool(sections)]
+    return firm + [old for old in found if old.tentative]
 
 
 def _same_text(store: Store, draft: Record, read_filter: ReadFilter) -> Record | None:

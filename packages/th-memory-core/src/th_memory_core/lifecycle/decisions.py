@@ -14,12 +14,12 @@ def _set_status(store: Store, memory_id: int, *, status: str) -> None:
 
 
 def _prefer(store: Store, kept: Record, dropped: Record) -> None:
-    """Choosing an import vouches for it. A team's memory follows its file, so it is never part of a merge."""
+    """Choosing an import vouches for it. Followed text takes nothing in."""
     if not kept.trusted:
         edits.confirm(store, kept.id)
     if records.get(store, dropped.id).status == "superseded":
         return
-    if kept.checkout or dropped.checkout:
+    if kept.is_followed:
         _set_status(store, dropped.id, status="archived")
     else:
         edits.merge(store, dropped.id, kept.id)

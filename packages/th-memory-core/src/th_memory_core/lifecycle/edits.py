@@ -11,7 +11,7 @@ from th_memory_core.domain.record import Record
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.lifecycle import admission, announcements, comparison, replacements, reversal, rows, timeline, undos
 from th_memory_core.lifecycle.drafts import check_period
-from th_memory_core.lifecycle.written import Written
+from th_memory_core.lifecycle.written import Written, still_says
 from th_memory_core.redaction import MASK
 from th_memory_core.schema import links, records, scopes
 from th_memory_core.schema.store import Store
@@ -20,6 +20,7 @@ from th_memory_core.text import templates
 from th_memory_core.text.cleaning import one_line
 
 _CLEARABLE = ("summary", "valid_until", "metadata", "cues", "paths", "blocks")
+_OF_A_SECTION = ("status", "importance", "cues")
 
 
 class Merged(Struct):
@@ -28,7 +29,9 @@ class Merged(Struct):
 
     def __str__(self) -> str:
         reply = f"merged memory {self.retired.id} into {self.kept.id} (kept id={self.kept.id})"
-        if self.retired.status != "superseded":
+        if self.retired.is_followed:
+            reply += f"\n{still_says(self.retired)}"
+        elif self.retired.status != "superseded":
             reply += f"\nmemory {self.retired.id} is overridden here, and still holds elsewhere"
         if guards := [guard for guard in self.retired.blocks if guard in self.kept.blocks]:
             reply += f"\nits guard goes on in id={self.kept.id}: {one_line(', '.join(guards), 300)}"
@@ -50,9 +53,11 @@ def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: 
     if edited == old:
         return Written(memory=old, outcome="unchanged")
 
-    if edited.replace(status=old.status) != old:
-        replacements.refuse_teams(old)
+    if old.checkout and edited.replace(status=old.status) != old:
+        replacements.refuse_followed(old)
 
+    # What a section says, and where, is for its file to decide. Any other edit makes a memory of the user's own.
+    is_own = old.is_followed and edited.replace(**{name: getattr(old, name) for name in _OF_A_SECTION}) != old
     reworded = edited.content != old.content
     edited = edited.replace(updated_at=times.after(old.updated_at, store.now()), reviewed=True)
     if edited.status == "stale":
@@ -60,7 +65,7 @@ def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: 
     # Whoever words it or gives it a guard means it.
     if reworded or edited.blocks:
         edited = edited.replace(tentative=False)
-    written = _new_version(store, old, edited, changes) if reworded and supersede else _in_place(store, old, edited)
+    written = _new_version(store, old, edited, changes) if is_own or (reworded and supersede) else _in_place(store, old, edited)
     new = written.memory
     read_filter = scopes.filter_for(store, records.scope_of(new))
     if reworded or new.scope != old.scope or new.tentative != old.tentative:
@@ -138,16 +143,16 @@ def merge(store: Store, source_id: int, target_id: int) -> Merged:
     source, target = links.pair(store, source_id, target_id)
     for record in (source, target):
         replacements.refuse_superseded(store, record)
-    replacements.refuse_teams(target)
+    replacements.refuse_followed(target)
     if records.has_ended(target, store.now()) or target.status == "archived":
         raise InvalidInputError(f"memory {target_id} no longer holds; give a current memory as `target_id`")
     if source.trusted and not target.trusted:
         raise InvalidInputError(f"memory {target_id} is an untrusted import; update memory {source_id} instead")
-    # What nobody has vouched for lends a trusted memory neither its guards nor its pin.
-    joined = target if target.trusted and not source.trusted else fields.joined(target, source, fields.MERGE)
+    # What nobody has vouched for lends a trusted memory neither its guards nor its pin, and followed text keeps its own.
+    joined = target if source.is_followed or (target.trusted and not source.trusted) else fields.joined(target, source, fields.MERGE)
     replacements.refuse_excess(joined, source)
     rivals = records.by_id(store, set(links.rivals(store, source_id)) - {target_id})
-    if not replacements.is_narrower(target, source):
+    if not (replacements.is_narrower(target, source) or source.is_followed):
         links.carry_over(store, source_id, target_id, move=True)
     retired = replacements.replace(store, source, target, store.now(), links.MERGE)
     now = times.after(target.updated_at, store.now())
@@ -186,7 +191,9 @@ def _rewording(old: Record, content: str) -> dict[str, Any]:
 def _new_version(store: Store, old: Record, edited: Record, changes: dict[str, Any]) -> Written:
     replacements.refuse_superseded(store, old)
     now = edited.updated_at
-    draft = edited.replace(id=0, uid="", created_at=now, used_at=None, use_count=0, source_file=None)
+    draft = edited.replace(id=0, uid="", created_at=now, used_at=None, use_count=0)
+    if old.is_followed:
+        draft = draft.replace(source_file=None, learned_by=None, source="explicit", metadata=changes.get("metadata"))
     if "valid_from" not in changes:
         draft = draft.replace(valid_from=max(now, old.valid_from))
         # New words for what has expired correct the past, and do not bring it back.
@@ -194,6 +201,9 @@ def _new_version(store: Store, old: Record, edited: Record, changes: dict[str, A
             draft = draft.replace(valid_from=old.valid_from)
     check_period(draft)
     (new,) = rows.insert(store, [draft])
+    if old.learned_by == "file":
+        links.override(store, new.id, old.id)
+        return Written(memory=new, outcome="updated", overridden_files=(old,) * (new.content != old.content))
     timeline.supersede(store, old, new)
     new, superseded, superseded_by = timeline.resolve_overlaps(store, new)
     return Written(memory=new, outcome="updated", superseded=(old.id, *superseded), superseded_by=superseded_by)

@@ -7,6 +7,7 @@ from th_memory_core.errors import InvalidInputError
 from th_memory_core.history import turns
 from th_memory_core.lifecycle import reversal, rows, timeline
 from th_memory_core.schema import links, records, scopes
+from th_memory_core.text.cleaning import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +27,9 @@ def take_place(store: Store, written: Written, others: Iterable[Record], at: str
     ended = [old for old in current.values() if old.status != "superseded"]
     for old in ended:
         replace(store, old, new, at, links.REPLACEMENT)
+    of_files, ended = [old for old in ended if old.is_followed], [old for old in ended if not old.is_followed]
     written = written.replace(
+        overridden_files=tuple(of_files),
         overridden=tuple(old.id for old in ended if is_narrower(new, old)),
         superseded=(*written.superseded, *(old.id for old in ended if not is_narrower(new, old))),
     )
@@ -48,7 +51,7 @@ def inherit(store: Store, written: Written, ended: Sequence[Record], chosen: Col
     if new.checkout:
         for old in ended:
             if old.blocks:
-                refuse_teams(new)
+                refuse_followed(new)
         return written
     doubtful: list[str] = []
     for old in ended:
@@ -72,7 +75,7 @@ def inherit(store: Store, written: Written, ended: Sequence[Record], chosen: Col
 
 
 def replace(store: Store, old: Record, new: Record, at: str, kind: str) -> Record:
-    if not is_narrower(new, old):
+    if not (is_narrower(new, old) or old.is_followed):
         return timeline.retire(store, old, new.id, at, kind)
     links.override(store, new.id, old.id, kind)
     return old
@@ -118,10 +121,11 @@ def refuse_excess(joined: Record, other: Record) -> None:
         raise InvalidInputError(f"joined with memory {other.id} it would have {excess}; shorten them there first")
 
 
-def refuse_teams(record: Record) -> None:
-    if record.checkout:
+def refuse_followed(record: Record) -> None:
+    if record.is_followed:
         raise InvalidInputError(
-            f"memory {record.id} is the team's; edit {record.source_file}, or archive it on this machine"
+            f"memory {record.id} follows {one_line(record.source_file or '')}; edit that file, archive the memory, or "
+            f"remember a rule of your own that `replaces` it"
         )
 
 

@@ -28,6 +28,8 @@ class Written(Struct):
     """Whether it holds a masked secret."""
     overridden: tuple[int, ...] = ()
     """Wider memories that it hides in its own scope, and that hold elsewhere."""
+    overridden_files: tuple[Record, ...] = ()
+    """The followed text that it overrides, which stays until the user edits its file."""
     restored: tuple[int, ...] = ()
     """What it had replaced, and holds again."""
     cleared: tuple[tuple[str, str], ...] = ()
@@ -53,6 +55,9 @@ class Written(Struct):
         lines = [f"{verb} ({memory.type.lower()} id={memory.id}, confidence={memory.confidence:.2f}, {memory.scope})"]
         lines += [f"superseded id={memory_id}" for memory_id in self.superseded]
         lines += [f"overrides id={memory_id} here; it still holds elsewhere" for memory_id in self.overridden]
+        lines += [still_says(section) for section in self.overridden_files]
+        if memory.source_file and not memory.is_followed and self.outcome == "updated":
+            lines.append(f"the team's copy is as it was; `th-memory share {memory.id}` rewrites {one_line(memory.source_file)}")
         lines += [f"id={memory_id} holds again" for memory_id in self.restored]
         if self.cleared:
             lines.append(f"cleared {', '.join(dict(self.cleared))}; the old values are below, to set again if need be")
@@ -85,6 +90,14 @@ class Written(Struct):
                 self.dropped_paths,
             ),
         ]
+
+
+def still_says(section: Record) -> str:
+    guard = f"; until then its guard on {_listed(section.blocks)} holds" if section.blocks else ""
+    return (
+        f"overrides id={section.id}, which stays for its other rules. {one_line(section.source_file or '')} still says "
+        f"otherwise: tell the user, who may want to edit that file{guard}"
+    )
 
 
 def saves_in(reply: str) -> list[tuple[int, bool]]:

@@ -30,7 +30,7 @@ from th_memory_core.startup import opening
 from th_memory_core.system import whole_files
 
 _EXPIRING_SINCE = "backups_expire_since"
-# The index, what sync last sent, and the notices about a team's files. The hand-offs of layout 2 go too: they were
+# The index, what sync last sent, and layout 2's notices about a team's files. The hand-offs of layout 2 go too: they were
 # rewritten in place, so they may quote anything.
 _REMADE = (
     "terms",

@@ -13,7 +13,7 @@ import apsw
 from th_memory_core import settings
 from th_memory_core.domain.rendering import id_list
 from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError, StoreUnavailableError
-from th_memory_core.files import team_folder
+from th_memory_core.files import sources
 from th_memory_core.history import exchanges, exclusions, interactions, sealed_turns
 from th_memory_core.schema import snapshots, suppressions, tombstones
 from th_memory_core.schema.store import Store, clear_damage
@@ -210,7 +210,7 @@ def _carry_over(old: Store, staged: Store) -> bool:
             exclusions.add_project(staged, project_id)
         for session_id in unrecorded:
             exclusions.add_session(staged, session_id)
-        team_folder.keep_trust_in_only(staged, trusted)
+        sources.keep_trust_in_only(staged, trusted)
     return True
 
 

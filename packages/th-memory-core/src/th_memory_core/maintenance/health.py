@@ -68,14 +68,9 @@ def _check(store: Store, *, repair: bool) -> Health:
             ):
                 hooks.append(HookRun(host=host, last_run=last_run, last_write=last_write))
     health = _health(store.node_db_path or store.path, faults)
-    warnings = health.warnings + (() if faults else _skipped_team_files(store))
-    return health.replace(path=store.path, repaired=repaired, hooks=(*hooks,), warnings=warnings)
+    return health.replace(path=store.path, repaired=repaired, hooks=(*hooks,))
 
 
-def _skipped_team_files(store: Store) -> tuple[str, ...]:
-    with store.reading():
-        folders = store.rows("SELECT project_id, skipped FROM team_folders WHERE skipped NOT NULL")
-    return tuple(f"in {project}, skipped {line}" for project, skipped in folders for line in split_list(skipped)[:10])
 
 
 def unusable(path: str, error: StoreError) -> Health:

@@ -51,6 +51,13 @@ def without_private(text: str, mark: str = "") -> str:
     return _masked(text, _blocks(text), mark)
 
 
+def private_lines_blanked(text: str) -> str:
+    """Like `without_private`, but what follows a block keeps its line number."""
+    for start, end in reversed(_blocks(text)):
+        text = text[:start] + "\n" * text.count("\n", start, end) + text[end:]
+    return text
+
+
 def _mask_once(text: str) -> str:
     page = Page(text)
     long_lines = "".join(page.lowered[start:end] for start, end in page.lines_with_run(LONG_RUN))

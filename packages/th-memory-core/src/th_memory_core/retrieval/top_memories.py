@@ -21,21 +21,21 @@ _MARGIN = 3
 def strongest(
     store: Store, read_filter: ReadFilter, limit: int, types: Sequence[str] = tuple(DECAY_PER_DAY)
 ) -> list[Hit]:
-    """Return the firm memories with the highest prior. Among equals, a narrower scope wins, then the newer."""
+    """Return the firm memories with the highest prior, sections last. Among equals a narrower scope wins, then the newer."""
     found = []
     for breadth, owner in enumerate(read_filter.owners or store.column("SELECT DISTINCT owner FROM memories")):
         for memory_type in types:
             found += store.rows(
-                f"""SELECT round({PRIOR}, 3), -:breadth, id FROM memories m
-                WHERE owner = :owner AND type = :type AND NOT tentative AND {HOLDS}
+                f"""SELECT learned_by IS NOT 'file', round({PRIOR}, 3), -:breadth, id FROM memories m
+                WHERE owner = :owner AND type = :type AND NOT tentative AND metadata ->> 'on_demand' IS NULL AND {HOLDS}
                 ORDER BY 2 * importance + confidence + salience DESC, id DESC LIMIT :limit""",
                 read_filter.bindings(
                     owner=owner, type=memory_type, breadth=breadth, now=store.now(), limit=_MARGIN * limit
                 ),
             )
     best = sorted(found, reverse=True)[:limit]
-    memories = records.by_id(store, [memory_id for _, _, memory_id in best])
-    return [Hit(memory=memories[memory_id], score=prior, standing=prior) for prior, _, memory_id in best]
+    memories = records.by_id(store, [memory_id for *_, memory_id in best])
+    return [Hit(memory=memories[memory_id], score=prior, standing=prior) for _, prior, _, memory_id in best]
 
 
 def latest(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from th_memory_core.domain.record import Hit
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.schema import records
-from th_memory_core.schema.scopes import HOLDS, IN_SCOPE, VISIBLE, ReadFilter, filter_for
+from th_memory_core.schema.scopes import FOLLOWED, HOLDS, IN_SCOPE, VISIBLE, ReadFilter, filter_for
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
@@ -154,7 +154,10 @@ def carry_overrides(store: Store, old_id: int, new_id: int) -> None:
     """A project's exception stands when either the exception or the rule is replaced."""
     for found in touching(store, old_id):
         ends = [new_id if end == old_id else end for end in (found.source_id, found.target_id)]
-        if found.relation == "overrides" and len({end.scope for end in records.by_id(store, ends).values()}) == 2:
+        both = records.by_id(store, ends).values() if found.relation == "overrides" else ()
+        # A shared memory and the team's copy are paired anew when the file changes.
+        is_pair = len({end.source_file for end in both}) < 2
+        if len({end.scope for end in both}) == 2 or (not is_pair and records.get(store, ends[1]).is_followed):
             override(store, ends[0], ends[1], (ends[0] == found.source_id and found.kind) or REPLACEMENT)
 
 
@@ -268,20 +271,41 @@ def versions(store: Store, memory_id: int) -> list[Record]:
     )
 
 
+
+
 def mark_conflicts(store: Store, hits: list[Hit], read_filter: ReadFilter) -> list[Hit]:
-    """Fill in `conflicts_with`. A conflict is open for as long as both sides hold."""
+    """Fill in `conflicts_with`, `overrides` and `overridden_by`. Each lasts for as long as both sides hold."""
     seen = read_filter.replace(at=read_filter.at or store.now())
-    rivals: dict[int, dict[int, None]] = {}
-    for here, there in store.rows(
-        f"""SELECT here, there FROM {_BOTH_WAYS} CROSS JOIN memories m ON m.id = there
-        WHERE relation = 'contradicts' AND {IN_SCOPE} AND {_DISPUTES}
+    marked = {hit.memory.id: hit for hit in hits}
+    for here, there, relation, file, is_followed in store.rows(
+        f"""SELECT DISTINCT here, there, relation, source_file, {FOLLOWED}
+        FROM {_BOTH_WAYS} CROSS JOIN memories m ON m.id = there
+        WHERE relation IN ('contradicts', 'overrides') AND {IN_SCOPE} AND {_DISPUTES}
             AND EXISTS (SELECT 1 FROM memories m WHERE m.id = here AND {_DISPUTES}) ORDER BY there""",
-        seen.bindings(ids=[hit.memory.id for hit in hits]),
+        seen.bindings(ids=list(marked)),
     ):
-        rivals.setdefault(here, {})[there] = None
-    return [
-        hit.replace(conflicts_with=tuple(rivals[hit.memory.id])) if hit.memory.id in rivals else hit for hit in hits
-    ]
+        hit = marked[here]
+        if relation == "contradicts":
+            marked[here] = hit.replace(conflicts_with=(*hit.conflicts_with, there))
+        elif file != hit.memory.source_file and is_followed:
+            marked[here] = hit.replace(overrides=tuple(dict.fromkeys((*hit.overrides, file))))
+        elif file != hit.memory.source_file and hit.memory.is_followed:
+            marked[here] = hit.replace(overridden_by=(*hit.overridden_by, there))
+    return [marked[hit.memory.id] for hit in hits]
+
+
+def overriders(store: Store, memory_id: int) -> list[int]:
+    return store.column("SELECT source_id FROM links WHERE target_id = ? AND relation = 'overrides'", (memory_id,))
+
+
+def exceptions(store: Store, read_filter: ReadFilter) -> list[tuple[int, int]]:
+    """Return each memory that overrides followed text, with that text's id."""
+    return store.rows(
+        f"""SELECT source_id, m.id FROM links CROSS JOIN memories m ON m.id = target_id
+        WHERE relation = 'overrides' AND {FOLLOWED} AND {VISIBLE}
+            AND EXISTS (SELECT 1 FROM memories m WHERE m.id = source_id AND {VISIBLE})""",
+        read_filter.bindings(),
+    )
 
 
 def open_conflicts(store: Store, read_filter: ReadFilter, limit: int) -> list[tuple[Record, Record]]:

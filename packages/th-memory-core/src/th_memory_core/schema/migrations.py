@@ -299,11 +299,11 @@ CREATE TABLE sync_early (uid TEXT PRIMARY KEY, at TEXT NOT NULL, until TEXT NOT 
 
 
 _VERSION_3 = """
--- Who worded a captured memory, if not the word rules: `reflect` or `fix`.
+-- Who worded a captured memory, if not the word rules: `reflect` or `fix`. A section has `file`.
 ALTER TABLE memories ADD COLUMN learned_by TEXT;
 UPDATE memories SET learned_by = metadata ->> 'learned_by',
     metadata = nullif(json_remove(metadata, '$.learned_by'), '{}')
-WHERE metadata ->> 'learned_by' IN ('reflect', 'fix');
+WHERE metadata ->> 'learned_by' IN ('reflect', 'fix', 'file');
 
 -- Why a memory supersedes or overrides another: `version`, `replacement` or `merge`.
 ALTER TABLE links ADD COLUMN kind TEXT;
@@ -501,28 +501,64 @@ CREATE TABLE mention_checks (
     PRIMARY KEY (memory_id, checkout)
 ) STRICT, WITHOUT ROWID;
 
--- The rule files, hosts' notes and team's files that this machine follows, or has offered to.
+-- The rule files, hosts' notes and team's folders that this machine follows, has offered to, or has stopped following.
 CREATE TABLE followed_files (
     id INTEGER PRIMARY KEY,
-    path TEXT NOT NULL UNIQUE,
+    path TEXT NOT NULL,
+    name TEXT NOT NULL,
     kind TEXT NOT NULL,
     state TEXT NOT NULL,
     host TEXT,
+    heading TEXT,
     project_id TEXT,
-    checkout TEXT,
+    user_id TEXT,
+    trusted INTEGER NOT NULL,
     fingerprint TEXT,
-    left_out TEXT -- a line for each part that gives no memory
+    problems TEXT,
+    notice TEXT
 ) STRICT;
+DROP TABLE team_folders;
 
--- A section outlives its memory, so that a forgotten one stays out until its text changes.
+-- Which of its files say a memory. Only the machine that follows a file has these rows.
 CREATE TABLE followed_sections (
     file_id INTEGER NOT NULL REFERENCES followed_files ON DELETE CASCADE,
-    digest BLOB NOT NULL,
-    memory_id INTEGER REFERENCES memories ON DELETE SET NULL,
-    on_demand INTEGER NOT NULL,
-    PRIMARY KEY (file_id, digest)
+    file TEXT NOT NULL,
+    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    PRIMARY KEY (file_id, file, memory_id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX followed_sections_by_memory ON followed_sections (memory_id);
+CREATE INDEX memories_followed ON memories (owner, status, source_file, checkout)
+WHERE source_file IS NOT NULL AND (checkout IS NOT NULL OR source_file NOT GLOB '.th-memory/*') AND status != 'superseded';
+-- If another machine ends a section that a file here still has, the file is read again.
+CREATE TRIGGER section_ended AFTER UPDATE OF status ON memories
+WHEN new.status = 'superseded' AND old.source_file IS NOT NULL
+BEGIN UPDATE followed_files SET fingerprint = NULL
+    WHERE id IN (SELECT file_id FROM followed_sections WHERE memory_id = new.id); END;
+
+-- Each file that was imported is followed from when it is found, and so are the notes of a host whose notes were.
+INSERT INTO followed_files (path, name, kind, state, project_id, user_id, trusted)
+SELECT '', source_file, 'rules', 'imported', project_id, user_id, max(trusted) FROM memories
+WHERE source_file NOT GLOB '.th-memory/*' AND metadata ->> 'host' IS NULL AND learned_by IS NOT 'file'
+GROUP BY source_file, project_id, user_id;
+INSERT INTO followed_files (path, name, kind, state, host, trusted)
+SELECT DISTINCT metadata ->> 'host', metadata ->> 'host', 'host', 'followed', metadata ->> 'host', true FROM memories
+WHERE source_file IS NOT NULL AND metadata ->> 'reader' = (SELECT value FROM options WHERE name = 'host_memory_reader');
+-- An imported rule that the user has since confirmed, pinned or edited is theirs, and outlasts its file.
+UPDATE memories SET source_file = NULL
+WHERE source_file NOT GLOB '.th-memory/*' AND learned_by IS NOT 'file' AND status IN ('active', 'stale')
+    AND updated_at != created_at;
+
+-- Sharing a memory used to end it. It holds again, unless it was taken back or its copy was archived or replaced.
+CREATE TEMP TABLE shared AS SELECT id,
+    (SELECT previous_until FROM links WHERE target_id = own.id AND relation = 'supersedes') AS until
+FROM memories own WHERE source_file GLOB '.th-memory/*' AND checkout IS NULL AND status = 'superseded' AND NOT EXISTS (
+    SELECT 1 FROM links JOIN memories copy ON copy.id = source_id
+    WHERE target_id = own.id AND relation = 'supersedes'
+        AND (copy.checkout IS NULL OR copy.status NOT IN ('active', 'stale')))
+    AND NOT EXISTS (SELECT 1 FROM memories other WHERE slot = own.slot AND owner = own.owner AND id > own.id);
+UPDATE memories SET status = 'active', valid_until = until FROM shared WHERE memories.id = shared.id;
+DELETE FROM links WHERE relation = 'supersedes' AND target_id IN (SELECT id FROM shared);
+DROP TABLE shared;
 """
 
 

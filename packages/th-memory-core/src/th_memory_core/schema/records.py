@@ -7,7 +7,7 @@ import apsw
 from th_memory_core.domain.fields import FIELDS, of_form
 from th_memory_core.domain.record import FRESHNESS, Record
 from th_memory_core.errors import ChangedError, NotFoundError
-from th_memory_core.schema.scopes import ScopeKey
+from th_memory_core.schema.scopes import FOLLOWED, IN_SCOPE, ReadFilter, ScopeKey
 from th_memory_core.schema.store import split_list
 
 TYPE_CHECKING = False
@@ -76,6 +76,13 @@ def as_seen(store: Store, revisions: Sequence[str]) -> list[Record]:
     return [found[memory_id] for memory_id in ids]
 
 
+def followed(store: Store, read_filter: ReadFilter) -> list[int]:
+    """Return the ids of the followed text in scope that its files still have."""
+    sql = f"""SELECT id FROM memories m INDEXED BY memories_followed
+        WHERE {FOLLOWED} AND m.status != 'superseded' AND {IN_SCOPE}"""
+    return store.column(sql, read_filter.bindings())
+
+
 def has_owner(store: Store, owner: str) -> bool:
     return bool(store.value("SELECT 1 FROM memories WHERE owner = ?", (owner,)))
 
@@ -118,7 +125,8 @@ def mark_stale(store: Store, ids: range, below: float) -> int:
     """Return how many of these active memories had a freshness `below` this."""
     return store.run(
         f"""UPDATE memories AS m SET status = 'stale', salience = salience / 2
-        WHERE id >= {ids.start} AND id < {ids.stop} AND status = 'active' AND {FRESHNESS} < {below}""",
+        WHERE id >= {ids.start} AND id < {ids.stop} AND status = 'active' AND NOT {FOLLOWED}
+            AND {FRESHNESS} < {below}""",
         {"now": store.now()},
     )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from th_memory_core.domain.record import TEAM_FOLDER
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.struct import Struct
 
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 GLOBAL = "GLOBAL"
+# `Record.is_followed`, as SQL on a memory `m`. It is the condition of the index `memories_followed`.
+FOLLOWED = f"(m.source_file IS NOT NULL AND (m.checkout IS NOT NULL OR m.source_file NOT GLOB '{TEAM_FOLDER}/*'))"
 
 
 def current(alias: str, past: str = "0") -> str:
@@ -26,14 +29,17 @@ def current(alias: str, past: str = "0") -> str:
 
 # SQL conditions on a memory `m` or an interaction `i`. `ReadFilter.bindings` supplies their parameters.
 IN_SCOPE = "(:owners IS NULL OR m.owner IN (SELECT value FROM json_each(:owners)))"
+# Between a shared memory and the team's copy, which have the same file, a link decides.
 _HIDDEN_BY_NARROWER_SCOPE = f"""EXISTS (
     SELECT 1 FROM memories n, json_each(:owners) theirs, json_each(:owners) mine
     WHERE n.slot = m.slot AND n.owner = theirs.value AND m.owner = mine.value AND theirs.key < mine.key
+        AND coalesce(n.source_file != m.source_file, true)
         AND {current("n", ":past")})"""
+# Followed text stays, for its other rules.
 _OVERRIDDEN = f"""EXISTS (
     SELECT 1 FROM links o CROSS JOIN memories n ON n.id = o.source_id
     WHERE o.target_id = m.id AND o.relation = 'overrides' AND n.owner IN (SELECT value FROM json_each(:owners))
-        AND (NOT :past OR o.created_at <= :at) AND {current("n", ":past")})"""
+        AND (NOT {FOLLOWED} OR n.source_file IS m.source_file) AND (NOT :past OR o.created_at <= :at) AND {current("n", ":past")})"""
 HOLDS = f"""(:at IS NULL
     OR {current("m", ":past")} AND (m.slot IS NULL OR NOT {_HIDDEN_BY_NARROWER_SCOPE}) AND NOT {_OVERRIDDEN})"""
 VISIBLE = f"({IN_SCOPE} AND (:status IS NULL OR m.status = :status) AND {HOLDS})"

@@ -10,7 +10,8 @@ from th_memory_core.sync import ledger
 from th_memory_core.sync.results import Counts
 from th_memory_core.text.canonical import canonical_form
 
-_CURRENT = "m.status IN ('active', 'stale') AND m.checkout IS NULL"
+# One section has one uid on every machine.
+_CURRENT = "m.status IN ('active', 'stale') AND m.checkout IS NULL AND m.learned_by IS NOT 'file'"
 _COMPARED = 50
 
 

@@ -19,10 +19,17 @@ class FrontMatter:
 
     def __init__(self, markdown: str) -> None:
         # Text pasted from a web page has no-break spaces, after which a dash starts no list.
-        markdown = re.sub(r"\r\n?", "\n", unicodedata.normalize("NFC", markdown)).replace("\xa0", " ")
+        markdown = unicodedata.normalize("NFC", as_typed := re.sub(r"\r\n?", "\n", markdown)).replace("\xa0", " ")
         block = _BLOCK.match(markdown)
-        self._entries = {entry[1].lower(): entry[0] for entry in _ENTRY.finditer(block[1])} if block else {}
+        # A file may also open with a rule across the page.
+        if block and (entries := re.sub(r"(?m)^#.*", "", block[1]).strip()) and not _ENTRY.match(entries):
+            block = None
+        self._block = block[1] if block else ""
+        self._entries = {entry[1].lower(): entry[0] for entry in _ENTRY.finditer(self._block)}
         self.body = markdown[block.end() :] if block and (self._entries or not block[1].strip()) else markdown
+        self.lines = markdown.count("\n") - self.body.count("\n")
+        """How many come before the body."""
+        self.body_as_typed = as_typed.split("\n", self.lines)[-1] if self.body else ""
 
     @property
     def keys(self) -> list[str]:
@@ -49,6 +56,18 @@ class FrontMatter:
 
     def text(self, key: str) -> str | None:
         return ", ".join(self.items(key)) or None
+
+    def loose(self, key: str) -> str:
+        """Return prose, which people seldom quote as YAML requires."""
+        try:
+            return self.text(key) or ""
+        except ValueError:
+            return self._entries[key].partition(":")[2].strip()
+
+    def nested(self, key: str) -> str:
+        """Return a word whose key may stand under another."""
+        found = re.search(rf"(?m)^[ \t]*{key}:[ \t]*['\"]?([\w-]+)", self._block)
+        return found[1] if found else ""
 
     def patterns(self, key: str) -> list[str]:
         """Like `items`, but commas also separate, except inside the braces of `*.{ts,tsx}`."""

@@ -17,7 +17,7 @@ CONFIDENCE = {links.VERSION: 0.9, links.REPLACEMENT: 0.8}
 ASKED_FOR_CONFIDENCE = 0.5
 """Of a link that somebody asked for, and that the product did not make by itself."""
 _LEARNED_BY = "learned_by"
-_LEARNERS = ("reflect", "fix")
+_LEARNERS = ("reflect", "fix", "file")
 
 
 def link_kind(relation: str, confidence: float, *, is_merged: bool = False) -> str | None:

@@ -1,0 +1,119 @@
+"""What an agent is told of followed files. It comes after the user's own memories, in room of its own."""
+
+from __future__ import annotations
+
+import os
+
+from th_memory_core.context import path_rules
+from th_memory_core.domain import rendering
+from th_memory_core.domain.record import PINNED_IMPORTANCE
+from th_memory_core.files import sources, sparing
+from th_memory_core.retrieval import facets, postings
+from th_memory_core.schema.scopes import VISIBLE
+from th_memory_core.text.cleaning import cut_to_bytes, one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from th_memory_core.context.occasion import Occasion
+    from th_memory_core.context.selection import Selection
+    from th_memory_core.schema.scopes import ReadFilter
+    from th_memory_core.schema.store import Store
+
+    # id, file, text, whether it is the team's, whether it is pinned
+    Section = tuple[int, str, str, bool, bool]
+
+_HEADING = "From rule files and agents' notes (⏎ is a line end). Where they differ from the memories above, those win:"
+_LABEL_CHARACTERS = len("[1] (FACT/active)  (from x)")
+# Once so many have been too long, the room is as good as used.
+_MAX_MISSES = 10
+
+
+def lacking(store: Store, read_filter: ReadFilter, occasion: Occasion, ids: Sequence[int]) -> list[Section]:
+    """Keep the sections that count in this checkout, and that the agent has not been given by its host."""
+    found: list[Section] = store.rows(
+        f"""SELECT m.id, source_file, content, checkout IS NOT NULL, importance >= {PINNED_IMPORTANCE}
+        FROM json_each(:ids) wanted CROSS JOIN memories m ON m.id = wanted.value
+        WHERE metadata ->> 'on_demand' IS NULL AND {VISIBLE}""",
+        read_filter.bindings(ids=list(ids)),
+    )
+    if not found:
+        return []
+    directory = os.path.join(occasion.root, occasion.folder)
+    of_files = [section[:3] for section in found if not section[3]]
+    spared = sparing.spared(occasion.host, occasion.root, directory, of_files, agent_type=occasion.agent_type)
+    spared.update(_not_for_here(store, read_filter, occasion))
+    return [section for section in found if section[0] not in spared]
+
+
+def add_briefing(selection: Selection, occasion: Occasion, ids: list[int]) -> list[int]:
+    """Fill the room, and end by naming the files of what did not fit. Return what need not be shown again."""
+    store, read_filter = selection.store, selection.read_filter
+    elsewhere = path_rules.elsewhere(store, read_filter, occasion.folder)
+    ids = [one for one in ids if elsewhere.get(one, True) and one not in selection.ids and not selection.withheld >> one & 1]
+    if not (sections := lacking(store, read_filter, occasion, ids)):
+        return []
+    forbidding = postings.bitmaps(store, [facets.ESSENTIAL]).get(facets.ESSENTIAL, 0)
+    turns: dict[tuple[str, int], int] = {}
+
+    def rank(section: Section) -> tuple[object, ...]:
+        """The files take turns, so that a long one cannot crowd out the others. A team's folder counts as one."""
+        memory_id, file, _, is_teams, is_pinned = section
+        forbids = forbidding >> memory_id & 1
+        turn = turns[key] = turns.get(key := (file.rpartition("/")[0] or file, forbids), 0) + 1
+        return not is_pinned, memory_id in elsewhere, not is_teams, not forbids, turn
+
+    start, listed, misses = len(selection.lines), len(selection.ids), 0
+    left_out: dict[str, int] = {}
+    heading = [_HEADING] if selection.fits([_HEADING]) else []
+    selection.reserve(heading)
+    for memory_id, file, text, *_ in sorted(sorted(sections), key=rank):
+        if text in selection.texts:
+            continue
+        if heading and misses < _MAX_MISSES and selection.may_fit(len(text) + _LABEL_CHARACTERS, len(text.encode())):
+            if selection.add(selection.sides(memory_id, alone=True)):
+                continue
+            misses += 1
+        if memory_id not in elsewhere:
+            left_out[file] = left_out.get(file, 0) + 1
+    files = {memory_id: file for memory_id, file, *_ in sections}
+    chosen = sorted(zip(selection.ids[listed:], selection.lines[start:], strict=True), key=lambda one: (files[one[0]], one[0]))
+    selection.lines[start:] = [*heading * bool(chosen), *(line for _, line in chosen), *_note(left_out, occasion.root)]
+    return [memory_id for memory_id, _ in chosen if memory_id not in elsewhere]
+
+
+def _not_for_here(store: Store, read_filter: ReadFilter, occasion: Occasion) -> set[int]:
+    """Return the host's own notes, and what only another checkout's copy of a file says."""
+    place = sources.Place(top=occasion.root, project_id=next(iter(read_filter.projects or ()), None))
+    known = [source for source in sources.at(store, place) if source.state == sources.FOLLOWED]
+    copies = [source for source in known if source.kind == sources.RULES and source.is_in_checkout]
+    here = [source for source in copies if source.path == place.path_of(source.name)]
+    others = [source for source in copies if source not in here and any(source.name == own.name for own in here)]
+    found = sources.memory_ids(store, others)
+    if found:
+        found -= sources.memory_ids(store, [source for source in known if source not in others])
+    notes = [source for source in known if source.kind == sources.NOTES and source.host == occasion.host]
+    if notes and occasion.agent_type is None:
+        loaded = {source.path for source in sources.notes_of(occasion.host, place)}
+        found |= sources.memory_ids(store, [source for source in notes if source.path in loaded])
+    return found
+
+
+def _note(left_out: dict[str, int], root: str) -> list[str]:
+    """A file that is not in this checkout, or on this machine, cannot be read."""
+    if not left_out:
+        return []
+    folders = [file.rpartition("/")[0] for file in left_out]
+    names = dict.fromkeys(
+        f"{folder}/" if folder and folders.count(folder) > 1 else file for file, folder in zip(left_out, folders, strict=True)
+    )
+    readable = [name for name in names if os.path.exists(os.path.join(root, os.path.expanduser(name)))]
+    absent = [rendering.file_label(name) for name in names if name not in readable]
+    advice = [
+        wording.format(", ".join(sorted(files, key=len)))
+        for wording, files in (("before you start, read {}", readable), ("the recall tool finds those of {}", absent))
+        if files
+    ]
+    line = one_line(f"{sum(left_out.values())} more sections did not fit; {'; '.join(advice)}")
+    return [f"({cut_to_bytes(line, rendering.FILES_NOTE_BYTES - len('()') - 1)})"]
