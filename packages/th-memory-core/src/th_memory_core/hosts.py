@@ -16,6 +16,47 @@ from th_memory_core.struct import Struct
 ALWAYS_LOADED_TOOLS = ("remember", "recall", "search_history")
 
 
+class Rules(Struct):
+    """Rule files that a host finds and reads in one way."""
+
+    names: tuple[str, ...]
+    """`folder/*.md` stands for such files at any depth of that folder."""
+    place: str = "tree"
+    """`personal` is the host's folder and `top` the checkout's, which for `repository` must be git's. `tree` is every
+    folder from there down to the conversation's."""
+    above: int = 0
+    """How many folders above the top it also looks in."""
+    nested: bool = False
+    """Whether it looks in a folder below the conversation's, once the agent reads a file there."""
+    unless: str = ""
+    """The file that it takes instead, if the same folder has one."""
+    unless_any: str = ""
+    """Likewise, if any of the folders has one."""
+    when: tuple[str, ...] = ()
+    """The variables that must be set, or with `!` must not be."""
+    imports: str = ""
+    """Where an `@path` may lead: `anywhere`, or within the `conversation`'s folder or the `place`."""
+    scope_key: str = ""
+    """With this in its front matter, a file is loaded only when the agent touches the paths there."""
+    on_demand: bool = False
+    """Whether a file without paths waits to be asked for, unless it says `alwaysApply: true`."""
+    drops_comments: bool = False
+    max_bytes: int = 0
+    """Where it cuts these files, all taken together, unless `project_doc_max_bytes` says otherwise."""
+    renamed_by: str = ""
+    """The setting that gives other names."""
+
+
+_ALL = 1000
+_CLAUDE = Rules(names=(), when=("!CLAUDE_CODE_DISABLE_CLAUDE_MDS",), drops_comments=True, scope_key="paths")
+# The agent in VS Code runs the same hooks without this variable, and loads less.
+_COPILOT_CLI = Rules(names=(), when=("COPILOT_HOOK_DIR",), imports="place")
+_COPILOT_FILES = ("AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md")
+# OpenCode 2 reads none of Claude Code's files, so there our plugin sets the first of these.
+_AS_CLAUDE = ("!OPENCODE_DISABLE_CLAUDE_CODE", "!OPENCODE_DISABLE_CLAUDE_CODE_PROMPT")
+_IN_PROJECT = "!OPENCODE_DISABLE_PROJECT_CONFIG"
+
+
 class Host(Struct):
     name: str
     """On our command lines. It is also the name of its program."""
@@ -28,6 +69,12 @@ class Host(Struct):
     """What moves it."""
     below_variable: str = ""
     """The folder's name, if the variable names the one above."""
+    rules: tuple[Rules, ...] = ()
+    """What it is sure to load by itself."""
+    other_rules: tuple[str, ...] = ()
+    """A project's rule files that only some of its versions load."""
+    doubts: tuple[tuple[str, str], ...] = ()
+    """Files in its folder, or the project's of that name, each with a setting that may keep any rule file out."""
     personal_rules: str = ""
     """The file in its folder that holds the user's rules for every project."""
     project_rules: tuple[str, ...] = ()
@@ -70,6 +117,17 @@ HOSTS = {
             home="~/.claude",
             resume="claude --resume",
             variable="CLAUDE_CONFIG_DIR",
+            rules=(
+                _CLAUDE.replace(names=("CLAUDE.md", "rules/*.md"), place="personal", imports="anywhere"),
+                _CLAUDE.replace(
+                    names=("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules/*.md"),
+                    above=_ALL,
+                    nested=True,
+                    imports="conversation",  # For others it needs the user's consent.
+                ),
+            ),
+            other_rules=(".claude/AGENTS.md",),
+            doubts=(("settings.json", "claudeMdExcludes"), ("settings.local.json", "claudeMdExcludes")),
             personal_rules="CLAUDE.md",
             project_rules=("CLAUDE.md", ".claude/rules/*.md"),
             loads=("CLAUDE.md", "CLAUDE.local.md", "**/.claude/rules/", "~/.claude/projects/*/memory/"),
@@ -82,6 +140,11 @@ HOSTS = {
             home="~/.codex",
             resume="codex resume",
             variable="CODEX_HOME",
+            rules=(
+                Rules(names=("AGENTS.override.md", "AGENTS.md"), place="personal", unless="AGENTS.override.md"),
+                Rules(names=("AGENTS.override.md", "AGENTS.md"), unless="AGENTS.override.md", max_bytes=32 << 10),
+            ),
+            doubts=(("config.toml", "project_root_markers"),),
             personal_rules="AGENTS.md",
             project_rules=("AGENTS.md",),
             loads=("AGENTS.md", "AGENTS.override.md", "!~/", "~/.codex/AGENTS*.md", "~/.codex/memories/"),
@@ -95,6 +158,21 @@ HOSTS = {
             home="~/.copilot",
             resume="copilot --resume",
             variable="COPILOT_HOME",
+            rules=(
+                _COPILOT_CLI.replace(names=("copilot-instructions.md",), place="personal"),
+                _COPILOT_CLI.replace(names=_COPILOT_FILES, nested=True),
+                _COPILOT_CLI.replace(names=("GEMINI.md",), nested=True, imports=""),
+                _COPILOT_CLI.replace(names=(".claude/rules/*.md",), place="top", imports="", scope_key="paths"),
+                Rules(names=_COPILOT_FILES, place="top"),
+                *(
+                    Rules(names=(name,), place=place, scope_key="applyTo", when=when, on_demand=not when)
+                    for name, place in (
+                        ("instructions/*.instructions.md", "personal"),
+                        (".github/instructions/*.instructions.md", "top"),
+                    )
+                    for when in (_COPILOT_CLI.when, ())
+                ),
+            ),
             personal_rules="copilot-instructions.md",
             project_rules=(".github/copilot-instructions.md",),
             loads=(
@@ -109,6 +187,11 @@ HOSTS = {
             title="Cursor",
             home="~/.cursor",
             resume="cursor-agent --resume",
+            rules=(
+                Rules(names=("AGENTS.md",), nested=True),
+                Rules(names=(".cursor/rules/*.mdc",), nested=True, scope_key="globs", on_demand=True),
+            ),
+            other_rules=(".cursorrules",),
             project_rules=(".cursorrules", ".cursor/rules/*.mdc"),
             loads=("AGENTS.md", "**/.cursor/rules/**/*.mdc", "!~/"),
             hooks_file="hooks.json",
@@ -122,6 +205,11 @@ HOSTS = {
             resume="gemini --resume",
             variable="GEMINI_CLI_HOME",
             below_variable=".gemini",
+            rules=(
+                Rules(names=("GEMINI.md",), place="personal", imports="place", renamed_by="context.fileName"),
+                Rules(names=("GEMINI.md",), nested=True, imports="place", renamed_by="context.fileName"),
+            ),
+            doubts=(("settings.json", "memoryBoundaryMarkers"),),
             personal_rules="GEMINI.md",
             project_rules=("GEMINI.md",),
             loads=("GEMINI.md", "~/.gemini/tmp/*/memory/"),
@@ -136,6 +224,12 @@ HOSTS = {
             resume="opencode --session",
             variable="XDG_CONFIG_HOME",
             below_variable="opencode",
+            rules=(
+                Rules(names=("AGENTS.md",), place="personal"),
+                Rules(names=("~/.claude/CLAUDE.md",), place="personal", unless="AGENTS.md", when=_AS_CLAUDE),
+                Rules(names=("AGENTS.md",), nested=True, when=(_IN_PROJECT,)),
+                Rules(names=("CLAUDE.md",), nested=True, unless_any="AGENTS.md", when=(_IN_PROJECT, *_AS_CLAUDE)),
+            ),
             personal_rules="AGENTS.md",
             project_rules=("AGENTS.md",),
             loads=("AGENTS.md", "CLAUDE.md", "!~/", "~/.config/opencode/AGENTS.md", "~/.claude/CLAUDE.md"),
@@ -148,6 +242,13 @@ HOSTS = {
             home="~/.qwen",
             resume="qwen --resume",
             variable="QWEN_HOME",
+            rules=(
+                Rules(names=("QWEN.md", "AGENTS.md"), place="personal", imports="place", renamed_by="context.fileName"),
+                Rules(names=("rules/*.md",), place="personal", scope_key="paths", drops_comments=True),
+                Rules(names=("QWEN.md", "AGENTS.md"), above=1, imports="place", renamed_by="context.fileName"),
+                Rules(names=(".qwen/QWEN.local.md",), place="repository", imports="place"),
+                Rules(names=(".qwen/rules/*.md",), place="top", scope_key="paths", drops_comments=True),
+            ),
             personal_rules="QWEN.md",
             project_rules=("QWEN.md",),
             loads=(

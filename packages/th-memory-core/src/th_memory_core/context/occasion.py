@@ -28,6 +28,8 @@ class Occasion(Struct):
     """The top folder of the working tree."""
     folder: str = ""
     """Where the session runs, from `root`, with forward slashes."""
+    agent_type: str | None = None
+    """None in the main conversation, and else the subagent's type, which is empty if its host does not say."""
     shown: tuple[int, ...] = ()
     """What the session has been shown already."""
     brief: bool = False
