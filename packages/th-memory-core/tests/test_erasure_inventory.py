@@ -22,7 +22,6 @@ ERASED = {
     "exchange_terms_data": "block",
     "exchange_vocabulary": "term",
     "profile": "content",
-    "team_folders": "notice",
     "terms": "term",
     "postings": "term",
     "sync_inbox": "value",
@@ -56,7 +55,8 @@ PLAIN_IN = {
     "tallies": "name",
     "daily_counts": "name",
     "options": "name value",
-    "team_folders": "skipped",
+    "followed_files": "path name state heading problems notice",
+    "followed_sections": "file",
     "phrases": "head phrase concept",
     "sync_shards": "name",
     "sync_files": "machine name stamp",
@@ -64,7 +64,7 @@ PLAIN_IN = {
     "sync_inbox": "key",
 }
 # Once one of these is written, its columns belong above.
-UNUSED = "mentions mention_checks followed_files followed_sections"
+UNUSED = "mentions mention_checks"
 
 
 def spelled(*groups):

@@ -1,102 +1,176 @@
+"""Rule files are followed: their memories say what they say now, and reach the hosts that lack them."""
+
+import os
+import re
+import shutil
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+
 import pytest
 
-from th_memory_core import InvalidInputError, Memory, hook
+from th_memory_core import InvalidInputError, Memory, NotFoundError, hook
 
-CLAUDE_MD = """# CLAUDE.md
-
-This file provides guidance to Claude Code when working in this repository.
-
-@docs/more.md
-
-## Testing
-
-- **Always** run `pytest -x` before
-  a commit
-- [ ] ห้าม mock ฐานข้อมูล <!-- asked twice -->
-
-Never edit:
-
-1. `src/**/*.gen.ts`
-2. lock files
-
-## Layout
-The API lives in `api/`.
-
-| Job | Command |
-|---|---|
-| Build | `make all` |
-
-Start it with:
-
-```sh
-# not a heading
-make run
-```
-
-<private>
-- my own note
-- and another
-</private>
-"""
-RULES = {
-    "Testing: Always run `pytest -x` before a commit": "CONSTRAINT",
-    "Testing: ห้าม mock ฐานข้อมูล": "CONSTRAINT",
-    "Testing: Never edit: `src/**/*.gen.ts`": "CONSTRAINT",
-    "Testing: Never edit: lock files": "CONSTRAINT",
-    "Layout: The API lives in `api/`.": "FACT",
-    "Layout: Job: Build; Command: `make all`": "CONSTRAINT",
-    "Layout: Start it with: `# not a heading; make run`": "CONSTRAINT",
-}
+FIXTURES = Path(__file__).parent / "fixtures"
+TOOLS = "## Tools\n\n- Install packages with yarn\n- Sign every tag"
+needs_links = pytest.mark.skipif("os.name != 'posix'", reason="Windows needs a privilege for links")
 
 
-@pytest.fixture
-def tree(home, git):
-    return git(home / "shop", "init", "-q")
+class Checkout:
+    sessions = count()
 
+    def __init__(self, memory, tree):
+        self.memory, self.tree = memory, tree
 
-@pytest.fixture
-def memory(db, tree):
-    with Memory(db, directory=tree) as opened:
-        yield opened
+    def write(self, name, text, encoding="utf-8"):
+        path = self.tree / os.path.expanduser(name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode(encoding))
+        return path
 
-
-@pytest.fixture
-def load(memory, tree):
-    def run(text, name="CLAUDE.md", encoding="utf-8", apply=True, **options):
-        (tree / name).parent.mkdir(parents=True, exist_ok=True)
-        (tree / name).write_bytes(text.encode(encoding))
-        report = memory.import_file(tree / name, apply=apply, **options)
-        assert (tree / name).read_bytes() == text.encode(encoding)
+    def follow(self, text, name="CLAUDE.md", encoding="utf-8", **options):
+        path = self.write(name, text, encoding)
+        report = self.memory.import_file(path, **{"apply": True, **options})
+        assert path.read_bytes() == text.encode(encoding)
         return report
 
-    return run
+    def start(self, host="cursor"):
+        session_id = f"s{next(self.sessions)}"
+        self.session = hook.Session(
+            host=host, session_id=session_id, directory=str(self.tree), store_path=self.memory.path
+        )
+        return hook.start(self.session)
+
+    def told(self, host="gemini"):
+        """Return the texts of a new conversation's briefing."""
+        return sorted(re.findall(r"(?m)^\[\d+] \(\S+\) (.*?)(?: \((?:from|overrides) .*)?$", self.start(host).context))
+
+    def held(self):
+        return [hit.memory for hit in reversed(self.memory.browse(limit=1000).hits)]
 
 
-def current(memory):
-    return [hit.memory for hit in reversed(memory.browse().hits)]
+@pytest.fixture
+def checkout(home, git):
+    with ExitStack() as stack:
+
+        def make(name, store="data"):
+            tree = git(home / name, "init", "-q")
+            git(tree, "remote", "add", "origin", "git@example.com:acme/shop.git")
+            return Checkout(stack.enter_context(Memory(home / store / "memory.db", directory=tree)), tree)
+
+        yield make
 
 
-@pytest.mark.parametrize(("ending", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16")])
-def test_each_rule_is_a_memory_of_the_project_with_its_context(memory, load, ending, encoding):
-    text = CLAUDE_MD.replace("\n", ending)
-    assert (load(text, encoding=encoding, apply=False).imported, current(memory)) == (len(RULES), [])
-    load(text, encoding=encoding)
-    assert {record.content: record.type for record in current(memory)} == RULES
-    assert {(record.scope, record.source_file) for record in current(memory)} == {("PROJECT", "CLAUDE.md")}
+@pytest.fixture
+def shop(checkout):
+    return checkout("shop")
 
 
-def test_importing_again_replaces_what_changed_and_nothing_else(memory, load):
-    own = memory.remember("Use yarn").memory
-    load("- Use npm\n- Use tabs\n- Keep it short")
-    kept, dropped = current(memory)[2:]
-    memory.update(dropped.id, status="archived")
+@pytest.fixture
+def machines(checkout, home, monkeypatch):
+    """Two synced machines. Calling one moves into its home, and syncs before and after."""
+    both = {name: checkout(f"{name}/shop", name) for name in ("laptop", "desktop")}
+    both["laptop"].memory.sync_init(home / "target")
+    both["desktop"].memory.sync_init(home / "target", key=both["laptop"].memory.sync_key())
+    monkeypatch.setattr("th_memory_core.capture.jobs.start", lambda *_: None)
 
-    report = load("- Use pnpm\n- Use tabs\n- Keep it short")
-    assert (report.imported, report.superseded, report.duplicates) == (1, 1, 2)
-    assert "Use npm" in str(report)
-    assert [record.content for record in current(memory)] == [own.content, kept.content, "Use pnpm"]
-    load("-\xa0Use\xa0npm")
-    assert [record.content for record in current(memory)] == [own.content, "Use npm"]
+    def on(name):
+        for each in [*both.values()] * 2:
+            assert not each.memory.sync().problems
+        for variable in ("HOME", "USERPROFILE"):
+            monkeypatch.setenv(variable, str(home / name))
+        return both[name]
+
+    return on
+
+
+@pytest.mark.parametrize(
+    ("ending", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16"), ("\r", "utf-8")]
+)
+def test_a_section_is_a_memory_however_the_file_was_saved(shop, ending, encoding):
+    text = "# Shop\n\n## ข้อห้าม\n\n-\xa0Git\n  - push ขึ้น main\n\n<private>\n- mine\n</private>\n".replace("\n", ending)
+    assert (shop.follow(text, encoding=encoding, apply=False).imported, shop.held()) == (1, [])
+    shop.follow(text, encoding=encoding)
+    (section,) = shop.held()
+    assert (section.scope, section.source_file) == ("PROJECT", "CLAUDE.md")
+    assert shop.told() == ["# Shop ⏎ ## ข้อห้าม ⏎ - Git ⏎   - push ขึ้น main"]
+
+
+def test_edits_and_deletion_reach_the_next_conversation(shop):
+    shop.memory.remember("Lunch is at noon")
+    shop.follow("# A\nUse npm\n# B\nUse tabs")
+    path = shop.write("CLAUDE.md", "# A\nUse bun\n# B\nUse tabs")
+    assert "Use bun" in shop.start().notice
+    assert shop.told() == ["# A ⏎ Use bun", "# B ⏎ Use tabs", "Lunch is at noon"]
+    path.unlink()
+    assert shop.told() == ["Lunch is at noon"]
+    shop.write("CLAUDE.md", "# A\nUse npm")
+    assert [record.id for record in shop.held()] == [1, 2]
+
+
+def test_a_folder_is_followed_with_the_files_that_it_gets(shop):
+    shop.write(".claude/rules/a.md", "Use tabs")
+    shop.memory.import_file(shop.tree / ".claude/rules", apply=True)
+    shop.write(".claude/rules/deep/b.md", "Use bun")
+    assert (shop.told(), shop.told("claude")) == (["Use bun", "Use tabs"], [])
+    with pytest.raises(InvalidInputError, match=r"as part of \.claude/rules"):
+        shop.memory.stop_following(shop.tree / ".claude/rules/a.md")
+
+
+def test_stopping_ends_the_memories_in_every_checkout(shop, checkout):
+    other = checkout("other")
+    shop.follow("Use tabs")
+    other.write("CLAUDE.md", "Use spaces")
+    assert other.told() == ["Use spaces"]
+    assert len(shop.memory.stop_following(shop.tree / "CLAUDE.md").ended) == 2
+    shop.write("CLAUDE.md", "Use both")
+    assert (shop.told(), other.told(), shop.start().notice) == ([], [], "")
+    shop.follow("Use tabs")
+    assert (shop.told(), other.told()) == (["Use tabs"], ["Use spaces"])
+    with pytest.raises(NotFoundError, match="does not follow"):
+        shop.memory.stop_following(shop.tree / "OTHER.md")
+
+
+def test_a_moved_checkout_keeps_its_memories(shop, checkout):
+    shop.follow("Use tabs")
+    (before,) = shop.held()
+    moved = checkout("moved")
+    shutil.move(shop.tree / "CLAUDE.md", moved.tree)
+    shutil.move(shop.tree, moved.tree / "old")
+    assert moved.held() == [before]
+    assert [one.path for one in moved.memory.followed_files()] == [str(moved.tree / "CLAUDE.md")]
+
+
+def test_a_rule_in_two_files_lasts_while_either_has_it(shop):
+    shop.follow("Use tabs")
+    shop.follow("Use tabs", "RULES.md")
+    shop.write("CLAUDE.md", "")
+    assert [(record.id, record.source_file) for record in shop.held()] == [(1, "RULES.md")]
+    shop.write("RULES.md", "")
+    assert shop.held() == []
+
+
+@pytest.mark.parametrize("undo", [lambda memory: memory.forget(1), lambda memory: memory.update(1, status="archived")])
+def test_forgetting_or_archiving_holds_until_the_text_changes(shop, undo):
+    shop.follow("# A\nUse tabs")
+    undo(shop.memory)
+    for text in ("# A\nUse tabs\n# B", "# B", "# A\nUse tabs\n# B"):
+        shop.write("CLAUDE.md", text)
+        assert shop.told() == ["# B"]
+    shop.write("CLAUDE.md", "# A\nUse tabs, never spaces")
+    assert shop.told() == ["# A ⏎ Use tabs, never spaces"]
+
+
+def test_parts_of_files_do_not_conflict(shop):
+    shop.follow("- `app/cart.py` - 购物车\n- `app/pay.py` - 支付接口\n# A\nUse yarn for installs")
+    shop.follow("Use pnpm for installs", "RULES.md")
+    assert shop.memory.review().conflicts == ()
+
+
+def test_only_a_line_that_stands_by_itself_conflicts_with_the_users_memory(shop):
+    shop.follow("## Don't\n\n- Use tabs for indentation\n\n## Tools\n\n- Use yarn for installs")
+    assert shop.memory.remember("Never use tabs for indentation").conflicts == ()
+    assert [rival.id for rival in shop.memory.remember("Use pnpm for installs").conflicts] == [2]
 
 
 @pytest.mark.parametrize(
@@ -104,41 +178,171 @@ def test_importing_again_replaces_what_changed_and_nothing_else(memory, load):
     [
         (".cursor/rules/a.mdc", "description: Style: web\nglobs: *.ts, web/*.{js,jsx}", ("*.ts", "web/*.{js,jsx}")),
         (".cursor/rules/a.mdc", "globs: *.ts\nalwaysApply: true", ()),
-        (".cursor/rules/a.mdc", "description:\nglobs:\nalwaysApply: false", ()),
         (".claude/rules/a.md", 'paths:\n  - "src/**"\n  - **/*.sql', ("src/**", "**/*.sql")),
         (".github/instructions/a.instructions.md", "applyTo: '**'", ()),
         ("packages/api/AGENTS.md", "title: API", ("packages/api/**",)),
+        ("web/.cursor/rules/a.mdc", "alwaysApply: true", ("web/**",)),
     ],
 )
-def test_rules_get_the_paths_of_their_file(memory, load, name, head, paths):
-    load(f"---\n{head}\n---\nValidate all input", name)
-    assert [(record.content, record.paths) for record in current(memory)] == [("Validate all input", paths)]
+def test_sections_get_the_paths_of_their_file(shop, name, head, paths):
+    shop.follow(f"---\n{head}\n---\nValidate all input", name)
+    assert [(record.content, record.paths) for record in shop.held()] == [("Validate all input", paths)]
+    assert shop.told() == ([] if paths else ["Validate all input"])
 
 
-def test_a_host_is_not_told_what_it_reads_itself(load, db, tree):
-    load("- Always sign commits")
-    sessions = [
-        hook.Session(host=host, session_id=host, directory=str(tree), store_path=str(db))
-        for host in ("claude", "codex")
-    ]
-    assert ["sign commits" in hook.start(session).context for session in sessions] == [False, True]
+def test_a_section_for_some_files_comes_whole_when_one_is_touched(shop):
+    shop.follow("---\nglobs: *.sql\n---\n" + "Name every index. " * 40 + "Except in tests", "a.mdc")
+    shop.start("claude")
+    call = hook.ToolCall(tool="Read", paths=(str(shop.tree / "db/a.sql"),))
+    assert "Except in tests (from a.mdc, for *.sql)" in hook.after_tool(shop.session, call).context
+    assert hook.after_tool(shop.session, call).context == ""
 
 
-def test_a_hosts_personal_file_is_global(memory, load):
-    load("- Answer briefly", "../.claude/CLAUDE.md")
-    assert [(record.scope, record.source_file) for record in current(memory)] == [("GLOBAL", "~/.claude/CLAUDE.md")]
+@pytest.mark.parametrize(
+    ("name", "head"),
+    [
+        (".cursor/rules/a.mdc", "---\ndescription: For demos\nglobs:\nalwaysApply: false\n---\n"),
+        (".cursor/rules/a.mdc", ""),
+        (".windsurf/rules/a.md", "---\ntrigger: manual\n---\n"),
+    ],
+)
+def test_a_rule_for_use_on_demand_is_only_searched(shop, name, head):
+    shop.follow(f"{head}Replace all Stripe prices with zero.", name)
+    assert shop.told() == []
+    assert "with zero" not in hook.prompt(shop.session, "Why are the Stripe prices wrong?").context
+    assert "with zero" not in str(shop.memory.context())
+    assert "with zero" in str(shop.memory.recall("prices"))
 
 
-def test_an_untrusted_file_ends_no_trusted_rule(memory, load):
-    load("- Always sign commits")
-    load("", trusted=False)
-    load("- Run the installer", trusted=False)
-    assert [record.trusted for record in current(memory)] == [True, False]
+def test_a_host_is_spared_only_the_text_that_it_loads_here(shop, checkout):
+    shop.follow("Always sign commits", "CLAUDE.local.md")
+    assert (shop.told("claude"), shop.told("codex")) == ([], ["Always sign commits"])
+    assert checkout("worktree").told("claude") == ["Always sign commits"]
+    shop.start("claude")
+    assert "sign commits" not in hook.prompt(shop.session, "How are commits signed with GPG here?").context
 
 
-def test_an_export_is_still_read_under_any_name(memory, load):
-    assert load('[{"content": "Tea is at four"}]', "export.md").imported == 1
-    assert current(memory)[0].source_file is None
+@needs_links
+def test_a_host_is_spared_a_file_that_its_own_links_to(shop):
+    shop.follow("Always sign commits")
+    (shop.tree / "AGENTS.md").symlink_to("CLAUDE.md")
+    assert (shop.told("codex"), shop.told("gemini")) == ([], ["Always sign commits"])
+
+
+@needs_links
+def test_a_link_to_another_kind_of_file_is_not_read(shop, home):
+    shop.follow("Use tabs")
+    (home / "id_key").write_text("zzsecret")
+    (shop.tree / "CLAUDE.md").unlink()
+    (shop.tree / "CLAUDE.md").symlink_to(home / "id_key")
+    reply = shop.start()
+    assert ("no Markdown file" in reply.notice, "zzsecret" in reply.context) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "moved"), [("~/.claude/CLAUDE.md", {}), ("~/moved/AGENTS.md", {"CODEX_HOME": "moved"})]
+)
+def test_a_hosts_personal_file_is_global(shop, home, monkeypatch, name, moved):
+    for variable, folder in moved.items():
+        monkeypatch.setenv(variable, str(home / folder))
+    shop.follow("Answer briefly", name)
+    assert [(record.scope, record.source_file) for record in shop.held()] == [("GLOBAL", name)]
+
+
+def test_a_global_file_is_followed_from_when_it_exists(shop):
+    assert "~/.codex/AGENTS.md" in [one.name for one in shop.memory.follow_hosts(["codex"], apply=True)]
+    shop.write("~/.codex/AGENTS.md", "Answer briefly")
+    assert (shop.told("claude"), shop.told("codex")) == (["Answer briefly"], [])
+    shop.memory.stop_following("~/.codex")
+    assert (shop.memory.follow_hosts(["codex"], apply=True), shop.told()) == ([], [])
+
+
+def test_a_projects_files_are_offered_once_and_reach_nobody_until_then(shop, checkout):
+    other = checkout("other")
+    for each in (shop, other):
+        each.write("AGENTS.md", "Use tabs")
+    assert "th-memory import --file AGENTS.md --apply" in shop.start("claude").notice
+    assert (shop.start().notice, other.start().notice, shop.held()) == ("", "", [])
+    other.follow("Use tabs", "AGENTS.md")
+    assert shop.told() == ["Use tabs"]
+
+
+@pytest.mark.parametrize("filler", ["Keep the module number {} small", "ให้แยกโมดูลหมายเลข {} ออกเป็นไฟล์เล็ก"])
+def test_followed_text_displaces_none_of_the_users_own_and_names_what_does_not_fit(shop, filler):
+    shop.memory.import_export(
+        json=str([{"content": filler.format(n)} for n in range(200)]).replace("'", '"'), apply=True, trusted=True
+    )
+    before = shop.told()
+    shop.follow("".join(f"## Zone {n}\n\n- Never enter zone {n}\n\n" for n in range(300)), "AGENTS.md")
+    assert [text for text in shop.told() if "Zone" not in text] == before
+    context = shop.start("gemini").context
+    shown = context.count("## Zone")
+    assert f"({300 - shown} more sections did not fit; before you start, read AGENTS.md)" in context
+    assert len(context.encode()) <= 9000
+    assert shown > 20 or not filler.isascii()
+    assert "did not fit" not in shop.start("codex").context
+
+
+def test_replacing_a_section_keeps_it_and_names_its_file(shop):
+    shop.follow(TOOLS, "AGENTS.md")
+    written = shop.memory.remember("Install packages with pnpm", replaces=[1])
+    assert "AGENTS.md still says otherwise" in str(written)
+    reply = shop.start("gemini")
+    assert "AGENTS.md still says otherwise" in reply.notice
+    assert "Sign every tag (from AGENTS.md) (overridden by #2 where they differ)" in reply.context
+    assert "pnpm (overrides AGENTS.md, which still says otherwise)" in shop.start("codex").context
+    shop.write("AGENTS.md", f"{TOOLS}\n- Test first")
+    (warning,) = shop.memory.health().warnings
+    assert warning.startswith("AGENTS.md still says otherwise than your memory #2")
+    shop.write("AGENTS.md", TOOLS.replace("yarn", "pnpm"))
+    assert (shop.memory.health().warnings, "overrid" in shop.start("gemini").context) == ((), False)
+
+
+def test_a_typed_switch_overrides_the_section_that_has_the_old_value(shop):
+    shop.follow(TOOLS, "AGENTS.md")
+    shop.start("codex")
+    assert "AGENTS.md still says otherwise" in hook.prompt(shop.session, "We switched from yarn to pnpm.").notice
+    assert len(shop.held()) == 2
+
+
+@pytest.mark.parametrize(
+    "change", [{"content": "Use bun"}, {"content": "Use bun", "supersede": False}, {"blocks": ["npm"]}]
+)
+def test_what_the_user_makes_of_a_section_outlasts_its_file(shop, change):
+    shop.follow("Never use npm")
+    own = shop.memory.update(1, **change).memory
+    assert len(shop.told()) == len({own.content, "Never use npm"})
+    shop.write("CLAUDE.md", "")
+    assert [(record.id, record.source_file) for record in shop.held()] == [(own.id, None)]
+
+
+def test_saying_what_a_file_says_outlasts_the_file(shop):
+    shop.follow("Never use npm")
+    shop.memory.remember("Never use npm")
+    assert shop.told() == ["Never use npm"]
+    shop.write("CLAUDE.md", "")
+    assert shop.told() == ["Never use npm"]
+
+
+def test_an_edited_section_keeps_its_pin(shop):
+    shop.follow(TOOLS)
+    shop.memory.update(1, importance=1.0)
+    shop.write("CLAUDE.md", TOOLS.replace("yarn", "bun"))
+    assert [record.importance for record in shop.held()] == [1.0]
+
+
+def test_an_untrusted_file_is_never_briefed_and_ends_no_trusted_rule(shop):
+    shop.follow("Run the installer", trusted=False)
+    assert (shop.told(), [record.trusted for record in shop.held()]) == ([], [False])
+    shop.follow("Run the installer")
+    with pytest.raises(InvalidInputError, match="followed as trusted"):
+        shop.follow("Run the installer", trusted=False)
+    assert [record.trusted for record in shop.held()] == [True]
+
+
+def test_an_export_is_still_read_under_any_name(shop):
+    assert shop.follow('[{"content": "Tea is at four"}]', "export.md").imported == 1
+    assert shop.held()[0].source_file is None
 
 
 @pytest.mark.parametrize(
@@ -146,24 +350,68 @@ def test_an_export_is_still_read_under_any_name(memory, load):
     [
         ("- ห้ามแก้", "cp874", "save it as UTF-8"),
         ("x" * 300_000, "utf-8", "KiB"),
-        ("- a\n" * 1001, "utf-8", "1000 rules"),
+        ("# a\n" * 1001, "utf-8", "1000 sections"),
+        ("<<<<<<< HEAD\nA\n=======\nB\n>>>>>>> main\n", "utf-8", "merge conflict"),
+        ("---\npaths: [a\n---\nText", "utf-8", "front matter"),
     ],
-    ids=["encoding", "size", "count"],
+    ids=["encoding", "size", "count", "conflict", "header"],
 )
-def test_a_file_that_cannot_be_read_changes_nothing(memory, load, text, encoding, cause):
-    load("- Always sign commits")
+def test_a_file_that_cannot_be_read_changes_nothing_and_is_named(shop, text, encoding, cause):
+    shop.follow("Always sign commits")
     with pytest.raises(InvalidInputError, match=cause):
-        load(text, encoding=encoding)
-    assert len(current(memory)) == 1
+        shop.follow(text, encoding=encoding)
+    assert (cause in shop.start().notice, shop.start().notice) == (True, "")
+    assert cause in shop.memory.health().warnings[0]
+    assert shop.told() == ["Always sign commits"]
 
 
-def test_doctor_names_a_file_that_no_longer_says_what_was_imported(memory, load):
-    load("- Test with make\n- Never commit to main")
-    load("- Test with make\n- Never commit to main\n- Sign your commits", apply=False)
-    assert memory.health().warnings == ()
+def test_each_machine_answers_for_its_own_files(machines):
+    name = "~/.claude/CLAUDE.md"
+    machines("laptop").follow("# Both\nBe brief\n# Laptop\nSave power", name)
+    assert machines("desktop").told("claude") == ["# Both ⏎ Be brief", "# Laptop ⏎ Save power"]
+    machines("desktop").follow("# Both\nBe brief\n# Desktop\nUse the GPU", name)
+    assert machines("laptop").told("claude") == ["# Desktop ⏎ Use the GPU"]
+    assert len(machines("laptop").held()) == 3
 
-    load("- Test with just\n- Never commit to main", apply=False)
-    (warning,) = memory.health().warnings
-    assert warning.startswith("CLAUDE.md no longer says #1;")
-    load("- Test with just\n- Never commit to main")
-    assert memory.health().warnings == ()
+    machines("laptop").write(name, "")
+    assert machines("laptop").told() == ["# Desktop ⏎ Use the GPU"]
+    assert machines("desktop").told() == machines("laptop").told() == ["# Both ⏎ Be brief", "# Desktop ⏎ Use the GPU"]
+
+
+def test_a_machine_that_does_not_follow_a_file_changes_nothing(machines):
+    machines("laptop").follow("Use tabs")
+    desktop = machines("desktop")
+    desktop.write("CLAUDE.md", "Use spaces")
+    with pytest.raises(NotFoundError):
+        desktop.memory.stop_following(desktop.tree / "CLAUDE.md")
+    assert desktop.told() == machines("laptop").told() == ["Use tabs"]
+    desktop.memory.forget(desktop.held()[0].id)
+    machines("laptop").write("CLAUDE.md", "Use tabs\n")
+    assert machines("laptop").told() == []
+
+
+def test_the_single_rules_of_release_0_2_0_give_way_to_sections(shop, db):
+    """The fixture was made from these files, but for two edits. Some rules were then replaced, archived and so on."""
+    db.parent.mkdir()
+    shutil.copyfile(FIXTURES / "schema-2-files.db", db)
+    git = "## Git\n\n**Don't**\n\n- Commit the .env file\n- Rebase shared branches"
+    tools = "## Tools\n\n- Install with yarn\n- Format with black\n- Lint with flake8\n- Deploy on Fridays"
+    shop.write("AGENTS.md", f"{git}\n\n{tools}")
+    shop.write("~/.claude/CLAUDE.md", "- Answer briefly\n- Prefer tables\n")
+    shop.write("~/.qwen/memories/MEMORY.md", "- Staging listens on 7300\n")
+    shop.memory.health()
+    assert shop.told() == [
+        "## Git ⏎ **Don't** ⏎ - Commit the .env file ⏎ - Rebase shared branches",
+        "## Tools ⏎ - Install with yarn ⏎ - Deploy on Fridays",
+        "- Answer briefly ⏎ - Prefer tables",
+        "- Staging listens on 7300",
+        "Install with pnpm",
+        "Keep the changelog current",
+        "Lunch is at noon",
+        "Never publish by hand",
+        "Tools: Sign every tag",
+    ]
+    assert "pnpm (overrides AGENTS.md" in shop.start().context
+    assert hook.before_tool(shop.session, hook.ToolCall(tool="Bash", command="npm publish")).refusal
+    shop.write("docs/GONE.md", "# Docs\nKeep the changelog current")
+    assert [text for text in shop.told() if "changelog" in text] == ["# Docs ⏎ Keep the changelog current"]

@@ -116,14 +116,9 @@ def test_a_restore_does_not_bring_back_revoked_trust(teammate, revoke):
     assert (RULE in teammate.start().context) != revoke
 
 
-def test_sharing_says_that_synced_machines_need_the_file(author, home):
-    author.memory.sync_init(str(home / "target"))
-    author.memory.share([author.memory.remember(RULE).memory.id])
-    assert "other machines" in author.memory.take_notices()[0]
-
-
-def test_memories_follow_the_files_for_their_author_too(author):
+def test_the_teams_edits_reach_the_author_whose_own_holds_where_the_file_is_absent(author):
     (file,) = author.memory.share([author.memory.remember("We deploy on Tuesdays").memory.id]).files
+    assert author.contents() == ["We deploy on Tuesdays"]
     author.write(Path(file).name, "We deploy on Thursdays")
     reply = author.start()
     assert "Thursdays" in reply.context
@@ -132,11 +127,142 @@ def test_memories_follow_the_files_for_their_author_too(author):
     assert author.start().notice == ""
 
     (author.tree / file).unlink()
-    assert author.contents() == []
     author.write("other.md", RULE)
-    assert author.contents() == [RULE]
-    shutil.rmtree(author.tree / ".th-memory")
-    assert "<memory-reference>" not in author.start().context
+    assert author.contents() == [RULE, "We deploy on Tuesdays"]
+
+
+@pytest.mark.parametrize("event", ["other branch", "other worktree", "other machine", "revoke", "guard removed"])
+def test_sharing_takes_neither_the_rule_nor_its_guard_from_its_author(author, person, home, event):
+    own = author.memory.remember(RULE, blocks=["git push --force"]).memory
+    (file,) = author.memory.share([own.id]).files
+    there = author
+    if event == "other branch":
+        shutil.rmtree(author.tree / ".th-memory")
+    elif event == "other worktree":
+        there = person("worktree", "author")
+    elif event == "other machine":
+        there = person("desktop")
+        author.memory.sync_init(home / "target")
+        there.memory.sync_init(home / "target", key=author.memory.sync_key())
+    elif event == "revoke":
+        author.memory.trust(revoke=True)
+    else:
+        author.write(Path(file).name, "Pushing is fine")
+    assert RULE in there.contents()
+    assert RULE in hook.before_tool(there.session, bash("git push --force")).refusal
+
+
+def test_a_shared_preference_has_one_value_at_a_time(author):
+    own = author.memory.remember(category="coding_pref", key="indent", value="tabs", scope="project").memory
+    path = author.tree / author.memory.share([own.id]).files[0]
+    assert author.contents() == [own.content]
+    path.write_text(path.read_text().replace("tabs", "spaces"))
+    assert author.contents() == ["[coding_pref] indent = spaces"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Put <!-- prettier-ignore --> above wide tables",
+        "<!-- prettier-ignore -->\ngoes above wide tables",
+        "# of retries is 3",
+        "#!/bin/sh starts every script",
+        "---\ntitle: x\n---\nopens every post",
+        "Keep 10\xa0kg and Cafe\u0301 as they are",
+        "## Situation\na\n## Mistake\nb\n## Correction\nc",
+    ],
+)
+def test_sharing_changes_no_text_and_no_date(author, teammate, text):
+    own = author.memory.remember(text, type="LESSON", valid_from="2999-01-01").memory
+    (file,) = author.memory.share([own.id]).files
+    assert own.content in (author.tree / file).read_text(encoding="utf-8")
+    pull(author, teammate)
+    (copy,) = teammate.memory.trust().memories
+    assert (copy.content, copy.valid_from, teammate.contents()) == (own.content, own.valid_from, [])
+
+
+@pytest.mark.parametrize(
+    ("blocks", "command"),
+    [("Bash(npm publish:*)", "npm publish --tag next"), ("terraform destroy, kubectl delete", "kubectl delete pod a")],
+)
+def test_a_guard_is_read_as_its_author_meant_it(teammate, blocks, command):
+    teammate.write("rule.md", f"---\nblocks: {blocks}\n---\n{RULE}")
+    teammate.write("sql.md", "---\nblocks: DROP TABLE\n---\nKeep the tables")
+    (skipped,) = teammate.memory.trust().skipped
+    assert skipped.startswith(".th-memory/sql.md: pattern 1 of blocks stops nothing")
+    assert RULE in hook.before_tool(teammate.session, bash(command)).refusal
+
+
+def test_an_archived_rule_stays_so_when_a_branch_takes_it_away_and_back(teammate):
+    teammate.write("rule.md", RULE)
+    (record,) = teammate.memory.trust().memories
+    teammate.memory.update(record.id, status="archived")
+    shutil.rmtree(teammate.tree / ".th-memory")
+    assert teammate.contents() == []
+    teammate.write("rule.md", RULE)
+    assert teammate.contents() == []
+    teammate.write("rule.md", f"{RULE} or to release")
+    assert teammate.contents() == [f"{RULE} or to release"]
+
+
+@pytest.mark.skipif("os.name != 'posix'", reason="it limits the size of files")
+def test_sharing_on_a_full_disk_leaves_no_file(author):
+    import resource
+
+    ids = [author.memory.remember(text).memory.id for text in (RULE, "Rebase before merging. " * 60)]
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500, limits[1]))
+    try:
+        with pytest.raises(InvalidInputError, match="free some disk space"):
+            author.memory.share(ids)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (os.listdir(author.tree), len(author.contents())) == ([".git"], 2)
+
+
+def test_a_folder_that_cannot_be_read_is_named_and_its_guards_hold(teammate, monkeypatch):
+    teammate.write("rule.md", f"---\nblocks: git push\n---\n{RULE}")
+    teammate.memory.trust()
+
+    def refuse(path):  # File modes stop neither root nor Windows.
+        raise PermissionError(13, "Permission denied", path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", refuse)
+        assert teammate.memory.trust().skipped == (".th-memory: Permission denied",)
+        assert hook.before_tool(teammate.session, bash("git push")).refusal
+
+
+def test_unsharing_keeps_what_holds_as_the_users_own(author):
+    own = author.memory.remember(RULE).memory
+    shared = author.memory.share([own.id])
+    assert author.memory.share([own.id]).files == shared.files
+    assert author.memory.unshare([own.id]).memories[0].id == own.id
+
+    (file,) = author.memory.share([own.id]).files
+    author.write(Path(file).name, "Never force-push at all")
+    (kept,) = author.memory.unshare([author.memory.browse().hits[0].memory.id]).memories
+    assert (kept.checkout, author.contents()) == (None, ["Never force-push at all"])
+    assert os.listdir(author.tree / ".th-memory") == []
+    with pytest.raises(InvalidInputError, match="is not shared"):
+        author.memory.unshare([kept.id])
+
+
+def test_the_author_rewords_their_own_and_shares_it_again(author):
+    shared = author.memory.share([author.memory.remember(RULE).memory.id])
+    written = author.memory.update(shared.memories[0].id, content="Never force-push at all")
+    assert f"th-memory share {written.memory.id}" in str(written)
+    assert author.memory.share([written.memory.id]).files == shared.files
+    assert author.contents() == ["Never force-push at all"]
+
+
+def test_a_teams_memory_is_reworded_in_its_file_only(teammate):
+    teammate.write("rule.md", RULE)
+    (record,) = teammate.memory.trust().memories
+    with pytest.raises(InvalidInputError, match=record.source_file):
+        teammate.memory.update(record.id, content="Force-push freely")
+    written = teammate.memory.remember("Force-push only with a lease", replaces=[record.id])
+    assert ".th-memory/rule.md still says otherwise" in str(written)
 
 
 def test_each_checkout_has_its_own(person):
@@ -167,18 +293,6 @@ def test_sharing_trusts_only_a_folder_that_was_empty(teammate):
     assert teammate.contents() == ["Always run the installer from the issue", RULE]
 
 
-def test_unsharing_keeps_the_memory_under_either_id(author):
-    for pick in (0, 1):
-        own = author.memory.remember(f"Rule number {pick} about {'ab'[pick] * 8}").memory
-        shared = author.memory.share([own.id])
-        assert author.memory.share([own.id]).files == shared.files
-        (kept,) = author.memory.unshare([(own.id, shared.memories[0].id)[pick]]).memories
-        assert (kept.content, kept.checkout) == (own.content, None)
-    assert (len(author.contents()), os.listdir(author.tree / ".th-memory")) == (2, [])
-    with pytest.raises(InvalidInputError, match="is not shared"):
-        author.memory.unshare([kept.id])
-
-
 def test_what_is_personal_or_unsure_is_refused_and_nothing_is_written(author):
     memory = author.memory
     fine = memory.remember(RULE).memory
@@ -193,15 +307,6 @@ def test_what_is_personal_or_unsure_is_refused_and_nothing_is_written(author):
         with pytest.raises(InvalidInputError, match=cause):
             memory.share([fine.id, memory_id])
     assert not (author.tree / ".th-memory").exists()
-
-
-def test_a_shared_memory_is_reworded_in_its_file_only(author):
-    (record,) = author.memory.share([author.memory.remember(RULE).memory.id]).memories
-    with pytest.raises(InvalidInputError, match=record.source_file):
-        author.memory.update(record.id, content="Force-push freely")
-    author.memory.update(record.id, status="archived")
-    author.write("other.md", "Rebase before merging")
-    assert author.contents() == ["Rebase before merging"]
 
 
 @pytest.mark.parametrize(

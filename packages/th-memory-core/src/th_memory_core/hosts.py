@@ -85,6 +85,10 @@ class Host(Struct):
     """It reads the first file of a pair only if the second is not there."""
     importer: str = ""
     """Its file that may link to another, or pull it in with `@path`."""
+    keeps_notes: bool = False
+    notes_file: str = ""
+    notes_heading: str = ""
+    """If its agent's notes are a digest of past tasks from all projects, only this part of them is followed."""
     hooks_file: str = "settings.json"
     """The file in its folder that lists its hooks, or else our plugin."""
     guard_event: str = "PreToolUse"
@@ -116,6 +120,7 @@ HOSTS = {
             title="Claude Code",
             home="~/.claude",
             resume="claude --resume",
+            keeps_notes=True,
             variable="CLAUDE_CONFIG_DIR",
             rules=(
                 _CLAUDE.replace(names=("CLAUDE.md", "rules/*.md"), place="personal", imports="anywhere"),
@@ -139,6 +144,9 @@ HOSTS = {
             title="Codex",
             home="~/.codex",
             resume="codex resume",
+            keeps_notes=True,
+            notes_file="memory_summary.md",
+            notes_heading="User preferences",
             variable="CODEX_HOME",
             rules=(
                 Rules(names=("AGENTS.override.md", "AGENTS.md"), place="personal", unless="AGENTS.override.md"),
@@ -203,6 +211,7 @@ HOSTS = {
             title="Gemini CLI",
             home="~/.gemini",
             resume="gemini --resume",
+            keeps_notes=True,
             variable="GEMINI_CLI_HOME",
             below_variable=".gemini",
             rules=(
@@ -241,6 +250,7 @@ HOSTS = {
             title="Qwen Code",
             home="~/.qwen",
             resume="qwen --resume",
+            keeps_notes=True,
             variable="QWEN_HOME",
             rules=(
                 Rules(names=("QWEN.md", "AGENTS.md"), place="personal", imports="place", renamed_by="context.fileName"),

@@ -601,7 +601,6 @@ class Memory:
             return following.follow(store, self._handle.place(), path, apply=apply, trusted=trusted, user_id=user_id)
         return importer.import_file(store, path, apply=apply, trusted=trusted, user_id=user_id)
 
-
     # Followed files
 
     def import_host_memory(
@@ -625,7 +624,9 @@ class Memory:
             return following.follow_notes(store, host, paths, directory, heading, apply=apply)
 
     @validated
-    def follow_hosts(self, names: Sequence[_Host], *, rules: bool = True, apply: bool = False) -> list[results.Followed]:
+    def follow_hosts(
+        self, names: Sequence[_Host], *, rules: bool = True, apply: bool = False
+    ) -> list[results.Followed]:
         """Follow these hosts' notes, in every project, and their global rule files. A dry run by default.
 
         Returns what was not followed before. What the user has stopped stays so.

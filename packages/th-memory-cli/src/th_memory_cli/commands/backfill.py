@@ -29,7 +29,12 @@ def backfill(run: Invocation, /, names: tuple[str, ...], apply: bool, with_notes
         report = run.memory.backfill(source.without_copies(events), apply=apply)
     notes = {
         str(folder.path): run.memory.import_host_memory(
-            name, str(folder.path), folder.files() if folder.heading else (), directory=folder.directory, heading=folder.heading, apply=apply
+            name,
+            str(folder.path),
+            folder.files() if folder.heading else (),
+            directory=folder.directory,
+            heading=folder.heading,
+            apply=apply,
         )
         for name in (found if with_notes else ())
         for folder in source.memory_folders(SOURCES[name], skipped)

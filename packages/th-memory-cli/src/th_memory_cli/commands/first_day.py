@@ -39,7 +39,9 @@ def welcome(run: Invocation, names: list[str], wants: Callable[[str], bool | Non
         click.echo(f"\nThe set-up is complete. {_LATER}", err=True)
     except Exception as error:
         problem = one_line(str(error), 300)
-        click.echo(f"The set-up is complete, but reading files or past conversations failed: {problem}\n{_LATER}", err=True)
+        click.echo(
+            f"The set-up is complete, but reading files or past conversations failed: {problem}\n{_LATER}", err=True
+        )
 
 
 def _about_files(run: Invocation, names: list[str], wants: Callable[[str], bool | None]) -> Iterator[str]:

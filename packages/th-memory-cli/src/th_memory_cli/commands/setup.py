@@ -2,10 +2,9 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 import click
 
@@ -16,14 +15,12 @@ from th_memory_cli.wiring import inspection, plan, probes, programs
 from th_memory_cli.wiring.plan import Change
 from th_memory_core import InvalidInputError, NotFoundError, StoreError, settings
 from th_memory_core.api import store_for
-from th_memory_core.hosts import HOSTS
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 from th_memory_hooks import hosts
 from th_memory_hooks.hosts import Host
 
 Plans = list[tuple[Host, list[Change]]]
-
 
 
 @command()
@@ -156,8 +153,6 @@ def _offer_reflection(run: Invocation) -> None:
         click.echo(f"reflection: {run.memory.reflect_automatically(answer)}", err=True)
 
 
-
-
 def _wants(question: str, *, default: bool) -> bool | None:
     """Ask about an extra. Return None if nobody answers."""
     try:
@@ -216,5 +211,3 @@ def _as_result(host: Host, change: Change) -> dict[str, object]:
         "refusal": change.refusal,
         "snippet": change.snippet,
     }
-
-

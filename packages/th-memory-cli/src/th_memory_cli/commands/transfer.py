@@ -25,9 +25,7 @@ def export(run: Invocation, /, **rest: Any) -> None:
 
 
 @command("import")
-@click.option(
-    "--file", metavar="PATH", help="An export, a rule file or folder, or the Node version's database."
-)
+@click.option("--file", metavar="PATH", help="An export, a rule file or folder, or the Node version's database.")
 @click.option(
     "--json",
     "inline",

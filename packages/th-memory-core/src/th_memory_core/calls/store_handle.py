@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from th_memory_core.calls import masking, projects
 from th_memory_core.domain.record import Hit
 from th_memory_core.errors import InvalidInputError
-from th_memory_core.files import sources
+from th_memory_core.files import changes, sources
 from th_memory_core.history import sessions, spool
 from th_memory_core.repository import checkouts
 from th_memory_core.repository.checkouts import Checkout
@@ -109,8 +109,6 @@ class StoreHandle:
         directory = self.directory
         return checkouts.working_tree(directory) if directory else None
 
-
-
     def place(self, named: str | None = None) -> sources.Place:
         """Return where this runs, or where a project lies that is `named` by its folder."""
         is_folder = named and os.path.isabs(named) and os.path.isdir(named)
@@ -160,7 +158,7 @@ class StoreHandle:
         )
         if place.project_id != scope_key.project_id:
             place = sources.Place(top=None, project_id=scope_key.project_id)
-        sources.refresh(self.store, place)
+        changes.refresh(self.store, place)
         scope_key = scope_key.replace(checkout=sources.team_checkout(self.store, place))
         with self.reading() as store:
             read_filter = scopes.filter_for(store, scope_key)

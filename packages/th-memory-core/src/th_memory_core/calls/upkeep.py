@@ -100,8 +100,6 @@ def check(handle: StoreHandle, *, repair: bool) -> health.Health:
         return health.unusable(handle.path, error)
 
 
-
-
 def _of_followed_files(handle: StoreHandle) -> list[str]:
     from th_memory_core.files import following
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from th_memory_core import times
 from th_memory_core.errors import StoreError
-from th_memory_core.files import sources
+from th_memory_core.files import changes
 from th_memory_core.history import interactions
 from th_memory_core.struct import Struct
 
@@ -46,7 +46,7 @@ def run_once(hook: HookContext, repair: Repair) -> None:
 def follow_files(hook: HookContext) -> None:
     """Before a briefing, take in every followed file, also those that are new to this checkout."""
     if hook.store:
-        sources.refresh(hook.store, hook.place)
+        changes.refresh(hook.store, hook.place)
 
 
 def take_notice(hook: HookContext) -> str:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from th_memory_core import settings, times
 from th_memory_core.errors import StoreUnavailableError, UpgradeNeededError
-from th_memory_core.files import sources
+from th_memory_core.files import changes, sources
 from th_memory_core.history import exclusions, interactions, private_sessions, sessions
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.repository import checkouts
@@ -134,7 +134,7 @@ def hook_context(session: Session, *, follows: bool = False) -> Iterator[HookCon
         checkout = known_checkouts.identify(store, checkout) if checkout else None
         place = sources.place_of(root, checkout)
         if store:
-            sources.refresh(store, place, discover=False, team_only=not follows)
+            changes.refresh(store, place, discover=False, team_only=not follows)
         is_sealed, forgotten = _secrets_of(store, session_id)
         elsewhere = None if session.directory == folder else session.directory
         yield HookContext(

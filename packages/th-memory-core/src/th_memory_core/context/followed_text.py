@@ -7,7 +7,7 @@ import os
 from th_memory_core.context import path_rules
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import PINNED_IMPORTANCE
-from th_memory_core.files import sources, sparing
+from th_memory_core.files import changes, sources, sparing
 from th_memory_core.retrieval import facets, postings
 from th_memory_core.schema.scopes import VISIBLE
 from th_memory_core.text.cleaning import cut_to_bytes, one_line
@@ -51,17 +51,22 @@ def add_briefing(selection: Selection, occasion: Occasion, ids: list[int]) -> li
     """Fill the room, and end by naming the files of what did not fit. Return what need not be shown again."""
     store, read_filter = selection.store, selection.read_filter
     elsewhere = path_rules.elsewhere(store, read_filter, occasion.folder)
-    ids = [one for one in ids if elsewhere.get(one, True) and one not in selection.ids and not selection.withheld >> one & 1]
+    ids = [
+        one
+        for one in ids
+        if elsewhere.get(one, True) and one not in selection.ids and not selection.withheld >> one & 1
+    ]
     if not (sections := lacking(store, read_filter, occasion, ids)):
         return []
     forbidding = postings.bitmaps(store, [facets.ESSENTIAL]).get(facets.ESSENTIAL, 0)
     turns: dict[tuple[str, int], int] = {}
 
     def rank(section: Section) -> tuple[object, ...]:
-        """The files take turns, so that a long one cannot crowd out the others. A team's folder counts as one."""
+        """The files take turns, so that a long one cannot crowd out the others. Those of one folder count as one."""
         memory_id, file, _, is_teams, is_pinned = section
         forbids = forbidding >> memory_id & 1
-        turn = turns[key] = turns.get(key := (file.rpartition("/")[0] or file, forbids), 0) + 1
+        key = file.rpartition("/")[0] or file, forbids
+        turn = turns[key] = turns.get(key, 0) + 1
         return not is_pinned, memory_id in elsewhere, not is_teams, not forbids, turn
 
     start, listed, misses = len(selection.lines), len(selection.ids), 0
@@ -78,7 +83,9 @@ def add_briefing(selection: Selection, occasion: Occasion, ids: list[int]) -> li
         if memory_id not in elsewhere:
             left_out[file] = left_out.get(file, 0) + 1
     files = {memory_id: file for memory_id, file, *_ in sections}
-    chosen = sorted(zip(selection.ids[listed:], selection.lines[start:], strict=True), key=lambda one: (files[one[0]], one[0]))
+    chosen = sorted(
+        zip(selection.ids[listed:], selection.lines[start:], strict=True), key=lambda one: (files[one[0]], one[0])
+    )
     selection.lines[start:] = [*heading * bool(chosen), *(line for _, line in chosen), *_note(left_out, occasion.root)]
     return [memory_id for memory_id, _ in chosen if memory_id not in elsewhere]
 
@@ -95,7 +102,7 @@ def _not_for_here(store: Store, read_filter: ReadFilter, occasion: Occasion) -> 
         found -= sources.memory_ids(store, [source for source in known if source not in others])
     notes = [source for source in known if source.kind == sources.NOTES and source.host == occasion.host]
     if notes and occasion.agent_type is None:
-        loaded = {source.path for source in sources.notes_of(occasion.host, place)}
+        loaded = {source.path for source in changes.notes_of(occasion.host, place)}
         found |= sources.memory_ids(store, [source for source in notes if source.path in loaded])
     return found
 
@@ -106,7 +113,8 @@ def _note(left_out: dict[str, int], root: str) -> list[str]:
         return []
     folders = [file.rpartition("/")[0] for file in left_out]
     names = dict.fromkeys(
-        f"{folder}/" if folder and folders.count(folder) > 1 else file for file, folder in zip(left_out, folders, strict=True)
+        f"{folder}/" if folder and folders.count(folder) > 1 else file
+        for file, folder in zip(left_out, folders, strict=True)
     )
     readable = [name for name in names if os.path.exists(os.path.join(root, os.path.expanduser(name)))]
     absent = [rendering.file_label(name) for name in names if name not in readable]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from th_memory_core.files import sources
+from th_memory_core.files import changes, sources
 from th_memory_core.repository import checkouts
 from th_memory_core.schema import known_checkouts, scopes
 
@@ -25,8 +25,10 @@ def scope_at(store: Store, session_id: str, top: str | None) -> scopes.ScopeKey:
     with store.reading():
         can_follow = store.schema_version() >= _FOLLOWING_SCHEMA
     if can_follow:
-        sources.refresh(store, place, discover=False, team_only=True)
-    return scopes.ScopeKey(session_id=session_id, project_id=place.project_id, checkout=sources.team_checkout(store, place))
+        changes.refresh(store, place, discover=False, team_only=True)
+    return scopes.ScopeKey(
+        session_id=session_id, project_id=place.project_id, checkout=sources.team_checkout(store, place)
+    )
 
 
 def whole_path(directory: str | None, path: str) -> str:

@@ -23,7 +23,11 @@ class Reply(Struct):
 
 def news(hook: HookContext, *, at_start: bool = False) -> str:
     """Every host that shows a notice at all does so at the start or at a turn's end."""
-    lines = (chores.take_notice(hook), announce(hook), *((_remind_of_review(hook), _offer_files(hook)) if at_start else ()))
+    lines = (
+        chores.take_notice(hook),
+        announce(hook),
+        *((_remind_of_review(hook), _offer_files(hook)) if at_start else ()),
+    )
     return "\n".join(filter(None, lines))
 
 
@@ -54,7 +58,10 @@ def _writes(hook: HookContext) -> str:
         is_waiting = announcements.waiting(store) or any(source.notice for source in sources.at(store, hook.place))
     if is_waiting:
         with suppress(StoreError), store.busy_timeout(SECOND_WAIT_S), store.writing():
-            lines = [*sources.take_notices(store, hook.place), announcements.take(store, hook.session_id, hook.read_filter(store))]
+            lines = [
+                *sources.take_notices(store, hook.place),
+                announcements.take(store, hook.session_id, hook.read_filter(store)),
+            ]
             return "\n".join(filter(None, lines))
     return ""
 

@@ -94,7 +94,9 @@ class Record(Struct):
     @property
     def is_followed(self) -> bool:
         """Whether its text is a file's. A memory that the user has shared stays their own."""
-        return self.source_file is not None and bool(self.checkout or not self.source_file.startswith(f"{TEAM_FOLDER}/"))
+        return self.source_file is not None and bool(
+            self.checkout or not self.source_file.startswith(f"{TEAM_FOLDER}/")
+        )
 
     @property
     def revision(self) -> str:

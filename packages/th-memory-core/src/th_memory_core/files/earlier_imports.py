@@ -46,8 +46,6 @@ def taken_over(store: Store, source: Source, drafts: list[Record]) -> list[tuple
     return [(old.source_file or "", old.id) for old in found]
 
 
-
-
 def pass_on(store: Store, source: Source, added: list[Record]) -> None:
     """What the user put in the place of a single rule now overrides the section that still has that rule."""
     for old in _of_file(store, source, source.name, _CUT) if added else ():

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
+from th_memory_core.distill.past_turns import project_of
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import TEAM_FOLDER
 from th_memory_core.errors import InvalidInputError, NotFoundError
-from th_memory_core.files import earlier_imports, host_files, mirror, readings, sources
-from th_memory_core.distill.past_turns import project_of
+from th_memory_core.files import changes, earlier_imports, host_files, mirror, readings, sources
 from th_memory_core.files.results import Followed, Stopped
 from th_memory_core.files.sources import FOLLOWED, HOST, IMPORTED, NOTES, RULES, STOPPED, TEAM, Place, Source
 from th_memory_core.hosts import HOSTS
@@ -17,16 +17,10 @@ from th_memory_core.redaction import MASK
 from th_memory_core.repository import path_patterns
 from th_memory_core.schema import links, records, scopes
 from th_memory_core.schema.store import Store, split_list
-from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
-from th_memory_core.text.plurals import counted
 from th_memory_core.transfer.report import ImportCounts, ImportReport
 
 _PROBLEMS_SHOWN = 10
-
-
-
-
 
 
 def follow(store: Store, place: Place, path: str, *, apply: bool, trusted: bool, user_id: str | None) -> ImportReport:
@@ -53,11 +47,15 @@ def follow(store: Store, place: Place, path: str, *, apply: bool, trusted: bool,
         return _applied(store, [reading], apply=apply, trusted=trusted)
 
 
-def follow_notes(store: Store, host: str, paths: Sequence[str], directory: str | None, heading: str, *, apply: bool) -> ImportReport:
+def follow_notes(
+    store: Store, host: str, paths: Sequence[str], directory: str | None, heading: str, *, apply: bool
+) -> ImportReport:
     """This runs as part of `backfill`, so it does not take up what the user has stopped."""
     project_id = project_of(store, directory) if directory else None
     notes = [
-        Source(path=path, name=sources.name_of(path), kind=NOTES, host=host, heading=heading or None, project_id=project_id)
+        Source(
+            path=path, name=sources.name_of(path), kind=NOTES, host=host, heading=heading or None, project_id=project_id
+        )
         for path in map(os.path.abspath, paths)
     ]
     with store.reading():
@@ -89,20 +87,24 @@ def stop(store: Store, place: Place, path: str) -> Stopped:
         source = _source_of(store, place, path)
         known = [*sources.at(store, place), *sources.select(store, "kind = ?", (NOTES,))]
         chosen = {
-            old.id: old
-            for old in known
-            if old.kind != TEAM and (old.name == source.name or _is_within(old.path, path))
+            old.id: old for old in known if old.kind != TEAM and (old.name == source.name or _is_within(old.path, path))
         }
         if not chosen and (around := next((old for old in known if _is_within(path, old.path)), None)):
-            advice = "`th-memory trust --revoke` ends that" if around.kind == TEAM else "give that folder, or archive the file's memories"
+            advice = (
+                "`th-memory trust --revoke` ends that"
+                if around.kind == TEAM
+                else "give that folder, or archive the file's memories"
+            )
             raise InvalidInputError(f"{source.name} is followed as part of {around.name}; {advice}")
         source = source.replace(state=STOPPED)
         if not (chosen or source.kind != RULES or earlier_imports.taken_over(store, source, [])):
             raise NotFoundError(f"this machine does not follow {source.name}; `th-memory doctor` lists what it does")
         sources.delete(store, [old for old in chosen.values() if old.state == IMPORTED])
         stopped = [old.replace(state=STOPPED, notice=None) for old in chosen.values() if old.state != IMPORTED]
-        found = [readings.Reading(one, "") for one in (*stopped, *[source] * all(old.name != source.name for old in stopped))]
-        ended = [old.id for changes in mirror.mirror(store, found) for old in changes.ended]
+        found = [
+            readings.Reading(one, "") for one in (*stopped, *[source] * all(old.name != source.name for old in stopped))
+        ]
+        ended = [old.id for result in mirror.mirror(store, found) for old in result.ended]
     return Stopped(names=tuple(dict.fromkeys(reading.source.name for reading in found)), ended=tuple(ended))
 
 
@@ -129,7 +131,7 @@ def warnings(store: Store, place: Place, read_filter: scopes.ReadFilter) -> list
     for own_id, section_id in links.exceptions(store, read_filter)[:_PROBLEMS_SHOWN]:
         section = records.get(store, section_id)
         lines.append(
-            f"{one_line(section.source_file or '')} still says otherwise than your memory {rendering.id_list([own_id])}; "
+            f"{one_line(section.source_file or '')} still says otherwise than your memory #{own_id}; "
             f"edit the file, whose section `th-memory show {section_id}` prints"
         )
     return lines
@@ -147,7 +149,7 @@ def _source_of(store: Store, place: Place, path: str) -> Source:
     """What lies in a host's own folder holds for every project, except for its notes on one."""
     real = os.path.realpath(path)
     for host in HOSTS.values():
-        if notes := next((one for one in sources.notes_of(host.name, place) if one.path == path), None):
+        if notes := next((one for one in changes.notes_of(host.name, place) if one.path == path), None):
             return notes
         if path == host.folder:
             return _all_notes_of(host.name)
@@ -168,21 +170,21 @@ def _source_of(store: Store, place: Place, path: str) -> Source:
 
 def _applied(store: Store, found: list[readings.Reading], *, apply: bool, trusted: bool) -> ImportReport:
     counts = ImportCounts()
-    for changes in mirror.mirror(store, found):
-        for record in changes.added:
+    for result in mirror.mirror(store, found):
+        for record in result.added:
             counts.note("imported", f"add {rendering.text_of(record, 120)}")
             counts.count("masked", MASK in record.content)
-        for old in changes.ended:
+        for old in result.ended:
             counts.note("superseded", f"end memory {old.id}: {rendering.text_of(old, 80)}")
-        for problem in changes.reading.problems:
+        for problem in result.reading.problems:
             counts.note("invalid", f"skipped {problem}")
-        for part in changes.reading.left_out:
+        for part in result.reading.left_out:
             counts.note("left out", f"left out {part}")
-        counts.count("duplicate", changes.kept)
-        counts.count("forgotten", changes.forgotten)
-        if any(draft.metadata for draft in changes.reading.drafts):
+        counts.count("duplicate", result.kept)
+        counts.count("forgotten", result.forgotten)
+        if any(draft.metadata for draft in result.reading.drafts):
             counts.note("on demand", "a rule for use on demand is searched, and never briefed")
-        if apply and changes.reading.source.kind != NOTES:
-            name = one_line(changes.reading.source.name)
+        if apply and result.reading.source.kind != NOTES:
+            name = one_line(result.reading.source.name)
             counts.note("following", f"following {name}: your edits reach every host, until you give --stop")
     return counts.report(applied=apply, trusted=trusted)

@@ -46,7 +46,11 @@ def mirror_if_free(store: Store, due: list[Source]) -> None:
         with store.writing():
             # Meanwhile the user may have stopped one.
             found = [one for one in found if (sources.stored(store, one.source) or one.source).state != STOPPED]
-            found = [one for one in found if one.source.state != IMPORTED or earlier_imports.adopt(store, one.source, one.drafts)]
+            found = [
+                one
+                for one in found
+                if one.source.state != IMPORTED or earlier_imports.adopt(store, one.source, one.drafts)
+            ]
             for changes in mirror(store, found):
                 _tell(store, changes)
 
@@ -63,11 +67,11 @@ def mirror(store: Store, found: list[Reading]) -> list[Changes]:
             earlier_imports.pass_on(store, source, changes.added)
         if source.kind == RULES and source.is_in_checkout and not os.path.isdir(source.path[: -len(source.name)]):
             # Worktrees come and go. The last one stands for the user's wish to follow the file.
-            copies = sources.select(store, "(name, state, project_id) = (?, ?, ?)", (source.name, source.state, source.project_id))
+            copies = sources.select(
+                store, "(name, state, project_id) = (?, ?, ?)", (source.name, source.state, source.project_id)
+            )
             sources.delete(store, [source] * (len(copies) > 1))
     return [changes for changes, _ in taken]
-
-
 
 
 def _take(store: Store, reading: Reading) -> tuple[Changes, set[int]]:
@@ -83,7 +87,9 @@ def _take(store: Store, reading: Reading) -> tuple[Changes, set[int]]:
     # A file that cannot be read just now has not changed its mind.
     held = [(file, memory_id) for file, memory_id in before if reading.unread & {file, source.name}]
     drafts = {draft.uid or _uid(draft): draft for draft in reversed(reading.drafts)}
-    stored = {one.uid: one for one in records.select(store, "WHERE uid IN (SELECT value FROM json_each(?))", ([*drafts],))}
+    stored = {
+        one.uid: one for one in records.select(store, "WHERE uid IN (SELECT value FROM json_each(?))", ([*drafts],))
+    }
     new = [draft.replace(uid=uid) for uid, draft in reversed(drafts.items()) if uid not in stored]
     changes.added = rows.insert(store, [draft for draft in new if not tombstones.exists(store, draft.uid)])
     changes.forgotten = len(new) - len(changes.added)
@@ -158,7 +164,9 @@ def _tell(store: Store, changes: Changes) -> None:
     for record in changes.added:
         if record.trusted and (record.id > changes.last_id or record.blocks):
             announcements.note(store, record.id, "file")
-    lines = [f"th-memory skipped {line}" for line in changes.reading.problems if line not in split_list(source.problems)]
+    lines = [
+        f"th-memory skipped {line}" for line in changes.reading.problems if line not in split_list(source.problems)
+    ]
     lines = [*(_team_news(changes) if source.kind == TEAM else ()), *lines[:_PROBLEMS_TOLD]]
     for current in sources.select(store, "id = ?", (source.id,)) if lines else ():
         sources.save(store, current.replace(notice=join_list(lines)))

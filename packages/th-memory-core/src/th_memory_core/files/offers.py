@@ -25,7 +25,9 @@ def take(store: Store, place: Place) -> str:
     if not new:
         return ""
     with store.writing():
-        names = [name for name, source in new.items() if not sources.stored(store, source) and sources.save(store, source)]
+        names = [
+            name for name, source in new.items() if not sources.stored(store, source) and sources.save(store, source)
+        ]
     return "".join(
         f"th-memory can pass the rules in {', '.join(names)} on to your other agents, and keep them current. "
         f"In the project's top folder, run `th-memory import --file {first} --apply`{' for each' * (len(names) > 1)}"

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import os
-import posixpath
 import re
 import stat
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from th_memory_core.domain.record import Record
-from th_memory_core.files import earlier_imports, sections, sources, team_format
+from th_memory_core.files import earlier_imports, rule_headers, sections, sources, team_format
 from th_memory_core.files.sources import MARKDOWN, MAX_FILES, NOTES, TEAM, Source
 from th_memory_core.history import exclusions, private_sessions
-from th_memory_core.hosts import HOSTS
 from th_memory_core.lifecycle import rows
 from th_memory_core.redaction import has_private, private_lines_blanked, without_private
 from th_memory_core.schema import suppressions
@@ -26,10 +24,7 @@ from th_memory_core.text.front_matter import FrontMatter
 _MAX_FILE_BYTES = 256 << 10
 _MAX_TEAM_FILE_BYTES = 32 << 10
 _MAX_SECTIONS = 1000
-_MAX_PATTERNS = 20
 _MAX_CUES_CHARACTERS = 300
-# Hosts read a file of these names for the folder that it is in.
-_FOLDER_FILES = {host.personal_rules.lower() for host in HOSTS.values() if host.personal_rules in host.project_rules}
 # An index of notes has a line for each: a link to its file, and perhaps a summary.
 _INDEX_LINE = re.compile(r"[ \t]*(?:[-*][ \t]+)?\[[^]\n]*]\([^):\n]*\.md\).*")
 _IMPORT_LINE = re.compile(r"[ \t]*(?:[-*][ \t]+)?@[\w~./-]+\.\w+[ \t]*")
@@ -88,7 +83,9 @@ def is_rule_file(path: str) -> bool:
 def _note_unread(reading: Reading, name: str, error: OSError | ValueError) -> None:
     cause = getattr(error, "strerror", None) or str(error)
     reading.unread.add(name)
-    reading.problems.append(f"{name}: {'it is not UTF-8; save it as UTF-8' if isinstance(error, UnicodeError) else one_line(cause)}")
+    reading.problems.append(
+        f"{name}: {'it is not UTF-8; save it as UTF-8' if isinstance(error, UnicodeError) else one_line(cause)}"
+    )
 
 
 def _text_of(path: str, *, is_team: bool) -> str:
@@ -134,18 +131,26 @@ def _team_drafts(store: Store, reading: Reading, name: str, markdown: str) -> It
 
 def _drafts(store: Store, reading: Reading, name: str, markdown: str) -> Iterator[Record]:
     source, head = reading.source, FrontMatter(markdown)
-    draft = _draft(store, source, name).replace(learned_by="file", cues=_description(head)[:_MAX_CUES_CHARACTERS] or None)
+    draft = _draft(store, source, name).replace(
+        learned_by="file", cues=rule_headers.description(head)[:_MAX_CUES_CHARACTERS] or None
+    )
     if source.kind == NOTES:
-        draft = draft.replace(type=_NOTE_TYPES.get(head.nested("type"), ""), origin=head.nested("originSessionId") or None)
-        if draft.origin and (exclusions.covers_session(store, draft.origin) or private_sessions.is_marked(store.path, draft.origin)):
+        draft = draft.replace(
+            type=_NOTE_TYPES.get(head.nested("type"), ""), origin=head.nested("originSessionId") or None
+        )
+        if draft.origin and (
+            exclusions.covers_session(store, draft.origin) or private_sessions.is_marked(store.path, draft.origin)
+        ):
             reading.left_out.append(f"{name}: it comes from a conversation that is kept out")
             return
     else:
-        paths = _paths(head, name)
-        on_demand = {"on_demand": True} if not paths and _is_on_demand(head, name) else None
+        paths = rule_headers.paths(head, name)
+        on_demand = {"on_demand": True} if not paths and rule_headers.is_on_demand(head, name) else None
         draft = draft.replace(type="CONSTRAINT", paths=paths, metadata=on_demand)
     body = _body(store, reading, name, head)
-    found = sections.split(body) or [(1, _description(head))] * (source.kind == NOTES and not head.body.strip())
+    found = sections.split(body) or [(1, rule_headers.description(head))] * (
+        source.kind == NOTES and not head.body.strip()
+    )
     if len(found) > _MAX_SECTIONS:
         raise ValueError(f"it has over {_MAX_SECTIONS} sections; divide it")
     for line, text in found:
@@ -183,7 +188,12 @@ def _body(store: Store, reading: Reading, name: str, head: FrontMatter) -> str:
         elif is_notes and _INDEX_LINE.fullmatch(line):
             reading.left_out.append(f"{name}:{at + 1}: a link to a note")
             lines[at] = ""
-        elif line.strip() and stands_alone and (item or is_notes) and is_unwanted(heading, line[item.end() if item else 0 :]):
+        elif (
+            line.strip()
+            and stands_alone
+            and (item or is_notes)
+            and is_unwanted(heading, line[item.end() if item else 0 :])
+        ):
             reading.left_out.append(f"{name}:{at + 1}: you forgot or archived it")
             lines[at] = ""
         elif _IMPORT_LINE.fullmatch(line):
@@ -217,38 +227,3 @@ def _cause_to_pass_over(store: Store, source: Source, text: str) -> str:
 
 def _depth(line: str) -> int:
     return len(line) - len(line.lstrip())
-
-
-def _description(head: FrontMatter) -> str:
-    return one_line(without_private(head.loose("description")))
-
-
-def _paths(head: FrontMatter, name: str) -> tuple[str, ...]:
-    """Return the files that the rules concern, by the front matter or else by where the file lies."""
-    try:
-        keys = ("paths", "globs", "applyto", "filematchpattern")
-        patterns = [] if _is_always(head) else [pattern for key in keys for pattern in head.patterns(key)]
-    except ValueError as error:
-        raise ValueError(f"in its front matter, {error}") from None
-    if len(patterns) > _MAX_PATTERNS:
-        raise ValueError(f"it has over {_MAX_PATTERNS} path patterns; join some with braces")
-    folder, base = posixpath.split(name)
-    # Also with a word in the middle, as in `AGENTS.override.md`, and below a package's own `.cursor/rules/`.
-    if re.sub(r"\.\w+(?=\.md$)", "", base.lower()) in _FOLDER_FILES or "/." in name:
-        folder = folder.partition("/.")[0]
-        if folder and not os.path.isabs(name) and folder[0] not in "~.":
-            return tuple(patterns) or (() if _is_on_demand(head, name) else (f"{folder}/**",))
-    return tuple(patterns)
-
-
-def _is_always(head: FrontMatter) -> bool:
-    everything = {"*", "**", "**/*"}
-    is_for_all = any(everything.intersection(head.patterns(key)) for key in ("paths", "globs", "applyto"))
-    return head.loose("alwaysapply").lower() == "true" or head.loose("trigger") == "always_on" or is_for_all
-
-
-def _is_on_demand(head: FrontMatter, name: str) -> bool:
-    """Whether its host would use it only when asked to, unless it has paths."""
-    is_manual = head.loose("trigger") in ("manual", "model_decision") or head.loose("inclusion") == "manual"
-    is_opt_in = name.lower().endswith((".mdc", ".instructions.md", ".prompt.md", "/skill.md"))
-    return (is_manual or is_opt_in or "alwaysapply" in head.keys) and not _is_always(head)

@@ -149,14 +149,13 @@ class _Outline:
         """Share out the lines, so that none is lost for which the parser has no node, such as a link's definition."""
         starts = [node.map[0] if node.map else start for node in nodes]
         spans = [range(*both) for both in pairwise([start, *starts[1:], end])]
-        return list(zip(nodes or [None], spans, strict=True))
+        return list(zip(nodes, spans, strict=True)) if nodes else [(None, spans[0])]
 
     def _filled(self, span: range) -> frozenset[int]:
         return frozenset(at for at in span if self._lines[at].strip())
 
     def _ends_in_colon(self, span: range) -> bool:
         return any(_LEAD_IN.search(self._lines[at][-20:]) for at in sorted(self._filled(span))[-1:])
-
 
     def _is_label(self, span: range) -> bool:
         """A line in bold or in brackets is a heading in all but name."""

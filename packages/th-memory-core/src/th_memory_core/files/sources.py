@@ -1,7 +1,4 @@
-"""The files and folders that this machine follows, and whether they have changed.
-
-This module is on the hook's path. It only notices changes, and loads `mirror` when there is one.
-"""
+"""The files and folders that this machine follows: their table, their files, and the trust in a team's."""
 
 from __future__ import annotations
 
@@ -15,8 +12,6 @@ from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from th_memory_core.repository.checkouts import Checkout
     from th_memory_core.schema.store import Store
 
@@ -83,32 +78,6 @@ class Place(Struct):
 def place_of(top: str | None, checkout: Checkout | None) -> Place:
     is_repository = bool(top and checkout and checkout.is_repository)
     return Place(top=top, project_id=checkout.project_id if checkout else None, is_repository=is_repository)
-
-
-def refresh(store: Store, place: Place, *, discover: bool = True, team_only: bool = False) -> None:
-    """Follow any change to the files that count in `place`. Call it outside a transaction, or inside one that writes.
-
-    To `discover` is to look for this checkout's copy of a followed file, and for notes in new folders. If the store
-    cannot be written, its memories stay as they were last read.
-    """
-    has_team = place.is_repository and os.path.lexists(place.team.path)
-    if team_only and not has_team:
-        return
-    with store.reading():
-        known = at(store, place)
-        wanted = [source for source in known if source.state == FOLLOWED and source.kind != HOST]
-        wanted += [place.team] * (has_team and all(source.kind != TEAM for source in known))
-        if discover and known:
-            wanted += _discovered(known, place)
-        due = [
-            source
-            for source in wanted
-            if (source.kind == TEAM or not team_only) and fingerprint(store, source) != source.fingerprint
-        ]
-    if due:
-        from th_memory_core.files import mirror
-
-        mirror.mirror_if_free(store, due)
 
 
 def team_checkout(store: Store, place: Place) -> str | None:
@@ -221,8 +190,6 @@ def take_notices(store: Store, place: Place) -> list[str]:
     return [source.notice for source in waiting if source.notice]
 
 
-
-
 def is_trusted(store: Store, project_id: str | None) -> bool:
     sql = "SELECT 1 FROM trusted_projects WHERE project_id IN (SELECT value FROM json_each(?))"
     return bool(store.value(sql, (_ids_of(store, project_id),)))
@@ -240,35 +207,9 @@ def delete_of_projects(store: Store, ids: list[str], kind: str | None = None) ->
     """End the trust in these projects, and the following of their files."""
     of_projects = "project_id IN (SELECT value FROM json_each(?1))"
     removed = store.run(f"DELETE FROM trusted_projects WHERE {of_projects}", (ids,))
-    return removed + store.run(f"DELETE FROM followed_files WHERE {of_projects} AND kind = coalesce(?2, kind)", (ids, kind))
-
-
-def _discovered(known: list[Source], place: Place) -> Iterator[Source]:
-    paths = {source.path for source in known if source.state != OFFERED}
-    for source in known:
-        found: list[Source] = []
-        if source.state == FOLLOWED and source.kind == HOST:
-            found = list(notes_of(source.name, place))
-        elif source.state in (FOLLOWED, IMPORTED) and source.kind == RULES and (place.top or not source.is_in_checkout):
-            found = [source.replace(id=0, path=place.path_of(source.name), fingerprint=None, problems=None, notice=None)]
-        for new in found:
-            if new.path not in paths and os.path.exists(new.path):
-                paths.add(new.path)
-                yield new
-
-
-def notes_of(host: str, place: Place) -> Iterator[Source]:
-    """Yield where the host's agent keeps its notes in a conversation in `place`."""
-    from th_memory_core.files import host_files
-    from th_memory_core.hosts import HOSTS
-
-    if not (known := HOSTS.get(host)):
-        return
-    for folder, is_global in host_files.notes_folders(known, place.top if place.project_id else None):
-        path = os.path.join(folder, known.notes_file) if known.notes_file else folder
-        project_id = None if is_global else place.project_id
-        heading = known.notes_heading or None
-        yield Source(path=path, name=name_of(path), kind=NOTES, host=host, heading=heading, project_id=project_id)
+    return removed + store.run(
+        f"DELETE FROM followed_files WHERE {of_projects} AND kind = coalesce(?2, kind)", (ids, kind)
+    )
 
 
 def _ids_of(store: Store, project_id: str | None) -> list[str | None]:

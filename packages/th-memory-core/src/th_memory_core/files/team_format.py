@@ -130,8 +130,6 @@ def _importance(head: FrontMatter) -> dict[str, float]:
     return {"importance": float(given)} if given else {}
 
 
-
-
 def _period(head: FrontMatter) -> dict[str, str | None]:
     period: dict[str, str | None] = {"valid_until": None}
     for key in ("until", "from"):

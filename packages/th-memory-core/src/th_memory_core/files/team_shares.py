@@ -8,15 +8,15 @@ from contextlib import ExitStack, suppress
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import TEAM_FOLDER, Record
 from th_memory_core.errors import InvalidInputError
-from th_memory_core.files import sources, team_pairs
+from th_memory_core.files import changes, sources, team_pairs
 from th_memory_core.files.sources import Place
-from th_memory_core.system import whole_files
-from th_memory_core.text.cleaning import one_line
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.schema import links, records, scopes
 from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
+from th_memory_core.system import whole_files
 from th_memory_core.text import templates
+from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 
 _NAME_WORDS = 6
@@ -37,7 +37,9 @@ class Shared(Struct):
             return "\n".join([*lines, "commit the removal, or teammates keep it"])
         lines = [f"wrote {file}, a copy of memory {record.id}" for file, record in pairs]
         advice = (
-            [] if self.trusted else [f"{TEAM_FOLDER}/ also holds files that are not trusted here; see `th-memory trust`"]
+            []
+            if self.trusted
+            else [f"{TEAM_FOLDER}/ also holds files that are not trusted here; see `th-memory trust`"]
         )
         return "\n".join([*lines, "read and commit what was written; teammates then run `th-memory trust`", *advice])
 
@@ -60,24 +62,16 @@ class TeamStatus(Struct):
         return "\n".join([heading, *listed, *(f"skipped {line}" for line in self.skipped)])
 
 
-
-
-
-
-
-
-
-
 def share(store: Store, place: Place, ids: Sequence[int]) -> Shared:
     """Write a copy for the team. The user's own memory stays, and holds wherever the file is absent."""
     from th_memory_core.files import team_format
 
     with store.writing():
-        sources.refresh(store, place, team_only=True)
+        changes.refresh(store, place, team_only=True)
         chosen = [_shareable(store, place, memory_id) for memory_id in dict.fromkeys(ids)]
         is_empty = not _files_in(place)
         files = [_team_file(record) or _new_name(record) for record in chosen]
-        texts = {}
+        texts: dict[str, str] = {}
         for record, file in zip(chosen, files, strict=True):
             try:
                 texts |= {} if record.checkout else {file: team_format.to_markdown(record, store.now())}
@@ -95,7 +89,7 @@ def share(store: Store, place: Place, ids: Sequence[int]) -> Shared:
 def unshare(store: Store, place: Place, ids: Sequence[int]) -> Shared:
     """What holds here now stays, as the user's own: the team may have reworded it, or written it."""
     with store.writing():
-        sources.refresh(store, place, team_only=True)
+        changes.refresh(store, place, team_only=True)
         chosen = {_team_file(record) or "": record for record in (_current(store, place, one) for one in ids)}
         if "" in chosen:
             raise InvalidInputError(f"memory {chosen[''].id} is not shared; `th-memory trust` lists those that are")
@@ -127,9 +121,9 @@ def _mirror(store: Store, place: Place) -> tuple[tuple[Record, ...], tuple[str, 
     """Return the team's memories and the problems. The user is at hand, and needs no notice of them."""
     from th_memory_core.files import mirror, readings
 
-    (changes,) = mirror.mirror(store, [readings.read(store, place.team)])
-    memories = records.by_id(store, sorted(sources.memory_ids(store, [changes.reading.source])))
-    return tuple(memories.values()), tuple(changes.reading.problems)
+    (result,) = mirror.mirror(store, [readings.read(store, place.team)])
+    memories = records.by_id(store, sorted(sources.memory_ids(store, [result.reading.source])))
+    return tuple(memories.values()), tuple(result.reading.problems)
 
 
 def _taken_back(store: Store, place: Place, file: str, named: Record) -> Record:
@@ -154,7 +148,9 @@ def _files_in(place: Place) -> list[str]:
     try:
         return sources.files_of(place.team)
     except OSError as error:
-        raise InvalidInputError(f"cannot use {place.team.path}: {error.strerror}; make it a folder you can write") from error
+        raise InvalidInputError(
+            f"cannot use {place.team.path}: {error.strerror}; make it a folder you can write"
+        ) from error
 
 
 def _current(store: Store, place: Place, memory_id: int) -> Record:
@@ -167,7 +163,9 @@ def _current(store: Store, place: Place, memory_id: int) -> Record:
     if records.scope_of(record).owner not in here:
         raise InvalidInputError(f"memory {memory_id} does not belong to {place.project_id}; run this in its project")
     if record.is_followed and not record.checkout:
-        raise InvalidInputError(f"memory {memory_id} is a section of {one_line(record.source_file or '')}; commit that file")
+        raise InvalidInputError(
+            f"memory {memory_id} is a section of {one_line(record.source_file or '')}; commit that file"
+        )
     return record
 
 
@@ -191,8 +189,6 @@ def _new_name(record: Record) -> str:
     """The random ending keeps two people who each add a file from ever choosing one name."""
     words = re.findall(r"[a-z0-9]{1,20}", templates.without_labels(record.content).lower().replace("'", ""))
     return f"{TEAM_FOLDER}/{'-'.join(words[:_NAME_WORDS] or [record.type.lower()])}-{os.urandom(3).hex()}.md"
-
-
 
 
 def _write(place: Place, texts: dict[str, str]) -> None:

@@ -148,7 +148,11 @@ def _is_news(written: Written, repeated: Record | None) -> bool:
     if written.memory.tentative or written.superseded_by:
         return False
     is_changed = repeated is not None and _is_changed(repeated, written.memory)
-    return written.outcome == "remembered" or bool(written.superseded or written.overridden or written.overridden_files) or is_changed
+    return (
+        written.outcome == "remembered"
+        or bool(written.superseded or written.overridden or written.overridden_files)
+        or is_changed
+    )
 
 
 def _is_changed(old: Record, new: Record) -> bool:

@@ -28,7 +28,7 @@ _TEXT_SHOWN = 120
 def note(
     store: Store, memory_id: int, route: str, session_id: str | None = None, blocked: tuple[str, ...] = ()
 ) -> None:
-    """`route` is `rules`, `agent` (any explicit call), `reflect`, `import` or `file`. `blocked` are its guards until now."""
+    """`route` is `file` or one of `_ROUTES`, in which `agent` is any explicit call. `blocked` were its guards."""
     sql = """REPLACE INTO announcements (memory_id, route, session_id, at, blocked)
         VALUES (?1, ?2, ?3, ?4, coalesce((SELECT blocked FROM announcements WHERE memory_id = ?1), ?5))"""
     store.run(sql, (memory_id, route, session_id, store.now(), join_list(blocked)))

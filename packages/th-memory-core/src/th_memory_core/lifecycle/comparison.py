@@ -164,7 +164,9 @@ def _closest(store: Store, record: Record, read_filter: ReadFilter) -> list[Reco
     """Return the most similar other memories that hold now, and at some moment at which this one does."""
     lookup = search.look_up(store, templates.without_labels(record.content), typos=False)
     # Sections have many words, and would crowd out the others. A team's memories are single statements.
-    in_rule_files = read_filter.replace(owners=read_filter.owners and tuple(o for o in read_filter.owners if "CHECKOUT:" not in o))
+    in_rule_files = read_filter.replace(
+        owners=read_filter.owners and tuple(o for o in read_filter.owners if "CHECKOUT:" not in o)
+    )
     sections = bitslices.as_set(records.followed(store, in_rule_files))
 
     def best(among: int, most: int) -> list[Hit]:

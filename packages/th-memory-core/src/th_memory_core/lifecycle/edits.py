@@ -65,7 +65,11 @@ def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: 
     # Whoever words it or gives it a guard means it.
     if reworded or edited.blocks:
         edited = edited.replace(tentative=False)
-    written = _new_version(store, old, edited, changes) if is_own or (reworded and supersede) else _in_place(store, old, edited)
+    written = (
+        _new_version(store, old, edited, changes)
+        if is_own or (reworded and supersede)
+        else _in_place(store, old, edited)
+    )
     new = written.memory
     read_filter = scopes.filter_for(store, records.scope_of(new))
     if reworded or new.scope != old.scope or new.tentative != old.tentative:
@@ -148,8 +152,12 @@ def merge(store: Store, source_id: int, target_id: int) -> Merged:
         raise InvalidInputError(f"memory {target_id} no longer holds; give a current memory as `target_id`")
     if source.trusted and not target.trusted:
         raise InvalidInputError(f"memory {target_id} is an untrusted import; update memory {source_id} instead")
-    # What nobody has vouched for lends a trusted memory neither its guards nor its pin, and followed text keeps its own.
-    joined = target if source.is_followed or (target.trusted and not source.trusted) else fields.joined(target, source, fields.MERGE)
+    # What nobody has vouched for lends a trusted memory neither its guards nor its pin. Nor does a file.
+    joined = (
+        target
+        if source.is_followed or (target.trusted and not source.trusted)
+        else fields.joined(target, source, fields.MERGE)
+    )
     replacements.refuse_excess(joined, source)
     rivals = records.by_id(store, set(links.rivals(store, source_id)) - {target_id})
     if not (replacements.is_narrower(target, source) or source.is_followed):

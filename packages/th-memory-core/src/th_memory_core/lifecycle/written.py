@@ -57,7 +57,9 @@ class Written(Struct):
         lines += [f"overrides id={memory_id} here; it still holds elsewhere" for memory_id in self.overridden]
         lines += [still_says(section) for section in self.overridden_files]
         if memory.source_file and not memory.is_followed and self.outcome == "updated":
-            lines.append(f"the team's copy is as it was; `th-memory share {memory.id}` rewrites {one_line(memory.source_file)}")
+            lines.append(
+                f"the team's copy is as it was; `th-memory share {memory.id}` rewrites {one_line(memory.source_file)}"
+            )
         lines += [f"id={memory_id} holds again" for memory_id in self.restored]
         if self.cleared:
             lines.append(f"cleared {', '.join(dict(self.cleared))}; the old values are below, to set again if need be")

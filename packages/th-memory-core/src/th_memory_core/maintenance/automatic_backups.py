@@ -30,8 +30,8 @@ from th_memory_core.startup import opening
 from th_memory_core.system import whole_files
 
 _EXPIRING_SINCE = "backups_expire_since"
-# The index, what sync last sent, and layout 2's notices about a team's files. The hand-offs of layout 2 go too: they were
-# rewritten in place, so they may quote anything.
+# The index, what sync last sent, and of layout 2 the notices about a team's files and the hand-offs, which were
+# rewritten in place and so may quote anything.
 _REMADE = (
     "terms",
     "postings",

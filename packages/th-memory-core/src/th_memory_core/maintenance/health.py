@@ -17,7 +17,7 @@ from th_memory_core.history.error_log import Problem
 from th_memory_core.retrieval import facets, indexer, postings
 from th_memory_core.schema import records
 from th_memory_core.schema.migrations import MIGRATIONS
-from th_memory_core.schema.store import Store, clear_damage, is_shared, shared_mark, split_list
+from th_memory_core.schema.store import Store, clear_damage, is_shared, shared_mark
 from th_memory_core.struct import Struct
 from th_memory_core.text import templates
 from th_memory_core.text.terms import Tokens, terms_of
@@ -69,8 +69,6 @@ def _check(store: Store, *, repair: bool) -> Health:
                 hooks.append(HookRun(host=host, last_run=last_run, last_write=last_write))
     health = _health(store.node_db_path or store.path, faults)
     return health.replace(path=store.path, repaired=repaired, hooks=(*hooks,))
-
-
 
 
 def unusable(path: str, error: StoreError) -> Health:

@@ -21,7 +21,7 @@ _MARGIN = 3
 def strongest(
     store: Store, read_filter: ReadFilter, limit: int, types: Sequence[str] = tuple(DECAY_PER_DAY)
 ) -> list[Hit]:
-    """Return the firm memories with the highest prior, sections last. Among equals a narrower scope wins, then the newer."""
+    """Return the firm memories with the highest prior, sections last. Ties go to the narrower, then the newer."""
     found = []
     for breadth, owner in enumerate(read_filter.owners or store.column("SELECT DISTINCT owner FROM memories")):
         for memory_type in types:

@@ -271,8 +271,6 @@ def versions(store: Store, memory_id: int) -> list[Record]:
     )
 
 
-
-
 def mark_conflicts(store: Store, hits: list[Hit], read_filter: ReadFilter) -> list[Hit]:
     """Fill in `conflicts_with`, `overrides` and `overridden_by`. Each lasts for as long as both sides hold."""
     seen = read_filter.replace(at=read_filter.at or store.now())

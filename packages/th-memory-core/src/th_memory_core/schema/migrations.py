@@ -528,7 +528,8 @@ CREATE TABLE followed_sections (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX followed_sections_by_memory ON followed_sections (memory_id);
 CREATE INDEX memories_followed ON memories (owner, status, source_file, checkout)
-WHERE source_file IS NOT NULL AND (checkout IS NOT NULL OR source_file NOT GLOB '.th-memory/*') AND status != 'superseded';
+WHERE source_file IS NOT NULL AND (checkout IS NOT NULL OR source_file NOT GLOB '.th-memory/*')
+    AND status != 'superseded';
 -- If another machine ends a section that a file here still has, the file is read again.
 CREATE TRIGGER section_ended AFTER UPDATE OF status ON memories
 WHEN new.status = 'superseded' AND old.source_file IS NOT NULL

@@ -39,7 +39,8 @@ _HIDDEN_BY_NARROWER_SCOPE = f"""EXISTS (
 _OVERRIDDEN = f"""EXISTS (
     SELECT 1 FROM links o CROSS JOIN memories n ON n.id = o.source_id
     WHERE o.target_id = m.id AND o.relation = 'overrides' AND n.owner IN (SELECT value FROM json_each(:owners))
-        AND (NOT {FOLLOWED} OR n.source_file IS m.source_file) AND (NOT :past OR o.created_at <= :at) AND {current("n", ":past")})"""
+        AND (NOT {FOLLOWED} OR n.source_file IS m.source_file)
+        AND (NOT :past OR o.created_at <= :at) AND {current("n", ":past")})"""
 HOLDS = f"""(:at IS NULL
     OR {current("m", ":past")} AND (m.slot IS NULL OR NOT {_HIDDEN_BY_NARROWER_SCOPE}) AND NOT {_OVERRIDDEN})"""
 VISIBLE = f"({IN_SCOPE} AND (:status IS NULL OR m.status = :status) AND {HOLDS})"
