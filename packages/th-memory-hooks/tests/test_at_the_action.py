@@ -168,6 +168,19 @@ def origins(hook):
 
 
 @pytest.mark.parametrize("host", SAVES)
+def test_the_next_prompt_tells_of_the_end_of_what_recall_showed(hook, host):
+    name, tool, wrapped = SAVES[host]
+    prompted = {"cursor": "beforeSubmitPrompt", "gemini": "BeforeAgent"}.get(host, "UserPromptSubmit")
+    hook.send(host, hook.event(prompted, prompt="hello"))
+    with hook.memory() as memory:
+        memory.remember("Invoices are in satang")
+        found = wrapped(str(memory.recall("invoices")))
+        hook.send(host, hook.event(name, tool_name=tool.replace("remember", "recall"), **found))
+        memory.update(1, status="archived")
+    assert "#1: no longer in force" in str(hook.send(host, hook.event(prompted, prompt="go on")))
+
+
+@pytest.mark.parametrize("host", SAVES)
 def test_a_save_belongs_to_the_conversation_whose_hook_saw_its_reply(hook, reply, host):
     name, tool, wrapped = SAVES[host]
     hook.send(host, hook.event(name, tool_name=tool, **wrapped(reply)))

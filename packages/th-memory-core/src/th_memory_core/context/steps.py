@@ -9,7 +9,7 @@ from th_memory_core.context.guide import ASKING, for_event
 from th_memory_core.domain import rendering
 from th_memory_core.errors import StoreError
 from th_memory_core.history import hook_activity, interactions, sessions
-from th_memory_core.history.sessions import SessionState
+from th_memory_core.history.sessions import Beliefs, SessionState
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
@@ -19,8 +19,10 @@ if TYPE_CHECKING:
     from th_memory_core.capture.hook_context import HookContext
     from th_memory_core.capture.recorder import Failure
     from th_memory_core.context.occasion import Check
+    from th_memory_core.context.updates import Updates
     from th_memory_core.history.interactions import Interaction
     from th_memory_core.lifecycle.written import Written
+    from th_memory_core.schema.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
 # The user is waiting for a prompt, but hardly notices the start of a session.
@@ -37,6 +39,9 @@ class Selection(Struct):
     """The memories that were chosen because they matched."""
     lessons: int = 0
     """How many of them answer a failure."""
+    beliefs: Beliefs | None = None
+    """What the text adds to the session's."""
+    is_briefing: bool = False
 
 
 def load_state(hook: HookContext, agent_id: str = "") -> SessionState:
@@ -90,6 +95,20 @@ def credit_saves(hook: HookContext, reply: str) -> None:
                 origins.credit(store, hook.session_id, memory_id, is_new=is_new)
 
 
+def note_seen(hook: HookContext, reply: str, listing: str) -> None:
+    """Note what one of our own replies has shown the agent, so that it hears of later changes and not of its own."""
+    if not ((store := hook.store) and ("] (" in reply + listing or "id=" in reply)):
+        return
+    from th_memory_core.context import updates
+
+    with suppress(StoreError):
+        with store.reading():
+            seen = updates.seen_in(store, hook.read_filter(store), hook.session_id, reply, listing)
+        if seen.memories:
+            with store.busy_timeout(SECOND_WAIT_S), store.writing():
+                sessions.add_beliefs(store, hook.session_id, seen)
+
+
 def in_worktrees(hook: HookContext, paths: list[str]) -> list[str]:
     if not paths:
         return []
@@ -130,6 +149,7 @@ def select(
     files: Sequence[str] = (),
     failure: Failure | None = None,
     agent_id: str = "",
+    with_updates: bool = False,
 ) -> Selection:
     """Choose what to inject."""
     if not (store := hook.store):
@@ -143,10 +163,12 @@ def select(
 
             said = sources.ids_said_in(store, prompt.id)
         earlier_fix, told = _earlier_fix(hook, store, state, failure, agent_id) if failure else ("", state)
+        read_filter = hook.read_filter(store)
+        updates = _updates(hook, store, read_filter, state, said) if with_updates else None
         occasion = injection.Occasion(
             host=hook.host,
             root=hook.root or "",
-            folder="".join(hook.in_project([hook.directory or ""])) if brief or prompt else "",
+            folder="".join(hook.in_project([hook.directory or ""])) if brief or prompt or updates else "",
             shown=state.shown,
             brief=brief,
             handoff=tuple(handoff),
@@ -157,20 +179,31 @@ def select(
             files=tuple(files),
             failure=(failure.command, failure.output) if failure and not failure.is_fixed else None,
             earlier_fix=earlier_fix,
+            updates=updates if updates and updates.has_news else None,
         )
-        chosen = injection.select(store, hook.read_filter(store), occasion)
+        chosen = injection.select(store, read_filter, occasion)
+        beliefs = updates.beliefs if updates else None
+        if (chosen.listed or said) and not agent_id:
+            beliefs = beliefs or Beliefs(memories={})
+            beliefs = beliefs.replace(memories=beliefs.memories | sessions.fingerprints(store, [*chosen.listed, *said]))
+    # A changed memory that found no room may come again as a reminder.
+    shown = [memory_id for memory_id in state.shown if memory_id not in updates.renewed] if updates else state.shown
     after = (state if chosen.lessons else told).replace(
         briefed=state.briefed or brief,
-        shown=tuple(dict.fromkeys((*state.shown, *chosen.shown))),
+        shown=tuple(dict.fromkeys((*shown, *chosen.shown))),
         deferred=False,
         unanswered_id=None,
         guided=state.guided or guide == ASKING,
     )
+    if updates:
+        after = after.replace(told_stamp=updates.stamp, told_until=updates.until)
     return Selection(
         text=chosen.text,
         state=after if after != state else None,
         used=tuple(chosen.used),
         lessons=len(chosen.lessons),
+        beliefs=beliefs,
+        is_briefing=brief,
     )
 
 
@@ -181,6 +214,8 @@ def save_state(hook: HookContext, selection: Selection, agent_id: str = "") -> N
     with suppress(StoreError), store.busy_timeout(SECOND_WAIT_S), store.writing():
         if selection.state:
             sessions.save(store, sessions.key_of(hook.session_id, agent_id), selection.state)
+            if selection.beliefs and not agent_id:
+                sessions.add_beliefs(store, hook.session_id, selection.beliefs, afresh=selection.is_briefing)
         counts = {
             "reminders": len(selection.used) - selection.lessons,
             "lessons": selection.lessons,
@@ -202,7 +237,7 @@ def select_for_session(
     files: list[str] | None = None,
     failure: Failure | None = None,
 ) -> Selection:
-    """Select for the session itself, which is owed a briefing and the guide until it has had them."""
+    """Select for the session itself, which is owed a briefing and the guide at first, and later what has changed."""
     brief = not state.briefed
     handoff = _handoff_lines(hook, brief=brief, prompt=prompt)
     return select(
@@ -215,6 +250,7 @@ def select_for_session(
         check=check,
         files=files or (),
         failure=failure,
+        with_updates=True,
     )
 
 
@@ -255,6 +291,17 @@ def note_scheduled(hook: HookContext, prompts: Sequence[str]) -> None:
     if hook.store:
         with suppress(StoreError):
             sessions.note_scheduled(hook.store, hook.session_id, prompts)
+
+
+def _updates(
+    hook: HookContext, store: Store, read_filter: ReadFilter, state: SessionState, said: Sequence[int]
+) -> Updates | None:
+    """Most prompts end here, with one row read."""
+    if state.briefed and sessions.is_current(store, state, read_filter):
+        return None
+    from th_memory_core.context.updates import Updates
+
+    return Updates(store, read_filter, hook.session_id, state, said)
 
 
 def _earlier_fix(

@@ -10,8 +10,9 @@ from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
 
+    from th_memory_core.schema.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
 _MAX_SHOWN = 2000
@@ -19,6 +20,8 @@ _MAX_FORGOTTEN = 100
 _MAX_SCHEDULED = 100
 # Claude Code reports the first 1,000 UTF-16 units of each.
 _COMPARED_CHARACTERS = 400
+# A fingerprint is the checksum of a memory's statement, then this many bits for its scope.
+OWNER_BITS = 24
 
 
 class SessionState(Struct):
@@ -35,6 +38,21 @@ class SessionState(Struct):
     fixes_shown: tuple[int, ...] = ()
     lessons_asked: tuple[int, ...] = ()
     """These two hold the signatures of errors."""
+    told_stamp: int | None = None
+    """The `stamp` at which its beliefs were last compared with the store."""
+    told_until: str | None = None
+    """The next moment after that at which a memory begins or ends by the clock."""
+
+
+class Beliefs(Struct):
+    """What a session's agent takes to hold. They are kept apart from its state, since few hooks read them."""
+
+    memories: dict[int, int]
+    """The fingerprint of each memory as it was shown, or a negative number for one that is known not to hold."""
+    rules: int | None = None
+    """The set of firm rules that are no news to it, shown or not."""
+    last_id: int | None = None
+    """The newest memory at the last comparison."""
 
 
 def key_of(session_id: str, agent_id: str) -> str:
@@ -43,9 +61,9 @@ def key_of(session_id: str, agent_id: str) -> str:
 
 
 def load(store: Store, session_id: str) -> SessionState:
-    for briefed, shown, deferred, unanswered_id, guided, private_turn, errors in store.rows(
-        """SELECT briefed, jsonb(shown), deferred, unanswered_id, guided, private_turn, jsonb(errors)
-        FROM sessions WHERE session_id = ?""",
+    for briefed, shown, deferred, unanswered_id, guided, private_turn, errors, told_stamp, told_until in store.rows(
+        """SELECT briefed, jsonb(shown), deferred, unanswered_id, guided, private_turn, jsonb(errors), told_stamp,
+            told_until FROM sessions WHERE session_id = ?""",
         (session_id,),
     ):
         fixes_shown, lessons_asked = map(tuple, apsw.jsonb_decode(errors))
@@ -58,6 +76,8 @@ def load(store: Store, session_id: str) -> SessionState:
             private_turn=bool(private_turn),
             fixes_shown=fixes_shown,
             lessons_asked=lessons_asked,
+            told_stamp=told_stamp,
+            told_until=told_until,
         )
     return SessionState()
 
@@ -65,11 +85,75 @@ def load(store: Store, session_id: str) -> SessionState:
 def save(store: Store, session_id: str, state: SessionState) -> None:
     _touch(store, session_id)
     shown, errors = state.shown[-_MAX_SHOWN:], (state.fixes_shown, state.lessons_asked)
+    told = state.told_stamp, state.told_until
     store.run(
         """UPDATE sessions SET briefed = ?, shown = json(?), deferred = ?, unanswered_id = ?, guided = ?,
-            errors = json(?) WHERE session_id = ?""",
-        (state.briefed, shown, state.deferred, state.unanswered_id, state.guided, errors, session_id),
+            errors = json(?), told_stamp = ?, told_until = ? WHERE session_id = ?""",
+        (state.briefed, shown, state.deferred, state.unanswered_id, state.guided, errors, *told, session_id),
     )
+
+
+def stamp(store: Store, read_filter: ReadFilter) -> int:
+    """Return a number that changes with any memory or link, and with the scopes that are seen."""
+    of_store: int = store.value("SELECT stamp FROM changes")
+    return of_store ^ zlib.crc32(ascii(read_filter.owners).encode())
+
+
+def is_current(store: Store, state: SessionState, read_filter: ReadFilter) -> bool:
+    """Whether nothing can have changed since the session was last told."""
+    return state.told_stamp == stamp(store, read_filter) and read_filter.now < (state.told_until or "~")
+
+
+def fingerprints(store: Store, ids: Iterable[int]) -> dict[int, int]:
+    """Return a number for each of these memories that exists. It changes with the statement and with the scope."""
+    sql = """SELECT m.id, coalesce(checksum, 0), owner FROM json_each(?) wanted
+        CROSS JOIN memories m ON m.id = wanted.value LEFT JOIN search_entries e ON e.id = m.id"""
+    return {
+        memory_id: checksum << OWNER_BITS | zlib.crc32(owner.encode()) % (1 << OWNER_BITS)
+        for memory_id, checksum, owner in store.rows(sql, (list(ids),))
+    }
+
+
+def load_beliefs(store: Store, session_id: str) -> Beliefs:
+    sql = "SELECT jsonb(memories), rules, last_id FROM beliefs WHERE session_id = ?"
+    for memories, rules, last_id in store.rows(sql, (session_id,)):
+        return Beliefs(
+            memories={int(memory_id): value for memory_id, value in apsw.jsonb_decode(memories).items()},
+            rules=rules and int.from_bytes(zlib.decompress(rules), "little"),
+            last_id=last_id,
+        )
+    return Beliefs(memories={})
+
+
+def add_beliefs(store: Store, session_id: str, new: Beliefs, *, afresh: bool = False) -> None:
+    """Leave what `new` does not mention, unless `afresh`: another hook of the session may have added it just now."""
+    rules = None if new.rules is None else zlib.compress(new.rules.to_bytes(new.rules.bit_length() // 8 + 1, "little"))
+    store.run(
+        """INSERT INTO beliefs SELECT session_id, ?2, ?3, json(?4) FROM sessions WHERE session_id = ?1
+        ON CONFLICT DO UPDATE SET last_id = coalesce(?2, last_id), rules = coalesce(?3, rules),
+            memories = iif(?5, json(?4), json_patch(memories, ?4))""",
+        (session_id, new.last_id, rules, {str(memory_id): value for memory_id, value in new.memories.items()}, afresh),
+    )
+
+
+def all_beliefs(store: Store) -> list[tuple[object, ...]]:
+    """Return them in the form that `put_beliefs` takes."""
+    return store.rows(
+        """SELECT session_id, briefed, shown, guided, updated_at, last_id, rules, memories
+        FROM sessions JOIN beliefs USING (session_id)"""
+    )
+
+
+def put_beliefs(store: Store, rows: list[tuple[object, ...]]) -> None:
+    """A restore takes the memories back in time, but not what running agents have read."""
+    for row in rows:
+        store.run(
+            """INSERT INTO sessions (session_id, briefed, shown, guided, updated_at, deferred)
+            VALUES (?1, ?2, ?3, ?4, ?5, false)
+            ON CONFLICT DO UPDATE SET (briefed, shown, guided, updated_at, told_stamp) = (?2, ?3, ?4, ?5, NULL)""",
+            row[:5],
+        )
+        store.run("REPLACE INTO beliefs VALUES (?, ?, ?, ?)", (row[0], *row[5:]))
 
 
 def begin_turn(store: Store, session_id: str, private_words: list[int] | None = None) -> None:
