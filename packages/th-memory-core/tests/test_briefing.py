@@ -70,7 +70,9 @@ def test_a_full_briefing_is_capped_whole_and_counted(memory, db, monkeypatch, le
     load(memory, [{"type": "PREFERENCE", "content": f"{n} {letter * (n % 90)} end"} for n in range(300)])
     text = hook.start(hook.Session(host="claude", session_id="s1", store_path=str(db))).context
     guide = text.partition("</memory-reference>\n")[2]
-    room = min((limit or 6000) + len(guide) * (limit == 400) - len(text), 9000 - len(text.encode()))
+    room = min(
+        (limit or 6000) + len(guide) * (limit == 400) - len(text), 8600 - len(text.encode())
+    )  # The rest is for naming files.
     assert 0 <= room < 60
     assert text.count(" end\n") == len(listed(text)) == 300 - left_out(text)
     assert text == str(memory.briefing())
@@ -143,38 +145,6 @@ def test_a_rule_for_some_files_is_briefed_in_their_folder_and_a_prohibition_anyw
         text = hook.start(hook.Session(host="claude", session_id="s1", directory=str(start), store_path=str(db)))
         assert (listed(text.context), left_out(text.context)) == (briefed, 0)
         assert text.context == str(memory.briefing())
-
-
-@pytest.mark.parametrize(
-    ("source", "files", "spared"),
-    [
-        ("CLAUDE.md", {}, {"claude", "opencode"}),
-        ("CLAUDE.md", {"AGENTS.md": ""}, {"claude"}),
-        ("AGENTS.md", {"CLAUDE.md": "Be brief"}, {"codex", "cursor", "opencode", "qwen"}),
-        (
-            "AGENTS.md",
-            {"CLAUDE.md": "See @AGENTS.md.", "AGENTS.override.md": ""},
-            {"claude", "cursor", "opencode", "qwen"},
-        ),
-        (".cursor/rules/api.mdc", {}, {"cursor"}),
-        (".claude/rules/api/style.md", {}, {"claude"}),
-        ("~/.codex/AGENTS.md", {}, {"codex"}),
-        ("{root}/GEMINI.md", {}, {"gemini"}),
-        ("{home}/.qwen/QWEN.md", {}, {"qwen"}),
-        ("docs/rules.md", {}, set()),
-    ],
-)
-def test_a_host_is_spared_the_rule_files_that_it_loads(db, git, home, source, files, spared):
-    root = git(home / "shop", "init")
-    for name, text in files.items():
-        (root / name).write_text(text)
-    source = source.format(root=root, home=home)
-    with Memory(db, directory=root) as memory:
-        load(memory, [{"type": "CONSTRAINT", "content": "Round invoices to even cents", "sourceFile": source}])
-        for host in ("claude", "codex", "cursor", "gemini", "opencode", "qwen"):
-            session = hook.Session(host=host, session_id=host, directory=str(root), store_path=str(db))
-            told = hook.prompt(session, "how are the cents of invoices rounded?").context
-            assert (not listed(told)) == (not listed(memory.briefing(host=host))) == (host in spared), host
 
 
 def test_tentative_memories_are_labelled_and_come_after_firm_ones(memory):

@@ -22,6 +22,7 @@ ERASED = {
     "exchange_terms_data": "block",
     "exchange_vocabulary": "term",
     "profile": "content",
+    "followed_sections": "file",
     "terms": "term",
     "postings": "term",
     "sync_inbox": "value",
@@ -47,6 +48,7 @@ PLAIN = """uid kept_uid type status source scope owner origin learned_by relatio
     at until valid_from valid_until previous_until told_until last_run last_write"""
 PLAIN_IN = {
     "sessions": "shown scheduled private_words forgotten errors",
+    "beliefs": "rules memories",
     "profile": "section",
     "exchange_terms_config": "k v",
     "exchange_terms_idx": "segid pgno",
@@ -56,7 +58,6 @@ PLAIN_IN = {
     "daily_counts": "name",
     "options": "name value",
     "followed_files": "path name state heading problems notice",
-    "followed_sections": "file",
     "phrases": "head phrase concept",
     "sync_shards": "name",
     "sync_files": "machine name stamp",

@@ -138,7 +138,7 @@ def test_what_is_too_large_is_refused_in_bounded_memory(memory, home):
 def test_what_is_no_export_is_refused(memory, db, home):
     with pytest.raises(NotFoundError):
         memory.import_file(home / "missing.json")
-    with pytest.raises(InvalidInputError, match="cannot read"):
+    with pytest.raises(InvalidInputError, match="holds no Markdown file"):
         memory.import_file(home)
     with pytest.raises(InvalidInputError, match="the store itself"):
         memory.import_file(db)

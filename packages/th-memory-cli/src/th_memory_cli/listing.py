@@ -60,7 +60,7 @@ def _states(memory: Record) -> list[str]:
         "pinned": memory.importance >= PINNED_IMPORTANCE,
         "tentative": memory.tentative,
         "untrusted import": not memory.trusted,
-        "shared": memory.checkout,
+        "shared": memory.is_shared,
     }
     if memory.valid_until and memory.status != "superseded":
         has_ended = datetime.fromisoformat(memory.valid_until) <= datetime.now(UTC)

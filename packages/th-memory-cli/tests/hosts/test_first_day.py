@@ -52,7 +52,7 @@ def test_with_json_the_result_is_still_the_changes(veteran):
 
 @pytest.mark.parametrize(("answer", "kept", "asks_again"), [("", 0, True), ("y\n", 4, False), ("n\n", 0, False)])
 def test_it_asks_last_and_remembers_an_answer(veteran, answer, kept, asks_again):
-    assert QUESTION in veteran.run("setup", "claude", answers=f"y\ny\nn\n{answer}")
+    assert QUESTION in veteran.run("setup", "claude", answers=f"y\ny\nn\ny\n{answer}")
     assert (QUESTION in veteran.run("setup", "claude")) == asks_again
     assert exchanges(veteran) == kept
     veteran.run("setup", "claude", "--yes")

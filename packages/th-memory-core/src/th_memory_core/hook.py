@@ -194,10 +194,17 @@ def after_tool(
         return Reply(context=selection.text, notice=announce(hook) if notify else "")
 
 
-def after_own_tool(session: Session, reply: str = "", *, notify: bool = True) -> Reply:
-    """The agent has called th-memory, which is not logged, and got `reply`. Return the line that tells the user."""
+def after_own_tool(
+    session: Session, reply: str = "", *, listing: str = "", agent_id: str = "", notify: bool = True
+) -> Reply:
+    """The agent has called th-memory, which is not logged, and got `reply`. Return the line that tells the user.
+
+    A tool that only reads gives a `listing` instead.
+    """
     with hook_context(session) as hook:
         steps.credit_saves(hook, reply)
+        if not agent_id:
+            steps.note_seen(hook, reply, listing)
         if " erased)" in reply or '"copies":' in reply:  # As text, or as JSON.
             recorder.forget_call(hook)
         guard_turns.note_changes(hook.store, hook.store_path, guard_turns.marks_of(session))

@@ -144,7 +144,7 @@ def _capture(host: hosts.Host, event: Event, session: Session, agent_id: str, *,
                 session, event.call, error=event.error, exit_status=event.exit_status, agent_id=agent_id, notify=notify
             )
         case "own_tool":
-            return hook.after_own_tool(session, event.text, notify=notify)
+            return hook.after_own_tool(session, event.text, listing=event.listing, agent_id=agent_id, notify=notify)
         case "turn_end":
             return hook.turn_ended(session, event.text, scheduled=event.scheduled, notify=notify)
         case "end":

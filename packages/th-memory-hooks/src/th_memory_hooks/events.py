@@ -71,6 +71,8 @@ class Event(Struct):
     ]
     text: str = ""
     """What the user typed, the agent's last answer, or the reply of our own tool."""
+    listing: str = ""
+    """The reply of our own tool, if that only lists memories."""
     author: Literal["user", "program", "unknown"] = "user"
     id: str | None = None
     """A prompt's."""

@@ -17,6 +17,7 @@ OWN_TOOLS = (
 )
 # The reply of any other may only quote a save.
 SAVING_TOOLS = ("remember", "save_lesson", "update_memory")
+LISTING_TOOLS = ("recall", "get_context", "get_profile")
 RESULT_FIELDS = ("tool_response", "tool_result", "tool_output", "error")
 # Of each end of a result. Our command may come before or after another that prints much.
 REPLY_END_CHARACTERS = 10_000
@@ -59,7 +60,8 @@ def after(payload: Payload, *, error: str | None, exit_status: int | None = None
     call = _call(payload)
     if _is_own_tool(call.tool, failed=error is not None) or runs_own_cli(call.command):
         may_write = call.command or call.tool.endswith((*SAVING_TOOLS, "forget"))
-        return Event(moment="own_tool", text=_reply(payload) if may_write else "")
+        listing = _reply(payload) if call.tool.endswith(LISTING_TOOLS) else ""
+        return Event(moment="own_tool", text=_reply(payload) if may_write else "", listing=listing)
     return Event(moment="after_tool", call=call, error=error, exit_status=exit_status)
 
 

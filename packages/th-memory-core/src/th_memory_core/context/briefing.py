@@ -6,7 +6,7 @@ from th_memory_core.context import path_rules
 from th_memory_core.domain.record import PRIOR
 from th_memory_core.history import profile_sections
 from th_memory_core.retrieval import bitslices, facets, postings, search
-from th_memory_core.schema.scopes import IN_SCOPE, VISIBLE
+from th_memory_core.schema.scopes import IN_SCOPE, MAY_NOT_HOLD, VISIBLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,10 +29,6 @@ _LABEL_CHARACTERS = len("[1] (FACT/stale) ")
 _LONG_CHARACTERS = 1200
 _SECTION_CHARACTERS = 160
 _STATISTICS = ("topics", "usage_stats")
-# The first condition is that of the index `memories_with_limits`.
-_MAY_NOT_HOLD = """SELECT id FROM memories
-    WHERE status = 'archived' OR valid_until IS NOT NULL OR valid_from != created_at OR slot IS NOT NULL
-    UNION ALL SELECT target_id FROM links WHERE relation = 'overrides'"""
 
 
 def add_briefing(selection: Selection, occasion: Occasion) -> list[int]:
@@ -99,7 +95,7 @@ def _in_turns(by_scope: list[list[Row]]) -> list[Row]:
 
 def _count(store: Store, read_filter: ReadFilter, wanted: int) -> int:
     """The index knows nothing of time, so take off the memories that do not hold. Few can fail to hold now."""
-    doubtful = "SELECT id FROM memories" if read_filter.is_past else _MAY_NOT_HOLD
+    doubtful = "SELECT id FROM memories" if read_filter.is_past else MAY_NOT_HOLD
     sql = f"SELECT m.id FROM ({doubtful}) doubtful CROSS JOIN memories m USING (id) WHERE {IN_SCOPE} AND NOT {VISIBLE}"
     return (wanted & ~bitslices.as_set(store.column(sql, read_filter.bindings()))).bit_count()
 

@@ -51,11 +51,7 @@ def add_briefing(selection: Selection, occasion: Occasion, ids: list[int]) -> li
     """Fill the room, and end by naming the files of what did not fit. Return what need not be shown again."""
     store, read_filter = selection.store, selection.read_filter
     elsewhere = path_rules.elsewhere(store, read_filter, occasion.folder)
-    ids = [
-        one
-        for one in ids
-        if elsewhere.get(one, True) and one not in selection.ids and not selection.withheld >> one & 1
-    ]
+    ids = [one for one in ids if elsewhere.get(one, True) and one not in selection.ids]
     if not (sections := lacking(store, read_filter, occasion, ids)):
         return []
     forbidding = postings.bitmaps(store, [facets.ESSENTIAL]).get(facets.ESSENTIAL, 0)

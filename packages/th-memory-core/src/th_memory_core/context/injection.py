@@ -34,6 +34,7 @@ class Injection(Struct):
     """Those shown because they matched, rather than as part of the briefing or for the check."""
     lessons: list[int]
     """Those of `used` that answer the failure."""
+    listed: tuple[int, ...] = ()
 
 
 def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injection:
@@ -52,47 +53,45 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
     matched += path_rules.matching(store, read_filter, occasion.files)
     known = {*occasion.shown, *occasion.said}
     matched = [memory_id for memory_id in matched if memory_id not in known and not excluded >> memory_id & 1]
-    spared: list[int] = []
-    if doubtful := [memory_id for memory_id in (*matched, *lessons) if of_files >> memory_id & 1]:
-        from th_memory_core.context import followed_text
-
-        lacking = {section[0] for section in followed_text.lacking(store, read_filter, occasion, doubtful)}
-        spared = [memory_id for memory_id in doubtful if memory_id not in lacking]
-        matched, lessons = ([one for one in ids if one not in spared] for ids in (matched, lessons))
+    spared = _spared(
+        store, read_filter, occasion, followed if occasion.updates else [one for one in matched if of_files >> one & 1]
+    )
+    # They count as shown, so that the next tool call on these files has nothing to look at.
+    shown = [*occasion.said, *(memory_id for memory_id in matched if spared >> memory_id & 1)]
+    matched = [memory_id for memory_id in matched if not spared >> memory_id & 1]
     clause = one_line(occasion.check.repeated, _REPEATED_CHARACTERS) if occasion.check else ""
     repeated = [_REPEATED_HEADING, f"[repeated] {clause}"] if clause else []
-    if not (lessons or matched or concerned or repeated or occasion.brief or occasion.handoff):
-        return Injection(text="\n".join(requests), shown=[*occasion.said, *spared], used=[], lessons=[])
+    if not (lessons or matched or concerned or repeated or occasion.brief or occasion.handoff or occasion.updates):
+        return Injection(text="\n".join(requests), shown=shown, used=[], lessons=[])
 
     from th_memory_core.context.selection import Selection
 
     characters = settings.briefing_characters() if occasion.brief else settings.DEFAULT_BRIEFING_CHARACTERS
     if characters < 2 * len(occasion.guide):
         characters += len(occasion.guide)  # A limit this small would leave the guide and no memories.
-    selection = Selection(store, read_filter, excluded | bitslices.as_set(occasion.said), characters)
+    selection = Selection(store, read_filter, excluded | spared | bitslices.as_set(occasion.said), characters)
     selection.keep_free(rendering.FILES_NOTE_BYTES * occasion.brief)
     selection.reserve([*requests, *repeated])
     handoff = occasion.handoff if selection.fits(occasion.handoff) else ()
     selection.reserve(handoff)
+    early = occasion.updates.add_to(selection, occasion.folder) if occasion.updates else []
     wanted = [*lessons, *concerned, *matched]
     # The user's own come first, and all the room is theirs.
-    usual, selection.withheld = selection.withheld, selection.withheld | of_files
+    selection.withheld |= of_files
     for memory_id in (one for one in wanted if not of_files >> one & 1):
         selection.add(selection.sides(memory_id), _LESSON_CHARACTERS if memory_id in lessons else _REMINDER_CHARACTERS)
-    shown = [*selection.ids, *occasion.said, *spared]
+    shown += [memory_id for memory_id in selection.ids if memory_id in wanted or memory_id not in early]
     if occasion.brief:
         from th_memory_core.context.briefing import add_briefing
 
         shown += add_briefing(selection, occasion)
         selection.widen(characters // 2)
-    selection.withheld = usual
-    # A section that is cut short may lose an exception, so it comes whole or not at all.
     shown += [one for one in wanted if of_files >> one & 1 and selection.add(selection.sides(one, alone=True))]
-    used = [memory_id for memory_id in shown if memory_id in (*lessons, *matched)]
+    used = [memory_id for memory_id in dict.fromkeys(shown) if memory_id in (*lessons, *matched)]
     if occasion.brief and followed:
         from th_memory_core.context import followed_text
 
-        shown += followed_text.add_briefing(selection, occasion, followed)
+        shown += followed_text.add_briefing(selection, occasion, [one for one in followed if not excluded >> one & 1])
     lines = [*selection.lines, *handoff, *repeated]
     preamble = rendering.OWN_PREAMBLE if selection.lines else rendering.PREAMBLE
     return Injection(
@@ -101,6 +100,16 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
         used=used,
         lessons=[memory_id for memory_id in lessons if memory_id in used],
     )
+
+
+def _spared(store: Store, read_filter: ReadFilter, occasion: Occasion, followed: list[int]) -> int:
+    """Return the set of those that the agent has from its host, or should not be told unasked."""
+    if not followed:
+        return 0
+    from th_memory_core.context import followed_text
+
+    lacking = followed_text.lacking(store, read_filter, occasion, followed)
+    return bitslices.as_set(followed) & ~bitslices.as_set(section[0] for section in lacking)
 
 
 def _for_prompt(

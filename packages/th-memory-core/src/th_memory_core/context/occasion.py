@@ -7,6 +7,7 @@ from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from th_memory_core.context.updates import Updates
     from th_memory_core.schema.store import Store
 
 
@@ -44,6 +45,8 @@ class Occasion(Struct):
     check: Check | None = None
     handoff: tuple[str, ...] = ()
     """Lines to end with."""
+    updates: Updates | None = None
+    """What has changed since the session was last told."""
 
 
 def withheld(store: Store) -> int:

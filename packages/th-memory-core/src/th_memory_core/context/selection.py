@@ -62,8 +62,14 @@ class Selection:
         return sorted(found.values(), key=lambda hit: (hit.memory.created_at, hit.memory.id))
 
     def add(self, hits: Sequence[Hit], limit: int | None = None, *, leaving: Sequence[str] = ()) -> bool:
-        """List all of `hits` or none, each cut to `limit`, and only if there is room for `leaving` after them."""
-        lines = [rendering.hit_line(hit, limit, dated=bool(hit.conflicts_with)) for hit in hits]
+        """List all of `hits` or none, each cut to `limit`, and only if there is room for `leaving` after them.
+
+        A section is never cut, since it might lose an exception.
+        """
+        lines = [
+            rendering.hit_line(hit, None if hit.memory.is_followed else limit, dated=bool(hit.conflicts_with))
+            for hit in hits
+        ]
         if not self.fits([*lines, *leaving]):
             return False
         self.write(lines)

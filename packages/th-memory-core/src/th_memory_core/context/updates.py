@@ -11,7 +11,7 @@ from th_memory_core.domain.rendering import id_list
 from th_memory_core.history import sessions
 from th_memory_core.history.sessions import OWNER_BITS, Beliefs
 from th_memory_core.retrieval import bitslices, facets, postings
-from th_memory_core.schema.scopes import HOLDS, IN_SCOPE, VISIBLE
+from th_memory_core.schema.scopes import HOLDS, IN_SCOPE, MAY_NOT_HOLD, VISIBLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,13 +35,9 @@ _MAX_SEEN = 200
 _BEFORE_AN_ENDED_ID = ("superseded id=", "overrides id=", "merged memory ")
 
 _FIRM = f"m.trusted AND NOT m.tentative AND {VISIBLE}"
-# The first condition is that of the index `memories_with_limits`.
 _LIMITED = f"""SELECT m.id, {HOLDS}, min(iif(m.valid_from > :at, m.valid_from, '~'),
         iif(m.valid_until > :at, m.valid_until, '~'))
-    FROM (SELECT id FROM memories
-        WHERE status = 'archived' OR valid_until IS NOT NULL OR valid_from != created_at OR slot IS NOT NULL
-        UNION ALL SELECT target_id FROM links WHERE relation = 'overrides') CROSS JOIN memories m USING (id)
-    WHERE {IN_SCOPE}"""
+    FROM ({MAY_NOT_HOLD}) CROSS JOIN memories m USING (id) WHERE {IN_SCOPE}"""
 _LATER = f"""WITH RECURSIVE later (id) AS (
         VALUES (:id)
         UNION SELECT source_id FROM links JOIN later ON target_id = later.id

@@ -92,11 +92,14 @@ class Record(Struct):
     """`reflect` or `fix`, for a captured memory that the word rules did not word. `file`, for a section."""
 
     @property
+    def is_shared(self) -> bool:
+        """Whether it is the team's, or the user's own that they have copied for the team."""
+        return (self.source_file or "").startswith(f"{TEAM_FOLDER}/")
+
+    @property
     def is_followed(self) -> bool:
         """Whether its text is a file's. A memory that the user has shared stays their own."""
-        return self.source_file is not None and bool(
-            self.checkout or not self.source_file.startswith(f"{TEAM_FOLDER}/")
-        )
+        return self.source_file is not None and bool(self.checkout or not self.is_shared)
 
     @property
     def revision(self) -> str:

@@ -20,8 +20,8 @@ _ROWS_PER_BATCH = 500
 # Each changed memory costs a scan of one block of the index.
 _MEMORIES_PER_WRITE = 20
 # Memories have their own write path, which the index follows. The glossary's phrases come from files.
-# A prompt's clauses are read from it anew.
-_NOT_PLAIN = ("memories", "terms", "postings", "phrases", "clauses")
+# A prompt's clauses are read from it anew. Beliefs are numbers, and their session's id follows `sessions`.
+_NOT_PLAIN = ("memories", "terms", "postings", "phrases", "clauses", "beliefs")
 
 
 class Scrubbed(Struct):

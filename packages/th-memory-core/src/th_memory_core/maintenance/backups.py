@@ -14,7 +14,7 @@ from th_memory_core import settings
 from th_memory_core.domain.rendering import id_list
 from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError, StoreUnavailableError
 from th_memory_core.files import sources
-from th_memory_core.history import exchanges, exclusions, interactions, sealed_turns
+from th_memory_core.history import exchanges, exclusions, interactions, sealed_turns, sessions
 from th_memory_core.schema import snapshots, suppressions, tombstones
 from th_memory_core.schema.store import Store, clear_damage
 from th_memory_core.startup import opening, upgrades
@@ -198,6 +198,7 @@ def _carry_over(old: Store, staged: Store) -> bool:
         kept_out = [] if is_first_schema else exclusions.projects(old)
         unrecorded = [] if is_first_schema else old.column("SELECT session_id FROM excluded_sessions")
         trusted = [] if is_first_schema else old.column("SELECT project_id FROM trusted_projects")
+        beliefs = sessions.all_beliefs(old) if old.schema_version() >= 3 else []
     except (apsw.Error, ValueError):
         _skip_ids(staged)
         return False
@@ -211,6 +212,7 @@ def _carry_over(old: Store, staged: Store) -> bool:
         for session_id in unrecorded:
             exclusions.add_session(staged, session_id)
         sources.keep_trust_in_only(staged, trusted)
+        sessions.put_beliefs(staged, beliefs)
     return True
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from th_memory_core.domain import rendering
-from th_memory_core.domain.record import PINNED_IMPORTANCE, Hit
+from th_memory_core.domain.record import PINNED_IMPORTANCE, TEAM_FOLDER, Hit
 from th_memory_core.retrieval import bitslices, postings
 from th_memory_core.retrieval.keywords import Matches
 from th_memory_core.retrieval.search import look_up
@@ -21,7 +21,7 @@ SUBSETS = {
     "pinned": f"m.importance >= {PINNED_IMPORTANCE}",
     "guards": "m.blocks IS NOT NULL",
     "paths": "m.paths IS NOT NULL",
-    "shared": "m.checkout IS NOT NULL",
+    "shared": f"m.source_file GLOB '{TEAM_FOLDER}/*'",
 }
 _COMPLETIONS = 5
 _RANKED = 400

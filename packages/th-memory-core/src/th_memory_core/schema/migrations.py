@@ -359,8 +359,26 @@ UPDATE sessions SET had_private = private_turn;
 ALTER TABLE sessions ADD COLUMN private_words TEXT;
 ALTER TABLE sessions ADD COLUMN forgotten TEXT NOT NULL DEFAULT '[]';
 CREATE INDEX sessions_with_private_words ON sessions (updated_at) WHERE private_words IS NOT NULL;
--- Up to when it has been told of memories that changed elsewhere.
+-- It has been told of every change while the store has this stamp, until a memory begins or ends by the clock.
+ALTER TABLE sessions ADD COLUMN told_stamp INTEGER;
 ALTER TABLE sessions ADD COLUMN told_until TEXT;
+-- What its agent takes to hold: a JSON object of ids and checksums, and a compressed bitmap of the firm rules.
+CREATE TABLE beliefs (
+    session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE ON UPDATE CASCADE,
+    last_id INTEGER,
+    rules BLOB,
+    memories TEXT NOT NULL
+) STRICT;
+-- Random, since a count would come round again after a restore. Using a memory sets neither of the two columns.
+CREATE TABLE changes (stamp INTEGER NOT NULL) STRICT;
+INSERT INTO changes VALUES (0);
+CREATE TRIGGER memory_added AFTER INSERT ON memories BEGIN UPDATE changes SET stamp = random(); END;
+CREATE TRIGGER memory_changed AFTER UPDATE OF valid_until, archived_at ON memories
+BEGIN UPDATE changes SET stamp = random(); END;
+CREATE TRIGGER memory_deleted AFTER DELETE ON memories BEGIN UPDATE changes SET stamp = random(); END;
+CREATE TRIGGER link_added AFTER INSERT ON links BEGIN UPDATE changes SET stamp = random(); END;
+CREATE TRIGGER link_changed AFTER UPDATE OF created_at ON links BEGIN UPDATE changes SET stamp = random(); END;
+CREATE TRIGGER link_deleted AFTER DELETE ON links BEGIN UPDATE changes SET stamp = random(); END;
 -- A JSON array: checksums of the prompts that its agent has scheduled for itself.
 ALTER TABLE sessions ADD COLUMN scheduled TEXT NOT NULL DEFAULT '[]';
 

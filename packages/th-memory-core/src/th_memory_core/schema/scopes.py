@@ -44,6 +44,10 @@ _OVERRIDDEN = f"""EXISTS (
 HOLDS = f"""(:at IS NULL
     OR {current("m", ":past")} AND (m.slot IS NULL OR NOT {_HIDDEN_BY_NARROWER_SCOPE}) AND NOT {_OVERRIDDEN})"""
 VISIBLE = f"({IN_SCOPE} AND (:status IS NULL OR m.status = :status) AND {HOLDS})"
+# All others hold now. The first condition is that of the index `memories_with_limits`.
+MAY_NOT_HOLD = """SELECT id FROM memories
+    WHERE status = 'archived' OR valid_until IS NOT NULL OR valid_from != created_at OR slot IS NOT NULL
+    UNION ALL SELECT target_id FROM links WHERE relation = 'overrides'"""
 INTERACTION_IN_SCOPE = """(:owners IS NULL OR i.project_id IS NULL
     OR 'PROJECT:' || i.project_id IN (SELECT value FROM json_each(:owners)))"""
 # For an exchange, with `ReadFilter.projects`.

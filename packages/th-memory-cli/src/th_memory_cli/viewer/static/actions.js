@@ -76,9 +76,7 @@ const revert = ({ id, written }, said, [memory]) =>
     notify("Undoing…");
     await call("revert", { changeId: id });
     notify(["Undone: ", said]);
-    // A shared memory that is taken back keeps the id that it was given.
-    const isBack = !written?.memory.checkout;
-    if (isBack && route().id === String(written?.memory.id)) adjust({ id: memory?.id });
+    if (route().id === String(written?.memory.id)) adjust({ id: memory?.id });
   }).catch(sayIfChanged);
 
 function decided(action, memories) {

@@ -18,7 +18,11 @@ const SOURCES = {
   consolidated: "Derived from similar memories",
 };
 
-const LEARNERS = { reflect: "Reflection on a conversation", fix: "A command that failed and then worked" };
+const LEARNERS = {
+  reflect: "Reflection on a conversation",
+  fix: "A command that failed and then worked",
+  file: "Following a file",
+};
 
 export const closeDetail = () => adjust({ id: null });
 
@@ -55,6 +59,7 @@ function actions({ memory, conflictsWith }) {
   const offer = (label, action, key) => button(label, () => act(action, [memory]), { key });
   // A team's memory follows its file.
   const own = !memory.checkout;
+  const mayShare = memory.trusted && !memory.tentative && !memory.sourceFile;
   const holds = [false, "Stale"].includes(stateOf(memory));
   const settled = memory.reviewed && memory.trusted && !memory.tentative;
   const here = memory.scope === "PROJECT" && memory.projectId === currentProject();
@@ -65,7 +70,7 @@ function actions({ memory, conflictsWith }) {
       holds && own && (isPinned(memory) ? offer("Unpin", "unpin", "p") : offer("Pin", "pin", "p")),
       holds &&
         here &&
-        (own ? memory.trusted && !memory.tentative && offer("Share", "share") : offer("Unshare", "unshare")),
+        (isShared(memory) ? offer("Unshare", "unshare") : mayShare && offer("Share", "share")),
       memory.status === "archived" ? offer("Restore", "restore", "a") : offer("Archive", "archive", "a"),
     ],
     button("Forget", () => forget(memory), { key: "f" }),
@@ -129,7 +134,7 @@ const provenance = (memory) =>
   facts({
     Source: SOURCES[memory.source] ?? titled(memory.source),
     "Learned by": LEARNERS[memory.learnedBy] ?? memory.learnedBy,
-    [memory.checkout ? "The team’s file" : "File"]: code(memory.sourceFile),
+    [isShared(memory) ? "The team’s file" : "File"]: code(memory.sourceFile),
     Conversation: code(memory.origin ?? memory.sessionId),
     Project: memory.projectId,
     User: memory.userId,

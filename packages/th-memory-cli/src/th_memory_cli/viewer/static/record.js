@@ -24,7 +24,7 @@ export function labels(memory, conflictsWith = []) {
     memory.tentative ? tag("Tentative") : !memory.reviewed && tag("New", "fresh"),
     isPinned(memory) && tag("Pinned", "fresh"),
     memory.blocks.length > 0 && tag("Guard", "fresh"),
-    memory.checkout && tag("Shared", "fresh"),
+    isShared(memory) && tag("Shared", "fresh"),
     !memory.trusted && tag("Untrusted import", "warning"),
     conflictsWith.length > 0 && tag("In conflict", "warning"),
   );
@@ -51,3 +51,6 @@ function placeOf({ scope, projectId, userId }) {
   if (scope === "PROJECT") return projectName(projectId);
   return { GLOBAL: "Global", SESSION: "One conversation", USER: `User ${userId}` }[scope];
 }
+
+/** Whether it is the team's, or the user's own that they have copied for the team. */
+export const isShared = (memory) => Boolean(memory.sourceFile?.startsWith(".th-memory/"));
