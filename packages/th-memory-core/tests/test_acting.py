@@ -144,8 +144,9 @@ def test_sharing_is_undone_and_a_teams_side_of_a_conflict_can_be_kept(db, clock,
         record = memory.remember("The staging server listens on port 8080").memory
         memory.revert(memory.act("share", revisions(record)).id)
         assert list((shop / ".th-memory").iterdir()) == []
-        (hit,) = memory.browse().hits
-        shared = memory.act("share", revisions(hit.memory)).written.memory
+        memory.forget(record.id)
+        (shop / ".th-memory/port.md").write_text(record.content)
+        (shared,) = memory.trust().memories
         own = memory.remember("The staging server listens on port 9090").memory
         memory.act("prefer", revisions(shared, own))
         assert [hit.memory for hit in memory.browse().hits] == [shared]

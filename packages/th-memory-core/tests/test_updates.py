@@ -249,13 +249,23 @@ def test_sections_that_their_file_no_longer_has(shop, db):
 
 
 def test_a_team_file_that_is_gone(shop, home):
-    shop.memory.share([rule(shop)])
+    (home / "shop" / ".th-memory").mkdir()
+    (home / "shop" / ".th-memory" / "rule.md").write_text(RULE)
     shop.memory.trust()
     (shared,) = re.findall(r"(?m)^\[(\d+)\] ", hook.start(shop.session).context)
     for file in (home / "shop" / ".th-memory").glob("*.md"):
         file.unlink()
-    (line,) = told(shop)
-    assert line in (WITHDRAWN.format(shared), ENDED.format(shared))
+    assert told(shop) == [ENDED.format(shared)]
+
+
+@pytest.mark.parametrize("name", ["RULES.md", "CLAUDE.md"])
+def test_an_edited_rule_file_unless_the_host_reads_it_itself(shop, home, name):
+    (path := home / "shop" / name).write_text("# Money\nRound to cents")
+    shop.memory.import_file(path, apply=True)
+    hook.start(shop.session)
+    path.write_text("# Money\nNever round")
+    edited = ["[2] (CONSTRAINT/active) # Money ⏎ Never round (from RULES.md)", "(#2 replaces #1)"]
+    assert told(shop) == (edited if name == "RULES.md" else [])
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from th_memory_core.domain.arguments import (
 )
 from th_memory_core.domain.record import PINNED_IMPORTANCE
 from th_memory_core.domain.results import as_json, camel_case
+from th_memory_core.files.host_files import personal_rules, project_rules
 from th_memory_core.history.exchanges import FIRST_ID as FIRST_EXCHANGE_ID
 from th_memory_core.history.interactions import label
 from th_memory_core.memory import Memory
@@ -40,6 +41,8 @@ __all__ = [
     "highlight",
     "json_schema",
     "parameters",
+    "personal_rules",
+    "project_rules",
     "store_for",
 ]
 

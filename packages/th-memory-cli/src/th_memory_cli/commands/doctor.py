@@ -1,6 +1,7 @@
 """`th-memory doctor`: check the store, each host's wiring, the server and the hooks."""
 
 import os
+import shlex
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -35,6 +36,8 @@ def doctor(run: Invocation, /, repair: bool) -> None:
     store = {os.path.realpath(path) for path in (settings.store_path(run.db), health.path)}
     greet = cache(_greet)
     sections = {"Store": [*_store_findings(health), *_job_findings(run.memory, health)]}
+    if files := list(_file_findings(run.memory)):
+        sections["Followed files"] = files
     wirings = [(host, inspection.inspect(host)) for host in inspection.all_hosts()]
     for host, wiring in wirings:
         findings = [*_wiring_findings(host, wiring, store, greet), *_hook_findings(host, wiring, health)]
@@ -98,6 +101,21 @@ def _job_findings(memory: Memory, health: Health) -> Iterator[Finding]:
     elif sync.on and not health.faults:
         last = f"last synced {_local(sync.synced_at)}" if sync.synced_at else "has not run yet"
         yield "ok", f"sync with {sync.target}: {last}"
+
+
+def _file_findings(memory: Memory) -> Iterator[Finding]:
+    try:
+        followed = memory.followed_files()
+    except StoreError:  # The store's own findings say why.
+        return
+    for one in followed:
+        if one.state == "followed" and one.kind == "host":
+            yield "ok", f"the notes of {one.name}, in every project"
+        elif one.state == "followed" and os.path.exists(one.path):
+            yield "ok", f"{one.path}: {counted(one.memories, 'memory', 'memories')}"
+        elif one.state == "offered" and os.path.exists(one.path):
+            start = "trust" if one.kind == "team" else f"import --file {shlex.quote(one.path)} --apply"
+            yield "note", f"{one.name} is not followed; to pass it on to all your agents, run `th-memory {start}`"
 
 
 def _wiring_findings(

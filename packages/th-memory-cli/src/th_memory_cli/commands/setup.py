@@ -1,5 +1,6 @@
 """`th-memory setup`: wire the coding hosts in or out."""
 
+import os
 import shlex
 import sys
 from collections.abc import Callable, Iterator
@@ -14,7 +15,8 @@ from th_memory_cli.invocation import Invocation, command
 from th_memory_cli.wiring import inspection, plan, probes, programs
 from th_memory_cli.wiring.plan import Change
 from th_memory_core import InvalidInputError, NotFoundError, StoreError, settings
-from th_memory_core.api import store_for
+from th_memory_core.api import personal_rules, project_rules, store_for
+from th_memory_core.hosts import HOSTS
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 from th_memory_hooks import hosts
@@ -95,7 +97,7 @@ def _install(
             probes.warm_up(installed.server)
     if asks:
         _offer_reflection(run)
-    return plans, notes
+    return plans, [*notes, *_about_rule_files(chosen if dry_run else [])]
 
 
 def _planned(chosen: list[Host], make_plan: Callable[[Host], list[Change]]) -> Plans:
@@ -151,6 +153,14 @@ def _offer_reflection(run: Invocation) -> None:
         if status.automatic or status.declined or (answer := _wants(REFLECTION_QUESTION, default=False)) is None:
             return
         click.echo(f"reflection: {run.memory.reflect_automatically(answer)}", err=True)
+
+
+def _about_rule_files(unasked: list[Host]) -> Iterator[str]:
+    """Name this folder's, and the global ones of the hosts about which the user will not be asked."""
+    found = [*project_rules("."), *(path for host in unasked for path in personal_rules(HOSTS[host.name]))]
+    if found := [one_line(path) for path in found if os.path.exists(path)]:
+        yield f"There are rules in {', '.join(found)}."
+        yield "To pass them on to your other agents: th-memory import --file FILE --apply"
 
 
 def _wants(question: str, *, default: bool) -> bool | None:

@@ -97,6 +97,7 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
     return Injection(
         text="\n".join([rendering.wrap(lines, preamble), *requests] if lines else requests),
         shown=shown,
+        listed=tuple(selection.ids),
         used=used,
         lessons=[memory_id for memory_id in lessons if memory_id in used],
     )

@@ -7,7 +7,7 @@ import { counted, moment, period, titled } from "./format.js";
 import { graph } from "./graph.js";
 import { evidence } from "./matches.js";
 import { currentProject } from "./projects.js";
-import { isPinned, labels, languageOf, related, stateOf, text } from "./record.js";
+import { isPinned, isShared, labels, languageOf, related, stateOf, text } from "./record.js";
 import { address, addressOf, adjust } from "./route.js";
 
 const SOURCES = {
