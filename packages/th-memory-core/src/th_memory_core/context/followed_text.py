@@ -11,6 +11,7 @@ from th_memory_core.files import changes, sources, sparing
 from th_memory_core.retrieval import facets, postings
 from th_memory_core.schema.scopes import VISIBLE
 from th_memory_core.text.cleaning import cut_to_bytes, one_line
+from th_memory_core.text.plurals import counted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,11 +108,12 @@ def _note(left_out: dict[str, int], root: str) -> list[str]:
     """A file that is not in this checkout, or on this machine, cannot be read."""
     if not left_out:
         return []
-    folders = [file.rpartition("/")[0] for file in left_out]
-    names = dict.fromkeys(
-        f"{folder}/" if folder and folders.count(folder) > 1 else file
-        for file, folder in zip(left_out, folders, strict=True)
-    )
+    names = list(left_out)
+    if len(", ".join(names).encode()) > rendering.FILES_NOTE_BYTES * 2 // 3:
+        folders = [name.rpartition("/")[0] for name in names]
+        names = [
+            *{f"{up}/" if up and folders.count(up) > 1 else name: None for name, up in zip(names, folders, strict=True)}
+        ]
     readable = [name for name in names if os.path.exists(os.path.join(root, os.path.expanduser(name)))]
     absent = [rendering.file_label(name) for name in names if name not in readable]
     advice = [
@@ -119,5 +121,5 @@ def _note(left_out: dict[str, int], root: str) -> list[str]:
         for wording, files in (("before you start, read {}", readable), ("the recall tool finds those of {}", absent))
         if files
     ]
-    line = one_line(f"{sum(left_out.values())} more sections did not fit; {'; '.join(advice)}")
+    line = one_line(f"{counted(sum(left_out.values()), 'more section')} did not fit; {'; '.join(advice)}")
     return [f"({cut_to_bytes(line, rendering.FILES_NOTE_BYTES - len('()') - 1)})"]
