@@ -39,8 +39,10 @@ class Rules(Struct):
     scope_key: str = ""
     """With this in its front matter, a file is loaded only when the agent touches the paths there."""
     on_demand: bool = False
-    """Whether a file without paths waits to be asked for, unless it says `alwaysApply: true`."""
+    """Whether a file without paths waits to be asked for, unless `always_key` is true in it."""
+    always_key: str = ""
     drops_comments: bool = False
+    """Whether it takes out even those within a line, or in code."""
     max_bytes: int = 0
     """Where it cuts these files, all taken together, unless `project_doc_max_bytes` says otherwise."""
     renamed_by: str = ""
@@ -48,7 +50,7 @@ class Rules(Struct):
 
 
 _ALL = 1000
-_CLAUDE = Rules(names=(), when=("!CLAUDE_CODE_DISABLE_CLAUDE_MDS",), drops_comments=True, scope_key="paths")
+_CLAUDE = Rules(names=(), when=("!CLAUDE_CODE_DISABLE_CLAUDE_MDS",), scope_key="paths")
 # The agent in VS Code runs the same hooks without this variable, and loads less.
 _COPILOT_CLI = Rules(names=(), when=("COPILOT_HOOK_DIR",), imports="place")
 _COPILOT_FILES = ("AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md")
@@ -74,7 +76,11 @@ class Host(Struct):
     other_rules: tuple[str, ...] = ()
     """A project's rule files that only some of its versions load."""
     doubts: tuple[tuple[str, str], ...] = ()
-    """Files in its folder, or the project's of that name, each with a setting that may keep any rule file out."""
+    """Files in its folder, or the project's of that name, each with words that may keep any rule file out."""
+    agents_with_rules: tuple[str, ...] = ("*",)
+    """The types of subagent that start with the rule files and the notes of the main conversation."""
+    agent_opt_out: str = ""
+    """If set, so do those that the user defines, unless the definition has this key."""
     personal_rules: str = ""
     """The file in its folder that holds the user's rules for every project."""
     project_rules: tuple[str, ...] = ()
@@ -127,7 +133,13 @@ HOSTS = {
                 ),
             ),
             other_rules=(".claude/AGENTS.md",),
-            doubts=(("settings.json", "claudeMdExcludes"), ("settings.local.json", "claudeMdExcludes")),
+            doubts=tuple(
+                (name, words)
+                for name in ("settings.json", "settings.local.json")
+                for words in ("claudeMdExcludes", "managed-only")
+            ),
+            agents_with_rules=("general-purpose", "fork"),
+            agent_opt_out="omitClaudeMd",
             personal_rules="CLAUDE.md",
             project_rules=("CLAUDE.md", ".claude/rules/*.md"),
             loads=("CLAUDE.md", "CLAUDE.local.md", "**/.claude/rules/", "~/.claude/projects/*/memory/"),
@@ -144,7 +156,7 @@ HOSTS = {
                 Rules(names=("AGENTS.override.md", "AGENTS.md"), place="personal", unless="AGENTS.override.md"),
                 Rules(names=("AGENTS.override.md", "AGENTS.md"), unless="AGENTS.override.md", max_bytes=32 << 10),
             ),
-            doubts=(("config.toml", "project_root_markers"),),
+            doubts=(("config.toml", "project_root_markers"), ("config.toml", 'trust_level = "untrusted"')),
             personal_rules="AGENTS.md",
             project_rules=("AGENTS.md",),
             loads=("AGENTS.md", "AGENTS.override.md", "!~/", "~/.codex/AGENTS*.md", "~/.codex/memories/"),
@@ -173,6 +185,7 @@ HOSTS = {
                     for when in (_COPILOT_CLI.when, ())
                 ),
             ),
+            agents_with_rules=("general-purpose",),
             personal_rules="copilot-instructions.md",
             project_rules=(".github/copilot-instructions.md",),
             loads=(
@@ -189,9 +202,16 @@ HOSTS = {
             resume="cursor-agent --resume",
             rules=(
                 Rules(names=("AGENTS.md",), nested=True),
-                Rules(names=(".cursor/rules/*.mdc",), nested=True, scope_key="globs", on_demand=True),
+                Rules(
+                    names=(".cursor/rules/*.mdc",),
+                    nested=True,
+                    scope_key="globs",
+                    on_demand=True,
+                    always_key="alwaysApply",
+                ),
             ),
             other_rules=(".cursorrules",),
+            agents_with_rules=(),
             project_rules=(".cursorrules", ".cursor/rules/*.mdc"),
             loads=("AGENTS.md", "**/.cursor/rules/**/*.mdc", "!~/"),
             hooks_file="hooks.json",
@@ -209,7 +229,7 @@ HOSTS = {
                 Rules(names=("GEMINI.md",), place="personal", imports="place", renamed_by="context.fileName"),
                 Rules(names=("GEMINI.md",), nested=True, imports="place", renamed_by="context.fileName"),
             ),
-            doubts=(("settings.json", "memoryBoundaryMarkers"),),
+            doubts=(("settings.json", "memoryBoundaryMarkers"), ("trustedFolders.json", "DO_NOT_TRUST")),
             personal_rules="GEMINI.md",
             project_rules=("GEMINI.md",),
             loads=("GEMINI.md", "~/.gemini/tmp/*/memory/"),
@@ -249,6 +269,7 @@ HOSTS = {
                 Rules(names=(".qwen/QWEN.local.md",), place="repository", imports="place"),
                 Rules(names=(".qwen/rules/*.md",), place="top", scope_key="paths", drops_comments=True),
             ),
+            doubts=(("trustedFolders.json", "DO_NOT_TRUST"),),
             personal_rules="QWEN.md",
             project_rules=("QWEN.md",),
             loads=(

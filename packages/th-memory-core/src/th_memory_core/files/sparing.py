@@ -11,6 +11,7 @@ from itertools import pairwise
 
 from th_memory_core.files.host_files import MAX_FILE_BYTES, is_within, read, setting
 from th_memory_core.hosts import HOSTS
+from th_memory_core.text.outlines import Outline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,14 +19,18 @@ if TYPE_CHECKING:
 
     from th_memory_core.hosts import Host, Rules
 
-    Outline = list[tuple[tuple[str, ...], list[str]]]
-
-_MASK = "[REDACTED]"
 # The fewest that any host follows.
 _MAX_HOPS = 4
 # Of the entries of one rule folder, and the `@` signs of one file.
 _MAX_ENTRIES = 1000
 _MAX_TOTAL_BYTES = 2 * MAX_FILE_BYTES
+# Any other file's rules hold everywhere, so a copy that is loaded only in its folder is not enough.
+_ABOUT_THEIR_FOLDER = tuple(
+    name.partition("*")[0].replace("/", os.sep)
+    for host in HOSTS.values()
+    for rules in host.rules
+    for name in rules.names * rules.nested
+)
 
 
 def spared(
@@ -35,20 +40,33 @@ def spared(
 
     `agent_type` is None for the main conversation, and empty for a subagent of an unknown type.
     """
-    if host not in HOSTS or agent_type is not None:
+    if host not in HOSTS or (agent_type is not None and not HOSTS[host].agents_with_rules):
         return set()
     loader = _Loader(HOSTS[host], top, directory)
     if loader.is_in_doubt():
         return set()
-    always = _Text(loader.at_start())
-    on_touch: dict[str, _Text] = {}
+    at_start = loader.at_start()
+    # Even a subagent that starts with nothing is given the rules for the files that it reads.
+    always = Outline(at_start if starts_with_rules(host, top, agent_type) else [])
+    on_touch: dict[str, Outline] = {}
     found = set()
     for memory_id, source_file, content in sections:
         if source_file not in on_touch:
-            on_touch[source_file] = _Text(loader.on_touch(source_file))
+            on_touch[source_file] = Outline(loader.on_touch(source_file))
         if always.has(content) or on_touch[source_file].has(content):
             found.add(memory_id)
     return found
+
+
+def starts_with_rules(host: str, top: str, agent_type: str | None) -> bool:
+    """Whether the host gives an agent of this type its rule files and its own notes."""
+    if not (known := HOSTS.get(host)):
+        return False
+    if agent_type is None or "*" in known.agents_with_rules:
+        return True
+    folders = (os.path.join(top, f".{host}"), known.folder) if known.agent_opt_out else ()
+    definition = b"".join(read(os.path.join(one, "agents", f"{os.path.basename(agent_type)}.md")) for one in folders)
+    return known.agent_opt_out.encode() not in definition if definition else agent_type in known.agents_with_rules
 
 
 class _Loader:
@@ -75,7 +93,7 @@ class _Loader:
 
     def is_in_doubt(self) -> bool:
         return any(
-            word.encode() in read(os.path.join(folder, name))
+            word.encode() in self._read(os.path.join(folder, name))
             for name, word in self._host.doubts
             for folder in self._settings
         )
@@ -90,6 +108,8 @@ class _Loader:
         path = os.path.normpath(os.path.join(self._top, os.path.expanduser(source_file)))
         below = os.path.dirname(path)[len(self._directory) :] if self._top and is_within(path, self._directory) else ""
         folder = self._directory + below.partition(f"{os.sep}.")[0]  # `api/.claude/rules/a.md` is about `api`.
+        if not path[len(folder) + 1 :].startswith(_ABOUT_THEIR_FOLDER):
+            folder = self._directory
         if folder not in self._nested:
             nested = [rules for rules in self._rules if rules.nested and folder != self._directory]
             self._nested[folder] = [text for rules in nested for text in self._texts(rules, [folder])]
@@ -97,7 +117,7 @@ class _Loader:
         return [*self._nested[folder], scoped] if scoped else self._nested[folder]
 
     def _renamed(self, rules: Rules) -> Rules:
-        for folder in reversed(self._settings[:1] + self._settings[1:][-1:]) if rules.renamed_by else ():
+        for folder in (self._settings[-1], self._home) if rules.renamed_by else ():
             if names := setting(os.path.join(folder, "settings.json"), rules.renamed_by):
                 return rules.replace(names=tuple(name for name in names if name and name[0] != "~" and "*" not in name))
         return rules
@@ -135,9 +155,10 @@ class _Loader:
                     keys, text = _front_matter(text, rules)
                     if not text:
                         continue
-                    if is_folder and keys.get(rules.scope_key) and keys.get("alwaysApply") != "true":
+                    is_always = keys.get(rules.always_key) == "true"
+                    if is_folder and keys.get(rules.scope_key) and not is_always:
                         self._scoped[os.path.realpath(file)] = text
-                    elif not rules.on_demand or keys.get("alwaysApply") == "true":
+                    elif is_always or not rules.on_demand:
                         yield text
                         yield from self._imported(rules, file, text)
 
@@ -153,6 +174,10 @@ class _Loader:
                 file = os.path.join(os.path.dirname(importer), name)
                 if not os.path.isfile(file) or (real := os.path.realpath(file)) in seen:
                     continue
+                if os.path.islink(importer) and real != os.path.realpath(
+                    os.path.join(os.path.dirname(os.path.realpath(importer)), name)
+                ):
+                    continue  # Hosts differ in whether the path starts at the link or at its target.
                 seen.add(real)
                 keys, body = _front_matter(_decoded(self._read(file), MAX_FILE_BYTES), rules)
                 if (not bound or is_within(real, bound)) and not keys.get(rules.scope_key):
@@ -215,10 +240,19 @@ def _front_matter(text: str, rules: Rules) -> tuple[dict[str, str], str]:
             keys[key] = keys.get(key, "") + line.partition(" #")[0].strip(" \t\"'[]")
         keys.pop("", None)
         text = text[end + 1 :].partition("\n")[2] if keys else text
-    if rules.drops_comments and "<!--" in text:
-        before, *comments = text.split("<!--")
-        text = before + "".join(comment.partition("-->")[2] for comment in comments)
-    return keys, text
+    return keys, _without_comments(text, everywhere=rules.drops_comments) if "<!--" in text else text
+
+
+def _without_comments(text: str, *, everywhere: bool) -> str:
+    """A rule that is commented out is no rule, even to a host that passes the comment on."""
+    kept, start, seen, fences = [], 0, 0, 0
+    while (at := text.find("<!--", seen)) >= 0:
+        fences += text.count("```", seen, at)
+        seen = at + 1
+        if everywhere or not (fences % 2 or text[max(at - 4, 0) : at].rpartition("\n")[2].strip()):
+            kept.append(text[start:at])
+            start = seen = end + 3 if (end := text.find("-->", at)) > 0 else len(text)
+    return "".join(kept) + text[start:]
 
 
 def _imports(text: str) -> Iterator[str]:
@@ -232,94 +266,3 @@ def _imports(text: str) -> Iterator[str]:
             name = after.split(None, 1)[0]
             if name.endswith((".md", ".mdc", ".txt")) and name[0].isascii() and (name[0].isalpha() or name[0] in "./~"):
                 yield name
-
-
-class _Text:
-    """The lines of some files, each under its chain of headings."""
-
-    def __init__(self, texts: list[str]) -> None:
-        self._under: dict[tuple[str, ...], list[str]] = {}
-        self._whole: set[tuple[str, ...]] = set()
-        self._lines: set[str] = set()
-        for text in dict.fromkeys(texts):
-            for chain, lines in _outline(_lines(text)):
-                self._under.setdefault(chain, []).extend(lines)
-                self._whole.add((*chain, *lines))
-                self._lines.update(chain, lines)
-
-    def has(self, section: str) -> bool:
-        if not self._lines or not (lines := _lines(section)):
-            return False
-        # Most sections are all that stands under a heading, or are not there at all.
-        if tuple(filter(None, lines)) in self._whole:
-            return True
-        if lines[-1] not in self._lines and _MASK not in section and not _is_underline(lines[-1]):
-            return False
-        return all(self._has_lines(chain, under) for chain, under in _outline(lines))
-
-    def _has_lines(self, chain: tuple[str, ...], lines: list[str]) -> bool:
-        """They must come in order, so that a rule does not pass for one under another lead-in."""
-        chains = [chain] if chain in self._under else []
-        if not chains and _MASK in "".join(chain):
-            chains = [one for one in self._under if len(one) == len(chain) and all(map(_matches, chain, one))]
-        for one in chains:
-            rest = iter(self._under[one])
-            if all(any(_matches(line, other) for other in rest) if _MASK in line else line in rest for line in lines):
-                return True
-        return False
-
-
-def _lines(text: str) -> list[str]:
-    return list(map(str.rstrip, text.rstrip().splitlines()))
-
-
-def _outline(lines: list[str]) -> Outline:
-    """Return each chain of headings, with the lines that stand right under it and are not blank."""
-    levels: list[int] = []
-    chain: tuple[str, ...] = ()
-    under: list[str] = []
-    outline, fence, previous = [(chain, under)], "", ""
-    for line in lines:
-        if not line:
-            previous = ""
-            continue
-        level, bare = 0, line.lstrip()
-        if fence:
-            fence = "" if bare.startswith(fence) and not bare.strip(fence[0]) else fence
-            bare = ""
-        elif bare[0] not in "#`~=-":
-            pass
-        elif bare[0] == "#":
-            words = bare.lstrip("#")
-            level = len(bare) - len(words) if words[:1] in " \t" and len(line) - len(bare) < 4 else 0
-        elif bare.startswith(("```", "~~~")) and "`" not in (words := bare.lstrip(bare[0])):
-            fence, bare = bare[: len(bare) - len(words)], ""
-        elif previous and bare[-1] in "=-" and _is_underline(line) and not previous.startswith(("- ", "* ", "|", ">")):
-            level, line = 1 if bare[0] == "=" else 2, under.pop()
-        if 0 < level < 7:
-            while levels and levels[-1] >= level:
-                levels.pop()
-            chain, under, bare = (*chain[: len(levels)], line), [], ""
-            levels.append(level)
-            outline.append((chain, under))
-        else:
-            under.append(line)
-        previous = bare
-    return outline
-
-
-def _is_underline(line: str) -> bool:
-    return line[0] in "=-" and not line.strip(line[0])
-
-
-def _matches(masked: str, line: str) -> bool:
-    """Whether `line` may be what `masked` was before its secrets were masked."""
-    first, *others = masked.split(_MASK)
-    if not others or not line.startswith(first):
-        return masked == line
-    rest = line[len(first) :]
-    for part in others[:-1]:
-        if part not in rest:
-            return False
-        rest = rest[rest.index(part) + len(part) :]
-    return rest.endswith(others[-1])
