@@ -185,6 +185,15 @@ for (const start of [version1, version2]) {
     assert.match(await host.system("child"), /main/)
   })
 
+  test(`${start.name}: says what decides which rule files an agent has`, async () => {
+    const script = `const { agent_id } = JSON.parse(require("fs").readFileSync(0))
+      const additionalContext = "agent " + agent_id + ", switch " + process.env.OPENCODE_DISABLE_CLAUDE_CODE
+      console.log(JSON.stringify({ hookSpecificOutput: { additionalContext } }))`
+    const { host } = await launch({ script })
+    assert.match(await host.system(), /agent undefined/)
+    assert.equal(await host.system("child"), `agent child, switch ${start === version1 ? undefined : 1}`)
+  })
+
   test(`${start.name}: briefs every request, and anew after a compaction`, async () => {
     const { host } = await launch()
     await host.prompt("Remember that I prefer pnpm", "earlier")

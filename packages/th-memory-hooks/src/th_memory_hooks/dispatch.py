@@ -89,18 +89,23 @@ def _answer(host: hosts.Host, message: payload.Payload, store_path: str | None) 
     headless = event.moment in ("start", "resume", "prompt", "turn_end") and host.is_headless(message)
     if headless and event.moment == "prompt" and event.author == "user":
         event = event.replace(author=events.headless_author(event.text))
+    agent_id = payload.text(message, "agent_id")
+    # `claude --agent` gives the main conversation a type too.
+    is_subagent = agent_id or event.moment == "subagent"
     session = hook.Session(
         host=host.name,
         session_id=conversation.id,
         directory=conversation.directory or None,
         root=conversation.root or None,
+        started_in=conversation.started_in,
         store_path=store_path,
         headless=headless,
         parent_id=payload.text(message, "parent_session_id") or (event.fork.parent_id if event.fork else ""),
+        agent_type=(event.agent_type or payload.text(message, "agent_type")) if is_subagent else None,
     )
     notify = host.shows_notice(message)
     try:
-        return host.reply(name, _capture(host, event, session, payload.text(message, "agent_id"), notify=notify))
+        return host.reply(message, _capture(host, event, session, agent_id, notify=notify))
     except Exception as error:
         from th_memory_core.errors import StoreUnavailableError, ThMemoryError
 
@@ -110,7 +115,7 @@ def _answer(host: hosts.Host, message: payload.Payload, store_path: str | None) 
         if not (notify and is_due):
             raise
         at_start = event.moment in ("start", "resume")
-        return host.reply(name, hook.unreadable(session, _logged(host, error, store_path), at_start=at_start))
+        return host.reply(message, hook.unreadable(session, _logged(host, error, store_path), at_start=at_start))
 
 
 def _capture(host: hosts.Host, event: Event, session: Session, agent_id: str, *, notify: bool) -> Reply:
@@ -141,7 +146,13 @@ def _capture(host: hosts.Host, event: Event, session: Session, agent_id: str, *,
             return hook.before_tool(session, event.call, notify=notify)
         case "after_tool" if event.call:
             return hook.after_tool(
-                session, event.call, error=event.error, exit_status=event.exit_status, agent_id=agent_id, notify=notify
+                session,
+                event.call,
+                error=event.error,
+                exit_status=event.exit_status,
+                agent_id=agent_id,
+                may_brief=event.may_brief,
+                notify=notify,
             )
         case "own_tool":
             return hook.after_own_tool(session, event.text, notify=notify)

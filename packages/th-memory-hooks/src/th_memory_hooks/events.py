@@ -83,6 +83,10 @@ class Event(Struct):
     """None if the call succeeded."""
     exit_status: int | None = None
     fork: Fork | None = None
+    agent_type: str = ""
+    """That of the subagent which is about to start, if the payload is its parent's."""
+    may_brief: bool = False
+    """The call may be the first of a subagent whose start could not bring it the briefing."""
     inject: bool = True
     """Whether the host passes our reply to this event on to the model."""
 

@@ -28,11 +28,13 @@ const SAVING_TOOL = /(remember|save_lesson|update_memory)$/
 const CHECK = /<memory-check>[^]*?<\/memory-check>/g
 
 type Tell = (message: string) => unknown
+type Variables = Record<string, string>
 type Part = { type: string; text?: string; synthetic?: boolean; ignored?: boolean }
 type ToolCall = { sessionID: string; id: string; tool: string; input: unknown }
 type Outcome = { error?: string; exit?: number | null; output?: string }
 type Origin = {
   parentID?: string
+  agent?: string
   title?: string
   fork?: { sessionID?: string }
   permission?: { permission: string; action: string }[]
@@ -53,7 +55,7 @@ type Conversation = {
 }
 
 /** Runs the hook for one event at a time, in order, except that a guard waits for none. Never rejects. */
-function hookQueue(warn: Tell) {
+function hookQueue(warn: Tell, variables: Variables) {
   let last: Promise<unknown> = Promise.resolve()
   let queued = 0
   let warned = false
@@ -69,7 +71,8 @@ function hookQueue(warn: Tell) {
       // Detached, because `opencode run` signals its whole process group right after the last answer.
       const detached = process.platform !== "win32"
       const options = { timeout, killSignal: "SIGKILL", windowsHide: true, detached } as const
-      const child = spawn(HOOK[0], HOOK.slice(1), { ...options, stdio: ["pipe", "pipe", "ignore"] })
+      const env = { ...process.env, ...variables }
+      const child = spawn(HOOK[0], HOOK.slice(1), { ...options, env, stdio: ["pipe", "pipe", "ignore"] })
       let out = ""
       child.stdout.on("data", (chunk) => (out += chunk))
       child.on("error", reject).on("close", (code, signal) => (code === 0 ? resolve(out) : reject({ code, signal })))
@@ -94,8 +97,14 @@ function hookQueue(warn: Tell) {
 }
 
 /** What both versions of OpenCode need, in terms that belong to neither. */
-function memory(cwd: string, originOf: (sessionID: string) => Promise<Origin | undefined>, warn: Tell, notify?: Tell) {
-  const enqueue = hookQueue(warn)
+function memory(
+  cwd: string,
+  variables: Variables,
+  originOf: (sessionID: string) => Promise<Origin | undefined>,
+  warn: Tell,
+  notify?: Tell,
+) {
+  const enqueue = hookQueue(warn, variables)
   const conversations = new Map<string, Conversation>()
   const refused = new Set<string>()
   let replied: Promise<unknown> = Promise.resolve()
@@ -106,7 +115,10 @@ function memory(cwd: string, originOf: (sessionID: string) => Promise<Origin | u
     unfinished = sessionID
     clearTimeout(quiet)
     quiet = setTimeout(end, QUIET_MS).unref()
-    const payload = { hook_event_name: event, session_id: sessionID, cwd, shows_notice: Boolean(notify), ...fields }
+    const origin = conversations.get(sessionID)?.origin
+    const agent = origin?.parentID ? { agent_id: sessionID, agent_type: origin.agent } : {}
+    const common = { session_id: sessionID, cwd, shows_notice: Boolean(notify), ...agent }
+    const payload = { hook_event_name: event, ...common, ...fields }
     const kept = enqueue(payload).then((reply) => {
       keep(reply.context ?? "")
       if (notify && reply.notice) void guarded(notify)(reply.notice)
@@ -328,6 +340,7 @@ function watchPlugins(session: Partial<Version1Senders> = {}) {
 async function server({ directory, client }: Version1) {
   const { prompt, refusal, toolCall, answered, turnEnded, compacting, compacted, context, end } = memory(
     directory,
+    {},
     async (id) => (await client.session.get({ path: { id } })).data,
     (message) =>
       client?.app ? client.app.log({ body: { service: "th-memory", level: "warn", message } }) : console.warn(message),
@@ -385,6 +398,8 @@ async function setup({ location, session, tool, mcp, event }: Version2) {
   if (!session?.hook) return undefined // OpenCode 1 calls this too.
   const { prompt, refusal, toolCall, answered, turnEnded, compacted, context, end } = memory(
     location.directory,
+    // This version reads no CLAUDE.md, which is what the switch means in version 1.
+    { OPENCODE_DISABLE_CLAUDE_CODE: "1" },
     (sessionID) => session.get({ sessionID }),
     console.warn,
   )

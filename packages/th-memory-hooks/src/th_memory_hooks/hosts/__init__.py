@@ -10,7 +10,7 @@ import sys
 
 from th_memory_core.hosts import HOSTS
 from th_memory_core.struct import Struct
-from th_memory_hooks.payload import text
+from th_memory_hooks.payload import file_head, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from th_memory_core.hook import Reply
     from th_memory_hooks.events import Event
     from th_memory_hooks.payload import Payload
+
+MAX_DEFINITION_BYTES = 1 << 18
 
 
 class SettingsFile(Struct):
@@ -52,6 +54,8 @@ class HookSlot(Struct):
     grouped: bool = True
     """Whether an event lists groups, each with a matcher and its own `hooks`, rather than the hooks themselves."""
     matchers: Mapping[str, str] = {}
+    former_matchers: tuple[tuple[str, str], ...] = ()
+    """Events with the matchers that earlier versions gave their groups, and that an upgrade replaces."""
     later_events: tuple[str, ...] = ()
     """Those that the first release did not subscribe to, and an upgrade adds."""
     options: Mapping[str, object] = {}
@@ -95,6 +99,8 @@ class Conversation(Struct):
     directory: str
     root: str = ""
     """The project's folder, if the host names one that stays put while the agent moves about."""
+    started_in: str = ""
+    """The folder in which the host was started, if that is not `root`."""
 
 
 class Host(Struct):
@@ -103,8 +109,8 @@ class Host(Struct):
     """The host's events that we subscribe to, each with its reader."""
     conversation: Callable[[Payload], Conversation | None]
     """Returns None if the payload is meant for another host's hook."""
-    reply: Callable[[str, Reply], list[Payload]]
-    """Turns the name of an event and our reply into the lines of JSON that the host accepts."""
+    reply: Callable[[Payload, Reply], list[Payload]]
+    """Turns an event and our reply into the lines of JSON that the host accepts."""
     is_headless: Callable[[Payload], bool]
     """Whether the host was started from a command line or an SDK."""
     shows_notice: Callable[[Payload], bool] = lambda payload: not payload.get("agent_id")
@@ -162,13 +168,21 @@ def conversation(payload: Payload, root_variable: str = "") -> Conversation:
     return Conversation(id=text(payload, "session_id"), directory=text(payload, "cwd"), root=root)
 
 
-def claude_reply(event: str, reply: Reply) -> list[Payload]:
+def agent_definition(host: str, payload: Payload, agent_type: str) -> bytes:
+    """Return the file in which the project, or else the user, defines a subagent of that name."""
+    folders = (os.path.join(text(payload, "cwd"), f".{host}"), folder_of(host))
+    paths = (os.path.join(folder, "agents", f"{os.path.basename(agent_type)}.md") for folder in folders)
+    return next(filter(None, (file_head(path, MAX_DEFINITION_BYTES) for path in paths)), b"")
+
+
+def claude_reply(payload: Payload, reply: Reply) -> list[Payload]:
     """The form that most hosts took from Claude Code. It never says `allow`, which would skip the user's approval."""
     specific = without_blanks(
         additionalContext=reply.context,
         permissionDecision=reply.refusal and "deny",
         permissionDecisionReason=reply.refusal,
     )
+    event = text(payload, "hook_event_name")
     line = without_blanks(
         hookSpecificOutput=specific and {"hookEventName": event, **specific}, systemMessage=reply.notice
     )

@@ -42,6 +42,11 @@ def _lasting_tasks(payload: Payload) -> tuple[str, ...]:
         return ()
 
 
+def _subagent(payload: Payload) -> events.Event | None:
+    """A fork has its parent's whole conversation, and so the briefing."""
+    return None if payload.get("agent_type") == "fork" else events.subagent(payload)
+
+
 def _turn_end(payload: Payload) -> events.Event | None:
     event = events.turn_end(payload)
     return event and event.replace(scheduled=_prompts_of(payload.get("session_crons")))
@@ -63,7 +68,7 @@ HOST = hosts.Host(
     name="claude",
     events={
         "SessionStart": events.start,  # Also follows a compaction, whose own events cannot inject.
-        "SubagentStart": events.subagent,
+        "SubagentStart": _subagent,
         "UserPromptSubmit": _prompt,
         "PreToolUse": tools.before,
         "PostToolUse": tools.success,

@@ -24,6 +24,14 @@ SIGNS_OF_FAILURE = ("error", "fail", "fatal", "traceback", "exception", "not fou
 REQUEST_HEADING = "\n## My request for Codex:"
 
 
+def _conversation(payload: Payload) -> hosts.Conversation | None:
+    """The agent that rewrites Codex's notes runs the hooks too. Briefed, it would copy our memories into those."""
+    found, notes = hosts.conversation(payload), os.path.join(FOLDER, "memories")
+    return (
+        None if found.directory.endswith("memories") and found.directory in (notes, os.path.realpath(notes)) else found
+    )
+
+
 def _prompt(payload: Payload) -> events.Event | None:
     event = events.prompt(payload)
     return event and event.replace(text=request(event.text))
@@ -74,7 +82,7 @@ HOST = hosts.Host(
         "Stop": events.turn_end,
         "SessionEnd": events.end,
     },
-    conversation=hosts.conversation,
+    conversation=_conversation,
     reply=hosts.claude_reply,
     is_headless=_is_headless,
     server=hosts.ServerSlot(

@@ -26,7 +26,7 @@ MESSAGES = (b'{"type":"assistant.message"', b'{"type":"session.task_complete"', 
 
 def _conversation(payload: Payload) -> hosts.Conversation:
     found = hosts.conversation(payload, "COPILOT_PROJECT_DIR")
-    return found.replace(id=text(payload, "parent_agent_id") or found.id)
+    return found.replace(id=text(payload, "parent_agent_id") or found.id, started_in=found.directory)
 
 
 def _start(payload: Payload) -> events.Event:
@@ -95,9 +95,11 @@ def _flushed_tail(transcript: str, *, is_stopping: bool) -> bytes:
     return b""
 
 
-def _reply(event: str, reply: Reply) -> list[Payload]:
+def _reply(payload: Payload, reply: Reply) -> list[Payload]:
     # The CLI looks for the context at the top, and VS Code where Claude Code does.
-    lines = [line | hosts.without_blanks(additionalContext=reply.context) for line in hosts.claude_reply(event, reply)]
+    lines = [
+        line | hosts.without_blanks(additionalContext=reply.context) for line in hosts.claude_reply(payload, reply)
+    ]
     # The CLI ignores `systemMessage`, and VS Code takes only one line.
     is_cli = "COPILOT_HOOK_DIR" in os.environ
     return [{"type": "progress", "message": reply.notice}, *lines] if is_cli and reply.notice else lines

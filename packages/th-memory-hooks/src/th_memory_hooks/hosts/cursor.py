@@ -44,7 +44,13 @@ def _failure(payload: Payload) -> events.Event | None:
     return tools.failure({**payload, "error": payload.get("error_message")})
 
 
-def _reply(event: str, reply: Reply) -> list[Payload]:
+def _of_any_agent(payload: Payload, event: events.Event | None) -> events.Event | None:
+    """A subagent's calls come under a new id and without a transcript, and no start or prompt comes before them."""
+    return event and event.replace(may_brief=payload.get("transcript_path", "") is None)
+
+
+def _reply(payload: Payload, reply: Reply) -> list[Payload]:
+    event = text(payload, "hook_event_name")
     if event == "preToolUse":
         # The documentation says that the model gets `agent_message`, and the SDK gives it `user_message`.
         denial = {"permission": "deny", "user_message": reply.refusal, "agent_message": reply.refusal}
@@ -58,8 +64,8 @@ HOST = hosts.Host(
         "sessionStart": events.start,
         "beforeSubmitPrompt": events.prompt,
         "preToolUse": tools.before,
-        "postToolUse": _success,
-        "postToolUseFailure": _failure,
+        "postToolUse": lambda payload: _of_any_agent(payload, _success(payload)),
+        "postToolUseFailure": lambda payload: _of_any_agent(payload, _failure(payload)),
         "afterAgentResponse": lambda payload: events.turn_end(payload, "text"),
         "preCompact": events.compacted_silently,
         "sessionEnd": events.end,

@@ -6,7 +6,7 @@ import os
 
 from th_memory_core import times
 from th_memory_hooks import events, hosts, launches, tools
-from th_memory_hooks.payload import file_tail, json_line, text
+from th_memory_hooks.payload import field, file_tail, json_line, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ BLOCKED = "Agent execution blocked: "
 CONTINUED_WITHIN_S = 3
 TRANSCRIPT_TAIL_BYTES = 1 << 18
 NO_ANSWER = "[no response text]"
+DELEGATION, BUILT_IN_AGENTS = "invoke_agent", ("generalist", "codebase_investigator")
 
 
 def _start(payload: Payload) -> events.Event:
@@ -70,6 +71,18 @@ def _is_headless(payload: Payload) -> bool:
     return has_start_context(text(payload, "prompt")) or bool(launches.headless("gemini"))
 
 
+def _before_tool(payload: Payload) -> events.Event | None:
+    """A subagent has no start event, and its calls look like its parent's. So its briefing goes into its task."""
+    if payload.get("tool_name") != DELEGATION:
+        return tools.before(payload)
+    agent_type = text(payload, "tool_input", "agent_name")
+    definition = hosts.agent_definition("gemini", payload, agent_type)
+    # An agent with a card runs on somebody's server, and so may one that we find no definition of.
+    is_local = b"agent_card" not in definition if definition else agent_type in BUILT_IN_AGENTS
+    has_task = isinstance(field(payload, "tool_input", "prompt"), str)
+    return events.Event(moment="subagent", agent_type=agent_type) if is_local and has_task else None
+
+
 def _after_tool(payload: Payload) -> events.Event:
     response = payload.get("tool_response")
     error = text(response, "error", "message") or None
@@ -98,10 +111,14 @@ def _compress(payload: Payload) -> events.Event | None:
     return events.compacted_silently(payload) if payload.get("trigger") == "manual" else None
 
 
-def _reply(event: str, reply: Reply) -> list[Payload]:
+def _reply(payload: Payload, reply: Reply) -> list[Payload]:
     if reply.refusal:
         return [hosts.without_blanks(decision="deny", reason=reply.refusal, systemMessage=reply.notice)]
-    return hosts.claude_reply(event, hosts.for_escaping(reply))
+    if reply.context and payload.get("hook_event_name") == "BeforeTool":
+        task = f"{text(payload, 'tool_input', 'prompt')}\n\n{reply.context}"
+        arguments = {"agent_name": text(payload, "tool_input", "agent_name"), "prompt": task}
+        return [{"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": arguments}}]
+    return hosts.claude_reply(payload, hosts.for_escaping(reply))
 
 
 HOST = hosts.Host(
@@ -109,7 +126,7 @@ HOST = hosts.Host(
     events={
         "SessionStart": _start,
         "BeforeAgent": _prompt,
-        "BeforeTool": tools.before,
+        "BeforeTool": _before_tool,
         "AfterTool": _after_tool,
         "AfterAgent": _turn_end,
         "PreCompress": _compress,
@@ -121,7 +138,8 @@ HOST = hosts.Host(
     server=hosts.ServerSlot(file=SETTINGS),
     hooks=hosts.HookSlot(
         file=SETTINGS,
-        matchers={"BeforeTool": "^(run_shell_command|write_file|replace)$", "PreCompress": "manual"},
+        matchers={"BeforeTool": "^(run_shell_command|write_file|replace|invoke_agent)$", "PreCompress": "manual"},
+        former_matchers=(("BeforeTool", "^(run_shell_command|write_file|replace)$"),),
         later_events=("BeforeTool", "AfterAgent"),
         options={"name": "th-memory-hook"},  # Otherwise its screen shows the whole command.
         timeout=10_000,  # Milliseconds.

@@ -39,6 +39,18 @@ def without_context(prompt: str) -> str:
     return "" if words.startswith(f"<{CONTEXT_TAG}>") else words
 
 
+def _subagent(payload: Payload) -> events.Event | None:
+    """Our reply reaches only an agent whose definition has a place for it, which the built-in ones lack."""
+    has_place = b"${hook_context}" in hosts.agent_definition("qwen", payload, text(payload, "agent_type"))
+    return events.subagent(payload) if has_place else None
+
+
+def _of_any_agent(payload: Payload, event: events.Event | None) -> events.Event | None:
+    """A tool's event names no type, but an agent's id starts with that. A fork has its parent's briefing."""
+    agent_id = text(payload, "agent_id")
+    return event.replace(may_brief=True) if event and agent_id and not agent_id.startswith("fork-") else event
+
+
 def _is_headless(payload: Payload) -> bool:
     """Versions that tell hooks the session in a variable also keep a file beside an interactive one's transcript."""
     transcript = text(payload, "transcript_path")
@@ -63,16 +75,16 @@ HOST = hosts.Host(
     name="qwen",
     events={
         "SessionStart": _start,
-        "SubagentStart": events.subagent,
+        "SubagentStart": _subagent,
         "UserPromptSubmit": _prompt,
         "PreToolUse": tools.before,
-        "PostToolUse": tools.success,
-        "PostToolUseFailure": _failure,
+        "PostToolUse": lambda payload: _of_any_agent(payload, tools.success(payload)),
+        "PostToolUseFailure": lambda payload: _of_any_agent(payload, _failure(payload)),
         "Stop": events.turn_end,
         "SessionEnd": events.end,
     },
     conversation=hosts.conversation,
-    reply=lambda event, reply: hosts.claude_reply(event, hosts.for_escaping(reply)),
+    reply=lambda payload, reply: hosts.claude_reply(payload, hosts.for_escaping(reply)),
     is_headless=_is_headless,
     shows_notice=lambda payload: payload.get("hook_event_name") == "Stop",
     server=hosts.ServerSlot(file=SETTINGS, former_options={"alwaysLoadTools": True}),
