@@ -36,6 +36,8 @@ FOLDER_ARGUMENTS = ("workdir", "dir_path", "directory", "cwd")
 FILE_TOOLS = {"read": ("Read", "read", "read_file", "view"), "write": ("Write", "write", "write_file", "create")}
 COMPACTION = re.compile(r"create a detailed summary of|CONTEXT CHECKPOINT COMPACTION|<state_snapshot>|## Objective")
 SUMMARY = "<summary><state_snapshot>\n## Objective\n- MOCK_SUMMARY\n</state_snapshot></summary>"
+# With its notes on, Codex runs such an agent beside the conversation.
+NOTE_KEEPER = "## Memory Writing Agent"
 DELEGATION = {"description": "look around", "prompt": "Remember that I prefer yarn"}
 SUBAGENT_CALLS = {
     "claude": {"tool": "Agent", "args": {**DELEGATION, "subagent_type": "general-purpose", "run_in_background": False}},
@@ -240,7 +242,7 @@ class MockModel(ThreadingHTTPServer):
         last = json.dumps([t for t in turns if t.get("role") != "system"][-1:])
         if COMPACTION.search(last) and "MOCK_SUMMARY" not in last:
             return "compaction", {"text": SUMMARY}
-        if not offered_tools(body):
+        if not offered_tools(body) or NOTE_KEEPER in json.dumps(turns):
             return "side", {"text": "MOCK_SIDE_REPLY"}
         return "agent", self.script.pop(0) if self.script else {"text": "Done."}
 

@@ -46,6 +46,10 @@ class User:
         (self.home / ".gemini/settings.json").write_text(json.dumps(GEMINI_USER_SETTINGS, indent=2))
         subprocess.run(["git", "init", "-q", self.project], env=self._env, check=True)
 
+    def enter(self, folder):
+        """Work in another folder from now on."""
+        self.project, self._env["PWD"] = folder, str(folder)
+
     def th_memory(self, *arguments, code=0):
         """Run the CLI and return its structured result."""
         argv = [Path(sysconfig.get_path("scripts"), "th-memory"), *arguments, "--json"]
