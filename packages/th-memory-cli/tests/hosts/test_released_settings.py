@@ -78,6 +78,7 @@ def test_each_hosts_first_conversation_brings_our_entries_up_to_date(user, relea
     told = "".join(start(user, host) for host in wired) + start(user, "claude", "next")
     assert problems(user) == []
     assert "alwaysLoad" not in str(user.files())
+    assert "invoke_agent" in user.read(HOOK_FILES["gemini"])["hooks"]["BeforeTool"][0]["matcher"]
     visible = user.read(HOOK_FILES["qwen"])["tools"]["visible"]
     assert visible == [f"mcp__th-memory__{tool}" for tool in ("remember", "recall", "search_history")]
     outdated = wired if release == "0.1.0" else ["claude", "copilot", "gemini", "opencode", "qwen"]

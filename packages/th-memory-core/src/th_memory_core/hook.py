@@ -164,11 +164,13 @@ def after_tool(
     error: str | None = None,
     exit_status: int | None = None,
     agent_id: str = "",
+    may_brief: bool = False,
     notify: bool = True,
 ) -> Reply:
     """Store a tool call, which failed if there is an `error`. Return its files' rules, and a failure's lesson or fix.
 
-    A subagent, which has an `agent_id`, gets the rules that it has not seen itself.
+    A subagent, which has an `agent_id`, gets the rules that it has not seen itself. With `may_brief`, an agent that
+    has had no briefing is a subagent whose start could not bring one, and gets it now.
     """
     call = call.replace(command=public_part(call.command))  # Before a shell's `<` and `>` make file names of it.
     with hook_context(session) as hook:
@@ -186,10 +188,12 @@ def after_tool(
         state, selection = steps.load_state(hook, agent_id), steps.Selection()
         if state.deferred:
             selection = steps.catch_up(hook, files, failure)
-        elif failure or steps.has_new_path_rules(hook, state, files):
+        elif (is_owed := may_brief and not state.briefed) or failure or steps.has_new_path_rules(hook, state, files):
+            hook = hook.replace(agent_type=hook.agent_type or "") if is_owed else hook
             with steps.one_at_a_time(hook):
                 state = steps.load_state(hook, agent_id)
-                selection = steps.select(hook, state, brief=False, files=files, failure=failure, agent_id=agent_id)
+                brief = is_owed and not state.briefed
+                selection = steps.select(hook, state, brief=brief, files=files, failure=failure, agent_id=agent_id)
                 steps.save_state(hook, selection, agent_id)
         return Reply(context=selection.text, notice=announce(hook) if notify else "")
 

@@ -81,16 +81,6 @@ class Host(Struct):
     """The types of subagent that start with the rule files and the notes of the main conversation."""
     agent_opt_out: str = ""
     """If set, so do those that the user defines, unless the definition has this key."""
-    personal_rules: str = ""
-    """The file in its folder that holds the user's rules for every project."""
-    project_rules: tuple[str, ...] = ()
-    """Where users usually keep a project's rules for it, as glob patterns."""
-    loads: tuple[str, ...] = ()
-    """All that it reads by itself, as gitignore patterns in which the home folder is a top folder named `~`."""
-    fallbacks: tuple[tuple[str, str], ...] = ()
-    """It reads the first file of a pair only if the second is not there."""
-    importer: str = ""
-    """Its file that may link to another, or pull it in with `@path`."""
     keeps_notes: bool = False
     notes_file: str = ""
     notes_heading: str = ""
@@ -145,10 +135,6 @@ HOSTS = {
             ),
             agents_with_rules=("general-purpose", "fork"),
             agent_opt_out="omitClaudeMd",
-            personal_rules="CLAUDE.md",
-            project_rules=("CLAUDE.md", ".claude/rules/*.md"),
-            loads=("CLAUDE.md", "CLAUDE.local.md", "**/.claude/rules/", "~/.claude/projects/*/memory/"),
-            importer="CLAUDE.md",
             guarded_tools=("Bash", "PowerShell", "Monitor", "Edit", "MultiEdit", "Write", "NotebookEdit"),
         ),
         Host(
@@ -165,10 +151,6 @@ HOSTS = {
                 Rules(names=("AGENTS.override.md", "AGENTS.md"), unless="AGENTS.override.md", max_bytes=32 << 10),
             ),
             doubts=(("config.toml", "project_root_markers"), ("config.toml", 'trust_level = "untrusted"')),
-            personal_rules="AGENTS.md",
-            project_rules=("AGENTS.md",),
-            loads=("AGENTS.md", "AGENTS.override.md", "!~/", "~/.codex/AGENTS*.md", "~/.codex/memories/"),
-            fallbacks=(("AGENTS.md", "AGENTS.override.md"), ("~/.codex/AGENTS.md", "~/.codex/AGENTS.override.md")),
             hooks_file="hooks.json",
             guarded_tools=("Bash", "apply_patch"),
         ),
@@ -194,12 +176,6 @@ HOSTS = {
                 ),
             ),
             agents_with_rules=("general-purpose",),
-            personal_rules="copilot-instructions.md",
-            project_rules=(".github/copilot-instructions.md",),
-            loads=(
-                *("AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md", ".github/instructions/", "!~/"),
-                "~/.copilot/instructions/",
-            ),
             hooks_file="hooks/th-memory.json",
             guarded_tools=("Bash", "Edit", "Write"),
         ),
@@ -220,8 +196,6 @@ HOSTS = {
             ),
             other_rules=(".cursorrules",),
             agents_with_rules=(),
-            project_rules=(".cursorrules", ".cursor/rules/*.mdc"),
-            loads=("AGENTS.md", "**/.cursor/rules/**/*.mdc", "!~/"),
             hooks_file="hooks.json",
             guard_event="preToolUse",
             guarded_tools=("Shell", "Write", "Delete"),
@@ -239,10 +213,6 @@ HOSTS = {
                 Rules(names=("GEMINI.md",), nested=True, imports="place", renamed_by="context.fileName"),
             ),
             doubts=(("settings.json", "memoryBoundaryMarkers"), ("trustedFolders.json", "DO_NOT_TRUST")),
-            personal_rules="GEMINI.md",
-            project_rules=("GEMINI.md",),
-            loads=("GEMINI.md", "~/.gemini/tmp/*/memory/"),
-            importer="GEMINI.md",
             guard_event="BeforeTool",
             guarded_tools=("run_shell_command", "write_file", "replace"),
         ),
@@ -259,10 +229,6 @@ HOSTS = {
                 Rules(names=("AGENTS.md",), nested=True, when=(_IN_PROJECT,)),
                 Rules(names=("CLAUDE.md",), nested=True, unless_any="AGENTS.md", when=(_IN_PROJECT, *_AS_CLAUDE)),
             ),
-            personal_rules="AGENTS.md",
-            project_rules=("AGENTS.md",),
-            loads=("AGENTS.md", "CLAUDE.md", "!~/", "~/.config/opencode/AGENTS.md", "~/.claude/CLAUDE.md"),
-            fallbacks=(("CLAUDE.md", "AGENTS.md"), ("~/.claude/CLAUDE.md", "~/.config/opencode/AGENTS.md")),
             hooks_file="plugins/th-memory.ts",
         ),
         Host(
@@ -280,12 +246,6 @@ HOSTS = {
                 Rules(names=(".qwen/rules/*.md",), place="top", scope_key="paths", drops_comments=True),
             ),
             doubts=(("trustedFolders.json", "DO_NOT_TRUST"),),
-            personal_rules="QWEN.md",
-            project_rules=("QWEN.md",),
-            loads=(
-                *("AGENTS.md", "!~/", "QWEN.md", "QWEN.local.md", "**/.qwen/rules/", "**/.qwen/team-memory/"),
-                *("~/.qwen/memories/", "~/.qwen/projects/*/memory/"),
-            ),
             guarded_tools=("run_shell_command", "monitor", "write_file", "edit", "notebook_edit"),
         ),
     )

@@ -104,6 +104,9 @@ def update_hooks(settings: Settings, host: Host) -> None:
     switches = [switch for switch in host.off_switches if switch.file == settings.file and switch.when == "names us"]
     off = [settings.get(place) for switch in switches for place in _elements(settings, switch.path)]
     for place, _ in own_hooks(settings, host):
+        matcher = (*place[:-2], "matcher")
+        if host.hooks and (place[1], settings.get(matcher)) in host.hooks.former_matchers:
+            settings.put(matcher, host.hooks.matchers[str(place[1])])
         if host.hooks and not _is_chained(settings, place) and settings.get((*place, "command")) not in off:
             for key, value in host.hooks.options.items():
                 if settings.get((*place, key)) is None:

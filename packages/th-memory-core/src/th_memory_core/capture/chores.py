@@ -46,7 +46,7 @@ def run_once(hook: HookContext, repair: Repair) -> None:
 def follow_files(hook: HookContext) -> None:
     """Before a briefing, take in every followed file, also those that are new to this checkout."""
     if hook.store:
-        changes.refresh(hook.store, hook.place)
+        changes.refresh(hook.store, hook.place.replace(started_in=hook.started_in))
 
 
 def take_notice(hook: HookContext) -> str:

@@ -43,12 +43,18 @@ class Session(Struct):
     """It was started from a command line or an SDK, which both people and scripts use."""
     parent_id: str = ""
     """The session that it is a fork of, or that started it as a subagent with an id of its own."""
+    agent_type: str | None = None
+    """None in the main conversation, and else the subagent's type, which is empty if its host does not say."""
+    started_in: str = ""
+    """The folder in which the host was started, if that is not `root`."""
 
 
 class HookContext(Struct):
     host: str
     session_id: str
     headless: bool
+    agent_type: str | None
+    started_in: str
     directory: str | None
     root: str | None
     """Where path patterns start: the top of the working tree, or else the project's folder."""
@@ -141,6 +147,8 @@ def hook_context(session: Session, *, follows: bool = False) -> Iterator[HookCon
             host=session.host,
             session_id=session_id,
             headless=session.headless,
+            agent_type=session.agent_type,
+            started_in=session.started_in or session.root or session.directory or "",
             directory=session.directory,
             root=root,
             checkout=checkout,

@@ -41,10 +41,10 @@ def lacking(store: Store, read_filter: ReadFilter, occasion: Occasion, ids: Sequ
     )
     if not found:
         return []
-    directory = os.path.join(occasion.root, occasion.folder)
+    directory = occasion.started_in or os.path.join(occasion.root, occasion.folder)
     of_files = [section[:3] for section in found if not section[3]]
     spared = sparing.spared(occasion.host, occasion.root, directory, of_files, agent_type=occasion.agent_type)
-    spared.update(_not_for_here(store, read_filter, occasion))
+    spared.update(_not_for_here(store, read_filter, occasion, directory))
     return [section for section in found if section[0] not in spared]
 
 
@@ -87,9 +87,11 @@ def add_briefing(selection: Selection, occasion: Occasion, ids: list[int]) -> li
     return [memory_id for memory_id, _ in chosen if memory_id not in elsewhere]
 
 
-def _not_for_here(store: Store, read_filter: ReadFilter, occasion: Occasion) -> set[int]:
+def _not_for_here(store: Store, read_filter: ReadFilter, occasion: Occasion, directory: str) -> set[int]:
     """Return the host's own notes, and what only another checkout's copy of a file says."""
-    place = sources.Place(top=occasion.root, project_id=next(iter(read_filter.projects or ()), None))
+    place = sources.Place(
+        top=occasion.root, project_id=next(iter(read_filter.projects or ()), None), started_in=directory
+    )
     known = [source for source in sources.at(store, place) if source.state == sources.FOLLOWED]
     copies = [source for source in known if source.kind == sources.RULES and source.is_in_checkout]
     here = [source for source in copies if source.path == place.path_of(source.name)]
@@ -98,7 +100,7 @@ def _not_for_here(store: Store, read_filter: ReadFilter, occasion: Occasion) -> 
     if found:
         found -= sources.memory_ids(store, [source for source in known if source not in others])
     notes = [source for source in known if source.kind == sources.NOTES and source.host == occasion.host]
-    if notes and occasion.agent_type is None:
+    if notes and sparing.starts_with_rules(occasion.host, occasion.root, occasion.agent_type):
         loaded = {source.path for source in changes.notes_of(occasion.host, place)}
         found |= sources.memory_ids(store, [source for source in notes if source.path in loaded])
     return found

@@ -27,6 +27,8 @@ class Occasion(Struct):
     """The top folder of the working tree."""
     folder: str = ""
     """Where the session runs, from `root`, with forward slashes."""
+    started_in: str = ""
+    """The folder in which the host was started, which decides what it loads. The agent may have left it."""
     agent_type: str | None = None
     """None in the main conversation, and else the subagent's type, which is empty if its host does not say."""
     shown: tuple[int, ...] = ()

@@ -169,6 +169,8 @@ def select(
             host=hook.host,
             root=hook.root or "",
             folder="".join(hook.in_project([hook.directory or ""])) if brief or prompt or updates else "",
+            started_in=hook.started_in,
+            agent_type=hook.agent_type,
             shown=state.shown,
             brief=brief,
             handoff=tuple(handoff),

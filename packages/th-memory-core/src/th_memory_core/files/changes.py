@@ -45,7 +45,9 @@ def _discovered(known: list[Source], place: Place) -> Iterator[Source]:
     for source in known:
         found: list[Source] = []
         if source.state == FOLLOWED and source.kind == HOST:
-            found = list(notes_of(source.name, place))
+            # Gemini CLI keeps other notes for each folder that it is started in.
+            starts = dict.fromkeys((place, place.replace(started_in="")) if source.name == "gemini" else (place,))
+            found = [notes for start in starts for notes in notes_of(source.name, start)]
         elif source.state in (FOLLOWED, IMPORTED) and source.kind == RULES and (place.top or not source.is_in_checkout):
             found = [
                 source.replace(id=0, path=place.path_of(source.name), fingerprint=None, problems=None, notice=None)
@@ -63,7 +65,9 @@ def notes_of(host: str, place: Place) -> Iterator[Source]:
 
     if not (known := HOSTS.get(host)):
         return
-    for folder, is_global in host_files.notes_folders(known, place.top if place.project_id else None):
+    for folder, is_global in host_files.notes_folders(
+        known, (place.started_in or place.top) if place.project_id else None
+    ):
         path = os.path.join(folder, known.notes_file) if known.notes_file else folder
         project_id = None if is_global else place.project_id
         heading = known.notes_heading or None

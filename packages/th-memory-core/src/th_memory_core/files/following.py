@@ -14,7 +14,7 @@ from th_memory_core.files.results import Followed, Stopped
 from th_memory_core.files.sources import FOLLOWED, HOST, IMPORTED, NOTES, RULES, STOPPED, TEAM, Place, Source
 from th_memory_core.hosts import HOSTS
 from th_memory_core.redaction import MASK
-from th_memory_core.repository import path_patterns
+from th_memory_core.repository import checkouts, path_patterns
 from th_memory_core.schema import links, records, scopes
 from th_memory_core.schema.store import Store, split_list
 from th_memory_core.text.cleaning import one_line
@@ -153,9 +153,14 @@ def _source_of(store: Store, place: Place, path: str) -> Source:
             return notes
         if path == host.folder:
             return _all_notes_of(host.name)
-        own = next((rules for rules in host_files.personal_rules(host) if os.path.realpath(rules) == real), "")
+        personal = host_files.personal_rules(host)
+        own = next((rules for rules in personal if os.path.realpath(rules) == real), "")
         inside = path_patterns.relative(path, host.folder) or ""
-        if own or (host.personal_rules and inside and inside.partition("/")[0] not in ("projects", "tmp", "worktrees")):
+        # A repository may lie there too, such as a plugin's or a worktree.
+        in_repository = path_patterns.relative(
+            checkouts.working_tree(os.path.dirname(path)) or host.folder, host.folder
+        )
+        if own or (personal and inside.partition("/")[0] not in ("", "projects", "tmp") and not in_repository):
             return Source(path=own or path, name=sources.name_of(own or path), kind=RULES)
     name = sources.name_of(path, place.top if place.is_repository else None)
     source = Source(path=path, name=name, kind=RULES, project_id=place.project_id)

@@ -66,6 +66,8 @@ class Place(Struct):
     top: str | None
     project_id: str | None
     is_repository: bool = False
+    started_in: str = ""
+    """The folder in which the host was started, if that is known."""
 
     def path_of(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.top or "", os.path.expanduser(name)))
