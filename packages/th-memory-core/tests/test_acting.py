@@ -144,7 +144,7 @@ def test_sharing_is_undone_and_a_teams_side_of_a_conflict_can_be_kept(db, clock,
         record = memory.remember("The staging server listens on port 8080").memory
         memory.revert(memory.act("share", revisions(record)).id)
         assert list((shop / ".th-memory").iterdir()) == []
-        memory.forget(record.id)
+        memory.update(record.id, status="archived")
         (shop / ".th-memory/port.md").write_text(record.content)
         (shared,) = memory.trust().memories
         own = memory.remember("The staging server listens on port 9090").memory

@@ -152,6 +152,43 @@ def test_sharing_takes_neither_the_rule_nor_its_guard_from_its_author(author, pe
     assert RULE in hook.before_tool(there.session, bash("git push --force")).refusal
 
 
+def test_a_guard_that_is_added_after_the_teams_edit_holds(author):
+    own = author.memory.remember(RULE).memory
+    author.write(Path(author.memory.share([own.id]).files[0]).name, "Push with care")
+    author.start()
+    author.memory.update(own.id, blocks=["git push --force"])
+    assert hook.before_tool(author.session, bash("git push --force")).refusal
+    with pytest.raises(InvalidInputError, match="the team has reworded"):
+        author.memory.share([own.id])
+
+
+def test_saying_what_the_team_says_outlasts_the_file(teammate):
+    teammate.write("rule.md", RULE)
+    teammate.memory.trust()
+    teammate.memory.remember(RULE)
+    assert teammate.start().context.count(RULE) == 1
+    teammate.memory.trust(revoke=True)
+    assert teammate.contents() == [RULE]
+
+
+@pytest.mark.parametrize("undo", [lambda memory: memory.forget(1), lambda memory: memory.update(1, status="archived")])
+def test_what_is_silenced_in_one_checkout_is_so_in_all(person, undo):
+    checkouts = [person(name, "one") for name in ("first", "second", "later")]
+    for each in checkouts:
+        each.write("rule.md", RULE)
+    checkouts[0].memory.trust()
+    assert checkouts[1].contents() == [RULE]
+    undo(checkouts[0].memory)
+    assert [each.contents() for each in checkouts] == [[], [], []]
+
+
+def test_the_team_holds_when_the_project_gets_a_new_id(teammate, git):
+    teammate.write("rule.md", RULE)
+    teammate.memory.trust()
+    git(teammate.tree, "remote", "set-url", "origin", "git@example.com:acme/store.git")
+    assert RULE in teammate.start().context
+
+
 def test_a_shared_preference_has_one_value_at_a_time(author):
     own = author.memory.remember(category="coding_pref", key="indent", value="tabs", scope="project").memory
     path = author.tree / author.memory.share([own.id]).files[0]
@@ -252,6 +289,7 @@ def test_the_author_rewords_their_own_and_shares_it_again(author):
     shared = author.memory.share([author.memory.remember(RULE).memory.id])
     written = author.memory.update(shared.memories[0].id, content="Never force-push at all")
     assert f"th-memory share {written.memory.id}" in str(written)
+    assert author.contents() == ["Never force-push at all"]
     assert author.memory.share([written.memory.id]).files == shared.files
     assert author.contents() == ["Never force-push at all"]
 

@@ -157,3 +157,13 @@ def test_a_forgotten_sentence_does_not_return_as_part_of_a_note(user, memory, sh
     path = user.write("notes/MEMORY.md", "- Alpha is red\n- The codename is zanzibar\n")
     follow(memory, path.parent, shop)
     assert held(memory) == ["- Alpha is red"]
+
+
+def test_a_folder_that_two_projects_have_come_to_share_is_not_read(user, memory, shop):
+    user.run("backfill", "--apply")
+    note = user.write(f".claude/projects/{slug(shop)}/memory/port.md", "Staging listens on 7300")
+    assert briefed(user, "codex", shop) == {"Staging listens on 7300"}
+    subprocess.run(["git", "init", "-q", user.home / "my-shop"], check=True)
+    note.with_name("other.md").write_text("The other project's plan")
+    assert briefed(user, "codex", shop) == {"Staging listens on 7300"}
+    assert "another project's notes" in memory.health().warnings[0]

@@ -104,7 +104,7 @@ def prompt(
     a prompt that the agent scheduled is ignored.
     """
     other_prompt(session)  # First, so that a lift ends whatever goes wrong after it.
-    with hook_context(session, follows=True) as hook:
+    with hook_context(session) as hook:
         if maybe_scheduled and steps.was_scheduled(hook, text):
             steps.keep_turn_out(hook)
             return Reply()
@@ -122,6 +122,7 @@ def prompt(
             reply = _without_store(hook, afresh=False, notify=notify)
             return reply.replace(notice=_lines(lifted, reply.notice) if notify else "")
         recorded = recorder.prompt(hook, typed, private_words)
+        chores.follow_files(hook, discover=False)
         if recorded.interaction:  # An event that is delivered twice starts no turn.
             steps.propose(hook, recorded.interaction)
         steps.learn(hook, steps.BACKLOG_AT_PROMPT_S, recorded.interaction)

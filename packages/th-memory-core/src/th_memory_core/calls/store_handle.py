@@ -13,7 +13,7 @@ from th_memory_core.history import sessions, spool
 from th_memory_core.repository import checkouts
 from th_memory_core.repository.checkouts import Checkout
 from th_memory_core.retrieval import glossary
-from th_memory_core.schema import known_checkouts, records, scopes
+from th_memory_core.schema import known_checkouts, records
 from th_memory_core.schema.scopes import ReadFilter, ScopeKey
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic.channel import SemanticSearch
@@ -159,9 +159,8 @@ class StoreHandle:
         if place.project_id != scope_key.project_id:
             place = sources.Place(top=None, project_id=scope_key.project_id)
         changes.refresh(self.store, place)
-        scope_key = scope_key.replace(checkout=sources.team_checkout(self.store, place))
         with self.reading() as store:
-            read_filter = scopes.filter_for(store, scope_key)
+            read_filter = sources.read_filter(store, place, scope_key)
         return read_filter.replace(
             at=None if history else as_of or read_filter.at, owners=None if everywhere else read_filter.owners
         )

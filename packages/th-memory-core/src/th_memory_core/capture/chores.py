@@ -43,10 +43,10 @@ def run_once(hook: HookContext, repair: Repair) -> None:
             notices.leave(store, lines)
 
 
-def follow_files(hook: HookContext) -> None:
-    """Before a briefing, take in every followed file, also those that are new to this checkout."""
+def follow_files(hook: HookContext, *, discover: bool = True) -> None:
+    """Call it after the recorder, which notes a new id of the project."""
     if hook.store:
-        changes.refresh(hook.store, hook.place.replace(started_in=hook.started_in))
+        changes.refresh(hook.store, hook.place.replace(started_in=hook.started_in), discover=discover)
 
 
 def take_notice(hook: HookContext) -> str:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from th_memory_core import settings, times
 from th_memory_core.errors import StoreUnavailableError, UpgradeNeededError
-from th_memory_core.files import changes, sources
+from th_memory_core.files import sources
 from th_memory_core.history import exclusions, interactions, private_sessions, sessions
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.repository import checkouts
@@ -69,8 +69,6 @@ class HookContext(Struct):
     forgotten: list[list[int]]
     """The fingerprints of each text that was forgotten while this session was at work."""
     place: sources.Place
-    team_checkout: str | None
-    """Set if the team's files are trusted, and so are memories."""
 
     @property
     def project_id(self) -> str | None:
@@ -81,8 +79,8 @@ class HookContext(Struct):
         return self.root if self.is_private else self.directory
 
     def read_filter(self, store: Store) -> scopes.ReadFilter:
-        scope_key = scopes.ScopeKey(project_id=self.project_id, session_id=self.session_id, checkout=self.team_checkout)
-        return scopes.filter_for(store, scope_key)
+        scope_key = scopes.ScopeKey(project_id=self.project_id, session_id=self.session_id)
+        return sources.read_filter(store, self.place, scope_key)
 
     def in_project(self, paths: Sequence[str]) -> list[str]:
         """Spell a tool's paths from the root, and leave out those that lie elsewhere."""
@@ -126,8 +124,7 @@ class HookContext(Struct):
 
 
 @contextmanager
-def hook_context(session: Session, *, follows: bool = False) -> Iterator[HookContext]:
-    """A team's files are followed at every event, as they may hold guards, and the others only if it `follows`."""
+def hook_context(session: Session) -> Iterator[HookContext]:
     path = settings.store_path(session.store_path)
     folder = known_checkouts.project_folder(session.root, session.directory)
     checkout = known_checkouts.locate(folder)
@@ -138,9 +135,6 @@ def hook_context(session: Session, *, follows: bool = False) -> Iterator[HookCon
     store = _open(path)
     try:
         checkout = known_checkouts.identify(store, checkout) if checkout else None
-        place = sources.place_of(root, checkout)
-        if store:
-            changes.refresh(store, place, discover=False, team_only=not follows)
         is_sealed, forgotten = _secrets_of(store, session_id)
         elsewhere = None if session.directory == folder else session.directory
         yield HookContext(
@@ -157,8 +151,7 @@ def hook_context(session: Session, *, follows: bool = False) -> Iterator[HookCon
             captures=settings.capture_is_on() and not _is_excluded(store, checkout, elsewhere),
             is_private=private_sessions.is_marked(path, session_id) or is_sealed,
             forgotten=forgotten,
-            place=place,
-            team_checkout=sources.team_checkout(store, place) if store else None,
+            place=sources.place_of(root, checkout),
         )
     finally:
         if store:

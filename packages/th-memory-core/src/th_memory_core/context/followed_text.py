@@ -7,7 +7,8 @@ import os
 from th_memory_core.context import path_rules
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import PINNED_IMPORTANCE
-from th_memory_core.files import changes, sources, sparing
+from th_memory_core.files import host_files, sources, sparing
+from th_memory_core.hosts import HOSTS
 from th_memory_core.retrieval import facets, postings
 from th_memory_core.schema.scopes import VISIBLE
 from th_memory_core.text.cleaning import cut_to_bytes, one_line
@@ -32,7 +33,7 @@ _MAX_MISSES = 10
 
 
 def lacking(store: Store, read_filter: ReadFilter, occasion: Occasion, ids: Sequence[int]) -> list[Section]:
-    """Keep the sections that count in this checkout, and that the agent has not been given by its host."""
+    """Keep the sections that may be told unasked, and that the agent has not been given by its host."""
     found: list[Section] = store.rows(
         f"""SELECT m.id, source_file, content, checkout IS NOT NULL, importance >= {PINNED_IMPORTANCE}
         FROM json_each(:ids) wanted CROSS JOIN memories m ON m.id = wanted.value
@@ -44,7 +45,7 @@ def lacking(store: Store, read_filter: ReadFilter, occasion: Occasion, ids: Sequ
     directory = occasion.started_in or os.path.join(occasion.root, occasion.folder)
     of_files = [section[:3] for section in found if not section[3]]
     spared = sparing.spared(occasion.host, occasion.root, directory, of_files, agent_type=occasion.agent_type)
-    spared.update(_not_for_here(store, read_filter, occasion, directory))
+    spared.update(_own_notes(store, occasion, directory))
     return [section for section in found if section[0] not in spared]
 
 
@@ -71,10 +72,9 @@ def add_briefing(selection: Selection, occasion: Occasion, ids: list[int]) -> li
     heading = [_HEADING] if selection.fits([_HEADING]) else []
     selection.reserve(heading)
     for memory_id, file, text, *_ in sorted(sorted(sections), key=rank):
-        if text in selection.texts:
-            continue
         if heading and misses < _MAX_MISSES and selection.may_fit(len(text) + _LABEL_CHARACTERS, len(text.encode())):
-            if selection.add(selection.sides(memory_id, alone=True)):
+            (hit,) = selection.sides(memory_id, alone=True)
+            if selection.says(hit.memory) or selection.add([hit]):
                 continue
             misses += 1
         if memory_id not in elsewhere:
@@ -87,23 +87,30 @@ def add_briefing(selection: Selection, occasion: Occasion, ids: list[int]) -> li
     return [memory_id for memory_id, _ in chosen if memory_id not in elsewhere]
 
 
-def _not_for_here(store: Store, read_filter: ReadFilter, occasion: Occasion, directory: str) -> set[int]:
-    """Return the host's own notes, and what only another checkout's copy of a file says."""
-    place = sources.Place(
-        top=occasion.root, project_id=next(iter(read_filter.projects or ()), None), started_in=directory
+def add_matches(selection: Selection, occasion: Occasion, ids: list[int]) -> list[int]:
+    """List the sections for a prompt or a file, in their order. A briefing names what does not fit by itself."""
+    listed, left_out = len(selection.ids), dict[str, int]()
+    for memory_id in sorted(set(ids)):
+        for hit in selection.sides(memory_id, alone=True):
+            if not (selection.says(hit.memory) or selection.add([hit])):
+                file = hit.memory.source_file or ""
+                left_out[file] = left_out.get(file, 0) + 1
+    selection.lines += [] if occasion.brief else _note(left_out, occasion.root)
+    return selection.ids[listed:]
+
+
+def _own_notes(store: Store, occasion: Occasion, directory: str) -> set[int]:
+    notes = sources.select(store, "kind = ? AND host = ?", (sources.NOTES, occasion.host))
+    if not (
+        notes
+        and occasion.host in HOSTS
+        and sparing.starts_with_rules(occasion.host, occasion.root, occasion.agent_type)
+    ):
+        return set()
+    loaded = [folder for folder, _ in host_files.notes_folders(HOSTS[occasion.host], directory)]
+    return sources.memory_ids(
+        store, [one for one in notes if any(host_files.is_within(one.path, own) for own in loaded)]
     )
-    known = [source for source in sources.at(store, place) if source.state == sources.FOLLOWED]
-    copies = [source for source in known if source.kind == sources.RULES and source.is_in_checkout]
-    here = [source for source in copies if source.path == place.path_of(source.name)]
-    others = [source for source in copies if source not in here and any(source.name == own.name for own in here)]
-    found = sources.memory_ids(store, others)
-    if found:
-        found -= sources.memory_ids(store, [source for source in known if source not in others])
-    notes = [source for source in known if source.kind == sources.NOTES and source.host == occasion.host]
-    if notes and sparing.starts_with_rules(occasion.host, occasion.root, occasion.agent_type):
-        loaded = {source.path for source in changes.notes_of(occasion.host, place)}
-        found |= sources.memory_ids(store, [source for source in notes if source.path in loaded])
-    return found
 
 
 def _note(left_out: dict[str, int], root: str) -> list[str]:

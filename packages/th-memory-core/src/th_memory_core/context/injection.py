@@ -70,12 +70,13 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
     if characters < 2 * len(occasion.guide):
         characters += len(occasion.guide)  # A limit this small would leave the guide and no memories.
     selection = Selection(store, read_filter, excluded | spared | bitslices.as_set(occasion.said), characters)
-    selection.keep_free(rendering.FILES_NOTE_BYTES * occasion.brief)
+    wanted = [*lessons, *concerned, *matched]
+    sections = [memory_id for memory_id in wanted if of_files >> memory_id & 1]
+    selection.keep_free(rendering.FILES_NOTE_BYTES if occasion.brief or sections else 0)
     selection.reserve([*requests, *repeated])
     handoff = occasion.handoff if selection.fits(occasion.handoff) else ()
     selection.reserve(handoff)
     early = occasion.updates.add_to(selection, occasion.folder) if occasion.updates else []
-    wanted = [*lessons, *concerned, *matched]
     # The user's own come first, and all the room is theirs.
     selection.withheld |= of_files
     for memory_id in (one for one in wanted if not of_files >> one & 1):
@@ -86,12 +87,15 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
 
         shown += add_briefing(selection, occasion)
         selection.widen(characters // 2)
-    shown += [one for one in wanted if of_files >> one & 1 and selection.add(selection.sides(one, alone=True))]
-    used = [memory_id for memory_id in dict.fromkeys(shown) if memory_id in (*lessons, *matched)]
-    if occasion.brief and followed:
+    if sections or (occasion.brief and followed):
         from th_memory_core.context import followed_text
 
-        shown += followed_text.add_briefing(selection, occasion, [one for one in followed if not excluded >> one & 1])
+        shown += followed_text.add_matches(selection, occasion, sections)
+        if occasion.brief:
+            shown += followed_text.add_briefing(
+                selection, occasion, [one for one in followed if not excluded >> one & 1]
+            )
+    used = [memory_id for memory_id in selection.ids if memory_id in (*lessons, *matched)]
     lines = [*selection.lines, *handoff, *repeated]
     preamble = rendering.OWN_PREAMBLE if selection.lines else rendering.PREAMBLE
     return Injection(

@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from th_memory_core.domain.record import Record
     from th_memory_core.schema.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
@@ -26,7 +27,7 @@ class Selection:
         self.withheld = withheld
         self.lines: list[str] = []
         self.ids: list[int] = []
-        self.texts: set[str] = set()
+        self._texts: set[str] = set()
         frame = len(rendering.wrap([], rendering.OWN_PREAMBLE))
         self.characters_left = characters - frame
         self._bytes_left = settings.MAX_INJECTED_BYTES - frame
@@ -74,8 +75,12 @@ class Selection:
             return False
         self.write(lines)
         self.ids += [hit.memory.id for hit in hits]
-        self.texts.update(hit.memory.content for hit in hits)
+        self._texts.update(rendering.text_of(hit.memory) for hit in hits)
         return True
+
+    def says(self, record: Record) -> bool:
+        """Whether another memory with the same text is listed."""
+        return rendering.text_of(record) in self._texts
 
     def write(self, lines: Sequence[str]) -> None:
         self.reserve(lines)

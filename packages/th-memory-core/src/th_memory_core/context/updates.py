@@ -86,7 +86,7 @@ class Updates:
         limited = store.rows(_LIMITED, read_filter.bindings())
         self.until: str = min((moment for *_, moment in limited), default="~")
         over = bitslices.as_set(memory_id for memory_id, holds, _ in limited if not holds)
-        firm = (pinned | rules) & in_scope & ~(untrusted | tentative | over)
+        firm = (pinned | rules) & in_scope & ~(untrusted | tentative | over | bitslices.as_set(read_filter.hidden))
         self._tiers = pinned, essential, firm
         self._new = 0 if before.rules is None else self._from_elsewhere(firm & ~before.rules, session_id, said)
         # The rules of a place that the conversation has left are no news when it comes back.

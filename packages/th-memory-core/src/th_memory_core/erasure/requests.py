@@ -166,6 +166,7 @@ def _forget(
     def is_reached(project_id: str | None) -> bool:
         return not (within and project_id) or within in (project_id, *former_projects(store, project_id))
 
+    memories = [*{one.id: one for record in memories for one in (record, *records.team_twins(store, record))}.values()]
     if undone := _undone_copies(store, memories):
         memories, subject = memories + undone, f"{subject}, with the undone {id_list([edit.id for edit in undone])}"
     logged: list[Interaction] = []
@@ -232,6 +233,14 @@ def _calls_of(store: Store, chosen: Interaction) -> list[Interaction]:
 def _versions(store: Store, memories: list[Record]) -> list[Record]:
     """Return them with their other versions, even those that were undone."""
     chains = {each.id: each for record in memories for each in links.versions(store, record.id)}
+    for record in (record for record in memories if record.is_followed):
+        # A file's versions have no links. A team's file is one memory, and a section shares lines with what it was.
+        lines = {line for line in record.content.split("\n") if line.strip() and not line.startswith("#")}
+        chains |= {
+            other.id: other
+            for other in records.of_same_file(store, record)
+            if other.checkout or (other.status == "superseded" and not lines.isdisjoint(other.content.split("\n")))
+        }
     return list((chains | {edit.id: edit for edit in reversal.undone_edits(store, list(chains))}).values())
 
 

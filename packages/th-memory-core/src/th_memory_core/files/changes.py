@@ -49,9 +49,8 @@ def _discovered(known: list[Source], place: Place) -> Iterator[Source]:
             starts = dict.fromkeys((place, place.replace(started_in="")) if source.name == "gemini" else (place,))
             found = [notes for start in starts for notes in notes_of(source.name, start)]
         elif source.state in (FOLLOWED, IMPORTED) and source.kind == RULES and (place.top or not source.is_in_checkout):
-            found = [
-                source.replace(id=0, path=place.path_of(source.name), fingerprint=None, problems=None, notice=None)
-            ]
+            copy = source.replace(id=0, path=place.path_of(source.name), fingerprint=None, problems=None, notice=None)
+            found = [copy.replace(directory=place.top if source.is_in_checkout else None)]
         for new in found:
             if new.path not in paths and os.path.exists(new.path):
                 paths.add(new.path)
@@ -65,12 +64,10 @@ def notes_of(host: str, place: Place) -> Iterator[Source]:
 
     if not (known := HOSTS.get(host)):
         return
-    for folder, is_global in host_files.notes_folders(
-        known, (place.started_in or place.top) if place.project_id else None
-    ):
+    start = (place.started_in or place.top) if place.project_id else None
+    for folder, is_global in host_files.notes_folders(known, start):
         path = os.path.join(folder, known.notes_file) if known.notes_file else folder
-        project_id = None if is_global else place.project_id
-        heading = known.notes_heading or None
-        yield Source(
-            path=path, name=sources.name_of(path), kind=NOTES, host=host, heading=heading, project_id=project_id
+        notes = Source(
+            path=path, name=sources.name_of(path), kind=NOTES, host=host, heading=known.notes_heading or None
         )
+        yield notes if is_global else notes.replace(project_id=place.project_id, directory=place.top)

@@ -33,7 +33,7 @@ def follow(store: Store, place: Place, path: str, *, apply: bool, trusted: bool,
         # An untrusted import takes back nothing that the user vouched for.
         if old.state == FOLLOWED and old.trusted and not trusted:
             raise InvalidInputError(f"{source.name} is followed as trusted; end that first with `--stop`")
-        source = old.replace(state=FOLLOWED, trusted=trusted, notice=None)
+        source = old.replace(state=FOLLOWED, directory=source.directory, trusted=trusted, notice=None)
         reading = readings.read(store, source) if source.kind != HOST else readings.Reading(source, "")
     if source.name in reading.unread and reading.problems:
         raise InvalidInputError(f"cannot follow {reading.problems[0]}")
@@ -54,7 +54,13 @@ def follow_notes(
     project_id = project_of(store, directory) if directory else None
     notes = [
         Source(
-            path=path, name=sources.name_of(path), kind=NOTES, host=host, heading=heading or None, project_id=project_id
+            path=path,
+            name=sources.name_of(path),
+            kind=NOTES,
+            host=host,
+            heading=heading or None,
+            directory=directory,
+            project_id=project_id,
         )
         for path in map(os.path.abspath, paths)
     ]
@@ -170,7 +176,7 @@ def _source_of(store: Store, place: Place, path: str) -> Source:
         return source
     # The same hash must come of a text in every checkout, also after the project's id has changed.
     same = next((old for old in sources.at(store, place) if old.name == name), source)
-    return source.replace(path=place.path_of(name), project_id=same.project_id)
+    return source.replace(path=place.path_of(name), directory=place.top, project_id=same.project_id)
 
 
 def _applied(store: Store, found: list[readings.Reading], *, apply: bool, trusted: bool) -> ImportReport:

@@ -50,6 +50,14 @@ def notes_folders(host: Host, top: str | None) -> list[tuple[str, bool]]:
     return [one for one in found if not (is_project and is_within(os.path.realpath(one[0]), tree))]
 
 
+def is_mixed(notes: str, project: str | None) -> bool:
+    """Whether a host has given one folder of notes to this project and to another."""
+    name = os.path.basename(os.path.dirname(notes))
+    return bool(
+        project and os.path.normcase(name) == os.path.normcase(_dashed(project)) and not _unshared(notes, project)
+    )
+
+
 def is_within(path: str, folder: str) -> bool:
     return os.path.normcase(path + os.sep).startswith(os.path.normcase(folder.rstrip(os.sep) + os.sep))
 

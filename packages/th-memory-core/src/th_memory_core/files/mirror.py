@@ -22,6 +22,7 @@ from th_memory_core.schema import links, records, tombstones
 from th_memory_core.schema.store import Store, join_list, split_list
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
+from th_memory_core.text.terms import Tokens, terms_of
 
 _PROBLEMS_TOLD = 5
 
@@ -65,7 +66,7 @@ def mirror(store: Store, found: list[Reading]) -> list[Changes]:
             team_pairs.settle(store, source)
         else:
             earlier_imports.pass_on(store, source, changes.added)
-        if source.kind == RULES and source.is_in_checkout and not os.path.isdir(source.path[: -len(source.name)]):
+        if source.kind == RULES and source.directory and not os.path.isdir(source.directory):
             # Worktrees come and go. The last one stands for the user's wish to follow the file.
             copies = sources.select(
                 store, "(name, state, project_id) = (?, ?, ?)", (source.name, source.state, source.project_id)
@@ -82,8 +83,8 @@ def _take(store: Store, reading: Reading) -> tuple[Changes, set[int]]:
     source = sources.save(store, source.replace(problems=join_list(reading.problems)))
     changes = Changes(reading, last_id=store.value("SELECT max(id) FROM memories") or 0)
     before = store.rows("DELETE FROM followed_sections WHERE file_id = ? RETURNING file, memory_id", (source.id,))
-    if not before:
-        before = earlier_imports.taken_over(store, source, reading.drafts)
+    if not before or state == STOPPED:
+        before += earlier_imports.taken_over(store, source, reading.drafts)
     # A file that cannot be read just now has not changed its mind.
     held = [(file, memory_id) for file, memory_id in before if reading.unread & {file, source.name}]
     drafts = {draft.uid or _uid(draft): draft for draft in reversed(reading.drafts)}
@@ -143,26 +144,32 @@ def _release(store: Store, old: Record) -> bool:
 
 
 def _pass_on(store: Store, changes: Changes) -> None:
-    """An edited section keeps its pin and cues. It stays overridden only if it surely still says what it said."""
+    """An edited section keeps its pin and cues. It stays overridden unless the line in question was edited."""
     for old in changes.ended:
-        overriding = links.overriders(store, old.id)
+        overriding = records.by_id(store, links.overriders(store, old.id)).values()
         if not (overriding or (not old.checkout and (old.cues or old.importance > Record.importance))):
             continue
-        lines = set(old.content.split("\n"))
-        edits = [new for new in changes.added if new.source_file == old.source_file]
-        new = max(edits, key=lambda new: len(lines.intersection(new.content.split("\n"))), default=None)
-        if new and (new.checkout or not lines.isdisjoint(filter(None, new.content.split("\n")))):
-            if not new.checkout:
-                rows.update(store, new, **vars(fields.joined(new, old, fields.SUCCESSION)))
-            for own_id in overriding if lines.issubset(new.content.split("\n")) else ():
-                links.override(store, own_id, new.id)
+        lines = set(filter(str.strip, old.content.split("\n")))
+        edits = [
+            (lines.difference(new.content.split("\n")), new)
+            for new in changes.added
+            if new.source_file == old.source_file
+        ]
+        gone, new = min(edits, key=lambda edit: len(edit[0]), default=(lines, old))
+        if gone != lines and not new.checkout:
+            rows.update(store, new, **vars(fields.joined(new, old, fields.SUCCESSION)))
+        for own in overriding if gone != lines else ():
+            terms = terms_of(Tokens(own.content))
+            in_common = {line: len(terms & terms_of(Tokens(line))) for line in lines}
+            if all(in_common[line] < max(in_common.values()) for line in gone):
+                links.override(store, own.id, new.id)
 
 
 def _tell(store: Store, changes: Changes) -> None:
     """Text that others wrote is about to instruct the user's agents, so the user hears of it."""
     source = changes.reading.source
     for record in changes.added:
-        if record.trusted and (record.id > changes.last_id or record.blocks):
+        if record.trusted and record.status == "active" and (record.id > changes.last_id or record.blocks):
             announcements.note(store, record.id, "file")
     lines = [
         f"th-memory skipped {line}" for line in changes.reading.problems if line not in split_list(source.problems)

@@ -10,6 +10,11 @@ from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.front_matter import FrontMatter
 
 _MAX_PATTERNS = 20
+_PATH_KEYS = ("paths", "globs", "applyto", "filematchpattern")
+_KEYS = {*_PATH_KEYS, "alwaysapply", "trigger", "inclusion", "description", "name", "title", "type"}
+_IN_HOSTS_FOLDER = re.compile(
+    rf"(.*?)/?(?<![^/])\.(?:{'|'.join(HOSTS)}|github|windsurf)/(?:rules/.*|instructions/.*|[^/]+)"
+)
 # Hosts read a file of these names for the folder that it is in.
 _FOLDER_FILES = {
     name.lower() for host in HOSTS.values() for rules in host.rules if rules.place == "tree" for name in rules.names
@@ -20,22 +25,23 @@ def description(head: FrontMatter) -> str:
     return one_line(without_private(head.loose("description")))
 
 
+def is_header(head: FrontMatter) -> bool:
+    return not _KEYS.isdisjoint(head.keys)
+
+
 def paths(head: FrontMatter, name: str) -> tuple[str, ...]:
-    """Return the files that the rules concern, by the front matter or else by where the file lies."""
+    """Return the files that the rules concern, by the front matter and by where the file lies."""
     try:
-        keys = ("paths", "globs", "applyto", "filematchpattern")
-        patterns = [] if _is_always(head) else [pattern for key in keys for pattern in head.patterns(key)]
+        patterns = [] if _is_always(head) else _patterns(head)
     except ValueError as error:
         raise ValueError(f"in its front matter, {error}") from None
     if len(patterns) > _MAX_PATTERNS:
         raise ValueError(f"it has over {_MAX_PATTERNS} path patterns; join some with braces")
-    folder, base = posixpath.split(name)
-    # Also with a word in the middle, as in `AGENTS.override.md`, and below a package's own `.cursor/rules/`.
-    if re.sub(r"\.\w+(?=\.md$)", "", base.lower()) in _FOLDER_FILES or "/." in name:
-        folder = folder.partition("/.")[0]
-        if folder and not os.path.isabs(name) and folder[0] not in "~.":
-            return tuple(patterns) or (() if is_on_demand(head, name) else (f"{folder}/**",))
-    return tuple(patterns)
+    if not (folder := _folder_of(name)):
+        return tuple(patterns)
+    if not (patterns or is_on_demand(head, name)):
+        return (f"{folder}/**",)
+    return tuple(_below(folder, pattern) for pattern in patterns)
 
 
 def is_on_demand(head: FrontMatter, name: str) -> bool:
@@ -45,7 +51,31 @@ def is_on_demand(head: FrontMatter, name: str) -> bool:
     return (is_manual or is_opt_in or "alwaysapply" in head.keys) and not _is_always(head)
 
 
+def _patterns(head: FrontMatter) -> list[str]:
+    return [pattern for key in _PATH_KEYS for pattern in head.patterns(key)]
+
+
 def _is_always(head: FrontMatter) -> bool:
-    everything = {"*", "**", "**/*"}
-    is_for_all = any(everything.intersection(head.patterns(key)) for key in ("paths", "globs", "applyto"))
-    return head.loose("alwaysapply").lower() == "true" or head.loose("trigger") == "always_on" or is_for_all
+    if head.loose("alwaysapply").lower() == "true" or head.loose("trigger") == "always_on":
+        return True
+    patterns = _patterns(head)
+    return not ({"*", "**", "**/*"}.isdisjoint(patterns) or any(pattern.startswith("!") for pattern in patterns))
+
+
+def _folder_of(name: str) -> str:
+    """Return the folder of the checkout that the file is for, if that is not the top."""
+    if name.startswith("~/") or os.path.isabs(name):
+        return ""
+    if found := _IN_HOSTS_FOLDER.fullmatch(name):
+        return found[1]
+    folder, base = posixpath.split(name)
+    # Also with a word in the middle, as in `AGENTS.override.md`.
+    return folder if re.sub(r"\.\w+(?=\.md$)", "", base.lower()) in _FOLDER_FILES else ""
+
+
+def _below(folder: str, pattern: str) -> str:
+    """Its patterns start there, unless their author has spelled them from the top."""
+    sign, rest = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+    if rest.startswith(f"{folder}/"):
+        return pattern
+    return f"{sign}{folder}/{rest.removeprefix('./').lstrip('/') if '/' in rest.rstrip('/') else f'**/{rest}'}"

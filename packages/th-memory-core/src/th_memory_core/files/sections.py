@@ -16,15 +16,26 @@ from markdown_it.tree import SyntaxTreeNode
 _PART_CHARACTERS = 1200
 MAX_CHARACTERS = 8000
 _MAX_LABEL_CHARACTERS = 200
-_MAX_WRAPPER_LINES = 20
+_MAX_GOVERNING_LINES = 20
+_LABEL_LINE_CHARACTERS = 60
+_LABEL_ITEM_CHARACTERS = 20
 _WITH_HTML = MarkdownIt("commonmark").disable("inline")
 # Rule files wrap Markdown in tags of their own, which as HTML would swallow the headings after them.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
 _CONTAINERS = ("bullet_list", "ordered_list", "list_item", "blockquote", "table", "tbody")
+_PROSE = ("paragraph", "heading", "blockquote")
+_ITEM = re.compile(r"[-*+] |\d+[.)] |```")
+_AHEAD = re.compile(
+    r"(?i)\b(?:below|following|these|this (?:file|section|document) (?:only|applies)|siguientes?|seguintes?"
+    r"|abaixo|folgend|suivant|ниже|следующ)|ต่อไปนี้|ด้านล่าง|เหล่านี้|以下|下記|下列|次の|아래|다음"
+)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _TAG = re.compile(r"<(/?)([^\W\d][\w-]*+)[^<>]*>")
 _LEAD_IN = re.compile(r"[:：][*_ \t]*\Z")
 _LABEL = re.compile(r"[^\w*]*(?:#+ .*|(\*\*|__).*\1\W*|[【\[].*[】\]])")
+
+
+_Span = tuple[SyntaxTreeNode | None, range]
 
 
 @dataclass(frozen=True)
@@ -34,15 +45,15 @@ class _Block:
     starts_section: bool = False
 
 
-def without_comments(markdown: str) -> tuple[str, list[int]]:
-    """Blank the comments that stand alone, which hosts do not show either. Also return the lines where they began."""
+def without_comments(markdown: str) -> tuple[str, list[tuple[int, bool]]]:
+    """Blank the comments that stand alone, as hosts do. Also return each one's first line, and whether it is closed."""
     lines, found = markdown.split("\n"), []
     for token in _WITH_HTML.parse(markdown) if "<!--" in markdown else ():
         if token.type == "html_block" and token.map and token.content.lstrip().startswith("<!--"):
             start, end = token.map
             blanked = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), "\n".join(lines[start:end]))
             lines[start:end] = blanked.split("\n")
-            found.append(start + 1)
+            found.append((start + 1, "-->" in token.content))
     return "\n".join(lines), found
 
 
@@ -86,6 +97,14 @@ class _Outline:
     def __init__(self, lines: list[str]) -> None:
         self._lines = lines
         tokens = _PARSER.parse("\n".join(lines))
+        if breaks := {
+            at for token in tokens if token.type == "inline" and token.level > 1 for at in self._lazy(token.map)
+        }:
+            # Parsed as headings, they end the list before them. They are then taken for the paragraphs that they are.
+            tokens = _PARSER.parse("\n".join("# label" if at in breaks else line for at, line in enumerate(lines)))
+            for token, _, closing in zip(tokens, tokens[1:], tokens[2:], strict=False):
+                if token.type == "heading_open" and token.map and token.map[0] in breaks:
+                    token.type, closing.type = "paragraph_open", "paragraph_close"
         self._top = SyntaxTreeNode(tokens).children
         code = {at for token in tokens if token.type in ("fence", "code_block") for at in range(*token.map or (0,))}
         self._wrappers = _wrappers(["" if at in code else line for at, line in enumerate(lines)])
@@ -106,46 +125,51 @@ class _Outline:
                 yield _Block(own, above | self._wrappers[min(own)], starts_section=True)
             yield from self._among(body, above | own)
             # "Never do any of these:" may be followed by headings.
-            lead_in = [self._filled(span) for _, span in body[-1:] if self._ends_in_colon(span)]
-            chain.append((level, own.union(*lead_in)))
+            lead_ins = [span for _, span in body[-1:] if self._ends_in_colon(span) or self._is_label(span)]
+            if all(node and node.type in _PROSE for node, _ in body):
+                lead_ins += [span for _, span in body if self._points_ahead(span)]
+            chain.append((level, own.union(*map(self._filled, lead_ins))))
 
-    def _among(
-        self, siblings: Sequence[tuple[SyntaxTreeNode | None, range]], above: frozenset[int], *, in_item: bool = False
-    ) -> Iterator[_Block]:
-        """A block is governed by the nearest paragraph and label before it, and by an introduction to several."""
+    def _among(self, siblings: Sequence[_Span], above: frozenset[int], *, in_item: bool = False) -> Iterator[_Block]:
+        """A block is governed by the prose just before it, by the last label, and by an introduction to several.
+
+        A line too many does no harm, as the lines keep their order: a reader goes by the nearest.
+        """
         intro = label = nearest = frozenset[int]()
         kinds = [node.type if node else "paragraph" for node, _ in siblings]
         for at, ((node, span), kind, following) in enumerate(zip(siblings, kinds, [*kinds[1:], ""], strict=False)):
             if not (own := self._filled(span)):
                 continue
-            is_prose = kind in ("paragraph", "heading")
-            is_label = is_prose and self._is_label(span)
-            leads_in = self._ends_in_colon(span)
-            opens_list = following not in ("paragraph", "heading", "")
+            is_prose, leads_in = kind in _PROSE, self._ends_in_colon(span)
+            is_short_item = kind == "list_item" and self._size(own) <= _LABEL_ITEM_CHARACTERS
+            is_label = (is_prose and self._is_label(span)) or (is_short_item and not leads_in)
+            opens_list = following not in (*_PROSE, "")
             if is_label:
-                label = nearest = frozenset()
-            elif is_prose and (leads_in or (at and kinds[at - 1] != "paragraph")):
+                label = frozenset()
+            if is_prose and (is_label or leads_in or (at and kinds[at - 1] not in _PROSE)):
                 nearest = frozenset()
             yield from self._within(node, span, above | intro | label | nearest)
-            if kind == "thead" or (at == 0 and (in_item or (is_prose and not opens_list and not is_label))):
+            if kind == "thead" or (at == 0 and (in_item or (is_prose and not (opens_list or is_label or leads_in)))):
                 above |= own
             elif is_prose and following == "paragraph" and self._is_outer(span, siblings[at + 1][1]):
                 intro = own
             elif is_label:
                 label = own
-            elif (is_prose and opens_list) or (leads_in and (is_prose or len(own) == 1)):
+            elif is_prose and (opens_list or leads_in or self._points_ahead(span)):
+                nearest = (nearest if len(nearest) < _MAX_GOVERNING_LINES else frozenset()) | own
+            elif leads_in and len(own) == 1:
                 nearest = own
 
     def _within(self, node: SyntaxTreeNode | None, span: range, above: frozenset[int]) -> Iterator[_Block]:
         own = self._filled(span)
-        is_long = sum(len(self._lines[at]) + 1 for at in own) > _PART_CHARACTERS
+        is_long = self._size(own) > _PART_CHARACTERS
         if node and node.type in _CONTAINERS and node.children and is_long:
             inner = self._spans(node.children, span.start, span.stop)
             yield from self._among(inner, above, in_item=node.type == "list_item")
         else:
             yield _Block(own, above | self._wrappers[min(own)])
 
-    def _spans(self, nodes: list[SyntaxTreeNode], start: int, end: int) -> list[tuple[SyntaxTreeNode | None, range]]:
+    def _spans(self, nodes: list[SyntaxTreeNode], start: int, end: int) -> list[_Span]:
         """Share out the lines, so that none is lost for which the parser has no node, such as a link's definition."""
         starts = [node.map[0] if node.map else start for node in nodes]
         spans = [range(*both) for both in pairwise([start, *starts[1:], end])]
@@ -153,6 +177,23 @@ class _Outline:
 
     def _filled(self, span: range) -> frozenset[int]:
         return frozenset(at for at in span if self._lines[at].strip())
+
+    def _size(self, lines: frozenset[int]) -> int:
+        return sum(len(self._lines[at]) + 1 for at in lines)
+
+    def _lazy(self, span: list[int] | None) -> Iterator[int]:
+        """Yield the labels that Markdown takes for the end of a list's item, because no blank line comes first."""
+        for at in range(*span or (0,))[1:]:
+            line, one = self._lines[at], range(at, at + 1)
+            opens_list = len(line) <= _LABEL_LINE_CHARACTERS and any(map(_ITEM.match, self._lines[at + 1 : at + 2]))
+            if line[0] not in " \t>" and (
+                self._is_label(one) or self._ends_in_colon(one) or (opens_list and not line[0].islower())
+            ):
+                yield at
+
+    def _points_ahead(self, span: range) -> bool:
+        own = self._filled(span)
+        return self._size(own) <= _PART_CHARACTERS // 3 and any(_AHEAD.search(self._lines[at]) for at in own)
 
     def _ends_in_colon(self, span: range) -> bool:
         return any(_LEAD_IN.search(self._lines[at][-20:]) for at in sorted(self._filled(span))[-1:])
@@ -180,8 +221,8 @@ def _wrappers(lines: list[str]) -> list[frozenset[int]]:
         tags = _TAG.findall(line) if "<" in line else []
         if not (tags or in_summary):
             continue
-        has_room = len(governors) < _MAX_WRAPPER_LINES
-        for closes, name in tags[:_MAX_WRAPPER_LINES]:
+        has_room = len(governors) < _MAX_GOVERNING_LINES
+        for closes, name in tags[:_MAX_GOVERNING_LINES]:
             names = [name for name, _ in opened]
             if closes and name in names:
                 del opened[len(names) - 1 - names[::-1].index(name) :]

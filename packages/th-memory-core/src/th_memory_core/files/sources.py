@@ -41,6 +41,8 @@ class Source(Struct):
     """The one that keeps these notes."""
     heading: str | None = None
     """If set, only what stands under it is taken."""
+    directory: str | None = None
+    """The checkout that it lies in, or that its notes are about."""
     project_id: str | None = None
     user_id: str | None = None
     trusted: bool = True
@@ -93,7 +95,7 @@ def team_checkout(store: Store, place: Place) -> str | None:
 def at(store: Store, place: Place) -> list[Source]:
     """Return the global sources and the project's, without the team folders of its other checkouts."""
     condition = "iif(kind = ?, path = ?, project_id IS NULL OR project_id IN (SELECT value FROM json_each(?)))"
-    found = select(store, condition, (TEAM, place.team.path, _ids_of(store, place.project_id)))
+    found = select(store, condition, (TEAM, place.team.path, ids_of(store, place.project_id)))
     # Another repository may have been cloned where one was.
     return [source.replace(project_id=place.project_id) if source.kind == TEAM else source for source in found]
 
@@ -106,7 +108,7 @@ def select(store: Store, condition: str, bindings: tuple[object, ...] = ()) -> l
 
 def stored(store: Store, source: Source) -> Source | None:
     """One file may be followed for several projects."""
-    projects = _ids_of(store, source.project_id)
+    projects = ids_of(store, source.project_id)
     same = select(store, "path = ? AND kind = ?", (source.path, source.kind))
     return next((old for old in same if old.project_id in projects or old.kind == TEAM), None)
 
@@ -117,6 +119,30 @@ def save(store: Store, source: Source) -> Source:
     sql = f"""INSERT INTO followed_files ({names}) VALUES ({", ".join("?" * len(values))})
         ON CONFLICT (id) DO UPDATE SET ({names}) = ({", ".join(f"excluded.{name}" for name in values)}) RETURNING id"""
     return source.replace(id=store.value(sql, tuple(values.values())))
+
+
+def read_filter(store: Store, place: Place, scope_key: scopes.ScopeKey) -> scopes.ReadFilter:
+    """Return what is seen in `place`: also its team's memories, and of a followed file only what this copy says."""
+    seen = scopes.filter_for(store, scope_key.replace(checkout=team_checkout(store, place)))
+    copies = "SELECT name FROM followed_files WHERE directory = ? AND (kind, state) = ('rules', 'followed')"
+    if not (names := store.column(copies, (place.top,))):
+        return seen
+    hidden = store.column(
+        f"""SELECT m.id FROM json_each(:owners) seen CROSS JOIN memories m INDEXED BY memories_followed
+        WHERE m.owner = seen.value AND {scopes.FOLLOWED} AND m.status != 'superseded'
+            AND NOT EXISTS (SELECT 1 FROM followed_sections JOIN followed_files f ON f.id = file_id
+                WHERE memory_id = m.id AND coalesce(directory, :top) = :top)
+            AND EXISTS (SELECT 1 FROM json_each(:names) WHERE instr(m.source_file || '/', value || '/') = 1)""",
+        {"owners": seen.owners, "top": place.top, "names": names},
+    )
+    return seen.replace(hidden=tuple(hidden))
+
+
+def stop_again(store: Store, stopped: list[Source]) -> None:
+    """A backup may be from before the user stopped these."""
+    for source in stopped:
+        old = stored(store, source)
+        save(store, source.replace(id=old.id if old else 0))
 
 
 def delete(store: Store, gone: list[Source]) -> None:
@@ -171,7 +197,9 @@ def may_be_read(store: Store, source: Source) -> bool:
         from th_memory_core import settings
         from th_memory_core.history import exclusions
 
-        return settings.capture_is_on() and not exclusions.covers_project(store, source.project_id)
+        # A project that was once at the same path has left its notes in the same folder.
+        projects = {source.project_id, *(old.project_id for old in select(store, "path = ?", (source.path,)))}
+        return settings.capture_is_on() and not any(exclusions.covers_project(store, one) for one in projects)
     return source.kind != TEAM or is_trusted(store, source.project_id)
 
 
@@ -194,7 +222,7 @@ def take_notices(store: Store, place: Place) -> list[str]:
 
 def is_trusted(store: Store, project_id: str | None) -> bool:
     sql = "SELECT 1 FROM trusted_projects WHERE project_id IN (SELECT value FROM json_each(?))"
-    return bool(store.value(sql, (_ids_of(store, project_id),)))
+    return bool(store.value(sql, (ids_of(store, project_id),)))
 
 
 def trust(store: Store, project_id: str | None) -> None:
@@ -214,5 +242,5 @@ def delete_of_projects(store: Store, ids: list[str], kind: str | None = None) ->
     )
 
 
-def _ids_of(store: Store, project_id: str | None) -> list[str | None]:
+def ids_of(store: Store, project_id: str | None) -> list[str | None]:
     return [project_id, *(scopes.former_projects(store, project_id) if project_id else ())]

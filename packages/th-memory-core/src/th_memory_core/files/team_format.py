@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _KEYS = ("type", "category", "key", "cues", "paths", "blocks", "importance", "from", "until", "verbatim")
 _PARTS = ("situation", "mistake", "correction")
 _PART_LABEL = re.compile(rf"(?im)^(?:#+[ \t]*({'|'.join(_PARTS)}):?[ \t]*$|\**({'|'.join(_PARTS)})\**:\**)")
+MAX_FILE_BYTES = 32 << 10
 _MAX_TEXT_CHARACTERS = 4000
 _MAX_CUES_CHARACTERS = 300
 _MAX_PATTERNS = 20
@@ -117,10 +118,12 @@ def _statement(head: FrontMatter, body: str, *, verbatim: bool) -> dict[str, Any
 
 
 def _lesson_parts(body: str) -> dict[str, str]:
-    split = _PART_LABEL.split(body)[1:]
+    above, *split = _PART_LABEL.split(body)
     labels = [(heading or label).lower() for heading, label in zip(split[::3], split[1::3], strict=True)]
     texts = [text.strip() for text in split[2::3]]
-    return dict(zip(labels, texts, strict=True)) if sorted(labels) == sorted(_PARTS) and all(texts) else {}
+    # Anything but a title above the parts would be lost.
+    is_whole = re.fullmatch(r"(?:# .*)?\s*", above) and sorted(labels) == sorted(_PARTS) and all(texts)
+    return dict(zip(labels, texts, strict=True)) if is_whole else {}
 
 
 def _importance(head: FrontMatter) -> dict[str, float]:

@@ -17,6 +17,7 @@ from th_memory_core.struct import Struct
 from th_memory_core.system import whole_files
 from th_memory_core.text import templates
 from th_memory_core.text.cleaning import one_line
+from th_memory_core.text.decoding import decode
 from th_memory_core.text.plurals import counted
 
 _NAME_WORDS = 6
@@ -74,6 +75,7 @@ def share(store: Store, place: Place, ids: Sequence[int]) -> Shared:
         texts: dict[str, str] = {}
         for record, file in zip(chosen, files, strict=True):
             try:
+                _refuse_overwriting(store, place.path_of(file), record)
                 texts |= {} if record.checkout else {file: team_format.to_markdown(record, store.now())}
             except ValueError as error:
                 raise InvalidInputError(f"memory {record.id} cannot be shared: {error}") from None
@@ -93,7 +95,9 @@ def unshare(store: Store, place: Place, ids: Sequence[int]) -> Shared:
         chosen = {_team_file(record) or "": record for record in (_current(store, place, one) for one in ids)}
         if "" in chosen:
             raise InvalidInputError(f"memory {chosen[''].id} is not shared; `th-memory trust` lists those that are")
-        _files_in(place)
+        for file in chosen:
+            if place.path_of(file) not in _files_in(place):
+                raise InvalidInputError(f"{file} is not in this checkout; run this on a branch that has it")
         kept = [_taken_back(store, place, file, record) for file, record in chosen.items()]
         for file in chosen:
             whole_files.remove(place.path_of(file))
@@ -142,6 +146,19 @@ def _taken_back(store: Store, place: Place, file: str, named: Record) -> Record:
                 timeline.retire(store, own, new.id, now)
             return timeline.resolve_overlaps(store, new)[0]
     return own or named
+
+
+def _refuse_overwriting(store: Store, path: str, own: Record) -> None:
+    from th_memory_core.files import team_format
+
+    if own.checkout or not os.path.isfile(path):
+        return
+    with open(path, "rb") as file:
+        said = team_format.from_markdown(decode(file.read(team_format.MAX_FILE_BYTES)))
+    if said["content"].split() not in [version.content.split() for version in links.versions(store, own.id)]:
+        raise ValueError(f"the team has reworded {own.source_file}; edit that file, or delete it first")
+    if not set(said["blocks"]) <= set(own.blocks):
+        raise ValueError(f"{own.source_file} has a guard that yours lacks; edit that file, or delete it first")
 
 
 def _files_in(place: Place) -> list[str]:

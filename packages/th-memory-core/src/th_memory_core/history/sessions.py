@@ -96,7 +96,7 @@ def save(store: Store, session_id: str, state: SessionState) -> None:
 def stamp(store: Store, read_filter: ReadFilter) -> int:
     """Return a number that changes with any memory or link, and with the scopes that are seen."""
     of_store: int = store.value("SELECT stamp FROM changes")
-    return of_store ^ zlib.crc32(ascii(read_filter.owners).encode())
+    return of_store ^ zlib.crc32(ascii((read_filter.owners, read_filter.hidden)).encode())
 
 
 def is_current(store: Store, state: SessionState, read_filter: ReadFilter) -> bool:

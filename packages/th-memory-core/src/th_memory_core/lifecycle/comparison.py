@@ -11,7 +11,7 @@ from th_memory_core.retrieval import bitslices, indexer, search
 from th_memory_core.schema import links, records, scopes
 from th_memory_core.schema.scopes import GLOBAL, IN_SCOPE, ReadFilter
 from th_memory_core.struct import Struct
-from th_memory_core.text import templates, wording
+from th_memory_core.text import templates
 from th_memory_core.text.canonical import canonical_form
 
 TYPE_CHECKING = False
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 
 _COMPARED = 8
 _SECTIONS_COMPARED = 2
-_LINES_COMPARED = 30
-_LABEL_CHARACTERS = 25
 _BEFORE_A_PROJECT = ("in", "for", "on", "ใน", "โปรเจค", "โปรเจกต์", "在")
 
 
@@ -88,26 +86,12 @@ def verdict(old: Record, new: Record, *, is_change: bool = False) -> str:
     if rows.slot_of(new) and rows.slot_of(old) == rows.slot_of(new):
         return "distinct"
     if old.learned_by == "file":
-        return _verdict_of_section(old.content, new.content, is_change=is_change)
+        return conflicts.classify_section(old.content, new.content, is_change=is_change)
     is_captured = new.source == "captured"
     if is_captured and old.key and conflicts.restates(new.content, old.content):
         return "repeat"
     text = as_here(new.content, new.project_id) if is_captured and old.scope == GLOBAL else new.content
     return conflicts.classify(old.content, text, is_change=is_change)
-
-
-def _verdict_of_section(section: str, text: str, *, is_change: bool) -> str:
-    """Its lines are compared one by one. What stands under "Don't" says the opposite alone, so it is not judged."""
-    from th_memory_core import conflicts
-
-    found, is_negated = set(), False
-    for line in section.split("```")[0].split("\n")[:_LINES_COMPARED]:
-        rule = line.lstrip(" \t-*+")
-        if line.startswith("#") or rule.rstrip("*_ ").endswith((":", "：")) or len(rule) < _LABEL_CHARACTERS:
-            is_negated |= wording.forbids(rule)
-        if rule and not (is_negated or line.startswith(("#", "|"))):
-            found.add(conflicts.classify(rule, text, is_change=is_change))
-    return next((one for one in ("change", "conflict") if one in found), "distinct")
 
 
 def as_here(text: str, project_id: str | None) -> str:
@@ -129,15 +113,8 @@ def covers(store: Store, old: Record, draft: Record, read_filter: ReadFilter) ->
         return False
     if not _keeps_spelling(old.content, draft.content) or fields.excess(fields.joined(old, draft, fields.REPEAT)):
         return False
-    if old.is_followed and not old.checkout:
+    if old.is_followed:
         return draft.tentative  # What the user states must outlast the file.
-    if old.checkout:
-        # The team's file says it, and has no place for more.
-        return (
-            draft.scope == "PROJECT"
-            and old.status != "archived"
-            and not (draft.paths or draft.blocks or draft.valid_until)
-        )
     if not _in_same_scope(store, old, draft):
         # What is said of one project's files and commands, or made firm there, must not spread to the others.
         is_local = draft.paths or draft.blocks or (not draft.tentative and (old.tentative or old.paths))

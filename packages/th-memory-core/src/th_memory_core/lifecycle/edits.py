@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from th_memory_core import times
-from th_memory_core.domain import fields
+from th_memory_core.domain import fields, rendering
 from th_memory_core.domain.record import Record
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.lifecycle import admission, announcements, comparison, replacements, reversal, rows, timeline, undos
@@ -53,8 +53,8 @@ def update(store: Store, memory_id: int, changes: dict[str, Any], *, supersede: 
     if edited == old:
         return Written(memory=old, outcome="unchanged")
 
-    if old.checkout and edited.replace(status=old.status) != old:
-        replacements.refuse_followed(old)
+    if old.checkout:
+        _in_other_checkouts(store, old, edited)
 
     # What a section says, and where, is for its file to decide. Any other edit makes a memory of the user's own.
     is_own = old.is_followed and edited.replace(**{name: getattr(old, name) for name in _OF_A_SECTION}) != old
@@ -174,6 +174,15 @@ def merge(store: Store, source_id: int, target_id: int) -> Merged:
     return Merged(retired=retired, kept=kept)
 
 
+def _in_other_checkouts(store: Store, old: Record, edited: Record) -> None:
+    """A team's memory can only be archived or restored, which holds in all of the project's checkouts."""
+    if edited.replace(status=old.status) != old:
+        replacements.refuse_followed(old)
+    for twin in records.team_twins(store, old):
+        if twin.status != "superseded":
+            rows.update(store, twin, status=edited.status)
+
+
 def _cleared(old: Record, new: Record) -> tuple[tuple[str, str], ...]:
     before = {name: getattr(old, name) for name in _CLEARABLE if getattr(old, name) and not getattr(new, name)}
     if old.valid_from != new.valid_from == old.created_at:
@@ -202,6 +211,8 @@ def _new_version(store: Store, old: Record, edited: Record, changes: dict[str, A
     draft = edited.replace(id=0, uid="", created_at=now, used_at=None, use_count=0)
     if old.is_followed:
         draft = draft.replace(source_file=None, learned_by=None, source="explicit", metadata=changes.get("metadata"))
+        # Only followed text is shown with its line ends, so they are spelled out.
+        draft = draft.replace(content=rendering.text_of(edited))
     if "valid_from" not in changes:
         draft = draft.replace(valid_from=max(now, old.valid_from))
         # New words for what has expired correct the past, and do not bring it back.
@@ -210,8 +221,9 @@ def _new_version(store: Store, old: Record, edited: Record, changes: dict[str, A
     check_period(draft)
     (new,) = rows.insert(store, [draft])
     if old.learned_by == "file":
-        links.override(store, new.id, old.id)
-        return Written(memory=new, outcome="updated", overridden_files=(old,) * (new.content != old.content))
+        if differs := edited.content != old.content:
+            links.override(store, new.id, old.id)
+        return Written(memory=new, outcome="updated", overridden_files=(old,) * differs)
     timeline.supersede(store, old, new)
     new, superseded, superseded_by = timeline.resolve_overlaps(store, new)
     return Written(memory=new, outcome="updated", superseded=(old.id, *superseded), superseded_by=superseded_by)

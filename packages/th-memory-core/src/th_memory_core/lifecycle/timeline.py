@@ -22,7 +22,8 @@ def retire(store: Store, old: Record, successor_id: int, at: str, kind: str = li
     links.carry_overrides(store, old.id, successor_id)
     until = min(max(at, old.valid_from), old.valid_until or NEVER)
     records.end_derived(store, old.id, until)
-    return rows.update(store, old, status="superseded", valid_until=until)
+    file = old.source_file if old.is_followed else None  # History is shared no longer.
+    return rows.update(store, old, status="superseded", valid_until=until, source_file=file)
 
 
 def overlapping(store: Store, record: Record, limit: int = -1) -> list[Record]:

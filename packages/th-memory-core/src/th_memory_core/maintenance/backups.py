@@ -189,7 +189,7 @@ def _overwrite(live: Store, staged: Store) -> tuple[list[str], bool]:
 
 
 def _carry_over(old: Store, staged: Store) -> bool:
-    """Ids stay spent, what was forgotten or kept out since is still not learned, and revoked trust stays revoked."""
+    """Ids stay spent, what was forgotten or kept out since is still not learned, and revoked consent stays revoked."""
     try:
         counters = old.rows("SELECT name, seq FROM sqlite_sequence")
         is_first_schema = old.schema_version() == 1
@@ -199,6 +199,7 @@ def _carry_over(old: Store, staged: Store) -> bool:
         unrecorded = [] if is_first_schema else old.column("SELECT session_id FROM excluded_sessions")
         trusted = [] if is_first_schema else old.column("SELECT project_id FROM trusted_projects")
         beliefs = sessions.all_beliefs(old) if old.schema_version() >= 3 else []
+        stopped = sources.select(old, "state = ?", (sources.STOPPED,)) if old.schema_version() >= 3 else []
     except (apsw.Error, ValueError):
         _skip_ids(staged)
         return False
@@ -212,6 +213,7 @@ def _carry_over(old: Store, staged: Store) -> bool:
         for session_id in unrecorded:
             exclusions.add_session(staged, session_id)
         sources.keep_trust_in_only(staged, trusted)
+        sources.stop_again(staged, stopped)
         sessions.put_beliefs(staged, beliefs)
     return True
 

@@ -47,10 +47,10 @@ def identify(store: Store | None, checkout: Checkout) -> Checkout:
     if not checkout.lone_git_folder or store.db.in_transaction:
         return found
     # Such an id changes at the first commit. Until the store knows that, its memories and guards are under the last.
-    if (last_id := known_id or last_here or found.former_id) and not _is_known(store, found):
+    if (earlier_id := known_id or last_here or found.former_id) and not _is_known(store, found):
         store.write_if_free(lambda: note_checkout(store, found))
         if not _is_known(store, found):
-            return found.replace(project_id=last_id, fingerprint="")
+            return found.replace(project_id=earlier_id, fingerprint="")
     return found
 
 
@@ -78,6 +78,11 @@ def note_arrivals(store: Store, project_ids: set[str]) -> None:
     for project_id in project_ids:
         if "@" in project_id and not _holds_own_work(store, project_id):
             store.set_option(_ARRIVED + project_id, "")
+
+
+def last_id(store: Store, checkout: Checkout) -> str | None:
+    found: str | None = store.value("SELECT project_id FROM checkouts WHERE fingerprint = ?", (checkout.fingerprint,))
+    return found
 
 
 def is_noted(store: Store, checkout: Checkout) -> bool:

@@ -528,6 +528,7 @@ CREATE TABLE followed_files (
     state TEXT NOT NULL,
     host TEXT,
     heading TEXT,
+    directory TEXT,
     project_id TEXT,
     user_id TEXT,
     trusted INTEGER NOT NULL,
@@ -553,11 +554,18 @@ CREATE TRIGGER section_ended AFTER UPDATE OF status ON memories
 WHEN new.status = 'superseded' AND old.source_file IS NOT NULL
 BEGIN UPDATE followed_files SET fingerprint = NULL
     WHERE id IN (SELECT file_id FROM followed_sections WHERE memory_id = new.id); END;
+-- When a memory that the user has shared changes, it is paired with the team's copy anew.
+CREATE TRIGGER shared_added AFTER INSERT ON memories WHEN new.source_file GLOB '.th-memory/*' AND new.checkout IS NULL
+BEGIN UPDATE followed_files SET fingerprint = NULL WHERE kind = 'team' AND fingerprint != 'unread'; END;
+CREATE TRIGGER shared_changed AFTER UPDATE OF blocks ON memories
+WHEN new.source_file GLOB '.th-memory/*' AND new.checkout IS NULL
+BEGIN UPDATE followed_files SET fingerprint = NULL WHERE kind = 'team' AND fingerprint != 'unread'; END;
 
 -- Each file that was imported is followed from when it is found, and so are the notes of a host whose notes were.
 INSERT INTO followed_files (path, name, kind, state, project_id, user_id, trusted)
 SELECT '', source_file, 'rules', 'imported', project_id, user_id, max(trusted) FROM memories
 WHERE source_file NOT GLOB '.th-memory/*' AND metadata ->> 'host' IS NULL AND learned_by IS NOT 'file'
+    AND (project_id IS NOT NULL OR substr(source_file, 1, 1) IN ('~', '/') OR source_file GLOB '?:*')
 GROUP BY source_file, project_id, user_id;
 INSERT INTO followed_files (path, name, kind, state, host, trusted)
 SELECT DISTINCT metadata ->> 'host', metadata ->> 'host', 'host', 'followed', metadata ->> 'host', true FROM memories

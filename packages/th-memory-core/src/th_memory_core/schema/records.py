@@ -7,7 +7,7 @@ import apsw
 from th_memory_core.domain.fields import FIELDS, of_form
 from th_memory_core.domain.record import FRESHNESS, Record
 from th_memory_core.errors import ChangedError, NotFoundError
-from th_memory_core.schema.scopes import FOLLOWED, IN_SCOPE, ReadFilter, ScopeKey
+from th_memory_core.schema.scopes import FOLLOWED, IN_SCOPE, ReadFilter, ScopeKey, former_projects
 from th_memory_core.schema.store import split_list
 
 TYPE_CHECKING = False
@@ -81,6 +81,21 @@ def followed(store: Store, read_filter: ReadFilter) -> list[int]:
     sql = f"""SELECT id FROM memories m INDEXED BY memories_followed
         WHERE {FOLLOWED} AND m.status != 'superseded' AND {IN_SCOPE}"""
     return store.column(sql, read_filter.bindings())
+
+
+def of_same_file(store: Store, record: Record) -> list[Record]:
+    """Return all that its file has ever said, in any of the project's checkouts."""
+    projects = [record.project_id, *(former_projects(store, record.project_id) if record.project_id else ())]
+    found = select(store, f"WHERE source_file = ? AND {FOLLOWED}", (record.source_file,))
+    return [other for other in found if other.project_id in projects]
+
+
+def team_twins(store: Store, record: Record) -> list[Record]:
+    """Return what is the same team's memory in the project's other checkouts."""
+    others = of_same_file(store, record) if record.checkout else ()
+    return [
+        one for one in others if one.id != record.id and (one.content, one.blocks) == (record.content, record.blocks)
+    ]
 
 
 def has_owner(store: Store, owner: str) -> bool:

@@ -42,7 +42,8 @@ _OVERRIDDEN = f"""EXISTS (
         AND (NOT {FOLLOWED} OR n.source_file IS m.source_file)
         AND (NOT :past OR o.created_at <= :at) AND {current("n", ":past")})"""
 HOLDS = f"""(:at IS NULL
-    OR {current("m", ":past")} AND (m.slot IS NULL OR NOT {_HIDDEN_BY_NARROWER_SCOPE}) AND NOT {_OVERRIDDEN})"""
+    OR {current("m", ":past")} AND (m.slot IS NULL OR NOT {_HIDDEN_BY_NARROWER_SCOPE}) AND NOT {_OVERRIDDEN}
+        AND (:hidden IS NULL OR m.id NOT IN (SELECT value FROM json_each(:hidden))))"""
 VISIBLE = f"({IN_SCOPE} AND (:status IS NULL OR m.status = :status) AND {HOLDS})"
 # All others hold now. The first condition is that of the index `memories_with_limits`.
 MAY_NOT_HOLD = """SELECT id FROM memories
@@ -64,6 +65,8 @@ class ReadFilter(Struct):
     status: str | None = None
     now: str = ""
     """When the caller asks."""
+    hidden: tuple[int, ...] = ()
+    """The sections that only another checkout's copy of a file has."""
 
     @property
     def is_past(self) -> bool:
@@ -77,7 +80,15 @@ class ReadFilter(Struct):
         return [owner.removeprefix("PROJECT:") for owner in self.owners if owner.startswith("PROJECT:")]
 
     def bindings(self, **more: object) -> dict[str, object]:
-        return {"owners": self.owners, "at": self.at, "past": self.is_past, "status": self.status, **more}
+        hidden = self.hidden if self.owners and self.hidden else None
+        return {
+            "owners": self.owners,
+            "at": self.at,
+            "past": self.is_past,
+            "status": self.status,
+            "hidden": hidden,
+            **more,
+        }
 
 
 class ScopeKey(Struct):

@@ -46,10 +46,18 @@ def _settle_replacements(store: Store, counts: Counts, batch: Batch) -> None:
     uids = [uid for (uid,), _ in batch]
     # Values that hold go first, or history would be cut to fit one that is about to end.
     for memory_id in store.column(f"SELECT id FROM memories WHERE {_UIDS} ORDER BY status = 'superseded'", (uids,)):
+        _keep_shared(store, memory_id)
         _fit_timeline(store, memory_id)
         if revived := _break_circle(store, memory_id):
             _fit_timeline(store, revived)
         _flag_branches(store, memory_id, counts)
+
+
+def _keep_shared(store: Store, memory_id: int) -> None:
+    """A machine on release 0.2.0 ends the user's own memory when it reads the team's copy."""
+    record = records.get(store, memory_id)
+    if record.is_shared and record.status == "superseded" and not _related(store, memory_id, older=False):
+        rows.update(store, record, status="active", valid_until=None)
 
 
 def _fit_timeline(store: Store, memory_id: int) -> None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 
 import yaml
 
 _BLOCK = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
-_ENTRY = re.compile(r"^([A-Za-z_][\w-]*)[ \t]*:.*(?:\n(?:[ \t-].*)?$)*", re.MULTILINE)
+_ENTRY = re.compile(r"""^["']?([A-Za-z_][\w-]*)["']?[ \t]*:.*(?:\n(?:[ \t#\]-].*)?$)*""", re.MULTILINE)
 # To YAML, `*.ts` is an alias and `!keep.ts` a tag. Cursor writes its patterns that way, and so do people.
-_BARE_PATTERN = re.compile(r"^([ \t]*(?:[\w-]+:|-)[ \t]+)([*!{].*?)[ \t]*$", re.MULTILINE)
+_BARE_PATTERN = re.compile(r"^([ \t]*(?:[\w-]+:|-)[ \t]+)([*!{].*?)(?:[ \t]#.*|[ \t]*)$", re.MULTILINE)
 _MAX_ENTRY_CHARACTERS = 8000
 
 
@@ -25,7 +26,9 @@ class FrontMatter:
         if block and (entries := re.sub(r"(?m)^#.*", "", block[1]).strip()) and not _ENTRY.match(entries):
             block = None
         self._block = block[1] if block else ""
-        self._entries = {entry[1].lower(): entry[0] for entry in _ENTRY.finditer(self._block)}
+        found = [(entry[1].lower(), entry[0]) for entry in _ENTRY.finditer(self._block)]
+        self._entries, self._counts = dict(found), Counter(key for key, _ in found)
+        self.whole = markdown
         self.body = markdown[block.end() :] if block and (self._entries or not block[1].strip()) else markdown
         self.lines = markdown.count("\n") - self.body.count("\n")
         """How many come before the body."""
@@ -39,6 +42,8 @@ class FrontMatter:
         """Return a list, or a single value as a list of one. Raises ValueError."""
         if key not in self._entries:
             return []
+        if self._counts[key] > 1:
+            raise ValueError(f"{key} is given twice; make it one list")
         if len(self._entries[key]) > _MAX_ENTRY_CHARACTERS:
             raise ValueError(f"{key} is over {_MAX_ENTRY_CHARACTERS} characters")
         entry = _BARE_PATTERN.sub(lambda bare: "{}'{}'".format(bare[1], bare[2].replace("'", "''")), self._entries[key])
@@ -52,7 +57,7 @@ class FrontMatter:
         items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in items):
             raise ValueError(f"{key} must be text or a list of texts; put quotes around a value that has a colon")
-        return [item.strip() for item in items if item.strip()]
+        return [] if value in ("null", "~") else [item.strip() for item in items if item.strip()]
 
     def text(self, key: str) -> str | None:
         return ", ".join(self.items(key)) or None
