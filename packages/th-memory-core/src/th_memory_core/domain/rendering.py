@@ -28,6 +28,7 @@ _METADATA_SHOWN = 200
 _CONFLICTS_SHOWN = 5
 _DATES_READ = 2000
 _FOLDERS_SHOWN = 4
+_LINE_END = " ⏎ "
 # A space that `one_line` does not fold.
 _INDENT = "␠"
 
@@ -51,12 +52,15 @@ def memory_line(record: Record, limit: int | None = None, *, dated: bool = False
 
 
 def text_of(record: Record, limit: int | None = None) -> str:
-    """In a file's text, line ends and indentation say what belongs to what, so they stay visible."""
-    if not (record.is_followed and "\n" in record.content):
-        return one_line(record.content, limit)
-    lines = [line.expandtabs(4) for line in record.content.split("\n") if line.strip()]
+    """In a file's text, line ends and indentation say what belongs to what. So they stay visible, also in a copy."""
+    text = record.content
+    if not (_LINE_END in text or (record.is_followed and "\n" in text)):
+        return one_line(text, limit)
+    lines = [line.expandtabs(4) for line in text.replace(_LINE_END, "\n").split("\n") if line.strip()]
     # Folded as one text, so that no tag of ours can be spelled across two lines.
-    folded = one_line(" ⏎ ".join(_INDENT * (len(line) - len(line.lstrip(" "))) + line.lstrip(" ") for line in lines))
+    folded = one_line(
+        _LINE_END.join(_INDENT * (len(line) - len(line.lstrip(" "))) + line.lstrip(" ") for line in lines)
+    )
     return cut(folded.replace(_INDENT, " "), limit or len(folded))
 
 

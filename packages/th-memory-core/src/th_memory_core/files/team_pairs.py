@@ -15,6 +15,7 @@ def settle(store: Store, team: Source) -> None:
             links.drop_endings(store, own.id, [copy.id])
             links.drop_endings(store, copy.id, [own.id])
             is_unchanged = any(_says(version) == _says(copy) for version in links.versions(store, own.id))
+            is_unchanged &= own.valid_until == copy.valid_until
             shown, hidden = (own, copy) if is_unchanged else (copy, own)
             if set(hidden.blocks) <= set(shown.blocks):
                 links.override(store, shown.id, hidden.id)
@@ -30,4 +31,4 @@ def shared_as(store: Store, team: Source, file: str) -> list[Record]:
 
 
 def _says(record: Record) -> tuple[object, ...]:
-    return record.content.split(), record.paths, record.blocks, record.valid_until
+    return record.content.split(), record.paths, record.blocks

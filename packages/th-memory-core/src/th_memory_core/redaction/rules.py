@@ -153,7 +153,7 @@ RULES = (
         r"(?:(?P<clause> (?:value|word|code|string)| (?:for|of|on|to|in|at|from)(?: [\w@.'/-]{1,40}+){1,5}?"
         r"| \([^()\n]{1,40}+\))?(?:(?P<is>(?: is| was|(?<=word)'s| (?:will|should|would) be)"
         r"(?: now| still| just| actually)?(?! \w++ to )|(?: is| was| has been)? (?:(?:re)?set|changed|\w++ated) to"
-        r"|(?(clause)(?=:)|(?!)))| to|'s| [-=]?[>→—–-]):? ++|[ \t]++)",
+        r"|(?(clause)(?=:)|(?!)))|(?<!you pass)(?<! we pass)(?<! to pass) to|'s| [-=]?[>→—–-]):? ++|[ \t]++)",
     ),
     Rule(
         "user-and-password",
