@@ -1,8 +1,10 @@
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack, closing
 from datetime import datetime
+from functools import partial
 from itertools import count
 
 import apsw
@@ -94,7 +96,9 @@ class Project:
 
     sessions = count()
 
-    def __init__(self, db, folder):
+    def __init__(self, db, folder, git):
+        self.folder = folder
+        self.git = partial(git, folder)
         self.memory = Memory(db, directory=folder)
         self.session = hook.Session(host="claude", session_id="", directory=str(folder), store_path=str(db))
         self.new_session()
@@ -102,6 +106,17 @@ class Project:
     def new_session(self):
         self.session = self.session.replace(session_id=f"s{next(self.sessions)}")
         return self
+
+    def commit(self, files):
+        """Make these the repository's only files, and commit them."""
+        for path in self.folder.iterdir():
+            if path.name != ".git":
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+        for name, text in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        self.git("add", "-A")
+        self.git("commit", "--allow-empty", "-m", "change")
 
     def begin(self, prompt):
         return hook.prompt(self.session, prompt)
@@ -139,7 +154,7 @@ def project_at(db, git, home):
     with ExitStack() as stack:
 
         def make(name, store=db):
-            project = Project(store, git(home / name, "init"))
+            project = Project(store, git(home / name, "init"), git)
             stack.enter_context(project.memory)
             return project
 

@@ -14,6 +14,8 @@ SECRET = f"The codename is {WORD}"
 ERASED = {
     "memories": "content summary key slot metadata cues paths blocks situation mistake correction source_file",
     "links": "before_merge",
+    "mentions": "notes",
+    "mention_checks": "gone watched",
     "announcements": "blocked",
     "interactions": "content command paths",
     "exchanges": "prompt answer",
@@ -64,7 +66,7 @@ PLAIN_IN = {
     "sync_inbox": "key",
 }
 # Once one of these is written, its columns belong above.
-UNUSED = "mentions mention_checks followed_files followed_sections"
+UNUSED = "followed_files followed_sections"
 
 
 def spelled(*groups):
@@ -104,6 +106,9 @@ def test_forget_empties_each_column_that_holds_text(shop, sql, files_holding):
     memory.remember(category="other", key=WORD, value="yes")
     memory.save_lesson(f"naming {WORD}", f"said {WORD} aloud", f"whisper {WORD}")
     memory.remember(WORD)
+    shop.commit({f"docs/{WORD}.md": "notes"})
+    memory.remember(f"Read docs/{WORD}.md")
+    shop.commit({})
     memory.merge(memory.remember(f"Tea is served in {WORD}", cues="tea", paths=["tea"]).memory.id, kept.id)
     (team := Path(shop.session.directory, ".th-memory")).mkdir()
     memory.trust()

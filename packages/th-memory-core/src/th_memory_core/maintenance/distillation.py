@@ -10,11 +10,14 @@ from th_memory_core.domain.record import Record
 from th_memory_core.history import retention, usage
 from th_memory_core.lifecycle import staleness
 from th_memory_core.maintenance import automatic_backups
+from th_memory_core.mentions import rounds
 from th_memory_core.retrieval import exchange_index
 from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
 from th_memory_core.text.plurals import counted
+
+_CHECKING_S = 5
 
 
 class Distillation(Struct):
@@ -40,13 +43,19 @@ class Distillation(Struct):
         return "\n".join(lines)
 
 
-def distill(store: Store) -> Distillation:
+def check_repositories(store: Store, directory: str | None) -> None:
+    """Note what new memories name, and check the others, starting with the checkout around `directory`."""
+    rounds.catch_up_everywhere(store, [directory], _CHECKING_S)
+
+
+def distill(store: Store, directory: str | None) -> Distillation:
     with store.writing():
         store.set_option("distilled_at", store.now())
     written = proposals.learn_backlog(store)
     window.catch_up(store)
     reflection = runs.reflect_if_due(store)
     learned = proposals.created(written + proposals.propose(store))
+    check_repositories(store, directory)
     exchange_index.catch_up(store)
     stale, archived = staleness.age(store)
     pruned = None

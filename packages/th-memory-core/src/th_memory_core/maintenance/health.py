@@ -42,6 +42,8 @@ class Health(Struct):
     hooks: tuple[HookRun, ...]
     problems: tuple[Problem, ...]
     """What hooks have logged, oldest first."""
+    outdated_rules: tuple[str, ...] = ()
+    """The lines of the checkout's rule files that name something which is gone, as `file:line: what`."""
 
 
 def check(store: Store, *, repair: bool) -> Health:
@@ -70,6 +72,12 @@ def _check(store: Store, *, repair: bool) -> Health:
     health = _health(store.node_db_path or store.path, faults)
     warnings = health.warnings + (() if faults else _skipped_team_files(store))
     return health.replace(path=store.path, repaired=repaired, hooks=(*hooks,), warnings=warnings)
+
+
+def with_rule_files(health: Health, tree: str | None) -> Health:
+    from th_memory_core.mentions import rule_lines
+
+    return health.replace(outdated_rules=tuple(rule_lines.outdated(tree))) if tree else health
 
 
 def _skipped_team_files(store: Store) -> tuple[str, ...]:

@@ -8,6 +8,8 @@ from th_memory_core.domain import rendering
 from th_memory_core.domain.record import Hit, Record
 from th_memory_core.history import exchanges
 from th_memory_core.history.exchanges import Exchange
+from th_memory_core.mentions import outdated_marks
+from th_memory_core.mentions.outdated_marks import OutdatedMarks
 from th_memory_core.recall import past_conversations
 from th_memory_core.retrieval import top_memories
 from th_memory_core.schema import links, records
@@ -33,6 +35,8 @@ class Detail(Struct):
     """The memories at the other ends of `links`."""
     exchanges: tuple[Exchange, ...] = ()
     """Those in which it was said or saved, the first one first."""
+    outdated: tuple[str, ...] = ()
+    """What it names that is gone from the checkout."""
 
     def __str__(self) -> str:
         memory = self.memory
@@ -56,7 +60,7 @@ class Detail(Struct):
             "uid": memory.uid,
             "metadata": memory.metadata and json.dumps(memory.metadata, ensure_ascii=False),
         }
-        lines = [rendering.hit_line(Hit(memory=memory, conflicts_with=self.conflicts_with))]
+        lines = [rendering.hit_line(Hit(memory=memory, conflicts_with=self.conflicts_with, outdated=self.outdated))]
         lines += [f"{name}: {one_line(str(value))}" for name, value in facts.items() if value]
         for said_in in self.exchanges:
             lines += [f"said in: {past_conversations.heading(said_in)}", f"  user: {one_line(said_in.prompt, 200)}"]
@@ -93,22 +97,34 @@ class Review(Struct):
     """By the id of a captured memory, what it superseded or overrides."""
     repeats: tuple[Repeat, ...] = ()
     """The commonest first, but requests for help and complaints last."""
+    outdated: tuple[Record, ...] = ()
+    """Memories that name something which is gone from the checkout, the newest first."""
+    outdated_count: int = 0
+    gone: dict[int, tuple[str, ...]]
+    """By the id of any memory in this review, what it names that is gone."""
 
     def __str__(self) -> str:
         lines = []
         for pair in self.conflicts:
             lines.append("conflict:")
             for age, record in zip(("older", "newer"), pair, strict=True):
-                lines.append(f"{rendering.memory_line(record, 300)} ({age}, as of {record.updated_at})")
+                lines.append(self._line(record, f" ({age}, as of {record.updated_at})"))
+        if self.outdated:
+            lines.append("outdated:")
+            lines += [self._line(one, f" (in {one.source_file})" if one.source_file else "") for one in self.outdated]
         if self.captured:
-            lines += ["newly captured:", *(rendering.memory_line(record, 300) for record in self.captured)]
+            lines += ["newly captured:", *map(self._line, self.captured)]
         if self.repeats:
             lines.append("said in several conversations, and not saved:")
             lines += [f"[repeated] {one_line(one.text)} ({one.conversations} conversations)" for one in self.repeats]
         return rendering.wrap(lines) if lines else "nothing to review"
 
+    def _line(self, record: Record, remark: str = "") -> str:
+        line = f"{rendering.memory_line(record, 300)} {one_line(remark)}".rstrip()
+        return line + rendering.outdated_mark(self.gone.get(record.id, ()))
 
-def detail(store: Store, memory_id: int) -> Detail:
+
+def detail(store: Store, memory_id: int, read_filter: ReadFilter) -> Detail:
     record = records.get(store, memory_id)
     (hit,) = links.mark_conflicts(store, [Hit(memory=record)], ReadFilter(owners=None, at=None))
     found = links.touching(store, memory_id)[:_LINKS_SHOWN]
@@ -120,6 +136,7 @@ def detail(store: Store, memory_id: int) -> Detail:
         links=tuple(found),
         linked=tuple(records.by_id(store, ends).values()),
         exchanges=tuple(exchanges.select(store, _SAID_IN, (memory_id,))),
+        outdated=OutdatedMarks(store, read_filter).of([record]).get(memory_id, ()),
     )
 
 
@@ -133,7 +150,15 @@ def review(store: Store, read_filter: ReadFilter, limit: int) -> Review:
     captured += [hit.memory for hit in top_memories.tentative(store, read_filter, limit - len(captured))]
     conflicts = links.open_conflicts(store, read_filter, -1)
     waiting = "SELECT id FROM memories WHERE NOT reviewed UNION SELECT id FROM memories WHERE tentative"
+    marked = records.select(
+        store, f"WHERE id IN ({outdated_marks.MARKED}) AND {VISIBLE} ORDER BY id DESC", read_filter.bindings()
+    )
+    gone = OutdatedMarks(store, read_filter).of(marked)
+    outdated = [record for record in marked if record.id in gone]
     return Review(
+        outdated=tuple(outdated[:limit]),
+        outdated_count=len(outdated),
+        gone=gone,
         conflicts=tuple(conflicts[:limit]),
         captured=tuple(captured),
         conflict_count=len(conflicts),

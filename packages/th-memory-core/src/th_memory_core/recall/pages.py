@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import PINNED_IMPORTANCE, Hit
+from th_memory_core.recall import replies
 from th_memory_core.retrieval import bitslices, postings
 from th_memory_core.retrieval.keywords import Matches
 from th_memory_core.retrieval.search import look_up
-from th_memory_core.schema import links, records
+from th_memory_core.schema import records
 from th_memory_core.schema.scopes import VISIBLE, ReadFilter
 from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
@@ -90,7 +91,7 @@ class Listing:
         shown = ids[offset : offset + limit]
         found = records.by_id(self._store, shown)
         hits = [ranked.get(memory_id) or Hit(memory=found[memory_id]) for memory_id in shown]
-        marked = links.mark_conflicts(self._store, hits, self._read_filter)
+        marked = replies.marked(self._store, hits, self._read_filter)
         return Page(hits=tuple(marked), more=len(ids) > offset + limit, total=len(ids))
 
 

@@ -10,6 +10,7 @@ from th_memory_core.domain.record import DECAY_PER_DAY, Hit
 from th_memory_core.history import interactions, profile_sections
 from th_memory_core.history.exchanges import Exchange
 from th_memory_core.history.interactions import Interaction
+from th_memory_core.mentions.outdated_marks import OutdatedMarks
 from th_memory_core.recall import past_conversations
 from th_memory_core.retrieval import top_memories
 from th_memory_core.schema import links
@@ -109,8 +110,13 @@ class History(Struct):
         return "no interactions found" + (f" with kind '{self.kind}'" if self.kind else "")
 
 
+def marked(store: Store, hits: list[Hit], read_filter: ReadFilter) -> list[Hit]:
+    """Say of each what it conflicts with, and what it names that is gone."""
+    return OutdatedMarks(store, read_filter).on(links.mark_conflicts(store, hits, read_filter))
+
+
 def recall(store: Store, search: Search, topic: str, read_filter: ReadFilter, limit: int, *, with_log: bool) -> Recall:
-    hits = links.mark_conflicts(store, _firm_first(store, search, topic, read_filter, limit), read_filter)
+    hits = marked(store, _firm_first(store, search, topic, read_filter, limit), read_filter)
     logged = _recent_mentions(store, read_filter, topic) if with_log else ()
     past = past_conversations.pointers(store, topic, read_filter) if with_log else ()
     return Recall(topic=topic, hits=tuple(hits), interactions=logged, exchanges=past)
@@ -127,7 +133,7 @@ def for_task(
         hits += top_memories.tentative(store, read_filter, limit - len(hits))
     if with_neighbours:
         hits += links.neighbours(store, hits, read_filter, limit)
-    return links.mark_conflicts(store, hits, read_filter)
+    return marked(store, hits, read_filter)
 
 
 def pack(query: str, hits: list[Hit], max_tokens: int) -> Context:
@@ -148,7 +154,7 @@ def pack(query: str, hits: list[Hit], max_tokens: int) -> Context:
 def profile(store: Store, read_filter: ReadFilter) -> Profile:
     other_types = [kind for kind in DECAY_PER_DAY if kind not in ("PREFERENCE", "LESSON")]
     preferences, lessons, memories = (
-        tuple(links.mark_conflicts(store, hits, read_filter))
+        tuple(marked(store, hits, read_filter))
         for hits in (
             top_memories.strongest(store, read_filter, 15, ("PREFERENCE",)),
             top_memories.latest(store, read_filter, 5, ("LESSON",)),
