@@ -101,6 +101,18 @@ def test_review_takes_a_hundred_by_the_page(product, terminal):
     assert review.process.wait() == 0
 
 
+def test_list_and_review_show_what_is_outdated_and_keeping_clears_it(product, terminal):
+    (product.project / "Makefile").write_text("lint:\n\ttrue\n")
+    product.cli("remember", "Run `make lint` first")
+    (product.project / "Makefile").write_text("check:\n\ttrue\n")
+    marked = "Run `make lint` first (outdated? make target lint is gone)\n"
+    assert marked in terminal("list", "--plain").read()
+    review = terminal("review", "--plain")
+    assert marked in review.read()
+    assert "That was all" in review.answer("k 1")
+    assert "outdated" not in product.cli("list")
+
+
 def test_review_acts_on_nothing_that_changed_after_it_was_shown(product, terminal):
     tentative(product, "Tea is at four", "Logs rotate weekly")
     review = terminal("review", "--plain")

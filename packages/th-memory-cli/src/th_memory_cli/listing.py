@@ -1,28 +1,29 @@
 """Memories and interactions laid out for a person at a terminal. A pipe gets core's own lines, which programs read."""
 
 import shutil
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import click
 
 from th_memory_core import Hit, Interaction, Passage, Record
-from th_memory_core.api import PINNED_IMPORTANCE
+from th_memory_core.api import PINNED_IMPORTANCE, outdated_mark
 from th_memory_core.text.cleaning import one_line
 
 _LISTED_CHARACTERS = 300
 
 
-def memory_entry(memory: Record, *notes: str, limit: int | None = None) -> str:
+def memory_entry(memory: Record, *notes: str, limit: int | None = None, gone: Sequence[str] = ()) -> str:
     """The text, and below it what it is, where it holds and when it was stated."""
     facts = [memory.type.lower(), _scope(memory), _local(memory.created_at, "%Y-%m-%d"), *_states(memory)]
     facts += [f"for {', '.join(memory.paths)}"] if memory.paths else []
     facts += [f"blocks {', '.join(memory.blocks)}"] if memory.blocks else []
-    return _entry(memory.id, one_line(memory.content, limit), *facts, *notes)
+    return _entry(memory.id, one_line(memory.content, limit) + outdated_mark(gone), *facts, *notes)
 
 
 def hit_entry(hit: Hit) -> str:
     rivals = [f"conflicts with #{rival}" for rival in hit.conflicts_with]
-    return memory_entry(hit.memory, *rivals, limit=_LISTED_CHARACTERS)
+    return memory_entry(hit.memory, *rivals, limit=_LISTED_CHARACTERS, gone=hit.outdated)
 
 
 def interaction_entry(found: Interaction) -> str:

@@ -117,3 +117,16 @@ def test_repair_rebuilds_the_search_index(user):
     assert "--repair" in problems(user)
     user.run("doctor", "--repair")
     assert "blue cluster" in user.run("recall", "staging")
+
+
+def test_a_rule_that_names_a_deleted_file_is_shown_with_its_line(user, monkeypatch):
+    monkeypatch.chdir(user.home)
+    user.write("AGENTS.md", b"# Rules\n\nFill the database with tools/seed.py\n")
+    user.write("tools/seed.py", b"seed")
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for words in (["init"], ["add", "AGENTS.md", "tools"], ["commit", "-m", "start"], ["rm", "tools/seed.py"]):
+        subprocess.run([*git, *words], cwd=user.home, check=True, capture_output=True)
+    user.run("setup", "claude", "--yes")
+    told = user.run("doctor")
+    assert "AGENTS.md:3: tools/seed.py is gone" in told
+    assert "Nothing is wrong" not in told

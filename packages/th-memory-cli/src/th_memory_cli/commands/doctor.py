@@ -29,12 +29,14 @@ _FAILING_DAYS, _MENTIONED_DAYS = 1, 7
 @command()
 @click.option("--repair", is_flag=True, help="Rebuild the search index first.")
 def doctor(run: Invocation, /, repair: bool) -> None:
-    """Check the store, hosts and hooks, and say what to fix."""
+    """Check the store, hosts, hooks and rule files, and say what to fix."""
     health = run.memory.health(repair=repair)
     # They differ where the first is a database of the Node version.
     store = {os.path.realpath(path) for path in (settings.store_path(run.db), health.path)}
     greet = cache(_greet)
     sections = {"Store": [*_store_findings(health), *_job_findings(run.memory, health)]}
+    if health.outdated_rules:
+        sections["Rule files"] = [("note", line) for line in health.outdated_rules]
     wirings = [(host, inspection.inspect(host)) for host in inspection.all_hosts()]
     for host, wiring in wirings:
         findings = [*_wiring_findings(host, wiring, store, greet), *_hook_findings(host, wiring, health)]
@@ -57,6 +59,8 @@ def doctor(run: Invocation, /, repair: bool) -> None:
             result.append({"subject": subject, "level": level, "text": text})
     problems = sum(finding["level"] == "problem" for finding in result)
     verdict = "Nothing is wrong." if is_set_up else "The store is in order, but no host uses it."
+    if health.outdated_rules:
+        verdict = verdict.replace("Nothing is wrong.", "th-memory is in order.") + " See the notes on your rule files."
     lines.append(f"Found {counted(problems, 'problem')}." if problems else verdict)
     run.emit(result, "\n".join(lines), ok=not problems)
     if problems:

@@ -28,7 +28,7 @@ _VERBS = {"k": "keep", "keep": "keep", "d": "archive", "drop": "archive"}
 @options.project_id
 @options.everywhere
 def review(run: Invocation, /, project_id: str | None, everywhere: bool) -> None:
-    """Settle conflicts, and keep or drop proposals and repeats.
+    """Settle conflicts, and keep or drop what is outdated, proposed or repeated.
 
     In a terminal it asks, ten memories at a time, and acts on none that changed after it was shown. In a pipe it only
     lists, up to 1,000 of each kind. A script keeps a memory with `confirm`, drops one with `update --status archived`,
@@ -41,14 +41,14 @@ def review(run: Invocation, /, project_id: str | None, everywhere: bool) -> None
         run.emit(waiting())
     if not (everywhere or run.json):
         here, anywhere = waiting(limit=1, repeats=False), waiting(limit=1, repeats=False, everywhere=True)
-        if more := anywhere.conflict_count + anywhere.captured_count - here.conflict_count - here.captured_count:
+        if more := _count(anywhere) - _count(here):
             click.echo(f"Other projects have {more} to review; --everywhere includes them.", err=True)
 
 
 @command()
 @click.argument("id", type=int)
 def confirm(run: Invocation, /, id: int) -> None:
-    """Vouch for a memory, which makes a tentative one firm."""
+    """Vouch for a memory, which makes it firm and clears its outdated mark."""
     run.emit(run.memory.confirm(id))
 
 
@@ -106,31 +106,39 @@ class _Dialogue:
                     self._say(click.style(error_line(error, str), fg="yellow"))
         left = self._waiting(repeats=False)
         counts = [counted(left.conflict_count, "conflict"), counted(left.captured_count, "memory", "memories")]
+        if left.outdated_count:
+            counts[0] += f", {left.outdated_count} outdated"
         if self._repeats:
             counts[0] += f", {counted(len(self._repeats), 'repeat')}"
-        is_done = not (left.conflict_count or left.captured_count or self._repeats)
+        is_done = not (_count(left) or self._repeats)
         self._say("Nothing is left to review." if is_done else f"Left for later: {' and '.join(counts)}.")
 
     def _next_screen(self, review: Review) -> None:
         conflicts = [pair for pair in review.conflicts if (pair[0].id, pair[1].id) not in self._skipped_conflicts]
         captured = [memory for memory in review.captured if memory.id not in self._skipped]
+        outdated = [memory for memory in review.outdated if memory.id not in self._skipped]
         repeats = [repeat for repeat in review.repeats if repeat.revision not in self._skipped_repeats]
         if conflicts:
-            self._settle(*conflicts[0], left=review.conflict_count - len(review.conflicts) + len(conflicts))
+            self._settle(*conflicts[0], review, left=review.conflict_count - len(review.conflicts) + len(conflicts))
+        elif outdated:
+            left = review.outdated_count - len(review.outdated) + len(outdated)
+            self._sort(f"These name something that is gone ({left} to go)", outdated[:_PAGE], review)
         elif repeats:
             self._judge(repeats)
         elif captured:
-            self._sort(captured[:_PAGE], review, left=review.captured_count - len(review.captured) + len(captured))
+            left = review.captured_count - len(review.captured) + len(captured)
+            self._sort(f"Learned from your prompts ({left} to go)", captured[:_PAGE], review)
         else:
             if self._done:
                 # Or the last answer would be the only one that cannot be taken back.
                 self._ask("That was all. Enter ends")
             raise _Quit
 
-    def _settle(self, older: Record, newer: Record, *, left: int) -> None:
+    def _settle(self, older: Record, newer: Record, review: Review, *, left: int) -> None:
         self._say("", click.style(f"These conflict ({left} to go)", bold=True))
         for age, memory in (("older", older), ("newer", newer)):
-            self._say(memory_entry(memory, f"{age}, as of {memory.updated_at[:19].replace('T', ' ')} UTC"))
+            as_of = f"{age}, as of {memory.updated_at[:19].replace('T', ' ')} UTC"
+            self._say(memory_entry(memory, as_of, gone=review.gone.get(memory.id, ())))
         while answer := self._ask(f"Which holds? {older.id}, {newer.id} or both · Enter skips"):
             if answer in (["b"], ["both"]):
                 self._act("keep_both", (older, newer), f"kept both #{older.id} and #{newer.id}")
@@ -163,11 +171,12 @@ class _Dialogue:
         dismissed = f'dismissed "{one_line(repeat.text, _TEXT_SHOWN)}"'
         self._report(change, f"kept {_named(change.written.memory)}" if change.written else dismissed)
 
-    def _sort(self, page: Sequence[Record], review: Review, *, left: int) -> None:
-        self._say("", click.style(f"Learned from your prompts ({left} to go)", bold=True))
+    def _sort(self, title: str, page: Sequence[Record], review: Review) -> None:
+        self._say("", click.style(title, bold=True))
         for memory in page:
-            replaced = review.replaced.get(memory.id, ())
-            self._say(memory_entry(memory, *(f"replaces {_named(old)}" for old in replaced)))
+            notes = [f"replaces {_named(old)}" for old in review.replaced.get(memory.id, ())]
+            notes += [f"to correct it, edit {memory.source_file}"] if memory.source_file else []
+            self._say(memory_entry(memory, *notes, gone=review.gone.get(memory.id, ())))
         undecided = {str(memory.id): memory for memory in page}
         while undecided and (answer := self._ask("k(eep) or d(rop), then ids or all · Enter skips")):
             verb, *ids = answer
@@ -222,6 +231,10 @@ def _edited(text: str) -> str:
         return input("> ").strip()
     except EOFError:
         return ""
+
+
+def _count(review: Review) -> int:
+    return review.conflict_count + review.outdated_count + review.captured_count
 
 
 def _named(memory: Record) -> str:
