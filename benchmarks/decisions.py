@@ -149,3 +149,20 @@ def lessons(setup: Setup) -> Table:
             else:
                 silent.append(not injected)
     return _shares("Lessons after a failure", {"shown": shown, "silent": silent})
+
+
+def outdated(setup: Setup) -> Table:
+    """the mark on a memory once the repository contradicts it, and its absence otherwise"""
+    flagged, spared = [], []
+    for case in setup.suites.read("stale"):
+        with Sandbox(setup.bin_dir) as box:
+            box.commit(case["before"])
+            box.cli("remember", "--", case["memory"])
+            at_once = "(outdated?" in box.hook("SessionStart", "before", source="startup")
+            box.commit(case["after"])
+            later = "(outdated?" in box.hook("SessionStart", "after", source="startup")
+        if case["stale"]:
+            flagged.append(later and not at_once)
+        else:
+            spared.append(not (later or at_once))
+    return _shares("Memories that the repository contradicts", {"flagged": flagged, "spared": spared})

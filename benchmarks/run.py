@@ -16,7 +16,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests-integration"))
 import chart
 import targets
 from conversations import conversations
-from decisions import changes, conflicts, extraction, injection, lessons, talk
+from decisions import changes, conflicts, extraction, injection, lessons, outdated, talk
 from driver import ProductError
 from growth import growth
 from peer import peer
@@ -27,7 +27,7 @@ from speed import projects, speed
 from suites import SHIPPED, BenchmarkError, SkippedError, Suites
 from syncing import sync
 
-_QUALITY = (recall, semantic, ablation, planted, conflicts, extraction, talk, changes, injection, lessons)
+_QUALITY = (recall, semantic, ablation, planted, conflicts, extraction, talk, changes, injection, lessons, outdated)
 _GROUPS: dict[str, Callable[[Setup], Table]] = {
     group.__name__: group for group in (*_QUALITY, speed, projects, growth, conversations, sync, peer)
 }

@@ -1,6 +1,8 @@
 """The product in a temporary home, with what it takes to load a suite into it."""
 
 import json
+import shutil
+import subprocess
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -40,6 +42,20 @@ class Sandbox(Product):
 
     def load(self, memories: Iterable[Memory]) -> None:
         self.cli("import", "--file", self.import_file(memories), "--apply")
+
+    def commit(self, files: dict[str, str]) -> None:
+        """Make these the project's only files, and commit them."""
+        for path in self.project.iterdir():
+            if path.is_file():
+                path.unlink()
+            elif path.name != ".git":
+                shutil.rmtree(path)
+        for name, text in files.items():
+            (self.project / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.project / name).write_text(text, encoding="utf-8")
+        git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        for words in (["add", "-A"], ["commit", "-qm", "change", "--allow-empty"]):
+            subprocess.run([*git, *words], cwd=self.project, env=self.env, check=True)
 
     def refs(self) -> dict[int, str]:
         """Map the store's ids to the suite ids given to `load`."""

@@ -37,6 +37,7 @@ TARGETS = [
     *_floors("changes", "%", {"noticed": 80, "kept": 100}),
     *_floors("injection", "%", {"shown": 70, "silent": 90}),
     *_floors("lessons", "%", {"shown": 85, "silent": 88}),
+    *_floors("outdated", "%", {"flagged": 70, "spared": 75}),
     *_floors("planted", "th-memory", {"among 100,000": 58}),
     *_ceilings("speed", "100,000", {"read p95 / plain FTS5 p95": 0.08, "prompt hook / bare Python": 3.8}),
     *_ceilings("speed", "100,000", {f"hook {when} a tool / bare Python": 2.5 for when in ("before", "after")}),
