@@ -328,7 +328,7 @@ def test_health_names_the_lines_of_rule_files_whether_or_not_they_are_followed(s
     rules = {
         "CLAUDE.md": "# Rules\n\n- Run `make lint`\n- Never run tools/seed.py\n- See docs/none.md\n- Use `zod`\n",
         "web/AGENTS.md": "Start at main.ts\r\n\r\n```sh\r\n# fill it\r\npython tools/seed.py\r\n```\r\n",
-        ".cursor/rules/a.mdc": "We are on Node 18",
+        ".cursor/rules/a.mdc": "The server and all of its tools are built and run\non Node 18",
         "README.md": "Run `make lint`",
     }
     before = {"package.json": '{"dependencies": {"zod": "3"}}', "web/main.ts": "x", ".nvmrc": "18", "logs/a": "y"}
@@ -337,7 +337,7 @@ def test_health_names_the_lines_of_rule_files_whether_or_not_they_are_followed(s
     shop.commit(rules | NO_LINT | {".nvmrc": "22"})
     shop.commit(rules | NO_LINT | {".nvmrc": "22", "GEMINI.md": "The app writes to `logs/` in the user's home"})
     assert sorted(shop.memory.health().outdated_rules) == [
-        ".cursor/rules/a.mdc:1: Node 18 is now 22",
+        ".cursor/rules/a.mdc:2: Node 18 is now 22",
         "CLAUDE.md:3: make target lint is gone",
         "CLAUDE.md:6: dependency zod is gone",
         "web/AGENTS.md:1: main.ts is gone",

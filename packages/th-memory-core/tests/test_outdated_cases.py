@@ -128,6 +128,9 @@ GONE = [
 ]
 
 SPARED = [
+    ("- For dates and times of any kind in this app, never use\n  `moment`.", npm("", "moment"), npm()),
+    ("Não use `moment`", npm("", "moment"), npm()),
+    ("`moment`は使わない", npm("", "moment"), npm()),
     ("Do not, for any reason, run tools/seed.py", SEED, NO_SEED),
     ("Stop putting helpers in tools/seed.py", SEED, NO_SEED),
     ("The outage in May was caused by tools/seed.py", SEED, NO_SEED),

@@ -119,6 +119,7 @@ def test_repair_rebuilds_the_search_index(user):
     assert "blue cluster" in user.run("recall", "staging")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="git is put on the PATH by a link")
 def test_a_rule_that_names_a_deleted_file_is_shown_with_its_line(user, monkeypatch):
     monkeypatch.chdir(user.home)
     user.write("AGENTS.md", b"# Rules\n\nFill the database with tools/seed.py\n")
@@ -127,6 +128,9 @@ def test_a_rule_that_names_a_deleted_file_is_shown_with_its_line(user, monkeypat
     for words in (["init"], ["add", "AGENTS.md", "tools"], ["commit", "-m", "start"], ["rm", "tools/seed.py"]):
         subprocess.run([*git, *words], cwd=user.home, check=True, capture_output=True)
     user.run("setup", "claude", "--yes")
+    assert "not all were checked" in user.run("doctor")
+    (user.home / "bin").mkdir(exist_ok=True)
+    (user.home / "bin/git").symlink_to(shutil.which("git"))
     told = user.run("doctor")
     assert "AGENTS.md:3: tools/seed.py is gone" in told
     assert "Nothing is wrong" not in told

@@ -29,7 +29,7 @@ _FAILING_DAYS, _MENTIONED_DAYS = 1, 7
 @command()
 @click.option("--repair", is_flag=True, help="Rebuild the search index first.")
 def doctor(run: Invocation, /, repair: bool) -> None:
-    """Check the store, hosts, hooks and rule files, and say what to fix."""
+    """Check the store, hosts, hooks and rule files."""
     health = run.memory.health(repair=repair)
     # They differ where the first is a database of the Node version.
     store = {os.path.realpath(path) for path in (settings.store_path(run.db), health.path)}

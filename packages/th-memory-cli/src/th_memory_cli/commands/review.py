@@ -28,7 +28,7 @@ _VERBS = {"k": "keep", "keep": "keep", "d": "archive", "drop": "archive"}
 @options.project_id
 @options.everywhere
 def review(run: Invocation, /, project_id: str | None, everywhere: bool) -> None:
-    """Settle conflicts, and keep or drop what is outdated, proposed or repeated.
+    """Settle conflicts, outdated memories, proposals and repeats.
 
     In a terminal it asks, ten memories at a time, and acts on none that changed after it was shown. In a pipe it only
     lists, up to 1,000 of each kind. A script keeps a memory with `confirm`, drops one with `update --status archived`,
@@ -48,7 +48,7 @@ def review(run: Invocation, /, project_id: str | None, everywhere: bool) -> None
 @command()
 @click.argument("id", type=int)
 def confirm(run: Invocation, /, id: int) -> None:
-    """Vouch for a memory, which makes it firm and clears its outdated mark."""
+    """Vouch for a memory, so that it is firm and not outdated."""
     run.emit(run.memory.confirm(id))
 
 

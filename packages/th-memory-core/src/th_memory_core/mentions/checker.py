@@ -50,7 +50,7 @@ class Checker:
     def note(self, record: Record) -> Check | None:
         """Note what the memory names and the checkout has. Returns None if that cannot be told now."""
         # A lesson's mistake is what not to do.
-        text = f"{record.situation}\n{record.correction}" if record.correction else record.content
+        text = f"{record.situation}\n\n{record.correction}" if record.correction else record.content
         folder = folder_of(record.source_file or "")
         try:
             located = [verdicts.locate(self._tree, mention, folder) for mention in names.mentions_in(text)]

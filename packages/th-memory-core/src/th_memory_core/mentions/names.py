@@ -79,7 +79,8 @@ _OWN_COMMANDS = {
 def mentions_in(text: str) -> list[Mention]:
     """Leave out what the text bans, gives as an example, or says is gone."""
     found: list[Mention] = []
-    for number, sentence, is_code in stances.sentences(_URL.sub(" ", text[:_MAX_CHARACTERS])):
+    for number, wrapped, is_code in stances.sentences(_URL.sub(" ", text[:_MAX_CHARACTERS])):
+        sentence = wrapped.replace("\n", " ")
         named = [
             *_paths(sentence),
             *_commands(sentence, is_code=is_code),
@@ -88,7 +89,7 @@ def mentions_in(text: str) -> list[Mention]:
         ]
         disowned = stances.disowned(sentence) if named else []
         found += [
-            mention.replace(line=number, around=sentence)
+            mention.replace(line=number + wrapped.count("\n", 0, start), around=sentence)
             for start, mention in named
             if len(mention.name) <= _MAX_NAME_CHARACTERS and not any(start in span for span in disowned)
         ]

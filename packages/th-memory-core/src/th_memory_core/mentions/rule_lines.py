@@ -38,7 +38,8 @@ def outdated(top: str) -> list[str]:
             lines += [sanitize(f"{file}:{line}: {'; '.join(what)}") for line, what in gone.items()]
             tree.check_time()
     except NoAnswerError:
-        lines.append(f"not all were checked, as git is missing, failed, or took over {_BUDGET_S} s")
+        if lines or any(map(tree.has, _LOCAL)):
+            lines.append(f"not all were checked, as git is missing, failed, or took over {_BUDGET_S} s")
     return lines
 
 

@@ -13,6 +13,8 @@ _SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<!ex\.)(?<=[.!?;]) +|[。�
 _HEADING = re.compile(r" {0,3}(#{1,6}) ")
 _FENCE = re.compile(r"\s*(?:```|~~~)[`~]*\s*([\w-]*)[^`]*$")
 _ITEM = re.compile(r"\s*(?:[-*+|]|\d+[.)])\s|\s+\S")
+_WRAPPED = re.compile(r"[^#].{40,}[^.!?;:|]")
+_CONTINUATION = re.compile(r"\s*(?![-*+]\s|\d+[.)]\s)[^\s#|A-Z]")
 # A block in any other language is a sample of code.
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "fish", "console", "powershell", "text", "txt", "plaintext")
 # Words inside a name, as in `tools/legacy/remove.py`, say nothing.
@@ -23,7 +25,8 @@ _BAN = r"""\b(?:never|not|no|nor|cannot|dont|don'?ts|\w+n't|avoid\w*|stop\ \w+in
         (?!\ (?:forget|skip|only|bypass|omit))
     |(?<=`\ )over\b|\bprefer\ _+`?\ to\b|❌|🚫
     |ห้าม(?!ลืม|ข้าม)|อย่า(?!ง|ลืม|ข้าม)|ไม่(?!ลืม)|หลีกเลี่ยง|งดใช้|แทน(?!\s*$)
-    |不要(?!忘)|不用|不得|禁止|别用|避免"""
+    |不要(?!忘)|不用|不得|禁止|别用|避免
+    |\b(?:não|nunca|jamais|pas|nicht|niemals|kein\w*|evit[ae]r?|jangan|không)\b|(?<!\S)(?:[Нн]е|[Нн]икогда|[Đđ]ừng)\ """
 # A clause of its own, unlike the next item of a list or an aside on the same thing.
 _NEXT_CLAUSE = r"""(?:[,:—–]|\ -+)\ *(?!(?:or|nor|and|even|ever|especially|including|in|from|via)\b)[a-z]+\ (?!n?or\b)
     |(?:\(|\band\ )(?:use|run|prefer|see)\b|\ (?:ใช้|ต้อง|รัน|ดู|แก้)|，"""
@@ -50,7 +53,7 @@ _VERDICT = r"""\b(?:is|are|was|were|been|be|being|got|gets|now)\ (?:\w+\ )?(?:re
     |\bif\ (?:present|any)\b|\((?:deprecated|removed|legacy|optional)
     |\b(?:never|do\ not|don't)\ \w+\ (?:it|them|that|this)\b
     |ถูกลบ|ถูกย้าย|ถูกแทน|ถูกถอด|ลบ(?:ออก|ทิ้ง|ไป)|ออกแล้ว|ย้ายไป|เลิกใช้แล้ว|ไม่(?:ได้)?(?:ใช้|มี)แล้ว|ห้าม(?:ใช้|แก้|รัน|แตะ)(?!\S*\ ?_)
-    |已(?:删除|移除|弃用)"""
+    |已(?:删除|移除|弃用)|ない|ません|禁止(?!\S*\ ?_)|않|금지|마세요"""
 
 
 def _compiled(pattern: str) -> re.Pattern[str]:
@@ -67,31 +70,40 @@ _PAST = _compiled(r"\b(?:was|were|had)\b")
 
 
 def sentences(text: str) -> Iterator[tuple[int, str, bool]]:
-    """Yield each with its line's number and whether it is code, unless a heading or a lead-in disowns it."""
+    """Yield each with its first line's number and whether it is code, unless a heading or a lead-in disowns it."""
     headings: dict[int, bool] = {}
     under_lead_in = False
-    language: str | None = None
-    for number, line in enumerate(text.split("\n"), 1):
-        if fence := _FENCE.match(line):
-            language = fence[1].lower() if language is None else None
-            continue
-        if not line.strip():
-            continue
-        parts = [part[:_MAX_SENTENCE_CHARACTERS] for part in _SENTENCE_END.split(line.strip())]
+    for number, block, language in _blocks(text):
+        parts = _SENTENCE_END.split(block.strip())
         is_prose = language is None
-        if is_prose and (heading := _HEADING.match(line)):
+        if is_prose and (heading := _HEADING.match(block)):
             level = len(heading[1])
             headings = {above: says for above, says in headings.items() if above < level}
             headings[level] = _governs(parts[-1])
-        is_outside_list = is_prose and not _ITEM.match(line)
-        if not (any(headings.values()) or (under_lead_in and not is_outside_list)) and (
-            is_prose or language in _SHELLS
-        ):
-            yield from ((number, part, not is_prose) for part in parts)
-        is_bold = line.startswith("**") and line.rstrip().endswith("**")
-        is_lead_in = is_prose and (is_bold or line.rstrip("*_ \r").endswith(":"))
+        is_outside_list = is_prose and not _ITEM.match(block)
+        is_disowned = any(headings.values()) or (under_lead_in and not is_outside_list)
+        for part in parts if not is_disowned and (is_prose or language in _SHELLS) else ():
+            yield number, part[:_MAX_SENTENCE_CHARACTERS], not is_prose
+            number += part.count("\n")
+        is_bold = block.startswith("**") and block.rstrip().endswith("**")
+        is_lead_in = is_prose and (is_bold or block.rstrip("*_ ").endswith(":"))
         if is_outside_list or (is_lead_in and not under_lead_in):
             under_lead_in = is_lead_in and _governs(parts[-1])
+
+
+def _blocks(text: str) -> list[tuple[int, str, str | None]]:
+    """Return the lines, with their numbers and the language of those in a fence. A wrapped sentence stays in one."""
+    blocks: list[tuple[int, str, str | None]] = []
+    language, previous = None, ""
+    for number, line in enumerate(map(str.rstrip, text.split("\n")), 1):
+        if fence := _FENCE.match(line):
+            language, line = fence[1].lower() if language is None else None, ""
+        elif language is None and _WRAPPED.fullmatch(previous) and _CONTINUATION.match(line):
+            blocks[-1] = (blocks[-1][0], f"{blocks[-1][1]}\n{line.lstrip()}", None)
+        elif line:
+            blocks.append((number, line, language))
+        previous = line
+    return blocks
 
 
 def disowned(sentence: str) -> list[range]:
@@ -114,4 +126,5 @@ def disowned(sentence: str) -> list[range]:
 
 def _governs(title: str) -> bool:
     """Whether what comes under it is disowned, as under "Don't" or "For example:"."""
-    return any(span.stop > len(title) for span in disowned(f"{title[:_MAX_SENTENCE_CHARACTERS]} "))
+    title = title[-_MAX_SENTENCE_CHARACTERS:].replace("\n", " ")
+    return any(span.stop > len(title) for span in disowned(f"{title} "))
