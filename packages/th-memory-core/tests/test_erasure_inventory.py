@@ -14,6 +14,8 @@ SECRET = f"The codename is {WORD}"
 ERASED = {
     "memories": "content summary key slot metadata cues paths blocks situation mistake correction source_file",
     "links": "before_merge",
+    "mentions": "notes",
+    "mention_checks": "gone watched",
     "announcements": "blocked",
     "interactions": "content command paths",
     "exchanges": "prompt answer",
@@ -64,8 +66,6 @@ PLAIN_IN = {
     "sync_outbox": "key shard",
     "sync_inbox": "key",
 }
-# Once one of these is written, its columns belong above.
-UNUSED = "mentions mention_checks"
 
 
 def spelled(*groups):
@@ -84,14 +84,11 @@ def test_every_text_column_is_accounted_for(memory, sql):
     unknown = {
         (table, column)
         for table, column in text_columns(sql) - spelled(ERASED, WITH_THE_ROW, ENCRYPTED, PLAIN_IN)
-        if not (column in PLAIN.split() or column.endswith("_at") or table in UNUSED.split())
+        if not (column in PLAIN.split() or column.endswith("_at"))
     }
     assert unknown == set(), "make `forget` erase it and add it to ERASED, or say here why it holds no text"
 
 
-def test_the_unused_tables_are_still_unused():
-    source = "".join(path.read_text(encoding="utf-8") for path in Path(th_memory_core.__file__).parent.rglob("*.py"))
-    assert set(re.findall(r"INTO (\w+)", source)) & set(UNUSED.split()) == set()
 
 
 def test_forget_empties_each_column_that_holds_text(shop, sql, files_holding):
@@ -105,6 +102,9 @@ def test_forget_empties_each_column_that_holds_text(shop, sql, files_holding):
     memory.remember(category="other", key=WORD, value="yes")
     memory.save_lesson(f"naming {WORD}", f"said {WORD} aloud", f"whisper {WORD}")
     memory.remember(WORD)
+    shop.commit({f"docs/{WORD}.md": "notes"})
+    memory.remember(f"Read docs/{WORD}.md")
+    shop.commit({})
     memory.merge(memory.remember(f"Tea is served in {WORD}", cues="tea", paths=["tea"]).memory.id, kept.id)
     (team := Path(shop.session.directory, ".th-memory")).mkdir()
     memory.trust()

@@ -231,6 +231,7 @@ def test_a_secret_is_masked_whatever_it_looks_like(text, secret):
         "密钥算法为 RSA2048",
         "the token refresh broke in 9fceb02d0ae598e95dc970b74767f19372d61af8",
         "ssh -p 2222 deploy@host1",
+        "make the record that you pass to `to_form`",
         "private_key: Ed25519PrivateKey",
         "USE_AUTH=https://login.invalid",
     ],

@@ -42,6 +42,8 @@ class Health(Struct):
     hooks: tuple[HookRun, ...]
     problems: tuple[Problem, ...]
     """What hooks have logged, oldest first."""
+    outdated_rules: tuple[str, ...] = ()
+    """The lines of the checkout's rule files that name something which is gone, as `file:line: what`."""
 
 
 def check(store: Store, *, repair: bool) -> Health:
@@ -69,6 +71,14 @@ def _check(store: Store, *, repair: bool) -> Health:
                 hooks.append(HookRun(host=host, last_run=last_run, last_write=last_write))
     health = _health(store.node_db_path or store.path, faults)
     return health.replace(path=store.path, repaired=repaired, hooks=(*hooks,))
+
+
+def with_rule_files(health: Health, tree: str | None) -> Health:
+    from th_memory_core.mentions import rule_lines
+
+    return health.replace(outdated_rules=tuple(rule_lines.outdated(tree))) if tree else health
+
+
 
 
 def unusable(path: str, error: StoreError) -> Health:
