@@ -1,10 +1,8 @@
 """Every column that can hold text is accounted for, so that `forget` cannot miss a new one."""
 
 import json
-import re
 from pathlib import Path
 
-import th_memory_core
 from th_memory_core import hook
 
 WORD = "zzmarmotword"
@@ -87,8 +85,6 @@ def test_every_text_column_is_accounted_for(memory, sql):
         if not (column in PLAIN.split() or column.endswith("_at"))
     }
     assert unknown == set(), "make `forget` erase it and add it to ERASED, or say here why it holds no text"
-
-
 
 
 def test_forget_empties_each_column_that_holds_text(shop, sql, files_holding):

@@ -14,6 +14,7 @@ from th_memory_core.domain.arguments import (
     STATUSES,
 )
 from th_memory_core.domain.record import PINNED_IMPORTANCE
+from th_memory_core.domain.rendering import outdated_mark
 from th_memory_core.domain.results import as_json, camel_case
 from th_memory_core.files.host_files import personal_rules, project_rules
 from th_memory_core.history.exchanges import FIRST_ID as FIRST_EXCHANGE_ID
@@ -40,6 +41,7 @@ __all__ = [
     "expectation",
     "highlight",
     "json_schema",
+    "outdated_mark",
     "parameters",
     "personal_rules",
     "project_rules",

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 from th_memory_core import hosts, settings
-from th_memory_core.calls import actions, first_day, history_queries, masking, saves, upkeep
+from th_memory_core.calls import actions, first_day, history_queries, masking, repository_checks, saves, upkeep
 from th_memory_core.calls.store_handle import StoreHandle
 from th_memory_core.calls.validation import validated
 from th_memory_core.context import preview
@@ -173,9 +173,11 @@ class Memory:
 
     @validated
     def confirm(self, id: a.Id) -> Written:
-        """Vouch for a memory: it is reinforced, trusted and taken off the review list."""
+        """Vouch for a memory: it is reinforced, trusted, taken off the review list and no longer marked outdated."""
         with self._handle.writing() as store:
-            return edits.confirm(store, id)
+            written = edits.confirm(store, id)
+        repository_checks.vouch(self._handle, [written.memory])
+        return written
 
     @validated
     def pin(self, id: a.Id, *, pinned: bool = True) -> Written:
@@ -366,14 +368,15 @@ class Memory:
     @validated
     def show(self, id: a.Id) -> details.Detail:
         """Return one memory with its versions and links."""
+        read_filter = self._handle.read_filter()
         with self._handle.reading() as store:
-            return details.detail(store, id)
+            return details.detail(store, id, read_filter)
 
     @validated
     def review(
         self, *, project_id: a.OwnerId = None, everywhere: bool = False, limit: a.PageSize = 20, repeats: bool = True
     ) -> details.Review:
-        """Return open conflicts, newly captured memories and `repeats`, which take longest, up to `limit` of each."""
+        """Return conflicts, outdated and newly captured memories, and `repeats`, the slowest, up to `limit` of each."""
         read_filter = self._handle.read_filter(self._handle.with_team(project_id), everywhere=everywhere)
         return actions.review(self._handle, read_filter, limit, with_repeats=repeats)
 
@@ -491,7 +494,7 @@ class Memory:
 
         It also reflects, if that is automatic and due.
         """
-        return distillation.distill(self._handle.drain_spool())
+        return distillation.distill(self._handle.drain_spool(), self._handle.directory)
 
     def backfill(self, events: Iterable[PastEvent], *, apply: bool = False) -> backfill.BackfillReport:
         """Keep past conversations and learn from their prompts, each only once. A dry run by default."""
@@ -534,7 +537,9 @@ class Memory:
         store, choice = self._handle.drain_spool(), Choice(reader=reader, model=model, effort=effort, keys=(*use_keys,))
         if not apply:
             return runs.preview(store, choice, max_tokens, retry=retry)
-        return runs.reflect(store, readers.resolve(choice), max_tokens, timeout, progress, retry=retry)
+        done = runs.reflect(store, readers.resolve(choice), max_tokens, timeout, progress, retry=retry)
+        distillation.check_repositories(store, self._handle.directory)
+        return done
 
     @validated
     def reflect_automatically(

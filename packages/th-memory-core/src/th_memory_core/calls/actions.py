@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Protocol
 
+from th_memory_core.calls import repository_checks
 from th_memory_core.calls.store_handle import StoreHandle
 from th_memory_core.distill.repeats import commonest, verdicts
 from th_memory_core.domain.record import Record
@@ -11,6 +12,7 @@ from th_memory_core.errors import ArgumentError, NotFoundError
 from th_memory_core.files.team_shares import Shared
 from th_memory_core.lifecycle import decisions, undos
 from th_memory_core.lifecycle.written import Written
+from th_memory_core.mentions import rounds
 from th_memory_core.recall import details
 from th_memory_core.schema import records
 from th_memory_core.schema.scopes import ReadFilter
@@ -18,6 +20,7 @@ from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
 
 _UNDOABLE = 20
+_CHECKING_S = 3
 # How many revisions an action takes, if not any number.
 _TAKES = {
     "add": 0,
@@ -52,6 +55,7 @@ class _Verbs(Protocol):
 def review(handle: StoreHandle, read_filter: ReadFilter, limit: int, *, with_repeats: bool) -> details.Review:
     if with_repeats:
         commonest.refresh(handle.store)
+    rounds.catch_up(handle.store, read_filter, _CHECKING_S, thorough=False)
     with handle.reading() as store:
         repeats = commonest.listed(store, read_filter, limit) if with_repeats else ()
         return details.review(store, read_filter, limit).replace(repeats=repeats)
@@ -82,7 +86,10 @@ class Actions:
                     result: Written | None = _keep_repeat(store, verbs, seen[0], fields)
                 else:
                     result = _write(store, verbs, action, shown, fields)
-        change_id = self._undoable(partial(undos.by_journal, journal=noted))
+        steps: list[Callable[[Store], object]] = [partial(undos.by_journal, journal=noted)]
+        if action == "keep":
+            steps.append(repository_checks.vouch(self._handle, shown))
+        change_id = self._undoable(lambda store: [step(store) for step in steps])
         return Change(id=change_id, written=result, ended=noted.ended(), restored=noted.restored())
 
     def revert(self, change_id: int) -> None:

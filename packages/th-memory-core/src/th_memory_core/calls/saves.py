@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from th_memory_core import times
+from th_memory_core.calls import repository_checks
 from th_memory_core.calls.store_handle import StoreHandle
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.history import sessions, turns
@@ -48,6 +49,9 @@ def save(
         )
         assert written  # Only what was read from the log can be turned down.
         _credit(handle, written)
+    # Whoever says it again vouches for it.
+    take_notes = repository_checks.vouch if written.outcome == "reinforced" else repository_checks.note
+    take_notes(handle, [written.memory], named.project_id)
     return _with_enforcement(handle, written)
 
 
@@ -62,6 +66,7 @@ def edit(handle: StoreHandle, arguments: Mapping[str, Any], *, supersede: bool) 
             changes |= edits.moved(store, memory_id, scope or "project", project_id, handle.current_project())
         written = edits.update(store, memory_id, changes, supersede=supersede)
         _credit(handle, written)
+    repository_checks.note(handle, [written.memory], named)
     return _with_enforcement(handle, written)
 
 

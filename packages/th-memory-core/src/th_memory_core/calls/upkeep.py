@@ -90,6 +90,7 @@ def check(handle: StoreHandle, *, repair: bool) -> health.Health:
         if found.faults:
             return found
         found = found.replace(warnings=(*found.warnings, *_of_followed_files(handle)))
+        found = health.with_rule_files(found, handle.working_tree())
         if not sync_folder.is_on(found.path):
             return found
         from th_memory_core.sync import control

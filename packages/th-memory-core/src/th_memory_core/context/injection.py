@@ -35,6 +35,8 @@ class Injection(Struct):
     lessons: list[int]
     """Those of `used` that answer the failure."""
     listed: tuple[int, ...] = ()
+    outdated: tuple[int, ...] = ()
+    """Those that the agent is asked to correct."""
 
 
 def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injection:
@@ -69,7 +71,7 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
     characters = settings.briefing_characters() if occasion.brief else settings.DEFAULT_BRIEFING_CHARACTERS
     if characters < 2 * len(occasion.guide):
         characters += len(occasion.guide)  # A limit this small would leave the guide and no memories.
-    selection = Selection(store, read_filter, excluded | spared | bitslices.as_set(occasion.said), characters)
+    selection = Selection(store, read_filter, excluded | spared | bitslices.as_set(occasion.said), characters, occasion)
     wanted = [*lessons, *concerned, *matched]
     sections = [memory_id for memory_id in wanted if of_files >> memory_id & 1]
     selection.keep_free(rendering.FILES_NOTE_BYTES if occasion.brief or sections else 0)
@@ -96,6 +98,10 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
                 selection, occasion, [one for one in followed if not excluded >> one & 1]
             )
     used = [memory_id for memory_id in selection.ids if memory_id in (*lessons, *matched)]
+    if selection.outdated:
+        from th_memory_core.context import corrections
+
+        requests.append(corrections.request(selection.outdated.values()))
     lines = [*selection.lines, *handoff, *repeated]
     preamble = rendering.OWN_PREAMBLE if selection.lines else rendering.PREAMBLE
     return Injection(
@@ -104,6 +110,7 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
         listed=tuple(selection.ids),
         used=used,
         lessons=[memory_id for memory_id in lessons if memory_id in used],
+        outdated=tuple(selection.outdated),
     )
 
 

@@ -49,6 +49,8 @@ class Occasion(Struct):
     """Lines to end with."""
     updates: Updates | None = None
     """What has changed since the session was last told."""
+    may_ask: bool = False
+    """Whether the agent may be asked to correct memories."""
 
 
 def withheld(store: Store) -> int:

@@ -30,8 +30,10 @@ def briefing(
     root = checkouts.top_of(directory)
     folder = path_patterns.relative(directory, root) if directory and root else None
     note = handoff_notes.latest(store, read_filter, root) if with_handoff else None
+    block = guide.for_project(store, project_id)
     occasion = injection.Occasion(
-        guide=guide.for_project(store, project_id),
+        guide=block,
+        may_ask=block == guide.ASKING,
         host=host or "",
         root=root or "",
         folder=folder or "",

@@ -11,7 +11,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from th_memory_core.context.occasion import Occasion
     from th_memory_core.domain.record import Record
+    from th_memory_core.mentions.outdated_marks import OutdatedMarks
     from th_memory_core.schema.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
@@ -21,13 +23,19 @@ _MAX_SIDES = 8
 class Selection:
     """`withheld` is the set of memories that must stay out, even as the other side of a conflict."""
 
-    def __init__(self, store: Store, read_filter: ReadFilter, withheld: int, characters: int) -> None:
+    def __init__(
+        self, store: Store, read_filter: ReadFilter, withheld: int, characters: int, occasion: Occasion
+    ) -> None:
         self.store = store
         self.read_filter = read_filter
         self.withheld = withheld
         self.lines: list[str] = []
         self.ids: list[int] = []
         self._texts: set[str] = set()
+        self.outdated: dict[int, str] = {}
+        """By id, what the agent is asked about a memory. The request has its room."""
+        self._occasion = occasion
+        self._marks: OutdatedMarks | None = None
         frame = len(rendering.wrap([], rendering.OWN_PREAMBLE))
         self.characters_left = characters - frame
         self._bytes_left = settings.MAX_INJECTED_BYTES - frame
@@ -73,14 +81,40 @@ class Selection:
         ]
         if not self.fits([*lines, *leaving]):
             return False
+        # Only now, since a full briefing turns hundreds away.
+        hits = self._marked(hits)
+        lines = [line + rendering.outdated_mark(hit.outdated) for line, hit in zip(lines, hits, strict=True)]
+        if any(hit.outdated for hit in hits) and not self.fits([*lines, *leaving]):
+            return False
         self.write(lines)
         self.ids += [hit.memory.id for hit in hits]
         self._texts.update(rendering.text_of(hit.memory) for hit in hits)
+        for hit in hits:
+            if hit.outdated and self._occasion.may_ask:
+                self._ask_about(hit.memory, leaving)
         return True
 
     def says(self, record: Record) -> bool:
         """Whether another memory with the same text is listed."""
         return rendering.text_of(record) in self._texts
+
+    def _marked(self, hits: Sequence[Hit]) -> Sequence[Hit]:
+        if not (self.read_filter.tree and any(hit.memory.project_id for hit in hits)):
+            return hits
+        if not self._marks:
+            from th_memory_core.mentions.outdated_marks import OutdatedMarks
+
+            self._marks = OutdatedMarks(self.store, self.read_filter, notes_new=self._occasion.brief)
+        return self._marks.on(hits)
+
+    def _ask_about(self, record: Record, leaving: Sequence[str]) -> None:
+        from th_memory_core.context import corrections
+
+        sentence = corrections.sentence(self.store, record, len(self.outdated))
+        more = [sentence] if self.outdated else [corrections.request([sentence])]
+        if sentence and self.fits([*more, *leaving]):
+            self.reserve(more)
+            self.outdated[record.id] = sentence
 
     def write(self, lines: Sequence[str]) -> None:
         self.reserve(lines)

@@ -59,13 +59,13 @@ def learn(hook: HookContext, budget_s: float, prompt: Interaction | None = None)
         if prompt and prompt.id:
             from th_memory_core.distill.proposals import learn_prompt
 
-            _count_repeats(store, learn_prompt(store, prompt))
+            _after_learning(hook, store, learn_prompt(store, prompt))
         with store.reading():
             has_backlog = interactions.has_unlearned(store)
         if has_backlog:
             from th_memory_core.distill.proposals import learn_backlog
 
-            learn_backlog(store, budget_s)
+            _note_mentions(hook, store, learn_backlog(store, budget_s))
 
 
 def propose(hook: HookContext, begun: Interaction | None = None) -> None:
@@ -80,7 +80,7 @@ def propose(hook: HookContext, begun: Interaction | None = None) -> None:
             from th_memory_core.distill import proposals
 
             written = proposals.propose(store, BACKLOG_AT_PROMPT_S, session_id=hook.session_id, except_id=begun_id)
-            _count_repeats(store, written)
+            _after_learning(hook, store, written)
 
 
 def credit_saves(hook: HookContext, reply: str) -> None:
@@ -182,8 +182,13 @@ def select(
             failure=(failure.command, failure.output) if failure and not failure.is_fixed else None,
             earlier_fix=earlier_fix,
             updates=updates if updates and updates.has_news else None,
+            may_ask=state.guided or guide == ASKING,
         )
         chosen = injection.select(store, read_filter, occasion)
+        if chosen.outdated:
+            from th_memory_core.mentions import outdated_marks
+
+            store.write_later(lambda: outdated_marks.note_asked(store, chosen.outdated))
         beliefs = updates.beliefs if updates else None
         if (chosen.listed or said) and not agent_id:
             beliefs = beliefs or Beliefs(memories={})
@@ -314,7 +319,16 @@ def _earlier_fix(
     return earlier_fixes.for_failure(hook, store, state, failure, is_subagent=bool(agent_id))
 
 
-def _count_repeats(store: Store, written: Sequence[Written]) -> None:
+def _note_mentions(hook: HookContext, store: Store, written: Sequence[Written]) -> None:
+    if memories := [one.memory for one in written if one.memory.project_id]:
+        from th_memory_core.mentions import rounds
+
+        with store.reading():
+            rounds.note(store, hook.read_filter(store), memories)
+
+
+def _after_learning(hook: HookContext, store: Store, written: Sequence[Written]) -> None:
+    _note_mentions(hook, store, written)
     if repeats := sum(one.outcome == "reinforced" and not one.memory.tentative for one in written):
         with store.writing():
             hook_activity.add(store, {"repeats": repeats})

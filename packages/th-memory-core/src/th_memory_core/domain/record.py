@@ -130,6 +130,8 @@ class Hit(Struct):
     """For followed text, the user's memories that hold in spite of it."""
     linked_from: int | None = None
     """The hit whose link brought it in, if the query itself did not."""
+    outdated: tuple[str, ...] = ()
+    """What it names that is gone from the checkout, such as `script lint is gone`."""
 
 
 def _lookup(column: str, table: dict[str, float]) -> str:

@@ -26,6 +26,8 @@ BYTES_PER_TOKEN = 3
 FILES_NOTE_BYTES = 400
 _METADATA_SHOWN = 200
 _CONFLICTS_SHOWN = 5
+_GONE_SHOWN = 3
+_GONE_CHARACTERS = 300
 _DATES_READ = 2000
 _FOLDERS_SHOWN = 4
 _LINE_END = " ⏎ "
@@ -84,7 +86,15 @@ def hit_line(hit: Hit, limit: int | None = None, *, with_metadata: bool = False,
         line += f" (overridden by {id_list(hit.overridden_by, _CONFLICTS_SHOWN)} where they differ)"
     if hit.conflicts_with:
         line += f" (conflicts with {id_list(hit.conflicts_with, _CONFLICTS_SHOWN)})"
-    return line
+    return line + outdated_mark(hit.outdated)
+
+
+def outdated_mark(gone: Sequence[str]) -> str:
+    """What ends the line of a memory that names something which is gone."""
+    if not gone:
+        return ""
+    more = [f"and {len(gone) - _GONE_SHOWN} more"] if len(gone) > _GONE_SHOWN else []
+    return f" (outdated? {one_line('; '.join([*gone[:_GONE_SHOWN], *more]), _GONE_CHARACTERS)})"
 
 
 def hit_lines(hits: Sequence[Hit], budget: int) -> list[str]:

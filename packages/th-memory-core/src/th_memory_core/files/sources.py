@@ -123,7 +123,8 @@ def save(store: Store, source: Source) -> Source:
 
 def read_filter(store: Store, place: Place, scope_key: scopes.ScopeKey) -> scopes.ReadFilter:
     """Return what is seen in `place`: also its team's memories, and of a followed file only what this copy says."""
-    seen = scopes.filter_for(store, scope_key.replace(checkout=team_checkout(store, place)))
+    tree = place.top or "" if place.is_repository else ""
+    seen = scopes.filter_for(store, scope_key.replace(checkout=team_checkout(store, place)), tree)
     copies = "SELECT name FROM followed_files WHERE directory = ? AND (kind, state) = ('rules', 'followed')"
     if not (names := store.column(copies, (place.top,))):
         return seen

@@ -79,8 +79,6 @@ def with_rule_files(health: Health, tree: str | None) -> Health:
     return health.replace(outdated_rules=tuple(rule_lines.outdated(tree))) if tree else health
 
 
-
-
 def unusable(path: str, error: StoreError) -> Health:
     return _health(path, [str(error)])
 

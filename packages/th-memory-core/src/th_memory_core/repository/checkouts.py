@@ -47,6 +47,12 @@ def branch(tree: str) -> str | None:
     return name if name not in ("", ".invalid") else None
 
 
+def state_files(tree: str) -> list[str]:
+    """Return the files that git rewrites at a commit or a switch of branch in a `working_tree`."""
+    git_folder = _git_folder(tree)
+    return [os.path.join(git_folder, name) for name in ("HEAD", "index")] if git_folder else []
+
+
 def find_checkout(directory: str) -> Checkout | None:
     tree = working_tree(directory)
     if not (git_folder := tree and _git_folder(tree)):

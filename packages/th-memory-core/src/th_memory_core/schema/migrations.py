@@ -502,20 +502,27 @@ SELECT 'repair_notice', 'th-memory now keeps your prompts and the agent''s answe
 WHERE EXISTS (SELECT 1 FROM memories) OR EXISTS (SELECT 1 FROM interactions) OR EXISTS (SELECT 1 FROM hook_runs)
 ON CONFLICT DO UPDATE SET value = value || char(10) || excluded.value;
 
--- The paths, scripts, dependencies and versions that a memory names, and that existed when it was saved.
+-- `notes` has a line for each path, script, dependency and version that a memory names, and that was seen to exist.
 CREATE TABLE mentions (
-    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
-    kind TEXT NOT NULL,
-    name TEXT NOT NULL,
-    PRIMARY KEY (memory_id, kind, name)
-) STRICT, WITHOUT ROWID;
+    memory_id INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
+    notes TEXT,
+    noted_in INTEGER NOT NULL,
+    asked_at TEXT
+) STRICT;
+CREATE INDEX mentions_with_notes ON mentions (memory_id) WHERE notes NOT NULL;
+CREATE TRIGGER memory_reworded AFTER UPDATE OF content, project_id ON memories
+WHEN old.content != new.content OR old.project_id IS NOT new.project_id
+BEGIN DELETE FROM mentions WHERE memory_id = old.id; END;
 
--- How a memory stood in a checkout when it was last checked. `gone` has a line for each mention that is missing there.
+-- How a memory stands in a checkout, for as long as the `watched` files keep their `stamp`.
 CREATE TABLE mention_checks (
-    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    memory_id INTEGER NOT NULL REFERENCES mentions ON DELETE CASCADE,
     checkout TEXT NOT NULL,
+    directory TEXT NOT NULL,
     gone TEXT,
-    asked_at TEXT,
+    watched TEXT,
+    stamp INTEGER NOT NULL,
+    all_found INTEGER NOT NULL,
     PRIMARY KEY (memory_id, checkout)
 ) STRICT, WITHOUT ROWID;
 

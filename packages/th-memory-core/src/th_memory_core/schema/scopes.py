@@ -67,6 +67,9 @@ class ReadFilter(Struct):
     """When the caller asks."""
     hidden: tuple[int, ...] = ()
     """The sections that only another checkout's copy of a file has."""
+    tree: str = ""
+    tree_projects: tuple[str, ...] = ()
+    """The top of the caller's working tree, if any, and the ids of its project."""
 
     @property
     def is_past(self) -> bool:
@@ -112,7 +115,7 @@ class ScopeKey(Struct):
         return f"{self.scope}:{owner_id}" if owner_id else GLOBAL
 
 
-def filter_for(store: Store, scope_key: ScopeKey) -> ReadFilter:
+def filter_for(store: Store, scope_key: ScopeKey, tree: str = "") -> ReadFilter:
     """Return what someone in `scope_key` sees now: their session, project, team and user, and what is global."""
     projects = [scope_key.project_id, *former_projects(store, scope_key.project_id)] if scope_key.project_id else []
     owners = [f"SESSION:{scope_key.session_id}"] if scope_key.session_id else []
@@ -120,7 +123,7 @@ def filter_for(store: Store, scope_key: ScopeKey) -> ReadFilter:
     owners += [ScopeKey(checkout=scope_key.checkout).owner] if scope_key.checkout else []
     owners += [f"USER:{scope_key.user_id}"] if scope_key.user_id else []
     now = store.now()
-    return ReadFilter(owners=(*owners, GLOBAL), at=now, now=now)
+    return ReadFilter(owners=(*owners, GLOBAL), at=now, now=now, tree=tree, tree_projects=(*projects,) if tree else ())
 
 
 def is_visible(store: Store, memory_id: int, read_filter: ReadFilter) -> bool:

@@ -53,6 +53,7 @@ class Store:
         self._synchronous = "FULL" if durable else self._hasty
         self._is_writing = False
         self._waiting_since = 0.0
+        self._later: list[Callable[[], object]] = []
         self._identity = _identity(path)
         if self.is_shared:
             _leave_wal(path)
@@ -180,6 +181,10 @@ class Store:
         finally:
             self.db.execute(f"PRAGMA synchronous = {self._synchronous}")
 
+    def write_later(self, change: Callable[[], object]) -> None:
+        """Inside a transaction, have `write_if_free` make a change once that has been committed."""
+        self._later.append(change)
+
     def keep_write_lock(self) -> None:
         """Without WAL, keep other writers out until `close`, and leave readers in."""
         self.run("PRAGMA locking_mode = EXCLUSIVE; BEGIN IMMEDIATE; ROLLBACK")
@@ -248,8 +253,11 @@ class Store:
                     raise apsw.CorruptError from error
                 raise
             finally:
+                later, self._later = self._later, []
                 if self.db.in_transaction:
                     self.db.execute("ROLLBACK")
+        if later:
+            self.write_if_free(lambda: [change() for change in later])
 
 
 def join_list(items: Iterable[str]) -> str | None:
