@@ -103,6 +103,11 @@ class Host(Struct):
             return list(self.guarded_tools)
 
     @property
+    def project_files(self) -> list[str]:
+        """The names of all the rule files that it may read in a project."""
+        return [*self.other_rules, *(name for rules in self.rules if rules.place != "personal" for name in rules.names)]
+
+    @property
     def folder(self) -> str:
         moved = os.environ.get(self.variable) if self.variable else None
         return os.path.abspath(os.path.expanduser(os.path.join(moved, self.below_variable) if moved else self.home))

@@ -71,7 +71,10 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
     characters = settings.briefing_characters() if occasion.brief else settings.DEFAULT_BRIEFING_CHARACTERS
     if characters < 2 * len(occasion.guide):
         characters += len(occasion.guide)  # A limit this small would leave the guide and no memories.
-    selection = Selection(store, read_filter, excluded | spared | bitslices.as_set(occasion.said), characters, occasion)
+    kept_out = excluded | spared | bitslices.as_set(occasion.said)
+    selection = Selection(
+        store, read_filter, kept_out, characters, is_briefing=occasion.brief, may_ask=occasion.may_ask
+    )
     wanted = [*lessons, *concerned, *matched]
     sections = [memory_id for memory_id in wanted if of_files >> memory_id & 1]
     selection.keep_free(rendering.FILES_NOTE_BYTES if occasion.brief or sections else 0)

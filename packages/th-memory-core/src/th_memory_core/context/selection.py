@@ -11,7 +11,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from th_memory_core.context.occasion import Occasion
     from th_memory_core.domain.record import Record
     from th_memory_core.mentions.outdated_marks import OutdatedMarks
     from th_memory_core.schema.scopes import ReadFilter
@@ -24,7 +23,7 @@ class Selection:
     """`withheld` is the set of memories that must stay out, even as the other side of a conflict."""
 
     def __init__(
-        self, store: Store, read_filter: ReadFilter, withheld: int, characters: int, occasion: Occasion
+        self, store: Store, read_filter: ReadFilter, withheld: int, characters: int, *, is_briefing: bool, may_ask: bool
     ) -> None:
         self.store = store
         self.read_filter = read_filter
@@ -34,7 +33,7 @@ class Selection:
         self._texts: set[str] = set()
         self.outdated: dict[int, str] = {}
         """By id, what the agent is asked about a memory. The request has its room."""
-        self._occasion = occasion
+        self._is_briefing, self._may_ask = is_briefing, may_ask
         self._marks: OutdatedMarks | None = None
         frame = len(rendering.wrap([], rendering.OWN_PREAMBLE))
         self.characters_left = characters - frame
@@ -90,7 +89,7 @@ class Selection:
         self.ids += [hit.memory.id for hit in hits]
         self._texts.update(rendering.text_of(hit.memory) for hit in hits)
         for hit in hits:
-            if hit.outdated and self._occasion.may_ask:
+            if hit.outdated and self._may_ask:
                 self._ask_about(hit.memory, leaving)
         return True
 
@@ -104,7 +103,7 @@ class Selection:
         if not self._marks:
             from th_memory_core.mentions.outdated_marks import OutdatedMarks
 
-            self._marks = OutdatedMarks(self.store, self.read_filter, notes_new=self._occasion.brief)
+            self._marks = OutdatedMarks(self.store, self.read_filter, notes_new=self._is_briefing)
         return self._marks.on(hits)
 
     def _ask_about(self, record: Record, leaving: Sequence[str]) -> None:

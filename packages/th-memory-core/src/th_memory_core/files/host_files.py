@@ -29,8 +29,7 @@ def personal_rules(host: Host) -> list[str]:
 
 def project_rules(top: str) -> list[str]:
     """Return the rule files and rule folders, of any host, that the top of a checkout has."""
-    names = [name for host in HOSTS.values() for name in host.other_rules]
-    names += (name for host in HOSTS.values() for one in host.rules if one.place != "personal" for name in one.names)
+    names = [name for host in HOSTS.values() for name in host.project_files]
     found = {name.partition("/*")[0]: os.path.isdir if "/*" in name else os.path.isfile for name in names}
     return sorted(name for name, exists in found.items() if exists(os.path.join(top, name)))
 

@@ -16,12 +16,10 @@ from th_memory_core.repository import path_patterns
 from th_memory_core.text.cleaning import sanitize
 
 _BUDGET_S = 20
-_PATTERNS = (
-    *(f"**/{pattern}" for host in HOSTS.values() for pattern in host.project_rules),
-    *("**/.claude/rules/**/*.md", "**/.cursor/rules/**/*.mdc", ".github/instructions/**/*.md"),
-)
-# People keep these out of git.
-_LOCAL = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", "QWEN.md", "QWEN.local.md")
+_NAMES = {name for host in HOSTS.values() for name in host.project_files}
+_PATTERNS = [f"**/{name.replace('/*', '/**/*')}" for name in _NAMES]
+# Git may ignore these.
+_LOCAL = [name for name in _NAMES if "*" not in name]
 
 
 def outdated(top: str) -> list[str]:
