@@ -343,3 +343,18 @@ def test_health_names_the_lines_of_rule_files_whether_or_not_they_are_followed(s
         "web/AGENTS.md:1: main.ts is gone",
         "web/AGENTS.md:5: tools/seed.py is gone",
     ]
+
+
+def test_a_section_keeps_its_mark_when_another_line_is_edited(shop, home):
+    rules = "# Release\n- Run `make lint`\n- Keep it small"
+    shop.commit(LINT | {"RULES.md": rules})
+    shop.memory.import_file(home / "shop/RULES.md", apply=True)
+    assert "outdated" not in start(shop)
+    shop.commit(NO_LINT | {"RULES.md": rules.replace("small", "tiny")})
+    assert "tiny (from RULES.md) (outdated? make target lint is gone)" in start(shop)
+
+
+def test_a_guards_refusal_shows_the_mark(shop, outdated):
+    shop.memory.update(outdated, blocks=["psql"])
+    start(shop)
+    assert MARKED in hook.before_tool(shop.session, hook.ToolCall(tool="Bash", command="psql")).refusal

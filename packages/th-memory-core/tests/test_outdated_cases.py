@@ -40,6 +40,8 @@ NO_SEED = files("tools/other.py")
 WEB, API = {"at": "apps/web/", "name": "@shop/web"}, {"at": "apps/api/", "name": "@shop/api"}
 
 GONE = [
+    ("# Do's and Don'ts\n- Always run `make lint`", LINT, NO_LINT, "make target lint is gone"),
+    ("Old records are removed by tools/seed.py", SEED, NO_SEED, "tools/seed.py is gone"),
     ("Run `npm run e2e` before a release", npm("e2e build"), npm("build"), "script e2e is gone"),
     ("Types are checked with pnpm typecheck.", npm("typecheck"), npm("check"), "script typecheck is gone"),
     ("Use `yarn db:reset` to start afresh", npm("db:reset"), npm("db:seed"), "script db:reset is gone"),
@@ -128,6 +130,26 @@ GONE = [
 ]
 
 SPARED = [
+    *(
+        (text, npm("", "moment"), npm())
+        for text in (
+            "Keep it small, and do not use\n`moment` in new code",
+            "| Use | Don't use |\n|---|---|\n| dates | with `moment` |",
+            "# Anti-patterns\n- Importing `moment`",
+            "Banned: `moment`",
+            "Never use `lodash`. Same for `moment`.",
+            "We chose `dayjs` because `moment` is too heavy",
+            "ไม่แนะนำให้ใช้ `moment`",
+            "เปลี่ยน `moment` เป็น `dayjs` ให้หมด",
+            "<!-- Use `moment` -->",
+        )
+    ),
+    ("In the infra repo, run `make lint`", LINT, NO_LINT),
+    (
+        "Keep supporting Node 18",
+        {".nvmrc": "18"} | npm(engines={"node": ">=18"}),
+        {".nvmrc": "22"} | npm(engines={"node": ">=18"}),
+    ),
     ("- For dates and times of any kind in this app, never use\n  `moment`.", npm("", "moment"), npm()),
     ("Não use `moment`", npm("", "moment"), npm()),
     ("`moment`は使わない", npm("", "moment"), npm()),

@@ -52,7 +52,7 @@ def refusal(store: Store, session: Session, marks: Marks, call: ToolCall) -> str
     # Patterns come first: compiling the SQL for what holds here takes longer than ruling them all out.
     if rules := _in_force(store, scope, top, broken := acts.breaking(guards)):
         _note_stop(store, marks, {memory_id: broken[memory_id] for memory_id in rules})
-        return _wording(rules, is_unread=acts.is_unread)
+        return _wording(rules, _marks_of(store, top, list(rules)), is_unread=acts.is_unread)
     outlived = [(memory_id, act) for memory_id, state, act in stops if _state(store, memory_id) != state]
     done = acts.checksums() if outlived else set()
     if held := sorted({memory_id for memory_id, act in outlived if act in done}):
@@ -128,13 +128,25 @@ def _in_force(store: Store, scope: scopes.ScopeKey, top: str | None, broken: dic
     return dict(sorted(rules.items()))
 
 
-def _wording(rules: dict[int, str], *, is_unread: bool) -> str:
+def _marks_of(store: Store, top: str | None, ids: list[int]) -> dict[int, tuple[str, ...]]:
+    """As they were last found, since nothing may delay or upset a refusal."""
+    from th_memory_core.mentions import outdated_marks
+
+    with suppress(StoreError), store.reading():
+        return outdated_marks.last_found(store, top, ids) if top and store.schema_version() > _FIRST_SCHEMA else {}
+    return {}
+
+
+def _wording(rules: dict[int, str], gone: dict[int, tuple[str, ...]], *, is_unread: bool) -> str:
     if is_unread:
         return (
             "th-memory stopped this call, because it is too long or too deeply nested to check against the user's "
             "rules. Split it into smaller calls, and write long text to a file with an editing tool."
         )
-    reasons = [f"[{memory_id}] {one_line(text, _REASON_CHARACTERS)}" for memory_id, text in rules.items()]
+    reasons = [
+        f"[{memory_id}] {one_line(text, _REASON_CHARACTERS)}{rendering.outdated_mark(gone.get(memory_id, ()))}"
+        for memory_id, text in rules.items()
+    ]
     # In quotation marks and in mid-sentence, so that it lifts nothing if it is pasted back.
     lift = ", ".join(f"allow {memory_id}" for memory_id in rules)
     return (

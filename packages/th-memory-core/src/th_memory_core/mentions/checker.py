@@ -17,6 +17,8 @@ from th_memory_core.text.cleaning import sanitize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
     from th_memory_core.domain.record import Record
 
 _MAX_NOTES = 100
@@ -47,13 +49,20 @@ class Checker:
     def has_time(self) -> bool:
         return time.monotonic() < self._tree.deadline
 
-    def note(self, record: Record) -> Check | None:
-        """Note what the memory names and the checkout has. Returns None if that cannot be told now."""
+    def note(self, record: Record, earlier: Sequence[str] = ()) -> Check | None:
+        """Note what the memory names and the checkout has. Returns None if that cannot be told now.
+
+        The `earlier` notes of its file go on, so that an edit of another line clears no mark.
+        """
         # A lesson's mistake is what not to do.
         text = f"{record.situation}\n\n{record.correction}" if record.correction else record.content
         folder = folder_of(record.source_file or "")
+        known = {(note.kind, note.name, note.detail): note for notes in earlier for note in _parsed(notes)}
         try:
-            located = [verdicts.locate(self._tree, mention, folder) for mention in names.mentions_in(text)]
+            located = [
+                verdicts.locate(self._tree, mention, folder) or known.get((mention.kind, mention.name, mention.detail))
+                for mention in names.mentions_in(text)
+            ]
         except NoAnswerError:
             return None
         lines = dict.fromkeys(
@@ -66,14 +75,12 @@ class Checker:
         found: list[Verdict] = []
         paths: list[str] = []
         sources: list[str] = []
-        for line in split_list(notes):
-            kind, name, detail, place, exact = (*line.split("\t"), *[""] * 4)[:5]
-            note = Note(kind=kind, name=name, detail=detail, place=place, exact=bool(exact))
+        for note in _parsed(notes):
             try:
                 found.append(verdicts.judge(self._tree, note, was_here=noted_in == self._here != 0))
             except NoAnswerError:
-                found.append(Verdict(evidence=(place,)))
-            (paths if kind == "path" else sources).extend(found[-1].evidence[:_MAX_WATCHED])
+                found.append(Verdict(evidence=(note.place,)))
+            (paths if note.kind == "path" else sources).extend(found[-1].evidence[:_MAX_WATCHED])
         # What is missing may come back anywhere, and git's own files tell of a commit or a switch of branch.
         if not (all_found := all(verdict.found for verdict in found)):
             sources += checkouts.state_files(self._tree.top)
@@ -85,6 +92,12 @@ class Checker:
             paths=tuple(dict.fromkeys(paths)),
             sources=tuple(dict.fromkeys(filter(str.isprintable, sources))),
         )
+
+
+def _parsed(notes: str | None) -> Iterator[Note]:
+    for line in split_list(notes):
+        kind, name, detail, place, exact = (*line.split("\t"), *[""] * 4)[:5]
+        yield Note(kind=kind, name=name, detail=detail, place=place, exact=bool(exact))
 
 
 def folder_of(rule_file: str) -> str:

@@ -30,6 +30,7 @@ class Mention(Struct):
 
 
 _URL = re.compile(r"(?:\b[a-z][a-z+]{1,10}://|\bgit@|\bwww\.)[^\s`)>]+")
+_COMMENT = re.compile(r"(?ms)^[ \t]*<!--.*?(?:-->|\Z)")
 _CODE = re.compile(r"`([^`\n]+)`")
 _WORD = re.compile(r"[^\s`\"',;=|!?“”‘’，。：；、（）「」]+")
 # Thai and Chinese set no space around a name.
@@ -38,6 +39,18 @@ _FILE_NAME = re.compile(r"[^/]*\.[A-Za-z][\w-]*|[A-Z][a-z]+file|justfile")
 _SITE = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev)(?:/|$)")
 _FOLDER = re.compile(r"`([\w.-]+)` (?:folder|directory)|(?:โฟลเดอร์|ไดเรกทอรี) ?`?([\w.-]+)(?![\w./-])", re.ASCII)
 _PACKAGE = re.compile(r"(@?[A-Za-z][\w./-]*)(?:\[[\w,-]+\])?(?:(?:@|[=~>]=)[\^~v]?\d[\w.]*)?", re.ASCII)
+_USED = re.compile(
+    r"""(?:\b(?:us(?:e|es|ed|ing)|with|via|through|by|from|on|in|is|are|prefer\w*|import\w*|requir\w+|needs?
+        |install\w*|run\w*|call\w*|cho[os]\w+|pick\w*|keep|pin\w*|stick\ to
+        |(?:mov|migrat|switch)\w+\ to|reach\ for|librar\w+|package|crate)\b
+        |:|=|ใช้|ผ่าน|ด้วย|กับ|คือ|จาก|เลือก|ติดตั้ง|พึ่ง|ไลบรารี|用|通过|是)
+    (?:(?!\b(?:because|but|over|than|if)\b|เพราะ|แต่)[^;.]){0,40}$""",
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
+_AT_WORK = re.compile(
+    r"\ ?(?:(?:is|are) (?:our|the|used|what|how|pinned|required)\b|(?!is\b|was\b|has\b)[a-z]+s\b|for\b"
+    r"|ใช้|เป็น|คือ|สำหรับ)"
+)
 _LINKING_WORDS = r"is|are|stays?|pinned|locked|fixed|held|to|at|on|version|ไว้|ที่|เป็น|เวอร์ชั่?น|รุ่น|版本"
 _VERSION = re.compile(
     rf"""(?<![\w./@-])(@?[A-Za-z][\w./-]*)(?![\w./-])`?(?:@|==|:|\ ?(?:(?:{_LINKING_WORDS})\ ?){{1,4}}|\ )[`(]?[v^~]?
@@ -79,7 +92,8 @@ _OWN_COMMANDS = {
 def mentions_in(text: str) -> list[Mention]:
     """Leave out what the text bans, gives as an example, or says is gone."""
     found: list[Mention] = []
-    for number, wrapped, is_code in stances.sentences(_URL.sub(" ", text[:_MAX_CHARACTERS])):
+    shown = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text[:_MAX_CHARACTERS])
+    for number, wrapped, is_code in stances.sentences(_URL.sub(" ", shown)):
         sentence = wrapped.replace("\n", " ")
         named = [
             *_paths(sentence),
@@ -162,9 +176,13 @@ def _commands_of(tool: str, words: list[str], *, takes_several: bool) -> list[Me
 
 
 def _dependencies(sentence: str) -> Iterator[tuple[int, Mention]]:
-    """A name in prose, such as "we cache in redis", mostly outlives the package of that name."""
+    """A name in prose, such as "we cache in redis", mostly outlives the package of that name.
+
+    Packages have everyday names, and people list them to reject them, so the sentence must also say that it is used.
+    """
     for code in _CODE.finditer(sentence):
-        if package := _PACKAGE.fullmatch(code[1]):
+        is_used = _USED.search(sentence, 0, code.start()) or _AT_WORK.match(sentence, code.end())
+        if (package := _PACKAGE.fullmatch(code[1])) and is_used:
             yield code.start(1), Mention(kind="dependency", name=package[1])
 
 

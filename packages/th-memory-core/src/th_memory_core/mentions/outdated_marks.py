@@ -100,7 +100,9 @@ class OutdatedMarks:
             if lines:
                 gone[memory_id] = lines
         for record in here.values() if self._notes_new else ():
-            if (checker := self._checker_in_time()) and (check := checker.note(record)):
+            if (checker := self._checker_in_time()) and (
+                check := checker.note(record, _earlier_notes(self._store, record))
+            ):
                 self._learn(record.id, check, record)
         return gone
 
@@ -120,6 +122,12 @@ class OutdatedMarks:
         row |= {"gone": join_list(check.gone), "watched": join_list(watched), "stamp": _stamp(top, watched)}
         self._store.write_later(lambda: _keep(self._store, row, newly_noted))
         return check.gone
+
+
+def _earlier_notes(store: Store, record: Record) -> list[str]:
+    sql = """SELECT notes FROM memories m INDEXED BY memories_by_source_file JOIN mentions ON memory_id = m.id
+        WHERE source_file = ? AND project_id = ? AND status = 'superseded' AND notes NOT NULL"""
+    return store.column(sql, (record.source_file, record.project_id)) if record.is_followed else []
 
 
 def _keep(store: Store, row: dict[str, object], newly_noted: Record | None) -> None:
@@ -169,6 +177,11 @@ def _gone_everywhere(store: Store, ids: list[int]) -> dict[int, tuple[str, ...]]
     sql = """SELECT memory_id, min(gone) FROM mention_checks WHERE memory_id IN (SELECT value FROM json_each(?))
         GROUP BY memory_id HAVING count(gone) = count(*)"""
     return {memory_id: split_list(gone) for memory_id, gone in store.rows(sql, (ids,))} if ids else {}
+
+
+def last_found(store: Store, top: str, ids: list[int]) -> dict[int, tuple[str, ...]]:
+    rows = store.rows(_KNOWN, (ids, folder_id(top)))
+    return {memory_id: split_list(gone) for memory_id, _, _, gone, *_ in rows if gone}
 
 
 def was_asked(store: Store, memory_id: int) -> bool:

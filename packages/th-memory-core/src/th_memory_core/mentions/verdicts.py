@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _NOUNS = {"npm": "script", "python": "script", "make": "make target", "just": "recipe", "cargo": "cargo alias"}
 _NUMBER = re.compile(r"(?:[\s^~=v]|>=?)*(\d+(?:\.\d+)*)")
+_SUPPORT = re.compile(r"(?i)msrv|support|compatib|oldest|รองรับ|兼容")
 _RUNTIMES = ("node", "python", "go", "rust", "bun", "npm", "pnpm", "yarn")
 # What make builds a program from without being told how.
 _SOURCES = (".c", ".cc", ".cpp", ".o", ".s", ".f", ".sh")
@@ -62,7 +63,9 @@ def locate(tree: WorkingTree, mention: Mention, folder: str) -> Note | None:
             if home and {home, posixpath.basename(home), tree.manifest(place).name} & words:
                 return _note(mention, place, exact=True)
     place = next((place for place in places if posixpath.dirname(place) == folder), places[0])
-    is_the_only_choice = mention.kind in ("make", "just") or manifests.is_pin(place)
+    # The oldest version that is supported need not be the one in use.
+    is_pinned = manifests.is_pin(place) and not _SUPPORT.search(mention.around)
+    is_the_only_choice = mention.kind in ("make", "just") or is_pinned or bool(folder and mention.kind in _NOUNS)
     return _note(mention, place, exact=is_the_only_choice and posixpath.dirname(place) == folder)
 
 
