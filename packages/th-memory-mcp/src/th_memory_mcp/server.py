@@ -43,8 +43,13 @@ def _conversation(meta: Mapping[str, Any] | None) -> str | None:
 
 
 class _Flushed(anyio.AsyncFile[str]):
+    """Spares each reply two trips to a worker thread. While the host reads no replies, there is nothing else to do."""
+
+    async def write(self, b: Any) -> int:
+        return self.wrapped.write(b)
+
     async def flush(self) -> None:
-        """The relay flushes as it writes, which spares each reply a trip to a worker thread."""
+        """The relay flushes as it writes."""
 
 
 class MemoryServer(MCPServer[None]):

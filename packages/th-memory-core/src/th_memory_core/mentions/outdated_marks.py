@@ -97,14 +97,13 @@ class OutdatedMarks:
             if notes and _is_due(top, *state, doubting=self._doubting):
                 checker = self._checker_in_time()
                 lines = self._learn(memory_id, checker.check(notes, noted_in)) if checker else ()
-            if lines:
-                gone[memory_id] = lines
+            gone[memory_id] = lines
         for record in here.values() if self._notes_new else ():
             if (checker := self._checker_in_time()) and (
                 check := checker.note(record, _earlier_notes(self._store, record))
             ):
-                self._learn(record.id, check, record)
-        return gone
+                gone[record.id] = self._learn(record.id, check, record)
+        return {memory_id: lines for memory_id, lines in gone.items() if lines}
 
     def _is_here(self, record: Record) -> bool:
         return record.project_id in self._read_filter.tree_projects and record.checkout in (None, self._checkout)

@@ -96,9 +96,9 @@ def sentences(text: str) -> Iterator[tuple[int, str, bool]]:
         is_lead_in = is_prose and (is_bold or block.rstrip("*_ ").endswith(":"))
         if is_prose and _TABLE_RULE.fullmatch(block):  # What a column bans is hard to tell from the rest of the row.
             under_lead_in = under_lead_in or any(_governs(cell.strip()) for cell in previous.split("|"))
-        previous = block
-        if is_outside_list or (is_lead_in and not under_lead_in):
+        elif is_outside_list or (is_lead_in and not under_lead_in):
             under_lead_in = is_lead_in and _governs(parts[-1])
+        previous = block
 
 
 def _blocks(text: str) -> list[tuple[int, str, str | None]]:
