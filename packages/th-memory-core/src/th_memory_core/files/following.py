@@ -153,7 +153,7 @@ def _all_notes_of(host: str) -> Source:
 
 def _source_of(store: Store, place: Place, path: str) -> Source:
     """What lies in a host's own folder holds for every project, except for its notes on one."""
-    real = os.path.realpath(path)
+    real, tree = os.path.realpath(path), checkouts.working_tree(os.path.dirname(path))
     for host in HOSTS.values():
         if notes := next((one for one in changes.notes_of(host.name, place) if one.path == path), None):
             return notes
@@ -163,9 +163,7 @@ def _source_of(store: Store, place: Place, path: str) -> Source:
         own = next((rules for rules in personal if os.path.realpath(rules) == real), "")
         inside = path_patterns.relative(path, host.folder) or ""
         # A repository may lie there too, such as a plugin's or a worktree.
-        in_repository = path_patterns.relative(
-            checkouts.working_tree(os.path.dirname(path)) or host.folder, host.folder
-        )
+        in_repository = path_patterns.relative(tree or host.folder, host.folder)
         if own or (personal and inside.partition("/")[0] not in ("", "projects", "tmp") and not in_repository):
             return Source(path=own or path, name=sources.name_of(own or path), kind=RULES)
     name = sources.name_of(path, place.top if place.is_repository else None)

@@ -11,7 +11,6 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from th_memory_core.domain import fields
 from th_memory_core.domain.record import Record
 from th_memory_core.errors import StoreError
 from th_memory_core.files import earlier_imports, readings, sources, team_pairs
@@ -157,7 +156,7 @@ def _pass_on(store: Store, changes: Changes) -> None:
         ]
         gone, new = min(edits, key=lambda edit: len(edit[0]), default=(lines, old))
         if gone != lines and not new.checkout:
-            rows.update(store, new, **vars(fields.joined(new, old, fields.SUCCESSION)))
+            rows.update(store, new, importance=old.importance, cues=new.cues or old.cues)
         for own in overriding if gone != lines else ():
             terms = terms_of(Tokens(own.content))
             in_common = {line: len(terms & terms_of(Tokens(line))) for line in lines}

@@ -69,8 +69,9 @@ def read(store: Store, source: Source) -> Reading:
 
 def is_rule_file(path: str) -> bool:
     """An export may have been given any name."""
-    if os.path.isdir(path) or not path.lower().endswith(MARKDOWN) or not os.path.isfile(path):
-        return os.path.isdir(path) or path.lower().endswith(MARKDOWN)
+    is_markdown = path.lower().endswith(MARKDOWN)
+    if not (is_markdown and os.path.isfile(path)):
+        return is_markdown or os.path.isdir(path)
     try:
         with open(path, "rb") as file:
             start = decode(file.read(200), errors="ignore")
@@ -137,9 +138,7 @@ def _add_teams(store: Store, reading: Reading, template: Record, markdown: str) 
 
 def _is_anothers(store: Store, source: Source) -> bool:
     """The checkout may have moved, and another project may lie where it was."""
-    if not (
-        source.directory and os.path.isdir(source.directory) and (there := known_checkouts.locate(source.directory))
-    ):
+    if not (there := os.path.isdir(source.directory or "") and known_checkouts.locate(source.directory)):
         return False
     found = known_checkouts.identify(store, there)
     # The remote may have changed since the checkout was last used.
