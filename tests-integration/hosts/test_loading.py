@@ -1,6 +1,7 @@
 """What th-memory takes a host to load by itself does reach the model, and each subagent gets the rest."""
 
 import json
+import re
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -148,4 +149,5 @@ def test_a_subagent_is_briefed_and_has_what_it_is_spared(name, agent_type, tmp_p
     assert scene.check(own, agent_type) >= 2
     assert (own[-1].count("helix"), "/memory-guide" in own[-1]) == (1, False)
     has_notes = starts_with_rules(scene.host.program, str(scene.top), agent_type)
-    assert [note in own[0] for note in notes] == [has_notes] * len(notes)
+    from_its_host = re.sub(r"(?s)memory-reference.*/memory-reference", "", own[0])
+    assert [(note in from_its_host, note in own[-1]) for note in notes] == [(has_notes, True)] * len(notes)

@@ -85,7 +85,8 @@ def machines(checkout, home, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("ending", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16"), ("\r", "utf-8")]
+    ("ending", "encoding"),
+    [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16"), ("\r", "utf-8"), ("  \n", "utf-8")],
 )
 def test_a_section_is_a_memory_however_the_file_was_saved(shop, ending, encoding):
     text = "# Shop\n\n## ข้อห้าม\n\n-\xa0Git\n  - push ขึ้น main\n\n<private>\n- mine\n</private>\n".replace("\n", ending)
@@ -93,6 +94,7 @@ def test_a_section_is_a_memory_however_the_file_was_saved(shop, ending, encoding
     shop.follow(text, encoding=encoding)
     (section,) = shop.held()
     assert (section.scope, section.source_file) == ("PROJECT", "CLAUDE.md")
+    assert section.content == "# Shop\n\n## ข้อห้าม\n\n- Git\n  - push ขึ้น main"
     assert shop.told() == ["# Shop ⏎ ## ข้อห้าม ⏎ - Git ⏎   - push ขึ้น main"]
 
 

@@ -75,7 +75,7 @@ def listed(start="- "):
         ("> Deprecated. Follow none of this.\n\n" + listed(), ["> Deprecated. Follow none of this."]),
         ("Never:\n\n" + "\n\n".join(ITEMS), ["Never:"]),
         ("> Never:\n>\n" + listed("> - "), ["> Never:"]),
-        ("Old ways:\n\n| Never | \n|---|\n" + listed("| "), ["Old ways:", "| Never | ", "|---|"]),
+        ("Old ways:\n\n| Never |\n|---|\n" + listed("| "), ["Old ways:", "| Never |", "|---|"]),
         (
             "<details>\n<summary>Obsolete</summary>\n\n## Git\n" + listed() + "\n</details>",
             ["<details>", "<summary>Obsolete</summary>", "## Git"],

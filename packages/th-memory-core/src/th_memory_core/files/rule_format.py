@@ -77,6 +77,8 @@ class RuleFile:
 
     def _sections(self, markdown: str) -> list[tuple[int, str]]:
         """What is not taken is blanked, so that the lines keep their numbers."""
+        # An editor that trims line ends has not changed the text.
+        markdown = "\n".join(line.rstrip(" \t") for line in markdown.split("\n"))
         if has_private(markdown):
             self.left_out.append(f"{self._name}: its <private> text")
             if private_lines_blanked(f"{markdown}\nend").endswith("\n"):
