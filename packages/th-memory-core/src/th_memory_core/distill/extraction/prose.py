@@ -61,7 +61,12 @@ class Clause(Struct):
 
 def clauses_of(line: str, rules: Rules) -> list[Clause]:
     text = blank_quotes(line)
-    ends = [match.span() for match in compiled(_SENTENCE_END).finditer(text)]
+    # Many prompts are one plain sentence, and spare the hook the two milliseconds that its first pattern takes.
+    body = text.rstrip(".!?")
+    if any(mark in body for mark in ".!?。！？、)"):
+        ends = [match.span() for match in compiled(_SENTENCE_END).finditer(text)]
+    else:
+        ends = [(len(body), len(text))] if body != text else []
     clauses: list[Clause] = []
     start = 0
     for number, (end, following) in enumerate([*ends, (len(text), 0)][:_MAX_CLAUSES]):
@@ -160,7 +165,8 @@ def _is_code(line: str) -> bool:
 
 
 def _pieces(sentence: str, rules: Rules) -> list[tuple[int, str]]:
-    cuts = [match.span() for match in compiled(_PUNCTUATION).finditer(sentence)]
+    has_marks = " -" in sentence or any(mark in sentence for mark in ",;:–—，；：")
+    cuts = [match.span() for match in compiled(_PUNCTUATION).finditer(sentence)] if has_marks else []
     cuts += [(start, start) for start, _ in rules.spans("boundary", sentence)]
     pieces, at = [], 0
     for start, end in [*sorted(cuts), (len(sentence), len(sentence))]:
