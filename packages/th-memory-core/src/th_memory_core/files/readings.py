@@ -8,8 +8,7 @@ import stat
 from dataclasses import dataclass, field
 
 from th_memory_core.domain.record import Record
-from th_memory_core.files import host_files, sources, team_format
-from th_memory_core.files.rule_format import RuleFile
+from th_memory_core.files import host_files, sources
 from th_memory_core.files.sources import MARKDOWN, MAX_FILES, NOTES, RULES, TEAM, Source
 from th_memory_core.lifecycle import rows
 from th_memory_core.redaction import without_private
@@ -49,6 +48,9 @@ def read(store: Store, source: Source) -> Reading:
         paths = []
         _note_unread(reading, source.name, error)
     for path in paths[:MAX_FILES]:
+        # The parsers take 30 ms to load, and often there is no file yet.
+        from th_memory_core.files.rule_format import RuleFile
+
         inside = os.path.relpath(path, source.path).replace(os.sep, "/")
         name = one_line(sanitize(source.name if path == source.path else f"{source.name}/{inside}"))
         try:
@@ -80,16 +82,20 @@ def is_rule_file(path: str) -> bool:
     return path.lower().endswith("rules") or not re.match(r'\s*(?:\[\s*)?{\s*"', start)
 
 
-def _note_unread(reading: Reading, name: str, error: OSError | ValueError) -> None:
-    cause = getattr(error, "strerror", None) or str(error)
-    reading.unread.add(name)
-    reading.problems.append(
-        f"{name}: {'it is not UTF-8; save it as UTF-8' if isinstance(error, UnicodeError) else one_line(cause)}"
-    )
+def _is_anothers(store: Store, source: Source) -> bool:
+    """The checkout may have moved, and another project may lie where it was."""
+    if not (there := os.path.isdir(source.directory or "") and known_checkouts.locate(source.directory)):
+        return False
+    found = known_checkouts.identify(store, there)
+    # The remote may have changed since the checkout was last used.
+    ids = {found.project_id, found.former_id, known_checkouts.last_id(store, found)}
+    return not any(source.project_id in sources.ids_of(store, one) for one in ids if one)
 
 
 def _text_of(path: str, *, is_team: bool) -> str:
     """A link in a repository may lead to any of the user's files."""
+    from th_memory_core.files import team_format
+
     if is_team and os.path.islink(path):
         raise ValueError("it is a symbolic link")
     is_file = stat.S_ISREG(os.stat(path).st_mode)
@@ -123,6 +129,8 @@ def _template(store: Store, source: Source, name: str) -> Record:
 
 def _add_teams(store: Store, reading: Reading, template: Record, markdown: str) -> None:
     """What the user did with a copy in one checkout holds in the others too."""
+    from th_memory_core.files import team_format
+
     said = team_format.from_markdown(without_private(markdown))
     draft = template.replace(source="explicit", uid=team_format.uid(template, said), **said)
     draft = rows.sanitized(draft.replace(valid_from=min(draft.valid_from, draft.valid_until or draft.valid_from)))
@@ -136,11 +144,9 @@ def _add_teams(store: Store, reading: Reading, template: Record, markdown: str) 
         reading.drafts.append(draft)
 
 
-def _is_anothers(store: Store, source: Source) -> bool:
-    """The checkout may have moved, and another project may lie where it was."""
-    if not (there := os.path.isdir(source.directory or "") and known_checkouts.locate(source.directory)):
-        return False
-    found = known_checkouts.identify(store, there)
-    # The remote may have changed since the checkout was last used.
-    ids = {found.project_id, found.former_id, known_checkouts.last_id(store, found)}
-    return not any(source.project_id in sources.ids_of(store, one) for one in ids if one)
+def _note_unread(reading: Reading, name: str, error: OSError | ValueError) -> None:
+    cause = getattr(error, "strerror", None) or str(error)
+    reading.unread.add(name)
+    reading.problems.append(
+        f"{name}: {'it is not UTF-8; save it as UTF-8' if isinstance(error, UnicodeError) else one_line(cause)}"
+    )
