@@ -37,7 +37,6 @@ from th_memory_core.transfer.report import Exported, ImportReport
 _KEEP: Any = type("Keep", (), {"__repr__": lambda _: "<keep>"})()
 _Action = Annotated[str, *a.choices(*actions.NAMES)]
 
-_Host = Annotated[str, *a.choices(*hosts.HOSTS)]
 _Subset = Annotated[str, *a.choices(*pages.SUBSETS)]
 _Reader = Annotated[str, *a.text(4000)] | None
 _Model = Annotated[str, *a.text(500)] | None
@@ -521,7 +520,7 @@ class Memory:
         apply: bool = False,
         model: _Model = None,
         effort: _Model = None,
-        use_keys: a.VariableNames = (),
+        use_keys: a.Names = (),
         retry: bool = False,
         max_tokens: Annotated[int, a.integer(10_000, 10**8)] = runs.MAX_TOKENS,
         timeout: Annotated[int, a.integer(1, 86_400)] = runs.TIMEOUT_S,
@@ -549,7 +548,7 @@ class Memory:
         *,
         model: _Model = None,
         effort: _Model = None,
-        use_keys: a.VariableNames = (),
+        use_keys: a.Names = (),
     ) -> reports.ReflectionStatus:
         """Let `distill` reflect once a day within a budget, or stop it.
 
@@ -629,16 +628,14 @@ class Memory:
             return following.follow_notes(store, host, paths, directory, heading, apply=apply)
 
     @validated
-    def follow_hosts(
-        self, names: Sequence[_Host], *, rules: bool = True, apply: bool = False
-    ) -> list[results.Followed]:
+    def follow_hosts(self, names: a.Names, *, rules: bool = True, apply: bool = False) -> list[results.Followed]:
         """Follow these hosts' notes, in every project, and their global rule files. A dry run by default.
 
         Returns what was not followed before. What the user has stopped stays so.
         """
         from th_memory_core.files import following
 
-        return following.follow_hosts(self._handle.store, names, rules=rules, apply=apply)
+        return following.follow_hosts(self._handle.store, list(map(hosts.named, names)), rules=rules, apply=apply)
 
     @validated
     def stop_following(self, file: a.AnyPath) -> results.Stopped:

@@ -12,7 +12,7 @@ from th_memory_core.errors import InvalidInputError, NotFoundError
 from th_memory_core.files import changes, earlier_imports, host_files, mirror, readings, sources
 from th_memory_core.files.results import Followed, Stopped
 from th_memory_core.files.sources import FOLLOWED, HOST, IMPORTED, NOTES, RULES, STOPPED, TEAM, Place, Source
-from th_memory_core.hosts import HOSTS
+from th_memory_core.hosts import HOSTS, Host
 from th_memory_core.redaction import MASK
 from th_memory_core.repository import checkouts, path_patterns
 from th_memory_core.schema import links, records, scopes
@@ -72,14 +72,14 @@ def follow_notes(
         return _applied(store, found, apply=apply, trusted=True)
 
 
-def follow_hosts(store: Store, names: Sequence[str], *, rules: bool, apply: bool) -> list[Followed]:
+def follow_hosts(store: Store, hosts: Sequence[Host], *, rules: bool, apply: bool) -> list[Followed]:
     """Follow the hosts' notes, and their global rule files, from whenever they exist. Returns what is new."""
     wanted = [
         Source(path=path, name=sources.name_of(path), kind=RULES)
-        for name in names
-        for path in host_files.personal_rules(HOSTS[name]) * rules
+        for host in hosts
+        for path in host_files.personal_rules(host) * rules
     ]
-    wanted += [_all_notes_of(name) for name in names if HOSTS[name].keeps_notes]
+    wanted += [_all_notes_of(host.name) for host in hosts if host.keeps_notes]
     with store.writing() if apply else store.dry_run():
         new = [sources.save(store, source) for source in wanted if not sources.stored(store, source)]
         mirror.mirror(store, [readings.read(store, source) for source in new if source.kind == RULES])
