@@ -32,6 +32,12 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def _time_to_check_repositories(monkeypatch):
+    """Otherwise a test's marks would depend on how fast git starts."""
+    monkeypatch.setattr("th_memory_core.mentions.outdated_marks.BUDGET_S", 60)
+
+
+@pytest.fixture(autouse=True)
 def _no_hook_problems(request, tmp_path):
     """The hook exits 0 and stays silent whatever it raises, so only its log tells a fault from having no news."""
     yield

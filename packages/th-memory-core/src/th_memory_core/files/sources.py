@@ -159,15 +159,12 @@ def files_of(source: Source) -> list[str]:
     """List up to one file past the limit. Raises OSError if a folder is there and cannot be read."""
     if source.kind == TEAM and os.path.islink(source.path):
         raise OSError(0, "it is a symbolic link")  # It could lead anywhere.
+    if not os.path.isdir(source.path):
+        return [source.path] * os.path.lexists(source.path)
     found, folders = [], [source.path]
     for folder in folders:
-        try:
-            with os.scandir(folder) as listing:
-                entries = [entry for entry in listing if not entry.name.startswith(".")]
-        except NotADirectoryError:
-            return [source.path] * os.path.lexists(source.path)
-        except FileNotFoundError:
-            continue
+        with os.scandir(folder) as listing:
+            entries = [entry for entry in listing if not entry.name.startswith(".")]
         for entry in entries:
             if source.kind == TEAM:
                 found += [entry.path] * (entry.name.lower() != "readme.md")

@@ -69,14 +69,14 @@ class OutdatedMarks:
         *,
         notes_new: bool = False,
         doubting: bool = False,
-        budget_s: float = BUDGET_S,
+        budget_s: float | None = None,
     ) -> None:
         self._store = store
         self._read_filter = read_filter
         self._checkout = folder_id(read_filter.tree)
         self._notes_new = notes_new
         self._doubting = doubting
-        self._budget_s = budget_s
+        self._budget_s = BUDGET_S if budget_s is None else budget_s
         self._checker: Checker | None = None
 
     def on(self, hits: Sequence[Hit]) -> list[Hit]:

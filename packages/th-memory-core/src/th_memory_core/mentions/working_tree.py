@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 import time
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
@@ -192,6 +193,7 @@ class WorkingTree:
 
     def _run(self, arguments: tuple[str, ...], stdin: bytes, may_exit: int) -> bytes | None:
         import subprocess
+        from tempfile import TemporaryFile
 
         from th_memory_core.system import programs
 
@@ -199,18 +201,22 @@ class WorkingTree:
             return None
         # A git hook that runs us has set these for its own repository.
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        try:
+        # Files, not pipes: after a timeout on Windows, Python waits until git's children have closed a pipe.
+        with suppress(OSError, subprocess.TimeoutExpired), TemporaryFile() as given, TemporaryFile() as answer:
+            given.write(stdin)
+            given.seek(0)
             done = subprocess.run(
                 [program, "-C", self.top, *_OPTIONS, *arguments],
-                input=stdin,
-                capture_output=True,
+                stdin=given,
+                stdout=answer,
+                stderr=subprocess.DEVNULL,
                 env=inherited | _ENVIRONMENT,
                 timeout=self.deadline - time.monotonic(),
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
-        except (OSError, subprocess.TimeoutExpired):
-            return None
-        return done.stdout if done.returncode in (0, may_exit) else None
+            answer.seek(0)
+            return answer.read() if done.returncode in (0, may_exit) else None
+        return None
 
 
 def _folded(text: str) -> str:
