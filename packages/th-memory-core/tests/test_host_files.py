@@ -48,6 +48,7 @@ def test_without_a_project_there_are_only_the_notes_that_hold_everywhere(home):
     assert found == [(str(home / ".codex/memories"), True), (str(home / ".qwen/memories"), True)]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="under Wine, git names the worktree by its Unix path")
 def test_claudes_worktrees_share_their_notes_and_qwens_do_not(home):
     shop, tree = repository(home / "my.shop"), home / "ทดลอง"
     git = ["git", "-C", shop, "-c", "user.name=Ann", "-c", "user.email=ann@example.com"]

@@ -3,6 +3,8 @@
 import json
 import re
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -27,8 +29,10 @@ CODEX = "v1\n\n## User Profile\n\nWorks on a kiosk.\n\n## User preferences\n\n- 
 
 @pytest.fixture
 def shop(user):
-    subprocess.run(["git", "init", "-q", user.home / "my.shop"], check=True)
-    return user.home / "my.shop"
+    """Its path becomes part of its notes' path, for which Windows has only 260 characters."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        subprocess.run(["git", "init", "-q", tree := Path(folder, "my.shop").resolve()], check=True)
+        yield tree
 
 
 @pytest.fixture
@@ -163,7 +167,7 @@ def test_a_folder_that_two_projects_have_come_to_share_is_not_read(user, memory,
     user.run("backfill", "--apply")
     note = user.write(f".claude/projects/{slug(shop)}/memory/port.md", "Staging listens on 7300")
     assert briefed(user, "codex", shop) == {"Staging listens on 7300"}
-    subprocess.run(["git", "init", "-q", user.home / "my-shop"], check=True)
+    subprocess.run(["git", "init", "-q", shop.with_name("my-shop")], check=True)
     note.with_name("other.md").write_text("The other project's plan")
     assert briefed(user, "codex", shop) == {"Staging listens on 7300"}
     assert "another project's notes" in memory.health().warnings[0]
