@@ -1,4 +1,4 @@
-"""Each limit that docs/privacy.md states is accepted in full and refused just beyond, and the store stays small."""
+"""Each limit that the manual states is accepted in full and refused just beyond, and the store stays small."""
 
 import json
 import time
