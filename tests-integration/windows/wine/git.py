@@ -42,7 +42,8 @@ def main():
     # A Unix program cannot use Wine's pipes.
     streams = [os.path.join(os.environ["SYSTEMROOT"], "temp", f"git-{os.getpid()}.{number}") for number in range(3)]
     with open(streams[0], "wb") as given:
-        if {"fast-import", "--stdin"} & {*sys.argv}:  # No other call reads its input, which may be one that never ends.
+        # No other call reads its input, which may be one that never ends.
+        if {"fast-import", "--stdin", "--batch"} & {*sys.argv}:
             given.write(sys.stdin.buffer.read())
     variables = [f"{name}={value}" for name, value in os.environ.items() if name == "HOME" or "GIT_" in name]
     script = 'exec <"$1" >"$2" 2>"$3"; shift 3; exec env "$@"'
