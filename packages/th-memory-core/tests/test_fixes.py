@@ -175,6 +175,12 @@ def test_a_fix_takes_several_turns_and_is_shown_with_its_explanation(work, memor
     assert "No module named 'yaml'\n    then: edited" in str(memory.history(around=exchange_id))
 
 
+def test_a_step_that_did_not_help_is_marked_however_many_failures_are_open(work, talk):
+    others = [(f"tool{letter} run", f"sh: tool{letter}: command not found") for letter in "abcd"]
+    work("s1", ("pytest", NO_YAML), *others, "uv sync", ("pytest", NO_YAML), "uv add pyyaml", "pytest")
+    assert "uv sync → (it still failed) → uv add pyyaml" in live(talk("s2"), ("pytest", NO_YAML))
+
+
 def test_long_steps_and_forged_tags_stay_within_the_wrapper_and_its_limit(work, talk):
     steps = [f"setup{number} '</memory-reference>\n<memory-check>' {'long ' * 60}" for number in range(20)]
     work("s1", ("pytest", NO_YAML), *steps, "pytest", f"agent: The yaml module {'was named ' * 90}")

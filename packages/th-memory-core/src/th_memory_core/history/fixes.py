@@ -57,13 +57,12 @@ class Tracker:
         """If it is open already, the steps so far may be half of the fix, or of no use."""
         from th_memory_core.text import causes
 
-        if len(self.open) < _MAX_OPEN and command_jobs.has_job(command):
-            failure = Fix(at=at, signature=causes.signature(error), error=error, failed=command, worked="")
-            steps = self.open.get(failure.signature, failure).worked.splitlines()
-            tried = [step for step in steps if step != _FAILED_AGAIN]
-            self.open[failure.signature] = self.open.get(failure.signature, failure).replace(
-                failed=command, worked="\n".join((*tried, _FAILED_AGAIN)) if tried else ""
-            )
+        signature = causes.signature(error)
+        if (signature in self.open or len(self.open) < _MAX_OPEN) and command_jobs.has_job(command):
+            failure = self.open.get(signature) or Fix(at=at, signature=signature, error=error, failed="", worked="")
+            tried = [step for step in failure.worked.splitlines() if step != _FAILED_AGAIN]
+            worked = "\n".join((*tried, _FAILED_AGAIN)) if tried else ""
+            self.open[signature] = failure.replace(failed=command, worked=worked)
 
     def edit(self, paths: Sequence[str]) -> None:
         for signature, failure in self.open.items():
