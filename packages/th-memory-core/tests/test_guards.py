@@ -196,6 +196,18 @@ def test_a_script_and_a_scheduled_prompt_lift_nothing_and_end_a_lift(talk, guard
         assert denied(talk)
 
 
+@pytest.mark.parametrize("form", ["allow 1. {}", "{} allow 1"])
+def test_a_scheduled_prompt_that_its_host_reported_in_part_lifts_nothing(talk, guard, db, form):
+    prompt = form.format("Then go on with the release. " * 50)
+    with closing(apsw.Connection(str(db))) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        hook.turn_ended(talk, "Later.", scheduled=[prompt[:1000]])
+    hook.prompt(talk, prompt, maybe_scheduled=True)
+    assert denied(talk)
+    hook.prompt(talk, prompt)
+    assert not denied(talk)
+
+
 @pytest.mark.parametrize("state", ["capture off", "excluded", "writing", "exclusive", "damaged"])
 @pytest.mark.hook_problems
 def test_guard_and_lift_need_no_write_to_the_store(memory, talk, guard, db, monkeypatch, state):

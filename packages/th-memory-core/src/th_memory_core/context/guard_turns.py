@@ -7,8 +7,8 @@ from contextlib import suppress
 from th_memory_core import settings
 from th_memory_core.domain import rendering
 from th_memory_core.errors import StoreError
-from th_memory_core.history import interactions
-from th_memory_core.history.marks import Marks, checksum
+from th_memory_core.history import interactions, sessions
+from th_memory_core.history.marks import Marks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from th_memory_core.capture.hook_context import HookContext, Session
     from th_memory_core.schema.store import Store
 
-_MAX_SCHEDULED = 100
-
 
 def marks_of(session: Session) -> Marks:
     return Marks(settings.store_path(session.store_path), interactions.label(session.session_id) or "")
@@ -26,7 +24,7 @@ def marks_of(session: Session) -> Marks:
 
 def lift(hook: HookContext, marks: Marks, typed: str, refused: set[int], *, maybe_scheduled: bool) -> str:
     """Lift the guards that the user names, and return the line that tells them, or that says what to type."""
-    if not _may_lift(typed) or (maybe_scheduled and (_checksum(typed),) in marks.of("scheduled")):
+    if not _may_lift(typed) or (maybe_scheduled and (sessions.scheduled_checksum(typed),) in marks.of("scheduled")):
         return ""
     from th_memory_core.context import guards, lifts
 
@@ -46,8 +44,9 @@ def lift(hook: HookContext, marks: Marks, typed: str, refused: set[int], *, mayb
 
 def note_scheduled(marks: Marks, prompts: Sequence[str]) -> None:
     """The agent must not lift a guard with a prompt of its own, even if the store is too busy to note that one."""
-    for prompt in filter(_may_lift, prompts[:_MAX_SCHEDULED]):
-        marks.add("scheduled", _checksum(prompt))
+    for prompt in prompts[: sessions.MAX_SCHEDULED]:
+        if _may_lift(prompt) or len(prompt) > sessions.COMPARED_CHARACTERS:  # Its end may be missing.
+            marks.add("scheduled", sessions.scheduled_checksum(prompt))
 
 
 def note_changes(store: Store | None, store_path: str, marks: Marks) -> None:
@@ -61,7 +60,3 @@ def note_changes(store: Store | None, store_path: str, marks: Marks) -> None:
 
 def _may_lift(prompt: str) -> bool:
     return "allow" in prompt.lower() or "อนุญาต" in prompt
-
-
-def _checksum(prompt: str) -> int:
-    return checksum(prompt.strip())

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 _MAX_SHOWN = 2000
 _MAX_FORGOTTEN = 100
-_MAX_SCHEDULED = 100
+MAX_SCHEDULED = 100
 # Claude Code reports the first 1,000 UTF-16 units of each.
-_COMPARED_CHARACTERS = 400
+COMPARED_CHARACTERS = 400
 # A fingerprint is the checksum of a memory's statement, then this many bits for its scope.
 OWNER_BITS = 24
 
@@ -243,7 +243,7 @@ def note_scheduled(store: Store, session_id: str, prompts: Sequence[str]) -> Non
 
     Call it outside a transaction: it takes the lock only for a change.
     """
-    checksums = [_checksum(prompt) for prompt in prompts[:_MAX_SCHEDULED]]
+    checksums = [scheduled_checksum(prompt) for prompt in prompts[:MAX_SCHEDULED]]
     with store.reading():
         is_known = checksums == _scheduled(store, session_id)
     if not is_known:
@@ -256,7 +256,11 @@ def note_scheduled(store: Store, session_id: str, prompts: Sequence[str]) -> Non
 
 
 def is_scheduled(store: Store, session_id: str, prompt: str) -> bool:
-    return _checksum(prompt) in _scheduled(store, session_id)
+    return scheduled_checksum(prompt) in _scheduled(store, session_id)
+
+
+def scheduled_checksum(prompt: str) -> int:
+    return zlib.crc32(prompt.strip()[:COMPARED_CHARACTERS].encode(errors="replace"))
 
 
 def _touch(store: Store, session_id: str) -> None:
@@ -270,7 +274,3 @@ def _touch(store: Store, session_id: str) -> None:
 def _scheduled(store: Store, session_id: str) -> list[int]:
     stored = store.value("SELECT jsonb(scheduled) FROM sessions WHERE session_id = ?", (session_id,))
     return list(apsw.jsonb_decode(stored)) if stored else []
-
-
-def _checksum(prompt: str) -> int:
-    return zlib.crc32(prompt.strip()[:_COMPARED_CHARACTERS].encode(errors="replace"))
