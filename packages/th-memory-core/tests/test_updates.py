@@ -154,6 +154,24 @@ def test_forgetting_is_told_even_after_the_end_was(shop, shown):
     assert told(shop) == [WITHDRAWN.format(shown)]
 
 
+@pytest.mark.parametrize("steps", [0, 1])
+def test_what_replaced_a_memory_is_told_even_if_that_is_forgotten_first(shop, blog, shown, steps):
+    hook.start(blog.session)
+    last = add(shop, "Half way", replaces=[shown]) if steps else shown
+    new = add(shop, NEW, replaces=[last])
+    shop.memory.forget(shown)
+    assert told(shop) == [f"[{new}] (FACT/active) {NEW}", f"(#{new} now holds)", WITHDRAWN.format(shown)]
+    assert told(blog) == []
+
+
+def test_another_projects_override_is_not_told_when_the_memory_is_forgotten(shop, blog):
+    wide = add(shop, OLD, scope="global")
+    hook.start(blog.session)
+    add(shop, NEW, scope="project", replaces=[wide])
+    shop.memory.forget(wide)
+    assert told(blog) == [WITHDRAWN.format(wide)]
+
+
 def test_a_reminder_counts_as_shown(shop):
     hook.start(shop.session)
     fact = add(shop, "We chose Drizzle over Prisma for its smaller bundle")

@@ -77,10 +77,9 @@ def _possible(stored: list[tuple[int, str]], call: ToolCall) -> dict[int, tuple[
 
 def with_later_versions(store: Store, ids: list[int]) -> list[int]:
     """Return the guards among these memories and all that took their place. A reworded rule has a new id."""
-    sql = """WITH RECURSIVE later (id) AS (SELECT value FROM json_each(?) UNION
-            SELECT source_id FROM links JOIN later ON target_id = later.id
-            WHERE relation IN ('supersedes', 'overrides'))
-        SELECT id FROM later JOIN memories USING (id) WHERE blocks IS NOT NULL ORDER BY id"""
+    from th_memory_core.history.successors import WITH_LATER
+
+    sql = f"{WITH_LATER} SELECT DISTINCT id FROM later JOIN memories USING (id) WHERE blocks IS NOT NULL ORDER BY id"
     with store.reading():
         return store.column(sql, (ids,))
 

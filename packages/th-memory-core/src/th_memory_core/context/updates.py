@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from th_memory_core.context import path_rules
 from th_memory_core.domain.rendering import id_list
-from th_memory_core.history import sessions
-from th_memory_core.history.sessions import OWNER_BITS, Beliefs
+from th_memory_core.history import sessions, successors
+from th_memory_core.history.sessions import ENDED, OWNER_BITS, WITHDRAWN, Beliefs
 from th_memory_core.retrieval import bitslices, facets, postings
 from th_memory_core.schema.scopes import HOLDS, IN_SCOPE, MAY_NOT_HOLD, VISIBLE
 
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from th_memory_core.schema.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
-# What stands in `Beliefs.memories` in place of a fingerprint.
-_ENDED, _WITHDRAWN = -1, -2
 _MAX_CHANGED = 10
 _MAX_NEW = 10
 # About as many as a briefing can hold.
@@ -38,13 +36,6 @@ _FIRM = f"m.trusted AND NOT m.tentative AND {VISIBLE}"
 _LIMITED = f"""SELECT m.id, {HOLDS}, min(iif(m.valid_from > :at, m.valid_from, '~'),
         iif(m.valid_until > :at, m.valid_until, '~'))
     FROM ({MAY_NOT_HOLD}) CROSS JOIN memories m USING (id) WHERE {IN_SCOPE}"""
-_LATER = f"""WITH RECURSIVE later (id) AS (
-        VALUES (:id)
-        UNION SELECT source_id FROM links JOIN later ON target_id = later.id
-        WHERE relation IN ('supersedes', 'overrides'))
-    SELECT m.id FROM (
-        SELECT id FROM later UNION SELECT n.id FROM memories o JOIN memories n USING (slot) WHERE o.id = :id)
-    CROSS JOIN memories m USING (id) WHERE {_FIRM} ORDER BY m.id DESC LIMIT 1"""
 _NEW_IN_ITS_FILE = f"""SELECT m.id, m.content, o.content FROM memories o
     CROSS JOIN memories m INDEXED BY memories_by_source_file ON m.source_file = o.source_file AND m.owner = o.owner
     WHERE o.id = :id AND m.id > :last_id AND {_FIRM} ORDER BY m.id"""
@@ -121,7 +112,7 @@ class Updates:
             return selection.add(selection.sides(memory_id), _CHARACTERS, leaving=[*note, *ending])
 
         for memory_id in list(notes)[:_MAX_CHANGED]:
-            is_known = self._known.get(memory_id, _ENDED) >= 0 and memory_id not in self.renewed
+            is_known = self._known.get(memory_id, ENDED) >= 0 and memory_id not in self.renewed
             if selection.fits([notes[memory_id], *ending]) and (is_known or add(memory_id, [notes[memory_id]])):
                 selection.write([notes.pop(memory_id)])
         already = len(selection.ids)
@@ -142,8 +133,8 @@ class Updates:
         for memory_id in ids:
             then, present = self._known.get(memory_id), now.get(memory_id)
             if present is None:
-                present = _WITHDRAWN
-                if then != _WITHDRAWN and not self._went_into_twin(then):
+                present = WITHDRAWN
+                if then != WITHDRAWN and not self._went_into_twin(then):
                     self._withdrawn.append(memory_id)
             elif memory_id in holding:
                 if then is not None and then >> OWNER_BITS != present >> OWNER_BITS and memory_id not in said:
@@ -151,15 +142,16 @@ class Updates:
             elif memory_id not in in_scope and then == present:
                 continue  # It is the conversation that has moved.
             else:
-                present = _ENDED
+                present = ENDED
                 if then is None or then >= 0:
                     self._note_end(memory_id, said)
             if present != then:
                 self._learned[memory_id] = present
 
     def _note_end(self, memory_id: int, said: Sequence[int]) -> None:
-        bindings = self._filter.bindings(id=memory_id)
-        successor = self._store.value(_LATER, bindings) or self._next_section(memory_id)
+        later = [new_id for _, new_id in successors.of(self._store, [memory_id])]
+        holding, _ = _standing(self._store, self._filter, later)
+        successor = max(holding) if holding else self._next_section(memory_id)
         if not successor:
             self._ended.append(memory_id)
         elif successor not in said:
@@ -214,7 +206,7 @@ def seen_in(store: Store, read_filter: ReadFilter, session_id: str, reply: str, 
     if not (now := sessions.fingerprints(store, ids)):
         return Beliefs(memories={})
     holding, _ = _standing(store, read_filter, list(now))
-    now = {memory_id: value if memory_id in holding else _ENDED for memory_id, value in now.items()}
+    now = {memory_id: value if memory_id in holding else ENDED for memory_id, value in now.items()}
     return Beliefs(memories={memory_id: value for memory_id, value in now.items() if value != known.get(memory_id)})
 
 

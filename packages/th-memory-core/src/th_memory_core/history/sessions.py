@@ -22,6 +22,8 @@ MAX_SCHEDULED = 100
 COMPARED_CHARACTERS = 400
 # A fingerprint is the checksum of a memory's statement, then this many bits for its scope.
 OWNER_BITS = 24
+# What stands in `Beliefs.memories` in place of a fingerprint.
+ENDED, WITHDRAWN = -1, -2
 
 
 class SessionState(Struct):
@@ -133,6 +135,19 @@ def add_beliefs(store: Store, session_id: str, new: Beliefs, *, afresh: bool = F
         ON CONFLICT DO UPDATE SET last_id = coalesce(?2, last_id), rules = coalesce(?3, rules),
             memories = iif(?5, json(?4), json_patch(memories, ?4))""",
         (session_id, new.last_id, rules, {str(memory_id): value for memory_id, value in new.memories.items()}, afresh),
+    )
+
+
+def watch_successors(store: Store, ids: list[int]) -> None:
+    """Call it before these memories are erased with their links.
+
+    A session that still believes one of them takes its successors for ended, and so is told of any that holds.
+    """
+    from th_memory_core.history import successors
+
+    store.db.executemany(
+        f"UPDATE beliefs SET memories = json_insert(memories, ?2, {ENDED}) WHERE memories ->> ?1 >= 0",
+        [(f'$."{old_id}"', f'$."{new_id}"') for old_id, new_id in successors.of(store, ids)],
     )
 
 
