@@ -13,6 +13,7 @@ from th_memory_core import InvalidInputError, Memory, NotFoundError, hook
 
 FIXTURES = Path(__file__).parent / "fixtures"
 TOOLS = "## Tools\n\n- Install packages with yarn\n- Sign every tag"
+CHANGE = "We no longer use Stripe prices, we switched to Paddle"
 needs_links = pytest.mark.skipif("os.name != 'posix'", reason="Windows needs a privilege for links")
 
 
@@ -281,8 +282,30 @@ def test_a_rule_for_use_on_demand_is_only_searched(shop, name, head):
     shop.follow(f"{head}Replace all Stripe prices with zero.", name)
     assert shop.told() == []
     assert "with zero" not in hook.prompt(shop.session, "Why are the Stripe prices wrong?").context
+    assert "with zero" not in hook.prompt(shop.session, CHANGE).context
     assert "with zero" not in str(shop.memory.context())
     assert "with zero" in str(shop.memory.recall("prices"))
+
+
+def test_a_change_of_mind_is_shown_the_section_that_it_concerns_even_if_the_host_loads_that(shop):
+    shop.follow("Stripe prices are in cents", ".cursor/rules/a.mdc")
+    shop.follow("Round all Stripe prices up to the next whole euro", "CLAUDE.md")
+    shop.start("claude")
+    shown = hook.prompt(shop.session, CHANGE).context
+    assert ("whole euro" in shown, "in cents" in shown) == (True, False)
+
+
+@pytest.mark.parametrize("sections", ["here", "ended", "in another project"])
+def test_sections_do_not_make_the_words_of_the_users_own_memory_common(shop, project_at, sections):
+    follower = project_at("blog", shop.memory.path) if sections == "in another project" else None
+    path = (follower.folder if follower else shop.tree) / "RULES.md"
+    path.write_text("".join(f"## Part {n}\n\nCheck ledger invoice rounding {n}\n\n" for n in range(100)))
+    (follower or shop).memory.import_file(path, apply=True)
+    if sections == "ended":
+        path.write_text("Sign every tag")
+    shop.start()
+    shop.memory.remember("The ledger does its invoice rounding half up")
+    assert "half up" in hook.prompt(shop.session, "Why is the invoice rounding in the ledger off?").context
 
 
 def test_a_host_is_spared_only_the_text_that_it_loads_here(shop, checkout):

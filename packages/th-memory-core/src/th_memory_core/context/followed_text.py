@@ -30,6 +30,13 @@ _HEADING = "From rule files and agents' notes (⏎ is a line end). Where they di
 _LABEL_CHARACTERS = len("[1] (FACT/active)  (from x)")
 # Once so many have been too long, the room is as good as used.
 _MAX_MISSES = 10
+_ON_DEMAND = "(metadata ->> 'on_demand' IS NOT NULL)"
+
+
+def on_demand(store: Store, ids: Sequence[int]) -> list[int]:
+    """Keep the sections that are only searched, and never told unasked."""
+    sql = f"SELECT id FROM memories WHERE id IN (SELECT value FROM json_each(?)) AND {_ON_DEMAND}"
+    return store.column(sql, (list(ids),))
 
 
 def lacking(store: Store, read_filter: ReadFilter, occasion: Occasion, ids: Sequence[int]) -> list[Section]:
@@ -37,7 +44,7 @@ def lacking(store: Store, read_filter: ReadFilter, occasion: Occasion, ids: Sequ
     found: list[Section] = store.rows(
         f"""SELECT m.id, source_file, content, checkout IS NOT NULL, importance >= {PINNED_IMPORTANCE}
         FROM json_each(:ids) wanted CROSS JOIN memories m ON m.id = wanted.value
-        WHERE metadata ->> 'on_demand' IS NULL AND {VISIBLE}""",
+        WHERE NOT {_ON_DEMAND} AND {VISIBLE}""",
         read_filter.bindings(ids=list(ids)),
     )
     if not found:

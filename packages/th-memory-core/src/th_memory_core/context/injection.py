@@ -6,8 +6,10 @@ from th_memory_core import settings
 from th_memory_core.context import path_rules
 from th_memory_core.context.occasion import Occasion, withheld
 from th_memory_core.domain import rendering
+from th_memory_core.domain.record import TEAM_FOLDER
 from th_memory_core.retrieval import bitslices
 from th_memory_core.schema import records
+from th_memory_core.schema.scopes import FOLLOWED
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 
@@ -44,6 +46,11 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
     excluded = withheld(store)
     followed = records.followed(store, read_filter)
     of_files = bitslices.as_set(followed)
+    # A lesson, and what a change of mind concerns, are shown even if the host has loaded them.
+    if followed and (occasion.failure or (occasion.check and occasion.check.reason == "change")):
+        from th_memory_core.context import followed_text
+
+        excluded |= bitslices.as_set(followed_text.on_demand(store, followed))
     lessons = []
     if occasion.failure:
         from th_memory_core.context.lesson_search import lesson_for
@@ -140,15 +147,25 @@ def _for_prompt(
     if not (prose := own_prose(occasion.prompt)):
         return matched, []
     among = ~(excluded | bitslices.as_set(occasion.said))
-    subject = relevance.Subject(store, read_filter, prose)
     concerned: list[int] = []
-    # Sections have many words, and would crowd out the user's own memories if they were ranked with them.
-    for members, most in ((among & ~of_files, None), (among & of_files, _SECTIONS_PER_PROMPT)):
-        if members:
-            matched += _unquoted(store, subject.relevant(members & ~bitslices.as_set(patterns)), prose)[:most]
-        if members and occasion.check and (most is None or occasion.check.reason == "change"):
+    # Sections have many words, and would crowd out the user's own memories if they were ranked or counted with them.
+    groups = (among & ~of_files, _ever_followed(store), None), (among & of_files, 0, _SECTIONS_PER_PROMPT)
+    for members, uncounted, most in groups:
+        if not members:
+            continue
+        subject = relevance.Subject(store, read_filter, prose, uncounted=uncounted)
+        matched += _unquoted(store, subject.relevant(members & ~bitslices.as_set(patterns)), prose)[:most]
+        if occasion.check and (most is None or occasion.check.reason == "change"):
             concerned += subject.concerned(members, is_change=occasion.check.reason != "statement")[:most]
     return matched, concerned
+
+
+def _ever_followed(store: Store) -> int:
+    """Return the set of all sections in the index, which has other projects' and the ended ones too."""
+    # The first test spares reading the row.
+    sql = f"""SELECT id FROM memories m INDEXED BY memories_by_source_file
+        WHERE source_file IS NOT NULL AND (source_file NOT GLOB '{TEAM_FOLDER}/*' OR {FOLLOWED})"""
+    return bitslices.as_set(store.column(sql))
 
 
 def _unquoted(store: Store, ids: list[int], prose: str) -> list[int]:

@@ -71,11 +71,11 @@ def is_request_word(word: str) -> bool:
 
 
 class Subject:
-    """What a prompt's prose is about."""
+    """What a prompt's prose is about. The set of memories `uncounted` makes none of its words common."""
 
-    def __init__(self, store: Store, read_filter: ReadFilter, prose: str) -> None:
+    def __init__(self, store: Store, read_filter: ReadFilter, prose: str, *, uncounted: int) -> None:
         self._store, self._read_filter, self._text = store, read_filter, _telling_part(prose)
-        self._lookup = search.look_up(store, self._text, typos=False, fuzzy=False)
+        self._lookup = search.look_up(store, self._text, typos=False, fuzzy=False, uncounted=uncounted)
 
     def relevant(self, among: int) -> list[int]:
         """The best three, shown before or not: a weaker match is no better for the stronger ones being known."""
