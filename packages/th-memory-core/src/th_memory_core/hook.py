@@ -122,12 +122,11 @@ def prompt(
             reply = _without_store(hook, afresh=False, notify=notify)
             return reply.replace(notice=_lines(lifted, reply.notice) if notify else "")
         recorded = recorder.prompt(hook, typed, private_words)
-        chores.follow_files(hook, discover=False)
+        state = steps.load_state(hook)
+        chores.follow_files(hook, discover=not state.briefed)
         if recorded.interaction:  # An event that is delivered twice starts no turn.
             steps.propose(hook, recorded.interaction)
         steps.learn(hook, steps.BACKLOG_AT_PROMPT_S, recorded.interaction)
-        if not (state := steps.load_state(hook)).briefed:
-            chores.follow_files(hook)
         # A host may run its start hook beside its first prompt's, and only one of them may brief.
         with nullcontext() if state.briefed else steps.one_at_a_time(hook):
             state = state if state.briefed else steps.load_state(hook)

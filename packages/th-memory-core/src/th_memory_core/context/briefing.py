@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from th_memory_core.context import path_rules
+from th_memory_core.context.occasion import not_holding
 from th_memory_core.domain.record import PRIOR
 from th_memory_core.history import profile_sections
 from th_memory_core.retrieval import bitslices, facets, postings, search
-from th_memory_core.schema.scopes import IN_SCOPE, MAY_NOT_HOLD, VISIBLE
+from th_memory_core.schema.scopes import VISIBLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,17 +31,17 @@ _SECTION_CHARACTERS = 160
 _STATISTICS = ("topics", "usage_stats")
 
 
-def add_briefing(selection: Selection, occasion: Occasion) -> list[int]:
+def add_briefing(selection: Selection, occasion: Occasion, elsewhere: dict[int, bool]) -> list[int]:
     """Fill the room that is left, and end with the count of what did not fit. Return what need not be shown again.
 
     A memory for other files waits for them. A prohibition would then come after the edit, so it comes now as well.
     """
     store, read_filter = selection.store, selection.read_filter
-    elsewhere = path_rules.elsewhere(store, read_filter, occasion.folder)
     selection.withheld |= bitslices.as_set(memory_id for memory_id, forbids in elsewhere.items() if not forbids)
     listed = len(selection.ids)
+    over = not_holding(store, read_filter)[0] if occasion.not_holding is None else occasion.not_holding
     wanted = search.allowed(store, read_filter) & ~selection.withheld & ~bitslices.as_set(selection.ids)
-    left_out = _count(store, read_filter, wanted)
+    left_out = (wanted & ~over).bit_count()
     for _, _, memory_id, characters, size in _in_order(store, read_filter, wanted):
         if selection.may_fit(characters + _LABEL_CHARACTERS, size + _LABEL_CHARACTERS):
             sides = selection.sides(memory_id)
@@ -91,13 +91,6 @@ def _in_turns(by_scope: list[list[Row]]) -> list[Row]:
     queues = [*by_scope, latest]
     turns = (rows[turn] for turn in range(max(map(len, queues))) for rows in queues if turn < len(rows))
     return list(dict.fromkeys(turns))
-
-
-def _count(store: Store, read_filter: ReadFilter, wanted: int) -> int:
-    """The index knows nothing of time, so take off the memories that do not hold. Few can fail to hold now."""
-    doubtful = "SELECT id FROM memories" if read_filter.is_past else MAY_NOT_HOLD
-    sql = f"SELECT m.id FROM ({doubtful}) doubtful CROSS JOIN memories m USING (id) WHERE {IN_SCOPE} AND NOT {VISIBLE}"
-    return (wanted & ~bitslices.as_set(store.column(sql, read_filter.bindings()))).bit_count()
 
 
 def _note(left_out: int) -> list[str]:

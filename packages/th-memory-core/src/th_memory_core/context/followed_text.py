@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from th_memory_core.context import path_rules
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import PINNED_IMPORTANCE
 from th_memory_core.files import host_files, sources, sparing
@@ -56,10 +55,9 @@ def lacking(store: Store, read_filter: ReadFilter, occasion: Occasion, ids: Sequ
     return [section for section in found if section[0] not in spared]
 
 
-def add_briefing(selection: Selection, occasion: Occasion, ids: list[int]) -> list[int]:
+def add_briefing(selection: Selection, occasion: Occasion, ids: list[int], elsewhere: dict[int, bool]) -> list[int]:
     """Fill the room, and end by naming the files of what did not fit. Return what need not be shown again."""
     store, read_filter = selection.store, selection.read_filter
-    elsewhere = path_rules.elsewhere(store, read_filter, occasion.folder)
     ids = [one for one in ids if elsewhere.get(one, True) and one not in selection.ids]
     if not (sections := lacking(store, read_filter, occasion, ids)):
         return []
@@ -108,11 +106,7 @@ def add_matches(selection: Selection, occasion: Occasion, ids: list[int]) -> lis
 
 def _own_notes(store: Store, occasion: Occasion, directory: str) -> set[int]:
     notes = sources.select(store, "kind = ? AND host = ?", (sources.NOTES, occasion.host))
-    if not (
-        notes
-        and occasion.host in HOSTS
-        and sparing.starts_with_rules(occasion.host, occasion.root, occasion.agent_type)
-    ):
+    if not (notes and sparing.starts_with_rules(occasion.host, occasion.root, occasion.agent_type)):
         return set()
     loaded = [folder for folder, _ in host_files.notes_folders(HOSTS[occasion.host], directory)]
     return sources.memory_ids(

@@ -88,7 +88,8 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
     selection.reserve([*requests, *repeated])
     handoff = occasion.handoff if selection.fits(occasion.handoff) else ()
     selection.reserve(handoff)
-    early = occasion.updates.add_to(selection, occasion.folder) if occasion.updates else []
+    elsewhere = path_rules.elsewhere(store, read_filter, occasion.folder) if occasion.brief or occasion.updates else {}
+    early = occasion.updates.add_to(selection, elsewhere) if occasion.updates else []
     # The user's own come first, and all the room is theirs.
     selection.withheld |= of_files
     for memory_id in (one for one in wanted if not of_files >> one & 1):
@@ -97,16 +98,15 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
     if occasion.brief:
         from th_memory_core.context.briefing import add_briefing
 
-        shown += add_briefing(selection, occasion)
+        shown += add_briefing(selection, occasion, elsewhere)
         selection.widen(characters // 2)
     if sections or (occasion.brief and followed):
         from th_memory_core.context import followed_text
 
         shown += followed_text.add_matches(selection, occasion, sections)
         if occasion.brief:
-            shown += followed_text.add_briefing(
-                selection, occasion, [one for one in followed if not excluded >> one & 1]
-            )
+            firm = [one for one in followed if not excluded >> one & 1]
+            shown += followed_text.add_briefing(selection, occasion, firm, elsewhere)
     used = [memory_id for memory_id in selection.ids if memory_id in (*lessons, *matched)]
     if selection.outdated:
         from th_memory_core.context import corrections

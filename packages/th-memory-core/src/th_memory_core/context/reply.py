@@ -55,7 +55,7 @@ def _writes(hook: HookContext) -> str:
     if not (store := hook.store):
         return ""
     with store.reading():
-        is_waiting = announcements.waiting(store) or any(source.notice for source in sources.at(store, hook.place))
+        is_waiting = announcements.waiting(store) or sources.has_notices(store, hook.place)
     if is_waiting:
         with suppress(StoreError), store.busy_timeout(SECOND_WAIT_S), store.writing():
             lines = [

@@ -182,6 +182,7 @@ def select(
             failure=(failure.command, failure.output) if failure and not failure.is_fixed else None,
             earlier_fix=earlier_fix,
             updates=updates if updates and updates.has_news else None,
+            not_holding=updates.not_holding if updates else None,
             may_ask=state.guided or guide == ASKING,
         )
         chosen = injection.select(store, read_filter, occasion)

@@ -6,12 +6,12 @@ times it carries, and a change that was taken back in between is no news.
 
 from __future__ import annotations
 
-from th_memory_core.context import path_rules
+from th_memory_core.context.occasion import not_holding, withheld
 from th_memory_core.domain.rendering import id_list
 from th_memory_core.history import sessions, successors
 from th_memory_core.history.sessions import ENDED, OWNER_BITS, WITHDRAWN, Beliefs
 from th_memory_core.retrieval import bitslices, facets, postings
-from th_memory_core.schema.scopes import HOLDS, IN_SCOPE, MAY_NOT_HOLD, VISIBLE
+from th_memory_core.schema.scopes import IN_SCOPE, VISIBLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,9 +33,6 @@ _MAX_SEEN = 200
 _BEFORE_AN_ENDED_ID = ("superseded id=", "overrides id=", "merged memory ")
 
 _FIRM = f"m.trusted AND NOT m.tentative AND {VISIBLE}"
-_LIMITED = f"""SELECT m.id, {HOLDS}, min(iif(m.valid_from > :at, m.valid_from, '~'),
-        iif(m.valid_until > :at, m.valid_until, '~'))
-    FROM ({MAY_NOT_HOLD}) CROSS JOIN memories m USING (id) WHERE {IN_SCOPE}"""
 _NEW_IN_ITS_FILE = f"""SELECT m.id, m.content, o.content FROM memories o
     CROSS JOIN memories m INDEXED BY memories_by_source_file ON m.source_file = o.source_file AND m.owner = o.owner
     WHERE o.id = :id AND m.id > :last_id AND {_FIRM} ORDER BY m.id"""
@@ -70,14 +67,12 @@ class Updates:
             self._compare(state.shown, said)
 
         owners = [facets.owner(owner) for owner in read_filter.owners or ()]
-        kinds = [facets.PINNED, facets.ESSENTIAL, facets.RULE, facets.UNTRUSTED, facets.TENTATIVE]
+        kinds = [facets.PINNED, facets.ESSENTIAL, facets.RULE]
         sets = postings.bitmaps(store, [*kinds, *owners])
-        pinned, essential, rules, untrusted, tentative = (sets.get(kind, 0) for kind in kinds)
+        pinned, essential, rules = (sets.get(kind, 0) for kind in kinds)
         in_scope = sum(sets.get(owner, 0) for owner in owners)
-        limited = store.rows(_LIMITED, read_filter.bindings())
-        self.until: str = min((moment for *_, moment in limited), default="~")
-        over = bitslices.as_set(memory_id for memory_id, holds, _ in limited if not holds)
-        firm = (pinned | rules) & in_scope & ~(untrusted | tentative | over | bitslices.as_set(read_filter.hidden))
+        self.not_holding, self.until = not_holding(store, read_filter)
+        firm = (pinned | rules) & in_scope & ~(withheld(store) | self.not_holding | bitslices.as_set(read_filter.hidden))
         self._tiers = pinned, essential, firm
         self._new = 0 if before.rules is None else self._from_elsewhere(firm & ~before.rules, session_id, said)
         # The rules of a place that the conversation has left are no news when it comes back.
@@ -92,12 +87,11 @@ class Updates:
     def has_news(self) -> bool:
         return bool(self._withdrawn or self._ended or self._replaced or self.renewed or self._new)
 
-    def add_to(self, selection: Selection, folder: str) -> list[int]:
+    def add_to(self, selection: Selection, elsewhere: dict[int, bool]) -> list[int]:
         """List what there is room for, and name or count the rest. Return those that must come again with their files.
 
         As in the briefing, a new rule for other files waits for them, and a prohibition comes now as well.
         """
-        elsewhere = path_rules.elsewhere(self._store, self._filter, folder)
         waiting = bitslices.as_set(memory_id for memory_id, forbids in elsewhere.items() if not forbids)
         new = self._new & ~(selection.withheld | waiting)
         notes = {memory_id: f"(#{memory_id} {reason})" for memory_id, reason in self.renewed.items()}

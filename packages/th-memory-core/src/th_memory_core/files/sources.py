@@ -210,6 +210,12 @@ def name_of(path: str, tree: str | None = None) -> str:
     return f"~/{at_home}" if at_home else path
 
 
+def has_notices(store: Store, place: Place) -> bool:
+    """Every event asks, and the first test is far cheaper."""
+    anywhere = store.value("SELECT 1 FROM followed_files WHERE notice IS NOT NULL")
+    return bool(anywhere) and any(source.notice for source in at(store, place))
+
+
 def take_notices(store: Store, place: Place) -> list[str]:
     """Return, once, what the user should hear of the files here. Needs the write lock."""
     waiting = [source for source in at(store, place) if source.notice]
