@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         def replace(self, **changes: Any) -> Self: ...
 
 else:
+    _set = object.__setattr__
 
     class Struct:
         """Subclasses declare fields, and behave, like a frozen, keyword-only dataclass."""
@@ -28,14 +29,13 @@ else:
             cls._required = frozenset(name for name in cls._defaults if not hasattr(cls, name))
 
         def __init__(self, **given):
-            fields = vars(self)
-            fields.update(self._defaults)
-            fields.update(given)
+            fields = self._defaults | given
             if len(fields) > len(self._defaults):
                 unknown = ", ".join(name for name in given if name not in self._defaults)
                 raise TypeError(f"{type(self).__name__} has no field {unknown}; use {', '.join(self._defaults)}")
             if not given.keys() >= self._required:
                 raise TypeError(f"{type(self).__name__} needs {', '.join(sorted(self._required - given.keys()))}")
+            _set(self, "__dict__", fields)
 
         def __setattr__(self, name, value):
             raise AttributeError(f"{type(self).__name__} is read-only; `replace` makes a changed copy")
@@ -55,5 +55,5 @@ else:
             if len(fields) > len(self._defaults):
                 return type(self)(**fields)  # Which names the unknown ones.
             copy = object.__new__(type(self))
-            object.__setattr__(copy, "__dict__", fields)
+            _set(copy, "__dict__", fields)
             return copy

@@ -48,7 +48,7 @@ def highest(members: int, count: int) -> list[int]:
         # Peeling off the top 4096 bits at a time spares a full-length operation for each member.
         start = max(members.bit_length() - 4096, 0)
         top = members >> start
-        members &= (1 << start) - 1
+        members ^= top << start
         while top and len(found) < count:
             position = top.bit_length() - 1
             found.append(start + position)

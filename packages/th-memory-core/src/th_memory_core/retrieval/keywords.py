@@ -26,28 +26,40 @@ class Match(Struct):
     """The weight lent by its neighbours."""
 
 
-def sets_for(store: Store, query: ParsedQuery) -> dict[str, int]:
+class TermSets(Struct):
+    """Each term's memories, twice: integers are quick to combine, and bytes to look one memory up in."""
+
+    bitmaps: dict[str, int]
+    tables: dict[str, bytes]
+
+
+def sets_for(store: Store, query: ParsedQuery) -> TermSets:
     wanted = {term for clause in query.clauses for term in clause.terms}
-    return postings.bitmaps(store, {*wanted, facets.CONTINUES, facets.PROMINENT})
+    tables = dict(postings.tables(store, {*wanted, facets.CONTINUES, facets.PROMINENT}))
+    return TermSets(bitmaps={term: int.from_bytes(table, "little") for term, table in tables.items()}, tables=tables)
 
 
 class Matches:
-    """One query's clauses as sets of memories, within `allowed` (-1 for all)."""
+    """One query's clauses as sets of memories, of which only those in `allowed` (-1 for all) count."""
 
-    def __init__(self, query: ParsedQuery, sets: dict[str, int], allowed: int) -> None:
+    def __init__(self, query: ParsedQuery, term_sets: TermSets, allowed: int) -> None:
+        sets = term_sets.bitmaps
+        self._tables = term_sets.tables
+        self._allowed = allowed
         self._clauses: list[tuple[QueryClause, int]] = []
         self._continues = sets.get(facets.CONTINUES, 0)
         self._prominent = sets.get(facets.PROMINENT, 0)
-        self.real = 0
-        """The memories that match a whole word, not just a fragment or a date."""
+        real = 0
         for clause in query.clauses:
-            members = _having_any(clause.terms, sets) & allowed
+            members = _having_any(clause.terms, sets)
             rewarded = members ^ _having_all(clause.unless, sets, members) if clause.unless else members
             self._clauses.append((clause, rewarded))
             if clause.stands_alone:
-                self.real |= members
+                real |= members
             elif clause.follows:
-                self.real |= members & _in_text_or_cues(clause.follows, sets)
+                real |= members & _in_text_or_cues(clause.follows, sets)
+        self.real = real & allowed
+        """The memories that match a whole word, not just a fragment or a date."""
 
     def candidates(self, count: int) -> Iterator[list[int]]:
         """Yield all real matches, best first, in batches that grow from `count`."""
@@ -73,14 +85,15 @@ class Matches:
 
     def describe(self, ids: list[int]) -> dict[int, Match]:
         size = max(ids, default=0) // 8 + 2
-        continues = _as_bytes(self._continues, size)
-        tables = [(clause, _as_bytes(members, size)) for clause, members in self._clauses]
+        continues = _padded(self._tables.get(facets.CONTINUES, b""), size)
+        lenders = _padded(_as_bytes(self._allowed & (1 << 8 * size) - 1) if self._continues else b"", size)
+        tables = [(clause, _padded(self._table(clause, members), size)) for clause, members in self._clauses]
         found = {}
         for memory_id in ids:
             # A window of five bits: ids -2 to +2 around this one. Bit 2 is the memory itself.
             index, shift = divmod(memory_id + 6, 8)
             links = (continues[index] | continues[index + 1] << 8) >> shift
-            nearby = _NEARBY[links >> 1 & 15]
+            nearby = _NEARBY[links >> 1 & 15] & (lenders[index] | lenders[index + 1] << 8) >> shift
             own_byte, own_bit = (memory_id >> 3) + 1, 1 << (memory_id & 7)
             matched, borrowed = [clause for clause, table in tables if table[own_byte] & own_bit], 0.0
             for clause, table in tables if nearby else ():
@@ -89,6 +102,10 @@ class Matches:
                     borrowed += clause.weight * (_FROM_PREVIOUS if window & nearby & 2 else _FROM_NEARBY)
             found[memory_id] = Match(clauses=matched, weight=sum([c.weight for c in matched]), borrowed=borrowed)
         return found
+
+    def _table(self, clause: QueryClause, members: int) -> bytes:
+        """Most clauses are one term, whose bytes are at hand."""
+        return _as_bytes(members) if clause.unless or clause.terms[1:] else self._tables.get(clause.terms[0], b"")
 
 
 def _having_any(terms: tuple[str, ...], sets: dict[str, int]) -> int:
@@ -109,9 +126,13 @@ def _in_text_or_cues(term: str, sets: dict[str, int]) -> int:
     return sets.get(term, 0) | in_cues if in_cues else sets.get(term, 0)
 
 
-def _as_bytes(members: int, size: int) -> bytes:
+def _as_bytes(members: int) -> bytes:
+    return members.to_bytes(members.bit_length() // 8 + 1, "little")
+
+
+def _padded(table: bytes, size: int) -> bytes:
     """One spare byte in front lets a window start before id 0."""
-    return b"\0" + members.to_bytes(max(size, members.bit_length() // 8 + 1), "little")
+    return b"\0" + table.ljust(size, b"\0")
 
 
 def _reach(links: int) -> int:

@@ -36,7 +36,7 @@ _EVERYDAY_WORTH = 0.6
 # Cues are guesses at what will be asked, so they count for less than what a memory says.
 _CUE_WORTH = 0.6
 _MAX_CLAUSES = 32
-_MAX_PHRASES = 4
+MAX_PHRASES = 4
 _MAX_TYPOS = 3
 _TYPO_LENGTHS = range(4, 20)
 
@@ -109,7 +109,7 @@ def analyse(store: Store, tokens: Tokens, memories: int, *, typos: bool, ignored
         clauses=clauses + [_in_cues(clause) for clause in clauses if not cued.isdisjoint(clause.terms)],
         weight=unknown_weight + sum(clause.weight for clause in clauses),
         rare_word=_weight(1, memories),
-        phrases=phrases[:_MAX_PHRASES],
+        phrases=phrases[:MAX_PHRASES],
     )
 
 

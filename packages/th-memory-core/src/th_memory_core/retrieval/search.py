@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from itertools import zip_longest
+
 from th_memory_core import settings
 from th_memory_core.domain.record import PRIOR, Hit
 from th_memory_core.retrieval import facets, postings, query_parser
-from th_memory_core.retrieval.keywords import Match, Matches, sets_for
+from th_memory_core.retrieval.keywords import Match, Matches, TermSets, sets_for
 from th_memory_core.schema import records
 from th_memory_core.schema.scopes import VISIBLE, ReadFilter
 from th_memory_core.struct import Struct
@@ -35,6 +37,16 @@ _SHARE_OF_BEST = 0.15
 # On its own, the fuzzy channel needs about four standard deviations above chance.
 _FUZZY_FLOOR = 0.2
 
+# One statement for any number of phrases: compiling it takes longer than running it.
+_PHRASE_NAMES = [f"phrase{n}" for n in range(query_parser.MAX_PHRASES)]
+_SPELLED = " + ".join(f"iif(:{name} IS NULL, 0, instr(m.content, :{name}) > 0)" for name in _PHRASE_NAMES)
+_VISIBLE_ROWS = f"""SELECT m.id, e.length, e.signature, {PRIOR},
+        1 + {_OWN_SCOPE_BONUS} * (m.owner != 'GLOBAL') + :per_phrase * ({_SPELLED})
+    FROM json_each(:ids) wanted CROSS JOIN memories m ON m.id = wanted.value JOIN search_entries e ON e.id = m.id
+    WHERE {VISIBLE}"""
+
+NO_MATCH = Match(clauses=[], weight=0, borrowed=0)
+
 
 class Candidate(Struct):
     id: int
@@ -50,7 +62,7 @@ class Lookup(Struct):
     """What the index holds for a text. It is half the work of a ranking, and several can share it."""
 
     query: query_parser.ParsedQuery
-    sets: dict[str, int]
+    sets: TermSets
     signature: int
     """0 if the fuzzy channel is not wanted."""
     memories: int
@@ -192,14 +204,9 @@ def allowed(store: Store, read_filter: ReadFilter, types: Sequence[str] = ()) ->
 
 def visible(store: Store, ids: list[int], read_filter: ReadFilter, phrases: Sequence[str] = ()) -> list[Row]:
     """Keep the memories that the view may see, with what ranking needs to know of each."""
-    spelled = " + ".join(f"(instr(m.content, :phrase{n}) > 0)" for n in range(len(phrases))) or "0"
-    return store.rows(
-        f"""SELECT m.id, e.length, e.signature, {PRIOR},
-            1 + {_OWN_SCOPE_BONUS} * (m.owner != 'GLOBAL') + {_SPELLING_BONUS / max(len(phrases), 1)} * ({spelled})
-        FROM json_each(:ids) wanted CROSS JOIN memories m ON m.id = wanted.value JOIN search_entries e ON e.id = m.id
-        WHERE {VISIBLE}""",
-        read_filter.bindings(ids=ids, now=store.now(), **{f"phrase{n}": text for n, text in enumerate(phrases)}),
-    )
+    named = dict(zip_longest(_PHRASE_NAMES, phrases))
+    per_phrase = _SPELLING_BONUS / max(len(phrases), 1)
+    return store.rows(_VISIBLE_ROWS, read_filter.bindings(ids=ids, now=store.now(), per_phrase=per_phrase, **named))
 
 
 def _by_signature(store: Store, text: str, read_filter: ReadFilter, types: Sequence[str]) -> list[Candidate]:
@@ -211,9 +218,8 @@ def _by_signature(store: Store, text: str, read_filter: ReadFilter, types: Seque
         if (fuzzy := signatures.similarity(wanted, signatures.from_blob(signature))) >= _FUZZY_FLOOR
         and members >> memory_id & 1
     }
-    nothing = Match(clauses=[], weight=0, borrowed=0)
     candidates = [
-        Candidate(id=i, match=nothing, prior=prior, keyword=0, fuzzy=close[i], score=close[i] * prior_boost(prior))
+        Candidate(id=i, match=NO_MATCH, prior=prior, keyword=0, fuzzy=close[i], score=close[i] * prior_boost(prior))
         for i, _, _, prior, _ in visible(store, list(close), read_filter)
     ]
     return sorted(candidates, key=lambda candidate: -candidate.score)

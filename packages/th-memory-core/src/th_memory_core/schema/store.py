@@ -28,6 +28,8 @@ _LOCK_POLL_S = 0.003
 _SHARED_READ_WAIT_S = 6.0
 # Enough for another process that is leaving WAL. One that keeps the store open is not worth waiting for.
 _LEAVE_WAL_WAIT_S = 0.2
+# apsw drops a compiled statement after this many runs of any others, and one search makes sixty. This is its maximum.
+_STATEMENT_CACHE = 512
 # Without SQLite's own, and those that make up an FTS5 index.
 TABLES = "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*'"
 _DAMAGE_MARK = "-damaged"
@@ -58,7 +60,7 @@ class Store:
         if self.is_shared:
             _leave_wal(path)
         with self.translating_errors():
-            self.db = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE)
+            self.db = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE, statementcachesize=_STATEMENT_CACHE)
         self.db.set_busy_handler(self.wait_for_lock)
         # A list or a tuple binds as a JSON array, for `IN (SELECT value FROM json_each(?))`.
         self.db.convert_binding = lambda _cursor, _position, value: apsw.jsonb_encode(value)

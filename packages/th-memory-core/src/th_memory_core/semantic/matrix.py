@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from th_memory_core import settings
 from th_memory_core.domain.record import Hit
 from th_memory_core.retrieval import search
-from th_memory_core.retrieval.keywords import Match
-from th_memory_core.retrieval.search import Candidate
+from th_memory_core.retrieval.search import NO_MATCH, Candidate
 from th_memory_core.schema.scopes import ReadFilter
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic import vectors
@@ -35,7 +34,6 @@ _FLOOR = 0.3
 # ...and for the best one, if none does. Most unrelated prompts have no neighbour this close.
 _FLOOR_ALONE = 0.4
 _SAMPLE = 1024
-_NO_MATCH = Match(clauses=[], weight=0, borrowed=0)
 
 
 class Matrix:
@@ -196,13 +194,6 @@ def _nearest(store: Store, cosines: NDArray[np.float32], read_filter: ReadFilter
         priors.update((row[0], row[3]) for row in search.visible(store, close[start:end].tolist(), read_filter))
         start, end = end, 4 * end
     return [
-        Candidate(
-            id=memory_id,
-            match=_NO_MATCH,
-            prior=prior,
-            keyword=0,
-            fuzzy=0,
-            semantic=float(cosines[memory_id]),
-        )
+        Candidate(id=memory_id, match=NO_MATCH, prior=prior, keyword=0, fuzzy=0, semantic=float(cosines[memory_id]))
         for memory_id, prior in priors.items()
     ]
