@@ -25,6 +25,7 @@ _RECALL_CHARACTERS_PER_HIT = 250
 _PROFILE_CHARACTERS = 3000
 _HISTORY_CHARACTERS = 4000
 _QUERY_BYTES = 60
+_TRUNCATED = " (truncated to budget)"
 _MENTIONS = 3
 _MENTIONED_DAYS = 7
 _TURN_S = 3600
@@ -62,22 +63,20 @@ class Context(Struct):
     max_tokens: int
 
     def __str__(self) -> str:
+        heading = self._heading()
         if not self.hits:
-            return f"{self._heading()}\n(no memories){_advice(self.query)}"
+            return f"{heading}\n(no memories){_advice(self.query)}"
         lines = [rendering.hit_line(hit, with_metadata=True) for hit in self.hits]
         # The first hit is always there, if need be cut short.
-        room = self._room() - len(rendering.hit_line(self.hits[0], 1).encode())
-        if len(lines[0].encode()) >= self._room():
+        if len(lines[0].encode()) >= (room := _room(heading, self.max_tokens)):
+            room -= len(rendering.hit_line(self.hits[0], 1).encode())
             fitting = cut_to_bytes(one_line(self.hits[0].memory.content), room)
             lines[0] = rendering.hit_line(self.hits[0], len(fitting))
-        return f"{self._heading()}\n{rendering.wrap(lines)}"
+        return f"{heading}\n{rendering.wrap(lines)}"
 
     def _heading(self) -> str:
         query = _quoted(self.query, min(_QUERY_BYTES, self.max_tokens // 5)) or "<no query>"
-        return f'Context for "{query}": {len(self.hits)} found{" (truncated to budget)" if self.truncated else ""}'
-
-    def _room(self) -> int:
-        return rendering.BYTES_PER_TOKEN * self.max_tokens - len(f"{self._heading()}\n{rendering.wrap([])}".encode())
+        return f'Context for "{query}": {len(self.hits)} found{_TRUNCATED if self.truncated else ""}'
 
 
 class Profile(Struct):
@@ -140,9 +139,9 @@ def pack(query: str, hits: list[Hit], max_tokens: int) -> Context:
     """Take hits in order, passing over any that no longer fit."""
     whole = Context(query=query, hits=tuple(hits), truncated=False, max_tokens=max_tokens)
     sizes = [len(rendering.hit_line(hit, with_metadata=True).encode()) + 1 for hit in hits]
-    if sum(sizes) <= whole._room():
+    if sum(sizes) <= (room := _room(whole._heading(), max_tokens)):
         return whole
-    room = whole.replace(truncated=True)._room()
+    room -= len(_TRUNCATED)
     kept: list[Hit] = []
     for hit, size in zip(hits, sizes, strict=True):
         if size <= room or not kept:
@@ -192,6 +191,11 @@ def _recent_mentions(store: Store, read_filter: ReadFilter, topic: str) -> tuple
         if mention.id not in left_out
         and not (mention.kind == "prompt" and mention.at >= turn_start and is_question(mention.content))
     )[:_MENTIONS]
+
+
+def _room(heading: str, max_tokens: int) -> int:
+    """Return the bytes that are left for the hits."""
+    return rendering.BYTES_PER_TOKEN * max_tokens - len(f"{heading}\n{rendering.wrap([])}".encode())
 
 
 def _quoted(query: str, max_bytes: int) -> str:

@@ -68,6 +68,7 @@ _CHINESE_DATES = (
     "#月",
     "#日",
 )
+_CHINESE_TIME_PARTS = "天晚年月周週期礼号日"
 _CHINESE_LIMITS = ("前", "之前", "以前", "后", "之后", "以后", "为止", "再")
 _CHINESE_RELATIVE = (
     *("今天", "今晚", "明天", "后天", "昨天", "前天", "今年", "明年", "去年", "月底", "年底", "本月"),
@@ -101,9 +102,10 @@ def is_question(text: str) -> bool:
 @lru_cache(maxsize=64)  # A reply measures its lines before it writes them.
 def has_relative_date(text: str) -> bool:
     """Whether it names a time, such as "next Monday", that means nothing without the day on which it was said."""
-    if not text.isascii() and _has_unspaced_relative_date(text):
+    if not text.isascii() and (_has_thai_date(text) or _has_chinese_date(text)):
         return True
-    if not any(map(text.lower().__contains__, _TIME_PARTS)):
+    # Thai is slow to search, and none of it is sought here.
+    if not any(map(text.encode("ascii", "ignore").decode().lower().__contains__, _TIME_PARTS)):
         return False
     words = _plain(text).replace("'s ", " ").split()
     return any(
@@ -120,27 +122,40 @@ def _is_ordinal(word: str) -> bool:
     return word[:-2].isdecimal() and word.endswith(("st", "nd", "rd", "th"))
 
 
-def _has_unspaced_relative_date(text: str) -> bool:
-    thai = [period + which for period in _THAI_PERIODS if period in text for which in _THAI_WHICH]
-    chinese = _CHINESE_RELATIVE if any(map(text.__contains__, "天晚年月周期")) else ()
-    return any(map(text.__contains__, (*_THAI_RELATIVE, *thai, *chinese))) or _has_unspaced_limit(text)
-
-
-def _has_unspaced_limit(text: str) -> bool:
-    """As in "until Monday", but not "before every Monday" or "Monday to Friday"."""
-    for digit in "0123456789":  # Quicker than `translate` on Thai, and than importing `re`.
-        text = text.replace(digit, "#")
-    text = text.replace(" ", "").replace("##", "#")
+def _has_thai_date(text: str) -> bool:
+    """A limit is as in "until Monday", but not "before every Monday" or "Monday to Friday"."""
+    relative = [period + which for period in _THAI_PERIODS if period in text for which in _THAI_WHICH]
+    if any(map(text.__contains__, (*_THAI_RELATIVE, *relative))):
+        return True
+    text = text.replace(" ", "")
+    if not any(map(text.__contains__, _THAI_LIMITS)):
+        return False
+    text = _without_numbers(text)
     for date in filter(text.__contains__, _THAI_DATES):
         lead = text.partition(date)[0].removesuffix("วัน").removesuffix("เดือน")
         if lead.endswith(_THAI_LIMITS) and "ทุก" not in lead and not any(map(lead.__contains__, _THAI_DATES)):
             return True
+    return False
+
+
+def _has_chinese_date(text: str) -> bool:
+    if not any(map(text.__contains__, _CHINESE_TIME_PARTS)):
+        return False
+    if any(map(text.__contains__, _CHINESE_RELATIVE)):
+        return True
+    text = _without_numbers(text.replace(" ", ""))
     for date in filter(text.__contains__, _CHINESE_DATES):
         lead, _, rest = text.partition(date)
         is_limit = rest.startswith(_CHINESE_LIMITS) or lead.endswith(("到", "至", "截止"))
         if is_limit and "每" not in lead and not lead[:-1].endswith(_CHINESE_DATES):
             return True
     return False
+
+
+def _without_numbers(text: str) -> str:
+    for digit in "0123456789":  # Quicker than `translate` on Thai, and than importing `re`.
+        text = text.replace(digit, "#")
+    return text.replace("##", "#")
 
 
 def _plain(text: str) -> str:
