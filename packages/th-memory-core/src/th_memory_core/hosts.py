@@ -82,6 +82,8 @@ class Host(Struct):
     agent_opt_out: str = ""
     """If set, so do those that the user defines, unless the definition has this key."""
     keeps_notes: bool = False
+    notes_by_start: bool = False
+    """Whether it keeps other notes for each folder that it is started in."""
     notes_file: str = ""
     notes_heading: str = ""
     """If its agent's notes are a digest of past tasks from all projects, only this part of them is followed."""
@@ -211,6 +213,7 @@ HOSTS = {
             home="~/.gemini",
             resume="gemini --resume",
             keeps_notes=True,
+            notes_by_start=True,
             variable="GEMINI_CLI_HOME",
             below_variable=".gemini",
             rules=(
@@ -255,6 +258,11 @@ HOSTS = {
         ),
     )
 }
+
+
+def dashed(path: str) -> str:
+    """Spell a project's path as Claude Code and Qwen Code name its folder. In JavaScript, an emoji is two letters."""
+    return "".join([one if one.isascii() and one.isalnum() else "--" if one > "\uffff" else "-" for one in path])
 
 
 def named(name: str) -> Host:

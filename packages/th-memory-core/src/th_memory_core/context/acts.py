@@ -9,6 +9,7 @@ from th_memory_core.capture import tool_calls
 from th_memory_core.context import places
 from th_memory_core.history.marks import checksum
 from th_memory_core.repository import checkouts
+from th_memory_core.repository.path_patterns import matches, whole_path
 from th_memory_core.struct import Struct
 from th_memory_core.text import commands
 from th_memory_core.text.guard_patterns import EDIT, matching, meant_by, readings_of
@@ -63,8 +64,6 @@ class Acts:
                 and self._goes_on()
                 and (globs := [pattern[len(EDIT) :].strip() for pattern in own if pattern.startswith(EDIT)])
             ):
-                from th_memory_core.repository.path_patterns import matches
-
                 acts += (act for act, path, is_folder in edits if matches(globs, path, is_folder=is_folder))
             if acts:
                 broken[memory_id] = acts
@@ -97,7 +96,7 @@ class Acts:
         return Act(checksum=_checksum_of(command), trees=(self._top, tree or self._top))
 
     def _folder(self, inner: str) -> str:
-        return places.whole_path(places.whole_path(self._directory, self._call.folder), inner)
+        return whole_path(whole_path(self._directory, self._call.folder), inner)
 
     def _edits(self) -> list[tuple[Act, str, bool]]:
         """Each comes with its path from the top of its tree, and whether that is a folder."""

@@ -8,6 +8,7 @@ from th_memory_core.domain import rendering
 from th_memory_core.domain.record import PINNED_IMPORTANCE
 from th_memory_core.files import host_files, sources, sparing
 from th_memory_core.hosts import HOSTS
+from th_memory_core.repository.path_patterns import is_within
 from th_memory_core.retrieval import facets, postings
 from th_memory_core.schema.scopes import VISIBLE
 from th_memory_core.text.cleaning import cut_to_bytes, one_line
@@ -109,9 +110,7 @@ def _own_notes(store: Store, occasion: Occasion, directory: str) -> set[int]:
     if not (notes and sparing.starts_with_rules(occasion.host, occasion.root, occasion.agent_type)):
         return set()
     loaded = [folder for folder, _ in host_files.notes_folders(HOSTS[occasion.host], directory)]
-    return sources.memory_ids(
-        store, [one for one in notes if any(host_files.is_within(one.path, own) for own in loaded)]
-    )
+    return sources.memory_ids(store, [one for one in notes if any(is_within(one.path, own) for own in loaded)])
 
 
 def _note(left_out: dict[str, int], root: str) -> list[str]:

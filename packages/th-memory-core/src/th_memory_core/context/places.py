@@ -31,16 +31,12 @@ def scope_at(store: Store, session_id: str, top: str | None) -> scopes.ScopeKey:
     )
 
 
-def whole_path(directory: str | None, path: str) -> str:
-    return os.path.join(directory or "", os.path.expanduser(path.replace("\\", "/").replace("\0", "")))
-
-
 def spellings(path: str, top: str | None, directory: str | None) -> set[tuple[str, str]]:
     """Spell a tool's path from `top`, and from the working tree in which the file really lies. Each has its tree."""
     from th_memory_core.repository import path_patterns
 
     found = {(top, path_patterns.relative(path, top, directory))} if top else set()
-    if os.path.isabs(whole := whole_path(directory, path)):
+    if os.path.isabs(whole := path_patterns.whole_path(directory, path)):
         parent, name = os.path.split(whole)
         for real in (os.path.join(os.path.realpath(parent), name), os.path.realpath(whole)):
             if tree := checkouts.working_tree(os.path.dirname(real)):

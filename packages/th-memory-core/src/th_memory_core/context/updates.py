@@ -72,7 +72,9 @@ class Updates:
         pinned, essential, rules = (sets.get(kind, 0) for kind in kinds)
         in_scope = sum(sets.get(owner, 0) for owner in owners)
         self.not_holding, self.until = not_holding(store, read_filter)
-        firm = (pinned | rules) & in_scope & ~(withheld(store) | self.not_holding | bitslices.as_set(read_filter.hidden))
+        firm = (
+            (pinned | rules) & in_scope & ~(withheld(store) | self.not_holding | bitslices.as_set(read_filter.hidden))
+        )
         self._tiers = pinned, essential, firm
         self._new = 0 if before.rules is None else self._from_elsewhere(firm & ~before.rules, session_id, said)
         # The rules of a place that the conversation has left are no news when it comes back.

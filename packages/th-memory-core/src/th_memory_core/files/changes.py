@@ -6,6 +6,7 @@ import os
 
 from th_memory_core.files import sources
 from th_memory_core.files.sources import FOLLOWED, HOST, IMPORTED, NOTES, OFFERED, RULES, TEAM, Place, Source
+from th_memory_core.hosts import HOSTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,8 +46,8 @@ def _discovered(known: list[Source], place: Place) -> Iterator[Source]:
     for source in known:
         found: list[Source] = []
         if source.state == FOLLOWED and source.kind == HOST:
-            # Gemini CLI keeps other notes for each folder that it is started in.
-            starts = dict.fromkeys((place, place.replace(started_in="")) if source.name == "gemini" else (place,))
+            by_start = source.name in HOSTS and HOSTS[source.name].notes_by_start
+            starts = dict.fromkeys((place, place.replace(started_in="")) if by_start else (place,))
             found = [notes for start in starts for notes in notes_of(source.name, start)]
         elif source.state in (FOLLOWED, IMPORTED) and source.kind == RULES and (place.top or not source.is_in_checkout):
             copy = source.replace(id=0, path=place.path_of(source.name), fingerprint=None, problems=None, notice=None)
@@ -60,7 +61,6 @@ def _discovered(known: list[Source], place: Place) -> Iterator[Source]:
 def notes_of(host: str, place: Place) -> Iterator[Source]:
     """Yield where the host's agent keeps its notes in a conversation in `place`."""
     from th_memory_core.files import host_files
-    from th_memory_core.hosts import HOSTS
 
     if not (known := HOSTS.get(host)):
         return

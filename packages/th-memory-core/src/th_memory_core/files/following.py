@@ -15,6 +15,7 @@ from th_memory_core.files.sources import FOLLOWED, HOST, IMPORTED, NOTES, RULES,
 from th_memory_core.hosts import HOSTS, Host
 from th_memory_core.redaction import MASK
 from th_memory_core.repository import checkouts, path_patterns
+from th_memory_core.repository.path_patterns import is_within
 from th_memory_core.schema import links, records, scopes
 from th_memory_core.schema.store import Store, split_list
 from th_memory_core.text.cleaning import one_line
@@ -93,9 +94,9 @@ def stop(store: Store, place: Place, path: str) -> Stopped:
         source = _source_of(store, place, path)
         known = [*sources.at(store, place), *sources.select(store, "kind = ?", (NOTES,))]
         chosen = {
-            old.id: old for old in known if old.kind != TEAM and (old.name == source.name or _is_within(old.path, path))
+            old.id: old for old in known if old.kind != TEAM and (old.name == source.name or is_within(old.path, path))
         }
-        if not chosen and (around := next((old for old in known if _is_within(path, old.path)), None)):
+        if not chosen and (around := next((old for old in known if is_within(path, old.path)), None)):
             advice = (
                 "`th-memory trust --revoke` ends that"
                 if around.kind == TEAM
@@ -141,10 +142,6 @@ def warnings(store: Store, place: Place, read_filter: scopes.ReadFilter) -> list
             f"edit the file, whose section `th-memory show {section_id}` prints"
         )
     return lines
-
-
-def _is_within(path: str, folder: str) -> bool:
-    return os.path.isabs(path) and os.path.isabs(folder) and path_patterns.relative(path, folder) is not None
 
 
 def _all_notes_of(host: str) -> Source:

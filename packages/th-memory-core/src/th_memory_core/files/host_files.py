@@ -6,8 +6,10 @@ import os
 
 import apsw
 
-from th_memory_core.hosts import HOSTS
+from th_memory_core.hosts import HOSTS, dashed
 from th_memory_core.repository import checkouts
+from th_memory_core.repository.checkouts import read_start
+from th_memory_core.repository.path_patterns import is_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +17,6 @@ if TYPE_CHECKING:
 
     from th_memory_core.hosts import Host
 
-MAX_FILE_BYTES = 1 << 20
 # Claude Code cuts a longer name of a project's folder, and adds a hash.
 _MAX_NAME_CHARACTERS = 200
 
@@ -53,23 +54,8 @@ def is_mixed(notes: str, project: str | None) -> bool:
     """Whether a host has given one folder of notes to this project and to another."""
     name = os.path.basename(os.path.dirname(notes))
     return bool(
-        project and os.path.normcase(name) == os.path.normcase(_dashed(project)) and not _unshared(notes, project)
+        project and os.path.normcase(name) == os.path.normcase(dashed(project)) and not _unshared(notes, project)
     )
-
-
-def is_within(path: str, folder: str) -> bool:
-    return os.path.normcase(path + os.sep).startswith(os.path.normcase(folder.rstrip(os.sep) + os.sep))
-
-
-def read(path: str) -> bytes:
-    """Return the start of a regular file, or else nothing."""
-    if not os.path.isfile(path):  # Opening a pipe would wait for its writer.
-        return b""
-    try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES))
-    except OSError:
-        return b""
 
 
 def setting(path: str, key: str) -> list[str]:
@@ -78,7 +64,7 @@ def setting(path: str, key: str) -> list[str]:
 
 
 def _entries(path: str, key: str) -> list[tuple[str, str]]:
-    document = read(path).decode(errors="replace")
+    document = read_start(path).decode(errors="replace")
     if key.rpartition(".")[2] not in document:
         return []
     query = "SELECT key, value FROM json_each(?, ?) WHERE type = 'text' AND NOT instr(value, char(0))"
@@ -104,7 +90,7 @@ def _claude(host: Host, _: str, tree: str) -> list[tuple[str, bool]]:
         import unicodedata
 
         composed = unicodedata.normalize("NFC", project)
-    name = _dashed(composed)
+    name = dashed(composed)
     if len(name) > _MAX_NAME_CHARACTERS:
         return [
             (os.path.join(host.folder, "projects", f"{name[:_MAX_NAME_CHARACTERS]}-{_hash(composed)}", "memory"), False)
@@ -124,7 +110,7 @@ def _gemini(host: Host, start: str, _: str) -> list[tuple[str, bool]]:
         name for path, name in registry if os.path.normcase(path) == wanted and name.replace("-", "").isalnum()
     ]
     for name in registered if registry or not start else _children(states):
-        owner = read(os.path.join(states, name, ".project_root")).decode(errors="replace").strip()
+        owner = read_start(os.path.join(states, name, ".project_root")).decode(errors="replace").strip()
         if os.path.normcase(owner) == wanted or (registered and not owner):
             return [(os.path.join(states, name, "memory"), False)]
     return []
@@ -134,7 +120,7 @@ def _qwen(host: Host, _: str, tree: str) -> list[tuple[str, bool]]:
     """Unlike Claude Code, it keeps each worktree's notes apart."""
     moved = os.environ.get("QWEN_CODE_MEMORY_BASE_DIR") or os.environ.get("QWEN_RUNTIME_DIR")
     base = os.path.abspath(os.path.expanduser(moved)) if moved else host.folder
-    own = tree and _unshared(os.path.join(base, "projects", _dashed(os.path.normcase(tree)), "memory"), tree)
+    own = tree and _unshared(os.path.join(base, "projects", dashed(os.path.normcase(tree)), "memory"), tree)
     return [(os.path.join(base, "memories"), True), (own, False)]
 
 
@@ -150,7 +136,7 @@ def _main_tree(tree: str) -> str:
     """A `.git` file can name any repository, so that one must name the worktree too."""
 
     def named_in(folder: str, name: str) -> str:
-        path = read(os.path.join(folder, name)).decode(errors="replace").removeprefix("gitdir:").strip()
+        path = read_start(os.path.join(folder, name)).decode(errors="replace").removeprefix("gitdir:").strip()
         return os.path.realpath(os.path.join(folder, path)) if path and "\0" not in path else ""
 
     own = named_in(tree, ".git")
@@ -164,7 +150,7 @@ def _unshared(notes: str, project: str) -> str:
     if not (os.path.isdir(notes) and os.path.isdir(project)):
         return notes
     root = os.path.splitdrive(project)[0] + os.sep
-    pending = [(root, os.path.normcase(_dashed(project[len(root) :])) + "-")]
+    pending = [(root, os.path.normcase(dashed(project[len(root) :])) + "-")]
     while pending:
         folder, rest = pending.pop()
         is_another = not rest and os.path.isdir(folder) and not os.path.samefile(folder, project)
@@ -172,7 +158,7 @@ def _unshared(notes: str, project: str) -> str:
             return ""
         for child in _children(folder) if rest else ():
             if (rest[0] == "-" or child[0] in (rest[0], rest[0].upper())) and rest.startswith(
-                name := os.path.normcase(_dashed(child)) + "-"
+                name := os.path.normcase(dashed(child)) + "-"
             ):
                 pending.append((os.path.join(folder, child), rest[len(name) :]))
     return notes
@@ -185,19 +171,10 @@ def _children(folder: str) -> list[str]:
         return []
 
 
-def _units(path: str) -> memoryview:
-    """The hosts are written in JavaScript, which counts in UTF-16."""
-    return memoryview(path.encode("utf-16", "surrogatepass")[2:]).cast("H")
-
-
-def _dashed(path: str) -> str:
-    return "".join([chr(unit) if unit < 128 and chr(unit).isalnum() else "-" for unit in _units(path)])
-
-
 def _hash(path: str) -> str:
     """Java's hash of a string, without its sign and in base 36."""
     number, digits = 0, ""
-    for unit in _units(path):
+    for unit in memoryview(path.encode("utf-16", "surrogatepass")[2:]).cast("H"):
         number = (number * 31 + unit) % (1 << 32)
     number = min(number, (1 << 32) - number)
     while number or not digits:

@@ -1,24 +1,13 @@
 """When a rule file applies, as the hosts say it in its front matter and by where it lies."""
 
-import os
-import posixpath
-import re
-
-from th_memory_core.hosts import HOSTS
 from th_memory_core.redaction import without_private
+from th_memory_core.repository.rule_folders import folder_of
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.front_matter import FrontMatter
 
 _MAX_PATTERNS = 20
 _PATH_KEYS = ("paths", "globs", "applyto", "filematchpattern")
 _KEYS = {*_PATH_KEYS, "alwaysapply", "trigger", "inclusion", "description", "name", "title", "type"}
-_IN_HOSTS_FOLDER = re.compile(
-    rf"(.*?)/?(?<![^/])\.(?:{'|'.join(HOSTS)}|github|windsurf)/(?:rules/.*|instructions/.*|[^/]+)"
-)
-# Hosts read a file of these names for the folder that it is in.
-_FOLDER_FILES = {
-    name.lower() for host in HOSTS.values() for rules in host.rules if rules.place == "tree" for name in rules.names
-}
 
 
 def description(head: FrontMatter) -> str:
@@ -37,7 +26,8 @@ def paths(head: FrontMatter, name: str) -> tuple[str, ...]:
         raise ValueError(f"in its front matter, {error}") from None
     if len(patterns) > _MAX_PATTERNS:
         raise ValueError(f"it has over {_MAX_PATTERNS} path patterns; join some with braces")
-    if not (folder := _folder_of(name)):
+    folder, is_limited = folder_of(name)
+    if not (folder and is_limited):
         return tuple(patterns)
     if not (patterns or is_on_demand(head, name)):
         return (f"{folder}/**",)
@@ -60,17 +50,6 @@ def _is_always(head: FrontMatter) -> bool:
         return True
     patterns = _patterns(head)
     return not ({"*", "**", "**/*"}.isdisjoint(patterns) or any(pattern.startswith("!") for pattern in patterns))
-
-
-def _folder_of(name: str) -> str:
-    """Return the folder of the checkout that the file is for, if that is not the top."""
-    if name.startswith("~/") or os.path.isabs(name):
-        return ""
-    if found := _IN_HOSTS_FOLDER.fullmatch(name):
-        return found[1]
-    folder, base = posixpath.split(name)
-    # Also with a word in the middle, as in `AGENTS.override.md`.
-    return folder if re.sub(r"\.\w+(?=\.md$)", "", base.lower()) in _FOLDER_FILES else ""
 
 
 def _below(folder: str, pattern: str) -> str:

@@ -9,8 +9,10 @@ from __future__ import annotations
 import os
 from itertools import pairwise
 
-from th_memory_core.files.host_files import MAX_FILE_BYTES, is_within, read, setting
+from th_memory_core.files.host_files import setting
 from th_memory_core.hosts import HOSTS
+from th_memory_core.repository.checkouts import MAX_READ_BYTES, read_start
+from th_memory_core.repository.path_patterns import is_within
 from th_memory_core.text.outlines import Outline
 
 TYPE_CHECKING = False
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 _MAX_HOPS = 4
 # Of the entries of one rule folder, and the `@` signs of one file.
 _MAX_ENTRIES = 1000
-_MAX_TOTAL_BYTES = 2 * MAX_FILE_BYTES
+_MAX_TOTAL_BYTES = 2 * MAX_READ_BYTES
 # Any other file's rules hold everywhere, so a copy that is loaded only in its folder is not enough.
 _ABOUT_THEIR_FOLDER = tuple(
     name.partition("*")[0].replace("/", os.sep)
@@ -65,7 +67,9 @@ def starts_with_rules(host: str, top: str, agent_type: str | None) -> bool:
     if agent_type is None or "*" in known.agents_with_rules:
         return True
     folders = (os.path.join(top, f".{host}"), known.folder) if known.agent_opt_out else ()
-    definition = b"".join(read(os.path.join(one, "agents", f"{os.path.basename(agent_type)}.md")) for one in folders)
+    definition = b"".join(
+        read_start(os.path.join(one, "agents", f"{os.path.basename(agent_type)}.md")) for one in folders
+    )
     return known.agent_opt_out.encode() not in definition if definition else agent_type in known.agents_with_rules
 
 
@@ -106,7 +110,8 @@ class _Loader:
         if "\0" in source_file:
             return []
         path = os.path.normpath(os.path.join(self._top, os.path.expanduser(source_file)))
-        below = os.path.dirname(path)[len(self._directory) :] if self._top and is_within(path, self._directory) else ""
+        is_below = self._top and path.startswith(os.path.join(self._directory, ""))
+        below = os.path.dirname(path)[len(self._directory) :] if is_below else ""
         folder = self._directory + below.partition(f"{os.sep}.")[0]  # `api/.claude/rules/a.md` is about `api`.
         if not path[len(folder) + 1 :].startswith(_ABOUT_THEIR_FOLDER):
             folder = self._directory
@@ -179,7 +184,7 @@ class _Loader:
                 ):
                     continue  # Hosts differ in whether the path starts at the link or at its target.
                 seen.add(real)
-                keys, body = _front_matter(_decoded(self._read(file), MAX_FILE_BYTES), rules)
+                keys, body = _front_matter(_decoded(self._read(file), MAX_READ_BYTES), rules)
                 if (not bound or is_within(real, bound)) and not keys.get(rules.scope_key):
                     pending.append((file, body, hops + 1))
                     yield body
@@ -188,7 +193,7 @@ class _Loader:
         """Codex's. A project's own setting counts only if the user trusts it, so the lowest is taken."""
         limits = []
         for folder in self._settings:
-            lines = (line.partition(b"=") for line in read(os.path.join(folder, "config.toml")).splitlines())
+            lines = (line.partition(b"=") for line in read_start(os.path.join(folder, "config.toml")).splitlines())
             values = (value.partition(b"#")[0] for key, _, value in lines if key.strip() == b"project_doc_max_bytes")
             digits = [value.strip().replace(b"_", b"")[:12] for value in values]
             limits += [int(one) if one.isdigit() else 0 for one in digits] or [default] * (folder == self._home)
@@ -196,7 +201,7 @@ class _Loader:
 
     def _read(self, path: str) -> bytes:
         if path not in self._files:
-            self._files[path] = read(path) if self._room > 0 else b""
+            self._files[path] = read_start(path) if self._room > 0 else b""
             self._room -= len(self._files[path])
         return self._files[path]
 
@@ -224,7 +229,7 @@ def _files_in(folder: str, ending: str, *, links: bool) -> list[str]:
 
 def _decoded(data: bytes, room: int) -> str:
     """Every host reads UTF-8 alone, so a file in UTF-16 matches nothing."""
-    if len(data) > room or len(data) == MAX_FILE_BYTES:
+    if len(data) > room or len(data) == MAX_READ_BYTES:
         data = data[: max(room, 0)].rpartition(b"\n")[0]
     return data.decode(errors="replace").removeprefix("\ufeff")
 

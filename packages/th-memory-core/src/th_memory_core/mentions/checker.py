@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import posixpath
 import time
 import zlib
 
@@ -11,6 +10,7 @@ from th_memory_core.mentions import names, verdicts
 from th_memory_core.mentions.verdicts import Note, Verdict
 from th_memory_core.mentions.working_tree import NoAnswerError, WorkingTree
 from th_memory_core.repository import checkouts
+from th_memory_core.repository.rule_folders import folder_of
 from th_memory_core.schema.store import join_list, split_list
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import sanitize
@@ -56,7 +56,7 @@ class Checker:
         """
         # A lesson's mistake is what not to do.
         text = f"{record.situation}\n\n{record.correction}" if record.correction else record.content
-        folder = folder_of(record.source_file or "")
+        folder, _ = folder_of(record.source_file or "")
         known = {(note.kind, note.name, note.detail): note for notes in earlier for note in _parsed(notes)}
         try:
             located = [
@@ -98,10 +98,3 @@ def _parsed(notes: str | None) -> Iterator[Note]:
     for line in split_list(notes):
         kind, name, detail, place, exact = (*line.split("\t"), *[""] * 4)[:5]
         yield Note(kind=kind, name=name, detail=detail, place=place, exact=bool(exact))
-
-
-def folder_of(rule_file: str) -> str:
-    """Return the folder from which a rule file names things: for `web/.claude/rules/a.md`, that is `web`."""
-    if os.path.isabs(rule_file) or rule_file.startswith("~"):
-        return ""
-    return posixpath.dirname(f"/{rule_file}".partition("/.")[0] + "/" * ("/." in f"/{rule_file}")).strip("/")

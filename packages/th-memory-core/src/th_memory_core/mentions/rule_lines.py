@@ -9,10 +9,10 @@ from contextlib import suppress
 
 from th_memory_core.hosts import HOSTS
 from th_memory_core.mentions import names, verdicts
-from th_memory_core.mentions.checker import folder_of
 from th_memory_core.mentions.names import Mention
 from th_memory_core.mentions.working_tree import NoAnswerError, WorkingTree
 from th_memory_core.repository import path_patterns
+from th_memory_core.repository.rule_folders import folder_of
 from th_memory_core.text.cleaning import sanitize
 
 _BUDGET_S = 20
@@ -54,7 +54,7 @@ def _rule_files(tree: WorkingTree) -> list[str]:
 
 def _gone(tree: WorkingTree, mention: Mention, file: str) -> str:
     tree.check_time()
-    folder = folder_of(file)
+    folder, _ = folder_of(file)
     if verdicts.locate(tree, mention, folder):
         return ""
     if not (note := verdicts.locate_in_history(tree, mention, folder)):

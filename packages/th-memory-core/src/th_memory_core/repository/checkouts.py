@@ -7,6 +7,8 @@ import zlib
 
 from th_memory_core.struct import Struct
 
+MAX_READ_BYTES = 1 << 20
+
 
 class Checkout(Struct):
     project_id: str
@@ -154,8 +156,7 @@ def remote_id(url: str, root: str) -> str:
     elif not separator and url.find(":") > 1 and "/" not in url.partition(":")[0]:
         host, _, path = url.rpartition("@")[2].partition(":")
     else:
-        local = os.path.realpath(os.path.join(root, rest or url))
-        return folder_id(os.path.dirname(local) if os.path.basename(local) == ".git" else local)
+        return folder_id(main_tree(os.path.realpath(os.path.join(root, rest or url))))
     # Azure DevOps and Bitbucket Server add a segment of their own for one protocol.
     path = path.strip("/").removesuffix(".git").replace("/_git/", "/")
     if path.count("/") > 1:
@@ -181,9 +182,16 @@ def _created_ns(common: str) -> int | None:
         return None
 
 
-def _read(path: str) -> str:
+def read_start(path: str) -> bytes:
+    """Return the start of a regular file, or else nothing."""
+    if not os.path.isfile(path):  # Opening a pipe would wait for its writer.
+        return b""
     try:
         with open(path, "rb", buffering=0) as file:
-            return file.read(min(os.fstat(file.fileno()).st_size, 1 << 20)).decode(errors="replace")
+            return file.read(min(os.fstat(file.fileno()).st_size, MAX_READ_BYTES))
     except OSError:
-        return ""
+        return b""
+
+
+def _read(path: str) -> str:
+    return read_start(path).decode(errors="replace")

@@ -17,7 +17,6 @@ _BUILT_IN = """add am apply bisect blame branch checkout cherry-pick clean clone
     init log ls-files merge mv pull push rebase reflog remote reset restore rev-parse revert rm show stash status switch
     tag worktree""".split()
 _CREATING = ("-b=", "-B=", "--create=", "--force-create=", "--orphan=")
-_MAX_CONFIG_BYTES = 1 << 20
 
 Config = dict[str, list[str]]
 
@@ -170,13 +169,7 @@ def _read_config(tree: str) -> Config:
 
 
 def _entries(path: str) -> list[tuple[str, str]]:
-    if not os.path.isfile(path):
-        return []
-    try:
-        with open(path, "rb") as file:
-            lines = file.read(_MAX_CONFIG_BYTES).decode(errors="replace").splitlines()
-    except OSError:
-        return []
+    lines = checkouts.read_start(path).decode(errors="replace").splitlines()
     entries, section = [], ""
     for line in map(str.strip, lines):
         if line.startswith("["):

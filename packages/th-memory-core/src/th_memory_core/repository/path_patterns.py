@@ -44,14 +44,21 @@ def relative(path: str, root: str, directory: str | None = None) -> str | None:
 
     A relative `path` starts in `directory`, or else in `root`.
     """
-    whole = os.path.join(directory or root, os.path.expanduser(path.replace("\\", "/").replace("\0", "")))
-    if _has_drive(path):
-        whole = path
+    whole = path if _has_drive(path) else whole_path(directory or root, path)
     # A link is resolved only if need be: one inside the repository goes by the name that it has there.
     inside = _below(whole, root)
     if inside is None and os.path.isabs(whole):
         inside = _below(os.path.realpath(whole.replace("\0", "")), os.path.realpath(root))
     return inside
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether an absolute path is the folder or lies below it, as it is spelled or once links are resolved."""
+    return os.path.isabs(path) and os.path.isabs(folder) and relative(path, folder) is not None
+
+
+def whole_path(directory: str | None, path: str) -> str:
+    return os.path.join(directory or "", os.path.expanduser(path.replace("\\", "/").replace("\0", "")))
 
 
 def _below(path: str, root: str) -> str | None:

@@ -10,7 +10,6 @@ from th_memory_core.repository import checkouts
 from th_memory_core.system import programs
 
 _TIMEOUT_S = 2
-_MAX_SSH_CONFIG_CHARACTERS = 1 << 20
 _URL = re.compile(r"(?P<scheme>\w[\w+]*://)?(?(scheme)(?:[^/]*@)?|(?:[^/:]*@)?)(?P<host>[^/@:]{2,})(?P<rest>[:/].*)")
 
 
@@ -40,11 +39,7 @@ def _of_remote(git_folder: str) -> str | None:
 
 def _real_host(alias: str) -> str:
     """People with two accounts call one `work` or `github.com-work` in SSH's config."""
-    try:
-        with open(os.path.expanduser("~/.ssh/config"), encoding="utf-8-sig", errors="replace") as file:
-            config = file.read(_MAX_SSH_CONFIG_CHARACTERS)
-    except OSError:
-        config = ""
+    config = checkouts.read_start(os.path.expanduser("~/.ssh/config")).decode("utf-8-sig", errors="replace")
     names: list[str] = []
     for keyword, value in re.findall(r"(?im)^[ \t]*(host|match|hostname)[ \t=]+(.*)", config):
         if keyword.lower() != "hostname":
