@@ -5,8 +5,10 @@ import os
 import re
 import select
 import subprocess
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
+from subprocess import PIPE
 
+import apsw
 import pytest
 
 pty = pytest.importorskip("pty", reason="Windows has no pseudo-terminal", exc_type=ImportError)
@@ -24,7 +26,10 @@ class Terminal:
         os.close(theirs)
 
     def read(self, until=b"\n> "):
-        """Return what is printed up to the next question, or the end."""
+        """Return what is printed up to the next question, or the end, without the progress that was wiped."""
+        return re.sub(r"(\r[^\r\n]+)+\r +\r", "", self.read_all(until))
+
+    def read_all(self, until=b"\n> "):
         printed = b""
         with suppress(OSError):  # How Linux tells of the end.
             while not printed.endswith(until):
@@ -71,6 +76,54 @@ def test_history_names_each_prompts_project(product, terminal):
     assert re.fullmatch(
         r"#\d+ fix the footer\n +[\d-]{10} \d\d:\d\d · claude · blog@\w+ · \w+ · conversation=s1\n", shown
     )
+
+
+@contextmanager
+def locked(product):
+    """Keep every writer waiting inside one call of SQLite."""
+    with closing(apsw.Connection(str(product.db))) as other:
+        other.execute("BEGIN IMMEDIATE")
+        yield
+
+
+def test_a_wait_shows_progress_which_is_wiped_before_the_result_and_kept_from_programs(product, terminal):
+    product.cli("remember", "Tea is at four")
+    with locked(product):
+        for_a_program = terminal("remember", "Logs rotate weekly", "--json")
+        argv = [product.executable("th-memory"), "remember", "Builds run nightly"]
+        piped = subprocess.Popen(argv, cwd=product.project, env=product.env, stdout=PIPE, stderr=PIPE)
+        watched = terminal("remember", "Releases are cut on Tuesdays")
+        first = watched.read_all(until=b" s)")
+    line = r"\rWorking \(\d+ s\) *"
+    assert re.fullmatch(rf"({line})+\r {{13,}}\r[^\r]*id=\d[^\r]*", first + watched.read_all())
+    assert json.loads(printed := for_a_program.read_all())["ok"]
+    assert "\r" not in printed
+    assert piped.communicate()[1] == b""
+
+
+def test_progress_is_wiped_before_a_question_and_stays_away_from_it(product, terminal):
+    product.cli("remember", "Tea is at four", "--project-id", "shop")
+    with locked(product):
+        forget = terminal("forget", "--project", "shop")
+        forget.read_all(until=b" s)")
+    assert re.search(r"\r +\r[^\r]+\[y/N\] \Z", forget.read_all(until=b"[y/N] "))
+    with locked(product):
+        # Its line shows that the question has stood for as long as progress takes to appear.
+        terminal("remember", "Logs rotate weekly").read_all(until=b" s)")
+    assert forget.answer("n").startswith("n\nerror: nothing was forgotten")
+
+
+def test_backfill_shows_how_far_it_is(product, terminal):
+    product.cli("remember", "Tea is at four")
+    here = {"sessionId": "s1", "cwd": str(product.project), "timestamp": "2026-01-01T00:00:00Z"}
+    (folder := product.home / ".claude/projects/shop").mkdir(parents=True)
+    (folder / "s1.jsonl").write_text(json.dumps({**here, "type": "user", "message": {"content": "fix the footer"}}))
+    with locked(product):
+        backfill = terminal("backfill", "claude", "--apply")
+        first = backfill.read_all(until=b" s)")
+    assert re.match(r"\r[A-Z][a-z ]+(: \d+%)? \(\d+ s\)", first)
+    assert "Working" not in first
+    assert re.search(r"\r +\rread 1 transcript", backfill.read_all())
 
 
 def tentative(product, *texts):

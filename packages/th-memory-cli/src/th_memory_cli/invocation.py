@@ -8,10 +8,11 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -31,10 +32,32 @@ class Invocation:
     plain: bool = False
 
     @cached_property
-    def memory(self) -> Memory:
+    def unwatched_memory(self) -> Memory:
         from th_memory_core import Memory
 
         return Memory(self.db)
+
+    @property
+    def memory(self) -> Memory:
+        """In a terminal, any call that lasts shows its progress."""
+        if not self._shows_progress:
+            return self.unwatched_memory
+        from th_memory_cli.progress_line import Watched
+
+        return cast("Memory", Watched(self.unwatched_memory))
+
+    @property
+    def _shows_progress(self) -> bool:
+        return sys.stderr.isatty() and not self.json
+
+    @contextmanager
+    def working(self, label: str) -> Iterator[None]:
+        """Show progress for work outside `memory`, or across its calls. The block must neither print nor ask."""
+        from th_memory_cli import progress_line
+        from th_memory_core.progress import Stage
+
+        with progress_line.shown() if self._shows_progress else nullcontext(), Stage(label):
+            yield
 
     @property
     def in_terminal(self) -> bool:
@@ -57,7 +80,7 @@ class Invocation:
         click.echo(text, color=self.styled)
 
     def close(self) -> None:
-        if "memory" not in vars(self):
+        if "unwatched_memory" not in vars(self):
             return
         for notice in self.memory.take_notices():
             click.echo(f"notice: {notice}", err=True)

@@ -1,6 +1,5 @@
 """`th-memory backfill`: learn from the hosts' past transcripts and their own memory folders."""
 
-import sys
 from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
@@ -10,6 +9,7 @@ import click
 from th_memory_cli import options
 from th_memory_cli.invocation import Invocation, command
 from th_memory_core import ImportReport, PastEvent
+from th_memory_core.progress import Stage
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 from th_memory_hooks.transcripts import SOURCES, source
@@ -21,27 +21,27 @@ from th_memory_hooks.transcripts.files import Skipped
 @options.apply
 def backfill(run: Invocation, /, names: tuple[str, ...], apply: bool, with_notes: bool = True) -> None:
     """Learn from past conversations and follow the hosts' notes."""
-    found = {name: source.transcripts(SOURCES[name]) for name in names or SOURCES}
-    files = [(name, path, reader) for name, paths in found.items() for path, reader in paths]
-    skipped = Skipped()
-    events = _events(files, skipped, show_progress=bool(files) and not run.json and sys.stderr.isatty())
-    with closing(events):
-        report = run.memory.backfill(source.without_copies(events), apply=apply)
-    notes = {
-        str(folder.path): run.memory.import_host_memory(
-            name,
-            str(folder.path),
-            folder.files() if folder.heading else (),
-            directory=folder.directory,
-            heading=folder.heading,
-            apply=apply,
-        )
-        for name in (found if with_notes else ())
-        for folder in source.memory_folders(SOURCES[name], skipped)
-        if folder.files() or not folder.heading
-    }
-    if with_notes and apply:
-        run.memory.follow_hosts(list(found), rules=False, apply=True)
+    with run.working("Reading transcripts"):
+        found = {name: source.transcripts(SOURCES[name]) for name in names or SOURCES}
+        files = [(name, path, reader) for name, paths in found.items() for path, reader in paths]
+        skipped = Skipped()
+        with closing(_events(files, skipped)) as events:
+            report = run.memory.backfill(source.without_copies(events), apply=apply)
+        notes = {
+            str(folder.path): run.memory.import_host_memory(
+                name,
+                str(folder.path),
+                folder.files() if folder.heading else (),
+                directory=folder.directory,
+                heading=folder.heading,
+                apply=apply,
+            )
+            for name in (found if with_notes else ())
+            for folder in source.memory_folders(SOURCES[name], skipped)
+            if folder.files() or not folder.heading
+        }
+        if with_notes and apply:
+            run.memory.follow_hosts(list(found), rules=False, apply=True)
 
     counts = {name: len(paths) for name, paths in found.items()}
     by_host = ", ".join(f"{name} {count}" for name, count in counts.items())
@@ -66,16 +66,13 @@ def backfill(run: Invocation, /, names: tuple[str, ...], apply: bool, with_notes
 backfill.help = f"{backfill.help}\n\nHOST is one of {', '.join(SOURCES)}. The default is all of them."
 
 
-def _events(
-    files: list[tuple[str, Path, source.Reader]], skipped: Skipped, *, show_progress: bool
-) -> Generator[PastEvent, None, None]:
+def _events(files: list[tuple[str, Path, source.Reader]], skipped: Skipped) -> Generator[PastEvent, None, None]:
     """Progress is counted in bytes, because one transcript may be larger than all the others."""
     sizes = [_size(path) for _, path, _ in files]
-    bar = click.progressbar(length=sum(sizes), label="Reading transcripts", file=sys.stderr, hidden=not show_progress)
-    with bar:
+    with Stage("Reading transcripts", sum(sizes)) as stage:
         for file, size in zip(files, sizes, strict=True):
             yield from source.past_events(*file, skipped)
-            bar.update(size)
+            stage.done += size
 
 
 def _size(path: Path) -> int:

@@ -52,10 +52,7 @@ def reflect(run: Invocation, /, reader: str | None, apply: bool, auto: str | Non
         if not apply:
             run.emit(status, f"reflection: {status}")
             return
-    watched = sys.stderr.isatty() and not run.json
-    report = run.memory.reflect(
-        reader, apply=apply, progress=lambda line: click.echo(line, err=True) if watched else None, **terms, **limits
-    )
+    report = run.memory.reflect(reader, apply=apply, **terms, **limits)
     lines = [str(report), *(["Nothing was sent. Run it again with --apply."] if report.prompts and not apply else [])]
     errors = [f"error: {failure}" for failure in report.failures]
     run.emit(report, "\n".join(lines + errors if run.json else lines), ok=not errors)

@@ -39,4 +39,6 @@ def scrub(run: Invocation, /, apply: bool) -> None:
 @click.option("--model", metavar="NAME|FOLDER", help="For on: a name on Hugging Face, or a local folder.")
 def semantic(run: Invocation, /, action: Literal["on", "off", "status"], model: str | None) -> None:
     """Switch search by meaning on or off, or show how it stands."""
-    run.emit(run.memory.semantic(action, model=model, progress=lambda line: click.echo(line, err=True)))
+    # A download draws its own bars, which a line of ours would overwrite.
+    memory = run.unwatched_memory if action == "on" else run.memory
+    run.emit(memory.semantic(action, model=model, progress=lambda line: click.echo(line, err=True)))

@@ -68,7 +68,7 @@ def ui(run: Invocation, /, port: int, no_open: bool) -> None:
     run.memory.browse(limit=1)
     run.close()
     run.memory.load_model_in_background()
-    serve(run.memory, port, announce, opens_browser=not no_open)
+    serve(run.unwatched_memory, port, announce, opens_browser=not no_open)
 
 
 class _Quit(Exception):
