@@ -75,7 +75,9 @@ class ParsedQuery(Struct):
     """Its Thai as typed. The index ignores tone marks, so memories that spell these exactly get a bonus."""
 
 
-def analyse(store: Store, tokens: Tokens, memories: int, *, typos: bool, ignored: frozenset[str]) -> ParsedQuery:
+def analyse(
+    store: Store, tokens: Tokens, memories: int, *, typos: bool, ignored: frozenset[str], uncounted: int = 0
+) -> ParsedQuery:
     """`ignored` holds stems to leave out, along with the concepts that they name."""
     phrases = [phrase for run in tokens.thai for phrase in without_stopwords(run)]
     if not phrases and not tokens.words:
@@ -87,7 +89,7 @@ def analyse(store: Store, tokens: Tokens, memories: int, *, typos: bool, ignored
         known = candidates.get(clause.terms)
         if known is None or _WORTH[known.kind] < _WORTH[clause.kind]:
             candidates[clause.terms] = clause
-    counts, cued = _counts(store, {term for terms in candidates for term in terms})
+    counts, cued = _counts(store, {term for terms in candidates for term in terms}, uncounted)
     wanted = list(candidates.values())
     if typos:
         unknown = [clause.label for clause in wanted if clause.kind == "word" and clause.terms[0] not in counts]
@@ -113,15 +115,22 @@ def analyse(store: Store, tokens: Tokens, memories: int, *, typos: bool, ignored
     )
 
 
-def _counts(store: Store, terms: set[str]) -> tuple[dict[str, int], set[str]]:
+def _counts(store: Store, terms: set[str], uncounted: int) -> tuple[dict[str, int], set[str]]:
     """Count the memories that have each term in their text or their cues, and say which terms are in cues."""
-    counts = postings.counts(store, terms)
+    counts = _counts_without(store, terms, uncounted)
     cued = set()
     if postings.any_starts_with(store, facets.CUE):
-        for cue, count in postings.counts(store, [facets.CUE + term for term in terms]).items():
+        for cue, count in _counts_without(store, {facets.CUE + term for term in terms}, uncounted).items():
             cued.add(term := cue.removeprefix(facets.CUE))
             counts[term] = counts.get(term, 0) + count
     return counts, cued
+
+
+def _counts_without(store: Store, terms: set[str], uncounted: int) -> dict[str, int]:
+    if not uncounted:
+        return postings.counts(store, terms)
+    sets = postings.bitmaps(store, terms)
+    return {term: count for term, members in sets.items() if (count := (members & ~uncounted).bit_count())}
 
 
 def _in_cues(clause: QueryClause) -> QueryClause:

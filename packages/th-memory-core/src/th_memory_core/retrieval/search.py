@@ -102,16 +102,24 @@ def rank(
 
 
 def look_up(
-    store: Store, text: str, *, typos: bool, fuzzy: bool = True, ignored: frozenset[str] = frozenset()
+    store: Store,
+    text: str,
+    *,
+    typos: bool,
+    fuzzy: bool = True,
+    ignored: frozenset[str] = frozenset(),
+    uncounted: int = 0,
 ) -> Lookup:
+    """Words are weighed as if the store lacked the set of memories `uncounted`."""
     ((memories, total_length),) = store.rows("SELECT memories, length FROM search_state")
     tokens = Tokens(text)
-    query = query_parser.analyse(store, tokens, memories, typos=typos, ignored=ignored)
+    counted = max(memories - uncounted.bit_count(), 0)
+    query = query_parser.analyse(store, tokens, counted, typos=typos, ignored=ignored, uncounted=uncounted)
     return Lookup(
         query=query,
         sets=sets_for(store, query),
         signature=signatures.signature(tokens) if fuzzy else 0,
-        memories=memories,
+        memories=counted,
         average_length=max(total_length / max(memories, 1), 1.0),
     )
 
