@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from th_memory_core.domain.record import Record
 from th_memory_core.domain.rendering import id_list
-from th_memory_core.history import sealed_turns, usage
+from th_memory_core.history import sealed_turns, sessions, usage
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import reversal, rows
 from th_memory_core.schema import links, sources, sync_inbox, tombstones, vacuum
@@ -51,6 +51,7 @@ class Forgotten(Struct):
 def erase(store: Store, subject: str, memories: list[Record], logged: list[Interaction]) -> Forgotten:
     memory_ids = _with_derived(store, [record.id for record in memories])
     logged_ids = sorted({found.id for found in logged})
+    sessions.watch_successors(store, memory_ids)
     restored = reversal.restore_replaced(store, memory_ids)
     for memory_id in memory_ids:
         links.bridge(store, memory_id)
