@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from th_memory_core.domain.record import TEAM_FOLDER
 from th_memory_core.errors import InvalidInputError
+from th_memory_core.settings import TEAM_FOLDER
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
@@ -160,12 +160,12 @@ def scope_for(named: ScopeKey, scope: str | None, current_project: str | None, *
 
 
 def former_projects(store: Store, project_id: str) -> list[str]:
-    return store.column(
-        """WITH RECURSIVE known (id) AS (
-            VALUES (?1) UNION SELECT former_id FROM former_projects JOIN known ON project_id = known.id)
-        SELECT id FROM known WHERE id != ?1""",
-        (project_id,),
-    )
+    """A hook asks several times, and a recursive query's temporary tables cost more than this loop."""
+    known = [project_id]
+    for one in known:
+        formers = store.column("SELECT former_id FROM former_projects WHERE project_id = ?", (one,))
+        known += [former for former in formers if former not in known]
+    return known[1:]
 
 
 def own_former_projects(store: Store, project_id: str) -> list[str]:
