@@ -147,6 +147,13 @@ def test_notes_that_are_written_later_reach_the_next_conversation(user, shop, co
     assert briefed(user, "codex", shop) == {"Staging listens on 7400"}
 
 
+def test_backfill_finds_the_project_of_notes_whose_folder_has_two_dashes_for_an_emoji(user, shop):
+    subprocess.run(["git", "init", "-q", tree := shop.with_name("🛒shop")], check=True)
+    user.write(f".claude/projects/{slug(shop.parent)}---shop/memory/port.md", "Staging listens on 7300")
+    assert [folder["imported"] for folder in user.result("backfill", "--apply")["memoryFolders"]] == [1]
+    assert briefed(user, "codex", tree) == {"Staging listens on 7300"}
+
+
 def test_a_host_is_told_its_own_notes_from_another_machine(user, memory, shop):
     note = user.write(f".claude/projects/{slug(shop)}/memory/port.md", "Staging listens on 7300")
     with Memory(user.home / "other/memory.db", directory=shop) as other:

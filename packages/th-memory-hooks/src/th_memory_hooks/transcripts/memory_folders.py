@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path, PurePath
 
+from th_memory_core.hosts import dashed
 from th_memory_core.text.cleaning import well_formed
 from th_memory_hooks.payload import text
 from th_memory_hooks.transcripts.files import Skipped, UnknownFormatError, lines
@@ -67,4 +67,4 @@ def folders_named(name: str, spell: Callable[[str], str]) -> list[str]:
 
 
 def _slug(path: str) -> str:
-    return os.path.normcase(re.sub(r"[^A-Za-z0-9]", "-", path))
+    return os.path.normcase(dashed(path))
