@@ -25,8 +25,9 @@ else:
         """Subclasses declare fields, and behave, like a frozen, keyword-only dataclass."""
 
         def __init_subclass__(cls):
-            cls._defaults = {name: getattr(cls, name, None) for name in cls.__annotations__}
-            cls._required = frozenset(name for name in cls._defaults if not hasattr(cls, name))
+            names, given = cls.__annotations__, vars(cls)
+            cls._defaults = {name: given.get(name) for name in names}
+            cls._required = names.keys() - given
 
         def __init__(self, **given):
             fields = self._defaults | given
