@@ -13,9 +13,8 @@ from __future__ import annotations
 from contextlib import closing, nullcontext
 
 from th_memory_core import settings
-from th_memory_core.capture import chores, recorder, tool_calls
-from th_memory_core.capture.chores import Repair
-from th_memory_core.capture.hook_context import Session, hook_context
+from th_memory_core.capture import recorder, tool_calls
+from th_memory_core.capture.hook_context import Repair, Session, hook_context
 from th_memory_core.capture.recorder import note_problem
 from th_memory_core.capture.tool_calls import ToolCall
 from th_memory_core.context import guard_turns, steps
@@ -58,6 +57,8 @@ def start(
 
     `repair` is run at the host's first conversation under its version.
     """
+    from th_memory_core.capture import chores
+
     with hook_context(session) as hook:
         guard_turns.marks_of(session).prepare()
         recorded = recorder.visit(hook)
@@ -104,6 +105,8 @@ def prompt(
     a prompt that the agent scheduled is ignored.
     """
     other_prompt(session)  # First, so that a lift ends whatever goes wrong after it.
+    from th_memory_core.capture import chores
+
     with hook_context(session) as hook:
         if maybe_scheduled and steps.was_scheduled(hook, text):
             steps.keep_turn_out(hook)
@@ -233,6 +236,8 @@ def turn_ended(session: Session, answer: str, *, scheduled: Sequence[str] | None
 
 def briefing(session: Session, agent_id: str = "") -> Reply:
     """Return the briefing for a subagent, which shares the session's id but not what it was shown. It gets no guide."""
+    from th_memory_core.capture import chores
+
     with hook_context(session) as hook:
         recorder.visit(hook)
         steps.learn(hook, steps.BACKLOG_AT_PROMPT_S)
@@ -244,7 +249,7 @@ def briefing(session: Session, agent_id: str = "") -> Reply:
 
 def end(session: Session) -> None:
     """Start `distill`, and `sync` if it is on, detached."""
-    from th_memory_core.capture import jobs
+    from th_memory_core.capture import chores, jobs
 
     store_path = settings.store_path(session.store_path)
     jobs.start("distill", store_path)

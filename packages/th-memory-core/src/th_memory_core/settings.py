@@ -13,6 +13,7 @@ DEFAULT_HISTORY_DAYS = 365.0
 DEFAULT_BRIEFING_CHARACTERS = 6000
 # Below every host's cap on what a hook injects.
 MAX_INJECTED_BYTES = 9000
+TEAM_FOLDER = ".th-memory"
 
 # Fifty years, so that the oldest day to keep is one that every platform's clock can name.
 _MAX_DAYS = 18_250

@@ -22,12 +22,14 @@ class _OwnModules:
     def find_spec(self, name: str, path: "Sequence[str] | None", target: object = None) -> "ModuleSpec | None":
         if not (path and name.startswith("th_memory_")):
             return None
-        source = f"{path[0]}{os.sep}{name.rpartition('.')[2]}.py"
-        if not os.access(source, os.F_OK):
-            return None  # A package, which Python's own finder takes.
-        spec = ModuleSpec(name, SourceFileLoader(name, source), origin=source)
-        spec.has_location = True
-        return spec
+        stem = f"{path[0]}{os.sep}{name.rpartition('.')[2]}"
+        for source, folders in ((f"{stem}.py", None), (f"{stem}{os.sep}__init__.py", [stem])):
+            if os.access(source, os.F_OK):
+                spec = ModuleSpec(name, SourceFileLoader(name, source), origin=source)
+                spec.has_location, spec.submodule_search_locations = True, folders
+                spec.cached = ""  # The loader works this out itself, and nothing reads `__cached__`.
+                return spec
+        return None
 
 
 def main() -> "NoReturn":

@@ -9,19 +9,10 @@ from th_memory_core import times
 from th_memory_core.errors import StoreError
 from th_memory_core.files import changes
 from th_memory_core.history import interactions
-from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from th_memory_core.capture.hook_context import HookContext
-
-
-class Repair(Struct):
-    version: str
-    run: Callable[[str], str]
-    """From the store's path to the lines for the user."""
+    from th_memory_core.capture.hook_context import HookContext, Repair
 
 
 def run_once(hook: HookContext, repair: Repair) -> None:
@@ -47,15 +38,6 @@ def follow_files(hook: HookContext, *, discover: bool = True) -> None:
     """Call it after the recorder, which notes a new id of the project."""
     if hook.store:
         changes.refresh(hook.store, hook.place.replace(started_in=hook.started_in), discover=discover)
-
-
-def take_notice(hook: HookContext) -> str:
-    """Return it once, in any host: some can show nothing."""
-    from th_memory_core.history import notices
-
-    with suppress(StoreError):
-        return notices.take(hook.store) if hook.store else ""
-    return ""
 
 
 def sync_if_on(store_path: str) -> None:

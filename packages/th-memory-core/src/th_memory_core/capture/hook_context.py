@@ -19,7 +19,7 @@ from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Callable, Iterator, Sequence
     from typing import Any
 
     from th_memory_core.schema.store import Store
@@ -28,6 +28,12 @@ if TYPE_CHECKING:
 _MAX_WAL_BYTES = 400_000
 # How long each write after the first waits for a busy store.
 SECOND_WAIT_S = 0.2
+
+
+class Repair(Struct):
+    version: str
+    run: Callable[[str], str]
+    """From the store's path to the lines for the user."""
 
 
 class Session(Struct):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from contextlib import suppress
 
 from th_memory_core import settings
-from th_memory_core.domain import rendering
 from th_memory_core.errors import StoreError
 from th_memory_core.history import interactions, sessions
 from th_memory_core.history.marks import Marks
@@ -27,6 +26,7 @@ def lift(hook: HookContext, marks: Marks, typed: str, refused: set[int], *, mayb
     if not _may_lift(typed) or (maybe_scheduled and (sessions.scheduled_checksum(typed),) in marks.of("scheduled")):
         return ""
     from th_memory_core.context import guards, lifts
+    from th_memory_core.domain import rendering
 
     ids = lifts.ids_in(typed)
     if ids and (store := hook.store):

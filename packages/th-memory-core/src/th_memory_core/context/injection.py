@@ -6,10 +6,10 @@ from th_memory_core import settings
 from th_memory_core.context import path_rules
 from th_memory_core.context.occasion import Occasion, withheld
 from th_memory_core.domain import rendering
-from th_memory_core.domain.record import TEAM_FOLDER
 from th_memory_core.retrieval import bitslices
 from th_memory_core.schema import records
 from th_memory_core.schema.scopes import FOLLOWED
+from th_memory_core.settings import TEAM_FOLDER
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 

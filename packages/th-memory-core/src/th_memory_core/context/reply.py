@@ -2,9 +2,7 @@
 
 from contextlib import suppress
 
-from th_memory_core.capture import chores
 from th_memory_core.capture.hook_context import SECOND_WAIT_S, HookContext
-from th_memory_core.domain import rendering
 from th_memory_core.errors import StoreError
 from th_memory_core.files import sources
 from th_memory_core.history.marks import Marks
@@ -24,7 +22,7 @@ class Reply(Struct):
 def news(hook: HookContext, *, at_start: bool = False) -> str:
     """Every host that shows a notice at all does so at the start or at a turn's end."""
     lines = (
-        chores.take_notice(hook),
+        _take_notice(hook),
         announce(hook),
         *((_remind_of_review(hook), _offer_files(hook)) if at_start else ()),
     )
@@ -47,8 +45,19 @@ def changed_guards(store_path: str) -> str:
         for memory_id in sorted(changed)
     ]
     if others := sorted(forgotten - changed):
+        from th_memory_core.domain import rendering
+
         lines.append(f"th-memory forgot guard {rendering.id_list(others)} (no longer blocks anything)")
     return "\n".join(lines)
+
+
+def _take_notice(hook: HookContext) -> str:
+    """Return it once, in any host: some can show nothing."""
+    from th_memory_core.history import notices
+
+    with suppress(StoreError):
+        return notices.take(hook.store) if hook.store else ""
+    return ""
 
 
 def _writes(hook: HookContext) -> str:

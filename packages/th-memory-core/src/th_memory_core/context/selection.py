@@ -5,7 +5,7 @@ from __future__ import annotations
 from th_memory_core import settings
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import Hit
-from th_memory_core.schema import links, records
+from th_memory_core.schema import records
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class Selection:
         wanted = [] if memory_id in self.ids else [memory_id]
         while wanted:
             hits = [Hit(memory=record) for record in records.by_id(self.store, wanted).values()]
-            found.update((hit.memory.id, hit) for hit in links.mark_conflicts(self.store, hits, self.read_filter))
+            found.update((hit.memory.id, hit) for hit in self._with_conflicts(hits))
             rivals = {rival for hit in found.values() for rival in hit.conflicts_with}.difference(found, self.ids)
             wanted = [rival for rival in sorted(rivals, reverse=True) if not self.withheld >> rival & 1]
             del wanted[0 if alone else _MAX_SIDES - len(found) :]
@@ -96,6 +96,15 @@ class Selection:
     def says(self, record: Record) -> bool:
         """Whether another memory with the same text is listed."""
         return rendering.text_of(record) in self._texts
+
+    def _with_conflicts(self, hits: list[Hit]) -> list[Hit]:
+        """Most memories have no link at all, which is far quicker to find out."""
+        sql = "SELECT 1 FROM links WHERE source_id = ?1 OR target_id = ?1 LIMIT 1"
+        if not any(self.store.value(sql, (hit.memory.id,)) for hit in hits):
+            return hits
+        from th_memory_core.schema import links
+
+        return links.mark_conflicts(self.store, hits, self.read_filter)
 
     def _marked(self, hits: Sequence[Hit]) -> Sequence[Hit]:
         if not (self.read_filter.tree and any(hit.memory.project_id for hit in hits)):

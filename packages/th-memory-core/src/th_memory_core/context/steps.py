@@ -6,7 +6,6 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from th_memory_core.capture.hook_context import SECOND_WAIT_S
 from th_memory_core.context.guide import ASKING, for_event
-from th_memory_core.domain import rendering
 from th_memory_core.errors import StoreError
 from th_memory_core.history import hook_activity, interactions, sessions
 from th_memory_core.history.sessions import Beliefs, SessionState
@@ -219,6 +218,8 @@ def save_state(hook: HookContext, selection: Selection, agent_id: str = "") -> N
     """If the store is busy, something may be shown twice, which is better than keeping the user waiting."""
     if not ((selection.state or selection.text) and (store := hook.store)):
         return
+    from th_memory_core.domain import rendering
+
     with suppress(StoreError), store.busy_timeout(SECOND_WAIT_S), store.writing():
         if selection.state:
             sessions.save(store, sessions.key_of(hook.session_id, agent_id), selection.state)

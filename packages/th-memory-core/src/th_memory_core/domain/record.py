@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from th_memory_core.settings import TEAM_FOLDER
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
@@ -26,7 +27,6 @@ DECAY_PER_DAY = {
     "EPISODE": 0.01,
 }
 PINNED_IMPORTANCE = 0.8
-TEAM_FOLDER = ".th-memory"
 SOURCE_WEIGHT = {
     "explicit": 1.0,
     "corrected": 0.95,

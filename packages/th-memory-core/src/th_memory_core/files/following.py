@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 from th_memory_core.distill.past_turns import project_of
 from th_memory_core.domain import rendering
-from th_memory_core.domain.record import TEAM_FOLDER
 from th_memory_core.errors import InvalidInputError, NotFoundError
 from th_memory_core.files import changes, earlier_imports, host_files, mirror, readings, sources
 from th_memory_core.files.results import Followed, Stopped
@@ -18,6 +17,7 @@ from th_memory_core.repository import checkouts, path_patterns
 from th_memory_core.repository.path_patterns import is_within
 from th_memory_core.schema import links, records, scopes
 from th_memory_core.schema.store import Store, split_list
+from th_memory_core.settings import TEAM_FOLDER
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.transfer.report import ImportCounts, ImportReport
 

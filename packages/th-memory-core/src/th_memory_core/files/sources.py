@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import zlib
 
-from th_memory_core.domain.record import TEAM_FOLDER
 from th_memory_core.repository.checkouts import folder_id
 from th_memory_core.schema import scopes
+from th_memory_core.settings import TEAM_FOLDER
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 
 from th_memory_core.domain import rendering
-from th_memory_core.domain.record import TEAM_FOLDER, Record
+from th_memory_core.domain.record import Record
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.files import changes, sources, team_pairs
 from th_memory_core.files.sources import Place
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.schema import links, records, scopes
 from th_memory_core.schema.store import Store
+from th_memory_core.settings import TEAM_FOLDER
 from th_memory_core.struct import Struct
 from th_memory_core.system import whole_files
 from th_memory_core.text import templates

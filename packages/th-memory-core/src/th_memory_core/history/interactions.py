@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import zlib
 
-from th_memory_core.domain import rendering
 from th_memory_core.patterns import compiled
 from th_memory_core.redaction import has_private, without_private
 from th_memory_core.schema.scopes import INTERACTION_IN_SCOPE
@@ -98,6 +97,8 @@ def public_part(text: str) -> str:
         return text
     if REFLECTION_MARK in text:
         return ""
+    from th_memory_core.domain import rendering
+
     # The guide names the private tag, so it goes first. A block with any other tag in it is not ours.
     text = compiled(rf"<({CHECK_TAG}|{GUIDE_TAG})>(?:`<private>`|[^<]){{0,700}}</\1>").sub("", text)
     text = compiled(rf"(?is)<{WRAPPER_TAG}>.*?(?:</{WRAPPER_TAG}>|\Z)").sub("", without_private(text))

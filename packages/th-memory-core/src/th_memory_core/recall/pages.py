@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from th_memory_core.domain import rendering
-from th_memory_core.domain.record import PINNED_IMPORTANCE, TEAM_FOLDER, Hit
+from th_memory_core.domain.record import PINNED_IMPORTANCE, Hit
 from th_memory_core.recall import replies
 from th_memory_core.retrieval import bitslices, postings
 from th_memory_core.retrieval.keywords import Matches
@@ -12,6 +12,7 @@ from th_memory_core.retrieval.search import look_up
 from th_memory_core.schema import records
 from th_memory_core.schema.scopes import VISIBLE, ReadFilter
 from th_memory_core.schema.store import Store
+from th_memory_core.settings import TEAM_FOLDER
 from th_memory_core.struct import Struct
 from th_memory_core.text.terms import Tokens, stem
 
