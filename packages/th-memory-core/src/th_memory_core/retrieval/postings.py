@@ -9,7 +9,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Mapping
+    from collections.abc import Collection, Iterable, Iterator, Mapping
 
     from th_memory_core.schema.store import Store
 
@@ -50,21 +50,17 @@ def any_starts_with(store: Store, prefix: str) -> bool:
 
 def bitmaps(store: Store, terms: Iterable[str]) -> dict[str, int]:
     """Read each term's memories as an integer in which bit n stands for id n. Unknown terms are left out."""
-    found: dict[str, int] = {}
+    return {term: int.from_bytes(table, "little") for term, table in tables(store, terms)}
+
+
+def tables(store: Store, terms: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """Like `bitmaps`, as little-endian bytes."""
     for term in terms:
-        blocks = store.rows("SELECT block, members FROM postings WHERE term = ? ORDER BY block", (term,))
-        if not blocks:
-            continue
-        bits = bytearray((blocks[-1][0] + 1) * _BLOCK_BYTES)
-        for block, members in blocks:
-            start = block * _BLOCK_BYTES
-            if len(members) == _BLOCK_BYTES:
-                bits[start : start + _BLOCK_BYTES] = members
-            else:
-                for offset in memoryview(members).cast("H"):
-                    bits[start + (offset >> 3)] |= 1 << (offset & 7)
-        found[term] = int.from_bytes(bits, "little")
-    return found
+        if blocks := store.rows("SELECT block, members FROM postings WHERE term = ? ORDER BY block", (term,)):
+            parts = [_EMPTY_BLOCK] * (blocks[-1][0] + 1)
+            for block, members in blocks:
+                parts[block] = members if len(members) == _BLOCK_BYTES else _marked(_EMPTY_BLOCK, _listed(members))
+            yield term, b"".join(parts)
 
 
 def add(store: Store, terms_by_id: Mapping[int, Iterable[str]]) -> None:
