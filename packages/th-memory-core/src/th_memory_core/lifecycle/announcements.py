@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from th_memory_core.domain import rendering
 from th_memory_core.schema import scopes
 from th_memory_core.schema.scopes import FOLLOWED
 from th_memory_core.schema.store import join_list, split_list
@@ -76,6 +75,8 @@ def delete_of_session(store: Store, session_id: str) -> int:
 
 
 def _line(store: Store, memory: Record, route: str, blocked: str | None, here: scopes.ReadFilter) -> str:
+    from th_memory_core.domain import rendering
+
     ended = store.rows(
         f"""SELECT relation, id, iif({FOLLOWED}, NULL, blocks), iif({FOLLOWED}, source_file, NULL)
         FROM links JOIN memories m ON id = target_id
