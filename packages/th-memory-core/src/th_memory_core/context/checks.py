@@ -48,7 +48,8 @@ def for_prompt(hook: HookContext, prompt: Interaction, state: SessionState) -> C
 
     reason = check_reason(prompt.content)
     with hook.store.reading():
-        saved = [f"id={record.id}" for record in sources.said_in(hook.store, [prompt.id]) if not record.tentative]
+        said = sources.said_in(hook.store, [prompt.id]) if sources.ids_said_in(hook.store, prompt.id) else []
+    saved = [f"id={record.id}" for record in said if not record.tentative]
     if reason == "forget":
         return _check(_FORGET, reason)
     request = _SAVED.format(", ".join(saved[:_MAX_IDS])) if saved else _SAVE if reason else ""

@@ -5,7 +5,6 @@ from __future__ import annotations
 from th_memory_core import settings
 from th_memory_core.context import path_rules
 from th_memory_core.context.occasion import Occasion, withheld
-from th_memory_core.domain import rendering
 from th_memory_core.retrieval import bitslices
 from th_memory_core.schema import records
 from th_memory_core.schema.scopes import FOLLOWED
@@ -74,6 +73,7 @@ def select(store: Store, read_filter: ReadFilter, occasion: Occasion) -> Injecti
         return Injection(text="\n".join(requests), shown=shown, used=[], lessons=[])
 
     from th_memory_core.context.selection import Selection
+    from th_memory_core.domain import rendering
 
     characters = settings.briefing_characters() if occasion.brief else settings.DEFAULT_BRIEFING_CHARACTERS
     if characters < 2 * len(occasion.guide):

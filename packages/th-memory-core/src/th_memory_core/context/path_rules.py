@@ -5,7 +5,6 @@ from __future__ import annotations
 from th_memory_core.repository import path_patterns
 from th_memory_core.schema.scopes import IN_SCOPE, VISIBLE
 from th_memory_core.schema.store import split_list
-from th_memory_core.text import wording
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,6 +59,8 @@ def named_in(prompt: str, patterns: dict[int, tuple[str, ...]], root: str, folde
 
 def elsewhere(store: Store, read_filter: ReadFilter, folder: str) -> dict[int, bool]:
     """Return the memories whose files are not around `folder`, and whether each is a prohibition."""
+    from th_memory_core.text import wording
+
     patterns = patterns_by_id(store, read_filter)
     outside = {own for own in set(patterns.values()) if not _is_inside(folder, own)}
     ids = [memory_id for memory_id, own in patterns.items() if own in outside]
