@@ -92,6 +92,15 @@ class Host(Struct):
     guard_event: str = "PreToolUse"
     guarded_tools: tuple[str, ...] = ()
     """Those that run a command or edit a file, as its hooks' matchers name them."""
+    always_posix_shell: bool = False
+    """Whether its shell tool is a POSIX one on Windows too. The others run PowerShell there, whatever they call it."""
+    prompts_after_tools: bool = False
+    """Whether it also sends its prompt's event after every tool call, with nothing submitted."""
+
+    def agent_files(self, project: str, agent_type: str) -> list[str]:
+        """Return where the project, and then the user, may define a subagent of that name."""
+        folders = (os.path.join(project, f".{self.name}"), self.folder)
+        return [os.path.join(folder, "agents", f"{os.path.basename(agent_type)}.md") for folder in folders]
 
     def unguarded_tools(self, matcher: object) -> list[str]:
         """Return the tools that a hook with this matcher would not see."""
@@ -123,6 +132,7 @@ HOSTS = {
             title="Claude Code",
             home="~/.claude",
             resume="claude --resume",
+            always_posix_shell=True,
             keeps_notes=True,
             variable="CLAUDE_CONFIG_DIR",
             rules=(
@@ -244,6 +254,7 @@ HOSTS = {
             title="Qwen Code",
             home="~/.qwen",
             resume="qwen --resume",
+            prompts_after_tools=True,
             keeps_notes=True,
             variable="QWEN_HOME",
             rules=(

@@ -5,6 +5,7 @@ A reader returns None for an event that is none of our business.
 
 from __future__ import annotations
 
+from th_memory_core.hosts import HOSTS
 from th_memory_core.struct import Struct
 from th_memory_hooks.payload import UnreadablePayloadError, file_head, text
 
@@ -130,8 +131,7 @@ def other_prompt(host: str, name: str, payload: Payload) -> Event | None:
     words = text(payload, "prompt").lstrip()
     if name not in PROMPT_EVENTS or payload.get("agent_id") or words.startswith(WORK_NOTICES):
         return None
-    # Qwen Code also sends the event after every tool call, with nothing submitted.
-    is_continued = host == "qwen" and not (words or "submitted_prompt" in payload)
+    is_continued = HOSTS[host].prompts_after_tools and not (words or "submitted_prompt" in payload)
     return None if is_continued else Event(moment="other_prompt")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from th_memory_core.hosts import HOSTS
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
@@ -50,9 +51,8 @@ def _bare_words(line: str) -> list[str]:
 def commands_of(call: ToolCall, host: str) -> list[Command]:
     from th_memory_core.text import commands
 
-    # On Windows only Claude Code's shell tool is a POSIX one, whatever the others call theirs.
-    powershell = call.tool.lower() == "powershell" or (sys.platform == "win32" and host != "claude")
-    return commands.commands_in(call.command, powershell=powershell)
+    is_posix = sys.platform != "win32" or (host in HOSTS and HOSTS[host].always_posix_shell)
+    return commands.commands_in(call.command, powershell=call.tool.lower() == "powershell" or not is_posix)
 
 
 def files_of(

@@ -47,7 +47,7 @@ def for_prompt(hook: HookContext, prompt: Interaction, state: SessionState) -> C
     from th_memory_core.distill.extraction import check_reason
 
     reason = check_reason(prompt.content)
-    with hook.store.reading():
+    with hook.store.reading():  # Most prompts state nothing, and asking for ids is far cheaper.
         said = sources.said_in(hook.store, [prompt.id]) if sources.ids_said_in(hook.store, prompt.id) else []
     saved = [f"id={record.id}" for record in said if not record.tentative]
     if reason == "forget":

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from th_memory_core.domain.record import Record
 from th_memory_core.files import earlier_imports, rule_headers, sections
-from th_memory_core.files.sources import NOTES, Source
+from th_memory_core.files.sources import MAX_CUES_CHARACTERS, NOTES, Source
 from th_memory_core.history import exclusions, private_sessions
 from th_memory_core.lifecycle import rows
 from th_memory_core.redaction import has_private, private_lines_blanked
@@ -18,7 +18,6 @@ from th_memory_core.text.cleaning import sanitize
 from th_memory_core.text.front_matter import FrontMatter
 
 _MAX_SECTIONS = 1000
-_MAX_CUES_CHARACTERS = 300
 # An index of notes has a line for each: a link to its file, and perhaps a summary.
 _INDEX_LINE = re.compile(r"[ \t]*(?:[-*][ \t]+)?\[[^]\n]*]\([^):\n]*\.md\).*")
 _IMPORT_LINE = re.compile(r"[ \t]*(?:[-*][ \t]+)?@[\w~./-]+\.(?:md|mdc|txt)[ \t]*")
@@ -35,7 +34,7 @@ class RuleFile:
         self.left_out: list[str] = []
         head = FrontMatter(markdown)
         description = rule_headers.description(head)
-        template = template.replace(learned_by="file", cues=description[:_MAX_CUES_CHARACTERS] or None)
+        template = template.replace(learned_by="file", cues=description[:MAX_CUES_CHARACTERS] or None)
         drafts = self._notes(template, head, description) if source.kind == NOTES else self._rules(template, head)
         self.drafts = [rows.sanitized(draft) for draft in drafts]
 

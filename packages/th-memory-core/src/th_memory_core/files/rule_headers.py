@@ -1,11 +1,11 @@
 """When a rule file applies, as the hosts say it in its front matter and by where it lies."""
 
+from th_memory_core.files.sources import MAX_PATTERNS
 from th_memory_core.redaction import without_private
 from th_memory_core.repository.rule_folders import folder_of
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.front_matter import FrontMatter
 
-_MAX_PATTERNS = 20
 _PATH_KEYS = ("paths", "globs", "applyto", "filematchpattern")
 _KEYS = {*_PATH_KEYS, "alwaysapply", "trigger", "inclusion", "description", "name", "title", "type"}
 
@@ -24,8 +24,8 @@ def paths(head: FrontMatter, name: str) -> tuple[str, ...]:
         patterns = [] if _is_always(head) else _patterns(head)
     except ValueError as error:
         raise ValueError(f"in its front matter, {error}") from None
-    if len(patterns) > _MAX_PATTERNS:
-        raise ValueError(f"it has over {_MAX_PATTERNS} path patterns; join some with braces")
+    if len(patterns) > MAX_PATTERNS:
+        raise ValueError(f"it has over {MAX_PATTERNS} path patterns; join some with braces")
     folder, is_limited = folder_of(name)
     if not (folder and is_limited):
         return tuple(patterns)

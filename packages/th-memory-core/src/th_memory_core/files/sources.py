@@ -25,6 +25,8 @@ UNREAD = "unread"
 """The fingerprint of what may not be read."""
 MARKDOWN = (".md", ".mdc", ".markdown", ".cursorrules", ".windsurfrules", ".clinerules")
 MAX_FILES = 500
+# As for a memory that is saved by a call.
+MAX_CUES_CHARACTERS, MAX_PATTERNS = 300, 20
 _MAX_FOLDERS = 100
 
 

@@ -66,10 +66,7 @@ def starts_with_rules(host: str, top: str, agent_type: str | None) -> bool:
         return False
     if agent_type is None or "*" in known.agents_with_rules:
         return True
-    folders = (os.path.join(top, f".{host}"), known.folder) if known.agent_opt_out else ()
-    definition = b"".join(
-        read_start(os.path.join(one, "agents", f"{os.path.basename(agent_type)}.md")) for one in folders
-    )
+    definition = b"".join(map(read_start, known.agent_files(top, agent_type))) if known.agent_opt_out else b""
     return known.agent_opt_out.encode() not in definition if definition else agent_type in known.agents_with_rules
 
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from th_memory_core import times
 from th_memory_core.domain.record import DECAY_PER_DAY, Record
 from th_memory_core.files import sections
+from th_memory_core.files.sources import MAX_CUES_CHARACTERS, MAX_PATTERNS
 from th_memory_core.text import guard_patterns, templates
 from th_memory_core.text.front_matter import FrontMatter, with_front_matter
 
@@ -21,8 +22,6 @@ _PARTS = ("situation", "mistake", "correction")
 _PART_LABEL = re.compile(rf"(?im)^(?:#+[ \t]*({'|'.join(_PARTS)}):?[ \t]*$|\**({'|'.join(_PARTS)})\**:\**)")
 MAX_FILE_BYTES = 32 << 10
 _MAX_TEXT_CHARACTERS = 4000
-_MAX_CUES_CHARACTERS = 300
-_MAX_PATTERNS = 20
 _MAX_PATTERN_CHARACTERS = 200
 
 
@@ -89,11 +88,11 @@ def from_markdown(markdown: str) -> dict[str, Any]:
     if not 0 < len(body) <= _MAX_TEXT_CHARACTERS:
         raise ValueError(f"its text must have 1 to {_MAX_TEXT_CHARACTERS} characters")
     fields = {**_statement(head, body, verbatim=verbatim), "cues": head.text("cues")}
-    if len(fields["cues"] or "") > _MAX_CUES_CHARACTERS:
-        raise ValueError(f"cues is over {_MAX_CUES_CHARACTERS} characters")
+    if len(fields["cues"] or "") > MAX_CUES_CHARACTERS:
+        raise ValueError(f"cues is over {MAX_CUES_CHARACTERS} characters")
     for key, patterns in (("paths", head.patterns("paths")), ("blocks", head.items("blocks"))):
-        if len(patterns) > _MAX_PATTERNS or any(len(pattern) > _MAX_PATTERN_CHARACTERS for pattern in patterns):
-            raise ValueError(f"{key} takes at most {_MAX_PATTERNS} patterns of {_MAX_PATTERN_CHARACTERS} characters")
+        if len(patterns) > MAX_PATTERNS or any(len(pattern) > _MAX_PATTERN_CHARACTERS for pattern in patterns):
+            raise ValueError(f"{key} takes at most {MAX_PATTERNS} patterns of {_MAX_PATTERN_CHARACTERS} characters")
         fields[key] = tuple(patterns)
     return fields | _importance(head) | _period(head)
 

@@ -170,8 +170,7 @@ def conversation(payload: Payload, root_variable: str = "") -> Conversation:
 
 def agent_definition(host: str, payload: Payload, agent_type: str) -> bytes:
     """Return the file in which the project, or else the user, defines a subagent of that name."""
-    folders = (os.path.join(text(payload, "cwd"), f".{host}"), folder_of(host))
-    paths = (os.path.join(folder, "agents", f"{os.path.basename(agent_type)}.md") for folder in folders)
+    paths = HOSTS[host].agent_files(text(payload, "cwd"), agent_type)
     return next(filter(None, (file_head(path, MAX_DEFINITION_BYTES) for path in paths)), b"")
 
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 
 from th_memory_hooks import events, hosts, tools
-from th_memory_hooks.payload import text
+from th_memory_hooks.payload import file_head, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_hooks.payload import Payload
 
 FOLDER = hosts.folder_of("opencode")
+MAX_SETTINGS_BYTES = 1 << 20
 
 
 def _settings_path() -> str:
@@ -22,11 +23,7 @@ def _settings_path() -> str:
 
 
 def _mentions_us(path: str) -> bool:
-    try:
-        with open(path, "rb") as file:
-            return b"th-memory-mcp" in file.read()
-    except OSError:
-        return False
+    return b"th-memory-mcp" in file_head(path, MAX_SETTINGS_BYTES)
 
 
 def unquoted(prompt: str) -> str:
