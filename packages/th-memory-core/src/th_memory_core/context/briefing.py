@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core.context.occasion import not_holding
+from th_memory_core.context.eligibility import not_holding
 from th_memory_core.domain.record import PRIOR
 from th_memory_core.history import profile_sections
 from th_memory_core.retrieval import bitslices, facets, postings, search

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from th_memory_core.context import guide
+from th_memory_core.context.eligibility import withheld
 from th_memory_core.context.lesson_search import lesson_for
-from th_memory_core.context.occasion import withheld
 from th_memory_core.domain import rendering
 from th_memory_core.history import exchanges, fixes, turns
 from th_memory_core.patterns import compiled

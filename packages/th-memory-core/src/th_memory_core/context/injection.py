@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from th_memory_core import settings
 from th_memory_core.context import path_rules
-from th_memory_core.context.occasion import Occasion, withheld
+from th_memory_core.context.eligibility import withheld
+from th_memory_core.context.occasion import Occasion
 from th_memory_core.retrieval import bitslices
 from th_memory_core.schema import records
 from th_memory_core.schema.scopes import FOLLOWED

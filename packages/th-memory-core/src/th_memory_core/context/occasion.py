@@ -1,16 +1,12 @@
-"""The moment at which a hook may speak, and which memories it may speak of."""
+"""The moment at which a hook may speak."""
 
 from __future__ import annotations
 
-from th_memory_core.retrieval import bitslices, facets, postings
-from th_memory_core.schema.scopes import HOLDS, IN_SCOPE, MAY_NOT_HOLD
 from th_memory_core.struct import Struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.context.updates import Updates
-    from th_memory_core.schema.scopes import ReadFilter
-    from th_memory_core.schema.store import Store
 
 
 class Check(Struct):
@@ -52,30 +48,6 @@ class Occasion(Struct):
     updates: Updates | None = None
     """What has changed since the session was last told."""
     not_holding: int | None = None
-    """The set that `not_holding` returns, if that is known already."""
+    """The set that `eligibility.not_holding` returns, if that is known already."""
     may_ask: bool = False
     """Whether the agent may be asked to correct memories."""
-
-
-def withheld(store: Store) -> int:
-    """Return the set of memories that are never volunteered: the untrusted and the tentative ones."""
-    members = 0
-    for found in postings.bitmaps(store, (facets.UNTRUSTED, facets.TENTATIVE)).values():
-        members |= found
-    return members
-
-
-def not_holding(store: Store, read_filter: ReadFilter) -> tuple[int, str]:
-    """Return the set of memories in scope that do not hold, and the next moment at which the clock may change that.
-
-    The index knows nothing of time. Few memories can fail to hold now.
-    """
-    rows = store.rows(
-        f"""SELECT m.id, {HOLDS},
-            min(iif(m.valid_from > :at, m.valid_from, '~'), iif(m.valid_until > :at, m.valid_until, '~'))
-        FROM ({"SELECT id FROM memories" if read_filter.is_past else MAY_NOT_HOLD}) CROSS JOIN memories m USING (id)
-        WHERE {IN_SCOPE}""",
-        read_filter.bindings(),
-    )
-    over = bitslices.as_set(memory_id for memory_id, holds, _ in rows if not holds)
-    return over, min((moment for _, _, moment in rows), default="~")

@@ -6,7 +6,7 @@ times it carries, and a change that was taken back in between is no news.
 
 from __future__ import annotations
 
-from th_memory_core.context.occasion import not_holding, withheld
+from th_memory_core.context.eligibility import not_holding, withheld
 from th_memory_core.domain.rendering import id_list
 from th_memory_core.history import sessions, successors
 from th_memory_core.history.sessions import ENDED, OWNER_BITS, WITHDRAWN, Beliefs
