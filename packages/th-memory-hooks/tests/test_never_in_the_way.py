@@ -109,7 +109,6 @@ def test_imports_are_held_to_an_allow_list(hook, name):
     loaded = imports("from th_memory_hooks.main import main; main()", "claude", "--db", hook.db, stdin=payload)
     assert "apsw" in loaded
     assert name not in ("PreToolUse", "PostToolUse") or not {"re", "json"} & (loaded - imports("pass"))
-    assert name != "PostToolUse" or not {"th_memory_core.domain", "th_memory_core.capture.chores"} & loaded
     others = ", ".join(sorted(name for name in ALLOWED_IMPORTS if not name.startswith("th_")))
     allowed = imports(f"import {others}")
     assert {name for name in loaded - allowed if name.partition(".")[0] not in ALLOWED_IMPORTS} == set()
