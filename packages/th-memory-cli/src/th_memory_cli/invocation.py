@@ -30,6 +30,8 @@ class Invocation:
     db: str | None = None
     json: bool = False
     plain: bool = False
+    result: object = None
+    """The last one printed."""
 
     @cached_property
     def unwatched_memory(self) -> Memory:
@@ -70,6 +72,7 @@ class Invocation:
 
     def emit(self, result: object, text: str | None = None, *, ok: bool = True) -> None:
         """Print a result of the facade: as `text` or its own reply, or with `--json` as both text and values."""
+        self.result = result
         text = str(result) if text is None else text
         if self.json:
             from th_memory_core.api import as_json

@@ -4,8 +4,8 @@ import os
 import sys
 from contextlib import closing, suppress
 
-from th_memory_core import hook, settings
-from th_memory_core.errors import SyncError, ThMemoryError
+from th_memory_core import debug_log, hook, settings
+from th_memory_core.errors import SyncError
 
 
 def upgrade(store_path: str) -> None:
@@ -20,25 +20,27 @@ def upgrade(store_path: str) -> None:
         os.unlink(settings.upgrade_marker(store_path))
 
 
-def distill(store_path: str) -> None:
+def distill(store_path: str) -> object:
     from th_memory_core.memory import Memory
 
     with Memory(store_path) as memory:
-        memory.distill()
+        return memory.distill()
 
 
-def sync(store_path: str) -> None:
+def sync(store_path: str) -> object:
     from th_memory_core.memory import Memory
 
-    # Sync keeps its own failures for `doctor`, until a later run succeeds.
-    with Memory(store_path) as memory, suppress(SyncError):
-        memory.sync()
+    with Memory(store_path) as memory:
+        return memory.sync()
 
 
 if __name__ == "__main__":
     job, path = sys.argv[1:]
     try:
-        {"upgrade": upgrade, "distill": distill, "sync": sync}[job](path)
-    except ThMemoryError as error:
-        hook.note_problem(job, str(error), store_path=path)
+        with debug_log.entry("job", path, job=job) as entry:
+            entry.note(result={"upgrade": upgrade, "distill": distill, "sync": sync}[job](path))
+    except SyncError:  # Sync keeps its own failures for `doctor`, until a later run succeeds.
+        pass
+    except Exception as error:
+        hook.note_problem(job, debug_log.problem(error), store_path=path)
         sys.exit(1)

@@ -69,6 +69,10 @@ def handoff_is_on() -> bool:
     return _is_unset_or_on("MEMORY_HANDOFF")
 
 
+def debug_is_on(*, unless_set: bool = False) -> bool:
+    return _value("MEMORY_DEBUG") in _ON if _value("MEMORY_DEBUG") else unless_set
+
+
 def backs_up_before_migrating() -> bool:
     return not _says_off(_value("MEMORY_BACKUP_ON_MIGRATE"))
 
@@ -122,6 +126,7 @@ def problems() -> list[str]:
         "MEMORY_CAPTURE": "off",
         "MEMORY_CHECK": "off",
         "MEMORY_HANDOFF": "off",
+        "MEMORY_DEBUG": "off",
         "MEMORY_BACKUP_ON_MIGRATE": "on",
     }
     for name, meanwhile in switches.items():

@@ -9,6 +9,8 @@ from th_memory_hooks import events, hosts, payload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from th_memory_core.hook import Reply, Session
     from th_memory_hooks.events import Event
 
@@ -33,15 +35,26 @@ def run(arguments: list[str]) -> None:
     except LookupError as error:
         print(f"th-memory-hook: {error}", file=sys.stderr)
         return
+    if not os.environ.get("MEMORY_DEBUG"):
+        _handle(host, store_path, surplus, lambda **facts: None)
+        return
+    from th_memory_core import debug_log
 
+    with debug_log.entry("hook", store_path, host=host.name) as entry:
+        _handle(host, store_path, surplus, entry.note)
+
+
+def _handle(host: hosts.Host, store_path: str | None, surplus: list[str], note: Callable[..., None]) -> None:
     try:
         message = payload.read(sys.stdin.buffer)
-        if os.environ.get("TH_MEMORY_REFLECTING"):  # The agent that `reflect` runs is told nothing and leaves no trace.
+        if os.environ.get("TH_MEMORY_REFLECTING"):  # That agent is told nothing, and nothing of it is kept.
+            note(skipped="the agent is that of `reflect`")
             return
         if surplus:  # Perhaps a misspelt --db, so the default store may be the wrong one.
             raise UsageError("the hook's command has an unknown argument; run `th-memory setup` again")
-        lines = _answer(host, message, store_path)
+        lines = _answer(host, message, store_path, note)
     except Exception as error:
+        note(error=error)
         _logged(host, error, store_path)
     else:
         for line in lines:
@@ -49,10 +62,11 @@ def run(arguments: list[str]) -> None:
 
 
 def _logged(host: hosts.Host, error: Exception, store_path: str | None) -> str:
-    from th_memory_core import hook
+    from th_memory_core import debug_log, hook
 
     unreadable = isinstance(error, payload.UnreadablePayloadError)
-    hook.note_problem(host.name, problem := _describe(error), store_path=store_path, unreadable=unreadable)
+    problem = str(error) if unreadable or isinstance(error, UsageError) else debug_log.problem(error)
+    hook.note_problem(host.name, problem, store_path=store_path, unreadable=unreadable)
     print(f"th-memory-hook: {problem}", file=sys.stderr)  # The log's folder may be what is wrong.
     return problem
 
@@ -71,17 +85,21 @@ def _parse(arguments: list[str]) -> tuple[str, str | None, list[str]]:
     return name, store_path, [other for other in others if other != name]
 
 
-def _answer(host: hosts.Host, message: payload.Payload, store_path: str | None) -> list[payload.Payload]:
+def _answer(
+    host: hosts.Host, message: payload.Payload, store_path: str | None, note: Callable[..., None]
+) -> list[payload.Payload]:
     name = payload.text(message, "hook_event_name")
+    note(event=name if name in host.events or name == PROBE else "unknown")
     if name == PROBE:
         return [_probed(message)]
     if (conversation := host.conversation(message)) is None:
+        note(skipped="it is another host's event, or that of the host's own upkeep")
         return []
     if not name:
         raise payload.UnreadablePayloadError('the payload has no "hook_event_name"')
-    if name not in host.events:
-        return []
-    if not (event := host.events[name](message) or events.other_prompt(host.name, name, message)):
+    event = name in host.events and (host.events[name](message) or events.other_prompt(host.name, name, message))
+    if not event:
+        note(skipped="it has nothing to keep or answer")
         return []
     from th_memory_core import hook  # Here, so that an event which we ignore does not pay for it.
 
@@ -102,10 +120,15 @@ def _answer(host: hosts.Host, message: payload.Payload, store_path: str | None) 
         headless=headless,
         parent_id=payload.text(message, "parent_session_id") or (event.fork.parent_id if event.fork else ""),
         agent_type=(event.agent_type or payload.text(message, "agent_type")) if is_subagent else None,
+        note=note,
     )
     notify = host.shows_notice(message)
+    author = event.author if event.moment == "prompt" else None
+    note(moment=event.moment, conversation=conversation.id, author=author, headless=headless, subagent=is_subagent)
     try:
-        return host.reply(message, _capture(host, event, session, agent_id, notify=notify))
+        reply = _capture(host, event, session, agent_id, notify=notify)
+        note(reply=reply)
+        return host.reply(message, reply)
     except Exception as error:
         from th_memory_core.errors import StoreUnavailableError, ThMemoryError
 
@@ -114,6 +137,7 @@ def _answer(host: hosts.Host, message: payload.Payload, store_path: str | None) 
         is_due = event.moment == "before_tool" or (is_unreadable and event.moment in ("start", "resume", "turn_end"))
         if not (notify and is_due):
             raise
+        note(error=error)
         at_start = event.moment in ("start", "resume")
         return host.reply(message, hook.unreadable(session, _logged(host, error, store_path), at_start=at_start))
 
@@ -197,15 +221,3 @@ def _probed(message: payload.Payload) -> payload.Payload:
     for module in ("apsw", "th_memory_core.text.stemming", "th_memory_core.hook"):
         __import__(module)
     return {"version": _version(), "echo": payload.text(message, "echo")}
-
-
-def _describe(error: Exception) -> str:
-    """Only our own messages are known to be free of captured text. For the others, say what was raised and where."""
-    from th_memory_core.errors import ThMemoryError
-
-    if isinstance(error, ThMemoryError | UsageError | payload.UnreadablePayloadError):
-        return str(error)
-    import traceback
-
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    return f"unexpected {type(error).__name__} in {os.path.basename(place.filename)}, line {place.lineno}"

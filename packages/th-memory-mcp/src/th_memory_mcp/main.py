@@ -46,13 +46,15 @@ def _folder(workspace: str | None) -> str | None:
 def _serve(relay: Relay, store_path: str | None, directory: str | None, *, record: bool) -> None:
     # Importing makes no garbage, and looking for some takes a seventh of its time.
     gc.disable()
+    from th_memory_core import debug_log
     from th_memory_core.api import ServedMemory
     from th_memory_mcp.server import MemoryServer, is_cancelled
 
     gc.freeze()
     gc.enable()
     with ServedMemory(store_path, directory=directory, is_cancelled=is_cancelled) as memory:
-        server = MemoryServer(memory)
+        with debug_log.entry("server", memory.path, event="start"):
+            server = MemoryServer(memory)
         if record:
             recording.save(server.record())
         relay.hand_over()

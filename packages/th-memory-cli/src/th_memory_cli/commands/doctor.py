@@ -14,7 +14,8 @@ import click
 from th_memory_cli.invocation import Invocation, command
 from th_memory_cli.wiring import inspection, probes, programs
 from th_memory_cli.wiring.inspection import Wiring
-from th_memory_core import Health, Memory, Problem, StoreError, settings, times
+from th_memory_core import Health, Memory, Problem, StoreError, debug_log, settings, times
+from th_memory_core.hosts import HOSTS
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
 from th_memory_hooks.hosts import Host
@@ -30,7 +31,10 @@ _FAILING_DAYS, _MENTIONED_DAYS = 1, 7
 @command()
 @click.option("--repair", is_flag=True, help="Rebuild the search index first.")
 def doctor(run: Invocation, /, repair: bool) -> None:
-    """Check the store, hosts, hooks and rule files."""
+    """Check the store, hosts, hooks and rule files.
+
+    To see what each event, tool call and command did, start your host with MEMORY_DEBUG=on. This then names the log.
+    """
     health = run.memory.health(repair=repair)
     # They differ where the first is a database of the Node version.
     store = {os.path.realpath(path) for path in (settings.store_path(run.db), health.path)}
@@ -79,6 +83,11 @@ def _store_findings(health: Health) -> Iterator[Finding]:
     yield from (("note", warning) for warning in health.warnings)
     if not settings.capture_is_on():
         yield "note", "MEMORY_CAPTURE is off, so hosts started from this shell store nothing"
+    if os.path.exists(log := debug_log.path(health.path)) or settings.debug_is_on():
+        yield (
+            "note",
+            f"the debug log, which holds none of your text, is {log}; to end it, unset MEMORY_DEBUG and delete it",
+        )
     if "WindowsApps" in sys.base_prefix and "appdata" in health.path.lower():
         yield (
             "note",
@@ -89,6 +98,11 @@ def _store_findings(health: Health) -> Iterator[Finding]:
 
 def _job_findings(memory: Memory, health: Health) -> Iterator[Finding]:
     """Report on what runs in the background, where nobody sees it fail."""
+    recent = [problem for problem in health.problems if problem.at > _days_ago(_MENTIONED_DAYS)]
+    for job in dict.fromkeys(problem.host for problem in recent if problem.host not in HOSTS):
+        failures = [problem for problem in recent if problem.host == job]
+        # No good run is on record, so it may be over.
+        yield "note", f"{job}, in the background: {_summary(failures, 'failed run', '', '')[1]}"
     try:
         reflection, sync = memory.reflection_status(), memory.sync_status()
     except StoreError:  # The store's own findings say why.

@@ -53,6 +53,8 @@ class Session(Struct):
     """None in the main conversation, and else the subagent's type, which is empty if its host does not say."""
     started_in: str = ""
     """The folder in which the host was started, if that is not `root`."""
+    note: Callable[..., None] = lambda **facts: None
+    """Takes what was decided, for the debug log."""
 
 
 class HookContext(Struct):
@@ -75,6 +77,7 @@ class HookContext(Struct):
     forgotten: list[list[int]]
     """The fingerprints of each text that was forgotten while this session was at work."""
     place: sources.Place
+    note: Callable[..., None]
 
     @property
     def project_id(self) -> str | None:
@@ -158,6 +161,7 @@ def hook_context(session: Session) -> Iterator[HookContext]:
             is_private=private_sessions.is_marked(path, session_id) or is_sealed,
             forgotten=forgotten,
             place=sources.place_of(root, checkout),
+            note=session.note,
         )
     finally:
         if store:

@@ -174,16 +174,19 @@ def _record(
 ) -> Recorded:
     """`also` runs in the same transaction, and `otherwise` if there could be none."""
     interaction, problem = interaction if hook.captures else None, ""
+    hook.note(project=hook.project_id, captures=hook.captures, private=hook.is_private)
     if store := hook.store:
         try:
             with spool.writing(store, _SPOOLED_PER_RUN):
                 stored = _store(hook, store, interaction)
                 also(store)
+                hook.note(stored=stored)
                 return Recorded(interaction=stored)
         except StoreUnavailableError:
             pass
         except StoreError as error:
             problem = str(error)
+    hook.note(store_busy=not problem, store_unwritable=problem)
     # A store that can only be read still reminds, even if its folder takes no spool either.
     with suppress(*(OSError, StoreError) if problem else ()):
         if interaction:

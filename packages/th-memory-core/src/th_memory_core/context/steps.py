@@ -216,6 +216,7 @@ def select(
 
 def save_state(hook: HookContext, selection: Selection, agent_id: str = "") -> None:
     """If the store is busy, something may be shown twice, which is better than keeping the user waiting."""
+    hook.note(briefing=selection.is_briefing, matched=selection.used)
     if not ((selection.state or selection.text) and (store := hook.store)):
         return
     from th_memory_core.domain import rendering
@@ -330,6 +331,7 @@ def _note_mentions(hook: HookContext, store: Store, written: Sequence[Written]) 
 
 
 def _after_learning(hook: HookContext, store: Store, written: Sequence[Written]) -> None:
+    hook.note(learned=written)
     _note_mentions(hook, store, written)
     if repeats := sum(one.outcome == "reinforced" and not one.memory.tentative for one in written):
         with store.writing():

@@ -8,6 +8,7 @@ import time
 
 from th_memory_core import times
 from th_memory_core.struct import Struct
+from th_memory_core.system import log_files
 from th_memory_core.text.cleaning import one_line, sanitize
 
 _MAX_BYTES = 64_000
@@ -22,14 +23,9 @@ class Problem(Struct):
 
 
 def append(store_path: str, host: str, message: str, *, unreadable: bool) -> None:
-    path = log_path(store_path)
-    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-    if os.path.exists(path) and os.path.getsize(path) > _MAX_BYTES:
-        os.replace(path, path + ".1")
     host, message = (one_line(sanitize(text[:20_000]), 300) for text in (host, message))
     problem = Problem(at=times.stamp(time.time()), host=host, message=message, unreadable=unreadable)
-    with open(os.open(path, os.O_CREAT | os.O_WRONLY | os.O_APPEND, 0o600), "a", encoding="utf-8") as file:
-        file.write(json.dumps(vars(problem), ensure_ascii=False) + "\n")
+    log_files.append(log_path(store_path), vars(problem), _MAX_BYTES)
 
 
 def read(store_path: str) -> list[Problem]:
