@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from th_memory_hooks import events, hosts, tools
-from th_memory_hooks.payload import file_tail, text
+from th_memory_hooks.payload import file_head, file_tail, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,14 +38,8 @@ def _prompt(payload: Payload) -> events.Event | None:
 
 
 def _is_headless(payload: Payload) -> bool:
-    path = text(payload, "transcript_path")
-    if not os.path.isfile(path):
-        return False
-    try:
-        with open(path, "rb") as file:
-            return b'"source":"exec"' in file.readline(TRANSCRIPT_HEAD_BYTES)
-    except OSError:
-        return False
+    head = file_head(text(payload, "transcript_path"), TRANSCRIPT_HEAD_BYTES)
+    return b'"source":"exec"' in head.partition(b"\n")[0]
 
 
 def request(prompt: str) -> str:
