@@ -264,6 +264,17 @@ for (const start of [version1, version2]) {
     assert.deepEqual(["1", "2", "3"].map(origin), ["main", "main", null])
   })
 
+  test(`${start.name}: shows the hook a listing, so that the agent hears when a memory in it ends`, async () => {
+    const { host, cli } = await launch()
+    await host.prompt("hello")
+    cli("remember", "Invoices are in satang")
+    await host.toolResult("th-memory_recall", cli("recall", "invoices"))
+    await host.system()
+    cli("update", "1", "--status", "archived")
+    await host.prompt("continue")
+    assert.match(await host.system(), /\[1\]|#1\b/)
+  })
+
   test(`${start.name}: does not ask a script's agent to save, even after a compaction`, async () => {
     const { host } = await launch()
     const script = "Review the diff below. Never modify any file in this repository. Output JSON only."

@@ -23,8 +23,8 @@ const MAX_REMINDER_CHARS = 6_000
 const QUIET_MS = 10 * 60_000
 // The tools that a guard can stop. The others do not wait for the hook.
 const GUARDED_TOOLS = ["bash", "shell", "edit", "multiedit", "write", "patch", "apply_patch"]
-// Our reply shows in which conversation a memory was saved. No other result of a call that worked is passed on.
-const SAVING_TOOL = /(remember|save_lesson|update_memory)$/
+// Our reply shows which conversation saved, saw or forgot a memory. No other result of a call that worked is passed on.
+const TELLING_TOOL = /(remember|save_lesson|update_memory|recall|get_context|get_profile|forget)$/
 const CHECK = /<memory-check>[^]*?<\/memory-check>/g
 
 type Tell = (message: string) => unknown
@@ -207,7 +207,7 @@ function memory(
     },
     async toolCall({ sessionID, id, tool, input }: ToolCall, { error, exit, output }: Outcome): Promise<void> {
       if (refused.has(id)) return // The host reports it as a failure.
-      const isOurs = SAVING_TOOL.test(tool) || String((input as { command?: unknown })?.command).includes("th-memory")
+      const isOurs = TELLING_TOOL.test(tool) || String((input as { command?: unknown })?.command).includes("th-memory")
       const fields = { tool_use_id: id, tool_name: tool, tool_input: input, error, exit_status: exit }
       const event = error === undefined ? "PostToolUse" : "PostToolUseFailure"
       void report(sessionID, await open(sessionID), event, { ...fields, tool_response: isOurs ? output : undefined })
