@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import anyio
 import pytest
@@ -58,7 +59,47 @@ def test_the_tool_list_is_small_and_says_when_to_use_each_tool(ask):
     needing_approval = [
         t.name for t in tools if not t.annotations.read_only_hint and t.annotations.destructive_hint is not False
     ]
-    assert needing_approval == ["forget", "update_memory"]
+    assert needing_approval == ["forget", "update_memory", "merge_memory", "export_memory", "import_memory"]
+    assert len({tool.title for tool in tools if tool.title and tool.title == tool.annotations.title}) == len(TOOLS)
+
+
+CALLS = {
+    "remember": {"content": "Invoices are in satang"},
+    "save_lesson": {"situation": "installing", "mistake": "ran npm install", "correction": "run pnpm install"},
+    "recall": {"topic": "staging"},
+    "get_context": {"query": "staging"},
+    "search_history": {"query": "squash"},
+    "forget": {"target_id": 1},
+    "update_memory": {"id": 1, "content": "Staging deploys wait for Friday"},
+    "link_memory": {"sourceId": 1, "targetId": 2, "relation": "supersedes"},
+    "merge_memory": {"sourceId": 1, "targetId": 2},
+    "consolidate": {"threshold": 0.5, "derive": True},
+    "extract_memories": {"apply": True},
+    "import_memory": {"json": '[{"type": "FACT", "content": "Parcels leave at noon"}]', "apply": True},
+}
+
+
+@pytest.mark.parametrize("name", sorted(TOOLS))
+def test_a_tool_does_no_more_than_its_hints_say(ask, memory, home, name):
+    memory.remember("Staging deploys go through the blue cluster")
+    memory.remember("Staging deploys go through the blue cluster after the smoke tests", type="EPISODE")
+    hook.prompt(hook.Session(host="claude", session_id="s", store_path=memory.path), "never abbreviate variable names")
+    (hints,) = (tool.annotations for tool in ask("list_tools").tools if tool.name == name)
+
+    def state():
+        path = Path(memory.export(filename="state.json").path)
+        document = json.loads(path.read_bytes())
+        rows = [{key: row[key] for key in row if key not in ("usedAt", "useCount")} for row in document["memories"]]
+        files = [file.name for file in path.parent.iterdir()]
+        return {json.dumps(item) for item in (*rows, *document["memoryLinks"], *files)}
+
+    before = state()
+    assert not ask("call_tool", name, CALLS.get(name, {})).is_error
+    after = state()
+    assert (after == before) == hints.read_only_hint
+    assert hints.destructive_hint or before <= after
+    ask("call_tool", name, CALLS.get(name, {}))
+    assert not hints.idempotent_hint or state() == after
 
 
 def test_the_essentials_are_in_the_first_250_characters(memory):

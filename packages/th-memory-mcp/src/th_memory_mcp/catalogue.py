@@ -33,8 +33,10 @@ _PATHS = {"paths": "gitignore patterns, if it concerns only these files"}
 _DRY_RUN = {"apply": "false is a dry run"}
 
 TOOLS = (
+    # It can supersede a memory, which stays as history. As "changes", every save would need a click in Codex.
     Tool(
         "remember",
+        "Remember",
         "remember",
         "adds",
         "Use when the user states or implies something that should outlast this conversation. Give category, key and "
@@ -56,15 +58,24 @@ TOOLS = (
     ),
     Tool(
         "save_lesson",
+        "Save a lesson",
         "save_lesson",
         "adds",
         "Use when the user corrects you, or you fix a failure that could recur. Quote the command and the error, "
         "so that the lesson is found when it happens again. Up to 1000 characters each; this project by default.",
         _CUES,
     ),
-    Tool("recall", "recall", "reads", "Use to look up what is known about one topic.", {**_PROJECT, **_AS_OF}),
+    Tool(
+        "recall",
+        "Recall a topic",
+        "recall",
+        "reads",
+        "Use to look up what is known about one topic.",
+        {**_PROJECT, **_AS_OF},
+    ),
     Tool(
         "get_context",
+        "Get context for a task",
         "context",
         "reads",
         "Use before a task if this conversation has no memory-guide block: the memories that bear on it, best first, "
@@ -78,10 +89,15 @@ TOOLS = (
         },
     ),
     Tool(
-        "get_profile", "profile", "reads", "Use for an overview of the user's habits, preferences and latest lessons."
+        "get_profile",
+        "Show the profile",
+        "profile",
+        "reads",
+        "Use for an overview of the user's habits, preferences and latest lessons.",
     ),
     Tool(
         "search_history",
+        "Search past conversations",
         "history",
         "reads",
         "Use when the user refers to earlier work, or before you redo it: why something was decided, how an error was "
@@ -91,6 +107,7 @@ TOOLS = (
     ),
     Tool(
         "get_recent_interactions",
+        "Show recent activity",
         "recent",
         "reads",
         "Use to review the latest prompts, tool calls and errors, as when distilling memory.",
@@ -98,16 +115,19 @@ TOOLS = (
     ),
     Tool(
         "forget",
+        "Forget for good",
         "forget",
-        "erases",
+        "changes",
         "Use when the user asks to forget something. Erases it for good, with the prompt it came from. "
         "For an outdated memory prefer update_memory.",
         keeps_snake_case=True,
+        idempotent=True,
     ),
     Tool(
         "update_memory",
+        "Correct a memory",
         "update",
-        "erases",
+        "changes",
         "Use to correct a memory. New content makes a new version and keeps the old as history. "
         "Leave out what should stay: null clears summary, dates or metadata, and empty clears cues, paths or blocks.",
         {"valid_from": _WHEN, "valid_until": _WHEN, "supersede": "false edits in place"},
@@ -116,42 +136,59 @@ TOOLS = (
     ),
     Tool(
         "link_memory",
+        "Link two memories",
         "link",
         "adds",
         "Use to record how two memories relate. related_to or supports also settles a conflict, keeping both.",
+        idempotent=True,
     ),
     Tool(
         "merge_memory",
+        "Merge two memories",
         "merge",
-        "adds",
+        "changes",
         "Use for a duplicate, or to settle a conflict: the source becomes history and the target gets its links.",
         {"source_id": "retired", "target_id": "kept"},
+        idempotent=True,
     ),
     Tool(
         "consolidate",
+        "Group similar memories",
         "consolidate",
         "adds",
         "Use when tidying memory: lists groups of similar memories.",
         {"threshold": "least similarity", "derive": "also store one summary memory per group"},
+        idempotent=True,
     ),
     Tool(
         "extract_memories",
+        "Learn from recent prompts",
         "extract",
         "adds",
         "Use to find lasting statements in the user's latest prompts by rule.",
         {"read_through": "only when smart_distill says", **_DRY_RUN},
+        idempotent=True,
     ),
-    Tool("memory_stats", "stats", "reads", "Use to see how much is stored, where, and which project is current."),
+    Tool(
+        "memory_stats",
+        "Show statistics",
+        "stats",
+        "reads",
+        "Use to see how much is stored, where, and which project is current.",
+    ),
     Tool(
         "export_memory",
+        "Export memories",
         "export",
-        "adds",
+        "changes",
         "Use when the user wants a copy: writes all memories to a JSON file in exports/ beside the store.",
+        {"filename": "replaces a file of that name"},
     ),
     Tool(
         "import_memory",
+        "Import memories",
         "import_export",
-        "adds",
+        "changes",
         "Use when the user wants to load an export. Importing twice changes nothing.",
         {
             "file": "a name inside exports/",
@@ -159,6 +196,7 @@ TOOLS = (
             "trusted": "only if the user says it is their own",
             **_DRY_RUN,
         },
+        idempotent=True,
     ),
 )
 

@@ -14,7 +14,7 @@ from mcp.server import MCPServer
 from mcp.server.stdio import stdio_server
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
-from th_memory_core import ThMemoryError, __version__
+from th_memory_core import ThMemoryError, __version__, debug_log
 from th_memory_core.api import ServedMemory, error_line
 from th_memory_core.errors import ArgumentError
 from th_memory_mcp import catalogue, recording
@@ -110,11 +110,17 @@ class MemoryServer(MCPServer[None]):
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> types.CallToolResult:
         tool, conversation = self._tools.get(name), _conversation(context and context.request_context.meta)
 
-        def run() -> str:
-            if tool is None:
-                raise ArgumentError(f"unknown tool {name[:50]!r}; use one of {', '.join(self._tools)}")
-            with self._memory.in_conversation(conversation):
-                return tool.call(self._memory, arguments)
+        def run() -> object:
+            with debug_log.entry("server", self._memory.path, conversation=conversation) as entry:
+                if tool is None:
+                    raise ArgumentError(f"unknown tool {name[:50]!r}; use one of {', '.join(self._tools)}")
+                entry.note(tool=tool.name)
+                given = tool.given(arguments)
+                entry.note(arguments=[tool.spell(parameter) for parameter in given])
+                with self._memory.in_conversation(conversation):
+                    result = getattr(self._memory, tool.method)(**given)
+                entry.note(result=result)
+                return result
 
         text, failed = await to_thread.run_sync(self._answer, run, tool.spell if tool else str, limiter=self._turn)
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)

@@ -20,8 +20,10 @@ _IGNORED = "wait_for_previous"
 @dataclass(frozen=True)
 class Tool:
     name: str
+    title: str
     method: str
-    effect: Literal["reads", "adds", "erases"]
+    effect: Literal["reads", "adds", "changes"]
+    """A tool `changes` if its job is to erase, overwrite or retire something. Noting that a memory was used is none."""
     description: str
     hints: Mapping[str, str] = field(default_factory=dict)
     """Descriptions of arguments, by their Python names."""
@@ -29,11 +31,14 @@ class Tool:
     clearable: tuple[str, ...] = ()
     """Arguments for which null means something."""
     keeps_snake_case: bool = False
+    idempotent: bool = False
+    """Whether a tool that writes has no further effect when the same call comes again."""
 
     def spell(self, parameter: str) -> str:
         return parameter if self.keeps_snake_case else camel_case(parameter)
 
-    def call(self, memory: Memory, arguments: Mapping[str, Any]) -> str:
+    def given(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Return a call's arguments as the method takes them."""
         given = {}
         for name, value in arguments.items():
             parameter = self._parameters.get(name)
@@ -42,7 +47,7 @@ class Tool:
                 raise ArgumentError(f"unknown argument {name[:50]!r}; {self.name} takes: {known}")
             if parameter and (parameter.name in self.clearable or not _is_left_out(parameter, value)):
                 given[parameter.name] = value
-        return str(getattr(memory, self.method)(**given))
+        return given
 
     def listing(self) -> types.Tool:
         properties = {name: self._describe(found) for name, found in self._parameters.items()}
@@ -50,12 +55,13 @@ class Tool:
         # Codex asks for approval on every call unless a tool is read-only, or neither destructive nor open-world.
         hints: dict[str, Any] = {"read_only_hint": self.effect == "reads", "open_world_hint": False}
         if self.effect != "reads":
-            hints["destructive_hint"] = self.effect == "erases"
+            hints |= {"destructive_hint": self.effect == "changes", "idempotent_hint": self.idempotent}
         return types.Tool(
             name=self.name,
+            title=self.title,
             description=self.description,
             input_schema={"type": "object", "properties": properties, **({"required": required} if required else {})},
-            annotations=types.ToolAnnotations(**hints),
+            annotations=types.ToolAnnotations(title=self.title, **hints),  # Where the older protocols have it.
             _meta={"anthropic/alwaysLoad": True} if self.name in ALWAYS_LOADED_TOOLS else None,
         )
 
