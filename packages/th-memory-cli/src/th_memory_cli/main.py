@@ -8,7 +8,7 @@ from importlib import import_module
 import click
 
 from th_memory_cli.invocation import TRUE_WORDS, Command, Invocation
-from th_memory_core import ThMemoryError
+from th_memory_core import ThMemoryError, debug_log
 from th_memory_core.errors import ArgumentError
 
 # By job, and then by the module of `commands` that defines them, which is imported only when needed.
@@ -36,7 +36,23 @@ class _Commands(Command, click.Group):
         return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return _load(cmd_name) if cmd_name in _MODULES else None
+        if cmd_name not in _MODULES:
+            return None
+        return _for_shell(_load(cmd_name)) if ctx.resilient_parsing else _load(cmd_name)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing:
+            _for_shell(self)
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> None:
+        run = ctx.ensure_object(Invocation)
+        with debug_log.entry("cli", None) as entry:
+            try:
+                super().invoke(ctx)
+            finally:  # Only now are the flags after the command's name known.
+                entry.store_path = run.db
+                entry.note(command=ctx.invoked_subcommand, result=run.result)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _MODULES))
@@ -49,6 +65,13 @@ class _Commands(Command, click.Group):
 def _load(name: str) -> click.Command:
     defined = vars(import_module(f"th_memory_cli.commands.{_MODULES[name]}")).values()
     return next(found for found in defined if isinstance(found, click.Command) and found.name == name)
+
+
+def _for_shell(command: click.Command) -> click.Command:
+    """Click parses resiliently only when a shell asks it to complete a word."""
+    from th_memory_cli import completion
+
+    return completion.prepared(command)
 
 
 cli = _Commands(
