@@ -3,9 +3,9 @@
 import subprocess
 import sys
 
-from environments import ROOT, executable, install
+from environments import LOCK, ROOT, executable, install
 
 if __name__ == "__main__":
     environment = ROOT / ".venv-tox"
-    install(environment, "tox>=4.30,<5", "tox-uv>=1.28,<2")
+    install(environment, "--constraint", str(LOCK), "tox", "tox-uv")
     sys.exit(subprocess.run([executable(environment, "tox"), *sys.argv[1:]], cwd=ROOT).returncode)

@@ -8,6 +8,7 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+LOCK = ROOT / "constraints.txt"
 _STANDALONE_PIP = "https://bootstrap.pypa.io/pip/pip.pyz"
 
 
