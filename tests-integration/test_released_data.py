@@ -1,15 +1,21 @@
 """A store or an export that a release wrote keeps every field. `released/make_data.py` wrote each folder of them."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
 RELEASED = Path(__file__).resolve().parent / "released"
+VERSIONS = sorted(path.parent.name for path in RELEASED.glob("*/memory.db"))
+WITH_SYNC, WITH_HOME = (
+    [one for one in VERSIONS if (RELEASED / one / name).exists()] for name in ("sync.zip", "home.zip")
+)
+OLD_HOME = "/tmp/th-memory-user"
 
 
-@pytest.fixture(params=["0.1.0", "0.2.0"])
+@pytest.fixture(params=VERSIONS)
 def release(request):
     return RELEASED / request.param
 
@@ -27,6 +33,13 @@ def old_store(product, release):
     product.db.parent.mkdir()
     shutil.copyfile(release / "memory.db", product.db)
     product.env["MEMORY_PROJECT"] = "example.invalid/shop"
+    if release.name in WITH_HOME:
+        if os.name == "nt":
+            pytest.skip("it follows files by the paths that they had on Linux")
+        shutil.unpack_archive(release / "home.zip", product.home)
+        # As if the files had always been here.
+        for (column,) in product.sql("SELECT name FROM pragma_table_info('followed_files') WHERE type = 'TEXT'"):
+            product.sql(f"UPDATE followed_files SET {column} = replace({column}, ?, ?)", (OLD_HOME, str(product.home)))
 
 
 def changes(old, new, path=""):
@@ -67,7 +80,7 @@ def test_the_export_imports_with_every_field_unchanged(product, release, exporte
     assert list(changes(by_uid(exported), by_uid(product.export("--include-interactions")))) == []
 
 
-@pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
+@pytest.mark.parametrize("release", WITH_SYNC, indirect=True)
 def test_a_new_machine_receives_every_memory_from_the_sync_target(product, release, exported):
     shutil.unpack_archive(release / "sync.zip", target := product.home / "target")
     product.cli("sync", "init", target, "--key-file", release / "sync-key.txt")
@@ -93,3 +106,49 @@ def test_what_was_forgotten_is_not_learned_again(product):
     learned = " ".join(row["content"] for row in product.export()["memories"])
     assert "the van is green" in learned
     assert "flowerpot" not in learned
+
+
+@pytest.mark.parametrize("release", WITH_HOME, indirect=True)
+@pytest.mark.usefixtures("old_store")
+class TestWhatNoExportShows:
+    def test_past_conversations_are_found_with_their_fixes(self, product):
+        assert "npm install -g npm@11" in product.cli("history", "unsupported lockfile")
+        assert "Refunds are done" in product.cli("history", "--file", "billing.py")
+
+    def test_files_are_still_followed_and_the_team_still_trusted(self, product):
+        edits = {
+            product.home / ".codex/AGENTS.md": ("ISO format", "Buddhist era"),
+            product.project / "AGENTS.md": ("satang", "baht"),
+            product.project / ".th-memory/migrations.md": ("an applied", "a merged"),
+        }
+        for path, (old, new) in edits.items():
+            assert old in product.cli("list", "--limit", 100)
+            path.write_text(path.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
+            listed = product.cli("list", "--limit", 100)
+            assert (old in listed, new in listed) == (False, True)
+
+    def test_guards_still_stop(self, product):
+        for command, is_stopped in (("git push --force", True), ("rm db/migrations/1.sql", True), ("git push", False)):
+            call = {"hook_event_name": "PreToolUse", "cwd": str(product.project), "tool_name": "Bash"}
+            payload = json.dumps({**call, "tool_input": {"command": command}}).encode()
+            assert ("deny" in product.output("th-memory-hook", "claude", stdin=payload)) == is_stopped
+
+    def test_what_memories_name_is_still_watched(self, product):
+        assert "script e2e is gone" in product.cli("recall", "e2e before a release")
+        (product.project / "tools/seed.py").unlink()
+        assert "tools/seed.py is gone" in product.cli("recall", "test data")
+
+    def test_a_dismissed_repeat_stays_dismissed(self, product):
+        repeats = [repeat["text"] for repeat in product.result("review")["repeats"]]
+        assert repeats == ["always run the linter before you commit"]
+
+    def test_a_private_conversation_stays_private(self, product):
+        for session in ("private", "first"):
+            product.hook("PostToolUse", session, tool_name="Bash", tool_input={"command": f"make {session}"})
+        recent = product.cli("recent")
+        assert ("make private" in recent, "make first" in recent) == (False, True)
+
+    def test_sync_takes_up_again_with_the_key_that_it_kept(self, product, release, exported):
+        shutil.unpack_archive(release / "sync.zip", target := product.home / "target")
+        product.cli("sync", "init", target)
+        assert list(changes(exported["memories"], product.export()["memories"])) == []

@@ -1,22 +1,30 @@
-"""Write a store, its export and a sync target into the folder named after this interpreter's version of th-memory.
+"""Write a store, the files around it, its export, a sync target and the hosts' settings, as this version makes them.
 
-Run it once for each release, with that release's interpreter, and never change what it wrote.
+Run it on Linux or macOS, with the interpreter that has th-memory. Once a version is released, never change its data.
 """
 
 import itertools
 import json
+import os
+import re
 import shutil
+import subprocess
 import sys
-import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 from th_memory_core import Memory, PastEvent, __version__
+from th_memory_core.hosts import HOSTS
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 from driver import Product
 
-PROJECT, DIRECTORY = "example.invalid/shop", "/home/user/project"
+# The store holds the paths of real files, so they lie where they say nothing of whoever runs this.
+HOME = Path("/tmp/th-memory-user")
+PROJECT, DIRECTORY = "example.invalid/shop", f"{HOME}/project"
+SETTINGS = Path(__file__).resolve().parents[2] / "packages/th-memory-cli/tests/hosts/released" / f"{__version__}.json"
 HERE = {"project_id": PROJECT}
 DAY_S = 86_400
 BY_TYPE = {
@@ -32,10 +40,20 @@ BY_TYPE = {
 }
 
 
+FILES = {
+    ".codex/AGENTS.md": "# Style\n\nWrite dates in the ISO format.\n",
+    "project/AGENTS.md": "# Money\n\nKeep amounts in satang.\n\n# การทดสอบ\n\nรันเทสต์ก่อนส่งงานเสมอ\n",
+    "project/.th-memory/migrations.md": "---\nblocks: edit:db/migrations/\n---\n\nNever edit an applied migration.\n",
+    "project/package.json": '{"scripts": {"e2e": "playwright test"}}',
+    "project/tools/seed.py": "",
+}
+REPEATS = ("take a screenshot to check the result", "always run the linter before you commit")
+
+
 def opened(product, days_ago):
     """Every reading of the clock differs, so that two swapped times cannot pass for each other."""
     ticks = itertools.count(time.time() - days_ago * DAY_S, 1.001)
-    return Memory(product.db, directory=product.home, clock=lambda: next(ticks))
+    return Memory(product.db, directory=product.project, clock=lambda: next(ticks))
 
 
 def write_old_rows(product):
@@ -113,8 +131,12 @@ def capture(product):
     send("PostToolUse", tool_use_id="call-1", tool_name="Read", tool_input={"file_path": f"{DIRECTORY}/billing.py"})
     send("PostToolUse", tool_use_id="call-3", tool_name="Edit", tool_input={"file_path": f"{DIRECTORY}/billing.py"})
     send("Stop", last_assistant_message="Refunds are done. Next, the invoices.")
-    failure = {"tool_name": "Bash", "tool_input": {"command": "npm install"}, "error": "unsupported lockfile"}
+    send("UserPromptSubmit", prompt="install the dependencies")
+    failure = {"tool_name": "Bash", "tool_input": {"command": "npm install"}, "error": "Error: unsupported lockfile"}
     send("PostToolUseFailure", tool_use_id="call-2", **failure)
+    send("PostToolUse", tool_use_id="call-4", tool_name="Bash", tool_input={"command": "npm install -g npm@11"})
+    send("PostToolUse", tool_use_id="call-5", tool_name="Bash", tool_input={"command": "npm install"})
+    send("Stop", last_assistant_message="A newer npm reads that lockfile.")
     product.cli("distill")
     product.server().call("get_context", query="checkout time")
     (secret,) = (row for row in product.export()["memories"] if "flowerpot" in row["content"])
@@ -122,20 +144,92 @@ def capture(product):
     send("UserPromptSubmit", prompt="now add a dark theme")
 
 
+def follow_files(product):
+    """Rule files, a team's files, and memories that name things in the repository, of which one then goes."""
+    for name, content in FILES.items():
+        (HOME / name).parent.mkdir(parents=True, exist_ok=True)
+        (HOME / name).write_text(content, encoding="utf-8")
+    shutil.rmtree(product.project / ".git/hooks", ignore_errors=True)
+    git = ["git", "-c", "user.name=User", "-c", "user.email=user@example.invalid"]
+    for arguments in (["add", "."], ["commit", "-qm", "Begin"]):
+        subprocess.run([*git, *arguments], cwd=product.project, env=product.env, check=True)
+    for name in (".codex/AGENTS.md", "project/AGENTS.md"):
+        product.cli("import", "--file", HOME / name, "--apply")
+    product.cli("trust")
+    product.cli("share", product.result("remember", "Refunds need two approvals")["memory"]["id"])
+    product.cli("remember", "Test data comes from tools/seed.py")
+    product.cli("remember", "Run `npm run e2e` before a release")
+    (product.project / "package.json").write_text('{"scripts": {}}')
+
+
+def converse(product):
+    """Two repeats, of which one is dismissed, and conversations that are private, unlogged or forgotten."""
+    for task in ("fix the header", "widen the sidebar", "rename the cart page"):
+        product.hook("UserPromptSubmit", task, prompt=". ".join([task, *REPEATS]))
+    with opened(product, days_ago=0) as memory:
+        (dismissed,) = (repeat for repeat in memory.review().repeats if repeat.text == REPEATS[0])
+        memory.act("dismiss_repeat", [dismissed.revision])
+    product.hook("UserPromptSubmit", "private", prompt="mail the report to <private>Somchai</private> today")
+    product.hook("UserPromptSubmit", "unlogged", prompt="tidy the imports", env={"MEMORY_CAPTURE": "off"})
+    product.hook("UserPromptSubmit", "forgotten", prompt="draft my resignation letter")
+    product.cli("forget", "--conversation", "forgotten", "--yes")
+
+
+def write_data(product, folder):
+    product.env["MEMORY_PROJECT"] = PROJECT
+    os.environ.clear()  # For the steps that use the library, in this process.
+    os.environ.update(product.env)
+    with product:
+        for step in (write_old_rows, write_memories, write_rules, follow_files, converse, capture):
+            step(product)
+        with mock.patch("platform.node", return_value="laptop"), opened(product, days_ago=0) as memory:
+            memory.sync_init(str(target := HOME / "target"))
+        (folder / "sync-key.txt").write_text(product.cli("sync", "key"))
+        product.cli("sync", "off")
+    shutil.move(product.result("export", "--include-interactions")["path"], folder / "export.json")
+    # The last process to close the store has folded its log into the file.
+    shutil.move(product.db, folder / "memory.db")
+    shutil.make_archive(folder / "sync", "zip", target)
+    for unwanted in (target, product.db.with_name("exports"), HOME / ".cache", HOME / "Library"):
+        shutil.rmtree(unwanted, ignore_errors=True)
+    shutil.make_archive(folder / "home", "zip", HOME)
+
+
+def write_settings(product):
+    """With the marks that `test_released_settings.py` fills in."""
+    product.env["MEMORY_DB_PATH"] = str(HOME / ".local/share/th-memory/memory.db")
+    marks = {
+        re.escape(sys.executable): "@PYTHON@",
+        re.escape(str(product.bin_dir)): "@SCRIPTS@",
+        re.escape(str(HOME)): "@HOME@",
+        re.escape(str(sys.version_info[:2])): "@VERSION@",
+        r"(?<=sys.path \+= ).*": "@PACKAGES@",
+    }
+    files = {Path(change["path"]): "" for change in product.result("setup", *HOSTS, "--dry-run")}
+    product.cli("setup", *HOSTS, "--yes")
+    for path in files:
+        files[path] = path.read_text(encoding="utf-8")
+        for pattern, mark in marks.items():
+            files[path] = re.sub(pattern, mark, files[path])
+    named = {str(path.relative_to(HOME)): content for path, content in sorted(files.items())}
+    SETTINGS.write_text(json.dumps(named, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
+
+
+@contextmanager
+def new_user():
+    HOME.mkdir(mode=0o700)
+    try:
+        yield Product(HOME)
+    finally:
+        shutil.rmtree(HOME)
+
+
 if __name__ == "__main__":
-    folder = Path(__file__).with_name(__version__)
-    folder.mkdir()
-    with tempfile.TemporaryDirectory() as home:
-        with Product(Path(home)) as installed:
-            installed.env["MEMORY_PROJECT"] = PROJECT
-            write_old_rows(installed)
-            write_memories(installed)
-            write_rules(installed)
-            capture(installed)
-            installed.cli("sync", "init", target := Path(home, "target"))
-            (folder / "sync-key.txt").write_text(installed.cli("sync", "key"))
-            shutil.make_archive(folder / "sync", "zip", target)
-            installed.cli("sync", "off")
-        shutil.copyfile(installed.result("export", "--include-interactions")["path"], folder / "export.json")
-        # The last process to close the store has folded its log into the file.
-        shutil.copyfile(installed.db, folder / "memory.db")
+    release = Path(__file__).resolve().with_name(__version__)
+    if release.exists():
+        sys.exit(f"{release} exists. If that version is not released yet, delete the folder and run this again.")
+    release.mkdir()
+    with new_user() as user:
+        write_data(user, release)
+    with new_user() as user:
+        write_settings(user)

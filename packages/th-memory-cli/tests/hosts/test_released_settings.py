@@ -14,6 +14,7 @@ from th_memory_hooks import hosts
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the files were written on Linux")
 
 RELEASES = {path.stem: json.loads(path.read_bytes()) for path in Path(__file__).with_name("released").glob("*.json")}
+OUTDATED = ("0.1.0", "0.2.0")
 STORE = ".local/share/th-memory/memory.db"
 HOOK_FILES = {
     "claude": ".claude/settings.json",
@@ -70,7 +71,15 @@ def problems(user):
     return [one["text"] for one in findings if one["level"] == "problem" and "not trusted yet" not in one["text"]]
 
 
-@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("release", sorted(RELEASES.keys() - OUTDATED))
+def test_a_recent_releases_entries_work_in_every_host(user, release):
+    install(user, release)
+    for host in HOOK_FILES:
+        start(user, host)
+    assert problems(user) == []
+
+
+@pytest.mark.parametrize("release", OUTDATED)
 def test_each_hosts_first_conversation_brings_our_entries_up_to_date(user, release):
     install(user, release)
     wired = [host for host, name in HOOK_FILES.items() if name in RELEASES[release]]
@@ -89,7 +98,7 @@ def test_each_hosts_first_conversation_brings_our_entries_up_to_date(user, relea
     assert not [name for name, content in user.files().items() if b"th-memory" in content]
 
 
-@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("release", OUTDATED)
 def test_doctor_notices_earlier_entries_and_setup_brings_them_up_to_date(user, release):
     install(user, release)
     assert "our entries are from an earlier version; run `th-memory setup gemini`" in problems(user)
