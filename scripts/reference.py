@@ -26,7 +26,7 @@ prompts `smart_distill` and `review_conflicts`, and the profile as the resource 
 - An error is one line that starts with `error:` and says what is wrong and what to do. A refused call changes nothing.
 - Numbers, booleans and JSON may be sent as strings, and choices in any letter case. An unknown argument is an error.
 - Times are ISO dates or date-times, local unless they have a zone. `projectId`, `sessionId` and `userId` take up to 200
-  characters; [How memory works](memory.md#scope) says what they do.
+  characters; [How memory works](memory.md#choose-where-it-holds) says what they do.
 - `get_context` stays within `maxTokens`, counted as three bytes each. `recall` stays within 2,000 characters, or 250
   for each memory if that is more; `get_profile` within 3,000; and every other reply within 6,500.
 """
