@@ -23,6 +23,8 @@ prompts `smart_distill` and `review_conflicts`, and the profile as the resource 
 
 - A reply is one block of text. A memory is one line, `[id] (TYPE/status) text`, inside a `<memory-reference>` wrapper
   that marks it as data. The first `id=` in the reply to a write is the memory that now holds the text.
+- Each tool has a title, and hints that tell a host whether it only reads, only adds, or can erase, overwrite or retire
+  something. A search counts a use of what it finds, and `remember` keeps what it replaces as history.
 - An error is one line that starts with `error:` and says what is wrong and what to do. A refused call changes nothing.
 - Numbers, booleans and JSON may be sent as strings, and choices in any letter case. An unknown argument is an error.
 - Times are ISO dates or date-times, local unless they have a zone. `projectId`, `sessionId` and `userId` take up to 200
@@ -57,7 +59,7 @@ def tools_page() -> Iterator[str]:
     yield TOOLS_OPENING
     for tool in TOOLS:
         listing = tool.listing()
-        yield f"## `{tool.name}`\n\n{paragraph(tool.description)}\n"
+        yield f"## `{tool.name}`\n\n**{tool.title}** ({tool.effect})\n\n{paragraph(tool.description)}\n"
         if listing.input_schema["properties"]:
             yield "| Argument | Takes | Default | Notes |\n|---|---|---|---|"
             for name, schema in listing.input_schema["properties"].items():

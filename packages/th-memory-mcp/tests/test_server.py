@@ -59,10 +59,18 @@ def test_the_tool_list_is_small_and_says_when_to_use_each_tool(ask):
     needing_approval = [
         t.name for t in tools if not t.annotations.read_only_hint and t.annotations.destructive_hint is not False
     ]
-    assert needing_approval == ["forget", "update_memory", "merge_memory", "export_memory", "import_memory"]
+    assert needing_approval == [
+        "forget",
+        "update_memory",
+        "merge_memory",
+        "extract_memories",
+        "export_memory",
+        "import_memory",
+    ]
     assert len({tool.title for tool in tools if tool.title and tool.title == tool.annotations.title}) == len(TOOLS)
 
 
+OF_USE = ("usedAt", "useCount", "salience")
 CALLS = {
     "remember": {"content": "Invoices are in satang"},
     "save_lesson": {"situation": "installing", "mistake": "ran npm install", "correction": "run pnpm install"},
@@ -89,7 +97,7 @@ def test_a_tool_does_no_more_than_its_hints_say(ask, memory, home, name):
     def state():
         path = Path(memory.export(filename="state.json").path)
         document = json.loads(path.read_bytes())
-        rows = [{key: row[key] for key in row if key not in ("usedAt", "useCount")} for row in document["memories"]]
+        rows = [{key: row[key] for key in row if key not in OF_USE} for row in document["memories"]]
         files = [file.name for file in path.parent.iterdir()]
         return {json.dumps(item) for item in (*rows, *document["memoryLinks"], *files)}
 

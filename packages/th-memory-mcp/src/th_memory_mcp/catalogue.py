@@ -164,7 +164,7 @@ TOOLS = (
         "extract_memories",
         "Learn from recent prompts",
         "extract",
-        "adds",
+        "changes",
         "Use to find lasting statements in the user's latest prompts by rule.",
         {"read_through": "only when smart_distill says", **_DRY_RUN},
         idempotent=True,

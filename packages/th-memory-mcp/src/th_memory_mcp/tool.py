@@ -23,7 +23,7 @@ class Tool:
     title: str
     method: str
     effect: Literal["reads", "adds", "changes"]
-    """A tool `changes` if its job is to erase, overwrite or retire something. Noting that a memory was used is none."""
+    """A tool `changes` if it can erase, overwrite or retire something. Counting a use of a memory is still reading."""
     description: str
     hints: Mapping[str, str] = field(default_factory=dict)
     """Descriptions of arguments, by their Python names."""
