@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -55,6 +56,15 @@ def changes(old, new, path=""):
         yield f"{path}: {old!r} became {new!r}"
 
 
+def without_the_teams(document):
+    """Their memories travel in their files alone."""
+    theirs = {row["id"] for row in document["memories"] if row.get("checkout")}
+    return document | {
+        "memories": [row for row in document["memories"] if row["id"] not in theirs],
+        "memoryLinks": [link for link in document["memoryLinks"] if not {link["sourceId"], link["targetId"]} & theirs],
+    }
+
+
 def by_uid(document):
     """An import numbers rows afresh, so put a memory's uid wherever its id stands."""
     uids = {row["id"]: row["uid"] for row in document["memories"]}
@@ -66,18 +76,23 @@ def by_uid(document):
         link.update(sourceId=uids[link["sourceId"]], targetId=uids[link["targetId"]])
     for row in document["interactions"]["rows"]:
         row.update(id=None, memory_ids=[uids[number] for number in row["memory_ids"]])
+    for row in document["interactions"].get("exchanges", ()):
+        numbered = {key: [uids[number] for number in row[key]] for key in ("memory_ids", "saved_ids")}
+        row.update(numbered, id=None, interaction_id=None)
     return document
 
 
 @pytest.mark.usefixtures("old_store")
 def test_the_store_opens_with_every_field_unchanged(product, exported):
     assert list(changes(exported, product.export("--include-interactions"))) == []
-    assert "sound" in product.cli("doctor")
+    findings = json.loads(product.run("th-memory", "doctor", "--json").stdout)["result"]
+    assert "sound" in findings[0]["text"]
+    assert not [one for one in findings if one["level"] == "problem" and "none is set up" not in one["text"]]
 
 
 def test_the_export_imports_with_every_field_unchanged(product, release, exported):
     product.cli("import", "--file", release / "export.json", "--apply")
-    assert list(changes(by_uid(exported), by_uid(product.export("--include-interactions")))) == []
+    assert list(changes(by_uid(without_the_teams(exported)), by_uid(product.export("--include-interactions")))) == []
 
 
 @pytest.mark.parametrize("release", WITH_SYNC, indirect=True)
@@ -89,7 +104,7 @@ def test_a_new_machine_receives_every_memory_from_the_sync_target(product, relea
         fields = ("uid", "content", "type", "projectId", "tentative", "cues", "paths", "blocks")
         return sorted(json.dumps([row[field] for field in fields]) for row in document["memories"])
 
-    assert travelling(product.export()) == travelling(exported)
+    assert travelling(product.export()) == travelling(without_the_teams(exported))
 
 
 @pytest.mark.usefixtures("old_store")
@@ -112,7 +127,8 @@ def test_what_was_forgotten_is_not_learned_again(product):
 @pytest.mark.usefixtures("old_store")
 class TestWhatNoExportShows:
     def test_past_conversations_are_found_with_their_fixes(self, product):
-        assert "npm install -g npm@11" in product.cli("history", "unsupported lockfile")
+        found = re.findall(r"(?m)^\[(\d+)\]", product.cli("history", "unsupported lockfile"))
+        assert "npm install -g npm@11" in product.cli("show", found[0])
         assert "Refunds are done" in product.cli("history", "--file", "billing.py")
 
     def test_files_are_still_followed_and_the_team_still_trusted(self, product):
