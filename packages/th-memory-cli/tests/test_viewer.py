@@ -114,14 +114,15 @@ def test_nothing_is_read_or_written_without_this_runs_token(viewer, start):
 
 def test_another_host_or_origin_is_refused_even_with_the_token(viewer):
     port = viewer.port
-    hosts = (f"rebound.example:{port}", f"localhost.rebound.example:{port}", "127.0.0.1", "")
+    hosts = (f"rebound.example:{port}", f"localhost.rebound.example:{port}", "")
     origins = ("https://site.example", "null", f"http://127.0.0.1:{port + 1}", f"https://127.0.0.1:{port}")
     for headers in (*({"Host": host} for host in hosts), *({"Origin": origin} for origin in origins)):
         refused = viewer.post("remember", '{"content": "planted"}', **headers)
         assert (refused.status, refused.getheader("Access-Control-Allow-Origin")) == (403, None), headers
         assert viewer.request("GET", "/static/main.js", **headers).status == 403
     assert viewer.texts() == []
-    for host in (f"127.0.0.1:{port}", f"localhost:{port}"):
+    forwarded = f"localhost:{port + 1}"
+    for host in (f"127.0.0.1:{port}", f"localhost:{port}", forwarded):
         assert viewer.post("browse", "{}", Host=host, Origin=f"http://{host}").status == 200
 
 

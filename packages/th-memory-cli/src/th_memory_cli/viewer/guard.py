@@ -77,8 +77,8 @@ class Guard:
 
     def _objection(self, request: HTTPConnection, *, has_ticket: bool) -> str | None:
         host = request.headers.get("host", "")
-        name, _, port = host.partition(":")
-        if name not in (LOOPBACK, "localhost") or (port or "80") != str(self.port):
+        # A forwarded port may have any number. It is the name that gives a rebinding site away.
+        if host.partition(":")[0] not in (LOOPBACK, "localhost"):
             return "wrong host; open the address that th-memory ui printed"
         if request.headers.get("origin") not in (None, f"http://{host}"):
             return "only the viewer's own page may call it"
