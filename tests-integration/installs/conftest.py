@@ -9,3 +9,8 @@ def product(home):
         del empty.env["MEMORY_DB_PATH"]
         empty.env |= inherited("PIP_", *NETWORK_SETTINGS) | {"PIPX_DEFAULT_BACKEND": "pip"}
         yield empty
+
+
+@pytest.fixture
+def _time_to_check_repositories():
+    """In place of the root's, which patches a package that this environment does not have."""
