@@ -7,7 +7,7 @@ from unittest.mock import patch
 import pytest
 
 from th_memory_core import PastEvent, hook
-from th_memory_core.context import steps
+from th_memory_core.capture import learning
 from th_memory_core.errors import StoreUnavailableError
 from th_memory_core.hook import ToolCall
 
@@ -128,7 +128,7 @@ def test_a_backlog_is_worked_off_in_parts_and_holds_up_no_prompt(memory, talk, s
         SELECT strftime('%FT%R:%fZ'), 'prompt', i || ?, 'old', 0 FROM n""",
         (" Always check it." * 230,),
     )
-    monkeypatch.setattr(steps, "BACKLOG_AT_PROMPT_S", 0)
+    monkeypatch.setattr(learning, "BACKLOG_AT_PROMPT_S", 0)
     assert "pnpm" in hook.prompt(talk, RULE).notice
     assert sql("SELECT count(*) FROM interactions WHERE NOT learned") == [(399,)]
 

@@ -57,7 +57,7 @@ def start(
 
     `repair` is run at the host's first conversation under its version.
     """
-    from th_memory_core.capture import chores
+    from th_memory_core.capture import chores, learning
 
     with hook_context(session) as hook:
         guard_turns.marks_of(session).prepare()
@@ -68,7 +68,7 @@ def start(
         chores.sync_if_on(hook.store_path)
         if repair and not recorded.problem:
             chores.run_once(hook, repair)
-        steps.learn(hook, steps.BACKLOG_AT_START_S)
+        learning.learn(hook, learning.BACKLOG_AT_START_S)
         chores.follow_files(hook)
         with steps.one_at_a_time(hook) if resumed else nullcontext():
             state = steps.load_state(hook) if resumed else SessionState()
@@ -105,7 +105,7 @@ def prompt(
     a prompt that the agent scheduled is ignored.
     """
     other_prompt(session)  # First, so that a lift ends whatever goes wrong after it.
-    from th_memory_core.capture import chores
+    from th_memory_core.capture import chores, learning
 
     with hook_context(session) as hook:
         if maybe_scheduled and steps.was_scheduled(hook, text):
@@ -128,8 +128,8 @@ def prompt(
         state = steps.load_state(hook)
         chores.follow_files(hook, discover=not state.briefed)
         if recorded.interaction:  # An event that is delivered twice starts no turn.
-            steps.propose(hook, recorded.interaction)
-        steps.learn(hook, steps.BACKLOG_AT_PROMPT_S, recorded.interaction)
+            learning.propose(hook, recorded.interaction)
+        learning.learn(hook, learning.BACKLOG_AT_PROMPT_S, recorded.interaction)
         # A host may run its start hook beside its first prompt's, and only one of them may brief.
         with nullcontext() if state.briefed else steps.one_at_a_time(hook):
             state = state if state.briefed else steps.load_state(hook)
@@ -208,8 +208,10 @@ def after_own_tool(
 
     A tool that only reads gives a `listing` instead.
     """
+    from th_memory_core.capture import learning
+
     with hook_context(session) as hook:
-        steps.credit_saves(hook, reply)
+        learning.credit_saves(hook, reply)
         if not agent_id:
             steps.note_seen(hook, reply, listing)
         if " erased)" in reply or '"copies":' in reply:  # As text, or as JSON.
@@ -223,24 +225,26 @@ def turn_ended(session: Session, answer: str, *, scheduled: Sequence[str] | None
 
     `scheduled` are all the prompts that the agent has set to come later, if the host says.
     """
+    from th_memory_core.capture import learning
+
     guard_turns.note_scheduled(guard_turns.marks_of(session), scheduled or ())
     with hook_context(session) as hook:
         recorder.answer(hook, answer)
         if scheduled is not None:
             steps.note_scheduled(hook, scheduled)
-        steps.learn(hook, steps.BACKLOG_AT_PROMPT_S)
-        steps.propose(hook)
+        learning.learn(hook, learning.BACKLOG_AT_PROMPT_S)
+        learning.propose(hook)
         guard_turns.note_changes(hook.store, hook.store_path, guard_turns.marks_of(session))
         return Reply(notice=news(hook) if notify else "")
 
 
 def briefing(session: Session, agent_id: str = "") -> Reply:
     """Return the briefing for a subagent, which shares the session's id but not what it was shown. It gets no guide."""
-    from th_memory_core.capture import chores
+    from th_memory_core.capture import chores, learning
 
     with hook_context(session) as hook:
         recorder.visit(hook)
-        steps.learn(hook, steps.BACKLOG_AT_PROMPT_S)
+        learning.learn(hook, learning.BACKLOG_AT_PROMPT_S)
         chores.follow_files(hook)
         selection = steps.select(hook, SessionState(), brief=True)
         steps.save_state(hook, selection if agent_id else selection.replace(state=None), agent_id)

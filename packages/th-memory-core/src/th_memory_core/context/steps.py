@@ -1,4 +1,4 @@
-"""The steps that follow the `recorder`: learn, select, save state. Each copes with a store that is busy."""
+"""The hook's last steps: select what the agent is told, and save the session's state. Each copes with a busy store."""
 
 from __future__ import annotations
 
@@ -20,13 +20,9 @@ if TYPE_CHECKING:
     from th_memory_core.context.occasion import Check
     from th_memory_core.context.updates import Updates
     from th_memory_core.history.interactions import Interaction
-    from th_memory_core.lifecycle.written import Written
     from th_memory_core.schema.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
-# The user is waiting for a prompt, but hardly notices the start of a session.
-BACKLOG_AT_PROMPT_S = 0.15
-BACKLOG_AT_START_S = 1.0
 _MAX_FILES = 50
 
 
@@ -48,50 +44,6 @@ def load_state(hook: HookContext, agent_id: str = "") -> SessionState:
         return SessionState()
     with hook.store.reading():
         return sessions.load(hook.store, sessions.key_of(hook.session_id, agent_id))
-
-
-def learn(hook: HookContext, budget_s: float, prompt: Interaction | None = None) -> None:
-    """Write what is firm in the prompt, then in those that earlier hooks had to leave, while `budget_s` allows."""
-    if not (store := hook.store):
-        return
-    with suppress(StoreError), store.busy_timeout(SECOND_WAIT_S):
-        if prompt and prompt.id:
-            from th_memory_core.distill.proposals import learn_prompt
-
-            _after_learning(hook, store, learn_prompt(store, prompt))
-        with store.reading():
-            has_backlog = interactions.has_unlearned(store)
-        if has_backlog:
-            from th_memory_core.distill.proposals import learn_backlog
-
-            _note_mentions(hook, store, learn_backlog(store, budget_s))
-
-
-def propose(hook: HookContext, begun: Interaction | None = None) -> None:
-    """Write the proposals of the session's turns that are over, which that of `begun` is not."""
-    if not (store := hook.store):
-        return
-    begun_id = begun.id if begun else 0
-    with suppress(StoreError), store.busy_timeout(SECOND_WAIT_S):
-        with store.reading():
-            is_due = interactions.with_proposals(store, 1, hook.session_id, begun_id)
-        if is_due:
-            from th_memory_core.distill import proposals
-
-            written = proposals.propose(store, BACKLOG_AT_PROMPT_S, session_id=hook.session_id, except_id=begun_id)
-            _after_learning(hook, store, written)
-
-
-def credit_saves(hook: HookContext, reply: str) -> None:
-    """Note that the memories which one of our own replies reports were saved in this session."""
-    if not ((store := hook.store) and "id=" in reply):
-        return
-    from th_memory_core.lifecycle import origins, written
-
-    if saves := written.saves_in(reply):
-        with suppress(StoreError), store.writing():
-            for memory_id, is_new in saves:
-                origins.credit(store, hook.session_id, memory_id, is_new=is_new)
 
 
 def note_seen(hook: HookContext, reply: str, listing: str) -> None:
@@ -266,7 +218,9 @@ def select_for_session(
 
 def catch_up(hook: HookContext, files: list[str], failure: Failure | None) -> Selection:
     """Bring what an earlier event could not inject."""
-    learn(hook, BACKLOG_AT_PROMPT_S)
+    from th_memory_core.capture import learning
+
+    learning.learn(hook, learning.BACKLOG_AT_PROMPT_S)
     with one_at_a_time(hook):
         state = load_state(hook)
         owed = _unanswered_prompt(hook, state)
@@ -320,22 +274,6 @@ def _earlier_fix(
     from th_memory_core.context import earlier_fixes
 
     return earlier_fixes.for_failure(hook, store, state, failure, is_subagent=bool(agent_id))
-
-
-def _note_mentions(hook: HookContext, store: Store, written: Sequence[Written]) -> None:
-    if memories := [one.memory for one in written if one.memory.project_id]:
-        from th_memory_core.mentions import rounds
-
-        with store.reading():
-            rounds.note(store, hook.read_filter(store), memories)
-
-
-def _after_learning(hook: HookContext, store: Store, written: Sequence[Written]) -> None:
-    hook.note(learned=written)
-    _note_mentions(hook, store, written)
-    if repeats := sum(one.outcome == "reinforced" and not one.memory.tentative for one in written):
-        with store.writing():
-            hook_activity.add(store, {"repeats": repeats})
 
 
 def _unanswered_prompt(hook: HookContext, state: SessionState) -> Interaction | None:
