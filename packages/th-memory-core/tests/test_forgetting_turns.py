@@ -125,6 +125,13 @@ def test_an_answer_that_only_has_its_rare_word_is_named(shop, secret):
     assert "answers with similar words, #2000000002" in str(shop.memory.forget(secret.id))
 
 
+def test_the_prompt_at_which_it_was_saved_in_other_words_is_named(shop):
+    shop.begin("Walnuts give me a rash, keep it in mind")
+    shop.save("The user has a nut allergy")
+    shop.end()
+    assert "the exchanges in which it was saved, #2000000001" in str(shop.memory.forget(1))
+
+
 def test_the_answer_to_an_erased_prompt_goes_in_any_words(shop, secret, files_holding):
     shop.type(f"Note that {SECRET}")
     shop.begin("Rename the module to match")

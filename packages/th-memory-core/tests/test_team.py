@@ -425,3 +425,7 @@ def test_a_full_export_does_not_turn_the_teams_memories_into_personal_ones(autho
     author.memory.trust()
     report = teammate.memory.import_file(author.memory.export().path, apply=True)
     assert (teammate.contents(), report.invalid) == ([], 0)
+
+
+def test_the_first_to_share_is_told_that_the_folder_is_now_trusted(shop):
+    assert "until you run `th-memory trust --revoke`" in str(shop.memory.share([shop.memory.remember(RULE).memory.id]))

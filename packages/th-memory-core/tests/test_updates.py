@@ -461,8 +461,9 @@ def test_beliefs_go_with_their_conversation(shop, shown, sql):
 
 
 def test_a_prompt_compares_nothing_unless_a_memory_has_changed(shop, shown):
+    session = {name: getattr(shop.session, name) for name in ("host", "session_id", "directory", "store_path")}
     script = f"""import sys; from th_memory_core.hook import Session, prompt
-prompt({shop.session!r}, "ok"); print("th_memory_core.context.updates" in sys.modules)"""
+prompt(Session(**{session!r}), "ok"); print("th_memory_core.context.updates" in sys.modules)"""
 
     def compares():
         return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
@@ -471,3 +472,8 @@ prompt({shop.session!r}, "ok"); print("th_memory_core.context.updates" in sys.mo
     assert compares() == "False\n"
     add(shop, NEW)
     assert (compares(), compares()) == ("True\n", "False\n")
+
+
+def test_an_untrusted_import_is_announced_as_such(shop):
+    shop.memory.import_export(json='[{"content": "Tea is at four"}]', apply=True)
+    assert shop.notice().endswith("from an import: Tea is at four (untrusted, so only searches show it)")

@@ -38,9 +38,10 @@ def pruned_sources(store: Store, memory_ids: list[int]) -> list[Interaction]:
     )
 
 
-def sessions_saving(store: Store, memory_ids: list[int]) -> list[str]:
-    sql = f"SELECT session_id FROM exchange_memories JOIN exchanges ON id = exchange_id WHERE memory_id IN {_IDS}"
-    return store.column(sql, (memory_ids,))
+def saving(store: Store, memory_ids: list[int]) -> dict[int, str]:
+    """Return the exchanges in which these were saved, each with its session. Their words may be quite different."""
+    sql = f"SELECT id, session_id FROM exchange_memories JOIN exchanges ON id = exchange_id WHERE memory_id IN {_IDS}"
+    return dict(store.rows(sql, (memory_ids,)))
 
 
 def strike(

@@ -196,7 +196,8 @@ def _forget(
 
     logged += chosen + asking + [call for found in chosen for call in _calls_of(store, found)]
     concerned = {found.session_id for found in logged} | {record.origin for record in memories}
-    concerned = {*concerned, *exchange_copies.sessions_saving(store, [record.id for record in memories])} - {None}
+    saving = exchange_copies.saving(store, [record.id for record in memories])
+    concerned = {*concerned, *saving.values()} - {None}
     for found in logged:
         sealed_turns.note_erased(store, found)
     forgotten = erase(store, subject, memories, logged)
@@ -216,6 +217,7 @@ def _forget(
         forgotten.replace(shortened=tuple(sorted({found for shortened, _ in struck for found in shortened}))),
         *named("its other versions", versions - {*forgotten.memories, *forgotten.restored}),
         *named("memories with the same words", same_words - versions),
+        *named("the exchanges in which it was saved", exchanges.by_id(store, list(saving))),
         *named("interactions with similar words", {found.id for found in similar} - set(forgotten.interactions)),
         *named("answers with similar words", (found for _, alike in struck for found in alike)),
     )

@@ -39,11 +39,11 @@ class Shared(Struct):
             return "\n".join([*lines, "commit the removal, or teammates keep it"])
         lines = [f"wrote {file}, a copy of memory {record.id}" for file, record in pairs]
         advice = (
-            []
+            f"what they put in {TEAM_FOLDER}/ reaches your agents, until you run `th-memory trust --revoke`"
             if self.trusted
-            else [f"{TEAM_FOLDER}/ also holds files that are not trusted here; see `th-memory trust`"]
+            else f"{TEAM_FOLDER}/ also holds files that are not trusted here; see `th-memory trust`"
         )
-        return "\n".join([*lines, "read and commit what was written; teammates then run `th-memory trust`", *advice])
+        return "\n".join([*lines, "read and commit what was written; teammates then run `th-memory trust`", advice])
 
 
 class TeamStatus(Struct):

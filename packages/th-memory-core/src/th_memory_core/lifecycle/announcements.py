@@ -103,6 +103,8 @@ def _line(store: Store, memory: Record, route: str, blocked: str | None, here: s
             notes.append(f"{wording} {one_line(', '.join(patterns), _TEXT_SHOWN)}")
     if blocks and not scopes.is_visible(store, memory.id, here):
         notes.append("it does not hold here at present")
+    if not memory.trusted:
+        notes.append("untrusted, so only searches show it")
     if memory.valid_until and memory.status != "superseded":
         notes.append(f"until {memory.valid_until[:10]}")
     verb = memory.status if has_ended else "remembered"
