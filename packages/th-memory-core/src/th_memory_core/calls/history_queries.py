@@ -1,10 +1,10 @@
-"""From the arguments of `history` and `handoff` to what they read."""
+"""From the arguments of `history`, `conversations` and `handoff` to what they read."""
 
 from th_memory_core.calls.store_handle import StoreHandle
 from th_memory_core.context import handoff_notes
 from th_memory_core.errors import ArgumentError
 from th_memory_core.history.handoffs import Handoff
-from th_memory_core.recall import past_conversations
+from th_memory_core.recall import past_conversations, transcripts
 from th_memory_core.recall.past_conversations import Conversation, Passages
 from th_memory_core.repository import checkouts, path_patterns
 from th_memory_core.schema.scopes import ReadFilter
@@ -33,6 +33,18 @@ def history(
         raise ArgumentError("give either words to search for or a `file`, or else `around`")
     with store.reading():
         return past_conversations.editing(store, _from_root(handle, file), read_filter, limit, session_id)
+
+
+def conversations(
+    handle: StoreHandle, read_filter: ReadFilter, query: str, offset: int, limit: int
+) -> transcripts.ConversationPage:
+    store = handle.drain_spool()
+    if query:
+        past_conversations.index(store)
+    with store.reading():
+        if query:
+            return transcripts.matching(store, query, read_filter, offset, limit)
+        return transcripts.recent(store, read_filter, offset, limit)
 
 
 def handoff(handle: StoreHandle, project_id: str | None) -> Handoff | None:

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable
 
-from th_memory_core.history import turns
+from th_memory_core.files import sources
+from th_memory_core.history import sessions, turns
 from th_memory_core.repository import checkouts, path_patterns
 from th_memory_core.repository.checkouts import Checkout
 from th_memory_core.schema import known_checkouts, records, scopes
@@ -51,6 +52,13 @@ def served_directory(store: Store, directory: str | None, tell: Tell) -> str | N
             "had the latest prompt; if it is not, pass your project's folder as projectId"
         )
     return latest.directory if latest.project_id else directory
+
+
+def known_folders(store: Store, project_id: str) -> list[str]:
+    """Return where the project was last worked on, then its checkouts that have team files or followed ones."""
+    files = sources.select(store, "project_id = ?", (project_id,))
+    tops = [os.path.dirname(one.path) if one.kind == sources.TEAM else one.directory for one in reversed(files)]
+    return list(dict.fromkeys(filter(None, [sessions.last_directory(store, project_id), *tops])))
 
 
 def named_project(store: Store, name: str, current: str | None, tree: str | None, tell: Tell, *, by_agent: bool) -> str:

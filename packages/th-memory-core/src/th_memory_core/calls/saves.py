@@ -1,11 +1,10 @@
 """From the arguments of `remember`, `save_lesson` and `update` to a statement or an edit."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from th_memory_core import times
-from th_memory_core.calls import repository_checks
+from th_memory_core.calls import repository_checks, whole_paths
 from th_memory_core.calls.store_handle import StoreHandle
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.history import sessions, turns
@@ -19,14 +18,14 @@ from th_memory_core.text import fingerprints
 from th_memory_core.text.cleaning import one_line
 
 _WORDED = ("content", "summary", "key", "cues", "paths", "blocks", "metadata", "situation", "mistake", "correction")
-_PREFIXES = {"paths": "", "blocks": "edit:"}
 
 
 def save(
     handle: StoreHandle, arguments: Mapping[str, Any], named: ScopeKey, scope: str | None, replaces: Sequence[int] = ()
 ) -> Written:
     """`arguments` are fields of a memory, with None for those that the caller left out."""
-    fields = _from_root(handle, {name: value for name, value in arguments.items() if value is not None})
+    given = {name: value for name, value in arguments.items() if value is not None}
+    fields = whole_paths.from_root(handle, given, named.project_id)
     with handle.writing() as store:
         _refuse_private(store, fields)
         project_id = handle.project(named.project_id)
@@ -57,7 +56,7 @@ def save(
 
 def edit(handle: StoreHandle, arguments: Mapping[str, Any], *, supersede: bool) -> Written:
     """`arguments` are the id and the fields that the caller gave. `scope` and `project_id` say where to move it."""
-    changes = _from_root(handle, arguments)
+    changes = whole_paths.of_edit(handle, arguments)
     memory_id, scope, named = changes.pop("id"), changes.pop("scope", None), changes.pop("project_id")
     with handle.writing() as store:
         _refuse_private(store, changes)
@@ -100,16 +99,3 @@ def _credit(handle: StoreHandle, written: Written) -> None:
         origins.credit(handle.store, handle.conversation, written.memory.id, is_new=written.outcome == "remembered")
     elif handle.is_server:
         origins.note_agents_save(handle.store, handle.current_project())
-
-
-def _from_root(handle: StoreHandle, fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Agents name files by their whole path, which as a pattern would match nothing."""
-    spelled = dict(fields)
-    for name, prefix in _PREFIXES.items():
-        if fields.get(name) and (tree := handle.working_tree()):
-            starts = [f"{prefix}{top}/" for top in (tree, os.path.realpath(tree))]
-            spelled[name] = tuple(
-                next((f"{prefix}/{one.removeprefix(start)}" for start in starts if one.startswith(start)), one)
-                for one in fields[name]
-            )
-    return spelled

@@ -9,7 +9,7 @@ from th_memory_core.calls import masking, projects
 from th_memory_core.domain.record import Hit
 from th_memory_core.errors import InvalidInputError
 from th_memory_core.files import changes, sources
-from th_memory_core.history import sessions, spool
+from th_memory_core.history import spool
 from th_memory_core.repository import checkouts
 from th_memory_core.repository.checkouts import Checkout
 from th_memory_core.retrieval import glossary
@@ -121,12 +121,12 @@ class StoreHandle:
         raise InvalidInputError("this is no git repository; run it inside the project that the team shares")
 
     def with_team(self, named: str | None) -> str | None:
-        """Name another project by the folder of its last session, so that a person sees the team's memories too."""
+        """Name another project by a folder of it, so that a person sees the team's memories too."""
         if not named or named == self.current_project():
             return named
         with self.reading() as store:
-            directory = sessions.last_directory(store, named)
-        return directory if directory and self.project(directory) == named else named
+            folders = projects.known_folders(store, named)
+        return next((folder for folder in folders if self.project(folder) == named), named)
 
     def directory_of(self, named: str | None, read_filter: ReadFilter) -> str | None:
         """Return where a conversation in the project `named`, which sees `read_filter`, would run, if that is known."""

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import Record
-from th_memory_core.errors import InvalidInputError
+from th_memory_core.errors import ChangedError, InvalidInputError
 from th_memory_core.files import changes, sources, team_pairs
 from th_memory_core.files.sources import Place
 from th_memory_core.lifecycle import rows, timeline
@@ -73,11 +73,11 @@ def share(store: Store, place: Place, ids: Sequence[int]) -> Shared:
         chosen = [_shareable(store, place, memory_id) for memory_id in dict.fromkeys(ids)]
         is_empty = not _files_in(place)
         files = [_team_file(record) or _new_name(record) for record in chosen]
-        texts: dict[str, str] = {}
+        texts: dict[str, bytes] = {}
         for record, file in zip(chosen, files, strict=True):
             try:
                 _refuse_overwriting(store, place.path_of(file), record)
-                texts |= {} if record.checkout else {file: team_format.to_markdown(record, store.now())}
+                texts |= {} if record.checkout else {file: team_format.to_markdown(record, store.now()).encode()}
             except ValueError as error:
                 raise InvalidInputError(f"memory {record.id} cannot be shared: {error}") from None
         _write(place, texts)
@@ -105,6 +105,23 @@ def unshare(store: Store, place: Place, ids: Sequence[int]) -> Shared:
         _mirror(store, place)
         trusted = sources.is_trusted(store, place.project_id)
     return Shared(files=tuple(chosen), memories=tuple(kept), shared=False, trusted=trusted)
+
+
+def file_of(place: Place, record: Record) -> dict[str, bytes]:
+    """Return what `unshare` would remove, for `put_back`."""
+    if (file := _team_file(record)) and place.path_of(file) in _files_in(place):
+        with suppress(OSError), open(place.path_of(file), "rb") as opened:
+            return {file: opened.read()}
+    return {}
+
+
+def put_back(store: Store, place: Place, files: dict[str, bytes]) -> None:
+    """Write them as they were, so that git sees no change. Needs the write lock."""
+    for file in files:
+        if os.path.lexists(place.path_of(file)):
+            raise ChangedError(f"{file} is there again, so nothing was undone")
+    _write(place, files)
+    _mirror(store, place)
 
 
 def trust(store: Store, place: Place, *, revoke: bool) -> TeamStatus:
@@ -209,7 +226,7 @@ def _new_name(record: Record) -> str:
     return f"{TEAM_FOLDER}/{'-'.join(words[:_NAME_WORDS] or [record.type.lower()])}-{os.urandom(3).hex()}.md"
 
 
-def _write(place: Place, texts: dict[str, str]) -> None:
+def _write(place: Place, texts: dict[str, bytes]) -> None:
     """All of the files are written, or none. The drafts are hidden, so that a leftover is no memory."""
     try:
         os.makedirs(place.team.path, exist_ok=True)
@@ -217,7 +234,7 @@ def _write(place: Place, texts: dict[str, str]) -> None:
             for file, text in texts.items():
                 draft = os.path.join(place.team.path, f".{os.path.basename(file)}.part")
                 opened = stack.enter_context(whole_files.writing(place.path_of(file), draft=draft, mode=0o644))
-                opened.write(text.encode())
+                opened.write(text)
                 opened.flush()
     except OSError as error:
         with suppress(OSError):

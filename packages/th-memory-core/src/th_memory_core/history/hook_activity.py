@@ -1,4 +1,4 @@
-"""What the hooks did each UTC day, and when each host's last ran. No text is kept, so it outlives the log."""
+"""What the hooks did each hour, and when each host's last ran. No text is kept, so it outlives the log."""
 
 from __future__ import annotations
 
@@ -16,14 +16,14 @@ def add(store: Store, counts: Mapping[str, int]) -> None:
             store.run(
                 """INSERT INTO daily_counts (day, name, count) VALUES (?, ?, ?)
                 ON CONFLICT DO UPDATE SET count = count + excluded.count""",
-                (store.now()[:10], name, count),
+                (store.now()[:13], name, count),
             )
 
 
-def totals(store: Store, days: int) -> dict[str, int]:
-    """Add up the last `days` days, today included."""
-    sql = "SELECT name, sum(count) FROM daily_counts WHERE day > date(?1, ?2) AND day <= ?1 GROUP BY name"
-    return dict(store.rows(sql, (store.now()[:10], f"-{days} days")))
+def totals(store: Store, since: str) -> dict[str, int]:
+    """Add up the hours from that of the instant `since`. Release 0.2.0 counted whole days, which stand at noon."""
+    sql = "SELECT name, sum(count) FROM daily_counts WHERE day || 'T12' >= ? AND day <= ? GROUP BY name"
+    return dict(store.rows(sql, (since[:13], store.now())))
 
 
 def note_run(store: Store, host: str, *, wrote: bool) -> None:

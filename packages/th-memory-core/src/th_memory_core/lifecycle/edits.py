@@ -233,9 +233,16 @@ def _in_place(store: Store, old: Record, edited: Record) -> Written:
     check_period(edited)
     if old.status == "superseded" and (edited.status != old.status or edited.valid_until is None):
         replacements.refuse_superseded(store, old)
+    if old.status == "archived" != edited.status and old.key and old.valid_from == edited.valid_until:
+        return _taken_up_again(store, old, edited)
     for other in timeline.overlapping(store, edited):
+        if (records.scope_of(edited), rows.slot_of(edited)) != (records.scope_of(old), rows.slot_of(old)):
+            raise InvalidInputError(
+                f"memory {other.id} already gives that key a value there; edit that one, or use another key"
+            )
         raise InvalidInputError(
-            f"that would overlap memory {other.id}, another value of the same key; change `valid_from` or `valid_until`"
+            f"that would overlap memory {other.id}, another value of the same key, which starts at {other.valid_from}; "
+            "choose dates that stay clear of it"
         )
     if edited.content != old.content or edited.status == "archived":
         records.end_derived(store, old.id, store.now())
@@ -249,3 +256,12 @@ def _in_place(store: Store, old: Record, edited: Record) -> Written:
         replacements.rescope(store, new)
     ended = reversal.replace_again(store, new) if old.status == "archived" != new.status else []
     return Written(memory=new, outcome="updated", superseded=tuple(ended), restored=tuple(one.id for one in restored))
+
+
+def _taken_up_again(store: Store, old: Record, edited: Record) -> Written:
+    """Taking a key's value back left it an empty period. Restored, it is the key's value from now on."""
+    start = max(edited.updated_at, edited.valid_from)
+    new = rows.update(store, old, **vars(edited.replace(valid_from=start, valid_until=None)))
+    new, superseded, superseded_by = timeline.resolve_overlaps(store, new)
+    ended = (*superseded, *reversal.replace_again(store, new))
+    return Written(memory=new, outcome="updated", superseded=ended, superseded_by=superseded_by)

@@ -6,6 +6,7 @@ from th_memory_core import times
 from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import rows, timeline
 from th_memory_core.schema import links, records
+from th_memory_core.schema.scopes import FOLLOWED, GLOBAL, current
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ _UNDONE = "derived_from", 0.9
 
 
 def restore_replaced(store: Store, ids: Sequence[int]) -> list[Record]:
-    """Bring back what these memories replaced, before they are erased or archived. Returns what holds again.
+    """Bring back what these replaced or hid, before they are erased or archived. Returns what holds again.
 
     An earlier version, an earlier value of a key and the retired side of a merge stay history.
     """
@@ -29,7 +30,26 @@ def restore_replaced(store: Store, ids: Sequence[int]) -> list[Record]:
             AND target_id NOT IN (SELECT value FROM json_each(:ids))""",
         {"ids": list(ids), "replacement": links.REPLACEMENT},
     )
-    return [record for old_id, until in found if (record := _restore(store, old_id, until, ids))]
+    hidden = hidden_by(store, ids)
+    return [record for old_id, until in found if (record := _restore(store, old_id, until, ids))] + hidden
+
+
+def hidden_by(store: Store, ids: Sequence[int]) -> list[Record]:
+    """Return the wider memories that only these keep from holding in their scope, by an override or by their key."""
+    return records.select(
+        store,
+        f"""WHERE id IN (
+            SELECT target_id FROM json_each(:ids) own CROSS JOIN memories n ON n.id = own.value
+                JOIN links ON source_id = n.id AND relation = 'overrides'
+            WHERE {current("n")} AND NOT EXISTS (SELECT 1 FROM links l CROSS JOIN memories o ON o.id = l.source_id
+                WHERE l.target_id = links.target_id AND l.relation = 'overrides' AND o.owner = n.owner
+                    AND o.id NOT IN (SELECT value FROM json_each(:ids)) AND {current("o")})
+            UNION SELECT wide.id FROM json_each(:ids) own CROSS JOIN memories n ON n.id = own.value
+                JOIN memories wide ON wide.slot = n.slot AND wide.owner = '{GLOBAL}' AND n.owner != '{GLOBAL}'
+            WHERE {current("n")})
+        AND id NOT IN (SELECT value FROM json_each(:ids)) AND {current("m")} AND NOT {FOLLOWED}""",
+        {"ids": list(ids), "at": store.now()},
+    )
 
 
 def replace_again(store: Store, record: Record) -> list[int]:

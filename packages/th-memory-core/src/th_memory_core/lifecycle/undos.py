@@ -33,12 +33,25 @@ class Journal:
     after: dict[int, Record] = field(default_factory=dict)
     links: dict[tuple[int, str, int], tuple[object, ...] | None] = field(default_factory=dict)
     """Each link that was touched, with the row that it had, if any."""
+    parts: list[set[int]] = field(default_factory=lambda: [set()])
+    """The memories that each of several decisions touched. The last is the one being noted."""
 
     def ended(self) -> tuple[Record, ...]:
         return tuple(new for old, new in self._edits() if new.status == "superseded" != old.status)
 
     def restored(self) -> tuple[Record, ...]:
         return tuple(new for old, new in self._edits() if old.status == "superseded" != new.status)
+
+    def without(self, changed: set[int]) -> "Journal":
+        """Leave out the decisions that touched these memories, and any that are entangled with those."""
+        left = set(changed)
+        while entangled := [part for part in self.parts if part & left and not part <= left]:
+            left.update(*entangled)
+        return Journal(
+            before={memory_id: old for memory_id, old in self.before.items() if memory_id not in left},
+            after={memory_id: new for memory_id, new in self.after.items() if memory_id not in left},
+            links={key: had for key, had in self.links.items() if key[0] not in left},
+        )
 
     def _edits(self) -> list[tuple[Record, Record]]:
         return [(old, self.after[old.id]) for old in self.before.values() if old]
@@ -50,12 +63,15 @@ def recording(store: Store) -> Iterator[Journal]:
     journal = Journal()
 
     def note_added(memory_id: int) -> None:
+        journal.parts[-1].add(memory_id)
         journal.before[memory_id] = None
 
     def note_memory(memory_id: int) -> None:
+        journal.parts[-1].add(memory_id)
         journal.before.setdefault(memory_id, records.get(store, memory_id))
 
     def note_link(source_id: int, relation: str, target_id: int) -> None:
+        journal.parts[-1].update((source_id, target_id))
         key = source_id, relation, target_id
         journal.links.setdefault(key, links.whole_row(store, key))
 
@@ -69,7 +85,12 @@ def recording(store: Store) -> Iterator[Journal]:
     journal.after = records.by_id(store, journal.before)
 
 
-def by_journal(store: Store, journal: Journal) -> None:
+def by_journal(store: Store, whole: Journal) -> tuple[int, ...]:
+    """Undo each decision whose memories have not changed again, if there is one. Returns the ids of the others."""
+    present = {record.id: record.revision for record in records.by_id(store, whole.after).values()}
+    journal = whole.without({record.id for record in whole.after.values() if present.get(record.id) != record.revision})
+    if not journal.after:  # Then it is refused, with the reason.
+        journal = whole
     reverted = [
         _put_back(store, record, journal.before[record.id] or _withdrawn(record))
         for record in records.as_seen(store, [record.revision for record in journal.after.values()])
@@ -86,6 +107,7 @@ def by_journal(store: Store, journal: Journal) -> None:
             raise ChangedError(f"memory {other.id} has given {other.key} another value since, so nothing was undone")
     # What no longer stands is no news.
     announcements.withdraw(store, journal.after)
+    return tuple(memory_id for memory_id in whole.after if memory_id not in journal.after)
 
 
 def by_links(store: Store, memory_id: int) -> list[Record]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_right
-from datetime import datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from th_memory_core import times
 from th_memory_core.distill.reflection import reports
@@ -59,7 +59,7 @@ class Stats(Struct):
     excluded_projects: tuple[str, ...] = ()
     exchanges: int = 0
     project_sizes: dict[str, int]
-    """The memories that hold now, by each project's present id."""
+    """The memories that hold now, by the present id of each project that has memories or conversations."""
 
     def __str__(self) -> str:
         lines = {
@@ -89,7 +89,7 @@ class Day(Struct):
     prompts: int
 
 
-def stats(store: Store, project_id: str | None, semantic: str) -> Stats:
+def stats(store: Store, project_id: str | None, semantic: str, zone: tzinfo | None) -> Stats:
     statuses: dict[str, int] = {}
     types: dict[str, int] = {}
     projects: dict[str, int] = {}
@@ -108,6 +108,8 @@ def stats(store: Store, project_id: str | None, semantic: str) -> Stats:
                 counts[name] = counts.get(name, 0) + amount
         if project := present_ids.get(project, project):
             sizes[project] = sizes.get(project, 0) + holding
+    for project in store.column("SELECT DISTINCT project_id FROM exchanges WHERE project_id NOT NULL"):
+        sizes.setdefault(present_ids.get(project, project), 0)
     return Stats(
         path=store.path,
         size_bytes=os.path.getsize(store.path),
@@ -125,13 +127,15 @@ def stats(store: Store, project_id: str | None, semantic: str) -> Stats:
         semantic=semantic,
         reflection=reports.status(store),
         excluded_projects=tuple(exclusions.projects(store)),
-        last_week=Effect(**hook_activity.totals(store, 7)),
-        last_month=Effect(**hook_activity.totals(store, 30)),
+        last_week=_effect(store, 7, zone),
+        last_month=_effect(store, 30, zone),
     )
 
 
-def time_zone(name: str) -> tzinfo | None:
+def time_zone(name: str | None) -> tzinfo | None:
     """None stands for this machine's zone, the best guess where the system has no table of zones, as on Windows."""
+    if not name:
+        return UTC
     from zoneinfo import ZoneInfo
 
     try:
@@ -147,7 +151,7 @@ def activity(store: Store, days: int, zone: tzinfo | None) -> list[Day]:
     """
     today = datetime.fromtimestamp(store.clock(), zone).date()
     dates = [today - timedelta(days=ago) for ago in range(days - 1, -2, -1)]
-    midnights = [times.parse(datetime.combine(date, time(), zone).isoformat()) for date in dates]
+    midnights = [_start_of(day, zone) for day in dates]
 
     def by_day(instants: str) -> list[int]:
         counts = [0] * days
@@ -160,9 +164,18 @@ def activity(store: Store, days: int, zone: tzinfo | None) -> list[Day]:
     prompts = by_day("SELECT at FROM interactions WHERE kind = 'prompt'")
     pruned = dict(store.rows("SELECT name, sum(count) FROM tallies WHERE kind = 'day' GROUP BY name"))
     return [
-        Day(date=str(date), memories=memories[index], prompts=prompts[index] + pruned.get(str(date), 0))
-        for index, date in enumerate(dates[:-1])
+        Day(date=str(day), memories=memories[index], prompts=prompts[index] + pruned.get(str(day), 0))
+        for index, day in enumerate(dates[:-1])
     ]
+
+
+def _start_of(day: date, zone: tzinfo | None) -> str:
+    return times.parse(datetime.combine(day, time(), zone).isoformat())
+
+
+def _effect(store: Store, days: int, zone: tzinfo | None) -> Effect:
+    first = datetime.fromtimestamp(store.clock(), zone).date() - timedelta(days=days - 1)
+    return Effect(**hook_activity.totals(store, _start_of(first, zone)))
 
 
 def _present_ids(store: Store) -> dict[str, str]:

@@ -37,6 +37,8 @@ class Detail(Struct):
     """Those in which it was said or saved, the first one first."""
     outdated: tuple[str, ...] = ()
     """What it names that is gone from the checkout."""
+    gone: dict[int, tuple[str, ...]]
+    """The same by id, also for its versions and the linked memories."""
 
     def __str__(self) -> str:
         memory = self.memory
@@ -129,14 +131,17 @@ def detail(store: Store, memory_id: int, read_filter: ReadFilter) -> Detail:
     (hit,) = links.mark_conflicts(store, [Hit(memory=record)], ReadFilter(owners=None, at=None))
     found = links.touching(store, memory_id)[:_LINKS_SHOWN]
     ends = {end for link in found for end in (link.source_id, link.target_id)} - {memory_id}
+    versions, linked = tuple(links.versions(store, memory_id)), tuple(records.by_id(store, ends).values())
+    gone = OutdatedMarks(store, read_filter).of([*{one.id: one for one in (record, *versions, *linked)}.values()])
     return Detail(
         memory=record,
         conflicts_with=hit.conflicts_with,
-        versions=tuple(links.versions(store, memory_id)),
+        versions=versions,
         links=tuple(found),
-        linked=tuple(records.by_id(store, ends).values()),
+        linked=linked,
         exchanges=tuple(exchanges.select(store, _SAID_IN, (memory_id,))),
-        outdated=OutdatedMarks(store, read_filter).of([record]).get(memory_id, ()),
+        outdated=gone.get(memory_id, ()),
+        gone=gone,
     )
 
 

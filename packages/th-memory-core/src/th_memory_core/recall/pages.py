@@ -10,7 +10,7 @@ from th_memory_core.retrieval import bitslices, postings
 from th_memory_core.retrieval.keywords import Matches
 from th_memory_core.retrieval.search import look_up
 from th_memory_core.schema import records
-from th_memory_core.schema.scopes import VISIBLE, ReadFilter
+from th_memory_core.schema.scopes import FOLLOWED, VISIBLE, ReadFilter
 from th_memory_core.schema.store import Store
 from th_memory_core.settings import TEAM_FOLDER
 from th_memory_core.struct import Struct
@@ -24,6 +24,8 @@ SUBSETS = {
     "guards": "m.blocks IS NOT NULL",
     "paths": "m.paths IS NOT NULL",
     "shared": f"m.source_file GLOB '{TEAM_FOLDER}/*'",
+    "own": f"NOT {FOLLOWED}",
+    "followed": FOLLOWED,
 }
 _COMPLETIONS = 5
 _RANKED = 400
@@ -57,6 +59,11 @@ class Listing:
 
     def newest(self, offset: int, limit: int) -> Page:
         return self._page(self._ids("true"), {}, offset, limit)
+
+    def of_source(self, source_id: int, offset: int, limit: int) -> Page:
+        """What a followed file or folder says now, file by file."""
+        sql = "SELECT memory_id FROM followed_sections WHERE file_id = ? ORDER BY file, memory_id"
+        return self._page(list(dict.fromkeys(self._store.column(sql, (source_id,)))), {}, offset, limit)
 
     def matching(self, query: str, search: Search, offset: int, limit: int) -> Page:
         """The memory with that id, then the best matches by rank, then the others, newest first."""

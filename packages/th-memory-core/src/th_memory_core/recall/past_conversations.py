@@ -131,7 +131,8 @@ def around(store: Store, exchange_id: int, read_filter: ReadFilter) -> Conversat
             )
             for side, order in (("<", "DESC"), (">", "ASC"))
         )
-        return Conversation(exchange=found, before=tuple(before[::-1]), after=tuple(after), resume=_resume(found))
+        resume = resume_command(found)
+        return Conversation(exchange=found, before=tuple(before[::-1]), after=tuple(after), resume=resume)
     raise NotFoundError(f"exchange {exchange_id} not found in this project; search_history shows the ids")
 
 
@@ -205,7 +206,7 @@ def _whole_lines(exchange: Exchange) -> list[str]:
     return [*lines, *([f"  edited: {one_line(', '.join(exchange.files))}"] if exchange.files else [])]
 
 
-def _resume(exchange: Exchange) -> str | None:
+def resume_command(exchange: Exchange) -> str | None:
     """Hosts look for a conversation under the folder in which it began."""
     host = HOSTS.get(exchange.host or "")
     if not (host and re.fullmatch(r"\w[\w.-]*", exchange.session_id or "", re.ASCII)):
