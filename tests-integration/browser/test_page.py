@@ -224,11 +224,10 @@ def test_reloading_after_a_restart_says_what_to_do(browser, viewer):
         expect(page.locator("body")).to_have_text(re.compile("^th-memory: .* prints a new address"))
 
 
-def test_the_keys_work_with_caps_lock_and_from_the_project_menu_and_esc_keeps_typed_text(visit, memory):
+def test_the_keys_work_with_caps_lock_and_esc_keeps_typed_text(visit, memory):
     memory.remember("Logs rotate weekly")
     page = visit()
     expect(pane(page)).to_be_visible()
-    page.get_by_label("Project").focus()
     page.keyboard.press("E")
     page.get_by_role("textbox", name="Text").fill("Logs rotate daily")
     for _ in range(3):

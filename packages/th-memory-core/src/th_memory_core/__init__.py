@@ -64,6 +64,9 @@ if TYPE_CHECKING:
     from th_memory_core.recall.replies import History as History
     from th_memory_core.recall.replies import Profile as Profile
     from th_memory_core.recall.replies import Recall as Recall
+    from th_memory_core.recall.transcripts import ConversationEntry as ConversationEntry
+    from th_memory_core.recall.transcripts import ConversationPage as ConversationPage
+    from th_memory_core.recall.transcripts import Transcript as Transcript
     from th_memory_core.schema.links import Link as Link
     from th_memory_core.semantic.controls import SemanticStatus as SemanticStatus
     from th_memory_core.sync.results import Synced as Synced
@@ -104,6 +107,7 @@ else:
         "history.exchanges": "Exchange Fix",
         "distill.past_turns": "PastEvent",
         "recall.replies": "Context History Profile Recall",
+        "recall.transcripts": "ConversationEntry ConversationPage Transcript",
         "semantic.controls": "SemanticStatus",
         "files.results": "Followed Stopped",
         "files.team_shares": "Shared TeamStatus",

@@ -26,6 +26,7 @@ from th_memory_core.text.templates import CATEGORIES
 __all__ = [
     "CATEGORIES",
     "FIRST_EXCHANGE_ID",
+    "FIRST_LOG_ID",
     "MAX_ID",
     "MAX_INLINE_BYTES",
     "MAX_METADATA_BYTES",
@@ -49,6 +50,8 @@ __all__ = [
 ]
 
 REFLECTING_HOSTS = tuple(launchers.LAUNCHERS)
+FIRST_LOG_ID = 1_000_000_001
+"""Memories have lower ids, and interactions and exchanges these."""
 
 
 class ServedMemory(Memory):

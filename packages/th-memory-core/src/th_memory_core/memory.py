@@ -3,12 +3,20 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC
 from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 from th_memory_core import hosts, settings
-from th_memory_core.calls import actions, first_day, history_queries, masking, repository_checks, saves, upkeep
+from th_memory_core.calls import (
+    actions,
+    first_day,
+    followed_sources,
+    history_queries,
+    masking,
+    repository_checks,
+    saves,
+    upkeep,
+)
 from th_memory_core.calls.store_handle import StoreHandle
 from th_memory_core.calls.validation import validated
 from th_memory_core.context import preview
@@ -20,12 +28,12 @@ from th_memory_core.domain import arguments as a
 from th_memory_core.domain.fields import FIELDS
 from th_memory_core.erasure import excluded_projects, old_secrets, requests
 from th_memory_core.erasure.deletion import Forgotten
-from th_memory_core.files import results, sources, team_shares
+from th_memory_core.files import results, team_shares
 from th_memory_core.history import handoffs, interactions
 from th_memory_core.lifecycle import drafts, edits
 from th_memory_core.lifecycle.written import Written
 from th_memory_core.maintenance import backups, distillation, health, statistics
-from th_memory_core.recall import details, highlights, pages, past_conversations, replies
+from th_memory_core.recall import details, highlights, pages, past_conversations, replies, transcripts
 from th_memory_core.recall.replies import History
 from th_memory_core.schema import links
 from th_memory_core.schema.scopes import ScopeKey
@@ -205,21 +213,31 @@ class Memory:
     # Acting on what a screen shows, while agents go on writing
 
     @validated
-    def act(self, action: _Action, seen: a.Revisions = (), *, fields: dict[str, Any] | None = None) -> actions.Change:
+    def act(
+        self,
+        action: _Action,
+        seen: a.Revisions = (),
+        *,
+        fields: dict[str, Any] | None = None,
+        exchange_id: a.OptionalId = None,
+    ) -> actions.Change:
         """Act on memories as they were shown, or raise `ChangedError` and do nothing. `seen` has each one's `revision`.
 
         `keep`, `archive`, `restore`, `pin`, `unpin` and `bring_back`, which does as `undo`, take up to 1,000.
         `prefer` and `keep_both` settle a conflict between two, and `merge` joins two; the one that stays comes first.
         `share` and `unshare` take one. So does `edit`, with the arguments of `update` as `fields`. `add` takes none,
-        and the arguments of `remember`. `keep_repeat` and `dismiss_repeat` take one of the repeats of `review`; the
-        first saves its text, or the `content` in `fields`.
+        and the arguments of `remember`; with `exchange_id`, the memory comes from that exchange. `keep_repeat` and
+        `dismiss_repeat` take one of the repeats of `review`; the first saves its text, or the `content` in `fields`.
         """
-        return self._actions.act(self, action, seen, fields or {})
+        return self._actions.act(self, action, seen, fields or {}, exchange_id)
 
     @validated
-    def revert(self, change_id: a.Id) -> None:
-        """Undo one of this object's last 20 calls of `act`, or raise `ChangedError` if its memories changed again."""
-        self._actions.revert(change_id)
+    def revert(self, change_id: a.Id) -> tuple[int, ...]:
+        """Undo one of this object's last 20 calls of `act`, or raise `ChangedError` if its memories changed again.
+
+        If only some of many did, the others are undone. Returns the ids of those that are left as they are.
+        """
+        return self._actions.revert(change_id)
 
     # Erasing and keeping out
 
@@ -236,10 +254,14 @@ class Memory:
         type: a.ForgottenKind | None = None,
         all_versions: bool = False,
         seen: a.Revisions = (),
+        apply: bool = True,
     ) -> Forgotten:
-        """Erase up to 1,000 at once. If one id is unknown, or one of `seen` has changed (see `act`), none is erased."""
+        """Erase up to 1,000 at once. If one id is unknown, or one of `seen` has changed (see `act`), none is erased.
+
+        With `apply` false, only say what would go.
+        """
         erase = partial(requests.forget_ids, ids=target_ids, kind=type, all_versions=all_versions, seen=seen)
-        return upkeep.forget(self._handle, ", ".join(f"#{target_id}" for target_id in target_ids), erase, apply=True)
+        return upkeep.forget(self._handle, ", ".join(f"#{target_id}" for target_id in target_ids), erase, apply=apply)
 
     @validated
     def forget_project(self, project_id: a.Owner, *, apply: bool = False) -> Forgotten:
@@ -350,7 +372,7 @@ class Memory:
         """Page through memories, best match or newest first. Looking does not count as use.
 
         `query` may also be an id or the middle of a word. `only` is `global`, `firm`, `tentative`, `pinned`, `guards`,
-        `paths` or `shared`.
+        `paths`, `shared`, `followed`, or `own`, which leaves out the sections of rule files and notes.
         """
         history = include_history or status in ("superseded", "archived")
         named = self._handle.with_team(project_id)
@@ -398,6 +420,29 @@ class Memory:
         )
 
     @validated
+    def conversations(
+        self,
+        query: a.OptionalTopic = None,
+        *,
+        project_id: a.OwnerId = None,
+        everywhere: bool = False,
+        limit: a.RecentLimit = 25,
+        offset: a.Offset = 0,
+    ) -> transcripts.ConversationPage:
+        """Page through past conversations, the latest first, or through the 100 exchanges that best match `query`."""
+        read_filter = self._handle.read_filter(project_id, everywhere=everywhere)
+        return history_queries.conversations(self._handle, read_filter, query, offset, limit)
+
+    @validated
+    def transcript(
+        self, exchange_id: a.Id, *, limit: a.Limit = 10, offset: a.Offset | None = None
+    ) -> transcripts.Transcript:
+        """Return a page of the conversation that an exchange is in: the one that holds it, or the one at `offset`."""
+        store, read_filter = self._handle.drain_spool(), self._handle.read_filter()
+        with store.reading():
+            return transcripts.transcript(store, exchange_id, read_filter, offset, limit)
+
+    @validated
     def recent(
         self,
         *,
@@ -419,17 +464,17 @@ class Memory:
         return history_queries.handoff(self._handle, project_id)
 
     @validated
-    def stats(self) -> statistics.Stats:
-        """Count what the whole store holds."""
+    def stats(self, *, zone: a.Key | None = None) -> statistics.Stats:
+        """Count what the whole store holds. The last 7 and 30 days are those of UTC, or of `zone` (see `activity`)."""
         project_id, semantic = self._handle.current_project(), self._handle.semantic.state()
         with (store := self._handle.drain_spool()).reading():
-            return statistics.stats(store, project_id, semantic)
+            return statistics.stats(store, project_id, semantic, statistics.time_zone(zone))
 
     @validated
     def activity(self, days: a.Days = 30, *, zone: a.Key | None = None) -> list[statistics.Day]:
         """Count new memories and prompts for each of the last days, in UTC or in a `zone` such as `Asia/Bangkok`."""
         with self._handle.reading() as store:
-            return statistics.activity(store, days, statistics.time_zone(zone) if zone else UTC)
+            return statistics.activity(store, days, statistics.time_zone(zone))
 
     @validated
     def data_version(self) -> str:
@@ -645,14 +690,16 @@ class Memory:
         return following.stop(self._handle.store, self._handle.place(), os.path.expanduser(file))
 
     @validated
-    def followed_files(self) -> list[results.Followed]:
+    def followed_files(self, *, project_id: a.OwnerId = None, everywhere: bool = False) -> list[results.Followed]:
         """Return the files that this machine follows here or everywhere, and those that it has offered or stopped."""
-        from th_memory_core.files import following
+        return followed_sources.listed(self._handle, project_id, everywhere=everywhere)
 
-        self._handle.read_filter()
-        place = self._handle.place()
-        with self._handle.reading() as store:
-            return following.listed(store, sources.at(store, place))
+    @validated
+    def followed_sections(
+        self, path: a.AnyPath, project_id: a.OwnerId = None, *, limit: a.PageSize = 50, offset: a.Offset = 0
+    ) -> pages.Page:
+        """Page through the memories of one of `followed_files`, which is given by its `path` and `project_id`."""
+        return followed_sources.sections(self._handle, os.fspath(path), project_id, offset, limit)
 
     # A team's memories
 

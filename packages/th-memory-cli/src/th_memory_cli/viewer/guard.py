@@ -31,6 +31,8 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
+    # A browser would otherwise look up the host of each link in a conversation.
+    "X-DNS-Prefetch-Control": "off",
 }
 
 

@@ -25,10 +25,11 @@ from th_memory_hooks import hosts
 
 # An unfinished request may not hold up Ctrl+C for longer.
 _SHUTDOWN_S = 3
-# None of these names a file.
+# None of these opens a file that the caller names.
 _VERBS = (
     *("browse", "show", "review", "briefing", "handoff", "activity", "stats", "sync_status", "data_version"),
-    *("act", "revert", "forget_many"),
+    *("conversations", "transcript", "followed_files", "followed_sections"),
+    *("act", "revert", "forget_many", "forget_conversation"),
     # For users' programs. The page has no use for these, which act on a memory whatever has become of it.
     *("remember", "update", "confirm", "merge", "link", "forget"),
 )
@@ -80,6 +81,7 @@ def _application(memory: Memory) -> Starlette:
         "categories": api.CATEGORIES,
         "hosts": hosts.names(),
         "pinnedImportance": api.PINNED_IMPORTANCE,
+        "firstLogId": api.FIRST_LOG_ID,
     }
     choices = Route("/api/choices", JSONResponse(offered), methods=["POST"])
     return Starlette(routes=[*calls, choices, *_files()], max_body_size=_MAX_BODY_BYTES)

@@ -36,7 +36,7 @@ def history(
 
 
 def conversations(
-    handle: StoreHandle, read_filter: ReadFilter, query: str, offset: int, limit: int
+    handle: StoreHandle, read_filter: ReadFilter, query: str | None, offset: int, limit: int
 ) -> transcripts.ConversationPage:
     store = handle.drain_spool()
     if query:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from th_memory_core.domain.record import Record
 from th_memory_core.errors import NotFoundError
@@ -18,6 +19,7 @@ from th_memory_core.schema.scopes import ReadFilter
 from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line, sanitize
+from th_memory_core.text.markup import markdown_tree
 
 # Two lines of a list.
 _SHOWN_CHARACTERS = 160
@@ -72,6 +74,8 @@ class Transcript(Struct):
     exchanges: tuple[Exchange, ...]
     offset: int
     total: int
+    markup: dict[int, tuple[list[Any], list[Any]]]
+    """By the id of an exchange, its prompt and its answer as nodes: each a text, or `[tag, attributes, *nodes]`."""
     memories: dict[int, tuple[Record, ...]]
     """By the id of an exchange, what was said or saved in it."""
     gone: dict[int, tuple[str, ...]]
@@ -122,6 +126,10 @@ def transcript(store: Store, chosen_id: int, read_filter: ReadFilter, offset: in
         exchanges=tuple(found[exchange_id] for exchange_id in shown),
         offset=start,
         total=len(ids),
+        markup={
+            one.id: (markdown_tree(one.prompt, only_code=True), markdown_tree(one.answer or ""))
+            for one in found.values()
+        },
         memories={turn: tuple(memories[one] for own, one in saved if own == turn) for turn, _ in saved},
         gone=OutdatedMarks(store, read_filter).of(list(memories.values())),
     )

@@ -30,7 +30,11 @@ export function activity(main) {
 
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const load = () =>
-    Promise.all([call("activity", { days: route().days ?? SPANS[0], zone }), call("stats"), call("sync_status")]);
+    Promise.all([
+      call("activity", { days: route().days ?? SPANS[0], zone }),
+      call("stats", { zone }),
+      call("sync_status"),
+    ]);
 
   return latest(load, ([days, stats, sync]) => {
     span.value = days.length;
@@ -38,6 +42,7 @@ export function activity(main) {
     const figures = [
       [number(current), "Current memories"],
       [number(total(Object.values(stats.statuses))), "With history"],
+      [number(stats.exchanges), "Exchanges"],
       [number(total(Object.values(stats.interactions))), "Interactions"],
       [`${(stats.sizeBytes / 1e6).toFixed(1)} MB`, "On disk"],
     ];
@@ -122,7 +127,12 @@ function shares(title, counts, name) {
   const largest = Object.entries(counts)
     .filter(([, count]) => count > 0)
     .sort((a, b) => b[1] - a[1])
-    .slice(0, MOST_ROWS);
-  const rows = largest.map(([key, count]) => [name(key), count / largest[0][1], number(count)]);
+    .map(([key, count]) => [name(key), count]);
+  if (largest.length > MOST_ROWS) {
+    const rest = largest.splice(MOST_ROWS - 1);
+    largest.push([`${number(rest.length)} others`, total(rest.map(([, count]) => count))]);
+  }
+  const most = Math.max(...largest.map(([, count]) => count));
+  const rows = largest.map(([label, count]) => [label, count / most, number(count)]);
   return html("section", { class: "card" }, html("h2", {}, title), rows.length ? meters(rows) : note("None yet."));
 }

@@ -15,9 +15,11 @@ export async function call(verb, values = {}) {
   throw Object.assign(new Refusal(error), { status: response.status });
 }
 
-/** One memory in full, or null if it is gone. */
-export const find = (id) =>
-  call("show", { id }).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+/** The result of a call, or null if what it names is gone. */
+export const orNull = (calling) => calling.catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+
+/** One memory in full. */
+export const find = (id) => orNull(call("show", { id }));
 
 const loading = new Set();
 

@@ -3,7 +3,7 @@
 import { call, choices, latest } from "./api.js";
 import { dateFilter } from "./dates.js";
 import { code, empty, facts, fill, heading, html, note, options } from "./dom.js";
-import { counted, endOfDay, moment } from "./format.js";
+import { counted, lateIn, moment } from "./format.js";
 import { currentProject, projectName } from "./projects.js";
 import { languageOf, text } from "./record.js";
 import { addressOf, adjust, route } from "./route.js";
@@ -22,7 +22,7 @@ export function briefing(main) {
     const { project: projectId = currentProject(), asOf } = route();
     host.value = route().host ?? "";
     date.update();
-    const found = await call("briefing", { projectId, asOf: endOfDay(asOf), host: host.value });
+    const found = await call("briefing", { projectId, asOf: lateIn(asOf), host: host.value });
     return { projectId, ...found, stopped: !asOf && (await call("handoff", { projectId })) };
   }
 

@@ -1,13 +1,14 @@
 // One memory in full: why it ranked, its versions, its links and where it came from.
 
 import { act } from "./actions.js";
-import { button, code, facts, html, meters, note, section } from "./dom.js";
-import { currentVersion, edit, forget } from "./editing.js";
+import { backButton, button, code, facts, html, meters, note, section } from "./dom.js";
+import { currentVersion, edit } from "./editing.js";
+import { forget } from "./forgetting.js";
 import { counted, moment, period, titled } from "./format.js";
 import { graph } from "./graph.js";
 import { evidence } from "./matches.js";
 import { currentProject } from "./projects.js";
-import { isPinned, isShared, labels, languageOf, related, stateOf, text } from "./record.js";
+import { isPinned, isShared, labels, languageOf, related, stateOf, text, WAITS_FOR_PATHS } from "./record.js";
 import { address, addressOf, adjust } from "./route.js";
 
 const SOURCES = {
@@ -28,14 +29,14 @@ export const closeDetail = () => adjust({ id: null });
 
 /** `ranking` is the memory's place among the hits of the current search, if it has one. */
 export function detail(found, ranking) {
-  const { memory, conflictsWith, versions, links } = found;
+  const { memory, conflictsWith, outdated, versions, links, exchanges } = found;
   const successor = memory.status === "superseded" && currentVersion(found);
   return [
     html(
       "header",
       {},
-      html("button", { class: "back quiet", onclick: closeDetail, "aria-keyshortcuts": "Escape" }, "← All memories"),
-      labels(memory, conflictsWith),
+      backButton("All memories", closeDetail),
+      labels(memory, { conflictsWith, outdated }),
       text(memory),
       memory.summary && note(memory.summary),
       memory.tentative &&
@@ -47,7 +48,7 @@ export function detail(found, ranking) {
     triggers(memory),
     versions.length > 1 && section("Versions", timeline(versions, memory)),
     links.length > 0 && section("Links", graph(found), bringBack(found)),
-    section("Where it came from", provenance(memory)),
+    section("Where it came from", exchanges.map(saidIn), provenance(memory)),
     section(
       "Weight",
       meters(["importance", "confidence", "salience"].map((name) => meter(titled(name), memory[name]))),
@@ -55,7 +56,7 @@ export function detail(found, ranking) {
   ];
 }
 
-function actions({ memory, conflictsWith }) {
+function actions({ memory, conflictsWith, outdated, versions }) {
   const offer = (label, action, key) => button(label, () => act(action, [memory]), { key });
   // A team's memory follows its file.
   const own = !memory.checkout;
@@ -65,15 +66,14 @@ function actions({ memory, conflictsWith }) {
   const here = memory.scope === "PROJECT" && memory.projectId === currentProject();
   return [
     holds && own && !settled && offer(memory.trusted ? "Keep" : "Trust", "keep", "y"),
+    holds && settled && outdated.length > 0 && offer("Still true", "keep", "y"),
     memory.status !== "superseded" && [
       own && button("Edit", () => edit(memory), { key: "e" }),
       holds && own && (isPinned(memory) ? offer("Unpin", "unpin", "p") : offer("Pin", "pin", "p")),
-      holds &&
-        here &&
-        (isShared(memory) ? offer("Unshare", "unshare") : mayShare && offer("Share", "share")),
+      holds && here && (isShared(memory) ? offer("Unshare", "unshare") : mayShare && offer("Share", "share")),
       memory.status === "archived" ? offer("Restore", "restore", "a") : offer("Archive", "archive", "a"),
     ],
-    button("Forget", () => forget(memory), { key: "f" }),
+    button("Forget", () => forget(memory, versions.length > 1), { key: "f" }),
     conflictsWith.length > 0 && html("a", { href: address({ view: "review" }) }, "Settle the conflict"),
   ];
 }
@@ -93,7 +93,7 @@ function bringBack({ memory, links, linked }) {
 function triggers({ cues, paths, blocks }) {
   const each = (patterns) => patterns.length > 0 && patterns.map((pattern) => html("div", {}, code(pattern)));
   const known = facts({ Cues: cues, Paths: each(paths), Blocks: each(blocks) });
-  return known.hasChildNodes() && section("When it applies", known);
+  return known.hasChildNodes() && section("When it applies", known, paths.length > 0 && note(WAITS_FOR_PATHS));
 }
 
 function reasons({ hits, index }) {
@@ -129,6 +129,15 @@ function timeline(versions, shown) {
     );
   return html("ol", { class: "timeline" }, versions.toReversed().map(entry));
 }
+
+const saidIn = ({ id, host, at, prompt }) =>
+  html(
+    "a",
+    { class: "said-in", href: addressOf(id) },
+    note(`${host ?? "A conversation"}, ${moment(at)}`),
+    text({ content: prompt }),
+    html("span", {}, "Open the conversation →"),
+  );
 
 const provenance = (memory) =>
   facts({

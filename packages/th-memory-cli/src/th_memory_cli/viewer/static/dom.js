@@ -20,11 +20,20 @@ export const button = (label, onclick, { key, style } = {}) =>
     key && html("kbd", { "aria-hidden": "true" }, key),
   );
 
+/** On a narrow screen the chosen item covers its list, and this leads back. */
+export const backButton = (label, onclick) =>
+  html("button", { class: "back quiet", onclick, "aria-keyshortcuts": "Escape" }, `← ${label}`);
+
 export const options = (pairs) => pairs.map(([value, label]) => html("option", { value }, label));
 
 export const field = (label, control) => html("label", { class: "field" }, html("span", {}, label), control);
 
 export const check = (label, control) => html("label", { class: "check" }, control, label);
+
+export const searchBox = (placeholder, oninput) =>
+  html("input", { type: "search", name: "q", "aria-label": "Search", placeholder, spellcheck: "false", oninput });
+
+export const tag = (label, style = "") => html("span", { class: `tag ${style}` }, label);
 
 export const code = (value) => value && html("code", {}, value);
 

@@ -1,10 +1,11 @@
-// What surrounds the list of memories: the search, the filters, the pager, and what is said when nothing matches.
+// What surrounds the list of memories: the search, the filters, and what is said when nothing matches.
 
 import { choices } from "./api.js";
 import { dateFilter } from "./dates.js";
-import { button, code, empty, html, note, options } from "./dom.js";
+import { button, code, empty, html, note, options, searchBox } from "./dom.js";
 import { add } from "./editing.js";
-import { endOfDay, memoryCount, number, titled } from "./format.js";
+import { lateIn, memoryCount, titled } from "./format.js";
+import { range } from "./pager.js";
 import { address, adjust, route, scope } from "./route.js";
 
 const PAGE_SIZE = 50;
@@ -19,6 +20,7 @@ const SUBSETS = Object.entries({
   guards: "Guards",
   paths: "With paths",
   shared: "Shared",
+  followed: "From files",
 });
 // The facade reads these from the whole history, where a date means nothing.
 const HISTORY = ["any", "superseded", "archived"];
@@ -26,9 +28,8 @@ const NO_FILTERS = { q: null, type: null, status: null, only: null, asOf: null, 
 
 export function filters() {
   const oninput = ({ target }) => adjust({ [target.name]: target.value, page: null, id: null });
-  const placeholder = "Search in Thai or English · ค้นหา";
   const controls = [
-    html("input", { type: "search", name: "q", "aria-label": "Search", placeholder, spellcheck: "false", oninput }),
+    searchBox("Search in Thai or English · ค้นหา", oninput),
     html("select", { name: "only", "aria-label": "Show", oninput }, options(SUBSETS)),
     html("select", { name: "type", "aria-label": "Type", oninput }, options(TYPES)),
     html("select", { name: "status", "aria-label": "Status", oninput }, options(STATUSES)),
@@ -45,31 +46,18 @@ export function filters() {
 
 export function searchArguments() {
   const { q = "", type, status, only, asOf, page } = route();
-  const held = { status: status === "any" ? null : status, includeHistory: status === "any", asOf: endOfDay(asOf) };
-  return { query: q.trim(), type, only, ...held, ...scope(), limit: PAGE_SIZE, offset: page * PAGE_SIZE || 0 };
+  const held = { status: status === "any" ? null : status, includeHistory: status === "any", asOf: lateIn(asOf) };
+  // A few rule files would bury all else, so their sections come only when something is asked for.
+  const subset = only ?? (q.trim() || type || status ? null : "own");
+  return { query: q.trim(), type, only: subset, ...held, ...scope(), limit: PAGE_SIZE, offset: page * PAGE_SIZE || 0 };
 }
 
-export function describe({ hits, total, search: { query, offset } }) {
-  const range = total > hits.length ? `${number(offset + 1)} to ${number(offset + hits.length)} of ` : "";
-  return `${range}${memoryCount(total)}, ${query ? "best match" : "newest"} first`;
-}
-
-export function pager({ total, search: { offset } }) {
-  const [page, pages] = [offset / PAGE_SIZE, Math.ceil(total / PAGE_SIZE)];
-  if (!total || (pages === 1 && page === 0)) return null;
-  const addressAt = (index) => address({ page: index, id: null });
-  const turn = (label, index) => html("a", { href: index >= 0 && index < pages && addressAt(index) }, label);
-  function onchange({ target }) {
-    if (target.reportValidity()) location.hash = addressAt(target.value - 1);
-  }
-  const jump = html("input", { type: "number", min: 1, max: pages, required: true, value: page + 1, onchange });
-  return html(
-    "div",
-    { class: "pager" },
-    turn("Previous", Math.min(page, pages) - 1),
-    html("label", {}, "Page ", jump, ` of ${number(pages)}`),
-    turn("Next", page + 1),
-  );
+export function describe({ hits, total, search, hasFiles }) {
+  const order = search.query ? "best match" : "newest";
+  return [
+    hits.length > 0 && `${range({ total, ...search }, hits.length)}${memoryCount(total)}, ${order} first`,
+    hasFiles && html("a", { href: address({ view: "files" }) }, "More in followed files"),
+  ];
 }
 
 /** `withHistory` counts the whole store. */
@@ -81,7 +69,9 @@ export function nothingFound({ total, withHistory }) {
     return empty("No memory matches", advice, go("Clear the search and filters", NO_FILTERS));
   }
   if (withHistory) {
-    const advice = note("The store’s memories are archived, replaced, expired or another project’s.");
+    const advice = note(
+      "The store’s memories are archived, replaced, expired or another project’s, or they come from followed files.",
+    );
     return empty("No current memory here", advice, go("Show them all", { status: "any", project: null }));
   }
   const step = (command, purpose) => [html("dt", {}, code(command)), html("dd", {}, purpose)];

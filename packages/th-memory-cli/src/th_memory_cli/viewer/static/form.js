@@ -10,8 +10,12 @@ const GLOBAL = "";
 // A memory of one conversation or user stays there unless it is moved.
 const NARROWER = " ";
 const LESSON_PARTS = ["situation", "mistake", "correction"];
+const SEPARATORS = { cues: ", ", paths: "\n", blocks: "\n" };
 
-/** Returns the form's `body`, and as arguments for `remember` or `update`, its `values()` and the user's `changes()`. */
+/**
+ * Returns the form's `body`, and as arguments for `remember` or `update`, its `values()` and the user's `changes()`.
+ * `carriedTo` puts in its place a form for the memory as it has become, with only those changes made.
+ */
 export function memoryForm(memory) {
   const type = select(titledPairs(choices.types), memory.type);
   type.disabled = Boolean(memory.key);
@@ -27,7 +31,7 @@ export function memoryForm(memory) {
   const paths = lines(memory.paths, "e.g. src/api/**");
   const blocks = lines(memory.blocks, "e.g. git push --force\nor edit:vendor/**");
   const words = memory.correction ? lessonFields(memory) : textFields(memory, type);
-  const body = [
+  const body = html("div", { class: "fields" }, [
     words.body,
     pair(field("Type", type), field("Applies to", place)),
     pair(field(`Importance (pinned from ${choices.pinnedImportance})`, importance), field("Last day", until)),
@@ -38,7 +42,7 @@ export function memoryForm(memory) {
       field("Cues: words at which it should come back", cues),
       pair(field("Paths that it is for, one a line", paths), field("Blocks these calls, one a line", blocks)),
     ),
-  ];
+  ]);
   const values = () => ({
     content: words.content(),
     type: type.value,
@@ -53,7 +57,33 @@ export function memoryForm(memory) {
   const initial = values();
   const changes = () =>
     Object.fromEntries(Object.entries(values()).filter(([name, value]) => String(value) !== String(initial[name])));
-  return { body, values, changes };
+  const controls = { ...words.controls, type, place, importance, until, cues, paths, blocks };
+  const before = new Map(Object.values(controls).map((control) => [control, control.value]));
+
+  function carriedTo(now) {
+    const fresh = memoryForm(now);
+    const changed = Object.entries(controls).filter(([, control]) => control.value !== before.get(control));
+    // What was typed into a lesson's parts has no place in a plain text, and must not be lost.
+    if (changed.some(([name]) => !fresh.controls[name])) return form;
+    for (const [name, control] of changed) {
+      const theirs = fresh.controls[name];
+      const separator = SEPARATORS[name];
+      theirs.value = separator ? merged([before.get(control), control.value, theirs.value], separator) : control.value;
+      theirs.dispatchEvent(new Event("change"));
+      theirs.closest("details")?.setAttribute("open", "");
+    }
+    body.replaceWith(fresh.body);
+    return fresh;
+  }
+  const form = { body, controls, values, changes, carriedTo };
+  return form;
+}
+
+/** Their list, without what the user took out of the old one and with what the user added. */
+function merged(texts, separator) {
+  const [old, mine, theirs] = texts.map((text) => text.split(separator.trim() || separator).map((item) => item.trim()));
+  const kept = theirs.filter((item) => mine.includes(item) || !old.includes(item));
+  return [...new Set([...kept, ...mine.filter((item) => !old.includes(item))])].filter(Boolean).join(separator);
 }
 
 /** A preference with a key is stored as one line, `[category] key = value`. */
@@ -73,10 +103,14 @@ function textFields(memory, type) {
   type.addEventListener("change", offerKey);
   offerKey();
   const initial = prefix();
-  const text = textArea(memory.content.slice(memory.content.startsWith(initial) ? initial.length : 0), memory.key ? 2 : 4);
+  const text = textArea(
+    memory.content.slice(memory.content.startsWith(initial) ? initial.length : 0),
+    memory.key ? 2 : 4,
+  );
   text.autofocus = true;
   return {
     body: memory.key ? [keyed, field("Value", text)] : [field("Text", text), keyed],
+    controls: { category, key, text },
     // Core keeps the key that a memory has.
     content: () => (prefix() === initial ? "" : prefix()) + text.value,
   };
@@ -86,6 +120,7 @@ function lessonFields(memory) {
   const parts = LESSON_PARTS.map((name) => [titled(name), textArea(memory[name], 2)]);
   return {
     body: parts.map(([label, control]) => field(label, control)),
+    controls: Object.fromEntries(parts),
     content: () => parts.map(([label, control]) => `${label}: ${control.value}`).join(" | "),
   };
 }

@@ -19,7 +19,9 @@ export const moment = (instant) =>
   new Date(instant).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export const period = ({ validFrom, validUntil }) =>
-  validUntil ? `${day(validFrom)} to ${day(validUntil)}` : `From ${day(validFrom)}`;
+  validUntil
+    ? `${day(validFrom)} to ${day(Math.max(new Date(validFrom), new Date(validUntil) - 1))}`
+    : `From ${day(validFrom)}`;
 
 /** The last local date before an instant, as a date field wants it. */
 export function lastDate(instant) {
@@ -30,8 +32,11 @@ export function lastDate(instant) {
 /** A date includes its whole day, in the browser's time zone, which need not be the server's. */
 export const endOfDay = (date) => (date ? new Date(`${date}T23:59:59.999`).toJSON() : null);
 
+/** For reading as of a date: late in that day, and before the end of a memory whose last day it is. */
+export const lateIn = (date) => (date ? new Date(`${date}T23:59:59`).toJSON() : null);
+
 /** The start of a text, in quotes. */
-export function excerpt({ content }) {
+export function excerpt(content) {
   const letters = [...new Intl.Segmenter().segment(content.replaceAll(/\s+/g, " "))].map(({ segment }) => segment);
   return `“${letters.slice(0, EXCERPT_LETTERS).join("")}${letters.length > EXCERPT_LETTERS ? "…" : ""}”`;
 }

@@ -10,7 +10,7 @@ const MOST_DRAWN = 6;
 const REACH = { x: 190, y: 76 };
 const NODE = { x: 34, y: 14 };
 
-export function graph({ memory, links, linked }) {
+export function graph({ memory, links, linked, gone }) {
   const neighbours = linked.map((other) => ({
     other,
     between: links.filter((link) => link.sourceId === other.id || link.targetId === other.id),
@@ -43,7 +43,7 @@ export function graph({ memory, links, linked }) {
     html(
       "ul",
       { class: "linked" },
-      neighbours.map((neighbour) => entry(neighbour, memory)),
+      neighbours.map((neighbour) => entry(neighbour, memory, gone)),
     ),
   ];
 }
@@ -71,14 +71,14 @@ const node = ({ id, content }, { x, y }) => [
   svg("text", { x, y }, `#${id}`),
 ];
 
-function entry({ other, between }, memory) {
+function entry({ other, between }, memory, gone) {
   const name = (id) => (id === memory.id ? "this" : `#${id}`);
   const said = between.map(
     ({ sourceId, relation, targetId, kind }) =>
       `${name(sourceId)} ${words(relation)} ${name(targetId)}${kind ? ` (${kind})` : ""}`,
   );
-  const link = html("a", { href: addressOf(other.id) }, note(titled(said.join(", "))), text(other), labels(other));
-  return html("li", {}, link);
+  const parts = [note(titled(said.join(", "))), text(other), labels(other, { outdated: gone[other.id] })];
+  return html("li", {}, html("a", { href: addressOf(other.id) }, parts));
 }
 
 const words = (relation) => relation.replace("_", " ");

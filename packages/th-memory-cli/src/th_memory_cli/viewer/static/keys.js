@@ -1,5 +1,6 @@
 // Shortcuts. A key presses the control that declares it in `aria-keyshortcuts`, and the arrows move through `.rows`.
 
+import { acted, isActing } from "./actions.js";
 import { settled } from "./api.js";
 import { ask } from "./dialog.js";
 import { html, isShown } from "./dom.js";
@@ -14,30 +15,53 @@ const SHORTCUTS = [
   ["a", "Archive, restore"],
   ["f", "Forget"],
   ["1 2 b", "Conflict: keep the first, the second or both"],
-  ["y m d", "Newly captured: keep, merge or drop"],
+  ["y m d", "In Review: keep, merge, drop or dismiss"],
   ["x", "Select it, to decide many at once"],
+  ["s", "Save the selected passage of a conversation"],
   ["u", "Undo"],
   ["Esc", "Close"],
 ];
+
+/** Keys that were pressed while an action was under way. */
+const waiting = [];
 
 /** `search` answers to `/`, the one key that has no control of its own in every view. */
 export function onKey(event, search) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   const key = keyOf(event);
-  const within = document.querySelector("dialog[open]") ?? document;
   const { target } = event;
   if (target.type === "search" && ["ArrowDown", "Enter", "Escape"].includes(key)) return leaveSearch(event);
   if (target.matches("textarea, input:not([type=checkbox]), dialog select")) return;
-  if (target.matches("select, option") && key.length > 1) return;
+  // A list takes letters for its own choices. Esc leaves it, for the shortcuts.
+  if (target.matches("select, option")) return key === "Escape" && document.querySelector("main").focus();
+  // A key that is held down must not decide a whole queue.
+  if (event.repeat && !(key in STEPS)) return;
 
-  if (key === "/" && within === document) {
+  if (key === "/" && within() === document) {
     event.preventDefault();
     search();
-  } else if (key in STEPS) {
-    if (move(within, STEPS[key])) event.preventDefault();
-  } else if (!event.repeat && press(within, key)) {
-    // Never on a repeat: a key that is held down must not decide a whole queue.
+  } else if ((isActing() || waiting.length) && (key in STEPS || /^\w$/.test(key))) {
     event.preventDefault();
+    if (waiting.push(key) === 1) catchUp();
+  } else if (run(key)) {
+    event.preventDefault();
+  }
+}
+
+const within = () => document.querySelector("dialog[open]") ?? document;
+
+const run = (key) => (key in STEPS ? move(within(), STEPS[key]) : press(within(), key));
+
+/** After a refusal the page is not as the user thought, and its notice says that nothing more was done. */
+async function catchUp() {
+  try {
+    for (; waiting.length; waiting.shift()) {
+      await acted();
+      await settled();
+      run(waiting[0]);
+    }
+  } catch {
+    waiting.length = 0;
   }
 }
 

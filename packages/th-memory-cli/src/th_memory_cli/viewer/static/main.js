@@ -3,9 +3,11 @@
 import { activity } from "./activity.js";
 import { call, latest, Refusal, settled } from "./api.js";
 import { briefing } from "./briefing.js";
+import { conversations } from "./conversations.js";
 import { notify } from "./dialog.js";
 import { fill, isShown, options, restoreFocus } from "./dom.js";
 import { add } from "./editing.js";
+import { files } from "./files.js";
 import { number, titled } from "./format.js";
 import { onKey, showShortcuts } from "./keys.js";
 import { memories } from "./memories.js";
@@ -13,7 +15,7 @@ import { loadProjects, projectChoices } from "./projects.js";
 import { review, waiting } from "./review.js";
 import { address, adjust, keepPlace, route, scope } from "./route.js";
 
-const VIEWS = new Map(Object.entries({ memories, review, briefing, activity }));
+const VIEWS = new Map(Object.entries({ memories, conversations, review, files, briefing, activity }));
 const WATCH_MS = 1500;
 // Memories expire, and sync reports trouble, with no write to the store.
 const REREAD_MS = 60_000;
@@ -41,14 +43,15 @@ async function update({ changed = false } = {}) {
   shown = { view, project, update: viewIsNew ? VIEWS.get(view)(find("main")) : shown.update };
   document.title = `${titled(view)} · th-memory`;
   for (const link of document.querySelectorAll("nav a")) {
-    link.href = address({ view: link.dataset.view, id: null });
+    link.href = address({ view: link.dataset.view, id: null, from: null });
     link.ariaCurrent = link.dataset.view === view ? "page" : null;
   }
+  if (viewIsNew) find("nav [aria-current]").scrollIntoView({ block: "nearest", inline: "center" });
   if (projectIsNew) listProjects();
   // The store answers one call at a time, so the view goes first.
   await shown.update({ changed });
-  // The list of memories scrolls on its own.
-  if (route().view === view && view !== "memories") keepPlace(find("main"), viewIsNew || projectIsNew);
+  // A list beside its chosen item scrolls on its own.
+  if (route().view === view && !find(".split")) keepPlace(find("main"), viewIsNew || projectIsNew);
   restoreFocus();
   await Promise.all([(changed || viewIsNew || projectIsNew) && showWaiting(), changed && showProjects()]);
 }
@@ -73,9 +76,10 @@ async function watch() {
 }
 
 function search() {
-  if (route().view !== "memories") history.pushState(null, "", address({ view: "memories" }));
-  if (shown.view !== "memories" || !isShown(find("[type=search]"))) adjust({ id: null });
-  find("[type=search]").select();
+  const box = () => find("[type=search]");
+  if (!box()) history.pushState(null, "", address({ view: "memories" }));
+  if (!box() || !isShown(box())) adjust({ id: null, from: null });
+  box().select();
 }
 
 /** The second click of a double click would land on whatever the first one put under the pointer. */
@@ -86,7 +90,7 @@ function ignoreDoubleClick(event) {
 }
 
 find("#project").addEventListener("change", ({ target }) => {
-  location.hash = address({ project: target.value, page: null, id: null });
+  location.hash = address({ project: target.value, page: null, id: null, from: null });
 });
 find("#add").addEventListener("click", add);
 find("#help").addEventListener("click", showShortcuts);

@@ -4,10 +4,11 @@ import { noteShift } from "./actions.js";
 import { call, find, latest } from "./api.js";
 import { closeDetail, detail } from "./detail.js";
 import { button, empty, fill, html, isShown, note, restoreFocus } from "./dom.js";
-import { forgotten } from "./editing.js";
-import { describe, filters, nothingFound, pager, searchArguments } from "./finding.js";
+import { describe, filters, nothingFound, searchArguments } from "./finding.js";
+import { forgotten } from "./forgetting.js";
+import { pager } from "./pager.js";
 import { labels, text } from "./record.js";
-import { address, adjust, keepPlace, route } from "./route.js";
+import { address, adjust, keepPlace, route, scope } from "./route.js";
 
 // The choice is a memory and never a position, so it stays when others come and go.
 let choice;
@@ -60,15 +61,18 @@ export function memories(main) {
       const found = await call("browse", search);
       const withHistory =
         found.total || (await call("browse", { everywhere: true, includeHistory: true, limit: 1 })).total;
-      return { ...found, search, place, withHistory };
+      const files = search.only === "own" ? await call("followed_files", scope()) : [];
+      const hasFiles = files.some(({ kind, memories }) => kind !== "team" && memories > 0);
+      return { ...found, search, place, withHistory, hasFiles };
     },
     (found) => {
       const isNew = found.place !== page.place;
       if (isNew) choice = null;
       page = found;
-      fill(summary, page.hits.length > 0 && describe(page));
+      fill(summary, describe(page));
       const rows = html("div", { class: "rows" }, page.hits.map(row));
-      fill(results, page.hits.length ? rows : nothingFound(page), pager(page));
+      const pages = pager({ total: page.total, ...page.search }, (index) => address({ page: index, id: null }));
+      fill(results, page.hits.length ? rows : nothingFound(page), pages);
       if (results.isConnected) keepPlace(results, isNew);
     },
   );
@@ -92,7 +96,7 @@ export function memories(main) {
     pane.ariaBusy = null;
   }
 
-  function row({ memory, matched, conflictsWith }) {
+  function row({ memory, matched, conflictsWith, outdated }) {
     // Beside the list, the detail follows the keyboard. On a narrow screen it would cover the list, so it awaits Enter.
     function onstep() {
       choice = memory.id;
@@ -100,7 +104,7 @@ export function memories(main) {
     }
     const attributes = { class: "row", href: address({ id: memory.id }), "data-id": memory.id, onstep };
     const terms = matched.length ? matched : page.search.query.split(/\s+/).filter(Boolean);
-    return html("a", attributes, text(memory, terms, !matched.length), labels(memory, conflictsWith));
+    return html("a", attributes, text(memory, terms, !matched.length), labels(memory, { conflictsWith, outdated }));
   }
 
   return async function update({ changed }) {

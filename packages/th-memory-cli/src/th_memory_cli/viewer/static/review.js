@@ -1,21 +1,22 @@
-// The review queue: open conflicts, then captured memories, settled with one key each or many at once.
+// The review queue: conflicts, outdated memories, repeats and captured memories, settled with one key each.
 
-import { act, isActing, noteShift } from "./actions.js";
+import { decided, isActing, noteShift, undone } from "./actions.js";
 import { call, latest } from "./api.js";
-import { button, check, empty, fill, heading, html, note } from "./dom.js";
-import { chooseMerge, edit, forget } from "./editing.js";
-import { counted, moment, number } from "./format.js";
-import { labels, related, text } from "./record.js";
+import * as cards from "./cards.js";
+import { empty, fill, heading, html, note } from "./dom.js";
+import { counted, number } from "./format.js";
 import { scope } from "./route.js";
 import { selecting } from "./selection.js";
 
-// Of conflicts and of captured memories each. Settling some brings in the next.
+// Of each kind. Settling some brings in the next.
 const MOST_LISTED = 200;
 
-export const waiting = ({ conflictCount, capturedCount }) => conflictCount + capturedCount;
+/** Without the repeats, which are too slow to count at every change. */
+export const waiting = ({ conflictCount, outdatedCount, capturedCount }) =>
+  conflictCount + outdatedCount + capturedCount;
 
 export function review(main) {
-  const summary = note();
+  const summary = note("Looking through your prompts…");
   const selection = selecting();
   selection.element.hidden = true;
   const body = html("div", {});
@@ -27,98 +28,78 @@ export function review(main) {
   let items = [];
   let project;
   let chosenKey;
+  let known;
 
   function choose(key) {
     chosenKey = key;
     for (const item of items) item.card.ariaCurrent = item.key === key ? "true" : null;
   }
 
+  /** Repeats are slow to find, so they are looked for only on arrival, and when a decision on one is undone. */
   async function load() {
     const where = scope();
-    return { where, ...(await call("review", { ...where, limit: MOST_LISTED, repeats: false })) };
+    const isDue = !known || known.project !== where.projectId || undone().some(({ id }) => !id);
+    const found = await call("review", { ...where, limit: MOST_LISTED, repeats: isDue });
+    if (isDue) known = { project: where.projectId, repeats: found.repeats };
+    return { where, ...found, repeats: known.repeats.filter(({ revision }) => !decided.has(revision)) };
+  }
+
+  function entries({ conflicts, outdated, repeats, captured, replaced, gone }) {
+    const isCaptured = new Set(captured.map(({ id }) => id));
+    return [
+      ...conflicts.map((pair) => [pair, cards.conflict(pair, gone)]),
+      ...outdated.filter(({ id }) => !isCaptured.has(id)).map((one) => [[one], cards.outdated(one, gone[one.id])]),
+      ...repeats.map((one) => [[one], cards.repeat(one)]),
+      ...captured.map((one) => [[one], cards.captured(one, replaced[one.id], gone[one.id], selection.boxFor(one))]),
+    ];
   }
 
   return latest(load, (found) => {
     if (project !== (project = found.where.projectId)) [order, items] = [new Set(), []];
     const before = items;
-    const listed = Map.groupBy([...found.conflicts, ...found.captured.map((memory) => [memory])], keyOf);
-    order = new Set([...order, ...listed.keys()]);
     selection.offer(found.captured);
+    const listed = new Map(entries(found).map(([subjects, parts]) => [keyOf(subjects), { subjects, parts }]));
+    order = new Set([...order, ...listed.keys()]);
     items = [...order]
       .filter((key) => listed.has(key))
       .map((key) => {
-        const [memories] = listed.get(key);
-        const [first] = memories;
-        const parts = memories.length > 1 ? conflict(memories) : captured(first, found.replaced[first.id], selection);
+        const { subjects, parts } = listed.get(key);
         const card = html("article", { class: "card", tabindex: -1, onfocusin: () => choose(key) }, parts);
-        return { key, card, revisions: memories.map(({ revision }) => revision).join() };
+        return { key, card, subjects, revisions: subjects.map(({ revision }) => revision).join() };
       });
     if (before.some(({ revisions }, index) => revisions !== items[index]?.revisions)) noteShift();
 
-    const cards = items.map(({ card }) => card);
-    const done = empty("Nothing to review", note("Conflicts and newly captured memories will wait for you here."));
-    fill(body, cards.length ? html("div", { class: "rows cards" }, cards) : done);
-    fill(summary, describe(found, cards.length)).hidden = selection.element.hidden = !cards.length;
+    const shown = items.map(({ card }) => card);
+    const done = empty("Nothing to review", note("Conflicts, repeats, and outdated or new memories will wait here."));
+    fill(body, shown.length ? html("div", { class: "rows cards" }, shown) : done);
+    fill(summary, describe(found)).hidden = !shown.length;
+    selection.element.hidden = !found.captured.length;
 
     // Only the user's own decision moves the choice on. Otherwise their next key would hit a card not yet read.
     const index = before.findIndex(({ key }) => key === chosenKey);
-    const next = items[Math.min(Math.max(index, 0), items.length - 1)];
+    const returned = new Set(undone().map(nameOf));
+    const back = items.find(({ subjects }) => subjects.every((subject) => returned.has(nameOf(subject))));
+    const next = back ?? items[Math.min(Math.max(index, 0), items.length - 1)];
     next?.card.setAttribute("data-next", "");
-    const movesOn = !listed.has(chosenKey) && (isActing() || !before.length);
+    const movesOn = back || (!listed.has(chosenKey) && (isActing() || !before.length));
     choose(movesOn ? next?.key : chosenKey);
     if (movesOn && isActing()) next?.card.scrollIntoView({ block: "nearest" });
   });
 }
 
-const keyOf = (memories) => memories.map(({ id }) => id).join();
+/** A repeat has no id. */
+const nameOf = ({ id, revision }) => id ?? revision;
 
-function describe(found, listed) {
+const keyOf = (subjects) => subjects.map(nameOf).join();
+
+function describe(found) {
   const parts = [
     found.conflictCount > 0 && counted(found.conflictCount, "conflict"),
+    found.outdatedCount > 0 && counted(found.outdatedCount, "outdated memory", "outdated memories"),
+    found.repeats.length > 0 && counted(found.repeats.length, "repeat"),
     found.capturedCount > 0 && counted(found.capturedCount, "captured memory", "captured memories"),
   ];
-  const rest = listed < waiting(found) ? `. ${number(listed)} are listed, and the rest follow as you decide` : "";
-  return `${parts.filter(Boolean).join(" and ")}${rest}.`;
-}
-
-function conflict([older, newer]) {
-  const side = (label, kept, dropped, key) =>
-    html(
-      "div",
-      { class: "side" },
-      text(kept),
-      labels(kept),
-      note(`As of ${moment(kept.updatedAt)}`),
-      button(label, () => act("prefer", [kept, dropped]), { key }),
-    );
-  const both = button("Keep both", () => act("keep_both", [older, newer]), { key: "b", style: "quiet" });
-  return [
-    html("div", { class: "between" }, html("h2", { class: "warning" }, "Conflict"), both),
-    html(
-      "div",
-      { class: "pair" },
-      side("Keep the older", older, newer, "1"),
-      side("Keep the newer", newer, older, "2"),
-    ),
-  ];
-}
-
-function captured(memory, replaced = [], selection) {
-  const title = memory.tentative ? "Tentative, so not briefed" : "Newly captured";
-  const relation = ({ status }) => (status === "superseded" ? "It replaced" : "In this project it overrides");
-  return [
-    html("h2", {}, check(title, selection.boxFor(memory))),
-    html("div", {}, text(memory), labels(memory)),
-    replaced.map((old) => related(relation(old), old)),
-    html(
-      "div",
-      { class: "actions" },
-      button("Keep", () => act("keep", [memory]), { key: "y" }),
-      button("Merge", () => chooseMerge(memory), { key: "m" }),
-      // One key is too little for erasing, so a drop only archives.
-      button("Drop", () => act("archive", [memory]), { key: "d" }),
-      button("Edit", () => edit(memory), { key: "e", style: "quiet" }),
-      button("Forget", () => forget(memory), { key: "f", style: "quiet" }),
-    ),
-  ];
+  const unlisted = waiting(found) - found.conflicts.length - found.outdated.length - found.captured.length;
+  const rest = unlisted > 0 ? ` ${number(unlisted)} of them follow as you decide.` : "";
+  return `${new Intl.ListFormat("en-GB").format(parts.filter(Boolean))}.${rest}`;
 }

@@ -1,5 +1,7 @@
 // What is on screen lives in the address, `#memories?q=deploy&id=7`, so that Back, reload and new tabs work.
 
+import { choices } from "./api.js";
+
 export function route() {
   const [view, query] = location.hash.slice(1).split("?");
   return { ...Object.fromEntries(new URLSearchParams(query)), view: view || "memories" };
@@ -14,7 +16,9 @@ export function address(changes) {
   return `#${view}${query && "?"}${query}`;
 }
 
-export const addressOf = (id) => address({ view: "memories", id });
+/** Of a memory, or of the turn that an exchange or an entry of the log belongs to. */
+export const addressOf = (id) =>
+  address({ view: id < choices.firstLogId ? "memories" : "conversations", id, from: null });
 
 /** Change the address without adding to the browser's history. */
 export function adjust(changes) {
