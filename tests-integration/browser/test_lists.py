@@ -1,6 +1,7 @@
 """Pages, the place in them, and dates."""
 
 import json
+from contextlib import closing
 from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -9,6 +10,8 @@ from browser.steps import listed, pane, press, says, wait_until_idle
 from playwright.sync_api import expect
 
 from th_memory_core import Memory
+from th_memory_core.history import hook_activity
+from th_memory_core.startup.opening import open_store
 
 
 def fill_store(memory, count):
@@ -96,3 +99,40 @@ def test_every_date_is_the_browsers_own(visit, memory, zone, hour):
     assert ends == datetime.combine(today, time(23, 59, 59, 999_000), ZoneInfo(zone))
     press(page, "Edit")
     expect(page.get_by_label("Last day")).to_have_value(str(today))
+    press(page, "Cancel")
+    for as_of, count in ((today + timedelta(days=1), 0), (today, 1)):
+        page.get_by_label("As of").fill(str(as_of))
+        expect(listed(page)).to_have_count(count)
+
+
+@pytest.mark.parametrize("zone", ["Asia/Bangkok", "America/Los_Angeles"])
+def test_the_last_seven_days_are_the_browsers_own(visit, memory, zone):
+    first = datetime.combine(datetime.now(ZoneInfo(zone)).date() - timedelta(days=6), time(), ZoneInfo(zone))
+    for minutes in (-30, 30, 40):
+        # A hook takes no clock, so this counts as one would have then.
+        clock = (first + timedelta(minutes=minutes)).timestamp
+        with closing(open_store(memory.path, clock=clock)) as store, store.writing():
+            hook_activity.add(store, {"calls_stopped": 1})
+    page = visit("activity")
+    expect(page.get_by_role("row", name="Calls stopped").get_by_role("cell")).to_have_text(["2", "3"])
+
+
+def test_the_projects_in_activity_add_up(visit, memory):
+    for number in range(14):
+        memory.remember(f"shelf{number} holds crate{number}", project_id=f"shop{number}")
+    shares = visit("activity").locator(".card", has_text="by project")
+    expect(shares.locator("dt").last).to_have_text("4 others")
+    assert sum(map(int, shares.locator("dd").all_text_contents())) == 14
+
+
+def test_a_long_notice_leaves_the_pager_free(visit, memory):
+    fill_store(memory, 60)
+    memory.remember("The sale is on " + "and on " * 100)
+    page = visit()
+    page.set_viewport_size({"width": 360, "height": 560})
+    listed(page).first.click()
+    page.evaluate("async () => (await import('/static/dialog.js')).notify('Much came of it. '.repeat(60))")
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name="Next").click()
+    expect(page.get_by_role("search")).to_contain_text("51 to 61 of")
+    expect(page.get_by_role("status")).to_contain_text("Much came of it")
