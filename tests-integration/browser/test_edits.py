@@ -114,15 +114,20 @@ def test_pinning_a_memory_with_paths_says_that_it_is_not_briefed(visit, memory):
 def test_the_copies_that_a_forget_names_are_links(visit, memory):
     old = memory.remember("The door code is in the blue notebook").memory
     memory.update(old.id, content="The door code is in the red notebook")
-    converse(memory, "talk", ("Is the red notebook where the door code went?", "I cannot tell."))
     page = visit("memories?id=2")
     press(page, "Forget")
     press(page, "Forget")
     copies = page.get_by_role("status").get_by_role("listitem")
     copies.filter(has_text="other versions").get_by_role("link").click()
     expect(pane(page)).to_have_text(old.content)
-    copies.filter(has_text="interactions").get_by_role("link").click()
-    expect(page.locator(".typed")).to_contain_text("Is the red notebook")
+
+    for session_id in ("earlier", "later"):
+        converse(memory, session_id, ("Where did the spare key to the office go?", f"Ask the {session_id} shift."))
+    page.get_by_role("link", name="Conversations").click()
+    press(page, "Forget exchange")
+    page.get_by_role("dialog").get_by_role("link").click()
+    expect(page.locator(".written")).to_have_text("Ask the earlier shift.")
+    expect(page.get_by_role("dialog")).to_have_count(0)
 
 
 def test_a_forget_can_take_all_versions(visit, memory):

@@ -1,6 +1,7 @@
 """Repeats and outdated memories in Review, and going through a long queue by key."""
 
 import json
+import subprocess
 
 import pytest
 from browser.steps import capture, converse, current, press, says
@@ -34,9 +35,8 @@ def test_a_repeat_is_dismissed_brought_back_and_kept(visit, memory, repeated):
     page.keyboard.press("y")
     says(page, f"Remembered “{WISH}”")
     expect(page.locator(".card")).to_have_count(0)
-    assert [(hit.memory.content, hit.memory.scope) for hit in memory.browse(everywhere=True).hits] == [
-        (WISH, "PROJECT")
-    ]
+    (hit,) = memory.browse(everywhere=True).hits
+    assert (hit.memory.content, hit.memory.scope) == (WISH, "PROJECT")
 
 
 def test_a_repeat_leads_to_its_conversations_and_is_kept_in_other_words(visit, memory, repeated):
@@ -57,6 +57,7 @@ def test_a_repeat_leads_to_its_conversations_and_is_kept_in_other_words(visit, m
 def test_an_outdated_memory_is_marked_and_then_kept_or_dropped(visit, product, choice, left):
     (script := product.project / "tools/seed.py").parent.mkdir()
     script.touch()
+    subprocess.run(["git", "add", "."], cwd=product.project, env=product.env, check=True)
     with Memory(directory=product.project) as memory:
         memory.remember("Test data is made by tools/seed.py")
         script.unlink()

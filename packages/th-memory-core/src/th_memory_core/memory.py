@@ -372,7 +372,7 @@ class Memory:
         """Page through memories, best match or newest first. Looking does not count as use.
 
         `query` may also be an id or the middle of a word. `only` is `global`, `firm`, `tentative`, `pinned`, `guards`,
-        `paths`, `shared`, `followed`, or `own`, which leaves out the sections of rule files and notes.
+        `paths`, `shared`, `followed`, or `own` for all but the followed.
         """
         history = include_history or status in ("superseded", "archived")
         named = self._handle.with_team(project_id)

@@ -24,7 +24,7 @@ SUBSETS = {
     "guards": "m.blocks IS NOT NULL",
     "paths": "m.paths IS NOT NULL",
     "shared": f"m.source_file GLOB '{TEAM_FOLDER}/*'",
-    "own": f"(m.checkout IS NOT NULL OR NOT {FOLLOWED})",
+    "own": f"NOT {FOLLOWED}",
     "followed": FOLLOWED,
 }
 _COMPLETIONS = 5

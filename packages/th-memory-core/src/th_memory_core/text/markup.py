@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 # Emphasis nests without limit, and neither JSON nor a browser does.
 _DEEPEST = 24
+# A table's short rows are filled up, so a short text could make cells for a second on end.
+_MOST_CELLS = 10_000
 
 
 def markdown_tree(text: str, *, only_code: bool = False) -> list[Any]:
@@ -36,7 +38,9 @@ def markdown_tree(text: str, *, only_code: bool = False) -> list[Any]:
 
 
 def _tokens(text: str, *, only_code: bool) -> Iterator[Token]:
-    for block in _parser(only_code=only_code).parse(text):
+    lines = text.split("\n")
+    has_tables = len(lines) * max(line.count("|") for line in lines) <= _MOST_CELLS
+    for block in _parser(only_code=only_code, has_tables=has_tables).parse(text):
         yield from (block.children or ()) if block.type == "inline" else (block,)
 
 
@@ -54,9 +58,9 @@ def _leaf(token: Token) -> Any:
 
 
 @cache
-def _parser(*, only_code: bool) -> MarkdownIt:
+def _parser(*, only_code: bool, has_tables: bool) -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     if only_code:
         return MarkdownIt("zero").enable(["fence", "backticks"])
-    return MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    return MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", *["table"] * has_tables])

@@ -21,8 +21,8 @@ export const decided = new Set();
 /** Whether the page is being redrawn for the user's own action. */
 export const isActing = () => writes.size > 0;
 
-/** What an undo concerns, while the page is redrawn for it. */
-export const undone = () => returning;
+/** What an undo or a refusal has made undecided again, while the page is redrawn for it. */
+export const returned = () => returning;
 
 /** Wait until the page shows what the user's actions did. Rejects if one was refused. */
 export const acted = () => Promise.all(writes);
@@ -60,7 +60,10 @@ export async function act(action, subjects) {
 export const submit = (action, subjects, values = {}) =>
   writing(async () => {
     const seen = subjects.map(({ revision }) => revision);
-    const change = await call("act", { action, seen, ...values });
+    const change = await call("act", { action, seen, ...values }).catch((error) => {
+      returning = subjects;
+      throw error;
+    });
     for (const revision of seen) decided.add(revision);
     const said = outcome(action, subjects, change);
     const undo = button("Undo", () => revert(change, said, subjects), { key: "u" });

@@ -46,10 +46,10 @@ export function ask(title, body, { confirm, style = "primary", submit } = {}) {
   dialog.showModal();
 }
 
-/** A notice stays until it is dismissed or replaced. */
+/** A notice stays until it is closed or replaced. */
 export function notify(content, { action, style = "" } = {}) {
   const notices = document.getElementById("notices");
-  const dismiss = button("Dismiss", () => fill(notices), { style: "quiet" });
-  const actions = html("div", { class: "actions" }, action, dismiss);
+  const close = button("Close", () => fill(notices), { style: "quiet" });
+  const actions = html("div", { class: "actions" }, action, close);
   fill(notices, html("div", { class: `notice ${style}` }, html("div", {}, content), actions));
 }

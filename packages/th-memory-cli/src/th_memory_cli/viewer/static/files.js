@@ -5,7 +5,7 @@ import { backButton, code, empty, facts, fill, heading, html, note, tag } from "
 import { counted, memoryCount } from "./format.js";
 import { pager } from "./pager.js";
 import { projectName } from "./projects.js";
-import { outdatedTag, stateOf, text } from "./record.js";
+import { languageOf, outdatedTag, stateOf, text } from "./record.js";
 import { address, addressOf, route, scope } from "./route.js";
 import { closeItem, split } from "./split.js";
 
@@ -61,7 +61,7 @@ function labels({ kind, state, projectId, memories, problems }) {
     tag(...STATES[state]),
     html("b", {}, KINDS[kind]),
     html("span", {}, projectId ? projectName(projectId) : "Global"),
-    state === "followed" && kind !== "host" && html("span", {}, size),
+    state === "followed" && kind !== "host" && html("span", {}, memories ? size : "Nothing yet"),
     problems.length > 0 && tag(counted(problems.length, "problem"), "warning"),
   );
 }
@@ -93,19 +93,25 @@ function meaning({ kind, state, memories }) {
   return memories ? "Edit the file to change what agents are told." : "It is missing, or has nothing to remember yet.";
 }
 
-function command({ kind, state, path, projectId }) {
+function command({ kind, state, name, projectId }) {
   const isOn = state === "followed";
-  const spelled = /^[\w./:\\-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
+  const spelled = /^[\w./:~-]+$/.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`;
   const line =
     kind === "team" ? `trust${isOn ? " --revoke" : ""}` : `import --file ${spelled} --${isOn ? "stop" : "apply"}`;
-  return { [isOn ? "To stop" : "To follow"]: [code(`th-memory ${line}`), projectId && ", in its project"] };
+  return {
+    [isOn ? "To stop" : "To follow"]: [code(`th-memory ${line}`), projectId && ", in the project’s top folder"],
+  };
 }
 
-const section = ({ memory, outdated, overriddenBy }, file) =>
-  html(
+/** A section is stored under its chain of headings. */
+function section({ memory, outdated, overriddenBy }, file) {
+  const [chain] = memory.content.match(/^(#+ .*\n+)*/);
+  const title = chain.trim().replaceAll(/^#+ /gm, "").replaceAll(/\n+/g, " › ");
+  return html(
     "div",
     {},
-    text(memory),
+    title && html("h2", { lang: languageOf(title) }, title),
+    text({ content: memory.content.slice(chain.length) }),
     html(
       "p",
       { class: "labels" },
@@ -117,3 +123,4 @@ const section = ({ memory, outdated, overriddenBy }, file) =>
       outdatedTag(outdated),
     ),
   );
+}

@@ -47,7 +47,7 @@ export function filters() {
 export function searchArguments() {
   const { q = "", type, status, only, asOf, page } = route();
   const held = { status: status === "any" ? null : status, includeHistory: status === "any", asOf: lateIn(asOf) };
-  // A few rule files would bury all else, so their sections come only when something is asked for.
+  // A few followed files would bury all else, so their memories come only when something is asked for.
   const subset = only ?? (q.trim() || type || status ? null : "own");
   return { query: q.trim(), type, only: subset, ...held, ...scope(), limit: PAGE_SIZE, offset: page * PAGE_SIZE || 0 };
 }

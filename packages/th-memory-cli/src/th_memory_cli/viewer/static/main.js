@@ -46,7 +46,6 @@ async function update({ changed = false } = {}) {
     link.href = address({ view: link.dataset.view, id: null, from: null });
     link.ariaCurrent = link.dataset.view === view ? "page" : null;
   }
-  if (viewIsNew) find("nav [aria-current]").scrollIntoView({ block: "nearest", inline: "center" });
   if (projectIsNew) listProjects();
   // The store answers one call at a time, so the view goes first.
   await shown.update({ changed });

@@ -38,5 +38,7 @@ function spans(content, terms, anywhere) {
 function pattern(term, anywhere) {
   const letters = [...term].map((letter) => `\\u{${letter.codePointAt(0).toString(16)}}\\p{M}*`).join("");
   const start = /^\p{M}/u.test(term) ? "\\P{M}\\p{M}*" : /^[a-z]/i.test(term) && !anywhere ? "(?<![a-z])" : "";
-  return new RegExp(start + letters, "giu");
+  // A stem stands for its whole word.
+  const ending = /[a-z]$/i.test(term) && !anywhere ? "(?:[a-z]{1,4}(?![a-z]))?" : "";
+  return new RegExp(start + letters + ending, "giu");
 }

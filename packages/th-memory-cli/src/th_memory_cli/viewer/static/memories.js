@@ -62,7 +62,7 @@ export function memories(main) {
       const withHistory =
         found.total || (await call("browse", { everywhere: true, includeHistory: true, limit: 1 })).total;
       const files = search.only === "own" ? await call("followed_files", scope()) : [];
-      const hasFiles = files.some(({ kind, memories }) => kind !== "team" && memories > 0);
+      const hasFiles = files.some(({ memories }) => memories > 0);
       return { ...found, search, place, withHistory, hasFiles };
     },
     (found) => {

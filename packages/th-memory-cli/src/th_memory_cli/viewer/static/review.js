@@ -1,6 +1,6 @@
 // The review queue: conflicts, outdated memories, repeats and captured memories, settled with one key each.
 
-import { decided, isActing, noteShift, undone } from "./actions.js";
+import { decided, isActing, noteShift, returned } from "./actions.js";
 import { call, latest } from "./api.js";
 import * as cards from "./cards.js";
 import { empty, fill, heading, html, note } from "./dom.js";
@@ -35,10 +35,10 @@ export function review(main) {
     for (const item of items) item.card.ariaCurrent = item.key === key ? "true" : null;
   }
 
-  /** Repeats are slow to find, so they are looked for only on arrival, and when a decision on one is undone. */
+  /** Repeats are slow to find, so they are looked for only on arrival, and when a decision on one is undone or refused. */
   async function load() {
     const where = scope();
-    const isDue = !known || known.project !== where.projectId || undone().some(({ id }) => !id);
+    const isDue = !known || known.project !== where.projectId || returned().some(({ id }) => !id);
     const found = await call("review", { ...where, limit: MOST_LISTED, repeats: isDue });
     if (isDue) known = { project: where.projectId, repeats: found.repeats };
     return { where, ...found, repeats: known.repeats.filter(({ revision }) => !decided.has(revision)) };
@@ -77,8 +77,8 @@ export function review(main) {
 
     // Only the user's own decision moves the choice on. Otherwise their next key would hit a card not yet read.
     const index = before.findIndex(({ key }) => key === chosenKey);
-    const returned = new Set(undone().map(nameOf));
-    const back = items.find(({ subjects }) => subjects.every((subject) => returned.has(nameOf(subject))));
+    const names = new Set(returned().map(nameOf));
+    const back = items.find(({ subjects }) => subjects.every((subject) => names.has(nameOf(subject))));
     const next = back ?? items[Math.min(Math.max(index, 0), items.length - 1)];
     next?.card.setAttribute("data-next", "");
     const movesOn = back || (!listed.has(chosenKey) && (isActing() || !before.length));
