@@ -57,7 +57,9 @@ def test_a_repeat_leads_to_its_conversations_and_is_kept_in_other_words(visit, m
 def test_an_outdated_memory_is_marked_and_then_kept_or_dropped(visit, product, choice, left):
     (script := product.project / "tools/seed.py").parent.mkdir()
     script.touch()
-    subprocess.run(["git", "add", "."], cwd=product.project, env=product.env, check=True)
+    for step in (["add", "."], ["commit", "-qm", "Seed"]):
+        git = ["git", "-c", "user.name=Nok", "-c", "user.email=nok@example.com", *step]
+        subprocess.run(git, cwd=product.project, env=product.env, check=True)
     with Memory(directory=product.project) as memory:
         memory.remember("Test data is made by tools/seed.py")
         script.unlink()
