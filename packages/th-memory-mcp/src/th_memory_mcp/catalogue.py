@@ -175,6 +175,7 @@ TOOLS = (
         "stats",
         "reads",
         "Use to see how much is stored, where, and which project is current.",
+        left_out=("zone",),
     ),
     Tool(
         "export_memory",
