@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from th_memory_core.distill.extraction import own_prose
 from th_memory_core.distill.repeats import commonest
-from th_memory_core.domain import rendering
 from th_memory_core.domain.record import Record
+from th_memory_core.domain.rendering import memory_line, tokens_in
 from th_memory_core.history import exclusions, interactions
 from th_memory_core.history.interactions import REFLECTION_MARK, Interaction
 from th_memory_core.retrieval import search, top_memories
@@ -59,10 +59,6 @@ class Batch(Struct):
     """How often each of them has been in a batch that failed."""
 
 
-def tokens(text: str) -> int:
-    return -(-len(text.encode()) // rendering.BYTES_PER_TOKEN)
-
-
 def unread(store: Store, condition: str = "true", bindings: Bindings = ()) -> list[Interaction]:
     """Return the prompts in which the user said something, as they may be sent."""
     clauses = f"WHERE kind = 'prompt' AND NOT reflected AND author != 'program' AND {condition} ORDER BY at, id"
@@ -88,7 +84,7 @@ def split(prompts: Iterable[Interaction], reader_of: Callable[[Interaction], str
     batches: list[Batch] = []
     filling: dict[tuple[str | None, str | None], tuple[Batch, int]] = {}
     for prompt in prompts:
-        reader, size = reader_of(prompt), tokens(_prompt_line(prompt)) + 1
+        reader, size = reader_of(prompt), tokens_in(_prompt_line(prompt)) + 1
         batch, room = filling.get((reader, prompt.project_id), (None, 0))
         if batch is None or size > room:
             batch, room = Batch(reader=reader, project_id=prompt.project_id, prompts=[]), _PROMPT_TOKENS
@@ -102,12 +98,13 @@ def known_memories(store: Store, batch: Batch, *, by_search: bool = True) -> lis
     """Return the firm memories that the prompts may repeat or end. Without `by_search`, about as many, quickly."""
     read_filter = scopes.filter_for(store, scopes.ScopeKey(project_id=batch.project_id))
     hits = top_memories.strongest(store, read_filter, _MEMORIES)
-    if by_search and (len(hits) == _MEMORIES or sum(tokens(_memory_line(h.memory)) for h in hits) > _MEMORY_TOKENS):
+    size = sum(tokens_in(_memory_line(hit.memory)) for hit in hits) if by_search else 0
+    if by_search and (len(hits) == _MEMORIES or size > _MEMORY_TOKENS):
         matches = [hit for prompt in batch.prompts for hit in search.search(store, prompt.content, read_filter, 2)]
         hits = sorted(matches, key=lambda hit: -hit.keyword) + hits
     known, room = [], _MEMORY_TOKENS
     for memory in {hit.memory.id: hit.memory for hit in hits}.values():
-        if memory.trusted and not memory.tentative and (room := room - tokens(_memory_line(memory))) >= 0:
+        if memory.trusted and not memory.tentative and (room := room - tokens_in(_memory_line(memory))) >= 0:
             known.append(memory)
     return known
 
@@ -117,7 +114,7 @@ def repeat_lines(store: Store, batch: Batch) -> list[str]:
     lines, room = [], _REPEAT_TOKENS
     for prompt_id, repeat in commonest.among(store, batch.project_id, [prompt.id for prompt in batch.prompts]):
         line = f"- {one_line(sanitize(repeat.text))} ({repeat.conversations} conversations, as in prompt {prompt_id})"
-        if (room := room - tokens(line)) >= 0:
+        if (room := room - tokens_in(line)) >= 0:
             lines.append(line)
     return lines
 
@@ -147,4 +144,4 @@ def _prompt_line(prompt: Interaction) -> str:
 
 def _memory_line(memory: Record) -> str:
     place = "this project" if memory.project_id else "global"
-    return f"- {sanitize(rendering.memory_line(memory, _MEMORY_CHARACTERS))} ({place})"
+    return f"- {sanitize(memory_line(memory, _MEMORY_CHARACTERS))} ({place})"

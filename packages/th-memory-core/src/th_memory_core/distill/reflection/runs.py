@@ -14,6 +14,7 @@ from th_memory_core.distill.reflection.launchers import LAUNCHERS
 from th_memory_core.distill.reflection.reports import Reflection, ReflectionRun
 from th_memory_core.distill.repeats import window
 from th_memory_core.domain.record import Record
+from th_memory_core.domain.rendering import tokens_in
 from th_memory_core.errors import ReflectionError
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.schema.store import Store
@@ -40,7 +41,7 @@ def preview(store: Store, choice: Choice, max_tokens: int, *, retry: bool) -> Re
         for batch in planned:
             if batch.reader and batch.failures < attempts.LIMIT:
                 known = batches.known_memories(store, batch, by_search=False)
-                cost = batches.tokens(batches.request(batch, known, batches.repeat_lines(store, batch)))
+                cost = tokens_in(batches.request(batch, known, batches.repeat_lines(store, batch)))
                 if spent + cost > max_tokens:
                     break
                 spent += cost
@@ -121,7 +122,7 @@ class _Run:
             known, repeats = batches.known_memories(store, batch), batches.repeat_lines(store, batch)
         if batch.prompts:
             request = batches.request(batch, known, repeats)
-            if self._spent + batches.tokens(request) > max_tokens:
+            if self._spent + tokens_in(request) > max_tokens:
                 return False
             self._ask(batch, reader, known, request)
         with store.writing():
@@ -153,12 +154,12 @@ class _Run:
             if self._is_automatic and not self._spent:
                 with store.writing():
                     store.set_option(reports.STARTED_AUTOMATICALLY, store.now())
-            self._spent += batches.tokens(request)
+            self._spent += tokens_in(request)
             self._progress(f"{name} is reading {counted(len(batch.prompts), 'prompt')}")
 
         try:
             reply = readers.ask(reader, request, self._choice, self._timeout_s, on_sending)
-            self._spent += batches.tokens(reply)
+            self._spent += tokens_in(reply)
             items = findings.usable(reply, batch)
         except ReflectionError as error:
             self._failed.append((reader, error))
