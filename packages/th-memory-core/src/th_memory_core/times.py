@@ -5,6 +5,8 @@ from __future__ import annotations
 import time
 
 DAY_S = 86_400
+# Thai years count from so much earlier.
+BUDDHIST_ERA = 543
 # Windows knows local time for little more than these. Both ends are leap years, so any day exists in them.
 _LOCAL_YEARS = range(1972, 2997)
 

@@ -33,7 +33,6 @@ MAX_METADATA_BYTES = 64 << 10
 MAX_INLINE_BYTES = 8 << 20
 MAX_FILE_BYTES = 512 << 20
 _MAX_AT_ONCE = 1000
-_BUDDHIST_ERA = 543
 
 
 class Check:
@@ -125,9 +124,9 @@ def _instant(value: Any) -> str:
         instant = times.parse(value.isoformat() if isinstance(value, date) else value[:100])
     except (ValueError, TypeError, AttributeError, KeyError):
         raise ValueError("must be a date or a date-time, such as 2026-03-01 or 2026-03-01T06:30:00+07:00") from None
-    if (year := int(instant[:4])) - _BUDDHIST_ERA in range(2000, 2100):
+    if (year := int(instant[:4])) - times.BUDDHIST_ERA in range(2000, 2100):
         raise ValueError(
-            f"has the year {year}, which looks Buddhist-era; subtract {_BUDDHIST_ERA}, as in 2026 for 2569"
+            f"has the year {year}, which looks Buddhist-era; subtract {times.BUDDHIST_ERA}, as in 2026 for 2569"
         )
     return instant
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import heapq
-import math
 from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
 
 from th_memory_core.retrieval import exchange_index as index
+from th_memory_core.retrieval import query_parser
 from th_memory_core.retrieval.exchange_query import Spelling, Topic, telling_terms, topics_in
-from th_memory_core.retrieval.query_parser import misspellings
 from th_memory_core.schema.scopes import IN_PROJECTS, ReadFilter
 from th_memory_core.schema.store import Store
 from th_memory_core.struct import Struct
@@ -182,7 +181,8 @@ class _Scope:
         """Take a word that never occurs for those within one edit of it."""
         topic = unknown.topic
         known = index.terms_starting(self._store, topic.label[:_TYPO_PREFIX])
-        spellings = tuple((term,) for term in sorted(known.intersection(map(stem, misspellings(topic.label)))))
+        near = known.intersection(map(stem, query_parser.misspellings(topic.label)))
+        spellings = tuple((term,) for term in sorted(near))
         found = self.matches(topic.replace(spellings=spellings, synonyms=(), worth=topic.worth * _TYPO_WORTH))
         return found if found.impacts else unknown
 
@@ -229,6 +229,4 @@ class _Scope:
         return float(len(latest) * (self._last - self._first + 1) / (self._last - latest[-1] + 1))
 
     def _rarity(self, count: float) -> float:
-        """BM25's inverse document frequency."""
-        count = min(max(count, 1), self._size)
-        return math.log(1 + (self._size - count + 0.5) / (count + 0.5))
+        return query_parser.rarity(min(max(count, 1), self._size), self._size)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from th_memory_core import times
 from th_memory_core.retrieval import concepts, facets, postings
 from th_memory_core.struct import Struct
 from th_memory_core.text.stopwords import EVERYDAY_WORDS, THAI_STOPWORDS
@@ -40,11 +41,9 @@ MAX_PHRASES = 4
 _MAX_TYPOS = 3
 _TYPO_LENGTHS = range(4, 20)
 
-
 _ENGLISH_MONTHS = "january february march april may june july august september october november december"
 _THAI_MONTHS = "มกราคม กุมภาพันธ์ มีนาคม เมษายน พฤษภาคม มิถุนายน กรกฎาคม สิงหาคม กันยายน ตุลาคม พฤศจิกายน ธันวาคม"
 _MONTHS = {name: n for names in (_ENGLISH_MONTHS, _THAI_MONTHS) for n, name in enumerate(names.split(), start=1)}
-_BUDDHIST_ERA = 543
 
 
 class QueryClause(Struct):
@@ -142,9 +141,13 @@ def _in_cues(clause: QueryClause) -> QueryClause:
     )
 
 
+def rarity(count: float, among: float) -> float:
+    """BM25's inverse document frequency."""
+    return math.log(1 + (max(among, count) - count + 0.5) / (count + 0.5))
+
+
 def _weight(count: int, memories: int) -> float:
-    """From BM25's inverse document frequency."""
-    return _ANY_MATCH + math.log(1 + (max(memories, count) - count + 0.5) / (count + 0.5))
+    return _ANY_MATCH + rarity(count, memories)
 
 
 def _words(tokens: Tokens) -> Iterator[QueryClause]:
@@ -245,6 +248,6 @@ def _dates_in(tokens: Tokens) -> list[str]:
     months += [month for run in tokens.thai for name, month in _MONTHS.items() if name in run]
     if not months:
         return []
-    years = [str(n if n < 2400 else n - _BUDDHIST_ERA) for n in numbers if n >= 1970]
+    years = [str(n if n < 2400 else n - times.BUDDHIST_ERA) for n in numbers if n >= 1970]
     days = [f"-{months[0]:02}-{n:02}" for n in numbers if 1 <= n <= 31]
     return [*years[:1], f"-{months[0]:02}", *days[:1]]
