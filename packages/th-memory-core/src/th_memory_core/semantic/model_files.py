@@ -1,4 +1,4 @@
-"""Fetching a model and making it ready to run, once per user. Nothing else in th-memory uses the network."""
+"""Fetching a model and making it ready to run, once per user."""
 
 import hashlib
 import json

@@ -88,10 +88,9 @@ def _is_about(store: Store, clause: Clause, memory: str) -> bool:
 
 def _is_known(store: Store, read_filter: ReadFilter, group: Group) -> bool:
     ranking = search.rank(store, group.typical.text, read_filter, _SEARCHED, typos=False)
-    found = {candidate.id: candidate.match.weight for candidate in ranking.candidates[:_SEARCHED]}
     firm = store.rows(
         f"SELECT id, content, cues FROM memories m WHERE id IN (SELECT value FROM json_each(:ids)) AND {_FIRM}",
-        read_filter.bindings(ids=list(found)),
+        read_filter.bindings(ids=[candidate.id for candidate in ranking.candidates[:_SEARCHED]]),
     )
     everyday = clauses.signature_of(" ".join(EVERYDAY_WORDS) + " me") if firm else ""
     telling = "".join(letter for letter in group.core if letter not in everyday)
