@@ -125,7 +125,7 @@ def refuse_followed(record: Record) -> None:
     if record.is_followed:
         raise InvalidInputError(
             f"memory {record.id} follows {one_line(record.source_file or '')}; edit that file, archive the memory, or "
-            f"remember a rule of your own that `replaces` it"
+            "remember a rule of your own that `replaces` it"
         )
 
 

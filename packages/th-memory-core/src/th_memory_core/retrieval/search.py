@@ -93,12 +93,11 @@ def rank(
     types: Sequence[str] = (),
     among: int = -1,
     typos: bool = True,
-    siblings: bool = False,
     ignored: frozenset[str] = frozenset(),
 ) -> Ranking:
     """Run the keyword channel."""
     lookup = look_up(store, text, typos=typos, ignored=ignored)
-    return rank_lookup(store, lookup, read_filter, limit, types=types, among=among, siblings=siblings)
+    return rank_lookup(store, lookup, read_filter, limit, types=types, among=among)
 
 
 def look_up(

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # The index orders by the stored part of the prior. Reading this many times more leaves room for age and source.
 _MARGIN = 3
+_LATEST_AMONG = 200
 
 
 def strongest(
@@ -38,12 +39,10 @@ def strongest(
     return [Hit(memory=memories[memory_id], score=prior, standing=prior) for _, prior, _, memory_id in best]
 
 
-def latest(
-    store: Store, read_filter: ReadFilter, limit: int, types: Sequence[str] = (), *, among: int = 200
-) -> list[Hit]:
-    """Return the most recently stated firm ones of the last `among` memories stored in the view's scopes."""
+def latest(store: Store, read_filter: ReadFilter, limit: int, types: Sequence[str] = ()) -> list[Hit]:
+    """Return the most recently stated firm ones of the last memories stored in the view's scopes."""
     everything = (2 << (store.value("SELECT max(id) FROM memories") or 0)) - 1
-    ids = bitslices.highest(search.allowed(store, read_filter, types) & everything, among)
+    ids = bitslices.highest(search.allowed(store, read_filter, types) & everything, _LATEST_AMONG)
     found = records.select(
         store,
         f"""WHERE id IN (SELECT value FROM json_each(:ids)) AND NOT tentative AND {VISIBLE}

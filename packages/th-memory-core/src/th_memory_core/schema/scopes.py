@@ -127,12 +127,15 @@ def filter_for(store: Store, scope_key: ScopeKey, tree: str = "") -> ReadFilter:
 
 
 def is_visible(store: Store, memory_id: int, read_filter: ReadFilter) -> bool:
-    sql = f"SELECT 1 FROM memories m WHERE m.id = :id AND {VISIBLE}"
-    return bool(store.value(sql, read_filter.bindings(id=memory_id)))
+    return _meets(store, memory_id, read_filter, VISIBLE)
 
 
 def is_overridden(store: Store, memory_id: int, read_filter: ReadFilter) -> bool:
-    sql = f"SELECT 1 FROM memories m WHERE m.id = :id AND {_OVERRIDDEN}"
+    return _meets(store, memory_id, read_filter, _OVERRIDDEN)
+
+
+def _meets(store: Store, memory_id: int, read_filter: ReadFilter, condition: str) -> bool:
+    sql = f"SELECT 1 FROM memories m WHERE m.id = :id AND {condition}"
     return bool(store.value(sql, read_filter.bindings(id=memory_id)))
 
 

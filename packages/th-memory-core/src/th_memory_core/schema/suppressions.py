@@ -30,8 +30,7 @@ def is_suppressed(store: Store, content: str, stated_at: str, project_id: str | 
     """Saying it again afterwards is a new statement."""
     if not store.value("SELECT 1 FROM suppressions LIMIT 1"):
         return False
-    sql = "SELECT 1 FROM suppressions WHERE digest = ? AND at >= ?"
-    return any(store.value(sql, (digest, stated_at)) for digest in _digests(content, None, project_id))
+    return any(_has(store, digest, stated_at) for digest in _digests(content, None, project_id))
 
 
 def among(store: Store, forms: set[str], stated_at: str, project_id: str | None) -> set[str]:
@@ -46,8 +45,7 @@ def mark(store: Store, kind: str, name: str) -> None:
 
 
 def is_marked(store: Store, kind: str, name: str, since: str) -> bool:
-    sql = "SELECT 1 FROM suppressions WHERE digest = ? AND at >= ?"
-    return bool(store.value(sql, (_digest(f"\0{kind}", name), since)))
+    return _has(store, _digest(f"\0{kind}", name), since)
 
 
 def any_between(store: Store, start: str, end: str) -> bool:
@@ -57,6 +55,10 @@ def any_between(store: Store, start: str, end: str) -> bool:
 
 def any_since(store: Store, start: str) -> bool:
     return bool(store.value("SELECT 1 FROM suppressions WHERE at >= ? LIMIT 1", (start,)))
+
+
+def _has(store: Store, digest: bytes, since: str) -> bool:
+    return bool(store.value("SELECT 1 FROM suppressions WHERE digest = ? AND at >= ?", (digest, since)))
 
 
 def _digest(realm: str, text: str) -> bytes:

@@ -76,20 +76,6 @@ def named_by(pattern: str) -> list[Command]:
     return named
 
 
-def unwrapped(words: list[str]) -> tuple[list[str], list[str]]:
-    """Split a simple command after the program that its variables and wrappers lead to."""
-    launch: list[str] = []
-    for _ in range(_MAX_WRAPPERS):
-        start = next((at for at, word in enumerate(words) if not _precedes_program(word)), len(words) - 1)
-        launch += words[: start + 1]
-        program, arguments = program_name(words[start]), words[start + 1 :]
-        scripted = [simple for simple in shell_syntax.split(_script(program, arguments, [])) if simple.words]
-        if not (words := scripted[-1].words if scripted else _wrapped(program, arguments, surely=True)):
-            break
-        launch += [] if scripted else arguments[: -len(words)]
-    return launch, words or arguments
-
-
 def program_name(word: str) -> str:
     name = word.replace("\\", "/").rpartition("/")[2].lower()
     return name[:-4] if name.endswith((".exe", ".cmd", ".bat")) else name
@@ -250,8 +236,8 @@ def _script(program: str, arguments: list[str], texts: list[str]) -> str:
     return ""
 
 
-def _wrapped(program: str, arguments: list[str], *, surely: bool = False) -> list[str]:
-    """Return the command that a wrapper runs. Unless `surely`, also what may be a script rather than a program."""
+def _wrapped(program: str, arguments: list[str]) -> list[str]:
+    """Return the command that a wrapper runs, which may be a script rather than a program."""
     if program == "find":
         start = next((at + 1 for at, word in enumerate(arguments) if word in ("-exec", "-execdir")), len(arguments))
         action = arguments[start:]
@@ -264,10 +250,10 @@ def _wrapped(program: str, arguments: list[str], *, surely: bool = False) -> lis
     rest = _after_options(program, arguments)
     if is_python(program):
         options = arguments[: len(arguments) - len(rest)]
-        return rest if "-m" in options or not (surely or "-c" in options or "-" in options) else []
+        return rest if "-m" in options or not ("-c" in options or "-" in options) else []
     if program in _RUNNERS:
-        return _run_by(program, rest, surely)
-    if program in _WRAPPERS or (program in ("source", ".") and not surely):
+        return _run_by(program, rest)
+    if program in _WRAPPERS or program in ("source", "."):
         return rest[program == "timeout" :]
     return _executed(program, rest[1:]) if rest[:1] == ["exec"] and program not in _REMOTE_RUNNERS else []
 
@@ -278,18 +264,17 @@ def _executed(program: str, words: list[str]) -> list[str]:
     return words[words.index("--") + 1 :] if "--" in words else []
 
 
-def _run_by(runner: str, words: list[str], surely: bool) -> list[str]:
+def _run_by(runner: str, words: list[str]) -> list[str]:
     if not (_RUNNERS[runner] and words):
         return words
     if words[0] in ("tool", "workspace"):  # `uv tool run`, `yarn workspace NAME`.
         words = words[1 if words[0] == "tool" else 2 :] or [""]
-    is_direct = runner in _DIRECT_RUNNERS
-    if words[0] not in _RUNNERS[runner] or (is_direct and surely and words[0] == "run"):
-        return words if is_direct and not surely and words[0] not in _THEIR_OWN_COMMANDS else []
+    if words[0] not in _RUNNERS[runner]:
+        return words if runner in _DIRECT_RUNNERS and words[0] not in _THEIR_OWN_COMMANDS else []
     if runner in ("mise", "doppler", "dotenvx", "op") and "--" in words:
         return words[words.index("--") + 1 :]
     words = _after_options(runner, words[1:])
-    return words[:1] + words[2:] if words[1:2] == ["--"] and not surely else words
+    return words[:1] + words[2:] if words[1:2] == ["--"] else words
 
 
 def _after_options(program: str, arguments: list[str]) -> list[str]:
