@@ -20,6 +20,7 @@ VERSION = 2
 _BLOCK_BYTES = 875
 _BLOCK_IDS = 8 * _BLOCK_BYTES
 _EMPTY_BLOCK = bytes(_BLOCK_BYTES)
+_BIT_AT = (1, 2, 4, 8, 16, 32, 64, 128) * _BLOCK_BYTES
 # Reading an offset costs a turn of a Python loop; past this many, the larger bitmap is worth its space.
 _MAX_OFFSETS = 28
 
@@ -54,13 +55,21 @@ def bitmaps(store: Store, terms: Iterable[str]) -> dict[str, int]:
 
 
 def tables(store: Store, terms: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-    """Like `bitmaps`, as little-endian bytes."""
-    for term in terms:
-        if blocks := store.rows("SELECT block, members FROM postings WHERE term = ? ORDER BY block", (term,)):
-            parts = [_EMPTY_BLOCK] * (blocks[-1][0] + 1)
-            for block, members in blocks:
-                parts[block] = members if len(members) == _BLOCK_BYTES else _marked(_EMPTY_BLOCK, _listed(members))
-            yield term, b"".join(parts)
+    """Like `bitmaps`, as little-endian bytes. This is a quarter of a long query's time, so it spares every call."""
+    wanted = list(terms)
+    rows = store.rows("SELECT key, block, members FROM json_each(?) CROSS JOIN postings ON term = value", (wanted,))
+    blocks = max([row[1] for row in rows], default=0) + 1
+    parts: list[list[bytes | bytearray]] = [[_EMPTY_BLOCK] * blocks for _ in wanted]
+    empty = bytearray(_BLOCK_BYTES)
+    for at, block, members in rows:
+        if len(members) == _BLOCK_BYTES:
+            parts[at][block] = members
+        else:
+            bits = parts[at][block] = empty.copy()
+            for offset in memoryview(members).cast("H"):
+                bits[offset >> 3] |= _BIT_AT[offset]
+    for at in {row[0] for row in rows}:
+        yield wanted[at], b"".join(parts[at])
 
 
 def add(store: Store, terms_by_id: Mapping[int, Iterable[str]]) -> None:
