@@ -85,23 +85,32 @@ class Matches:
 
     def describe(self, ids: list[int]) -> dict[int, Match]:
         size = max(ids, default=0) // 8 + 2
-        continues = _padded(self._tables.get(facets.CONTINUES, b""), size)
-        lenders = _padded(_as_bytes(self._allowed & (1 << 8 * size) - 1) if self._continues else b"", size)
-        tables = [(clause, _padded(self._table(clause, members), size)) for clause, members in self._clauses]
+        tables = [(clause, self._table(clause, members).ljust(size, b"\0")) for clause, members in self._clauses]
+        borrowed = self._borrowed(ids, tables, size) if self._continues else {}
         found = {}
+        for memory_id in ids:
+            byte, bit = memory_id >> 3, 1 << (memory_id & 7)
+            matched = [clause for clause, table in tables if table[byte] & bit]
+            weight = sum([clause.weight for clause in matched])
+            found[memory_id] = Match(clauses=matched, weight=weight, borrowed=borrowed.get(memory_id, 0.0))
+        return found
+
+    def _borrowed(self, ids: list[int], tables: list[tuple[QueryClause, bytes]], size: int) -> dict[int, float]:
+        """Weigh the clauses that each memory lacks and a neighbour has."""
+        continues = _padded(self._tables[facets.CONTINUES], size)
+        lenders = _padded(_as_bytes(self._allowed & (1 << 8 * size) - 1), size)
+        tables = [(clause, _padded(table, size)) for clause, table in tables]
+        borrowed = dict.fromkeys(ids, 0.0)
         for memory_id in ids:
             # A window of five bits: ids -2 to +2 around this one. Bit 2 is the memory itself.
             index, shift = divmod(memory_id + 6, 8)
             links = (continues[index] | continues[index + 1] << 8) >> shift
             nearby = _NEARBY[links >> 1 & 15] & (lenders[index] | lenders[index + 1] << 8) >> shift
-            own_byte, own_bit = (memory_id >> 3) + 1, 1 << (memory_id & 7)
-            matched, borrowed = [clause for clause, table in tables if table[own_byte] & own_bit], 0.0
             for clause, table in tables if nearby else ():
                 window = (table[index] | table[index + 1] << 8) >> shift
                 if window & nearby and not window & 4:
-                    borrowed += clause.weight * (_FROM_PREVIOUS if window & nearby & 2 else _FROM_NEARBY)
-            found[memory_id] = Match(clauses=matched, weight=sum([c.weight for c in matched]), borrowed=borrowed)
-        return found
+                    borrowed[memory_id] += clause.weight * (_FROM_PREVIOUS if window & nearby & 2 else _FROM_NEARBY)
+        return borrowed
 
     def _table(self, clause: QueryClause, members: int) -> bytes:
         """Most clauses are one term, whose bytes are at hand."""
