@@ -10,7 +10,7 @@ from rig.hosts import HOSTS
 from rig.mock_model import QWEN_AGENT, SUBAGENT_CALLS, arrivals, offered_tools, sent
 from rig.user import User, with_two_hosts
 
-from th_memory_cli.wiring.entries import HARMLESS_TOOLS
+from th_memory_cli.wiring.tool_lists import HARMLESS_TOOLS
 from th_memory_hooks.tools import OWN_TOOLS
 
 PREFERENCE = "Remember that I prefer pnpm"

@@ -1,30 +1,15 @@
-"""th-memory's entries in a host's settings: the server, its tools, a hook for each event, and the Node version's."""
+"""th-memory's entries in a host's settings: the server, and a hook for each event."""
 
-import re
-import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from th_memory_cli.wiring import command_lines, programs
+from th_memory_cli.wiring import command_lines, programs, tool_lists
 from th_memory_cli.wiring.files import UneditableError
 from th_memory_cli.wiring.jsonc import KeyPath
 from th_memory_cli.wiring.programs import SERVER_NAME, Programs
 from th_memory_cli.wiring.settings import Settings
-from th_memory_core.hosts import ALWAYS_LOADED_TOOLS, HOSTS
-from th_memory_hooks.hosts import HookSlot, Host, ServerSlot, SettingsFile, ToolList
-
-# They read, or add one memory that the user is told of. Never one that erases, imports or writes a file.
-HARMLESS_TOOLS = (
-    *("recall", "get_context", "get_profile", "search_history", "get_recent_interactions", "memory_stats"),
-    *("remember", "save_lesson"),
-)
-# The Node version's npm package as given to a runner, or its script in a clone or in node_modules. A mere folder of
-# that name, as an argument of some other server, is neither.
-_NODE_SERVER_ARGUMENT = re.compile(r"^th-memory-mcp(@[^/\\]*)?$|th-memory-mcp.*[/\\]index\.[cm]?[jt]s$")
-_NODE_HOOK_SCRIPT = "claude-capture.mjs"
-_NODE_PLUGIN = "learning-capture"
+from th_memory_core.hosts import HOSTS
+from th_memory_hooks.hosts import HookSlot, Host, ServerSlot, SettingsFile
 
 
 def settings_files(host: Host) -> list[SettingsFile]:
@@ -93,7 +78,7 @@ def update_server(settings: Settings, host: Host) -> None:
     for key, value in slot.options.items():
         if settings.get((*place, key)) is None:
             settings.put((*place, key), value)
-    always_loaded_tools(host).add(settings)
+    tool_lists.always_loaded(host).add(settings)
     for key, value in slot.former_options.items():
         if settings.get((*place, key)) == value:
             settings.drop((*place, key))
@@ -219,88 +204,3 @@ def _keys(table: object) -> list[str]:
 def _elements(settings: Settings, path: KeyPath) -> list[KeyPath]:
     items = settings.get(path)
     return [(*path, index) for index in range(len(items))] if isinstance(items, list) else []
-
-
-@dataclass(frozen=True)
-class Listing:
-    """Our tools in one of a host's lists: those that need no click each time, or those that need no search."""
-
-    slot: ToolList | None
-    tools: tuple[str, ...]
-
-    def missing(self, settings: Settings) -> list[str]:
-        if not self.slot or settings.file != self.slot.file:
-            return []
-        return [name for name in map(self._name, self.tools) if name not in self._listed(settings)]
-
-    def add(self, settings: Settings) -> None:
-        if self.slot:
-            for name in self.missing(settings):
-                settings.put((*self.slot.path, len(self._listed(settings))), name)
-
-    def places(self, settings: Settings, before_setup: Settings) -> list[KeyPath]:
-        """Return the names that `setup` added. Those that the user had before are theirs."""
-        if not self.slot:
-            return []
-        ours = self.missing(before_setup)
-        return [(*self.slot.path, index) for index, name in enumerate(self._listed(settings)) if name in ours]
-
-    def added(self, settings: Settings, before_setup: Settings) -> list[str]:
-        """Return the tools at those places."""
-        names = [settings.get(place) for place in self.places(settings, before_setup)]
-        return [tool for tool in self.tools if self._name(tool) in names]
-
-    def _name(self, tool: str) -> str:
-        return self.slot.spelling.format(server=SERVER_NAME, tool=tool) if self.slot else tool
-
-    def _listed(self, settings: Settings) -> list[object]:
-        listed = self.slot and settings.get(self.slot.path)
-        return listed if isinstance(listed, list) else []
-
-
-def approved_tools(host: Host) -> Listing:
-    return Listing(host.approvals, HARMLESS_TOOLS)
-
-
-def formerly_approved_tools(host: Host) -> Listing:
-    return Listing(host.former_approvals, HARMLESS_TOOLS)
-
-
-def always_loaded_tools(host: Host) -> Listing:
-    return Listing(host.always_loaded, ALWAYS_LOADED_TOOLS)
-
-
-def node_places(settings: Settings, host: Host) -> list[KeyPath]:
-    """Return the Node version's entries, and ours under another name, which would list every tool twice."""
-    own = own_server(settings, host)
-    found = [
-        place
-        for place, argv in servers(settings, host)
-        if _is_node_server(argv) and ((place, argv) != own or programs.is_node_script(shutil.which(argv[0]) or argv[0]))
-    ]
-    found += [place for place, entry in hooks(settings, host) if _NODE_HOOK_SCRIPT in entry["command"]]
-    for key in ("plugin", "plugins") if host.plugin else ():
-        listed = settings.get((key,))
-        found += [
-            (key, n)
-            for n, plugin in enumerate(listed if isinstance(listed, list) else [])
-            if _NODE_PLUGIN in str(plugin)
-        ]
-    return found
-
-
-def node_plugin_files(host: Host) -> list[Path]:
-    if not host.plugin:
-        return []
-    folder = Path(host.plugin).parent
-    return [path for path in (folder / f"{_NODE_PLUGIN}.ts", folder / _NODE_PLUGIN / "index.ts") if path.is_file()]
-
-
-def node_database(settings: Settings, place: KeyPath) -> str | None:
-    """Return the file that an entry told its server to use."""
-    paths = (settings.get((*place, key, "MEMORY_DB_PATH")) for key in ("env", "environment"))
-    return next((path for path in paths if isinstance(path, str)), None)
-
-
-def _is_node_server(argv: list[str]) -> bool:
-    return programs.is_named(argv[0], programs.SERVER) or any(map(_NODE_SERVER_ARGUMENT.search, argv))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from th_memory_cli.wiring import command_lines, entries, files, plan, programs
+from th_memory_cli.wiring import command_lines, entries, files, node_entries, plan, programs
 from th_memory_cli.wiring.files import UneditableError
 from th_memory_cli.wiring.settings import Settings, dotted
 from th_memory_hooks import hosts
@@ -41,7 +41,7 @@ def is_installed(host: Host) -> bool:
 
 
 def inspect(host: Host) -> Wiring:
-    wiring = Wiring(has_node_entries=bool(entries.node_plugin_files(host)))
+    wiring = Wiring(has_node_entries=bool(node_entries.plugin_files(host)))
     opened = {}
     for file in entries.settings_files(host):
         try:
@@ -62,9 +62,9 @@ def inspect(host: Host) -> Wiring:
 
 
 def _collect(wiring: Wiring, settings: Settings, host: Host) -> None:
-    for place in entries.node_places(settings, host):
+    for place in node_entries.places(settings, host):
         wiring.has_node_entries = True
-        wiring.old_databases += filter(None, [entries.node_database(settings, place)])
+        wiring.old_databases += filter(None, [node_entries.database(settings, place)])
     if server := entries.own_server(settings, host):
         wiring.server = server[1]
     wiring.missing_events += entries.missing_events(settings, host)

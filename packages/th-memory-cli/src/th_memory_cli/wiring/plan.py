@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from th_memory_cli.wiring import entries, files, policies, programs
+from th_memory_cli.wiring import entries, files, node_entries, policies, programs, tool_lists
 from th_memory_cli.wiring.files import UneditableError
 from th_memory_cli.wiring.programs import Programs
 from th_memory_cli.wiring.settings import Settings, dotted
@@ -55,7 +55,7 @@ def to_install(host: Host, installed: Programs, *, replace_predecessor: bool, ap
     if host.plugin:
         changes.append(_planned(Path(host.plugin), _set_plugin, installed.hook_argv(host)))
     if replace_predecessor:
-        changes += [_planned(path, _drop_old_plugin) for path in entries.node_plugin_files(host)]
+        changes += [_planned(path, _drop_old_plugin) for path in node_entries.plugin_files(host)]
     return changes
 
 
@@ -96,7 +96,7 @@ def lacks_approvals(host: Host) -> bool:
         return False
     try:
         settings = Settings(host.approvals.file, files.read(Path(host.approvals.file.path)))
-        return bool(entries.approved_tools(host).missing(settings))
+        return bool(tool_lists.approved(host).missing(settings))
     except UneditableError:
         return False
 
@@ -131,7 +131,7 @@ def _install(
     settings = Settings(file, change.before)
     settings.require_dialect()
     if replace_predecessor:
-        old = entries.node_places(settings, host)
+        old = node_entries.places(settings, host)
         change.steps += [f"remove the earlier {dotted(place[:2])}" for place in old]
         entries.remove(settings, old, keeps=lambda path: len(path) == 1)
     had_server = entries.own_server(settings, host)
@@ -142,9 +142,9 @@ def _install(
     if entries.own_hooks(settings, host) != had_hooks:
         change.steps.append(f"{'update' if had_hooks else 'add'} hooks for {', '.join(host.events)}")
         change.steps.append(f"  that run: {' '.join(installed.hook_argv(host))}")
-    if approve and entries.approved_tools(host).missing(settings):
-        entries.approved_tools(host).add(settings)
-        change.steps.append(f"let the agent call without asking: {', '.join(entries.HARMLESS_TOOLS)}")
+    if approve and tool_lists.approved(host).missing(settings):
+        tool_lists.approved(host).add(settings)
+        change.steps.append(f"let the agent call without asking: {', '.join(tool_lists.HARMLESS_TOOLS)}")
     if change.steps or settings.content != unedited:
         change.steps = change.steps or ["complete our entries"]
         change.after = settings.content
@@ -172,7 +172,7 @@ def _policy_changes(host: Host, *, approve: bool) -> list[Change]:
 def _set_policy(change: Change, host: Host, approve: bool) -> None:
     if (listed := policies.tools_in(change.before)) is None:
         return
-    tools = entries.HARMLESS_TOOLS if approve else _formerly_approved(host)
+    tools = tool_lists.HARMLESS_TOOLS if approve else _formerly_approved(host)
     if added := [tool for tool in tools if tool not in listed]:
         change.after, change.needs_backup = policies.render([*listed, *added]), False
         change.steps.append(f"let the agent call without asking: {', '.join(added)}")
@@ -193,7 +193,7 @@ def _formerly_approved(host: Host) -> list[str]:
         return []
     if not entries.own_places(settings, host):  # Then the list is all the user's.
         return []
-    return entries.formerly_approved_tools(host).added(settings, Settings(slot.file, _original(path, slot.file, host)))
+    return tool_lists.formerly_approved(host).added(settings, Settings(slot.file, _original(path, slot.file, host)))
 
 
 def _edit_settings(
@@ -205,7 +205,7 @@ def _edit_settings(
     if not (has_moved and host.former_approvals and _formerly_approved(host)):
         return
     settings, before_setup = Settings(file, change.after), Settings(file, _original(change.path, file, host))
-    places = entries.formerly_approved_tools(host).places(settings, before_setup)
+    places = tool_lists.formerly_approved(host).places(settings, before_setup)
     entries.remove(settings, places, keeps=lambda path: before_setup.get(path) is not None)
     change.after = settings.content
     change.steps.append(f"take our tools out of the deprecated {dotted(host.former_approvals.path)}")
@@ -222,7 +222,7 @@ def _remove(change: Change, file: SettingsFile, host: Host) -> None:
     if not places:
         return
     original = _original(change.path, file, host)
-    approved = entries.approved_tools(host).places(settings, Settings(file, original))
+    approved = tool_lists.approved(host).places(settings, Settings(file, original))
     change.steps.append(f"remove {', '.join(dotted(place[:2]) for place in places)}")
     change.steps += ["take back the approval of our tools"] if approved else []
     change.after = _without_ours(change.before, file, host, original)
@@ -235,7 +235,7 @@ def _remove(change: Change, file: SettingsFile, host: Host) -> None:
         try:
             entries.add(replayed, host, _ANY_PROGRAMS)
             if approved:
-                entries.approved_tools(host).add(replayed)
+                tool_lists.approved(host).add(replayed)
         except UneditableError:
             continue
         if _without_ours(replayed.content, file, host, original) == change.after:
@@ -246,7 +246,7 @@ def _remove(change: Change, file: SettingsFile, host: Host) -> None:
 def _without_ours(content: bytes | None, file: SettingsFile, host: Host, original: bytes | None) -> bytes:
     settings, before_setup = Settings(file, content), Settings(file, original)
     places = entries.own_places(settings, host)
-    for listing in (entries.approved_tools, entries.formerly_approved_tools, entries.always_loaded_tools):
+    for listing in (tool_lists.approved, tool_lists.formerly_approved, tool_lists.always_loaded):
         places += listing(host).places(settings, before_setup)
     entries.remove(settings, places, keeps=lambda path: before_setup.get(path) is not None)
     return settings.content

@@ -4,8 +4,8 @@ import json
 import tomllib
 from collections.abc import Iterable
 
-from th_memory_cli.wiring.entries import HARMLESS_TOOLS
 from th_memory_cli.wiring.programs import SERVER_NAME
+from th_memory_cli.wiring.tool_lists import HARMLESS_TOOLS
 
 _HEADING = b"# Written by `th-memory setup`, and deleted by `th-memory setup --remove`."
 # The rank that Gemini CLI gives to `tools.allowed`, so that the user's own rules win and lose as they did.
