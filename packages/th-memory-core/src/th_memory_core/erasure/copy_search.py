@@ -19,10 +19,7 @@ from th_memory_core.schema import sources
 from th_memory_core.schema.scopes import former_projects
 from th_memory_core.schema.store import Store
 from th_memory_core.text.stopwords import EVERYDAY_WORDS
-from th_memory_core.text.terms import Tokens, stem
-
-_THAI_TONES = dict.fromkeys(range(0xE48, 0xE4C))
-
+from th_memory_core.text.terms import Tokens, stem, toneless
 
 # A word or two that the log has this often is everyday language, not a copy of the memory.
 _MAX_QUOTES_OF_FEW_WORDS = 10
@@ -66,7 +63,7 @@ class LogWords:
 
 
 def _words(text: str) -> list[str]:
-    return (text if text.isascii() else text.translate(_THAI_TONES)).casefold().split()
+    return toneless(text).casefold().split()
 
 
 def in_log(

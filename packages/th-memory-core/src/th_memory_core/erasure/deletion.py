@@ -10,12 +10,10 @@ from th_memory_core.history import sealed_turns, sessions, usage
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import reversal, rows
 from th_memory_core.schema import links, sources, sync_inbox, tombstones, vacuum
-from th_memory_core.schema.store import Store
+from th_memory_core.schema.store import IDS, Store
 from th_memory_core.struct import Struct
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.plurals import counted
-
-IDS = "(SELECT value FROM json_each(?))"
 
 
 class Forgotten(Struct):

@@ -15,12 +15,12 @@ from th_memory_core.history.fixes import as_step
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.retrieval import exchange_index
 from th_memory_core.schema import exchange_rows
-from th_memory_core.schema.store import Store
+from th_memory_core.schema.store import IDS, Store
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.text.terms import stem
 
-_IDS = "(SELECT value FROM json_each(?))"
-_PRUNED = "NOT EXISTS (SELECT 1 FROM interactions WHERE id = interaction_id)"
+# SQL for an exchange whose prompt has left the log.
+PRUNED = "NOT EXISTS (SELECT 1 FROM interactions WHERE id = interaction_id)"
 # A word that more exchanges have is everyday language here, however rare it is among the memories.
 _MAX_WITH_A_NAME = 50
 _MOST_WORDS = 2 / 3
@@ -29,18 +29,18 @@ _COMMAND_START = 100
 
 def pruned_prompts(store: Store, matcher: TextMatcher, names: set[str]) -> list[Interaction]:
     """Return at least those that hold the text or one of its names, of the prompts that the log no longer has."""
-    return _prompts(store, f"id IN {_IDS}", _candidates(store, matcher, _rare(store, names)))
+    return _prompts(store, f"id IN {IDS}", _candidates(store, matcher, _rare(store, names)))
 
 
 def pruned_sources(store: Store, memory_ids: list[int]) -> list[Interaction]:
     return _prompts(
-        store, f"id IN (SELECT exchange_id FROM exchange_memories WHERE traced AND memory_id IN {_IDS})", memory_ids
+        store, f"id IN (SELECT exchange_id FROM exchange_memories WHERE traced AND memory_id IN {IDS})", memory_ids
     )
 
 
 def saving(store: Store, memory_ids: list[int]) -> dict[int, str]:
     """Return the exchanges in which these were saved, each with its session. Their words may be quite different."""
-    sql = f"SELECT id, session_id FROM exchange_memories JOIN exchanges ON id = exchange_id WHERE memory_id IN {_IDS}"
+    sql = f"SELECT id, session_id FROM exchange_memories JOIN exchanges ON id = exchange_id WHERE memory_id IN {IDS}"
     return dict(store.rows(sql, (memory_ids,)))
 
 
@@ -57,7 +57,7 @@ def strike(
     """
     names = _rare(store, names)
     struck, similar = [], []
-    for found in exchanges.select(store, f"WHERE id IN {_IDS}", (_candidates(store, matcher, names),)):
+    for found in exchanges.select(store, f"WHERE id IN {IDS}", (_candidates(store, matcher, names),)):
         if not is_reached(found.project_id):
             continue
         is_concerned = found.session_id in concerned
@@ -74,7 +74,7 @@ def strike_quotes(store: Store, matcher: TextMatcher, session_id: str | None) ->
     """Like `strike`, for a prompt. Only in its own conversation is a line with its words a copy of it."""
     exchange_index.catch_up(store)
     struck, similar = [], []
-    for found in exchanges.select(store, f"WHERE id IN {_IDS}", (_candidates(store, matcher, set()),)):
+    for found in exchanges.select(store, f"WHERE id IN {IDS}", (_candidates(store, matcher, set()),)):
         if matcher.is_short or found.session_id != session_id:
             similar += [found.id] if matcher.is_quoted_in(found.answer or "") else []
         elif _strike(store, found, matcher, matcher.says_it):
@@ -117,7 +117,7 @@ def _strike(store: Store, found: Exchange, matcher: TextMatcher, says_it: Callab
 
 
 def _prompts(store: Store, condition: str, ids: list[int]) -> list[Interaction]:
-    return [exchanges.as_prompt(found) for found in exchanges.select(store, f"WHERE {condition} AND {_PRUNED}", (ids,))]
+    return [exchanges.as_prompt(found) for found in exchanges.select(store, f"WHERE {condition} AND {PRUNED}", (ids,))]
 
 
 def _rare(store: Store, names: set[str]) -> set[str]:

@@ -10,7 +10,7 @@ from th_memory_core.domain.record import Record
 from th_memory_core.domain.rendering import id_list
 from th_memory_core.erasure import copy_search, exchange_copies
 from th_memory_core.erasure.copy_search import LogWords
-from th_memory_core.erasure.deletion import IDS, Forgotten, erase, named
+from th_memory_core.erasure.deletion import Forgotten, erase, named
 from th_memory_core.erasure.matcher import TextMatcher, has_any
 from th_memory_core.errors import NotFoundError
 from th_memory_core.files import sources as followed_files
@@ -19,7 +19,7 @@ from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import announcements, origins, reversal
 from th_memory_core.schema import known_checkouts, links, records, suppressions, tombstones, vacuum
 from th_memory_core.schema.scopes import ScopeKey, former_projects, own_former_projects
-from th_memory_core.schema.store import Store
+from th_memory_core.schema.store import IDS, Store
 from th_memory_core.system import sync_folder
 from th_memory_core.text import fingerprints
 from th_memory_core.text.canonical import canonical_form
@@ -128,9 +128,7 @@ def finish(store: Store, forgotten: Forgotten) -> Forgotten:
 def _log_where(store: Store, condition: str, value: object) -> list[Interaction]:
     """Return the interactions, and in place of those that were pruned their exchanges, without their long texts."""
     pruned = store.rows(
-        f"""SELECT id, at, session_id, project_id FROM exchanges
-        WHERE {condition} AND NOT EXISTS (SELECT 1 FROM interactions WHERE id = interaction_id)""",
-        (value,),
+        f"SELECT id, at, session_id, project_id FROM exchanges WHERE {condition} AND {exchange_copies.PRUNED}", (value,)
     )
     return interactions.select(store, f"WHERE {condition}", (value,)) + [
         Interaction(id=exchange_id, at=at, session_id=session_id, project_id=project_id, kind="prompt", content="")
@@ -181,7 +179,7 @@ def _forget(
         # A resumed conversation's transcript may repeat the prompt under another id. "Go on" is in every transcript.
         if len(fingerprints.words_of(interaction.content)) > 1:
             suppressions.mark(store, "prompt", canonical_form(interaction.content))
-        own_id = store.value("SELECT interaction_id FROM exchanges WHERE id = ?", (interaction.id,))
+        own_id = _prompt_id(store, interaction)
         similar += [found for found in copy_search.repeats_of(store, interaction) if found.id != own_id]
     asking = copy_search.requests_among(store, logged + similar)
     for prompt in asking:
@@ -223,9 +221,15 @@ def _forget(
     )
 
 
+def _prompt_id(store: Store, chosen: Interaction) -> int | None:
+    """Return its id in the log, if it was chosen by that of its exchange."""
+    found: int | None = store.value("SELECT interaction_id FROM exchanges WHERE id = ?", (chosen.id,))
+    return found
+
+
 def _calls_of(store: Store, chosen: Interaction) -> list[Interaction]:
     """An exchange stands for its whole turn."""
-    prompt_id = store.value("SELECT interaction_id FROM exchanges WHERE id = ?", (chosen.id,))
+    prompt_id = _prompt_id(store, chosen)
     if not (prompt := prompt_id and interactions.by_id(store, prompt_id)):
         return []
     later = interactions.select(store, "WHERE session_id = ? AND id > ?", (prompt.session_id, prompt.id))

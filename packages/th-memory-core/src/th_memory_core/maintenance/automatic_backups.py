@@ -18,14 +18,14 @@ from th_memory_core import times
 from th_memory_core.distill.forgotten_past import was_forgotten
 from th_memory_core.erasure import old_secrets, requests
 from th_memory_core.erasure.copy_search import LogWords
-from th_memory_core.erasure.deletion import IDS, erase
+from th_memory_core.erasure.deletion import erase
 from th_memory_core.errors import NotFoundError, StoreError
 from th_memory_core.history import exchanges, exclusions, interactions, profile_sections, retention
 from th_memory_core.lifecycle import rows
 from th_memory_core.retrieval import indexer
 from th_memory_core.schema import exchange_rows, records, snapshots, suppressions, tombstones, vacuum
 from th_memory_core.schema.migrations import MIGRATIONS
-from th_memory_core.schema.store import TABLES, Store
+from th_memory_core.schema.store import IDS, TABLES, Store
 from th_memory_core.startup import opening
 from th_memory_core.system import whole_files
 

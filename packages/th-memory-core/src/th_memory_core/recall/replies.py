@@ -7,7 +7,7 @@ from collections.abc import Callable
 from th_memory_core import times
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import DECAY_PER_DAY, Hit
-from th_memory_core.history import interactions, profile_sections
+from th_memory_core.history import interactions, profile_sections, turns
 from th_memory_core.history.exchanges import Exchange
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.mentions.outdated_marks import OutdatedMarks
@@ -28,7 +28,6 @@ _QUERY_BYTES = 60
 _TRUNCATED = " (truncated to budget)"
 _MENTIONS = 3
 _MENTIONED_DAYS = 7
-_TURN_S = 3600
 # How much further to look for firm matches once tentative ones are among the best.
 _DEEPER = 100
 
@@ -184,7 +183,7 @@ def _recent_mentions(store: Store, read_filter: ReadFilter, topic: str) -> tuple
         WHERE interaction_id IN (SELECT value FROM json_each(:ids)) AND NOT {current("m")}""",
         {"ids": [mention.id for mention in found], "at": store.now()},
     )
-    turn_start = times.stamp(store.clock() - _TURN_S)
+    turn_start = times.stamp(store.clock() - turns.TURN_S)
     return tuple(
         mention
         for mention in found

@@ -5,13 +5,13 @@ Text arrives here masked.
 
 from __future__ import annotations
 
+from th_memory_core.schema.store import IDS
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
 
     from th_memory_core.schema.store import Store
-
-_IDS = "(SELECT value FROM json_each(?))"
 
 
 def insert(store: Store, fields: Mapping[str, object]) -> int:
@@ -35,7 +35,7 @@ def add_files(store: Store, exchange_id: int, paths: Sequence[str]) -> None:
 
 
 def drop_files(store: Store, exchange_id: int, paths: list[str]) -> None:
-    store.run(f"DELETE FROM exchange_files WHERE exchange_id = ? AND path IN {_IDS}", (exchange_id, paths))
+    store.run(f"DELETE FROM exchange_files WHERE exchange_id = ? AND path IN {IDS}", (exchange_id, paths))
     unindex(store, [exchange_id])
 
 
@@ -52,7 +52,7 @@ def drop_open_failures(store: Store, before: str) -> None:
 
 
 def drop_fixes(store: Store, exchange_id: int, signatures: list[int]) -> None:
-    store.run(f"DELETE FROM exchange_fixes WHERE exchange_id = ? AND signature IN {_IDS}", (exchange_id, signatures))
+    store.run(f"DELETE FROM exchange_fixes WHERE exchange_id = ? AND signature IN {IDS}", (exchange_id, signatures))
     unindex(store, [exchange_id])
 
 
@@ -74,21 +74,21 @@ def delete(store: Store, ids: list[int]) -> int:
     """A fix that took several turns is kept with the last, and goes with any of them."""
     spanning = f"""DELETE FROM exchange_fixes AS f WHERE EXISTS (
         SELECT 1 FROM exchanges own CROSS JOIN exchanges gone USING (session_id)
-        WHERE own.id = exchange_id AND f.at < own.at AND +gone.id IN {_IDS} AND gone.at BETWEEN coalesce(
+        WHERE own.id = exchange_id AND f.at < own.at AND +gone.id IN {IDS} AND gone.at BETWEEN coalesce(
             (SELECT max(at) FROM exchanges WHERE session_id = own.session_id AND at <= f.at), '') AND own.at)
         RETURNING exchange_id"""
     unindex(store, store.column(spanning, (ids,)) if ids else [])
-    return store.run(f"DELETE FROM exchanges WHERE id IN {_IDS}", (ids,))
+    return store.run(f"DELETE FROM exchanges WHERE id IN {IDS}", (ids,))
 
 
 def note_indexed(store: Store, ids_and_tokens: Iterable[tuple[int, str]]) -> None:
     rows = list(ids_and_tokens)
     store.db.executemany("INSERT INTO exchange_terms (rowid, terms) VALUES (?, ?)", rows)
-    store.run(f"UPDATE exchanges SET indexed = true WHERE id IN {_IDS}", ([row[0] for row in rows],))
+    store.run(f"UPDATE exchanges SET indexed = true WHERE id IN {IDS}", ([row[0] for row in rows],))
 
 
 def unindex(store: Store, ids: list[int]) -> None:
-    store.run(f"UPDATE exchanges SET indexed = false WHERE id IN {_IDS} AND indexed", (ids,))
+    store.run(f"UPDATE exchanges SET indexed = false WHERE id IN {IDS} AND indexed", (ids,))
 
 
 def drop_index(store: Store) -> None:

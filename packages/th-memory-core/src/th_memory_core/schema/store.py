@@ -32,6 +32,8 @@ _LEAVE_WAL_WAIT_S = 0.2
 _STATEMENT_CACHE = 512
 # Without SQLite's own, and those that make up an FTS5 index.
 TABLES = "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*'"
+# For `IN`, with a list as the binding.
+IDS = "(SELECT value FROM json_each(?))"
 _DAMAGE_MARK = "-damaged"
 _SHARED_MARK = "-shared"
 
