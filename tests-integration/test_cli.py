@@ -72,6 +72,14 @@ def test_times_without_a_zone_are_local(product):
     assert written["memory"]["validFrom"] == "2026-02-28T17:00:00.000Z"
 
 
+def test_a_memorys_end_is_announced_on_the_users_own_calendar(product):
+    zone = {"TZ": "ICT-7"}
+    product.cli("remember", "The staging freeze is on", "--valid-until", "2099-03-01", env=zone)
+    start = {"hook_event_name": "SessionStart", "session_id": "s1", "cwd": str(product.project), "source": "startup"}
+    reply = product.output("th-memory-hook", "claude", stdin=json.dumps(start).encode(), env=zone)
+    assert "(until 2099-03-01)" in json.loads(reply)["systemMessage"]
+
+
 def test_the_commands_that_change_and_browse_memories(product):
     product.cli("remember", "Jobs", "run", "on", "cron")
     product.cli("lesson", "--situation", "deploying", "--mistake", "skipped tests", "--correction", "run them")

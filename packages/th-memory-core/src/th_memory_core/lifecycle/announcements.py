@@ -106,7 +106,7 @@ def _line(store: Store, memory: Record, route: str, blocked: str | None, here: s
     if not memory.trusted:
         notes.append("untrusted, so only searches show it")
     if memory.valid_until and memory.status != "superseded":
-        notes.append(f"until {memory.valid_until[:10]}")
+        notes.append(f"until {rendering.local_day(memory.valid_until)}")
     verb = memory.status if has_ended else "remembered"
     origin = f" from {one_line(memory.source_file or '')}" if route == "file" else _ROUTES.get(route, "")
     line = f"th-memory {verb} #{memory.id}{origin}: {rendering.text_of(memory, _TEXT_SHOWN)}"
