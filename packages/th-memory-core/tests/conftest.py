@@ -162,6 +162,11 @@ def project_at(db, git, home):
 
 
 @pytest.fixture
+def talk(db, memory):
+    return hook.Session(host="claude", session_id="s1", store_path=str(db))
+
+
+@pytest.fixture
 def shop(project_at):
     return project_at("shop")
 

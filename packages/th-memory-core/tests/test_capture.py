@@ -19,11 +19,6 @@ def clock():
 
 
 @pytest.fixture
-def talk(db, memory):
-    return hook.Session(host="claude", session_id="s1", store_path=str(db))
-
-
-@pytest.fixture
 def lesson(memory):
     mistake = "Ran npm install, which failed with EUNSUPPORTEDPROTOCOL on workspace:* dependencies"
     return memory.save_lesson("Adding a package", mistake, "Use pnpm add").memory.id

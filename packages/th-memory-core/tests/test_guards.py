@@ -28,8 +28,8 @@ def memory(db, shop):
 
 
 @pytest.fixture
-def talk(db, memory, shop):
-    return hook.Session(host="claude", session_id="s1", directory=str(shop), store_path=str(db))
+def talk(talk, shop):
+    return talk.replace(directory=str(shop))
 
 
 @pytest.fixture

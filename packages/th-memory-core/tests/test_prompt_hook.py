@@ -20,11 +20,6 @@ def clock():
     return time.time
 
 
-@pytest.fixture
-def talk(db, memory):
-    return hook.Session(host="claude", session_id="s1", store_path=str(db))
-
-
 def checks(reply):
     return re.findall(r"(?s)<memory-check>.*?</memory-check>", reply.context)
 
