@@ -87,10 +87,15 @@ def redo_topics(store: Store, memories: list[Record], logged: list[Interaction])
     """The prompt may have been pruned since topics were drawn from it, so the memories' projects are redone too."""
     projects = {None, *(found.project_id for found in logged), *(record.project_id for record in memories)}
     everywhere = any(record.project_id is None for record in memories)
-    for owner in store.column("SELECT owner FROM profile WHERE section = 'topics'"):
-        project_id = owner.partition("PROJECT:")[2] or None
+    for project_id in projects_with_topics(store):
         if everywhere or project_id in projects:
             usage.refresh_topics(store, project_id)
+
+
+def projects_with_topics(store: Store) -> list[str | None]:
+    """None stands for the prompts outside any project."""
+    owners = store.column("SELECT owner FROM profile WHERE section = 'topics'")
+    return [owner.partition("PROJECT:")[2] or None for owner in owners]
 
 
 def _with_derived(store: Store, ids: list[int]) -> list[int]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from th_memory_core.distill.repeats import window
 from th_memory_core.domain.rendering import id_list
+from th_memory_core.erasure.deletion import projects_with_topics
 from th_memory_core.history import interactions, usage
 from th_memory_core.lifecycle import rows
 from th_memory_core.schema import exchange_rows, records, vacuum
@@ -63,8 +64,8 @@ def scrub(store: Store, *, apply: bool) -> Scrubbed:
         return scrubbed
     # No rule can tell a secret among the bare words of topics or an index. The wipe also clears rows deleted long ago.
     with store.writing():
-        for owner in store.column("SELECT owner FROM profile WHERE section = 'topics'"):
-            usage.refresh_topics(store, owner.partition("PROJECT:")[2] or None)
+        for project_id in projects_with_topics(store):
+            usage.refresh_topics(store, project_id)
         if any(count for table, count in counts.items() if table.startswith("exchange")):
             exchange_rows.drop_index(store)
         vacuum.mark_masked(store)
