@@ -154,6 +154,16 @@ def test_review_takes_a_hundred_by_the_page(product, terminal):
     assert review.process.wait() == 0
 
 
+def test_an_undo_in_review_names_the_memory_that_it_left_alone(product, terminal):
+    tentative(product, "service1 listens on port 7001", "service2 listens on port 7002")
+    review = terminal("review", "--plain")
+    review.read()
+    review.answer("k all")
+    product.cli("update", "1", "--importance", "0.8")
+    assert "but not #1, which has changed since" in review.answer("u")
+    assert states(product) == ["active", "tentative"]
+
+
 def test_list_and_review_show_what_is_outdated_and_keeping_clears_it(product, terminal):
     (product.project / "Makefile").write_text("lint:\n\ttrue\n")
     product.cli("remember", "Run `make lint` first")

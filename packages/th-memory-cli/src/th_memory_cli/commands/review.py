@@ -210,8 +210,8 @@ class _Dialogue:
             raise _Quit
         if self._done and words in (["u"], ["undo"]):
             change_id, said = self._done.pop()
-            self._run.memory.revert(change_id)
-            self._say(f"undone: {said}")
+            left = self._run.memory.revert(change_id)
+            self._say(f"undone: {said}", *(f"  but not #{memory_id}, which has changed since" for memory_id in left))
             raise _Undone
         return words
 

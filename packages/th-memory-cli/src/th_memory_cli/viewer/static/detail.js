@@ -40,7 +40,7 @@ export function detail(found, ranking) {
       text(memory),
       memory.summary && note(memory.summary),
       memory.tentative &&
-        note("No agent is told of it unasked until you keep it, or say it again in other conversations."),
+        note("No agent is told of it unasked until you keep it."),
       html("div", { class: "actions" }, actions(found)),
       successor && related("In its place now", successor),
     ),
