@@ -58,7 +58,7 @@ def test_an_outdated_memory_is_marked_and_then_kept_or_dropped(visit, product, c
     (script := product.project / "tools/seed.py").parent.mkdir()
     script.touch()
     for step in (["add", "."], ["commit", "-qm", "Seed"]):
-        git = ["git", "-c", "user.name=Nok", "-c", "user.email=nok@example.com", *step]
+        git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", *step]
         subprocess.run(git, cwd=product.project, env=product.env, check=True)
     with Memory(directory=product.project) as memory:
         memory.remember("Test data is made by tools/seed.py")
