@@ -245,6 +245,7 @@ def test_scrub_masks_what_older_rules_let_into_any_table(memory, say, log, sql, 
     secret = f"SHOP_API_KEY={value}"
     with monkeypatch.context() as older:
         older.setattr(masks, "_mask_once", str)
+        older.setattr(masks, "_clean", set())
         load(memory, (f"Filler number {number}" for number in range(600)))
         saved = memory.remember(f"Checkout needs {secret} to start").memory
         memory.update(saved.id, summary=secret, metadata={"env": secret})

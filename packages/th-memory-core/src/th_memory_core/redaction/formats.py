@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from th_memory_core.redaction.rule import Rule
+from th_memory_core.redaction.rule import Keywords, Rule
 from th_memory_core.redaction.secret_spans import password, vendor_token
 
 _WEBHOOK = r"(?:hooks\.slack\.com/[a-z]++|discord(?:app)?\.com/api/webhooks)"
@@ -47,4 +47,4 @@ FORMATS = (
     Rule("telegram", ":aa", vendor_token, r"(?<!\d)\d{8,12}:AA(?P<tail>[\w-]{30,})"),
     Rule("webhook-url", "hooks.slack|/api/webhooks/", password, _WEBHOOK + r"/(?P<secret>[\w/-]{20,})"),
 )
-PREFIXES = tuple(keyword for each in FORMATS for keyword in each.keywords)
+PREFIXES = Keywords(keyword for each in FORMATS for keyword in each.keywords)

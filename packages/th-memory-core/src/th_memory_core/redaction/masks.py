@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from th_memory_core import patterns
 from th_memory_core.redaction.names import FOREIGN_PASSWORD, FOREIGN_TOKEN, STEMS, Secrecy, names_record, secrecy_of
 from th_memory_core.redaction.rule import LONG_RUN, MASK, Page
@@ -21,16 +23,32 @@ _STEMS = (
     *("log in", "sign in", " -u ", " -a ", " /u:", "hmac("),
     *f"{FOREIGN_PASSWORD}|{FOREIGN_TOKEN}|รหัส|พาส|ล็อก|ล๊อก|บัญชี|ยูส|เข้าระบบ|账|帐|登录".split("|"),
 )
+# A text is masked where it is read and again where it is stored, and rows share their projects and keys. So the hashes
+# of those in which nothing was found are kept, and no text is: up to 18 MB, which serves an import of 100,000 memories.
+# With 64 bits of SipHash, one text in 7e13 is taken for another. A weaker hash is not relied on.
+_MAX_CLEAN = 250_000 if sys.hash_info.width >= 64 and sys.hash_info.algorithm.startswith("siphash") else 0
+_clean: set[int] = set()
 _TAG = r"(?i)<\s{0,9}(?P<closes>/\s{0,9})?private(?P<attributes>\s(?>(?:\"[^\"\n]{0,200}+\"|[^<>]){0,300}))?>"
 
 
 def redact(text: str) -> str:
     """Replace each secret and private block with MASK. Idempotent, and linear in the length of the text."""
+    # A memory's uid has room for no label, and looks enough like a token to load all the rules.
+    if len(text) == 32 and not text.strip("0123456789abcdef"):
+        return text
+    # The hash is that of the bytes, which a text of half as many wide letters may share.
+    if (known_as := hash(text) ^ len(text)) in _clean:
+        return text
+    given = text
     for _ in range(_MAX_PASSES):
         masked = _mask_once(without_private(text, MASK))
         if masked == text:
             break
         text = masked
+    if text == given:
+        _clean.add(known_as)
+        if len(_clean) > _MAX_CLEAN:
+            _clean.clear()
     return text
 
 
@@ -60,17 +78,17 @@ def private_lines_blanked(text: str) -> str:
 
 def _mask_once(text: str) -> str:
     page = Page(text)
-    long_lines = "".join(page.lowered[start:end] for start, end in page.lines_with_run(LONG_RUN))
-    if not long_lines and not any(map(page.lowered.__contains__, _STEMS)):
+    long_lines = "".join([page.lowered[start:end] for start, end in page.lines_with_run(LONG_RUN)])
+    if not long_lines and not [stem for stem in _STEMS if stem in page.lowered]:
         return text
     from th_memory_core.redaction import formats, rules
 
-    keywords = (*rules.KEYWORDS, *filter(long_lines.__contains__, formats.PREFIXES if long_lines else ()))
-    page.index(keywords)
+    prefixes = formats.PREFIXES.within(long_lines) if long_lines else []
+    page.index(rules.KEYWORDS.within(page.lowered) + prefixes)
     for needed, find in rules.FINDERS:
         if not (needed and needed.isdisjoint(page.found)) and (spans := list(find(page))):
             page = Page(_masked(page.text, spans))
-            page.index(keywords)
+            page.index(rules.KEYWORDS.within(page.lowered) + prefixes)
     return page.text
 
 

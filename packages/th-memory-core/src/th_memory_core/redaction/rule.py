@@ -21,6 +21,29 @@ MASK = "[REDACTED]"
 # No vendor's token is shorter.
 LONG_RUN = 15
 _AS_RUNS = bytes(ord("a") if (chr(code).isalnum() and code < 128) or chr(code) in "-_" else code for code in range(256))
+# From about here on, enough words repeat for it to pay to search each only once.
+_LONG_TEXT = 1000
+
+
+class Keywords:
+    """Words to look for, grouped by their highest letter. That tends to be rare, and rules out the whole group."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        # Those with a space, the other ASCII ones, and the rest.
+        self._kinds: tuple[dict[str, list[str]], ...] = {}, {}, {}
+        for word in words:
+            self._kinds[0 if " " in word else 1 if word.isascii() else 2].setdefault(max(word), []).append(word)
+
+    def within(self, lowered: str) -> list[str]:
+        return [
+            word
+            for groups, text in zip(self._kinds, _places(lowered), strict=True)
+            if text
+            for letter in groups
+            if letter in text
+            for word in groups[letter]
+            if word in text
+        ]
 
 
 class Page:
@@ -34,19 +57,14 @@ class Page:
         self.found: dict[str, list[tuple[int, int]]] = {}
 
     def index(self, keywords: Iterable[str]) -> None:
-        """Find all that will be asked for. Most are absent, which the text's distinct words show sooner."""
-        words = set(self.lowered.split())
-        # One emoji would make the whole text four times as wide to search.
-        narrow = " ".join(words).encode("ascii", "replace").decode()
-        wide = "" if self.text.isascii() else " ".join(filterfalse(str.isascii, words))
-        present = [
-            word for word in keywords if word in (self.lowered if " " in word else narrow if word.isascii() else wide)
-        ]
-        self.found = {word: lines for word in present if (lines := _lines_with(self.lowered, word))}
+        """Find all that will be asked for."""
+        self.found = {word: lines for word in keywords if (lines := _lines_with(self.lowered, word))}
 
     def lines(self, keywords: frozenset[str], below: int = 0) -> list[tuple[int, int]]:
         """Return, in order, the stretches of lines that hold a keyword or lie just below one that does."""
         stretches: list[tuple[int, int]] = []
+        if keywords.isdisjoint(self.found):
+            return stretches
         for start, end in sorted({line for word in keywords.intersection(self.found) for line in self.found[word]}):
             for _ in range(below):
                 end = self.text.find("\n", end) + 1 or len(self.text)
@@ -85,6 +103,16 @@ class Rule:
 def compiled(pattern: str) -> Pattern[str]:
     """Compile on first use. In ASCII mode a Thai letter is a word boundary, as the missing space would have been."""
     return patterns.compiled(f"(?a){pattern}")
+
+
+def _places(text: str) -> tuple[str, str, str]:
+    """Return where to look for each kind of keyword."""
+    if len(text) < _LONG_TEXT:
+        return text, text, "" if text.isascii() else text
+    words = set(text.split())
+    # One emoji would make the whole text four times as wide to search.
+    narrow = " ".join(words).encode("ascii", "replace").decode()
+    return text, narrow, "" if text.isascii() else " ".join(filterfalse(str.isascii, words))
 
 
 def _lines_with(text: str, word: str) -> list[tuple[int, int]]:

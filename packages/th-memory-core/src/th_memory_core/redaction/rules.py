@@ -5,7 +5,7 @@ from __future__ import annotations
 from th_memory_core.redaction import nearby, secret_spans, tables
 from th_memory_core.redaction.formats import FORMATS
 from th_memory_core.redaction.names import FOREIGN_PASSWORD, FOREIGN_TOKEN, STEMS
-from th_memory_core.redaction.rule import Rule
+from th_memory_core.redaction.rule import Keywords, Rule
 
 _STEMS = "|".join(STEMS)
 _LABEL = r"[\w-]{0,40}?(?:pass(?:word|wd|phrase|code)?|pwd?|token|secret|key|auth|credential|phrase|mnemonic)\b"
@@ -190,4 +190,4 @@ RULES = (
 # In their order, each with the keywords of which it needs one.
 FINDERS = [(rule.keywords, rule.spans) for rule in (*FORMATS, *RULES)]
 FINDERS += (tables.LABELS, tables.spans), (frozenset(), nearby.spans)
-KEYWORDS = nearby.KEYWORDS.union(tables.LABELS, *(rule.keywords for rule in RULES))
+KEYWORDS = Keywords(nearby.KEYWORDS.union(tables.LABELS, *(rule.keywords for rule in RULES)))
