@@ -19,10 +19,21 @@ if TYPE_CHECKING:
     from th_memory_core.schema.store import Store
 
 _RULE_TYPES = ("PROFILE", "PREFERENCE", "CONSTRAINT")
+# For this many texts, reading the whole glossary is quicker than fetching what each could mention.
+_MANY = 50
+# Taking each step for many texts in a row is much quicker. But a Thai text's terms take thirty times its space.
+_CUT_AT_ONCE = 500
 
 
 def add(store: Store, added: Sequence[Record]) -> None:
     """Index memories that are stored but not yet indexed."""
+    parts = (added[start : start + _CUT_AT_ONCE] for start in range(0, len(added), _CUT_AT_ONCE))
+    whole_glossary = concepts.all_phrases(store) if len(added) >= _MANY else None
+    postings.add(store, (entry for part in parts for entry in _enter(store, part, whole_glossary)))
+
+
+def _enter(store: Store, added: Sequence[Record], phrases: concepts.Phrases | None) -> Iterable[tuple[int, set[str]]]:
+    """Store each memory's entry, and return its id with its terms."""
     ids = [record.id for record in added]
     continuing = set(
         store.column(
@@ -33,20 +44,22 @@ def add(store: Store, added: Sequence[Record]) -> None:
     )
     all_tokens = [Tokens(f"{templates.without_labels(record.content)}\n{record.summary or ''}") for record in added]
     cues = {record.id: Tokens(record.cues) for record in added if record.cues}
-    phrases = concepts.phrases_for(store, [*all_tokens, *cues.values()])
-    terms_by_id, entries = {}, []
-    for record, tokens in zip(added, all_tokens, strict=True):
-        terms = terms_by_id[record.id] = _terms(tokens, phrases)
+    if phrases is None:
+        phrases = concepts.phrases_for(store, [*all_tokens, *cues.values()])
+    all_terms = [_terms(tokens, phrases) for tokens in all_tokens]
+    for record, terms in zip(added, all_terms, strict=True):
         if record.id in cues:
             terms.update([facets.CUE + term for term in _terms(cues[record.id], phrases) - terms])
         terms.update(_facets(record))
         if record.id in continuing:
             terms.add(facets.CONTINUES)
-        signature = signatures.to_blob(signatures.signature(tokens))
-        entries.append((record.id, length_of(tokens), checksum(record.content), signature))
-    postings.add(store, terms_by_id)
-    store.db.executemany("INSERT INTO search_entries (id, length, checksum, signature) VALUES (?, ?, ?, ?)", entries)
-    _count(store, [entry[1] for entry in entries], +1)
+    lengths = [*map(length_of, all_tokens)]
+    checksums = [checksum(record.content) for record in added]
+    blobs = [signatures.to_blob(signatures.signature(tokens)) for tokens in all_tokens]
+    sql = "INSERT INTO search_entries (id, length, checksum, signature) VALUES (?, ?, ?, ?)"
+    store.db.executemany(sql, zip(ids, lengths, checksums, blobs, strict=True))
+    _count(store, lengths, +1)
+    return zip(ids, all_terms, strict=True)
 
 
 def remove(store: Store, ids: Collection[int]) -> None:
@@ -66,7 +79,7 @@ def refresh(store: Store, old: Record, new: Record) -> None:
     elif changed := _facets(old) ^ _facets(new):
         # Removing it whole would scan the postings, which is too slow for deciding a hundred at once.
         postings.remove(store, [new.id], changed)
-        postings.add(store, {new.id: changed & _facets(new)})
+        postings.add(store, [(new.id, changed & _facets(new))])
 
 
 def add_vectors(store: Store, model: str, embedded: Iterable[tuple[bytes, int, str, str | None]]) -> None:
@@ -105,13 +118,15 @@ def checksum(content: str) -> int:
 
 
 def _terms(tokens: Tokens, phrases: concepts.Phrases) -> set[str]:
-    return terms_of(tokens).union(mention.term for mention in concepts.mentions(tokens, phrases))
+    terms = terms_of(tokens)
+    terms.update([mention.term for mention in concepts.mentions(tokens, phrases)])
+    return terms
 
 
 def _facets(record: Record) -> set[str]:
     day = record.created_at
     found = {facets.owner(records.scope_of(record).owner), facets.kind(record.type)}
-    found.update(facets.date(part) for part in (day[:4], day[4:7], day[4:10]))
+    found.update(map(facets.date, (day[:4], day[4:7], day[4:10])))
     if not record.trusted:
         found.add(facets.UNTRUSTED)
     if record.source in ("explicit", "corrected") or record.importance >= 0.7:

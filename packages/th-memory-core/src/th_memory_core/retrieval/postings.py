@@ -7,9 +7,11 @@ list of 16-bit offsets while it is sparse and a bitmap once it is not.
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable, Iterator, Mapping
+    from collections.abc import Collection, Iterable, Iterator
 
     from th_memory_core.schema.store import Store
 
@@ -72,19 +74,19 @@ def tables(store: Store, terms: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         yield wanted[at], b"".join(parts[at])
 
 
-def add(store: Store, terms_by_id: Mapping[int, Iterable[str]]) -> None:
+def add(store: Store, terms_of_ids: Iterable[tuple[int, Iterable[str]]]) -> None:
     """Index memories that are not in the index."""
-    blocks: dict[int, dict[str, list[int]]] = {}
-    for memory_id, terms in terms_by_id.items():
+    blocks: dict[int, dict[str, bytearray]] = defaultdict(lambda: defaultdict(bytearray))
+    for memory_id, terms in terms_of_ids:
         block, offset = divmod(memory_id, _BLOCK_IDS)
-        offsets = blocks.setdefault(block, {})
-        for term in terms:
-            offsets.setdefault(term, []).append(offset)
+        packed = _packed(offset)
+        for listed in map(blocks[block].__getitem__, terms):
+            listed += packed
     for block, offsets in blocks.items():
         ordered = sorted(offsets)
         stored = dict(
             store.rows(
-                "SELECT term, members FROM postings WHERE term IN (SELECT value FROM json_each(?)) AND block = ?",
+                "SELECT term, members FROM json_each(?) CROSS JOIN postings ON term = value AND block = ?",
                 (ordered, block),
             )
         )
@@ -96,7 +98,7 @@ def add(store: Store, terms_by_id: Mapping[int, Iterable[str]]) -> None:
         store.db.executemany(
             """INSERT INTO terms (term, memories) VALUES (?, ?)
             ON CONFLICT DO UPDATE SET memories = memories + excluded.memories""",
-            [(term, len(offsets[term])) for term in ordered],
+            [(term, len(offsets[term]) // 2) for term in ordered],
         )
 
 
@@ -122,7 +124,7 @@ def remove(store: Store, ids: Collection[int], terms: Collection[str] | None = N
             else:
                 listed = _listed(members)
                 removed = len(offsets.intersection(listed))
-                kept = _with(b"", [offset for offset in listed if offset not in offsets]) if removed else members
+                kept = b"".join([_packed(offset) for offset in listed if offset not in offsets]) if removed else members
             if removed:
                 _shrink(store, term, block, kept, removed)
 
@@ -140,15 +142,18 @@ def _shrink(store: Store, term: str, block: int, kept: bytes, removed: int) -> N
     store.run("DELETE FROM terms WHERE term = ? AND memories <= 0", (term,))
 
 
-def _with(members: bytes, offsets: list[int]) -> bytes:
+def _with(members: bytes, added: bytearray) -> bytes | bytearray:
     if len(members) == _BLOCK_BYTES:
-        return bytes(_marked(members, offsets))
-    if len(members) // 2 + len(offsets) <= _MAX_OFFSETS:
-        return members + b"".join([offset.to_bytes(2, "little") for offset in offsets])
-    return bytes(_marked(_EMPTY_BLOCK, [*_listed(members), *offsets]))
+        return _marked(members, _listed(added))
+    both = members + added
+    return both if len(both) <= 2 * _MAX_OFFSETS else _marked(_EMPTY_BLOCK, _listed(both))
 
 
-def _listed(members: bytes) -> memoryview:
+def _packed(offset: int) -> bytes:
+    return offset.to_bytes(2, "little")
+
+
+def _listed(members: bytes | bytearray) -> memoryview:
     return memoryview(members).cast("H")
 
 

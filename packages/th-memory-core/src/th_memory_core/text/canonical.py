@@ -19,7 +19,9 @@ def compose(text: str) -> str:
     """Apply NFKC, then rejoin the Thai vowel that it splits and the one that people type as two."""
     if text.isascii():
         return text
-    return unicodedata.normalize("NFKC", text).replace("\u0e4d\u0e32", "\u0e33").replace("\u0e40\u0e40", "\u0e41")
+    # Without that vowel most Thai is normal already, which is seen many times sooner than it is made so.
+    normal = "\u0e33".join([unicodedata.normalize("NFKC", part) for part in text.split("\u0e33")])
+    return normal.replace("\u0e4d\u0e32", "\u0e33").replace("\u0e40\u0e40", "\u0e41")
 
 
 def canonical_form(text: str) -> str:
@@ -44,8 +46,10 @@ def _joined(spaced: list[str]) -> str:
 
 def _fold_words(text: str) -> list[str]:
     """Fold width and case, except in short flags: `git branch -D` is not `git branch -d`."""
-    spaced = compose(text).replace("\u200b", "").split()
-    return [word if word[0] == "-" and word[1:2] != "-" else word.casefold() for word in spaced]
+    text = compose(text).replace("\u200b", "")
+    if "-" not in text:
+        return text.casefold().split()
+    return [word if word[0] == "-" and word[1:2] != "-" else word.casefold() for word in text.split()]
 
 
 def is_unspaced(character: str) -> bool:
@@ -59,9 +63,8 @@ def _end_of_statement(text: str) -> int:
     stem = text.rstrip(".!。")
     if stem and (stem[-1].isalnum() or stem[-1] in ")]\"'`%+#" or is_unspaced(stem[-1])):
         end = len(stem)
-    while not text.endswith(_WORDS_LIKE_PARTICLES, 0, end) or text.endswith(_WORDS_BEFORE_PARTICLES, 0, end):
-        particle = next((particle for particle in _PARTICLES if text.endswith(particle, 0, end)), None)
-        if particle is None:
-            break
-        end -= len(particle)
+    while text.endswith(_PARTICLES, 0, end) and (
+        not text.endswith(_WORDS_LIKE_PARTICLES, 0, end) or text.endswith(_WORDS_BEFORE_PARTICLES, 0, end)
+    ):
+        end -= len(next(particle for particle in _PARTICLES if text.endswith(particle, 0, end)))
     return end

@@ -6,6 +6,11 @@ barely moves it.
 
 from __future__ import annotations
 
+from functools import lru_cache, reduce
+from operator import or_
+
+from th_memory_core.text.terms import CACHED_WORDS, grams
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from th_memory_core.text.terms import Tokens
@@ -33,11 +38,24 @@ _BITS = _Bits()
 
 def signature(tokens: Tokens) -> int:
     """Function words are left out, or every question would resemble every other."""
-    padded = f" {' '.join(tokens.words + tokens.thai + tokens.ideographic)[:_LETTERS_READ]} "
-    bits = 0
-    for start in range(len(padded) - 2):
-        bits |= _BITS[padded[start : start + 3]]
+    text = " ".join(tokens.words + tokens.thai + tokens.ideographic)[:_LETTERS_READ]
+    if not text.isascii() or text.endswith(" "):
+        return _bits_of(f" {text} ")
+    # Words come again far more often than runs of Thai. Each adds its own trigrams, and the one across its start.
+    bits, last_letter = 0, ""
+    for word in text.split():
+        bits |= _bits_of_word(word) | (_BITS[f"{last_letter} {word[0]}"] if last_letter else 0)
+        last_letter = word[-1]
     return bits
+
+
+def _bits_of(text: str) -> int:
+    return reduce(or_, map(_BITS.__getitem__, grams(text, 3)), 0)
+
+
+@lru_cache(CACHED_WORDS)
+def _bits_of_word(word: str) -> int:
+    return _bits_of(f" {word} ")
 
 
 def similarity(first: int, second: int) -> float:

@@ -8,6 +8,8 @@ Changing anything here changes the index: raise `postings.VERSION`.
 from __future__ import annotations
 
 import unicodedata
+from functools import cache, lru_cache
+from operator import itemgetter
 
 from th_memory_core.text.canonical import compose
 from th_memory_core.text.stemming import BASE_FORMS, stem_word
@@ -16,6 +18,9 @@ from th_memory_core.text.stopwords import ENGLISH_STOPWORDS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+
+    # Unspaced letters as written, the same without tone marks, and the group that starts at each but the last of those.
+    Run = tuple[str, str, list[str]]
 
 TONE_MARKS = "\u0e48\u0e49\u0e4a\u0e4b"
 # Ends a Thai run, so that its last two letters start a trigram too and a two-letter word is found by prefix.
@@ -26,6 +31,11 @@ _MAX_WORD_LENGTH = 64
 _IDEOGRAPHIC = (range(0x3040, 0x3100), range(0x3400, 0xA000), range(0xAC00, 0xD7B0), range(0x20000, 0x32400))
 _JOINERS = "._/:-\\"
 _SIGNS = "+#"
+# Enough for all but the rarest words of a large store, in a few MB.
+CACHED_WORDS = 20_000
+# Few texts are longer. The cutters up to here take 2 MB at most.
+_MAX_CUT = 500
+_slice = cache(slice)
 
 
 def _kind(letter: str) -> str:
@@ -63,40 +73,58 @@ _KINDS, _ONLY_THAI, _ONLY_IDEOGRAPHIC, _ONLY_WORDS = _Translation(_kind), *map(_
 class Tokens:
     """A text split by script. Each list is in reading order."""
 
-    __slots__ = ("all_words", "compounds", "ideographic", "thai", "words")
+    __slots__ = ("_runs", "all_words", "compounds", "ideographic", "thai", "words")
 
     def __init__(self, text: str) -> None:
         text = compose(text).replace("won't", "will not")
         self.thai = [] if text.isascii() else text.translate(_ONLY_THAI).split()
+        if self.thai and len(text.encode("ascii", "ignore")) + sum(map(len, self.thai)) == len(text):
+            # The rest is ASCII, which `translate` reads several times faster.
+            text = text.encode("ascii", "replace").decode()
         self.ideographic = [] if text.isascii() else text.translate(_ONLY_IDEOGRAPHIC).split()
         self.all_words: list[str] = []
         """Lower-case and unstemmed, with code words taken apart."""
         self.compounds: list[str] = []
         """Code words as a whole, so that `getUserById` and `get_user_by_id` are both `getuserbyid`."""
+        self._runs: list[Run] | None = None
         for token in text.translate(_ONLY_WORDS).split():
-            token = token.lstrip(_JOINERS + _SIGNS).rstrip(_JOINERS)
-            if token.isalpha() and token[1:].islower():
-                self.all_words.append(_plain(token))
-            else:
-                self._add_code_word(token)
+            parts, compound = _cached_words(token) if len(token) <= _MAX_WORD_LENGTH else _words(token)
+            self.all_words += parts
+            if compound is not None:
+                self.compounds.append(compound)
         self.words = [word for word in self.all_words if word and word not in ENGLISH_STOPWORDS]
 
-    def _add_code_word(self, token: str) -> None:
-        model = token.translate(_KINDS) + "."
-        parts, start = [], 0
-        for at, kind in enumerate(model):
-            # Signs that end a part belong to it, as in C++ and C#.
-            if kind == "." or (kind == "+" and not (at > start and model.startswith(("+.", "++."), at))):
-                parts.append(token[start:at])
-                start = at + 1
-            elif kind == "A" and at > start and (model[at - 1] != "A" or model.startswith("Aaa", at)):
-                parts.append(token[start:at])
-                start = at
-        parts = [part for part in parts if part]
-        self.all_words += map(_plain, parts)
-        if len(parts) > 1:
-            # Versions and addresses keep their dots: 1.12 is not 11.2.
-            self.compounds.append(_plain(token if "0.0" in model else "".join(parts)))
+    @property
+    def runs(self) -> list[Run]:
+        """The Thai runs and then the ideographic ones."""
+        if self._runs is None:
+            self._runs = [(run, (letters := toneless(run)), grams(letters + RUN_END, 3)) for run in self.thai]
+            self._runs += [(run, run, grams(run, 2)) for run in self.ideographic]
+        return self._runs
+
+
+def _words(token: str) -> tuple[tuple[str, ...], str | None]:
+    """Return a token's words and, if there are several, their compound."""
+    token = token.lstrip(_JOINERS + _SIGNS).rstrip(_JOINERS)
+    if token.isalpha() and token[1:].islower():
+        return (_plain(token),), None
+    model = token.translate(_KINDS) + "."
+    parts, start = [], 0
+    for at, kind in enumerate(model):
+        # Signs that end a part belong to it, as in C++ and C#.
+        if kind == "." or (kind == "+" and not (at > start and model.startswith(("+.", "++."), at))):
+            parts.append(token[start:at])
+            start = at + 1
+        elif kind == "A" and at > start and (model[at - 1] != "A" or model.startswith("Aaa", at)):
+            parts.append(token[start:at])
+            start = at
+    parts = [part for part in parts if part]
+    # Versions and addresses keep their dots: 1.12 is not 11.2.
+    compound = _plain(token if "0.0" in model else "".join(parts)) if len(parts) > 1 else None
+    return tuple(map(_plain, parts)), compound
+
+
+_cached_words = lru_cache(CACHED_WORDS)(_words)
 
 
 def _plain(piece: str) -> str:
@@ -108,6 +136,7 @@ def _plain(piece: str) -> str:
     return "".join(str(unicodedata.decimal(letter, letter)) for letter in letters)
 
 
+@lru_cache(CACHED_WORDS)
 def stem(word: str) -> str:
     stemmed: str = stem_word(BASE_FORMS.get(word, word))
     return stemmed
@@ -125,21 +154,30 @@ def may_be_word(run: str, start: int, end: int) -> bool:
 
 
 def grams(run: str, size: int) -> list[str]:
+    if size < len(run) <= _MAX_CUT:
+        return list(_cutter(len(run), size)(run))
     return [run[start : start + size] for start in range(len(run) - size + 1)]
+
+
+@cache
+def _cutter(length: int, size: int) -> Callable[[str], tuple[str, ...]]:
+    """It takes half as long as a loop."""
+    return itemgetter(*[_slice(start, start + size) for start in range(length - size + 1)])
 
 
 def toned_grams(thai: str) -> list[str]:
     """Each tone mark with the consonant and any vowel that it sits on: what tells ข้าว from ข่าว."""
-    marks = [at for at, letter in enumerate(thai) if letter in TONE_MARKS and at]
-    return [thai[max(at - 1 - (thai[at - 1] in _FOLLOWING_MARKS), 0) : at + 1] for at in marks]
+    marks = []
+    for mark in TONE_MARKS:
+        at = 0
+        while (at := thai.find(mark, at + 1)) > 0:
+            marks.append(at)
+    return [thai[max(at - 1 - (thai[at - 1] in _FOLLOWING_MARKS), 0) : at + 1] for at in sorted(marks)]
 
 
 def terms_of(tokens: Tokens) -> set[str]:
-    terms = {stem(word) for word in tokens.words + tokens.compounds}
-    for run in tokens.thai:
-        terms.update(grams(toneless(run) + RUN_END, 3), toned_grams(run))
-    for run in tokens.ideographic:
-        terms.update(run, grams(run, 2))
+    terms = set(map(stem, tokens.words + tokens.compounds))
+    terms.update(*[groups for _, _, groups in tokens.runs], *map(toned_grams, tokens.thai), *tokens.ideographic)
     return terms
 
 
