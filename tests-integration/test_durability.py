@@ -88,7 +88,7 @@ def test_writers_get_their_turn_during_a_long_import_and_distill(product):
         (json.dumps(list(range(500))),),
     )
     turns = itertools.count()
-    jobs = {"imported": ("import", "--apply", "--file", export_file(product, 5000)), "captured": ("distill",)}
+    jobs = {"imported": ("import", "--apply", "--file", export_file(product, 14_000)), "captured": ("distill",)}
     for source, arguments in jobs.items():
         ids = []
         with product.start(*arguments) as job:

@@ -10,7 +10,7 @@ import apsw
 import pytest
 
 NODE_STORE = Path(__file__).parents[1] / "packages/th-memory-core/tests/fixtures/node-store.db"
-ROWS = 6000
+ROWS = 14_000
 
 
 @pytest.fixture

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import time
+from functools import lru_cache
 
 DAY_S = 86_400
 # Thai years count from so much earlier.
 BUDDHIST_ERA = 543
 # Windows knows local time for little more than these. Both ends are leap years, so any day exists in them.
 _LOCAL_YEARS = range(1972, 2997)
+_STAMP = b"0000-00-00T00:00:00.000Z"
+_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 def stamp(epoch_s: float) -> str:
@@ -42,6 +45,19 @@ def start_of_day(epoch_s: float) -> str:
 
 def parse(text: str) -> str:
     """Read an ISO 8601 date or date-time. Without a zone it is local time. Raises ValueError."""
+    return text if len(text) == len(_STAMP) and _is_stamp(text) else _read(text)
+
+
+@lru_cache(maxsize=16)
+def _is_stamp(text: str) -> bool:
+    """Cached, because a row mostly has one time in several of its fields. Raises ValueError."""
+    from datetime import datetime
+
+    has_form = text.encode(errors="replace").translate(_AS_ZEROS) == _STAMP and text[11:13] != "24"
+    return has_form and bool(datetime.fromisoformat(text))
+
+
+def _read(text: str) -> str:
     from datetime import UTC, datetime
 
     spelled = text.strip().upper().replace(" UTC", "Z")

@@ -33,6 +33,12 @@ def note(
     store.run(sql, (memory_id, route, session_id, store.now(), join_list(blocked)))
 
 
+def note_new(store: Store, memory_ids: list[int], route: str) -> None:
+    """Like `note`, for memories that have just been inserted."""
+    sql = "INSERT INTO announcements (memory_id, route, at) SELECT value, ?, ? FROM json_each(?)"
+    store.run(sql, (route, store.now(), memory_ids))
+
+
 def known_guards(store: Store) -> list[int]:
     """Return the memories that the user may take for guards."""
     return store.column(

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+from operator import itemgetter
 
-from th_memory_core.domain.fields import FIELDS, of_form
-from th_memory_core.domain.record import Record
+from th_memory_core.domain.fields import of_form
 from th_memory_core.redaction import redact_json
 from th_memory_core.retrieval import indexer
 from th_memory_core.schema import links, records
@@ -16,21 +16,25 @@ from th_memory_core.text.cleaning import one_line, sanitize, well_formed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
     from typing import Any
 
+    from th_memory_core.domain.record import Record
     from th_memory_core.schema.store import Store
 
+# Half a block of the index, and about half a second under the write lock. Each batch rewrites most of the index.
+INSERTED_AT_ONCE = 3500
 _FREE_TEXT, _LISTS = of_form("text"), of_form("lines")
 _LESSON_PARTS = ("situation", "mistake", "correction")
+_in_column_order: Callable[[dict[str, Any]], tuple[object, ...]] = itemgetter(*records.COLUMNS)
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def insert(store: Store, drafts: Iterable[Record]) -> list[Record]:
     """Store new memories and return them as stored, with their ids."""
-    stored = []
-    for draft in drafts:
-        record = sanitized(draft).replace(uid=sanitize(draft.uid) or os.urandom(16).hex())
-        stored.append(record.replace(id=records.insert(store, _values(record))))
+    stored = [record if record.uid else record.replace(uid=os.urandom(16).hex()) for record in map(sanitized, drafts)]
+    for at, new_id in enumerate(records.insert(store, [*map(_values, stored)])):
+        stored[at] = stored[at].replace(id=new_id)
     indexer.add(store, stored)
     return stored
 
@@ -47,24 +51,32 @@ def update(store: Store, old: Record, **changes: Any) -> Record:
     return new
 
 
-def delete(store: Store, ids: list[int]) -> None:
-    """Links, sources and vectors go with them."""
-    indexer.remove(store, ids)
-    records.delete(store, ids)
+def delete(store: Store, ids: Iterable[int]) -> None:
+    """Links, sources and vectors go with them. Each is gone before the next id is asked for.
+
+    They leave the index together, which takes little longer than for one.
+    """
+    deleted = []
+    for memory_id in ids:
+        records.delete(store, [memory_id])
+        deleted.append(memory_id)
+    indexer.remove(store, deleted)
 
 
 def sanitized(record: Record) -> Record:
     """Return the record as it would be stored."""
-    fields = {name: getattr(record, name) for name in FIELDS}
-    for name in _FREE_TEXT:
-        fields[name] = fields[name] and sanitize(fields[name])
+    given = vars(record)
+    fields: dict[str, Any] = {name: sanitize(text) for name in _FREE_TEXT if (text := given[name])}
     for name in _LISTS:
-        fields[name] = tuple(one_line(sanitize(item)) for item in fields[name])
-    fields.update(zip(_LESSON_PARTS, _lesson_parts(record, fields["content"]), strict=True))
+        fields[name] = tuple([one_line(sanitize(item)) for item in given[name]]) if given[name] else ()
+    fields.update(zip(_LESSON_PARTS, _lesson_parts(record, fields.get("content", "")), strict=True))
     if record.metadata is not None:
-        fields["metadata"] = redact_json(json.loads(well_formed(json.dumps(record.metadata, ensure_ascii=False))))
-    fields["scope"] = records.scope_of(record).scope
-    return Record(**fields)
+        fields["metadata"] = sanitized_metadata(record.metadata)
+    return record.replace(scope=records.scope_of(record).scope, **fields)
+
+
+def sanitized_metadata(metadata: dict[str, Any]) -> Any:
+    return redact_json(json.loads(well_formed(_to_json(metadata))))
 
 
 def slot_of(record: Record) -> str | None:
@@ -83,7 +95,8 @@ def _lesson_parts(record: Record, content: str) -> tuple[str | None, ...]:
 
 
 def _values(record: Record) -> tuple[object, ...]:
-    metadata = None if record.metadata is None else json.dumps(record.metadata, ensure_ascii=False)
+    metadata = None if record.metadata is None else _to_json(record.metadata)
     fields = {**vars(record), "metadata": metadata, "owner": records.scope_of(record).owner, "slot": slot_of(record)}
-    fields.update((name, join_list(fields[name])) for name in _LISTS)
-    return tuple([fields[name] for name in records.COLUMNS])
+    for name in _LISTS:
+        fields[name] = join_list(fields[name])
+    return _in_column_order(fields)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+from itertools import chain
+
 import apsw
 
 from th_memory_core.domain.fields import FIELDS, of_form
@@ -24,7 +27,10 @@ _SELECT = f"SELECT {', '.join(f'm.{name}' for name in FIELDS)} FROM memories m".
     "m.metadata", "jsonb(m.metadata)"
 )
 COLUMNS = (*(name for name in FIELDS if name != "id"), "owner", "slot")
-_INSERT = f"INSERT INTO memories ({', '.join(COLUMNS)}) VALUES ({', '.join('?' * len(COLUMNS))})"
+_ROW = f"({', '.join('?' * len(COLUMNS))})"
+_INSERT = f"INSERT INTO memories ({', '.join(COLUMNS)}) VALUES "
+# Each statement copies the pages that it changes, so that it can be undone alone. Rows that go together share those.
+_ROWS_IN_STATEMENT = 50
 _UPDATE = f"UPDATE memories SET {', '.join(f'{name} = ?' for name in COLUMNS)} WHERE id = ?"
 _SALIENCE_GAIN = 0.1
 # Sorts after every time.
@@ -32,9 +38,13 @@ NEVER = "~"
 
 
 def scope_of(record: Record) -> ScopeKey:
-    return ScopeKey(
-        project_id=record.project_id, session_id=record.session_id, user_id=record.user_id, checkout=record.checkout
-    )
+    return _scope_key(record.project_id, record.session_id, record.user_id, record.checkout)
+
+
+@lru_cache(maxsize=256)
+def _scope_key(project_id: str | None, session_id: str | None, user_id: str | None, checkout: str | None) -> ScopeKey:
+    """A write asks five times, and most memories are in one of a few places."""
+    return ScopeKey(project_id=project_id, session_id=session_id, user_id=user_id, checkout=checkout)
 
 
 def has_ended(record: Record, at: str) -> bool:
@@ -102,10 +112,15 @@ def has_owner(store: Store, owner: str) -> bool:
     return bool(store.value("SELECT 1 FROM memories WHERE owner = ?", (owner,)))
 
 
-def insert(store: Store, values: tuple[object, ...]) -> int:
-    """`values` are those of `COLUMNS`. Returns the new id."""
-    store.run(_INSERT, values)
-    return store.db.last_insert_rowid()
+def insert(store: Store, rows: Sequence[tuple[object, ...]]) -> list[int]:
+    """Each row has the values of `COLUMNS`. Returns the new ids."""
+    ids: list[int] = []
+    while left := len(rows) - len(ids):
+        count = _ROWS_IN_STATEMENT if left >= _ROWS_IN_STATEMENT else 1
+        store.run(_INSERT + ", ".join([_ROW] * count), [*chain(*rows[len(ids) : len(ids) + count])])
+        last_id = store.db.last_insert_rowid()
+        ids += range(last_id - count + 1, last_id + 1)
+    return ids
 
 
 def update(store: Store, memory_id: int, values: tuple[object, ...]) -> None:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+from collections import Counter
 
 from th_memory_core.domain import fields
 from th_memory_core.domain.arguments import MAX_ID
@@ -14,17 +15,25 @@ from th_memory_core.schema.records import NEVER
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import one_line
 from th_memory_core.transfer.node_fixups import IncomingMemory
-from th_memory_core.transfer.stages import StagingArea
+from th_memory_core.transfer.stages import BATCH_ROWS, StagingArea
 
 _ABSORBED = "import absorbed"
 
 
 def merge(store: Store, staging: StagingArea, batch: list[IncomingMemory]) -> None:
-    """Take in one batch. Needs the write lock."""
+    """Take arrivals off the front of `batch`, as many as the write lock may be held for. Needs that lock."""
+    renamed = _renamed_if_forgotten(store, batch)
     waiting: list[IncomingMemory] = []
     claimed: set[object] = set()
-    for offered in batch:
-        incoming = _renamed_if_forgotten(store, offered)
+    taken = compared = 0
+    for incoming, is_unrelated in zip(renamed, _unrelated(store, renamed), strict=True):
+        if compared == BATCH_ROWS:
+            break
+        taken += 1
+        if is_unrelated:
+            waiting.append(incoming)
+            continue
+        compared += 1
         record = incoming.record
         owner = records.scope_of(record).owner
         claims = (record.uid, (owner, rows.slot_of(record) or record.content))
@@ -38,6 +47,7 @@ def merge(store: Store, staging: StagingArea, batch: list[IncomingMemory]) -> No
             waiting.append(incoming)
             claimed.update(claims)
     _insert(store, staging, waiting)
+    del batch[:taken]
 
 
 def inherit(store: Store, value: Record, earlier: Record) -> Record:
@@ -48,14 +58,32 @@ def inherit(store: Store, value: Record, earlier: Record) -> Record:
     return rows.update(store, value, **vars(joined))
 
 
-def _renamed_if_forgotten(store: Store, incoming: IncomingMemory) -> IncomingMemory:
+def _renamed_if_forgotten(store: Store, batch: list[IncomingMemory]) -> list[IncomingMemory]:
     """Under its old uid, sync would forget it again. The new one follows from the old, so a second import finds it."""
-    uid = incoming.record.uid
-    while store.value("SELECT 1 FROM tombstones WHERE uid = ?1 AND ?1 NOT IN (SELECT uid FROM memories)", (uid,)):
-        uid = hashlib.sha256(f"again {uid}".encode()).hexdigest()[:32]
-    if uid == incoming.record.uid:
-        return incoming
-    return dataclasses.replace(incoming, record=incoming.record.replace(uid=uid))
+    sql = """SELECT key FROM json_each(?)
+        WHERE value IN (SELECT uid FROM tombstones) AND value NOT IN (SELECT uid FROM memories)"""
+    batch = batch.copy()
+    while positions := store.column(sql, ([incoming.record.uid for incoming in batch],)):
+        for at in positions:
+            uid = hashlib.sha256(f"again {batch[at].record.uid}".encode()).hexdigest()[:32]
+            batch[at] = dataclasses.replace(batch[at], record=batch[at].record.replace(uid=uid))
+    return batch
+
+
+def _unrelated(store: Store, batch: list[IncomingMemory]) -> list[bool]:
+    """Say of each arrival whether it has no key, and shares its uid and its text with nothing here or in the batch."""
+    uids = [incoming.record.uid for incoming in batch]
+    checksums = [indexer.checksum(incoming.record.content) for incoming in batch]
+    stored = store.column(
+        """SELECT value FROM json_each(?) WHERE value IN (SELECT uid FROM memories)
+        UNION ALL SELECT value FROM json_each(?) WHERE value IN (SELECT checksum FROM search_entries)""",
+        (uids, checksums),
+    )
+    seen = Counter([*uids, *checksums, *stored])
+    return [
+        seen[uid] == seen[checksum] == 1 and not incoming.record.key
+        for incoming, uid, checksum in zip(batch, uids, checksums, strict=True)
+    ]
 
 
 def _insert(store: Store, staging: StagingArea, new: list[IncomingMemory]) -> None:
@@ -63,14 +91,13 @@ def _insert(store: Store, staging: StagingArea, new: list[IncomingMemory]) -> No
     staging.note_stored([(record.id, incoming.position) for record, incoming in zip(stored, new, strict=True)])
     staging.counts.count("imported", len(stored))
     staging.counts.count("masked", sum(MASK in f"{record.content}{record.metadata}" for record in stored))
+    announcements.note_new(store, [record.id for record in stored if _is_news(record)], "import")
     for record, incoming in zip(stored, new, strict=True):
         _fit(store, staging, record, incoming)
-        _announce(store, record)
 
 
-def _announce(store: Store, record: Record) -> None:
-    if not record.tentative and record.status in ("active", "stale"):
-        announcements.note(store, record.id, "import")
+def _is_news(record: Record) -> bool:
+    return not record.tentative and record.status in ("active", "stale")
 
 
 def _note_duplicate(staging: StagingArea, incoming: IncomingMemory, stored: Record) -> None:
@@ -187,7 +214,8 @@ def _absorb(
     if wanted == stored:
         _note_duplicate(staging, incoming, stored)
     else:
-        _announce(store, wanted)
+        if _is_news(wanted):
+            announcements.note(store, wanted.id, "import")
         staging.counts.count("updated")
     if starts_earlier:
         wanted = wanted.replace(valid_from=offered.valid_from)

@@ -11,6 +11,7 @@ from th_memory_core.domain.record import Record
 from th_memory_core.domain.results import camel_case
 from th_memory_core.errors import ArgumentError, NotFoundError, StoreError
 from th_memory_core.history import exchanges, interactions
+from th_memory_core.progress import Stage
 from th_memory_core.schema import links, records
 from th_memory_core.schema.scopes import GLOBAL, ScopeKey, current, same_scope
 from th_memory_core.schema.store import Store
@@ -49,7 +50,7 @@ def export(store: Store, *, filename: str | None, include_interactions: bool, pr
     path = export_folder.path_to_write(store, filename)
     try:
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-        with whole_files.writing(path) as file, store.reading():
+        with Stage("Exporting the rows") as stage, whole_files.writing(path) as file, store.reading():
             ids = _shareable(store, project_id) if project_id else []
             memories = len(ids) or store.value("SELECT count(*) FROM memories")
             sections = _project_sections(store, project_id, ids) if project_id else _sections(store)
@@ -58,7 +59,7 @@ def export(store: Store, *, filename: str | None, include_interactions: bool, pr
             if include_interactions:
                 tallies = _table(store, "SELECT project_id, kind, name, count FROM tallies")
                 log |= {"rows": _interactions(store), "tallies": tallies, "exchanges": _exchanges(store)}
-            file.writelines(map(str.encode, _object({**header, **sections, "interactions": log}, "")))
+            file.writelines(map(str.encode, _object({**header, **sections, "interactions": log}, "", stage)))
             file.write(b"\n")
             size = file.tell()
     except OSError as error:
@@ -197,24 +198,25 @@ def _table(store: Store, sql: str, bindings: tuple[Any, ...] = ()) -> Rows:
         yield {name: value for (name, _), value in zip(cursor.get_description(), row, strict=True)}
 
 
-def _object(members: dict[str, Any], indent: str) -> Iterator[str]:
+def _object(members: dict[str, Any], indent: str, stage: Stage) -> Iterator[str]:
     inner, separator = indent + "  ", "{"
     for key, value in members.items():
         yield f'{separator}\n{inner}"{key}": '
         separator = ","
         if isinstance(value, dict):
-            yield from _object(value, inner)
+            yield from _object(value, inner, stage)
         elif isinstance(value, Iterator):
-            yield from _array(value, inner)
+            yield from _array(value, inner, stage)
         else:
             yield json.dumps(value)
     yield f"\n{indent}}}"
 
 
-def _array(rows: Iterable[dict[str, Any]], indent: str) -> Iterator[str]:
+def _array(rows: Iterable[dict[str, Any]], indent: str, stage: Stage) -> Iterator[str]:
     separator, margin = "[", f"\n{indent}    "
     for row in rows:
         members = _encode_row(row)[1:-1].replace("\n", margin)
         yield f"{separator}\n{indent}  {{{margin}{members}\n{indent}  }}"
         separator = ","
+        stage.done += 1
     yield "[]" if separator == "[" else f"\n{indent}]"

@@ -8,6 +8,7 @@ from functools import partial
 
 from th_memory_core.domain.arguments import MAX_FILE_BYTES, MAX_INLINE_BYTES
 from th_memory_core.errors import ArgumentError, InvalidInputError, NotFoundError
+from th_memory_core.progress import Stage
 from th_memory_core.schema import suppressions
 from th_memory_core.schema.store import Store
 from th_memory_core.text.cleaning import well_formed
@@ -52,13 +53,14 @@ def staged(store: Store, items: Iterable[Item], *, trusted: bool, user_id: str |
 
 def write(store: Store, staging: StagingArea, *, unless: Callable[[], object] = bool) -> None:
     """Write batch by batch, and stop as soon as `unless`, which is asked under the write lock, says so."""
-    for number, step in enumerate(_steps(store, staging)):
-        if number:
-            store.yield_write_lock()
-        with store.writing(), staging.scratch.writing():
-            if unless():
-                return
-            step()
+    with Stage("Importing", staging.size()) as stage:
+        for number, step in enumerate(_steps(store, staging, stage)):
+            if number:
+                store.yield_write_lock()
+            with store.writing(), staging.scratch.writing():
+                if unless():
+                    return
+                step()
 
 
 def _import(store: Store, items: Iterable[Item], *, apply: bool, trusted: bool, user_id: str | None) -> ImportReport:
@@ -71,14 +73,16 @@ def _import(store: Store, items: Iterable[Item], *, apply: bool, trusted: bool, 
         return staging.counts.report(applied=apply, trusted=trusted)
 
 
-def _steps(store: Store, staging: StagingArea) -> Iterator[Callable[[], None]]:
+def _steps(store: Store, staging: StagingArea, stage: Stage) -> Iterator[Callable[[], None]]:
     with store.reading():
         staging.last_id_before = store.value("SELECT coalesce(max(id), 0) FROM memories")
     for texts in node_fixups.forgotten_texts(staging) if staging.trusted else ():
         yield partial(_keep_forgotten, store, texts)
     for batch in node_fixups.incoming_memories(staging):
-        yield partial(arrivals.merge, store, staging, batch)
-    yield from related_rows.steps(store, staging)
+        while left := len(batch):
+            yield partial(arrivals.merge, store, staging, batch)
+            stage.done += left - len(batch)
+    yield from related_rows.steps(store, staging, stage)
 
 
 def _keep_forgotten(store: Store, texts: list[str]) -> None:

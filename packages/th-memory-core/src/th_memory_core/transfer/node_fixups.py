@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from th_memory_core.domain.record import Record
+from th_memory_core.lifecycle import rows
 from th_memory_core.transfer.report import row_name
 from th_memory_core.transfer.row_models import FORGOTTEN
 from th_memory_core.transfer.stages import Fields, StagingArea
@@ -34,7 +35,7 @@ def apply_fixups(staging: StagingArea) -> None:
 def incoming_memories(staging: StagingArea) -> Iterator[list[IncomingMemory]]:
     link_time = "(SELECT min(at) FROM links WHERE {} = reference AND relation = 'supersedes')"
     columns = f"position, section, number, has_uid, {link_time.format('source')}, {link_time.format('target')}"
-    for batch in staging.batches("statements", columns, f"status != '{FORGOTTEN}'"):
+    for batch in staging.batches("statements", columns, f"status != '{FORGOTTEN}'", rows.INSERTED_AT_ONCE):
         yield [
             IncomingMemory(
                 position=position,

@@ -9,6 +9,7 @@ from th_memory_core.history import exchanges, interactions, past_exchanges, prof
 from th_memory_core.history.exchanges import Exchange, Fix
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import rows
+from th_memory_core.progress import Stage
 from th_memory_core.schema import exchange_rows, known_checkouts, links, records, sources
 from th_memory_core.schema.store import Store
 from th_memory_core.text import causes
@@ -22,7 +23,7 @@ _LOG_IDENTITY = ("at", "kind", "content", "session_id", "event_id")
 Batch = list[tuple[Any, ...]]
 
 
-def steps(store: Store, staging: StagingArea) -> Iterator[Callable[[], None]]:
+def steps(store: Store, staging: StagingArea, stage: Stage) -> Iterator[Callable[[], None]]:
     """Yield the work in batches, each of which needs the write lock."""
     work: list[tuple[Callable[[Store, StagingArea, Batch], None], str, str, str]] = [
         (_each(_former_project), "others", "number", "section = 'formerProjects'"),
@@ -39,6 +40,7 @@ def steps(store: Store, staging: StagingArea) -> Iterator[Callable[[], None]]:
     for take, table, columns, condition in work:
         for batch in staging.batches(table, columns, condition):
             yield partial(take, store, staging, batch)
+            stage.done += len(batch)
 
 
 def _each(take: Callable[..., None]) -> Callable[[Store, StagingArea, Batch], None]:

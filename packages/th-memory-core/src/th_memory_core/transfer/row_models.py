@@ -150,9 +150,10 @@ class MemoryRow(StatementRow):
     def adapted(cls, given: dict[str, Any], with_nulls: dict[str, Any]) -> dict[str, Any]:
         given["unkeyed"] = "key" in with_nulls and "key" not in given
         # The Node version keeps trust in the metadata, where it can only be withheld.
-        metadata = given["metadata"] = _object_in(given.get("metadata"))
-        if isinstance(metadata, dict) and str(metadata.get("trusted")).lower() in ("false", "0"):
-            given["trusted"] = False
+        if "metadata" in given:
+            metadata = given["metadata"] = _object_in(given["metadata"])
+            if isinstance(metadata, dict) and str(metadata.get("trusted")).lower() in ("false", "0"):
+                given["trusted"] = False
         return given
 
     @model_validator(mode="after")

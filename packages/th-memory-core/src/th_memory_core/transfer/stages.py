@@ -9,6 +9,7 @@ import marshal
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from pydantic import ValidationError
@@ -16,18 +17,21 @@ from pydantic import ValidationError
 from th_memory_core.domain.fields import FIELDS
 from th_memory_core.history import interactions
 from th_memory_core.history.interactions import Interaction
-from th_memory_core.redaction import redact_json
+from th_memory_core.lifecycle import rows
+from th_memory_core.progress import Stage
 from th_memory_core.schema import links
 from th_memory_core.schema.store import Store
 from th_memory_core.text import templates
-from th_memory_core.text.cleaning import one_line, sanitize, well_formed
+from th_memory_core.text.cleaning import one_line, sanitize
 from th_memory_core.transfer import released, row_models
 from th_memory_core.transfer.parser import HEADER, Item
 from th_memory_core.transfer.report import ImportCounts
 
-# A batch holds the write lock for up to a second. Smaller ones would rewrite the same blocks of the index more often.
-_BATCH_ROWS, _BATCH_BYTES = 1000, 1 << 20
+# A batch holds the write lock for about half a second, and for a second if its texts are long.
+BATCH_ROWS, _BATCH_BYTES = 1000, 2 << 20
+_CHECKED_AT_ONCE = 25
 _PROJECTS_NAMED = 5
+_KEPT = FIELDS.keys() - {"id"}
 # Part of the format: with other fields, a file imported before an upgrade would be new to the store after it.
 _IDENTITY = ("type", "content", "project_id", "session_id", "user_id", "created_at", "valid_from", "valid_until")
 _ROW_MODELS: dict[str, type[row_models.Row]] = {
@@ -59,7 +63,6 @@ CREATE TABLE statements (
     fields BLOB
 );
 CREATE INDEX statements_by_reference ON statements (reference) WHERE reference IS NOT NULL;
-CREATE INDEX statements_by_uid ON statements (uid);
 CREATE INDEX statements_by_subject ON statements (subject, section) WHERE subject IS NOT NULL;
 CREATE TABLE links (
     position INTEGER PRIMARY KEY, number INTEGER, source TEXT, relation TEXT, target TEXT, at TEXT, fields BLOB
@@ -105,22 +108,25 @@ class StagingArea:
 
     def load(self, items: Iterable[Item]) -> None:
         numbers: Counter[str] = Counter()
-        with self.scratch.writing():
-            for section, row in items:
+        with Stage("Checking the rows") as stage, self.scratch.writing():
+            for section, row in _ahead((section, self._checked(section, row)) for section, row in items):
+                stage.done += 1
                 numbers[section] += 1
                 if section == HEADER:
                     self._take_header(row)
-                elif section in _ROW_MODELS and (self.trusted or section not in _TRUSTED_ONLY):
-                    try:
-                        self._take(section, numbers[section], vars(_ROW_MODELS[section].model_validate(row)))
-                    except ValidationError as error:
-                        self.counts.refuse(
-                            section, numbers[section], row_models.error_message(_ROW_MODELS[section], error)
-                        )
+                elif isinstance(row, str):
+                    self.counts.refuse(section, numbers[section], row)
+                elif row is not None:
+                    self._take(section, numbers[section], row)
             if "memories" in self.sections:
                 # Our own exports repeat these for older readers.
                 self.scratch.run("DELETE FROM statements WHERE section != 'memories' AND has_uid")
+            # Uids come in no order, so sorting them once is quicker.
+            self.scratch.run("CREATE INDEX statements_by_uid ON statements (uid)")
         self._note_gaps(numbers)
+
+    def size(self) -> int:
+        return sum(self.scratch.value(f"SELECT count(*) FROM {table}") for table in ("statements", "links", "others"))
 
     def rewrite(self, position: int, fields: Fields) -> None:
         sql = "UPDATE statements SET uid = ?, status = ?, fields = ? WHERE position = ?"
@@ -152,7 +158,9 @@ class StagingArea:
         if numbers["thai_dict"]:
             self.counts.note("dictionary", "skip thai_dict: add its synonyms to glossary.txt beside the store")
 
-    def batches(self, table: str, columns: str, condition: str = "true") -> Iterator[list[tuple[Any, ...]]]:
+    def batches(
+        self, table: str, columns: str, condition: str = "true", limit: int = BATCH_ROWS
+    ) -> Iterator[list[tuple[Any, ...]]]:
         """Read rows in file order: `columns`, then the fields."""
         sql = f"SELECT position, {columns}, fields FROM {table} WHERE position > ? AND {condition} ORDER BY position"
         position = 0
@@ -163,7 +171,7 @@ class StagingArea:
             for position, *values, fields in cursor:  # noqa: B007
                 batch.append((*values, marshal.loads(fields)))
                 size += len(fields)
-                if len(batch) >= _BATCH_ROWS or size >= _BATCH_BYTES:
+                if len(batch) >= limit or size >= _BATCH_BYTES:
                     break
             cursor.close(force=True)
             if not batch:
@@ -185,6 +193,17 @@ class StagingArea:
             "INSERT INTO links (number, source, relation, target, at, fields) VALUES (?, ?, ?, ?, ?, ?)",
             (number, row["source_id"], row["relation"], row["target_id"], row["created_at"], marshal.dumps(row)),
         )
+
+    def _checked(self, section: str, row: Any) -> Any:
+        """Return the row's fields or what is wrong with them, or None if its section is passed over."""
+        if section == HEADER:
+            return row
+        if section not in _ROW_MODELS or (not self.trusted and section in _TRUSTED_ONLY):
+            return None
+        try:
+            return vars(_ROW_MODELS[section].model_validate(row))
+        except ValidationError as error:
+            return row_models.error_message(_ROW_MODELS[section], error)
 
     def _take_header(self, row: Fields) -> None:
         self.sections = row["sections"]
@@ -209,7 +228,7 @@ class StagingArea:
     def _take_statement(self, section: str, number: int, row: Fields) -> None:
         row = {**row, **_wording(section, row), "scope": None}
         row["metadata"], row["learned_by"] = released.without_learner(row.get("metadata"), row.get("learned_by"))
-        fields = {name: row[name] for name in list(FIELDS)[1:] if row.get(name) is not None}
+        fields = {name: value for name, value in row.items() if value is not None and name in _KEPT}
         if self._user_id and self._user_id != row["user_id"]:
             # The same row given to another user is another memory.
             fields |= {"user_id": self._user_id, "uid": row["uid"] and _digest(row["uid"], self._user_id)}
@@ -231,6 +250,12 @@ class StagingArea:
         )
         if reference and row.get("supersedes_id"):
             self.imply_version(reference, row["supersedes_id"], row["created_at"])
+
+
+def _ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Make several before the first is used. Code that runs for many rows in a row stays in the processor's caches."""
+    while made := [*islice(items, _CHECKED_AT_ONCE)]:
+        yield from made
 
 
 def _digest(*parts: object) -> str:
@@ -274,7 +299,7 @@ def _mask_metadata(fields: Fields) -> str | None:
     references = [str(item) for item in listed if str(item).isdigit()]
     if references and len(references) == len(listed):
         metadata = {**metadata, released.MERGED_FROM: []}
-    fields["metadata"] = redact_json(json.loads(well_formed(json.dumps(metadata, ensure_ascii=False))))
+    fields["metadata"] = rows.sanitized_metadata(metadata)
     return json.dumps(references) if references else None
 
 
