@@ -1,11 +1,16 @@
 """`sync_inbox` holds what has arrived and must wait: for the other end of a link, or to be stored in order of age."""
 
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
+import apsw
+
+from th_memory_core.progress import track
 from th_memory_core.schema.store import Store
 
-_BATCH_ROWS = 1000
+_BATCH_ROWS, _BATCH_BYTES = 1000, 2 << 20
+# Removing as many takes about as long as storing one batch.
+_REMOVED_AT_ONCE = 20_000
+_LABELS = {"memory": "Storing the memories", "link": "Storing the links", "new": "Looking for duplicates"}
 
 Key = tuple[str, ...]
 Batch = list[tuple[Key, str]]
@@ -28,33 +33,79 @@ def discard(store: Store, kind: str, key: Key) -> None:
     store.run("DELETE FROM sync_inbox WHERE (key, kind) = (json(?), ?)", (key, kind))
 
 
-def work_off(store: Store, kind: str, take: Callable[[Batch], list[Key] | None]) -> None:
+def work_off(store: Store, kind: str, take: Callable[[Batch], list[Key] | None], limit: int = _BATCH_ROWS) -> None:
     """Hand `take` the entries of a kind, oldest first, under the write lock. It returns those that must wait on."""
-    with store.reading():
-        row_ids = store.column("SELECT rowid FROM sync_inbox WHERE kind = ? ORDER BY at, rowid", (kind,))
-    for start in range(0, len(row_ids), _BATCH_ROWS):
+    for row_ids in _in_turns(store, kind, limit):
         with store.writing():
-            found = store.rows(
-                """SELECT i.rowid, i.key, i.value FROM json_each(?) j CROSS JOIN sync_inbox i ON i.rowid = j.value
-                WHERE +i.kind = ?""",
-                (row_ids[start : start + _BATCH_ROWS], kind),
-            )
-            batch = {row_id: (tuple(json.loads(key)), value) for row_id, key, value in found}
+            batch = _read(store, kind, row_ids)
             waiting = set(take(list(batch.values())) or ())
-            done = [row_id for row_id, (key, _) in batch.items() if key not in waiting]
-            store.run("DELETE FROM sync_inbox WHERE rowid IN (SELECT value FROM json_each(?))", (done,))
-        if start + _BATCH_ROWS < len(row_ids):
+            _remove(store, kind, [row_id for row_id, (key, _) in batch.items() if key not in waiting])
+
+
+def drain(store: Store, kind: str, take: Callable[[Batch], None], limit: int) -> None:
+    """Like `work_off`, for a `take` that leaves nothing waiting, and may be given an entry again after a kill.
+
+    Entries of one age lie all over the table. Removing them batch by batch would rewrite most of it each time.
+    """
+    done: list[int] = []
+    for row_ids in _in_turns(store, kind, limit):
+        if len(done) >= _REMOVED_AT_ONCE:
+            _remove(store, kind, done)
+            done = []
             store.yield_write_lock()
+        with store.writing():
+            take(list(_read(store, kind, row_ids).values()))
+        done += row_ids
+    if done:
+        store.yield_write_lock()
+        _remove(store, kind, done)
 
 
-def add_all(store: Store, kind: str, uids: list[str], value: str) -> None:
-    sql = "REPLACE INTO sync_inbox (kind, key, at, value) SELECT ?, json_array(j.value), '', ? FROM json_each(?) j"
-    store.run(sql, (kind, value, uids))
+def _in_turns(store: Store, kind: str, limit: int) -> Iterator[list[int]]:
+    with store.reading():
+        sql = "SELECT rowid, octet_length(value) FROM sync_inbox WHERE kind = ? ORDER BY at, rowid"
+        batches = [*_batches(store.db.execute(sql, (kind,)), limit)]
+    for number, row_ids in enumerate(track(_LABELS.get(kind, "Applying the changes"), batches)):
+        if number:
+            store.yield_write_lock()
+        yield row_ids
 
 
-def discard_arrival(store: Store, uid: str) -> None:
-    """Drop what an earlier version of this memory left waiting."""
-    store.run("DELETE FROM sync_inbox WHERE key = json_array(?) AND kind IN ('memory', 'absorbed', 'merged')", (uid,))
+def _read(store: Store, kind: str, row_ids: list[int]) -> dict[int, tuple[Key, str]]:
+    found = store.rows(
+        """SELECT i.rowid, jsonb(i.key), i.value
+        FROM json_each(?) j CROSS JOIN sync_inbox i ON i.rowid = j.value WHERE +i.kind = ?""",
+        (row_ids, kind),
+    )
+    return {row_id: (tuple(apsw.jsonb_decode(key)), value) for row_id, key, value in found}
+
+
+def _remove(store: Store, kind: str, row_ids: list[int]) -> None:
+    sql = "DELETE FROM sync_inbox WHERE rowid IN (SELECT value FROM json_each(?)) AND +kind = ?"
+    with store.writing():
+        store.run(sql, (row_ids, kind))
+
+
+def _batches(sizes: Iterable[tuple[int, int]], limit: int) -> Iterator[list[int]]:
+    row_ids: list[int] = []
+    total = 0
+    for row_id, size in sizes:
+        row_ids.append(row_id)
+        total += size
+        if len(row_ids) >= limit or total >= _BATCH_BYTES:
+            yield row_ids
+            row_ids, total = [], 0
+    if row_ids:
+        yield row_ids
+
+
+def discard_arrivals(store: Store, uids: list[str]) -> None:
+    """Drop what earlier versions of these memories left waiting."""
+    store.run(
+        """DELETE FROM sync_inbox
+        WHERE key IN (SELECT json_array(j.value) FROM json_each(?) j) AND +kind IN ('memory', 'absorbed', 'merged')""",
+        (uids,),
+    )
 
 
 def discard_texts(store: Store, uids: list[str]) -> None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from th_memory_core import times
 from th_memory_core.errors import InvalidInputError, NotFoundError, SyncError, ThMemoryError
+from th_memory_core.progress import Stage
 from th_memory_core.schema import tombstones, vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.sync import files, ledger, leftovers
@@ -36,7 +37,7 @@ def init(store: Store, given: str, key_text: str | None) -> Synced:
             _refuse_unmounted(address, old)
             os.makedirs(address, mode=0o700, exist_ok=True)
         target = pairing.target(address)
-        listing = target.fetch()
+        listing = _fetch(target)
         _refuse_too_many(listing)
         _refuse_other_key(target, listing, key, given=given_key is not None)
         if not old_key:
@@ -163,7 +164,7 @@ def _round(store: Store, pairing: Pairing) -> Iterator[tuple[Round, dict[str, St
         address, state = pairing.required_address(), pairing.own_state()
         try:
             target, key = pairing.target(address), pairing.required_key()
-            listing = target.fetch()
+            listing = _fetch(target)
             _refuse_emptied(listing, state, address)
             # So that `sync status` has the ids to remove, even if there are too many machines to run.
             state.machines = {each: state.machines.get(each, ["", ""]) for each in listing if listing[each]}
@@ -175,6 +176,11 @@ def _round(store: Store, pairing: Pairing) -> Iterator[tuple[Round, dict[str, St
         finally:
             pairing.save(state)
             vacuum.run_if_pending(store)
+
+
+def _fetch(target: Target) -> dict[str, Stamps]:
+    with Stage("Reading the target"):
+        return target.fetch()
 
 
 def _conclude(current: Round, address: str) -> Synced:

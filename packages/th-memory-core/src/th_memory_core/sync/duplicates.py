@@ -1,5 +1,7 @@
 """One text stated on two machines ends as one memory: the one with the lower uid, on every machine."""
 
+from collections.abc import Iterator
+
 from th_memory_core.domain import fields
 from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import rows
@@ -17,6 +19,11 @@ _COMPARED = 50
 
 def merge_arrived(store: Store, uids: list[str], counts: Counts) -> None:
     """Needs the write lock."""
+    rows.delete(store, _merge_each(store, uids, counts))
+
+
+def _merge_each(store: Store, uids: list[str], counts: Counts) -> Iterator[int]:
+    """Yield the ids to delete."""
     suspects = store.column(
         f"""SELECT m.id FROM json_each(?) j CROSS JOIN memories m ON m.uid = j.value
             JOIN search_entries e ON e.id = m.id
@@ -30,7 +37,8 @@ def merge_arrived(store: Store, uids: list[str], counts: Counts) -> None:
             ledger.note_duplicate(store, dropped.uid, kept.uid)
             # The mark may be there already, if an edit elsewhere brought the memory back.
             ledger.note(store, "duplicate", dropped.uid, kept.uid)
-            _replace(store, dropped, kept)
+            _hand_over(store, dropped, kept)
+            yield dropped.id
             sync_inbox.add(store, "replaced", (kept.uid,))
             counts["duplicates"] += 1
             memory_id = kept.id
@@ -38,16 +46,22 @@ def merge_arrived(store: Store, uids: list[str], counts: Counts) -> None:
 
 def drop_absorbed(store: Store, counts: Counts, batch: Batch) -> list[Key]:
     """Follow another machine's `merge_arrived`, once the memory that it kept is here."""
-    waiting = []
+    waiting: list[Key] = []
+    rows.delete(store, _drop_each(store, counts, batch, waiting))
+    return waiting
+
+
+def _drop_each(store: Store, counts: Counts, batch: Batch, waiting: list[Key]) -> Iterator[int]:
+    """Yield the ids to delete, and add to `waiting`."""
     for key, _ in batch:
         changed_since = store.value("SELECT 1 FROM sync_outbox WHERE kind = 'memory' AND key = json(?)", (key,))
         for dropped in records.select(store, "WHERE uid = ?", key):
             if not changed_since and (kept := _kept_for(store, dropped.uid)):
-                _replace(store, dropped, kept)
+                _hand_over(store, dropped, kept)
+                yield dropped.id
                 counts["duplicates"] += 1
             elif not tombstones.exists(store, dropped.uid):
                 waiting.append(key)
-    return waiting
 
 
 def stored_as(store: Store, uid: str) -> Record | None:
@@ -99,9 +113,7 @@ def _joined(kept: Record, dropped: Record, now: str) -> Record:
     return joined.replace(valid_from=max(starts) if rows.slot_of(kept) and max(starts) <= now else min(starts))
 
 
-def _replace(store: Store, dropped: Record, kept: Record) -> None:
-    """Hand over the links, and the prompts that a forget must find, and delete the row."""
-    # Before the row goes, while the triggers can still read its uid.
+def _hand_over(store: Store, dropped: Record, kept: Record) -> None:
+    """The links, and the prompts that a forget must find. Before the row goes, while triggers can read its uid."""
     links.hand_over(store, dropped.id, kept.id)
     sources.hand_over(store, dropped.id, kept.id)
-    rows.delete(store, [dropped.id])

@@ -2,6 +2,7 @@
 
 from th_memory_core.erasure import requests
 from th_memory_core.erasure.copy_search import LogWords
+from th_memory_core.progress import track
 from th_memory_core.schema import tombstones
 from th_memory_core.schema.store import Store
 from th_memory_core.sync.results import Counts
@@ -31,7 +32,7 @@ def enforce(store: Store, counts: Counts) -> None:
             for uid in implied:
                 tombstones.add(store, uid)
         for project_id, uids in by_project.items():
-            for start in range(0, len(uids), _BATCH_MEMORIES):
+            for start in track("Forgetting", range(0, len(uids), _BATCH_MEMORIES)):
                 with store.writing():
                     forgotten = requests.forget_uids(store, uids[start : start + _BATCH_MEMORIES], index, project_id)
                 counts["forgotten"] += len(forgotten.memories)

@@ -14,7 +14,7 @@ from th_memory_core.lifecycle import rows
 from th_memory_core.schema import known_checkouts, links, records, sync_inbox, tombstones, vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.schema.sync_inbox import Batch, Key
-from th_memory_core.sync import duplicates, kept_out, ledger, merges, successors, versions
+from th_memory_core.sync import duplicates, kept_out, ledger, merges, settlement, successors, versions
 from th_memory_core.sync.results import Counts
 from th_memory_core.sync.shards import Shard
 from th_memory_core.sync.versions import Version
@@ -47,15 +47,18 @@ def receive(store: Store, shard: Shard, changed: dict[str, set[Key]], counts: Co
     sources = {
         uid for uid, relation, _ in changed["link"] if relation in released.ENDING_RELATIONS and shard.holds(uid)
     }
-    for uid in sorted({key[0] for key in changed["memory"] | changed["tombstone"]} | sources):
-        _receive_memory(store, shard, uid, counts)
+    uids = sorted({key[0] for key in changed["memory"] | changed["tombstone"]} | sources)
+    sync_inbox.discard_arrivals(store, uids)
+    here = {one.uid: one for one in records.select(store, "WHERE uid IN (SELECT value FROM json_each(?))", (uids,))}
+    for uid in uids:
+        _receive_memory(store, shard, uid, here.get(uid), counts)
     # Our own writes have set the triggers off.
     ledger.take_noted(store, shard.name)
 
 
 def store_waiting(store: Store, counts: Counts) -> None:
     """Store the new memories, and then what refers to them."""
-    sync_inbox.work_off(store, "memory", partial(_insert, store, counts, made_here=False))
+    sync_inbox.drain(store, "memory", partial(_insert, store, counts, made_here=False), rows.INSERTED_AT_ONCE)
     sync_inbox.work_off(store, "rival", partial(_insert, store, counts, made_here=True))
     sync_inbox.work_off(store, "absorbed", partial(duplicates.drop_absorbed, store, counts))
     sync_inbox.work_off(store, "link", partial(_link, store, counts))
@@ -63,8 +66,7 @@ def store_waiting(store: Store, counts: Counts) -> None:
     sync_inbox.work_off(store, "merged", partial(merges.mark, store))
 
 
-def _receive_memory(store: Store, shard: Shard, uid: str, counts: Counts) -> None:
-    sync_inbox.discard_arrival(store, uid)
+def _receive_memory(store: Store, shard: Shard, uid: str, stored: Record | None, counts: Counts) -> None:
     if shard.is_forgotten(uid):
         shard.replace_versions(uid, None)
         sync_inbox.add(store, "erased", (shard.name,))
@@ -83,10 +85,10 @@ def _receive_memory(store: Store, shard: Shard, uid: str, counts: Counts) -> Non
         successors.note(store, uid, version, held)
     for rival in rivals:
         _keep_rival(store, uid, version, rival)
-    if not (found := records.select(store, "WHERE uid = ?", (uid,))):
+    if stored is None:
         sync_inbox.add(store, "memory", (uid,), version.encode(), version.fields["created_at"])
-    elif found[0].checkout is None:
-        counts["changed"] += _update(store, found[0], version)
+    elif stored.checkout is None:
+        counts["changed"] += _update(store, stored, version)
 
 
 def _ends(shard: Shard, uid: str, other_uid: str) -> bool:
@@ -131,7 +133,7 @@ def _insert(store: Store, counts: Counts, batch: Batch, *, made_here: bool) -> N
     known_checkouts.note_arrivals(store, {record.project_id for record in arrived if record.project_id})
     stored = rows.insert(store, arrived)
     uids = [record.uid for record in stored]
-    sync_inbox.add_all(store, "unsettled", uids, "new")
+    settlement.note_new(store, uids)
     if not made_here:
         ledger.drop_noted_memories(store, uids)
     counts["added"] += len(stored)

@@ -1,11 +1,12 @@
 """Keeping the shards, the store and the other machines' files in step. Loaded only when there is work to do."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable
 from contextlib import suppress
 
 from th_memory_core.domain.record import Record
 from th_memory_core.history import exclusions
+from th_memory_core.progress import track
 from th_memory_core.schema import records, sync_inbox, tombstones, vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.sync import forgets, kept_out, ledger, merges, receiver, settlement, versions
@@ -27,14 +28,15 @@ _VALUES = {
 }
 
 
-def merge(store: Store, key: Key, arrivals: Iterable[tuple[str, list[Arrival]]], counts: Counts) -> None:
+def merge(store: Store, key: Key, unread: list[str], read: Callable[[str], list[Arrival]], counts: Counts) -> None:
     """Every step commits with the note that it is done, so the next run goes on where a killed one stopped.
 
-    Raises `DamagedError` if the store's own copy of a shard cannot be read.
+    `read` gives the files of an `unread` shard. Raises `DamagedError` if the store's own copy cannot be read.
     """
     with store.reading():
         had_memories = bool(store.value("SELECT 1 FROM memories LIMIT 1"))
-    for name, files in arrivals:
+    for name in track("Reading what has arrived", unread):
+        files = read(name)
         if name == shard_of(EXCLUSIONS):
             _heed_exclusions(store, key, name, files)
         _merge_shard(store, key, name, files, counts)
@@ -49,14 +51,14 @@ def merge(store: Store, key: Key, arrivals: Iterable[tuple[str, list[Arrival]]],
     forgets.enforce(store, counts)
     settlement.settle(store, counts, had_memories=had_memories)
     for _ in range(_PASSES):
-        for name in _noted_shards(store):
+        for name in track("Packing the changes", _noted_shards(store)):
             _merge_shard(store, key, name, [], counts)
 
 
 def record_erasures(store: Store, key: Key, counts: Counts) -> None:
     """Take forgotten and masked text out of the store's own shards, and change no memory."""
     for _ in range(_PASSES):
-        for name in _noted_shards(store):
+        for name in track("Erasing from the copies for sync", _noted_shards(store)):
             shard = _load(store, key, name)
             with store.writing():
                 _record_changes(store, key, shard, counts)

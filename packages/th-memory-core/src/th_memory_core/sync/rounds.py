@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from th_memory_core import times
 from th_memory_core.errors import SyncError
+from th_memory_core.progress import Stage
 from th_memory_core.schema import sync_inbox
 from th_memory_core.schema.store import Store
 from th_memory_core.sync import forgets, layout, ledger
@@ -114,7 +115,8 @@ class Round:
         state.serial, state.is_sending = state.serial + 1, True
         self.save()
         manifest = Manifest(name=_host_name(), at=now, serial=state.serial, shards=digests)
-        stamps = self.target.publish(state.machine, self._sealed(names, manifest))
+        with Stage("Sending"):
+            stamps = self.target.publish(state.machine, self._sealed(names, manifest))
         with store.writing():
             for name in stamps.keys() & names:
                 ledger.note_file(store, state.machine, name, stamps[name], digests[name])
@@ -209,8 +211,7 @@ class Round:
             from th_memory_core.sync import replica
 
             names = sorted(unread, key=lambda name: (name != layout.shard_of(EXCLUSIONS), name))
-            arrivals = ((name, list(self._open(name, unread[name]))) for name in names)
-            replica.merge(store, self.key, arrivals, self.counts)
+            replica.merge(store, self.key, names, lambda name: [*self._open(name, unread[name])], self.counts)
 
     def _open(self, name: str, machines: list[str]) -> Iterator[Arrival]:
         for machine in sorted(machines):

@@ -8,6 +8,7 @@ from itertools import combinations
 
 from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import comparison, rows, timeline
+from th_memory_core.progress import track
 from th_memory_core.schema import links, records, scopes, sync_inbox
 from th_memory_core.schema.store import Store
 from th_memory_core.schema.sync_inbox import Batch
@@ -17,26 +18,35 @@ from th_memory_core.transfer import arrivals
 
 # Comparing a text with its closest memories takes as long as a write. This is weeks of heavy use.
 _MAX_COMPARED = 300
+_SETTLED_AT_ONCE = 1000
 _UIDS = "uid IN (SELECT value FROM json_each(?))"
+
+
+def note_new(store: Store, uids: list[str]) -> None:
+    """Have `settle` look at these memories. An entry for each would take a tenth of a first sync's time."""
+    for start in range(0, len(uids), _SETTLED_AT_ONCE):
+        sync_inbox.add(store, "new", tuple(uids[start : start + _SETTLED_AT_ONCE]))
 
 
 def settle(store: Store, counts: Counts, *, had_memories: bool) -> None:
     """With `had_memories` false, all came from stores that have compared their own memories already."""
     with store.reading():
         newest = store.column(
-            "SELECT key ->> 0 FROM sync_inbox WHERE kind = 'unsettled' AND value != '' ORDER BY rowid DESC LIMIT ?",
+            """SELECT j.value FROM sync_inbox i, json_each(i.key) j
+            WHERE kind = 'new' OR (kind = 'unsettled' AND i.value != '') ORDER BY i.rowid DESC, j.key DESC LIMIT ?""",
             (_MAX_COMPARED if had_memories else 0,),
         )
     sync_inbox.work_off(store, "unsettled", partial(_settle_arrivals, store, counts))
+    sync_inbox.work_off(store, "new", partial(_settle_arrivals, store, counts), limit=1)
     sync_inbox.work_off(store, "replaced", partial(_settle_replacements, store, counts))
     sync_inbox.work_off(store, "unseen", partial(successors.pass_on, store))
-    for uid in newest:
+    for uid in track("Looking for conflicts", newest):
         with store.writing():
             _flag_contradictions(store, uid, counts)
 
 
 def _settle_arrivals(store: Store, counts: Counts, batch: Batch) -> None:
-    uids = [uid for (uid,), _ in batch]
+    uids = [uid for key, _ in batch for uid in key]
     duplicates.merge_arrived(store, uids, counts)
     for record in records.select(store, f"WHERE {_UIDS} AND (slot IS NOT NULL OR status = 'superseded')", (uids,)):
         sync_inbox.add(store, "replaced", (record.uid,))

@@ -20,6 +20,7 @@ from th_memory_core.transfer.row_models import FORGOTTEN, MemoryRow
 Fields = dict[str, Any]
 
 TRAVELLING = tuple(name for name, field in FIELDS.items() if not field.is_local)
+_DEFAULTS = {name: getattr(Record, name, None) for name in TRAVELLING}
 _Count = Annotated[int, Field(ge=0, lt=2**53)]
 
 
@@ -54,7 +55,8 @@ class Version(BaseModel):
             return None
         if row.status == "superseded" and not row.valid_until:
             return None
-        checked = {name: getattr(row, name) for name in TRAVELLING if hasattr(row, name)}
+        given = vars(row)
+        checked = {name: given[name] for name in TRAVELLING if name in given}
         version.fields = _without_empty(version.fields | checked)
         return version
 
@@ -179,7 +181,7 @@ def in_columns(fields: Fields) -> Fields:
 
 def values_of(fields: Fields) -> Fields:
     """Return the fields as `Record` takes them."""
-    return {name: _value(fields, name) for name in TRAVELLING}
+    return _DEFAULTS | {name: _value(fields, name) for name in fields if name in _DEFAULTS}
 
 
 def ageing_of(record: Record, fields: Fields) -> Fields:
@@ -231,7 +233,7 @@ def _latest_first(versions: Sequence[Version]) -> list[Version]:
 
 
 def _value(fields: Fields, name: str) -> Any:
-    value = fields.get(name, getattr(Record, name, None))
+    value = fields.get(name, _DEFAULTS[name])
     return tuple(value) if isinstance(value, list) else value
 
 
