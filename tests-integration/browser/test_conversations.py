@@ -186,6 +186,23 @@ def test_forgetting_a_conversation_shows_the_memories_that_go_with_it(visit, mem
     assert not is_on_disk(memory, b"zanzibar")
 
 
+def test_a_conversation_that_grew_after_its_preview_is_shown_again_before_it_goes(visit, memory, product):
+    product.hook("UserPromptSubmit", prompt=QUEUE[0])
+    page = visit("conversations")
+    press(page, "Forget conversation")
+    expect(page.get_by_role("dialog")).to_contain_text("This erases 1 exchange")
+    product.hook("UserPromptSubmit", prompt="Remember that invoices go out on Mondays")
+    product.hook("Stop", last_assistant_message="Noted.")
+    press(page, "Forget")
+    expect(page.get_by_role("alert")).to_contain_text("nothing was forgotten")
+    expect(page.get_by_role("dialog")).to_contain_text("This erases 1 memory, 2 exchanges")
+    assert (current(memory), memory.stats().exchanges) == (["invoices go out on Mondays"], 2)
+
+    product.hook("PostToolUse", tool_name="Bash", tool_input={"command": "make invoices"}, tool_response={})
+    press(page, "Forget")
+    says(page, "Forgot the conversation: 1 memory, 2 exchanges and 3 entries")
+
+
 @pytest.mark.parametrize("width", [360, 900])
 def test_a_conversation_with_wide_code_fits_the_screen(visit, memory, width):
     converse(memory, "first", ("x" * 300, f"{FORMATTED}\n```\n{'word ' * 100}\n```"))

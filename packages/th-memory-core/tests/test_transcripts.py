@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from th_memory_core import NotFoundError, PastEvent, times
+from th_memory_core import ChangedError, NotFoundError, PastEvent, times
 
 
 def converse(project, session_id, *turns, days_ago=1):
@@ -57,3 +57,15 @@ def test_a_saved_passage_goes_with_its_conversation_and_a_preview_erases_nothing
     assert shop.memory.forget_many([exchange_id], apply=False).exchanges == (exchange_id,)
     assert shop.memory.transcript(exchange_id).memories == {exchange_id: (saved,)}
     assert shop.memory.forget_conversation("talk", apply=True).memories == (saved.id,)
+
+
+def test_a_forget_takes_no_more_than_its_preview_named(shop):
+    exchange_id = converse(shop, "talk", ("Which queue?", "Redis streams."))
+    shown = shop.memory.forget_conversation("talk").exchanges
+    saved = shop.memory.act("add", fields={"content": "Jobs use Redis streams"}, exchange_id=exchange_id).written.memory
+    with pytest.raises(ChangedError):
+        shop.memory.forget_conversation("talk", at_most=shown, apply=True)
+    with pytest.raises(ChangedError):
+        shop.memory.forget_many([exchange_id], at_most=[])
+    assert shop.memory.transcript(exchange_id).memories == {exchange_id: (saved,)}
+    assert shop.memory.forget_conversation("talk", at_most=[*shown, saved.id], apply=True).exchanges == shown

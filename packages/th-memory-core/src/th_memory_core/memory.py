@@ -254,14 +254,17 @@ class Memory:
         type: a.ForgottenKind | None = None,
         all_versions: bool = False,
         seen: a.Revisions = (),
+        at_most: a.PreviewedIds = None,
         apply: bool = True,
     ) -> Forgotten:
         """Erase up to 1,000 at once. If one id is unknown, or one of `seen` has changed (see `act`), none is erased.
 
-        With `apply` false, only say what would go.
+        With `apply` false, only say what would go. Give the `memories`, `exchanges` and `shortened` of that reply as
+        `at_most`, and `ChangedError` is raised if any other would go by then.
         """
         erase = partial(requests.forget_ids, ids=target_ids, kind=type, all_versions=all_versions, seen=seen)
-        return upkeep.forget(self._handle, ", ".join(f"#{target_id}" for target_id in target_ids), erase, apply=apply)
+        request = ", ".join(f"#{target_id}" for target_id in target_ids)
+        return upkeep.forget(self._handle, request, upkeep.limited(erase, at_most), apply=apply)
 
     @validated
     def forget_project(self, project_id: a.Owner, *, apply: bool = False) -> Forgotten:
@@ -270,9 +273,11 @@ class Memory:
         return upkeep.forget(self._handle, f"project {project_id}", erase, apply=apply)
 
     @validated
-    def forget_conversation(self, session_id: a.Owner, *, apply: bool = False) -> Forgotten:
-        """Erase a conversation and what was learned in it. Without `apply`, only count it."""
-        return upkeep.forget_conversation(self._handle, session_id, apply=apply)
+    def forget_conversation(
+        self, session_id: a.Owner, *, at_most: a.PreviewedIds = None, apply: bool = False
+    ) -> Forgotten:
+        """Erase a conversation and what was learned in it. Without `apply`, only count it. See `forget_many`."""
+        return upkeep.forget_conversation(self._handle, session_id, at_most, apply=apply)
 
     @validated
     def exclude_project(self, project_id: a.OwnerId = None, *, undo: bool = False) -> excluded_projects.Exclusion:

@@ -1,6 +1,6 @@
 """Calls that concern more than the store's own file: its backups, sync and rule files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
@@ -8,7 +8,7 @@ from th_memory_core.calls import sync_copies
 from th_memory_core.calls.store_handle import StoreHandle
 from th_memory_core.erasure import asking_turns, excluded_projects, requests
 from th_memory_core.erasure.deletion import Forgotten
-from th_memory_core.errors import NotFoundError, StoreError
+from th_memory_core.errors import ChangedError, NotFoundError, StoreError
 from th_memory_core.history import private_sessions
 from th_memory_core.history.marks import Marks
 from th_memory_core.lifecycle import announcements
@@ -45,9 +45,23 @@ def forget(handle: StoreHandle, request: str, erase: Callable[[Store], Forgotten
     return requests.finish(store, sync_copies.after_forget(store, forgotten))
 
 
-def forget_conversation(handle: StoreHandle, session_id: str, *, apply: bool) -> Forgotten:
+def limited(erase: Callable[[Store], Forgotten], at_most: Sequence[int] | None) -> Callable[[Store], Forgotten]:
+    """The log does not count: an agent at work adds to it faster than a person can read a preview."""
+
+    def checked(store: Store) -> Forgotten:
+        forgotten = erase(store)
+        if at_most is None or {*forgotten.memories, *forgotten.exchanges, *forgotten.shortened} <= {*at_most}:
+            return forgotten
+        raise ChangedError("more would go than the preview showed, so nothing was forgotten")
+
+    return checked
+
+
+def forget_conversation(
+    handle: StoreHandle, session_id: str, at_most: Sequence[int] | None, *, apply: bool
+) -> Forgotten:
     """It may still be going on, and its agent knows all that was said."""
-    erase = partial(requests.forget_conversation, session_id=session_id)
+    erase = limited(partial(requests.forget_conversation, session_id=session_id), at_most)
     forgotten = forget(handle, f"conversation {session_id}", erase, apply=apply)
     if apply:
         with suppress(OSError):

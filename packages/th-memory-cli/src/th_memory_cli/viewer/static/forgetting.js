@@ -1,9 +1,9 @@
 // Erasing a memory, an exchange or a conversation: the question first, and then what went and what is left.
 
-import { sayIfChanged, writing } from "./actions.js";
-import { call, find } from "./api.js";
+import { CHANGED, sayIfChanged, writing } from "./actions.js";
+import { call, find, Refusal } from "./api.js";
 import { ask, notify } from "./dialog.js";
-import { check, html, note } from "./dom.js";
+import { check, fill, html, note } from "./dom.js";
 import { counted, memoryCount, number } from "./format.js";
 import { broughtBack } from "./outcomes.js";
 import { quoted, text } from "./record.js";
@@ -29,19 +29,43 @@ export function forget(memory, hasVersions = false) {
 
 /** The page goes on to `neighbour`, if the conversation has another exchange. */
 export const forgetExchange = ({ id, prompt }, neighbour) =>
-  previewed("exchange", prompt, (apply) => call("forget_many", { targetIds: [id], apply }), neighbour);
+  previewed("exchange", prompt, (how) => call("forget_many", { targetIds: [id], ...how }), neighbour);
 
 export const forgetConversation = ({ sessionId, title }) =>
-  previewed("conversation", title, (apply) => call("forget_conversation", { sessionId, apply }));
+  previewed("conversation", title, (how) => call("forget_conversation", { sessionId, ...how }));
 
 async function previewed(kind, opening, erase, next) {
-  const preview = await erase(false);
+  const effects = html("div", { class: "fields" });
+  let atMost;
+
+  async function look() {
+    const preview = await erase({ apply: false });
+    fill(effects, await described(preview));
+    atMost = [...preview.memories, ...preview.exchanges, ...preview.shortened];
+  }
+
+  // Hooks go on writing while the question is open.
+  async function eraseAsShown() {
+    try {
+      return await erase({ apply: true, atMost });
+    } catch (error) {
+      if (error.status !== CHANGED) throw error;
+      await look();
+      throw new Refusal("More was added meanwhile, so nothing was forgotten. This now shows all that would go.");
+    }
+  }
+
+  await look();
+  const body = [html("div", { class: "quoted opening" }, text({ content: opening })), effects, note(AT_THE_HOST)];
+  if (!document.querySelector("dialog")) confirmed(`Forget this ${kind}?`, body, `the ${kind}`, eraseAsShown, next);
+}
+
+async function described(preview) {
   const [memories, restored] = await Promise.all(
     [preview.memories.slice(0, MOST_QUOTED), preview.restored].map(records),
   );
   const more = preview.memories.length - memories.length;
-  const body = [
-    html("div", { class: "quoted opening" }, text({ content: opening })),
+  return [
     html("p", {}, `This erases ${amounts(preview)}.`, broughtBack(restored), ` ${FINAL}`),
     memories.length > 0 && [
       html("h3", {}, "The memories that go with it"),
@@ -49,10 +73,7 @@ async function previewed(kind, opening, erase, next) {
       more > 0 && note(`And ${number(more)} more.`),
     ],
     preview.copies.length > 0 && html("div", {}, html("h3", {}, "What stays, and may hold a copy"), copies(preview)),
-    note(AT_THE_HOST),
   ];
-  if (!document.querySelector("dialog"))
-    confirmed(`Forget this ${kind}?`, body, `the ${kind}`, () => erase(true), next);
 }
 
 function confirmed(title, body, subject, erase, next) {
