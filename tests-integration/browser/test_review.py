@@ -52,6 +52,13 @@ def test_a_repeat_leads_to_its_conversations_and_is_kept_in_other_words(visit, m
     assert memory.review(everywhere=True).repeats == ()
 
 
+def test_a_repeat_leaves_the_page_when_its_prompts_are_forgotten_elsewhere(visit, memory, repeated):
+    page = visit("review")
+    expect(page.locator(".card .text")).to_have_text([WISH])
+    memory.forget_conversation("talk-1", apply=True)
+    expect(page.get_by_role("heading", name="Nothing to review")).to_be_visible()
+
+
 @pytest.mark.parametrize("started_in", ["project"])
 @pytest.mark.parametrize(("choice", "left"), [("Still true", 1), ("Drop", 0)])
 def test_an_outdated_memory_is_marked_and_then_kept_or_dropped(visit, product, choice, left):

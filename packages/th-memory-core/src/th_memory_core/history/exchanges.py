@@ -109,6 +109,12 @@ def latest_id(store: Store, session_id: str | None) -> int | None:
     return found
 
 
+def deleted_count(store: Store) -> int:
+    """No id is given out twice, so this only grows."""
+    last_id = store.value("SELECT seq FROM sqlite_sequence WHERE name = 'exchanges'")
+    return int(last_id + 1 - FIRST_ID - store.value("SELECT count(*) FROM exchanges"))
+
+
 def sealed_sessions(store: Store, host: str, project_id: str | None, answered_s: float | None) -> list[str]:
     """Return those in which something was kept out of a turn: one that may have ended at `answered_s`, or any."""
     since, until = ("", "~") if answered_s is None else map(times.stamp, (answered_s - times.DAY_S, answered_s + 60))

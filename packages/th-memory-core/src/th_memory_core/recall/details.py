@@ -99,6 +99,8 @@ class Review(Struct):
     """By the id of a captured memory, what it superseded or overrides."""
     repeats: tuple[Repeat, ...] = ()
     """The commonest first, but requests for help and complaints last."""
+    deleted_exchanges: int = 0
+    """How many were ever forgotten or pruned. When it grows, an earlier review's `repeats` may quote one of them."""
     outdated: tuple[Record, ...] = ()
     """Memories that name something which is gone from the checkout, the newest first."""
     outdated_count: int = 0
@@ -166,6 +168,7 @@ def review(store: Store, read_filter: ReadFilter, limit: int) -> Review:
         gone=gone,
         conflicts=tuple(conflicts[:limit]),
         captured=tuple(captured),
+        deleted_exchanges=exchanges.deleted_count(store),
         conflict_count=len(conflicts),
         captured_count=store.value(
             f"SELECT count(*) FROM ({waiting}) CROSS JOIN memories m USING (id) WHERE {VISIBLE}", read_filter.bindings()

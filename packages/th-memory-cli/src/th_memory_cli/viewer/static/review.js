@@ -35,12 +35,19 @@ export function review(main) {
     for (const item of items) item.card.ariaCurrent = item.key === key ? "true" : null;
   }
 
-  /** Repeats are slow to find, so they are looked for only on arrival, and when a decision on one is undone or refused. */
+  /**
+   * Repeats are slow to find, so they are looked for only on arrival, when a decision on one is undone or refused, and
+   * when their prompts may have been forgotten.
+   */
   async function load() {
     const where = scope();
     const isDue = !known || known.project !== where.projectId || returned().some(({ id }) => !id);
     const found = await call("review", { ...where, limit: MOST_LISTED, repeats: isDue });
-    if (isDue) known = { project: where.projectId, repeats: found.repeats };
+    if (isDue) known = { project: where.projectId, repeats: found.repeats, deleted: found.deletedExchanges };
+    if (known.repeats.length && known.deleted !== found.deletedExchanges) {
+      known = null;
+      return load();
+    }
     return { where, ...found, repeats: known.repeats.filter(({ revision }) => !decided.has(revision)) };
   }
 
