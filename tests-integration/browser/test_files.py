@@ -27,7 +27,6 @@ def test_a_followed_file_is_one_entry_with_its_state_and_its_sections(visit, pro
     expect(page.locator(".sections .text")).to_contain_text(["Run pytest", "ตอบเป็นภาษาไทย"])
 
     rules.write_text(RULES.replace("pytest", "tox -e unit"), encoding="utf-8")
-    page.reload()
     page.locator(".sections > *", has_text="Run tox").get_by_role("link").click()
     expect(pane(page)).to_contain_text("Run tox")
     page.get_by_role("searchbox").fill("commit")

@@ -66,6 +66,8 @@ async function watch() {
     if (document.hidden) continue;
     try {
       if (version !== (version = await dataVersion())) await update({ changed: true });
+      // The store learns that another project's file has changed only when it is asked for that file.
+      else if (shown.view === "files") await shown.update();
       failing = false;
     } catch (error) {
       if (!failing) Promise.reject(error);
