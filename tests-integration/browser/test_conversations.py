@@ -151,6 +151,20 @@ def test_a_selected_passage_becomes_a_memory_of_that_project_and_exchange(visit,
     assert current(memory) == []
 
 
+def test_a_selection_outlasts_the_next_turn_of_its_conversation(visit, product):
+    product.hook("UserPromptSubmit", prompt=QUEUE[0])
+    product.hook("Stop", last_assistant_message=QUEUE[1])
+    page = visit("conversations")
+    page.locator(".written strong").click()
+    page.locator(".written strong").evaluate(SELECT)
+    product.hook("UserPromptSubmit", prompt=BACKUP[0])
+    expect(prompts(page)).to_have_text([QUEUE[0], BACKUP[0]])
+    product.hook("Stop", last_assistant_message=BACKUP[1])
+    expect(page.locator(".written").last).to_contain_text("pg_dump")
+    press(page, "Save passage")
+    expect(page.get_by_role("textbox", name="Text")).to_have_value("Redis streams")
+
+
 def is_on_disk(memory, word):
     return any(word in file.read_bytes() for file in Path(memory.path).parent.rglob("*") if file.is_file())
 

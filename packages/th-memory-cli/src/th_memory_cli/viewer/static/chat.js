@@ -1,6 +1,6 @@
 // A page of one conversation, as a chat.
 
-import { backButton, button, code, facts, fill, html, note } from "./dom.js";
+import { backButton, button, code, facts, fill, html, note, patch } from "./dom.js";
 import { addFrom } from "./editing.js";
 import { forgetConversation, forgetExchange } from "./forgetting.js";
 import { counted, moment } from "./format.js";
@@ -19,17 +19,33 @@ const FILES_SHOWN = 4;
 /** Returns the function that draws a transcript into `pane`, with a search's terms marked. */
 export function chat(pane) {
   const unfolded = new Set();
+  const list = html("div", { class: "turns" });
+  const saving = passageButton(pane, (element) => exchanges[turns.indexOf(element)]);
+  let exchanges = [];
+  let turns = [];
+  let states = [];
   let place;
 
-  return (transcript, terms) => {
-    const { exchanges, chosenId, offset, total } = transcript;
-    const turns = exchanges.map((exchange) => turn(exchange, transcript, terms, unfolded));
-    const pages = () => pager(transcript, (index) => address({ id: chosenId, from: index + 1 }), ["Earlier", "Later"]);
-    const saving = passageButton(pane, (element) => exchanges[turns.indexOf(element)]);
-    if (pane.contains(document.activeElement)) pane.focus();
-    fill(pane, header(transcript), offset > 0 && pages(), html("div", { class: "turns" }, turns), pages(), saving);
+  function erase(exchange) {
+    const index = exchanges.findIndex(({ id }) => id === exchange.id);
+    return forgetExchange(exchange, (exchanges[index + 1] ?? exchanges[index - 1])?.id);
+  }
 
-    if (place === (place = `${chosenId} ${offset} ${terms}`)) return;
+  return (transcript, terms) => {
+    const { chosenId, offset, total, memories, gone } = transcript;
+    const isSamePlace = place === (place = `${chosenId} ${offset} ${terms}`);
+    // The conversation may be going on. A turn that has not changed stays, and so does what is selected in it.
+    const drawn = new Map(isSamePlace ? states.map((state, index) => [state, turns[index]]) : []);
+    ({ exchanges } = transcript);
+    states = exchanges.map((one) => JSON.stringify([one, memories[one.id]?.map((kept) => [kept, gone[kept.id]])]));
+    turns = exchanges.map((one, index) => drawn.get(states[index]) ?? turn(one, transcript, terms, unfolded, erase));
+    const pages = () => pager(transcript, (index) => address({ id: chosenId, from: index + 1 }), ["Earlier", "Later"]);
+    const hadFocus = pane.contains(document.activeElement);
+    patch(pane, header(transcript), offset > 0 && pages(), patch(list, turns), pages(), saving.element);
+    if (hadFocus && !pane.contains(document.activeElement)) pane.focus();
+    saving.follow();
+
+    if (isSamePlace) return;
     pane.scrollTop = 0;
     const index = exchanges.findIndex(({ id }) => id === chosenId);
     if (index < 0 || total === 1) return;
@@ -64,9 +80,8 @@ function header(transcript) {
   );
 }
 
-function turn(exchange, { exchanges, chosenId, markup, memories, gone }, terms, unfolded) {
+function turn(exchange, { chosenId, markup, memories, gone }, terms, unfolded, erase) {
   const { id, at, host, prompt, answer, author, sealed, files, fixes } = exchange;
-  const index = exchanges.indexOf(exchange);
 
   function said(kind, whole, nodes) {
     const body = html("div", { class: `prose ${kind}`, lang: languageOf(whole), dir: "auto" }, markdown(nodes, terms));
@@ -85,7 +100,7 @@ function turn(exchange, { exchanges, chosenId, markup, memories, gone }, terms, 
   const save = button("Save as memory", () => addFrom(exchange, selectedIn(element) || prompt), {
     style: "quiet small",
   });
-  const erase = () => forgetExchange(exchange, (exchanges[index + 1] ?? exchanges[index - 1])?.id);
+  const forget = button("Forget exchange", () => erase(exchange), { style: "quiet small" });
   const speaker = (name, ...more) => html("p", { class: "labels" }, html("b", {}, name), more);
   const element = html(
     "section",
@@ -106,7 +121,7 @@ function turn(exchange, { exchanges, chosenId, markup, memories, gone }, terms, 
     files.length > 0 && edited(files),
     fixes.map(fix),
     memories[id] && html("div", { class: "saved" }, note("Remembered from this exchange"), memories[id].map(saved)),
-    html("footer", { class: "actions" }, save, button("Forget exchange", erase, { style: "quiet small" })),
+    html("footer", { class: "actions" }, save, forget),
   );
   return element;
 

@@ -11,6 +11,14 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** Like `fill`, for elements in their order, but those that it has stay in place, with the selection and the focus. */
+export function patch(element, ...children) {
+  const wanted = children.flat().filter(Boolean);
+  for (const child of [...element.children]) if (!wanted.includes(child)) child.remove();
+  wanted.forEach((child, at) => child === element.children[at] || element.insertBefore(child, element.children[at]));
+  return element;
+}
+
 /** `key` is the shortcut that presses it; see keys.js. */
 export const button = (label, onclick, { key, style } = {}) =>
   html(

@@ -13,7 +13,10 @@ export function selectedIn(element) {
     : "";
 }
 
-/** A button that follows the selection in `pane`. `exchangeOf` gives the exchange that a `.turn` shows. */
+/**
+ * A button that follows the selection in `pane`; call `follow` after drawing there. `exchangeOf` gives the exchange
+ * that a `.turn` shows.
+ */
 export function passageButton(pane, exchangeOf) {
   let turn;
   const save = () => addFrom(exchangeOf(turn), selectedIn(turn));
@@ -22,7 +25,7 @@ export function passageButton(pane, exchangeOf) {
   // A press would otherwise end the selection before the click.
   element.addEventListener("pointerdown", (event) => event.preventDefault());
 
-  document.onselectionchange = () => {
+  function follow() {
     turn = [...pane.querySelectorAll(".turn")].find(selectedIn);
     element.hidden = !turn;
     if (!turn) return;
@@ -33,6 +36,7 @@ export function passageButton(pane, exchangeOf) {
     );
     element.style.left = `${Math.max(left, GAP_PX)}px`;
     element.style.top = `${end.bottom - frame.top + pane.scrollTop + GAP_PX}px`;
-  };
-  return element;
+  }
+  document.onselectionchange = follow;
+  return { element, follow };
 }
