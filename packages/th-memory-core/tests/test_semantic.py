@@ -94,7 +94,7 @@ def test_on_finds_by_meaning_and_off_removes_the_vectors(memory, other, model):
     lines = []
     status = other.semantic("on", model=model, progress=lines.append)
     assert (status.model, status.indexed, status.memories) == (str(model), 2, 2)
-    assert lines == ["Preparing the model", "Indexing: 0 of 2 memories"]
+    assert lines == ["Preparing the model", "Indexing the memories: 0%"]
     assert memory.stats().semantic == "on"
     (hit,) = memory.recall("หมอ").hits
     assert (hit.memory.content, hit.keyword) == ("Ask the physician first", 0)

@@ -72,7 +72,7 @@ def _events(files: list[tuple[str, Path, source.Reader]], skipped: Skipped) -> G
     with Stage("Reading transcripts", sum(sizes)) as stage:
         for file, size in zip(files, sizes, strict=True):
             yield from source.past_events(*file, skipped)
-            stage.done += size
+            stage.advance(size)
 
 
 def _size(path: Path) -> int:

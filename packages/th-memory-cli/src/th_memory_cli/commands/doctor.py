@@ -46,7 +46,8 @@ def doctor(run: Invocation, /, repair: bool) -> None:
         sections["Rule files"] = [("note", line) for line in health.outdated_rules]
     wirings = [(host, inspection.inspect(host)) for host in inspection.all_hosts()]
     for host, wiring in wirings:
-        findings = [*_wiring_findings(host, wiring, store, greet), *_hook_findings(host, wiring, health)]
+        with run.working(f"Trying the entries in {host.title}"):
+            findings = [*_wiring_findings(host, wiring, store, greet), *_hook_findings(host, wiring, health)]
         if findings:
             sections[host.title] = findings
     if not (is_set_up := any(wiring.commands for _, wiring in wirings)):

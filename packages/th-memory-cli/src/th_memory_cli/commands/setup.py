@@ -94,7 +94,8 @@ def _install(
             run.memory.browse(limit=1)  # Its first use fills it.
         _apply(plans)
         if installed.server:
-            probes.warm_up(installed.server)
+            with run.working("Starting the server once"):
+                probes.warm_up(installed.server)
     if asks:
         _offer_reflection(run)
     return plans, [*notes, *_about_rule_files(chosen if dry_run else [])]

@@ -22,6 +22,7 @@ from th_memory_core.erasure.deletion import erase
 from th_memory_core.errors import NotFoundError, StoreError
 from th_memory_core.history import exchanges, exclusions, interactions, profile_sections, retention
 from th_memory_core.lifecycle import rows
+from th_memory_core.progress import Stage
 from th_memory_core.retrieval import indexer
 from th_memory_core.schema import exchange_rows, records, snapshots, suppressions, tombstones, vacuum
 from th_memory_core.schema.migrations import MIGRATIONS
@@ -67,7 +68,8 @@ def scrub(store: Store, *, prune: bool = False) -> tuple[str, ...]:
                 owed = store.option(vacuum.BACKUPS_PENDING)
             for backup in _unexpired(store):
                 try:
-                    _scrub(store, backup, prune=prune)
+                    with Stage("Erasing from an automatic backup"):
+                        _scrub(store, backup, prune=prune)
                 except _UnreadableError:
                     left.append(
                         f"{backup.path}, which is damaged or newer; delete it, "

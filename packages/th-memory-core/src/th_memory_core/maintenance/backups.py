@@ -15,6 +15,7 @@ from th_memory_core.domain.rendering import id_list
 from th_memory_core.errors import InvalidInputError, NotFoundError, StoreError, StoreUnavailableError
 from th_memory_core.files import sources
 from th_memory_core.history import exchanges, exclusions, interactions, sealed_turns, sessions
+from th_memory_core.progress import Stage
 from th_memory_core.schema import snapshots, suppressions, tombstones
 from th_memory_core.schema.store import Store, clear_damage
 from th_memory_core.startup import opening, upgrades
@@ -86,7 +87,12 @@ def restore(path: str, file: str, *, clock: Callable[[], float]) -> Restored:
     if kind == "foreign":
         raise opening.foreign(path)
     file = _find(path, file)
-    with snapshots.translating_os_errors("restore"), snapshots.locked(path), _staged(path, file, clock) as staged:
+    with (
+        Stage("Restoring"),
+        snapshots.translating_os_errors("restore"),
+        snapshots.locked(path),
+        _staged(path, file, clock) as staged,
+    ):
         kept = []
         if kind != "ours":
             kept = _set_aside(path, clock) if kind != "empty" else []

@@ -11,6 +11,7 @@ from th_memory_core.history import retention, usage
 from th_memory_core.lifecycle import staleness
 from th_memory_core.maintenance import automatic_backups
 from th_memory_core.mentions import rounds
+from th_memory_core.progress import Stage
 from th_memory_core.retrieval import exchange_index
 from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
@@ -45,26 +46,32 @@ class Distillation(Struct):
 
 def check_repositories(store: Store, directory: str | None) -> None:
     """Note what new memories name, and check the others, starting with the checkout around `directory`."""
-    rounds.catch_up_everywhere(store, [directory], _CHECKING_S)
+    with Stage("Checking memories against their repositories"):
+        rounds.catch_up_everywhere(store, [directory], _CHECKING_S)
 
 
 def distill(store: Store, directory: str | None) -> Distillation:
     with store.writing():
         store.set_option("distilled_at", store.now())
-    written = proposals.learn_backlog(store)
-    window.catch_up(store)
+    with Stage("Learning from new prompts"):
+        written = proposals.learn_backlog(store)
+        window.catch_up(store)
     reflection = runs.reflect_if_due(store)
-    learned = proposals.created(written + proposals.propose(store))
+    with Stage("Learning from finished turns"):
+        learned = proposals.created(written + proposals.propose(store))
     check_repositories(store, directory)
     exchange_index.catch_up(store)
-    stale, archived = staleness.age(store)
+    with Stage("Ageing the memories"):
+        stale, archived = staleness.age(store)
     pruned = None
     try:
-        expired = retention.prune_exchanges(store)
-        pruned = retention.prune(store)
+        with Stage("Pruning the log"):
+            expired = retention.prune_exchanges(store)
+            pruned = retention.prune(store)
     finally:  # A mistyped RETENTION_DAYS must not leave forgotten text on the disk.
         # After the pruning, since topics are words of the prompts.
-        profile_sections = usage.refresh(store)
+        with Stage("Refreshing the profile"):
+            profile_sections = usage.refresh(store)
         automatic_backups.scrub(store, prune=pruned is not None)
         vacuum.run_if_pending(store)
     return Distillation(

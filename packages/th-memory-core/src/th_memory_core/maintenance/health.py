@@ -14,6 +14,7 @@ from th_memory_core.domain.record import Record
 from th_memory_core.errors import StoreError
 from th_memory_core.history import error_log, spool
 from th_memory_core.history.error_log import Problem
+from th_memory_core.progress import Stage
 from th_memory_core.retrieval import facets, indexer, postings
 from th_memory_core.schema import records
 from th_memory_core.schema.migrations import MIGRATIONS
@@ -55,7 +56,7 @@ def check(store: Store, *, repair: bool) -> Health:
 
 
 def _check(store: Store, *, repair: bool) -> Health:
-    with store.reading():
+    with Stage("Checking the file"), store.reading():
         faults = _damage(store)
     repaired = repair and not faults
     if repaired:
@@ -63,7 +64,7 @@ def _check(store: Store, *, repair: bool) -> Health:
             indexer.rebuild(store)
     hooks = []
     if not faults:
-        with store.reading():
+        with Stage("Checking the search index"), store.reading():
             faults = _index_faults(store)
             for host, last_run, last_write in store.rows(
                 "SELECT host, last_run, last_write FROM hook_runs ORDER BY host"

@@ -11,6 +11,7 @@ from th_memory_core import settings
 from th_memory_core.distill.consolidation import SignatureSimilarity, Similarity
 from th_memory_core.domain.record import Hit
 from th_memory_core.errors import ModelError, ThMemoryError
+from th_memory_core.progress import Stage
 from th_memory_core.retrieval import search
 from th_memory_core.schema.scopes import ReadFilter
 from th_memory_core.schema.store import Store
@@ -59,7 +60,8 @@ class SemanticSearch:
             return
         try:
             if not self._in_background:
-                self._load(encoder)
+                with Stage("Loading the model"):
+                    self._load(encoder)
             if self._matrix:
                 maximum = _BATCH if self._in_background else _BATCH_ON_DEMAND
                 self._embed(encoder, vectors.missing(self._store(), maximum))

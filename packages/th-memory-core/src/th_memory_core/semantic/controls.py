@@ -1,10 +1,10 @@
 """`semantic on`, `off` and `status`."""
 
-import time
 from collections.abc import Callable
 from contextlib import closing
 
 from th_memory_core.errors import ArgumentError, ModelError
+from th_memory_core.progress import track
 from th_memory_core.schema.store import Store
 from th_memory_core.semantic import vectors
 from th_memory_core.semantic.encoder import TO_PREPARE, Encoder, lacking, obstacle, tag_in
@@ -13,7 +13,6 @@ from th_memory_core.struct import Struct
 
 # About half a second of embedding, and a few milliseconds under the write lock.
 _BATCH = 64
-_REPORT_EVERY_S = 2.0
 
 
 class SemanticStatus(Struct):
@@ -90,12 +89,8 @@ def _working_encoder(folder: str) -> Encoder | None:
 
 
 def _index(store: Store, encoder: Encoder, tag: str, report: Callable[[str], None]) -> None:
-    due = 0.0
     while ids := vectors.missing(store):
-        for start in range(0, len(ids), _BATCH):
-            if time.monotonic() >= due:
-                report(f"Indexing: {start} of {len(ids)} memories")
-                due = time.monotonic() + _REPORT_EVERY_S
+        for start in track("Indexing the memories", range(0, len(ids), _BATCH), report):
             batch = vectors.wordings(store, ids[start : start + _BATCH])
             embedded = encoder.embed([wording.text for wording in batch])
             with store.writing():

@@ -13,6 +13,7 @@ from typing import Any
 import huggingface_hub as hub
 
 from th_memory_core.errors import ModelError, NotFoundError
+from th_memory_core.progress import Stage
 from th_memory_core.semantic import graph
 from th_memory_core.semantic.encoder import GRAPH, MANIFEST, TOKENIZER, tag_in
 
@@ -53,9 +54,15 @@ def folder_for(name: str) -> Path:
 
 def prepare(name: str, folder: Path, report: Callable[[str], None]) -> str:
     """Fill `folder` and return its tag. The folder appears whole or not at all, and the first of two rivals wins."""
-    source, files = (Path(name), _local_files(name)) if Path(name).is_absolute() else _download(name, report)
-    report("Preparing the model")
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".unfinished-") as scratch:
+    if Path(name).is_absolute():
+        source, files = Path(name), _local_files(name)
+    else:
+        with Stage(f"Downloading {name} from Hugging Face", report=report):
+            source, files = _download(name)
+    with (
+        Stage("Preparing the model", report=report),
+        tempfile.TemporaryDirectory(dir=folder.parent, prefix=".unfinished-") as scratch,
+    ):
         draft = Path(scratch, "new")
         draft.mkdir()
         try:
@@ -96,8 +103,7 @@ def _needed(name: str, offered: Collection[str]) -> list[str]:
     return [weights, *(file for file in (TOKENIZER, _CONFIG, _POOLING, _LENGTH) if file in offered)]
 
 
-def _download(name: str, report: Callable[[str], None]) -> tuple[Path, list[str]]:
-    report(f"Downloading {name} from Hugging Face")
+def _download(name: str) -> tuple[Path, list[str]]:
     try:
         revision = _revision(name)
         files = _needed(name, _DEFAULT_FILES if revision else hub.list_repo_files(name))

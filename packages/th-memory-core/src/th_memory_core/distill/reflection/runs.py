@@ -17,9 +17,9 @@ from th_memory_core.domain.record import Record
 from th_memory_core.domain.rendering import tokens_in
 from th_memory_core.errors import ReflectionError
 from th_memory_core.history.interactions import Interaction
+from th_memory_core.progress import track
 from th_memory_core.schema.store import Store
 from th_memory_core.system import locks
-from th_memory_core.text.plurals import counted
 
 MAX_TOKENS = 500_000
 TIMEOUT_S = 300
@@ -50,7 +50,7 @@ def preview(store: Store, choice: Choice, max_tokens: int, *, retry: bool) -> Re
 
 
 def reflect(
-    store: Store, choice: Choice, max_tokens: int, timeout_s: float, progress: Callable[[str], None], *, retry: bool
+    store: Store, choice: Choice, max_tokens: int, timeout_s: float, report: Callable[[str], None], *, retry: bool
 ) -> Reflection:
     with _alone(store, _OTHER_RUN_WAIT_S) as is_alone:
         if not is_alone:
@@ -58,7 +58,7 @@ def reflect(
         if retry:
             with store.writing():
                 attempts.clear(store)
-        return _Run(store, choice, timeout_s, progress).read(max_tokens)
+        return _Run(store, choice, timeout_s).read(max_tokens, report)
 
 
 def reflect_if_due(store: Store) -> Reflection | None:
@@ -71,12 +71,12 @@ def reflect_if_due(store: Store) -> Reflection | None:
             choice = _due(store) if is_alone else None
             if not (choice and any(b.reader and b.failures < attempts.DOUBTFUL for b in _plan(store, choice))):
                 return None
-        return _Run(store, choice, TIMEOUT_S, lambda line: None).read(reports.DAILY_TOKENS)
+        return _Run(store, choice, TIMEOUT_S).read(reports.DAILY_TOKENS)
 
 
 class _Run:
-    def __init__(self, store: Store, choice: Choice, timeout_s: float, progress: Callable[[str], None]) -> None:
-        self._store, self._choice, self._timeout_s, self._progress = store, choice, timeout_s, progress
+    def __init__(self, store: Store, choice: Choice, timeout_s: float) -> None:
+        self._store, self._choice, self._timeout_s = store, choice, timeout_s
         self._is_automatic = choice.agreed is not None
         self._read: Counter[str] = Counter()
         self._spent = self._dropped = self._last_known_id = 0
@@ -84,7 +84,7 @@ class _Run:
         self._failed: list[tuple[str, ReflectionError]] = []
         self._strikes: Counter[str] = Counter()
 
-    def read(self, max_tokens: int) -> Reflection:
+    def read(self, max_tokens: int, report: Callable[[str], None] | None = None) -> Reflection:
         store = self._store
         # What the user asked to have remembered comes first, so that the model is shown it.
         proposals.learn_backlog(store)
@@ -92,7 +92,7 @@ class _Run:
         with store.reading():
             planned = _plan(store, self._choice)
             self._last_known_id = store.value("SELECT coalesce(max(id), 0) FROM memories")
-        for batch in planned:
+        for batch in track("Your agent is reading prompts", planned, report):
             if batch.reader and self._is_worth(batch, batch.reader) and not self._send(batch, batch.reader, max_tokens):
                 break
         with store.reading():
@@ -155,7 +155,6 @@ class _Run:
                 with store.writing():
                     store.set_option(reports.STARTED_AUTOMATICALLY, store.now())
             self._spent += tokens_in(request)
-            self._progress(f"{name} is reading {counted(len(batch.prompts), 'prompt')}")
 
         try:
             reply = readers.ask(reader, request, self._choice, self._timeout_s, on_sending)

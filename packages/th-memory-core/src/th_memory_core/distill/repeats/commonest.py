@@ -12,6 +12,7 @@ from th_memory_core.distill.repeats import groups, quotes, verdicts, window
 from th_memory_core.distill.repeats.groups import Group
 from th_memory_core.distill.repeats.window import Clause, Window
 from th_memory_core.errors import ChangedError, StoreError
+from th_memory_core.progress import track
 from th_memory_core.recall.details import Repeat
 from th_memory_core.schema import exchange_rows, scopes
 from th_memory_core.schema.scopes import ReadFilter, ScopeKey
@@ -36,7 +37,7 @@ def refresh(store: Store) -> None:
 def listed(store: Store, read_filter: ReadFilter, limit: int) -> tuple[Repeat, ...]:
     """Return the groups that are most worth a look and not settled, the commonest first, but errands last."""
     found = []
-    for seen in [read_filter] if read_filter.owners else _latest_projects(store):
+    for seen in track("Looking for repeats", [read_filter] if read_filter.owners else _latest_projects(store)):
         latest = Window(store, seen.projects or ())
         project_id = next(iter(seen.projects or ()), None)
         found += [(group, project_id) for group in _best(store, seen, latest, latest.clauses())]
