@@ -13,6 +13,7 @@ from th_memory_core.history import private_sessions
 from th_memory_core.history.marks import Marks
 from th_memory_core.lifecycle import announcements
 from th_memory_core.maintenance import automatic_backups, backups, health
+from th_memory_core.progress import Stage
 from th_memory_core.schema import vacuum
 from th_memory_core.schema.store import Store
 from th_memory_core.system import sync_folder
@@ -24,7 +25,7 @@ def forget(handle: StoreHandle, request: str, erase: Callable[[Store], Forgotten
     store = handle.store
     caller = asking_turns.Caller(handle.current_project(), handle.conversation, is_agent=handle.is_server)
     try:
-        with handle.writing():
+        with Stage("Finding what to erase"), handle.writing():
             if not apply:
                 with store.dry_run():
                     return erase(store).replace(applied=False)

@@ -11,6 +11,7 @@ from th_memory_core.domain.rendering import id_list
 from th_memory_core.erasure.deletion import projects_with_topics
 from th_memory_core.history import interactions, usage
 from th_memory_core.lifecycle import rows
+from th_memory_core.progress import Stage
 from th_memory_core.schema import exchange_rows, records, vacuum
 from th_memory_core.schema.store import TABLES, Store
 from th_memory_core.struct import Struct
@@ -46,7 +47,8 @@ class Scrubbed(Struct):
 
 def scrub(store: Store, *, apply: bool) -> Scrubbed:
     """Rows are searched without the write lock, and read again under it, so that no edit in between is undone."""
-    memory_ids = list(_memories_with_secrets(store))
+    with Stage("Searching the memories for secrets") as stage:
+        memory_ids = list(_memories_with_secrets(store, stage))
     for start in range(0, len(memory_ids) if apply else 0, _MEMORIES_PER_WRITE):
         with store.writing():
             for record in records.by_id(store, memory_ids[start : start + _MEMORIES_PER_WRITE]).values():
@@ -57,7 +59,8 @@ def scrub(store: Store, *, apply: bool) -> Scrubbed:
 
     with store.reading():
         tables = store.column(TABLES)
-    counts = Counter({table: _scrub_table(store, table, apply) for table in tables if table not in _NOT_PLAIN})
+    with Stage("Searching the other rows for secrets") as stage:
+        counts = Counter({name: _scrub_table(store, name, apply, stage) for name in tables if name not in _NOT_PLAIN})
     logged = counts.pop("interactions")
     scrubbed = Scrubbed(applied=apply, memories=(*memory_ids,), interactions=logged, other_rows=counts.total())
     if not apply:
@@ -73,7 +76,7 @@ def scrub(store: Store, *, apply: bool) -> Scrubbed:
     return scrubbed.replace(copies=vacuum.finish(store))
 
 
-def _memories_with_secrets(store: Store) -> Iterator[int]:
+def _memories_with_secrets(store: Store, stage: Stage) -> Iterator[int]:
     batches = records.in_batches(store, _ROWS_PER_BATCH)
     while True:
         with store.reading():
@@ -81,9 +84,10 @@ def _memories_with_secrets(store: Store) -> Iterator[int]:
         if batch is None:
             return
         yield from (record.id for record in batch if rows.sanitized(record) != record)
+        stage.advance(len(batch))
 
 
-def _scrub_table(store: Store, table: str, apply: bool) -> int:
+def _scrub_table(store: Store, table: str, apply: bool, stage: Stage) -> int:
     """The columns come from the schema, so that a table added later is not overlooked."""
     with store.reading():
         keys = store.column("SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", (table,)) or ["rowid"]
@@ -102,6 +106,7 @@ def _scrub_table(store: Store, table: str, apply: bool) -> int:
         last = batch[-1][: len(keys)]
         tainted = [row[: len(keys)] for row in batch if not all(map(_is_clean, row[len(keys) :]))]
         found += len(tainted)
+        stage.advance(len(batch))
         if apply and tainted:
             with store.writing():
                 for row_key in tainted:

@@ -15,6 +15,7 @@ from itertools import chain
 
 import apsw
 
+from th_memory_core.progress import Stage
 from th_memory_core.schema import exchange_rows
 from th_memory_core.schema.store import Store
 from th_memory_core.text.terms import terms_of_word
@@ -67,12 +68,13 @@ def facet(kind: str, name: str | None) -> str:
 def catch_up(store: Store, limit: float = math.inf) -> None:
     """Index what is new or has changed, the newest first, or about `limit` of it."""
     with store.reading():
-        is_due = store.value("SELECT 1 FROM exchanges WHERE NOT indexed LIMIT 1")
-    while is_due:
-        with store.writing():
-            limit -= (count := _index_batch(store))
-        if is_due := count == _PER_BATCH and limit > 0:
-            store.yield_write_lock()
+        is_due = waiting = store.value("SELECT count(*) FROM exchanges WHERE NOT indexed")
+    with Stage("Indexing past conversations", min(waiting, limit)) as stage:
+        while is_due:
+            with store.writing():
+                stage.advance(count := _index_batch(store))
+            if is_due := count == _PER_BATCH and stage.done < limit:
+                store.yield_write_lock()
 
 
 def having(store: Store, terms: Sequence[str], level: int | None, within: str, limit: int) -> list[int]:

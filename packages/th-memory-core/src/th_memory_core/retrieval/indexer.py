@@ -97,14 +97,18 @@ def keep_vectors_of_only(store: Store, model: str | None) -> None:
 
 def rebuild(store: Store, *, glossary_only: bool = False) -> None:
     """Exchanges are indexed without the glossary, and again only when they are next searched."""
+    from th_memory_core.progress import Stage  # Hooks seldom get here.
+
     if not glossary_only:
         exchange_rows.drop_index(store)
     postings.clear(store)
     store.run("DELETE FROM search_entries; DELETE FROM search_state")
     store.run("INSERT INTO search_state (version, memories, length) VALUES (?, 0, 0)", (postings.VERSION,))
     glossary.install(store)
-    for batch in records.in_batches(store):
-        add(store, batch)
+    with Stage("Indexing the memories", store.value("SELECT count(*) FROM memories")) as stage:
+        for batch in records.in_batches(store):
+            add(store, batch)
+            stage.advance(len(batch))
 
 
 def mark_outdated(store: Store) -> None:

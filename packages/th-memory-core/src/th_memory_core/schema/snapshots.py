@@ -15,6 +15,7 @@ import apsw
 
 from th_memory_core import times
 from th_memory_core.errors import StoreError, StoreUnavailableError
+from th_memory_core.progress import Stage
 from th_memory_core.schema.store import BUSY_TIMEOUT_S, Store
 from th_memory_core.system import locks, whole_files
 
@@ -90,7 +91,8 @@ def remove(path: str) -> None:
 
 def is_sound(store: Store) -> bool:
     try:
-        return store.column("PRAGMA integrity_check(1)") == ["ok"]
+        with Stage("Checking the file"):
+            return store.column("PRAGMA integrity_check(1)") == ["ok"]
     except (apsw.CorruptError, apsw.NotADBError, apsw.SQLError, ValueError):
         return False
 
@@ -108,7 +110,12 @@ def take_automatic(store: Store, label: str) -> str:
 def take(store: Store, suffix: str = "") -> str:
     """Copy what is committed, even if `store` holds the write lock, and return the copy's path."""
     path = reserve(store.path, suffix, store.clock)
-    with filling(path) as draft, closing(connect(store.path, store.clock)) as source, source.translating_errors():
+    with (
+        Stage("Copying the store"),
+        filling(path) as draft,
+        closing(connect(store.path, store.clock)) as source,
+        source.translating_errors(),
+    ):
         source.run("VACUUM INTO ?", (draft.name,))
     return path
 

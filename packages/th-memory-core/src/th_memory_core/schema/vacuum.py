@@ -50,11 +50,13 @@ def run_if_pending(store: Store) -> bool:
         marker = store.option(_PENDING)
     if marker is None:
         return True
+    from th_memory_core.progress import Stage  # Not for the hook, which only marks.
+
     try:
-        with store.writing():
+        with Stage("Wiping the index"), store.writing():
             if store.db.table_exists("main", "exchange_terms"):  # A backup may have an earlier layout.
                 exchange_rows.purge_index(store)
-        with store.translating_errors():
+        with Stage("Wiping the file"), store.translating_errors():
             _vacuum(store)
             if not _empty_log(store):
                 return False

@@ -9,6 +9,7 @@ import apsw
 
 from th_memory_core import settings
 from th_memory_core.errors import StoreError
+from th_memory_core.progress import Stage
 from th_memory_core.retrieval import glossary, indexer, postings
 from th_memory_core.schema.migrations import APPLICATION_ID, MIGRATIONS
 from th_memory_core.schema.store import Store
@@ -25,7 +26,7 @@ def upgrade(store: Store, *, back_up_first: bool = True) -> None:
         from th_memory_core.startup import stored_keys
 
         stored_keys.erase(store, in_backups=back_up_first)
-    with ExitStack() as unless_done:
+    with Stage("Upgrading the store"), ExitStack() as unless_done:
         _migrate(store, unless_done, back_up_first=back_up_first)
         unless_done.pop_all()
 
