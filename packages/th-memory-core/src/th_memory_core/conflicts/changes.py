@@ -27,6 +27,12 @@ _PURPOSE_WORDS = 3
 _BRANCHES = frozenset(("main", "master", "trunk", "develop", "dev"))
 # As in "Noto Sans Thai".
 _VALUE_WORDS = 3
+_MAY_ANNOUNCE = _GIVING_UP | {"switched", "no-longer", "anymore", "now", "replace"}
+
+
+def may_announce(words: list[str]) -> bool:
+    """Rule out most texts at a glance. Aligning may yet take a hyphenated word apart."""
+    return not _MAY_ANNOUNCE.isdisjoint(words) or "-" in "".join(words)
 
 
 def overturns(old_words: list[str], new_words: list[str], *, is_change: bool) -> bool:

@@ -9,6 +9,7 @@ from th_memory_core.struct import Struct
 
 _GRAMMAR = SOFT | PREPOSITIONS | NEGATIONS | ANNOUNCEMENTS | {",", "or", "you", "was", "this", "still", "ยัง", "(", ")"}
 _CLAUSE_ENDS = (";", "because", "but", "so")
+_MAY_REJECT = frozenset(("not", "over", "than", "replace", "instead-of", "from"))
 _REJECTION_ENDS = PREPOSITIONS | {",", "now", "be", "use", "switched"}
 # Each text is compared with many others, and by several rules.
 _CACHED_STATEMENTS = 512
@@ -37,7 +38,7 @@ def claims_of(tokens: tuple[str, ...]) -> list[Claim]:
 def _claim(tokens: list[str]) -> Claim:
     start, end = _rejected_span(tokens)
     words = tokens[:start] + tokens[end:]
-    negations = sum(word in NEGATIONS for word in words)
+    negations = sum(map(NEGATIONS.__contains__, words))
     # "Now" and "replace" alone are too common in instructions, but not beside the value that they turn down.
     announces = "switched" in words or "no-longer" in words or "anymore" in words
     # Thai and Chinese say "no longer" as "not … already".
@@ -61,7 +62,7 @@ def _is_habit(words: list[str]) -> bool:
 
 def _rejected_span(tokens: list[str]) -> tuple[int, int]:
     for start, token in enumerate(tokens[:-1]):
-        if _opens_rejection(token, tokens[:start], tokens[start + 1 :]):
+        if token in _MAY_REJECT and _opens_rejection(token, tokens[:start], tokens[start + 1 :]):
             end = start + 2
             while end < len(tokens) and tokens[end] not in _REJECTION_ENDS:
                 end += 1

@@ -6,6 +6,7 @@ in the other statement, where to cut it.
 
 from __future__ import annotations
 
+from functools import lru_cache
 from itertools import filterfalse, pairwise
 
 from th_memory_core.text.canonical import is_unspaced
@@ -18,6 +19,7 @@ _THAI_LEADING = "เแโใไั"
 _THAI_TRAILING = "ะัาำิีึืฺุูๅ็่้๊๋์ํ"
 _MAX_WORD_LENGTH = 16  # in the vocabulary
 _MIN_SHARED_THAI = 3  # shorter runs of letters match by chance
+_CACHED_RUNS = 512
 
 
 def segment(run: str, known: Container[str]) -> list[str]:
@@ -53,6 +55,7 @@ def align(first: list[str], second: list[str], known: Container[str]) -> tuple[l
         first, second = cut(first, loose_first, shared), cut(second, loose_second, shared)
 
 
+@lru_cache(maxsize=_CACHED_RUNS)
 def _boundaries(run: str) -> list[int]:
     """Where a word could start or end: never between a Thai letter and its vowel or tone mark."""
     inner = (

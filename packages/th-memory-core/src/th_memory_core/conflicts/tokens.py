@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from th_memory_core.conflicts import segments
 from th_memory_core.conflicts.vocabulary import NAMED_WORDS, PERIODS, READINGS, SOFT
@@ -18,33 +19,35 @@ _PIECE = r"""(?x)
 """
 _SILENT = frozenset("\"'`“”‘-–—!\u200b")
 _RESPELLINGS = (
-    *(("’", "'"), ("\n", "; "), ("an't", "annot"), ("on't", "o not"), ("n't", " not")),
+    *(("won't", "will not"), ("’", "'"), ("\n", "; "), ("an't", "annot"), ("on't", "o not"), ("n't", " not")),
     *(("'re ", " are "), ("'ve ", " have ")),
 )
 _NOT_INFLECTED = ("ss", "us", "is", "os", "js", "https", "ftps", "windows", "news", "staging", "string", "thing", "eed")
 _AFTER_A_SWITCH = ("", ".", ",", ";", "for", "in", "on", "at", "by", "during", "now")
 _SHORT_PERIODS = {"s": "second", "min": "minute", "h": "hour", "d": "day"}
+_AMBIGUOUS = frozenset(("on", "off", *_SHORT_PERIODS))
 _THAI_DIGITS = str.maketrans("๐๑๒๓๔๕๖๗๘๙", "0123456789")
 _CACHED_WORDS = 4096
 
 
 def tokenize(text: str) -> list[str]:
     """The words of the text as the vocabulary reads them, with "," and ";" for its pauses."""
-    text = compose(text).translate(_THAI_DIGITS).replace("won't", "will not")
+    if not text.isascii():
+        text = compose(text).translate(_THAI_DIGITS)
     for written, read in _RESPELLINGS:
         text = text.replace(written, read)
     pieces: list[str] = []
     for piece in _pattern().findall(text):
-        if is_unspaced(piece[0]) and "." not in piece:
-            pieces += segments.segment(piece, _readings())
-        elif piece not in _SILENT:
-            pieces.append(_fold(piece, opens_sentence=not pieces or pieces[-1] in ".;:"))
+        pieces += ("a",) if piece == "A" and (not pieces or pieces[-1] in ".;:") else _split(piece)
     return _read(pieces)
 
 
 def align(first: list[str], second: list[str]) -> tuple[list[str], list[str]]:
     """Cut the words of two statements alike, where one joins what the other writes apart."""
-    return segments.align(_unhyphenated(first, second), _unhyphenated(second, first), _readings())
+    letters = "".join(first + second)
+    if "-" in letters:
+        first, second = _unhyphenated(first, second), _unhyphenated(second, first)
+    return (first, second) if letters.isascii() else segments.align(first, second, _readings())
 
 
 @cache
@@ -66,52 +69,56 @@ def _readings() -> dict[str, tuple[str, ...]]:
 
 
 @cache
-def _longest_phrases() -> dict[str, int]:
-    """For each word that starts a phrase of the vocabulary, the most words that such a phrase has."""
+def _longest_phrases() -> dict[tuple[str, str], int]:
+    """For each two words that start a phrase of the vocabulary, the most words that such a phrase has."""
     phrases = sorted((spelling.split(" ") for spelling in _readings()), key=len)
-    return {words[0]: len(words) for words in phrases if len(words) > 1}
+    return {(words[0], words[1]): len(words) for words in phrases if len(words) > 1}
 
 
-def _fold(piece: str, *, opens_sentence: bool) -> str:
+@lru_cache(maxsize=_CACHED_WORDS)
+def _split(piece: str) -> tuple[str, ...]:
+    if is_unspaced(piece[0]) and "." not in piece:
+        return tuple(segments.segment(piece, _readings()))
+    return () if piece in _SILENT else (_fold(piece),)
+
+
+def _fold(piece: str) -> str:
     """Lower the case, except where it is all that tells -D from -d, or GET, IT and "plan A" from words of no weight."""
     folded = piece.casefold().removesuffix("'s")
     if piece.islower():
         return folded
-    is_name = (piece.isupper() and piece != "I" and not (opens_sentence and piece == "A")) or piece == "May"
+    is_name = (piece.isupper() and piece != "I") or piece == "May"
     is_light = SOFT.issuperset(_readings().get(folded, (folded,))) or folded == "may"
     return piece if (is_name and is_light) or (piece[0] == "-" and piece[1] != "-") else folded
 
 
 def _read(pieces: list[str]) -> list[str]:
     readings, longest = _readings(), _longest_phrases()
-    words: list[str] = []
-    start = 0
-    while start < len(pieces):
-        for end in range(min(len(pieces), start + longest.get(pieces[start], 0)), start + 1, -1):
-            if (reading := readings.get(" ".join(pieces[start:end]))) is not None:
-                break
+    words, end = [""], 0
+    for start, (piece, following) in enumerate(pairwise([*pieces, ""])):
+        if start < end:
+            continue
+        if (piece, following) in longest:
+            phrases = (pieces[start : start + length] for length in range(longest[piece, following], 1, -1))
+            if phrase := next((phrase for phrase in phrases if " ".join(phrase) in readings), None):
+                words += readings[" ".join(phrase)]
+                end = start + len(phrase)
+                continue
+        if piece in _AMBIGUOUS or words[-1] in ("all", "we"):
+            words += _read_in_place(piece, words[-1], following)
         else:
-            end = start + 1
-            reading = _read_word(pieces[start], words, pieces[end] if end < len(pieces) else "")
-        words += reading
-        start = end
-    return words
+            words += _read_word(piece)
+    return words[1:]
 
 
-def _read_word(piece: str, before: list[str], following: str) -> tuple[str, ...]:
-    previous = before[-1] if before else ""
+def _read_in_place(piece: str, previous: str, following: str) -> tuple[str, ...]:
     if piece in ("on", "off") and following in _AFTER_A_SWITCH and previous != "%":
         return ("enable",) if piece == "on" else ("disable",)
     if piece in _SHORT_PERIODS and previous.isdigit():
         return (_SHORT_PERIODS[piece],)
+    reading = _read_word(piece)
     if piece[0].isdigit():
-        head, *groups = piece.split(",")
-        return ("".join([head, *groups]) if all(len(group) == 3 for group in groups) else piece,)
-    readings = _readings()
-    reading = readings.get(piece)
-    if reading is None:
-        root = _stem(piece)
-        reading = readings.get(root) or (root,)
+        return reading
     if previous == "all" and PERIODS.intersection(reading):
         return ("1", *reading)
     is_past = previous == "we" and piece.endswith("ed") and piece != "need" and "switched" not in reading
@@ -119,6 +126,16 @@ def _read_word(piece: str, before: list[str], following: str) -> tuple[str, ...]
 
 
 @lru_cache(maxsize=_CACHED_WORDS)
+def _read_word(piece: str) -> tuple[str, ...]:
+    if piece[0].isdigit():
+        head, *groups = piece.split(",")
+        return ("".join([head, *groups]) if all(len(group) == 3 for group in groups) else piece,)
+    if (reading := _readings().get(piece)) is not None:
+        return reading
+    root = _stem(piece)
+    return _readings().get(root) or (root,)
+
+
 def _stem(word: str) -> str:
     """Drop English inflection only: a full stemmer would make "production" a repeat of "product"."""
     if len(word) < 4 or not (word.isascii() and word.isalpha()) or word.endswith(_NOT_INFLECTED):
@@ -141,11 +158,11 @@ def _has_silent_e(root: str) -> bool:
 
 
 def _unhyphenated(words: list[str], others: list[str]) -> list[str]:
-    if "-" not in "".join(words):
-        return words
     result: list[str] = []
     for word in words:
-        parts = word.split("-")
-        apart = _read(parts) if len(parts) > 1 and all(map(str.isalpha, parts)) and word not in others else []
-        result += apart if len(apart) == len(parts) and all(part in others for part in apart) else [word]
+        if "-" in word and word not in others and all(map(str.isalpha, parts := word.split("-"))):
+            apart = _read(parts)
+            result += apart if len(apart) == len(parts) and all(part in others for part in apart) else [word]
+        else:
+            result.append(word)
     return result

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from th_memory_core.conflicts.changes import overturns, reverses, switches_to
+from th_memory_core.conflicts.changes import may_announce, overturns, reverses, switches_to
 from th_memory_core.conflicts.claims import claims_of
 from th_memory_core.conflicts.contradictions import contradicts
 from th_memory_core.conflicts.families import has_family
@@ -50,6 +50,8 @@ def classify(old: str, new: str, *, is_change: bool = False) -> Verdict:
     if verdict == "repeat" or not _are_statements(old, new):
         return verdict
     clauses = _clauses(new)
+    if not (is_change or may_announce(clauses)):
+        return verdict
     return "change" if any(overturns(*align(rule, clauses), is_change=is_change) for rule in _rules(old)) else verdict
 
 
@@ -71,6 +73,7 @@ def _are_statements(old: str, new: str) -> bool:
     return not is_templated and max(len(old), len(new)) <= _MAX_STATEMENT_LENGTH
 
 
+@lru_cache(maxsize=_CACHED_TEXTS)
 def _clauses(text: str) -> list[str]:
     if not text.isascii():
         for written, read in _SWITCH_SPELLINGS:

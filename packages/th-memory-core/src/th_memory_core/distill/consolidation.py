@@ -10,6 +10,7 @@ from th_memory_core.conflicts import classify
 from th_memory_core.domain import rendering
 from th_memory_core.domain.record import Record
 from th_memory_core.lifecycle import rows, timeline
+from th_memory_core.progress import Stage, track
 from th_memory_core.schema import links, records
 from th_memory_core.schema.scopes import FOLLOWED, VISIBLE, ReadFilter, current
 from th_memory_core.schema.store import Store
@@ -79,7 +80,7 @@ class SignatureSimilarity:
         window = max(_NEIGHBOURS, _COMPARISONS_PER_ORDERING // max(len(self._bits), 1))
         entries = [(found, bits, *signatures.moments(bits)) for found, bits in self._bits.items()]
         pairs = set()
-        for start in range(0, signatures.DIMENSIONS, signatures.DIMENSIONS // _ORDERINGS):
+        for start in track("Finding look-alikes", range(0, signatures.DIMENSIONS, signatures.DIMENSIONS // _ORDERINGS)):
             mask = (1 << signatures.DIMENSIONS - start) - 1
             ordered = sorted(entries, key=lambda entry: entry[1] & mask)
             for position, (one, bits, mean, spread) in enumerate(ordered, start=1):
@@ -102,14 +103,14 @@ def consolidate(
     derive: bool,
     similarity_of: Callable[[Store, list[int]], Similarity] = SignatureSimilarity,
 ) -> Consolidation:
-    with store.reading():
+    with Stage("Grouping the memories"), store.reading():
         ids = store.column(
             f"SELECT id FROM memories m WHERE type != 'DERIVED' AND NOT {FOLLOWED} AND {VISIBLE}",
             read_filter.bindings(),
         )
         groups = [group for group in _groups(store, similarity_of(store, ids), threshold) if len(group) >= minimum]
     clusters = [Cluster(members=tuple(group)) for group in groups]
-    for start in range(0, len(clusters) if derive else 0, _CLUSTERS_PER_BATCH):
+    for start in track("Writing derived memories", range(0, len(clusters) if derive else 0, _CLUSTERS_PER_BATCH)):
         batch = slice(start, start + _CLUSTERS_PER_BATCH)
         with store.writing():
             clusters[batch] = [_derive(store, cluster, read_filter) for cluster in clusters[batch]]
@@ -135,7 +136,8 @@ def _groups(store: Store, similarity: Similarity, threshold: float) -> list[list
 
     # Judging is slow and contradictions are rare. So groups form by similarity and are judged whole, which reads each
     # text once. Only those that fail are formed again, pair by pair.
-    groups = [group for group in _join(pairs, alike) if all(map(agree, combinations(group, 2)))]
+    formed = track("Comparing look-alikes", _join(pairs, alike))
+    groups = [group for group in formed if all(map(agree, combinations(group, 2)))]
     settled = {member for group in groups for member in group}
     groups += _join([pair for pair in pairs if settled.isdisjoint(pair)], lambda pair: alike(pair) and agree(pair))
     return [[found[member] for member in group] for group in sorted(groups, key=lambda group: (-len(group), group))]
