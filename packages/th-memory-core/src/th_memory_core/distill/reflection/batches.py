@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from th_memory_core.distill.extraction import own_prose
@@ -11,6 +12,7 @@ from th_memory_core.domain.record import Record
 from th_memory_core.domain.rendering import memory_line, tokens_in
 from th_memory_core.history import exclusions, interactions
 from th_memory_core.history.interactions import REFLECTION_MARK, Interaction
+from th_memory_core.progress import track
 from th_memory_core.retrieval import search, top_memories
 from th_memory_core.schema import scopes
 from th_memory_core.schema.store import Store
@@ -59,24 +61,19 @@ class Batch(Struct):
     """How often each of them has been in a batch that failed."""
 
 
-def unread(store: Store, condition: str = "true", bindings: Bindings = ()) -> list[Interaction]:
-    """Return the prompts in which the user said something, as they may be sent."""
+def unread(store: Store, condition: str = "true", bindings: Bindings = ()) -> Iterator[Interaction]:
+    """Yield the prompts in which the user said something, as they may be sent."""
     clauses = f"WHERE kind = 'prompt' AND NOT reflected AND author != 'program' AND {condition} ORDER BY at, id"
-    return [
-        prompt.replace(content=prose)
-        for prompt in interactions.select(store, clauses, bindings)
-        if not exclusions.covers_project(store, prompt.project_id)
-        and not exclusions.covers_session(store, prompt.session_id)
-        and (prose := _abridged(prompt.content))
-    ]
-
-
-def unread_in(store: Store, project_id: str | None) -> list[Interaction]:
-    return unread(store, "project_id IS ?", (project_id,))
+    covers_project = cache(partial(exclusions.covers_project, store))
+    covers_session = cache(partial(exclusions.covers_session, store))
+    for prompt in track("Going through the unread prompts", interactions.select(store, clauses, bindings)):
+        is_kept_out = covers_project(prompt.project_id) or covers_session(prompt.session_id)
+        if not is_kept_out and (prose := _abridged(prompt.content)):
+            yield prompt.replace(content=prose)
 
 
 def still_unread(store: Store, ids: list[int]) -> list[Interaction]:
-    return unread(store, "id IN (SELECT value FROM json_each(?))", (ids,))
+    return list(unread(store, "id IN (SELECT value FROM json_each(?))", (ids,)))
 
 
 def split(prompts: Iterable[Interaction], reader_of: Callable[[Interaction], str | None]) -> list[Batch]:

@@ -182,7 +182,7 @@ class _Run:
 
 def _plan(store: Store, choice: Choice, *, retry: bool = False) -> list[Batch]:
     """What has failed least goes first, so that a bad batch holds up no other."""
-    failures, unread = {} if retry else attempts.failures(store, choice), batches.unread(store)
+    failures, unread = {} if retry else attempts.failures(store, choice), list(batches.unread(store))
     return [
         part
         for count in range(attempts.LIMIT + 1)
