@@ -15,7 +15,7 @@ from th_memory_core.errors import StoreError
 from th_memory_core.history import error_log, spool
 from th_memory_core.history.error_log import Problem
 from th_memory_core.progress import Stage
-from th_memory_core.retrieval import facets, indexer, postings
+from th_memory_core.retrieval import exchange_index, facets, indexer, postings
 from th_memory_core.schema import records
 from th_memory_core.schema.migrations import MIGRATIONS
 from th_memory_core.schema.store import Store, clear_damage, is_shared, shared_mark
@@ -62,6 +62,8 @@ def _check(store: Store, *, repair: bool) -> Health:
     if repaired:
         with store.writing():
             indexer.rebuild(store)
+        # Or the next search, or `forget`, would have that to do.
+        exchange_index.catch_up(store)
     hooks = []
     if not faults:
         with Stage("Checking the search index"), store.reading():
