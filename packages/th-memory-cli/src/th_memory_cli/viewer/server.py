@@ -43,7 +43,7 @@ _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascrip
 def serve(memory: Memory, port: int, announce: Callable[[str], None], *, opens_browser: bool) -> None:
     """`announce` gets the address once the port takes connections."""
     with _listen(port) as listener, suppress(KeyboardInterrupt):
-        guard = Guard(_application(memory), port=listener.getsockname()[1], token=secrets.token_urlsafe(24))
+        guard = Guard(application(memory), port=listener.getsockname()[1], token=secrets.token_urlsafe(24))
         # No access log: it would hold the token.
         config = uvicorn.Config(
             guard,
@@ -73,7 +73,7 @@ def _listen(port: int) -> socket.socket:
     return listener
 
 
-def _application(memory: Memory) -> Starlette:
+def application(memory: Memory) -> Starlette:
     calls = [Route(f"/api/{verb}", partial(_call, getattr(memory, verb)), methods=["POST"]) for verb in _VERBS]
     offered = {
         "types": api.MEMORY_TYPES,
