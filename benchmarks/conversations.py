@@ -9,46 +9,54 @@ import filler
 from report import Setup, Table
 from sandbox import Sandbox
 from starts import Hooks
-from suites import SHIPPED, BenchmarkError
+from suites import BenchmarkError
 from timing import cost_of, elapsed_ms, p95
 
-_TURNS = 10
+TURNS = 10
 _DAYS = 300
 # Gives about 2 kB, as in real conversations.
 _SENTENCES_PER_ANSWER = 20
 _SENTENCES = 20_000
+_FILES = 500
 _QUERIES = 100
 
 
-def _write_transcripts(box: Sandbox, exchanges: int, sentences: list[str]) -> None:
+def write_transcripts(box: Sandbox, exchanges: int, sentences: list[str], name: str = "past") -> None:
     chance, folder = random.Random(exchanges), box.home / ".claude/projects/project"
     folder.mkdir(parents=True)
-    prompts = [item["prompt"] for item in SHIPPED.read("talk") if item["ordinary"]]
-    for first in range(0, exchanges, _TURNS):
+    prompts = filler.ordinary_prompts()
+    for first in range(0, exchanges, TURNS):
         records = []
-        for number in range(first, min(first + _TURNS, exchanges)):
+        for number in range(first, min(first + TURNS, exchanges)):
             at = time.gmtime(time.time() - 86_400 * (1 + _DAYS * (1 - number / exchanges)))
-            here = {"sessionId": f"s{first}", "cwd": str(box.project), "timestamp": time.strftime("%FT%TZ", at)}
+            here = {"sessionId": f"{name}{first}", "cwd": str(box.project), "timestamp": time.strftime("%FT%TZ", at)}
             prompt = f"{chance.choice(prompts)} (part {number})"
             answer = "\n".join(chance.sample(sentences, _SENTENCES_PER_ANSWER))
             records.append({**here, "type": "user", "message": {"content": prompt}})
             records.append({**here, "type": "assistant", "message": {"content": [{"type": "text", "text": answer}]}})
+        # Each conversation ends with an edit.
+        path = str(box.project / f"src/part{first // TURNS % _FILES}.py")
+        edit = {"type": "tool_use", "id": "edit", "name": "Edit", "input": {"file_path": path}}
+        records.append({**here, "type": "assistant", "message": {"content": [edit]}})
+        records.append(
+            {**here, "type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "edit"}]}}
+        )
         lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-        (folder / f"s{first}.jsonl").write_text("".join(lines), encoding="utf-8")
+        (folder / f"{name}{first}.jsonl").write_text("".join(lines), encoding="utf-8")
 
 
 def _measure(box: Sandbox, setup: Setup, size: int) -> dict[str, float | None]:
     made = filler.memories(setup.suites, _SENTENCES)
     box.load(made[:1000])
     hooks, queries = Hooks(box), filler.queries(setup.suites)[:_QUERIES]
-    prompts = [item["prompt"] for item in SHIPPED.read("talk") if item["ordinary"]]
+    prompts = filler.ordinary_prompts()
 
     def recall_ms() -> float:
         with box.server() as server:
             return median(elapsed_ms(server.call, "recall", topic=query) for query in queries)
 
     (empty_ms, empty_python_ms), empty_recall_ms = hooks.prompt_ms(prompts), recall_ms()
-    _write_transcripts(box, size, [memory["text"] for memory in made])
+    write_transcripts(box, size, [memory["text"] for memory in made])
     backfill = cost_of(box, "backfill", "claude", "--apply")
     full_ms, full_python_ms = hooks.prompt_ms(prompts[::-1])
     with box.server() as server:
@@ -62,7 +70,6 @@ def _measure(box: Sandbox, setup: Setup, size: int) -> dict[str, float | None]:
         "on disk, MB": box.db.stat().st_size / 1e6,
         "search p50, ms": median(times),
         "search p95, ms": p95(times),
-        "`history` as a command, ms": median(elapsed_ms(box.cli, "history", query) for query in queries[:9]),
         "prompt hook / that with none": (full_ms / full_python_ms) / (empty_ms / empty_python_ms),
         "recall p50, ms": recall_ms(),
         "recall p50 with none, ms": empty_recall_ms,

@@ -96,6 +96,10 @@ def new_memories() -> list[str]:
     return [memory["text"] for store in SHIPPED.stores("coding") for memory in store["memories"]]
 
 
+def ordinary_prompts() -> list[str]:
+    return [item["prompt"] for item in SHIPPED.read("talk") if item["ordinary"]]
+
+
 def description(suites: Suites) -> str:
     generated = "the shipped suites and invented names"
     english = " and ".join(f"`{name}`" for name in ("facts", "dialogue") if name in suites) or generated

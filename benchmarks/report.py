@@ -1,5 +1,6 @@
 """What a group is given, what it hands back, and how that is printed."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,8 +11,14 @@ from suites import Suites
 class Setup:
     bin_dir: Path
     suites: Suites
-    sizes: tuple[int, ...]
-    """Numbers of memories, smallest first."""
+    given_sizes: tuple[int, ...]
+    rows: re.Pattern[str]
+    keep: Path | None
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """Numbers of memories, smallest first."""
+        return self.given_sizes or (10_000, 100_000)
 
 
 @dataclass
@@ -19,6 +26,8 @@ class Table:
     title: str
     rows: dict[str, dict[str, float]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """They fail the run, but spare the other rows."""
 
     def put(self, row: str, column: str, value: float | None) -> None:
         if value is not None:
@@ -34,7 +43,10 @@ class Table:
             [row, *(number(cells[column]) if column in cells else "" for column in columns)]
             for row, cells in self.rows.items()
         ]
-        return "\n\n".join([f"## {self.title}", *([grid(["", *columns], body)] if body else []), *self.notes])
+        failures = (f"FAILED: {problem}" for problem in self.problems)
+        return "\n\n".join(
+            [f"## {self.title}", *([grid(["", *columns], body)] if body else []), *self.notes, *failures]
+        )
 
 
 def number(value: float) -> str:

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import platform
+import re
 import shutil
 import sys
 from collections.abc import Callable
@@ -18,7 +19,7 @@ import targets
 from conversations import conversations
 from decisions import changes, conflicts, extraction, injection, lessons, outdated, talk
 from driver import ProductError
-from growth import growth
+from everything import everything, page
 from peer import peer
 from recall import ablation, planted, recall, semantic
 from report import Setup, Table
@@ -29,7 +30,7 @@ from syncing import sync
 
 _QUALITY = (recall, semantic, ablation, planted, conflicts, extraction, talk, changes, injection, lessons, outdated)
 _GROUPS: dict[str, Callable[[Setup], Table]] = {
-    group.__name__: group for group in (*_QUALITY, speed, projects, growth, conversations, sync, peer)
+    group.__name__: group for group in (*_QUALITY, everything, speed, projects, conversations, sync, peer)
 }
 _PROGRAMS = ("th-memory", "th-memory-mcp", "th-memory-hook", "python")
 
@@ -40,6 +41,13 @@ def _sizes(text: str) -> tuple[int, ...]:
     return tuple(sorted({int(part) for part in text.split(",")}))
 
 
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"not a regular expression ({error})") from None
+
+
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__,
@@ -48,17 +56,27 @@ def _options() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("bin_dir", type=Path, metavar="BIN", help="the bin folder of a virtual environment that has th-memory")
-    add("groups", nargs="*", metavar="GROUP", help="what to measure (default: everything)")
+    add("groups", nargs="*", metavar="GROUP", help="what to measure (default: all groups)")
     add("--suites", type=Path, action="append", metavar="DIR", help="use this folder's suites; may be repeated")
-    add("--sizes", type=_sizes, default="10000,100000", metavar="N,N", help="store sizes (default: %(default)s)")
+    sizes = "store sizes (default: 10000,100000, and for `everything` 1000,100000)"
+    add("--sizes", type=_sizes, default=(), metavar="N,N", help=sizes)
+    add("--rows", type=_pattern, default="", metavar="REGEX", help="for `everything`: only the rows that match")
+    add("--keep", type=Path, metavar="DIR", help="for `everything`: keep its filled stores here, or use those kept")
+    add("--page", type=Path, metavar="FILE", help="for `everything`: write its table as a page, unless a row failed")
     add("--json", type=Path, metavar="FILE", help="save the results")
     add("--chart", type=Path, metavar="FILE", help="draw the results as SVG")
     options = parser.parse_intermixed_args()
     if unknown := [name for name in options.groups if name not in _GROUPS]:
         parser.error(f"no group {unknown[0]}; choose from {', '.join(_GROUPS)}")
+    if options.page and "everything" not in (options.groups or _GROUPS):
+        parser.error("--page needs the group everything")
     if absent := [program for program in _PROGRAMS if not shutil.which(program, path=options.bin_dir)]:
         parser.error(f"{options.bin_dir} has no {absent[0]}; install th-memory into that environment")
-    for folder in [*(options.suites or []), *(path.parent for path in (options.json, options.chart) if path)]:
+    for folder in [
+        *(options.suites or []),
+        *filter(None, [options.keep]),
+        *(path.parent for path in (options.json, options.chart, options.page) if path),
+    ]:
         if not folder.is_dir():
             parser.error(f"{folder} is not a folder")
     return options
@@ -72,7 +90,8 @@ def _conditions(bin_dir: Path) -> str:
 
 def main() -> int:
     options = _options()
-    setup = Setup(options.bin_dir.resolve(), Suites(tuple(options.suites or SHIPPED.folders)), options.sizes)
+    suites, keep = Suites(tuple(options.suites or SHIPPED.folders)), options.keep and options.keep.resolve()
+    setup = Setup(options.bin_dir.resolve(), suites, options.sizes, options.rows, keep)
     results: dict[str, Any] = {"conditions": _conditions(setup.bin_dir), "tables": {}}
     print(results["conditions"], flush=True)
 
@@ -88,6 +107,7 @@ def main() -> int:
             print(f"\n`{name}` FAILED: {error}", flush=True)
         else:
             print(f"\n{tables[name].markdown()}", flush=True)
+            failed |= bool(tables[name].problems)
             results["tables"][name] = asdict(tables[name])
             # Saved after each group, so that an interrupted run keeps what it measured.
             if options.json:
@@ -95,6 +115,8 @@ def main() -> int:
 
     if judged := targets.judge(tables):
         print(f"\n{targets.markdown(judged)}")
+    if options.page and "everything" in tables and not tables["everything"].problems:
+        options.page.write_text(page(results["conditions"], tables["everything"]), encoding="utf-8")
     if options.chart:
         options.chart.write_text(chart.svg(results), encoding="utf-8")
     return int(failed or not all(target.met_by(value) for target, value in judged))

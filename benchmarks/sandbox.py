@@ -25,18 +25,20 @@ def _export_row(memory: Memory) -> dict[str, Any]:
 
 
 class Sandbox(Product):
-    def __init__(self, bin_dir: Path) -> None:
-        home = tempfile.TemporaryDirectory(prefix="th-memory-", ignore_cleanup_errors=True)
-        super().__init__(Path(home.name), bin_dir)
-        self.cleanup.enter_context(home)
+    def __init__(self, bin_dir: Path, home: Path | None = None) -> None:
+        """`home` is emptied first, and removed at the end."""
+        if home:
+            shutil.rmtree(home, ignore_errors=True)
+        super().__init__(home or Path(tempfile.mkdtemp(prefix="th-memory-")), bin_dir)
+        self.cleanup.callback(shutil.rmtree, self.home, ignore_errors=True)
         # The model outlives a sandbox, so that it is downloaded once.
         self.env["HF_HOME"] = str(Path(tempfile.gettempdir()) / "th-memory-models")
         self.env |= inherited("HF_HOME", "HF_HUB_", *NETWORK_SETTINGS)
 
-    def import_file(self, memories: Iterable[Memory], **sections: Any) -> str:
+    def import_file(self, memories: Iterable[Memory]) -> str:
         """Write a file for `th-memory import` in which each memory keeps its suite id as metadata."""
         path = self.home / "import.json"
-        document = {"memories": [_export_row(memory) for memory in memories], **sections}
+        document = {"memories": [_export_row(memory) for memory in memories]}
         path.write_text(json.dumps(document, ensure_ascii=False), encoding="utf-8")
         return str(path)
 

@@ -36,8 +36,6 @@ def _start_up(box: Sandbox, query: str) -> dict[str, float]:
         "server start and first read, ms": answered,
         "SDK import, ms": sdk,
         "server start / SDK import": listed / sdk,
-        "th-memory recall, ms": starts.program_ms(box, "th-memory", "recall", query),
-        "th-memory remember, ms": starts.program_ms(box, "th-memory", "remember", "Releases are cut on Tuesdays"),
     }
 
 

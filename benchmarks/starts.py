@@ -7,9 +7,10 @@ from collections.abc import Callable
 from statistics import median
 from typing import Any
 
+import filler
 from driver import Server
 from sandbox import Sandbox
-from suites import SHIPPED, BenchmarkError
+from suites import BenchmarkError
 from timing import elapsed_ms
 
 _STARTS = 5
@@ -24,7 +25,7 @@ class Hooks:
     def __init__(self, box: Sandbox) -> None:
         self._box = box
         box.cli("setup", "claude", "--yes")
-        self._settings = json.loads((box.home / ".claude/settings.json").read_bytes())["hooks"]
+        self.events = json.loads((box.home / ".claude/settings.json").read_bytes())["hooks"]
         for n in range(_RULES):
             box.cli("remember", f"Leave zone{n} alone", "--block", f"tool{n} drop", "--path", f"zone{n}/**")
 
@@ -42,20 +43,23 @@ class Hooks:
     def _beside_python(self, events: list[tuple[str, dict[str, Any]]]) -> tuple[float, float]:
         # In turns, so that a change in the machine's load falls on both.
         pairs = [
-            (elapsed_ms(self._send, event, "s", fields), elapsed_ms(self._box.output, "python", "-c", "pass"))
+            (elapsed_ms(self.send, event, "s", fields), elapsed_ms(self._box.output, "python", "-c", "pass"))
             for event, fields in events
         ]
         return _medians(pairs)
 
     def _expect(self, rule: str, event: str, **fields: Any) -> None:
-        """The hook exits 0 whatever happens, so a broken one would only look fast."""
-        if rule not in self._send(event, f"check-{time.time_ns()}", fields):
+        if rule not in self.send(event, f"check-{time.time_ns()}", fields):
             raise BenchmarkError(f"the {event} hook did not bring up a rule; run `th-memory doctor` on this install")
 
-    def _send(self, event: str, session: str, fields: dict[str, Any]) -> str:
-        program, *arguments = shlex.split(self._settings[event][0]["hooks"][0]["command"])
+    def send(self, event: str, session: str, fields: dict[str, Any]) -> str:
+        program, *arguments = shlex.split(self.events[event][0]["hooks"][0]["command"])
         payload = {"hook_event_name": event, "session_id": session, "cwd": str(self._box.project), **fields}
-        return self._box.output(program, *arguments, stdin=json.dumps(payload).encode())
+        done = self._box.run(program, *arguments, stdin=json.dumps(payload).encode())
+        # The hook exits 0 whatever happens, so a broken one would only look fast.
+        if done.returncode or done.stderr:
+            raise BenchmarkError(f"the {event} hook failed: {done.stderr.decode(errors='replace')}")
+        return done.stdout.decode()
 
 
 def _call(command: str) -> dict[str, Any]:
@@ -68,7 +72,7 @@ def _medians(pairs: list[tuple[float, float]]) -> tuple[float, float]:
 
 def long_prompts() -> list[str]:
     """Paragraphs, each of several ordinary prompts from `talk`."""
-    ordinary = [item["prompt"] for item in SHIPPED.read("talk") if item["ordinary"]]
+    ordinary = filler.ordinary_prompts()
     count = len(ordinary) // _PROMPTS_IN_A_LONG_ONE
     return [" ".join(ordinary[first::count][:_PROMPTS_IN_A_LONG_ONE]) for first in range(count)]
 

@@ -44,7 +44,6 @@ TARGETS = [
     *_ceilings("speed", "100,000", {"read p50 / that at 10,000": 1.6, "write p50 / that at 10,000": 1.8}),
     *_ceilings("speed", "100,000", {"server start / SDK import": 0.1, "peak resident, MB": 120, "on disk, MB": 150}),
     *_ceilings("projects", "50 projects", {"results from another project": 0}),
-    *_ceilings("growth", "100,000 / 10,000", dict.fromkeys(("import", "export", "consolidate", "distill"), 15)),
     *_ceilings("conversations", "100,000", {"search p50 / that at 10,000": 3, "prompt hook / that with none": 1.3}),
     *_ceilings("conversations", "100,000", {"backfill, peak resident, MB": 300}),
     *_ceilings("sync", "100,000", {"nothing to do / list": 2, "one change, MB sent": 1}),
