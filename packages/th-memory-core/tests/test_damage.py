@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import pytest
 
-from th_memory_core import Memory, StoreError, hook
+from th_memory_core import Memory, PastEvent, StoreError, hook, times
 
 
 @pytest.fixture
@@ -30,6 +30,13 @@ def test_doctor_finds_a_wrong_index_and_repairs_it(stocked, sql, harm):
     assert "doctor --repair" in fault
     assert stocked.health(repair=True).faults == ()
     assert [hit.memory.id for hit in stocked.recall("cluster").hits] == [1]
+
+
+def test_a_repair_leaves_no_exchange_for_the_next_search_to_index(memory, sql, clock):
+    said = PastEvent(host="claude", session_id="s", at=times.stamp(clock()), text="fix the footer")
+    memory.backfill([said], apply=True)
+    memory.health(repair=True)
+    assert sql("SELECT indexed FROM exchanges") == [(1,)]
 
 
 def test_an_index_without_its_state_is_rebuilt_on_opening(stocked, sql):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import sys
 import threading
@@ -324,6 +325,25 @@ def test_an_agent_in_a_conversation_shares_the_reading_position(memory, say, rea
         agent.extract(apply=True, read_through=last)
         assert "no unread prompts" in agent.reflection_prompt()
     assert unread(memory) == 1
+
+
+def test_an_agent_reads_a_backlog_one_batch_at_a_time(memory, say, db, home, monkeypatch):
+    monkeypatch.setattr("th_memory_core.distill.reflection.conversation._MAX_COUNTED", 40)
+    say(*(f"page {number} " + "is slow to load " * 45 for number in range(50)))
+    with ServedMemory(db, directory=home / "shop") as agent:
+        ids = re.findall(r"(?m)^\[(\d+)\] ", request := agent.reflection_prompt())
+        assert f"leaves at least {40 - len(ids)} prompts" in request
+        agent.extract(apply=True, read_through=int(ids[-1]))
+        assert unread(memory) == 50 - len(ids)
+        assert "at least" not in agent.reflection_prompt()
+
+
+def test_a_caller_hears_of_its_progress(memory, say, reader):
+    say(STAGING)
+    lines = []
+    for _ in range(2):
+        memory.reflect(reader.command, apply=True, progress=lines.append)
+    assert [line for line in lines if not line.endswith("100%")] == ["Your agent is reading prompts: 0%"]
 
 
 def test_the_next_conversation_tells_the_user_what_was_found(memory, say, reader, db, home, clock):
