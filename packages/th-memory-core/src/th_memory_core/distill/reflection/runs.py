@@ -17,7 +17,7 @@ from th_memory_core.domain.record import Record
 from th_memory_core.domain.rendering import tokens_in
 from th_memory_core.errors import ReflectionError
 from th_memory_core.history.interactions import Interaction
-from th_memory_core.progress import track
+from th_memory_core.progress import Stage, track
 from th_memory_core.schema.store import Store
 from th_memory_core.system import locks
 
@@ -26,6 +26,7 @@ TIMEOUT_S = 300
 # One failure may be the batch's fault. After two, more requests would only cost more.
 _FAILURES_PER_READER = 2
 _OTHER_RUN_WAIT_S = 10
+_PLANNING = "Planning the batches"
 _OTHER_PROVIDER = (
     "some prompts were not sent, as they may have been typed for a provider of your own; "
     "run `th-memory reflect --apply` in a shell that sets COPILOT_PROVIDER_BASE_URL if they were"
@@ -34,7 +35,7 @@ _OTHER_PROVIDER = (
 
 def preview(store: Store, choice: Choice, max_tokens: int, *, retry: bool) -> Reflection:
     choice.check(tuple(LAUNCHERS))
-    with store.reading():
+    with Stage(_PLANNING), store.reading():
         planned = _plan(store, choice, retry=retry)
         read: Counter[str] = Counter()
         spent = 0
@@ -89,7 +90,7 @@ class _Run:
         # What the user asked to have remembered comes first, so that the model is shown it.
         proposals.learn_backlog(store)
         window.catch_up(store)
-        with store.reading():
+        with Stage(_PLANNING), store.reading():
             planned = _plan(store, self._choice)
             self._last_known_id = store.value("SELECT coalesce(max(id), 0) FROM memories")
         for batch in track("Your agent is reading prompts", planned, report):
