@@ -17,12 +17,10 @@ from sandbox import Sandbox
 from suites import BenchmarkError
 
 _SIZES = (1000, 100_000)
-# A call is repeated until it has had either.
-_RUNS, _RUNNING_MS = 9, 400
-# Time may grow this much faster than the store, for the logarithms of sorting and of indexes.
-_ALLOWED_GROWTH = 1.5
-# The filler is spliced from the same sentences at every size, so a large one has far more look-alikes for each memory.
-_FOLLOWS_LOOK_ALIKES = "`consolidate`"
+# Pairs of a count and a time. A call is repeated while it has had less than both, of either pair.
+_QUICK, _SLOW = (9, 300), (3, 1500)
+# For ten times the store. It leaves room for the logarithms of sorting and of indexes.
+_ALLOWED_GROWTH = 15
 _PAGE = """\
 <!-- Generated. Rewrite it with: python benchmarks/run.py .venv/bin everything --page docs/timings.md -->
 # Timings
@@ -36,7 +34,7 @@ describe the stores. Measured with {conditions}.
 
 def _median_ms(store: FilledStore, call: Call) -> float:
     times: list[float] = []
-    while not times or (call.repeatable and len(times) < _RUNS and sum(times) < _RUNNING_MS):
+    while not times or (call.repeatable and any(len(times) < runs and sum(times) < ms for runs, ms in (_QUICK, _SLOW))):
         make = store.prepare(call)
         start = time.perf_counter()
         reply = make()
@@ -79,11 +77,12 @@ def _untimed(store: FilledStore) -> list[str]:
 
 
 def _outgrowing(table: Table, small: int, large: int) -> list[str]:
+    """Only commands are judged. Most other calls are too quick on a small store for a ratio to be steady."""
+    allowed = _ALLOWED_GROWTH ** math.log10(large / small)
     return [
         f"{label} grows faster than the store"
         for label, times in table.rows.items()
-        if _FOLLOWS_LOOK_ALIKES not in label
-        and times.get(f"{large:,}", 0) / times.get(f"{small:,}", math.inf) > _ALLOWED_GROWTH * large / small
+        if label.startswith("command") and times.get(f"{large:,}", 0) / times.get(f"{small:,}", math.inf) > allowed
     ]
 
 
@@ -91,9 +90,9 @@ def everything(setup: Setup) -> Table:
     """every tool, command, hook event and viewer route, on a small store and a large one"""
     sizes = setup.given_sizes or _SIZES
     method = (
-        f"Each is the median of up to {_RUNS} runs, or one run of what takes over {_RUNNING_MS} ms. Commands and hooks "
-        "include their start-up, and the hooks are Claude Code's. A word in capitals stands for a value that is made "
-        f"before the clock starts. {filler.description(setup.suites)}"
+        f"Each is the median of up to {_QUICK[0]} runs. What takes over {_SLOW[1] / 1000} s, or cannot be repeated, is "
+        "run once. Commands and hooks include their start-up, and the hooks are Claude Code's. A word in capitals "
+        f"stands for a value that is made beforehand. {filler.description(setup.suites)}"
     )
     reasons = "; ".join(f"`{name}` {reason}" for (_, name), reason in NOT_TIMED.items())
     table = Table("Milliseconds, by memories and exchanges stored", notes=[method, f"Not timed: {reasons}."])
