@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from th_memory_core.context.eligibility import not_holding
+from th_memory_core.context.selection import MAX_SIDES, Selection
 from th_memory_core.domain.record import PRIOR
 from th_memory_core.history import profile_sections
 from th_memory_core.retrieval import bitslices, facets, postings, search
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from th_memory_core.context.occasion import Occasion
-    from th_memory_core.context.selection import Selection
     from th_memory_core.schema.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
@@ -43,7 +43,9 @@ def add_briefing(selection: Selection, occasion: Occasion, elsewhere: dict[int, 
     wanted = search.allowed(store, read_filter) & ~selection.withheld & ~bitslices.as_set(selection.ids)
     left_out = (wanted & ~over).bit_count()
     for _, _, memory_id, characters, size in _in_order(store, read_filter, wanted):
-        if selection.may_fit(characters + _LABEL_CHARACTERS, size + _LABEL_CHARACTERS):
+        # Counting the closing note spares reading hundreds of memories that would only fit without it.
+        besides = _LABEL_CHARACTERS + sum(map(len, _note(left_out - MAX_SIDES)))
+        if selection.may_fit(characters + besides, size + besides):
             sides = selection.sides(memory_id)
             if selection.add(sides, leaving=_note(left_out - len(sides))):
                 left_out -= len(sides)

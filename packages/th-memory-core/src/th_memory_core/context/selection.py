@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from th_memory_core.schema.scopes import ReadFilter
     from th_memory_core.schema.store import Store
 
-_MAX_SIDES = 8
+MAX_SIDES = 8
 
 
 class Selection:
@@ -66,7 +66,7 @@ class Selection:
             found.update((hit.memory.id, hit) for hit in self._with_conflicts(hits))
             rivals = {rival for hit in found.values() for rival in hit.conflicts_with}.difference(found, self.ids)
             wanted = [rival for rival in sorted(rivals, reverse=True) if not self.withheld >> rival & 1]
-            del wanted[0 if alone else _MAX_SIDES - len(found) :]
+            del wanted[0 if alone else MAX_SIDES - len(found) :]
         return sorted(found.values(), key=lambda hit: (hit.memory.created_at, hit.memory.id))
 
     def add(self, hits: Sequence[Hit], limit: int | None = None, *, leaving: Sequence[str] = ()) -> bool:
