@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
     from th_memory_core.schema.store import Store
 
+# How many rows the index has, with those that it only hides. Unknown until it is first purged or dropped.
+_INDEX_ROWS = "exchange_index_rows"
+
 
 def insert(store: Store, fields: Mapping[str, object]) -> int:
     sql = f"INSERT INTO exchanges ({', '.join(fields)}) VALUES (:{', :'.join(fields)}) RETURNING id"
@@ -84,6 +87,8 @@ def delete(store: Store, ids: list[int]) -> int:
 def note_indexed(store: Store, ids_and_tokens: Iterable[tuple[int, str]]) -> None:
     rows = list(ids_and_tokens)
     store.db.executemany("INSERT INTO exchange_terms (rowid, terms) VALUES (?, ?)", rows)
+    if known := store.option(_INDEX_ROWS):
+        store.set_option(_INDEX_ROWS, str(int(known) + len(rows)))
     store.run(f"UPDATE exchanges SET indexed = true WHERE id IN {IDS}", ([row[0] for row in rows],))
 
 
@@ -94,8 +99,15 @@ def unindex(store: Store, ids: list[int]) -> None:
 def drop_index(store: Store) -> None:
     store.run("UPDATE exchanges SET indexed = false WHERE indexed")
     store.run("INSERT INTO exchange_terms (exchange_terms) VALUES ('delete-all')")
+    store.set_option(_INDEX_ROWS, "0")
 
 
 def purge_index(store: Store) -> None:
-    """Drop the terms of deleted and changed exchanges, which FTS5 only hides until it rewrites their segment."""
-    store.run("INSERT INTO exchange_terms (exchange_terms) VALUES ('optimize')")
+    """Drop the terms of deleted and changed exchanges, which FTS5 only hides until it rewrites their segment.
+
+    That rewrites the whole index, so it is left out when nothing is hidden.
+    """
+    shown = str(store.value("SELECT (SELECT count(*) FROM exchanges) - count(*) FROM exchanges WHERE NOT indexed"))
+    if store.option(_INDEX_ROWS) != shown:
+        store.run("INSERT INTO exchange_terms (exchange_terms) VALUES ('optimize')")
+        store.set_option(_INDEX_ROWS, shown)
