@@ -3,7 +3,6 @@
 An argument in capitals stands for a value that `FilledStore` makes before the clock starts.
 """
 
-import shlex
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,6 +14,8 @@ class Call:
     expect: str
     """A pattern in the reply which shows that the work was done."""
     words: tuple[str, ...] = ()
+    more_words: tuple[str, ...] = ()
+    """They follow `words`, and are left out of the label."""
     fields: dict[str, Any] = field(default_factory=dict)
     note: str = ""
     repeatable: bool = True
@@ -38,8 +39,13 @@ class Call:
 
 
 def command(line: str, expect: str = "", note: str = "") -> Call:
-    name, *words = shlex.split(line)
-    return Call("command", name, expect, words=tuple(words), note=note)
+    """The label ends at a plus sign."""
+    (name, *words), more_words = map(str.split, line.partition(" + ")[::2])
+    return Call("command", name, expect, words=tuple(words), more_words=tuple(more_words), note=note)
+
+
+def completion(name: str, expect: str, note: str = "", /, **variables: str) -> Call:
+    return Call("completion", name, expect, fields={"_TH_MEMORY_COMPLETE": name, **variables}, note=note)
 
 
 def tool(name: str, expect: str = "", note: str = "", /, **fields: Any) -> Call:
@@ -60,31 +66,31 @@ def _bash(line: str) -> dict[str, Any]:
 
 _LISTED, _SAVED, _FOUND, _HITS = r"\[\d+\] \(", r"id=\d+", "conversation=", r'"hits":\[\{'
 _ENTRIES = r'"entries":\[\{'
-_FOLLOW = command("import --file RULES --apply", "applied")
+_FOLLOW = command("import + --file RULES --apply", "applied", "following")
 _ERASED = r"forgot .* erased\)"
 _START = hook("SessionStart", "memory-guide", source="startup")
 _PROMPT = hook("UserPromptSubmit", prompt="PROMPT")
 _IN_A_TURN = (_START, _PROMPT)
 
 FILLING = (
-    command("import --file EXPORT --apply", "applied").once(),
-    command("backfill claude --apply", r"applied: [1-9]\d* new prompts").once(),
-    command("distill", "learned", "the first after backfill").once(),
+    command("import + --file EXPORT --apply", "applied").once(),
+    command("backfill + claude --apply", r"applied: [1-9]\d* new prompts").once(),
+    command("distill", "learned", "after backfill").once(),
 )
 
 _SERVER = (
-    Call("server", "start", "remember", note="to the list of tools"),
+    Call("server", "start", "remember"),
     tool("get_context", _LISTED, query="QUERY"),
     tool("get_context", _LISTED, "no query"),
     tool("recall", _LISTED, topic="QUERY"),
     tool("get_profile", _LISTED),
     tool("search_history", _FOUND, query="WORDS"),
-    tool("search_history", "part", "one exchange", around="EXCHANGE"),
+    tool("search_history", "part", "exchange", around="EXCHANGE"),
     tool("search_history", _FOUND, "by file", file="src/part1.py"),
     tool("get_recent_interactions", "part"),
     tool("memory_stats", "exchanges: [1-9]"),
     tool("remember", _SAVED, content="TEXT"),
-    tool("remember", _SAVED, "a preference", category="coding_pref", key="NAME", value="TEXT"),
+    tool("remember", _SAVED, "preference", category="coding_pref", key="NAME", value="TEXT"),
     tool("save_lesson", _SAVED, situation="QUERY", mistake="NAME", correction="TEXT"),
     tool("update_memory", _SAVED, id="ID", content="TEXT"),
     tool("link_memory", "linked", sourceId="ID", targetId="OTHER", relation="related_to"),
@@ -104,11 +110,11 @@ _HOOKS = (
     hook("SessionStart", "", "resumed", source="resume").after(_START),
     hook("SubagentStart", _LISTED, agent_id="NAME", agent_type="general-purpose").after(*_IN_A_TURN),
     _PROMPT.after(_START),
-    hook("UserPromptSubmit", "systemMessage", "asking to remember", prompt="REQUEST").after(_START),
+    hook("UserPromptSubmit", "systemMessage", "remembering", prompt="REQUEST").after(_START),
     hook("PreToolUse", **_bash("ls src")).after(*_IN_A_TURN),
-    hook("PreToolUse", "deny", "stopped by a guard", **_bash("tool2 drop")).after(*_IN_A_TURN),
+    hook("PreToolUse", "deny", "guarded", **_bash("tool2 drop")).after(*_IN_A_TURN),
     hook("PostToolUse", **_bash("ls src")).after(*_IN_A_TURN),
-    hook("PostToolUse", "Leave zone2", "a file with a rule", **_bash("cat zone2/a.py")).after(*_IN_A_TURN),
+    hook("PostToolUse", "Leave zone2", "path rule", **_bash("cat zone2/a.py")).after(*_IN_A_TURN),
     hook("PostToolUseFailure", **_bash("pnpm test"), error="Exit code 1\nError: port 5432 refused").after(*_IN_A_TURN),
     hook("Stop", last_assistant_message="TEXT").after(*_IN_A_TURN),
 )
@@ -119,15 +125,15 @@ _VIEWER = (
     route("/api/choices", "FACT"),
     route("/api/data_version", r"\d"),
     route("/api/browse", _HITS, only="own", everywhere=True),
-    route("/api/browse", _HITS, "a search", query="QUERY"),
-    route("/api/browse", '"hits"', "part of a word", query="eploy"),
-    route("/api/browse", _HITS, "guards only", only="guards"),
-    route("/api/browse", _HITS, "all projects, with history", everywhere=True, includeHistory=True),
+    route("/api/browse", _HITS, "search", query="QUERY"),
+    route("/api/browse", '"hits"', "substring", query="eploy"),
+    route("/api/browse", _HITS, "guards", only="guards"),
+    route("/api/browse", _HITS, "everything", everywhere=True, includeHistory=True),
     route("/api/show", '"memory"', id="ID"),
     route("/api/review", '"conflicts"', "without repeats", repeats=False),
     route("/api/review", '"conflicts"'),
     route("/api/conversations", _ENTRIES, everywhere=True),
-    route("/api/conversations", _ENTRIES, "a search", query="WORDS", everywhere=True),
+    route("/api/conversations", _ENTRIES, "search", query="WORDS", everywhere=True),
     route("/api/transcript", "part", exchangeId="EXCHANGE"),
     route("/api/followed_files", '"followed"', everywhere=True).after(_FOLLOW),
     route("/api/followed_sections", '"content"', path="RULES", projectId="OWNER").after(_FOLLOW),
@@ -151,71 +157,77 @@ _VIEWER = (
 _COMMANDS = (
     command("--version", "th-memory"),
     command("--help", "Remember"),
-    command("recall QUERY", _LISTED),
-    command("context QUERY", _LISTED),
-    command("highlight TEXT --topic QUERY", r"\w"),
+    command("recall + QUERY", _LISTED),
+    command("context + QUERY", _LISTED),
+    command("highlight + TEXT --topic QUERY", r"\w"),
     command("list", _LISTED),
-    command("show ID", r"\w"),
-    command("show EXCHANGE", "part"),
+    command("show + ID", r"\w"),
+    command("show + EXCHANGE", "part", "exchange"),
     command("briefing", _LISTED),
     command("profile", _LISTED),
-    command("history WORDS", _FOUND),
+    command("history + WORDS", _FOUND, "search"),
     command("history", "prompt"),
     command("recent", "prompt"),
     command("handoff", r"\A(?!no hand-off)"),
     command("stats", "exchanges: [1-9]"),
     command("review"),
     command("review --everywhere"),
-    command("ui", "<html", "to the first page"),
-    command("remember TEXT", _SAVED),
-    command("lesson --situation QUERY --mistake NAME --correction TEXT", _SAVED),
-    command("update ID --content TEXT", _SAVED),
-    command("pin ID", "updated"),
-    command("confirm ID", "reinforced"),
-    command("link ID OTHER", "linked"),
-    command("merge ID OTHER", "merged"),
-    command("undo OTHER", r"\[\d+\]").after(command("merge ID OTHER")),
+    command("ui", "<html"),
+    command("remember + TEXT", _SAVED),
+    command("lesson + --situation QUERY --mistake NAME --correction TEXT", _SAVED),
+    command("update + ID --content TEXT", _SAVED),
+    command("pin + ID", "updated"),
+    command("confirm + ID", "reinforced"),
+    command("link + ID OTHER", "linked"),
+    command("merge + ID OTHER", "merged"),
+    command("undo + OTHER", r"\[\d+\]").after(command("merge + ID OTHER")),
     command("trust", "trust"),
-    command("share ID", "wrote"),
-    command("unshare ID", "removed").after(command("share ID")),
+    command("share + ID", "wrote"),
+    command("unshare + ID", "removed").after(command("share + ID")),
     _FOLLOW,
-    command("import --file RULES --stop", "stopped").after(_FOLLOW),
-    command("exclude NAME", "kept out"),
+    command("import --stop + --file RULES", "stopped").after(_FOLLOW),
+    command("exclude + NAME", "kept out"),
     command("extract", "from 50 interactions"),
     command("reflect", "Nothing was sent"),
-    command("reflect --with READER --max-tokens 10000 --apply", "read", "a reader that answers at once").once(),
-    command("backfill claude", "dry-run: 10 new prompts", "one new conversation"),
+    command("reflect + --with READER --max-tokens 10000 --apply", "read", "instant reader").once(),
+    command("backfill + claude", "dry-run: 10 new prompts", "one conversation"),
     command("distill", "learned"),
     command("consolidate", r"Found \d+ cluster"),
     command("semantic status", "off"),
-    command("setup claude --dry-run"),
-    command("setup claude --remove --yes", "remove hooks").once(),
-    command("setup claude --yes", "Kept 10 exchanges", "one new conversation").once(),
+    command("setup --dry-run + claude"),
+    command("setup --remove + claude --yes", "remove hooks").once(),
+    command("setup + claude --yes", "Kept 10 exchanges").once(),
     command("doctor", "Nothing is wrong"),
     command("doctor --repair", "rebuilt"),
     command("scrub", "found secrets"),
     command("export", "exported"),
-    command("sync init FOLDER", r"sent [1-9]", "sending all").once(),
+    command("sync init + FOLDER", r"sent [1-9]", "sending").once(),
     command("sync key", "AGE-SECRET"),
-    command("sync init FOLDER --key-file KEY --db SECOND", r"received [1-9]", "receiving all").once(),
-    command("sync", "nothing new", "nothing to do").after(command("sync")),
-    command("sync", r"sent \d change", "one new memory").after(command("remember TEXT")),
+    command("sync init + FOLDER --key-file KEY --db SECOND", r"received [1-9]", "receiving").once(),
+    command("sync", "nothing new", "idle").after(command("sync")),
+    command("sync", r"sent \d change", "one memory").after(command("remember + TEXT")),
     command("sync status", "machine"),
-    command("sync remove MACHINE", "machine").once(),
+    command("sync remove + MACHINE", "machine").once(),
     command("sync off", "off").once(),
-    command("forget ID", _ERASED),
-    command("forget --conversation CONVERSATION --yes", _ERASED).once(),
-    command("forget --project other --yes", _ERASED, "a tenth of the memories").once(),
+    command("forget + ID", _ERASED),
+    command("forget --conversation + CONVERSATION --yes", _ERASED).once(),
+    command("forget --project + other --yes", _ERASED, "a tenth").once(),
     command("backup", "backed up").once(),
     # Last, as it leaves an automatic backup, which each erasure and each distill would rewrite too.
-    command("restore BACKUP", "restored").once(),
+    command("restore + BACKUP", "restored").once(),
+)
+
+_COMPLETIONS = (
+    completion("bash_source", "complete"),
+    completion("bash_complete", "recall", "command", COMP_WORDS="th-memory re", COMP_CWORD="1"),
+    completion("bash_complete", "(?i)fact", "value", COMP_WORDS="th-memory list --type f", COMP_CWORD="3"),
 )
 
 # It starts a job that outlives it, and would slow whatever came next.
 _END = hook("SessionEnd", reason="other").once()
-CALLS = (*_SERVER, *_HOOKS, *_VIEWER, *_COMMANDS, _END)
+CALLS = (*_SERVER, *_HOOKS, *_VIEWER, *_COMPLETIONS, *_COMMANDS, _END)
 
 NOT_TIMED = {
-    ("command", "semantic on"): "downloads a model, and then runs it on every memory",
-    ("command", "semantic off"): "has work to do only after `semantic on`",
+    ("command", "semantic on"): "downloads a model",
+    ("command", "semantic off"): "needs that model",
 }

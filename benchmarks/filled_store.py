@@ -85,7 +85,9 @@ class FilledStore:
             case "command" if name == "ui":
                 return self._open_viewer
             case "command":
-                return partial(self.box.cli, name, *self._filled(list(call.words)))
+                return partial(self.box.cli, name, *self._filled([*call.words, *call.more_words]))
+            case "completion":
+                return partial(self.box.cli, env=fields)
             case "hook":
                 return partial(self._hooks.send, name, fields.pop("session_id"), fields)
             case "viewer":

@@ -68,8 +68,8 @@ def _options() -> argparse.Namespace:
     options = parser.parse_intermixed_args()
     if unknown := [name for name in options.groups if name not in _GROUPS]:
         parser.error(f"no group {unknown[0]}; choose from {', '.join(_GROUPS)}")
-    if options.page and "everything" not in (options.groups or _GROUPS):
-        parser.error("--page needs the group everything")
+    if options.page and (options.rows.pattern or "everything" not in (options.groups or _GROUPS)):
+        parser.error("--page needs the group everything, without --rows")
     if absent := [program for program in _PROGRAMS if not shutil.which(program, path=options.bin_dir)]:
         parser.error(f"{options.bin_dir} has no {absent[0]}; install th-memory into that environment")
     for folder in [
