@@ -41,7 +41,7 @@ export function activity(main) {
     const [current, inProjects] = [stats.types, stats.projectSizes].map((counts) => total(Object.values(counts)));
     const figures = [
       [number(current), "Current memories"],
-      [number(total(Object.values(stats.statuses))), "With history"],
+      [number(total(Object.values(stats.statuses))), "With past ones"],
       [number(stats.exchanges), "Exchanges"],
       [number(total(Object.values(stats.interactions))), "Interactions"],
       [`${(stats.sizeBytes / 1e6).toFixed(1)} MB`, "On disk"],
