@@ -2,7 +2,7 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from functools import partial
 from itertools import count
@@ -11,6 +11,7 @@ import apsw
 import pytest
 
 from th_memory_core import Memory, hook
+from th_memory_core.redaction import masks
 
 
 class Clock:
@@ -77,6 +78,20 @@ for path in pathlib.Path(sys.argv[1]).rglob("*"):
         )
 
     return search
+
+
+@pytest.fixture
+def older_rules(monkeypatch):
+    """Inside its block no secret is known, as in an earlier release."""
+
+    @contextmanager
+    def block():
+        with monkeypatch.context() as older:
+            older.setattr(masks, "_mask_once", str)
+            older.setattr(masks, "_clean", set())
+            yield
+
+    return block
 
 
 @pytest.fixture

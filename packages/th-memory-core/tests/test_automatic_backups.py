@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from th_memory_core import Memory, PastEvent
-from th_memory_core.redaction import masks
 
 WORD = "zzmarmotword"
 SECRET, KEPT = f"The codename is {WORD}", "Deploys go through the blue cluster"
@@ -162,10 +161,9 @@ def test_excluding_a_project_takes_its_log_out_of_them(memory, files_holding, re
     assert restored(backup) == [KEPT, "add a footer"]
 
 
-def test_secrets_that_are_masked_later_are_masked_in_them(memory, files_holding, restored, monkeypatch):
+def test_secrets_that_are_masked_later_are_masked_in_them(memory, files_holding, restored, older_rules):
     value = "madeupvalue" + "4471xq"
-    with monkeypatch.context() as older:
-        older.setattr(masks, "_mask_once", str)
+    with older_rules():
         memory.remember(f"Checkout needs SHOP_API_KEY={value}")
         say(memory, f"run it with SHOP_API_KEY={value}", session=f"SHOP_API_KEY={value}")
         memory.distill()

@@ -6,7 +6,6 @@ import apsw
 import pytest
 
 from th_memory_core import Memory, NotFoundError, PastEvent, hook
-from th_memory_core.redaction import masks
 from th_memory_core.schema import vacuum
 
 WORD = "zzmarmotword"
@@ -240,12 +239,10 @@ def test_a_restored_store_still_does_not_learn_what_was_forgotten(memory, files_
     assert files_holding(WORD) == []
 
 
-def test_scrub_masks_what_older_rules_let_into_any_table(memory, say, log, sql, files_holding, monkeypatch):
+def test_scrub_masks_what_older_rules_let_into_any_table(memory, say, log, sql, files_holding, older_rules):
     value = "madeupvalue" + "4471xq"
     secret = f"SHOP_API_KEY={value}"
-    with monkeypatch.context() as older:
-        older.setattr(masks, "_mask_once", str)
-        older.setattr(masks, "_clean", set())
+    with older_rules():
         load(memory, (f"Filler number {number}" for number in range(600)))
         saved = memory.remember(f"Checkout needs {secret} to start").memory
         memory.update(saved.id, summary=secret, metadata={"env": secret})

@@ -288,9 +288,10 @@ def test_an_export_carries_fixes_but_not_open_failures(memory, talk, home, shop)
 
 
 def test_a_success_loads_none_of_this_unless_a_failure_is_open(talk):
+    session = {name: value for name, value in vars(talk("s1")).items() if name != "note"}
     script = f"""import sys
 from th_memory_core.hook import *
-after_tool({talk("s1")!r}, ToolCall(tool="Bash", command=sys.argv[1]))
+after_tool(Session(**{session!r}), ToolCall(tool="Bash", command=sys.argv[1]))
 print(not {{"th_memory_core.history.fixes", "datetime"}}.isdisjoint(sys.modules))"""
 
     def loads(command):
