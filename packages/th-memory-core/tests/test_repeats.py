@@ -226,6 +226,28 @@ def test_keeping_makes_a_firm_memory_of_its_project_and_can_be_undone(shop, blog
     assert listed(shop) == [(WISH, 6)]
 
 
+def test_keeping_a_repeat_and_then_its_global_proposal_leaves_one_memory(shop, blog):
+    wish = "ตอบเป็นภาษาไทยเสมอ"
+    past(shop, [wish] * 3)
+    review = shop.memory.review()
+    kept = shop.memory.act("keep_repeat", [review.repeats[0].revision]).written.memory
+    assert (shop.briefed(), blog.briefed()) == ([wish], [])
+    change = shop.memory.act("keep", [review.captured[0].revision])
+    assert [record.id for record in change.ended] == [kept.id]
+    assert shop.briefed() == blog.briefed() == [wish]
+    shop.memory.revert(change.id)
+    assert (shop.briefed(), blog.briefed()) == ([wish], [])
+
+
+@pytest.mark.parametrize("own", [{"paths": ["docs/**"]}, {"blocks": ["translate"]}, {"importance": 1.0}])
+def test_confirming_a_global_proposal_spreads_nothing_from_a_project(shop, own):
+    wish = "ตอบเป็นภาษาไทยเสมอ"
+    past(shop, [wish])
+    (proposal,) = shop.memory.review().captured
+    shop.memory.remember(wish, **own)
+    assert shop.memory.confirm(proposal.id).superseded == ()
+
+
 def test_a_dismissal_outlives_its_prompts_and_keeps_none_of_their_words(shop, blog, files_holding):
     wish = "feed the zzmarmot before lunch"
     say(shop, 3, wish)

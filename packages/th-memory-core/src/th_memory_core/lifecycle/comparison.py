@@ -127,6 +127,28 @@ def covers(store: Store, old: Record, draft: Record, read_filter: ReadFilter) ->
     return old.valid_from <= draft.valid_from and old.valid_until == draft.valid_until
 
 
+def project_copies(store: Store, record: Record) -> list[Record]:
+    """Return the projects' memories that say what a lasting global one does, and have nothing of their own."""
+    if record.scope != GLOBAL or record.status != "active" or record.paths or record.valid_until:
+        return []
+    found = records.select(
+        store,
+        """WHERE id IN (SELECT id FROM search_entries WHERE checksum = ?) AND +scope = 'PROJECT' AND +status = 'active'
+        AND NOT EXISTS (SELECT 1 FROM links WHERE source_id = m.id OR target_id = m.id)""",
+        (indexer.checksum(record.content),),
+    )
+    return [
+        old
+        for old in found
+        if canonical_form(old.content) == canonical_form(record.content)
+        and _keeps_spelling(old.content, record.content)
+        and old.trusted
+        and old.importance <= record.importance
+        and old.valid_from >= record.valid_from
+        and not (old.key or old.cues or old.paths or old.blocks or old.valid_until or old.source_file or old.user_id)
+    ]
+
+
 def _in_same_scope(store: Store, old: Record, new: Record) -> bool:
     return records.scope_of(old).owner in scopes.same_scope(store, records.scope_of(new))
 

@@ -119,6 +119,11 @@ def confirm(store: Store, memory_id: int) -> Written:
     read_filter = scopes.filter_for(store, records.scope_of(old))
     ended = comparison.compare(store, written.memory, read_filter).ended
     written = replacements.take_place(store, written, ended, written.memory.updated_at, ())
+    # Keeping a repeat in a project leaves a global proposal of it tentative, so the same words may be kept twice.
+    for copy in comparison.project_copies(store, written.memory):
+        written = written.replace(
+            memory=merge(store, copy.id, memory_id).kept, superseded=(*written.superseded, copy.id)
+        )
     return written.replace(conflicts=comparison.flag_conflicts(store, written.memory, read_filter))
 
 
