@@ -10,6 +10,7 @@ import pyrage
 import pytest
 
 from th_memory_core import InvalidInputError, Memory, NotFoundError, SyncError
+from th_memory_core.sync import receiver
 
 DAY_S = 86_400
 
@@ -141,6 +142,31 @@ def test_a_forget_leaves_every_store_and_the_target(laptop, desktop, target, fil
     assert holding(laptop) == holding(desktop) == ["Keep this"]
     assert files_holding("zanzibar") == []
     assert b"zanzibar" not in decrypted(laptop, target)
+
+
+@pytest.mark.parametrize("killed_at", ["_link", "_insert"])
+def test_forgetting_all_versions_reaches_those_that_a_killed_sync_left(
+    laptop, desktop, target, files_holding, monkeypatch, killed_at
+):
+    def kill(*_, **__):
+        raise KeyboardInterrupt
+
+    version = laptop.remember("The zzvault opens with zzfirst").memory
+    laptop.remember("Unrelated")
+    sync(laptop, desktop)
+    for word in ("zzsecond", "zzthird"):
+        version = laptop.update(version.id, content=f"The zzvault opens with {word}").memory
+    laptop.sync()
+    with monkeypatch.context() as killed:
+        killed.setattr(receiver, killed_at, kill)
+        with pytest.raises(KeyboardInterrupt):
+            desktop.sync()
+    desktop.forget(find(desktop, "zzfirst").id, all_versions=True)
+    sync(desktop, laptop)
+    for each in (laptop, desktop):
+        assert [record.content for record in everything(each)] == ["Unrelated"]
+    assert files_holding("zzvault") == []
+    assert b"zzvault" not in decrypted(laptop, target)
 
 
 def test_many_forgets_take_their_prompts_too(laptop, desktop, sql):

@@ -17,7 +17,7 @@ from th_memory_core.files import sources as followed_files
 from th_memory_core.history import exchanges, interactions, profile_sections, retention, sealed_turns, sessions, turns
 from th_memory_core.history.interactions import Interaction
 from th_memory_core.lifecycle import announcements, origins, reversal
-from th_memory_core.schema import known_checkouts, links, records, suppressions, tombstones, vacuum
+from th_memory_core.schema import known_checkouts, links, records, suppressions, sync_inbox, tombstones, vacuum
 from th_memory_core.schema.scopes import ScopeKey, former_projects, own_former_projects
 from th_memory_core.schema.store import IDS, Store
 from th_memory_core.system import sync_folder
@@ -37,7 +37,7 @@ def forget_ids(
     subject = ", ".join(f"{_kind_of(target)} #{target.id}" for target in found)
     memories = [target for target in found if isinstance(target, Record)]
     if all_versions and memories:
-        memories = _versions(store, memories)
+        memories = _with_arriving_versions(store, _versions(store, memories))
         subject += " in every version"
     for record in memories:
         if record.project_id:
@@ -248,6 +248,20 @@ def _versions(store: Store, memories: list[Record]) -> list[Record]:
             if other.checkout or (other.status == "superseded" and not lines.isdisjoint(other.content.split("\n")))
         }
     return list((chains | {edit.id: edit for edit in reversal.undone_edits(store, list(chains))}).values())
+
+
+def _with_arriving_versions(store: Store, memories: list[Record]) -> list[Record]:
+    """Add the versions that an unfinished sync has stored but not linked, and shut out those that it has not stored."""
+    found = {record.uid: record for record in memories}
+    known = set(found)
+    while new := sorted(set(sync_inbox.versions_of(store, list(known))) - known):
+        stored = records.select(store, f"WHERE uid IN {IDS}", (new,))
+        found |= {record.uid: record for record in _versions(store, stored)}
+        known.update(new, found)
+    for uid in known - found.keys():
+        tombstones.add(store, uid)
+    sync_inbox.discard_texts(store, list(known))
+    return list(found.values())
 
 
 def _undone_copies(store: Store, memories: list[Record]) -> list[Record]:

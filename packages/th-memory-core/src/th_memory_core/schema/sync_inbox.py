@@ -29,6 +29,16 @@ def firsts(store: Store, kind: str) -> list[str]:
     return store.column("SELECT key ->> 0 FROM sync_inbox WHERE kind = ?", (kind,))
 
 
+def versions_of(store: Store, uids: list[str]) -> list[str]:
+    """Return both ends of each waiting replacement that has one of these memories at either end."""
+    return store.column(
+        """SELECT DISTINCT j.value FROM sync_inbox i, json_each(i.key) j
+        WHERE kind IN ('link', 'rival link') AND i.key ->> 1 = 'supersedes' AND j.key != 1
+            AND EXISTS (SELECT 1 FROM json_each(?) WHERE value IN (i.key ->> 0, i.key ->> 2))""",
+        (uids,),
+    )
+
+
 def discard(store: Store, kind: str, key: Key) -> None:
     store.run("DELETE FROM sync_inbox WHERE (key, kind) = (json(?), ?)", (key, kind))
 
