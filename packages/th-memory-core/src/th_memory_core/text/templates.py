@@ -17,8 +17,10 @@ def preference_text(category: str, key: str, value: str) -> str:
 
 def preference_parts(content: str, key: str | None = None) -> tuple[str, str, str] | None:
     """Split into category, key and value. Pass the stored `key`, which may itself contain ` = `."""
-    category, _, rest = content.removeprefix("[").partition("] ")
-    if not content.startswith("[") or category not in CATEGORIES:
+    if not content.startswith("["):
+        return None
+    category, _, rest = content[1:].partition("] ")
+    if category not in CATEGORIES:
         return None
     if key is None or not rest.startswith(f"{key} = "):
         key = rest.partition(" = ")[0]
@@ -43,9 +45,11 @@ def lesson_text(situation: str, mistake: str, correction: str) -> str:
 
 
 def lesson_parts(content: str) -> tuple[str, str, str] | None:
+    if not content.startswith("Situation: "):
+        return None
     situation, _, rest = content.removeprefix("Situation: ").partition(" | Mistake: ")
     mistake, _, correction = rest.partition(" | Correction: ")
-    return (situation, mistake, correction) if content.startswith("Situation: ") and correction else None
+    return (situation, mistake, correction) if correction else None
 
 
 def without_labels(content: str) -> str:
