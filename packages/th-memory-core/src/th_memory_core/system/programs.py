@@ -2,11 +2,13 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from contextlib import suppress
 
+from th_memory_core.system import watchdog
+
+_DYING_S = 2
 # What Windows can start with no shell. npm installs a .cmd file beside a script that has no suffix.
 _SUFFIXES = (".exe", ".com", ".cmd", ".bat") if sys.platform == "win32" else ("",)
 
@@ -24,12 +26,8 @@ def find(name: str) -> str | None:
 
 def kill(process: subprocess.Popen[bytes]) -> None:
     """End a process that was started in a session of its own, and all that it started."""
-    with suppress(OSError):
-        if sys.platform == "win32":
-            taskkill = os.path.expandvars(r"%SYSTEMROOT%\System32\taskkill.exe")
-            argv = [taskkill, "/T", "/F", "/PID", str(process.pid)]
-            subprocess.run(argv, capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW)
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
+    watchdog.end(process.pid)
     process.kill()
-    process.wait()
+    # Ctrl-C in an earlier `wait` can leave Popen's own lock held, and one without a limit would then never return.
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(_DYING_S)

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO
 
-from th_memory_core.distill.reflection import watchdog
 from th_memory_core.distill.reflection.launchers import ExitError
 from th_memory_core.errors import ReflectionError
+from th_memory_core.system import programs, watchdog
 from th_memory_core.text.cleaning import one_line, sanitize
 
 _MAX_OUTPUT_BYTES = 8 << 20
@@ -74,9 +74,7 @@ def _watched(
             yield process
         finally:
             if process.poll() is None:
-                watchdog.end(process.pid)
-                process.kill()
-                process.wait()
+                programs.kill(process)
 
 
 def _tell(guard: subprocess.Popen[bytes], word: str) -> None:

@@ -1,6 +1,6 @@
 """`python watchdog.py FOLDER`: once its input closes, end the process whose id it was given, and delete the folder.
 
-A reader has a session of its own, so no signal for us reaches it. The input closes however we end, even by SIGKILL,
+That process has a session of its own, so no signal for us reaches it. The input closes however we end, even by SIGKILL,
 and a library may not install signal handlers. It imports nothing of ours, so that it starts at once.
 """
 
